@@ -1,0 +1,85 @@
+version: "2"
+
+linters:
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+  settings:
+    misspell:
+      ignore-rules: [cancelled, catalogue]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        screen:
+          files: ["!**/tui/**"]
+          deny:
+            - { pkg: github.com/rivo/tview, desc: only tui draws }
+            - { pkg: github.com/gdamore/tcell, desc: only tui draws }
+        database:
+          files: ["!**/store/**"]
+          deny:
+            - { pkg: go.etcd.io/bbolt, desc: only store touches bbolt }
+        sdk:
+          files: ["!**/internal/model/*/*.go"]
+          deny:
+            - { pkg: github.com/openai, desc: only an adapter imports an SDK }
+        adapters:
+          files: ["!**/cmd/**", "!**/internal/model/*/*.go"]
+          deny:
+            - { pkg: agent/internal/model/chat, desc: only cmd picks an adapter }
+        # Imports run one way. Each rule denies the layers above its own.
+        views:
+          files: ["**/tui/**", "**/companion/**"]
+          deny:
+            - { pkg: agent/cmd }
+            - { pkg: agent/tui$ }
+            - { pkg: agent/companion$ }
+        engine:
+          files: ["**/internal/**", "**/store/**", "!**/internal/e2e/**"]
+          deny:
+            - { pkg: agent/cmd }
+            - { pkg: agent/tui }
+            - { pkg: agent/companion }
+        harness:
+          files: ["**/internal/harness/**"]
+          deny:
+            - { pkg: agent/internal/host }
+        parts:
+          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**"]
+          deny:
+            - { pkg: agent/internal/host }
+            - { pkg: agent/internal/harness }
+        store:
+          files: ["**/store/**"]
+          deny: &above-store
+            - { pkg: agent/internal/host }
+            - { pkg: agent/internal/harness }
+            - { pkg: agent/internal/tool }
+            - { pkg: agent/internal/channel }
+            - { pkg: agent/internal/model }
+            - { pkg: agent/internal/policy }
+        leaves:
+          files: &leaves ["**/internal/transcript/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**"]
+          deny: *above-store
+        leaves-store:
+          files: *leaves
+          deny:
+            - { pkg: agent/store }
+  exclusions:
+    presets: [comments, std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,81 @@
+package transcript
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Kind says what an Entry shows.
+type Kind string
+
+// The kinds of Entry.
+const (
+	UserEntry      Kind = "user"
+	AssistantEntry Kind = "assistant" // Text is markdown
+	ToolEntry      Kind = "tool"
+	DeliveryEntry  Kind = "delivery" // Text is markdown
+	NoticeEntry    Kind = "notice"
+	ErrorEntry     Kind = "error"
+	HeadingEntry   Kind = "heading"
+	SummaryEntry   Kind = "summary" // of a compaction; Text is markdown
+)
+
+// Entry is one item of a displayed transcript. An Entry never changes: the fold
+// replaces it with another of the same ID, so a view may cache by pointer.
+// All of its text comes from outside, and is not yet safe to print.
+type Entry struct {
+	// ID is unique in its session, and sorts entries in the order in which they
+	// are shown.
+	ID        string    `json:"id"`
+	Kind      Kind      `json:"kind"`
+	Time      time.Time `json:"time,omitzero"`
+	Text      string    `json:"text,omitempty"`
+	Reasoning string    `json:"reasoning,omitempty"`
+	Files     []File    `json:"files,omitempty"`
+	// Source is set on a user's message, and on a delivery that a script made.
+	Source      Source `json:"source,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+	// DeliveryID and Channel are set on a DeliveryEntry.
+	DeliveryID string `json:"delivery_id,omitempty"`
+	Channel    string `json:"channel,omitempty"`
+	// Card is set on a ToolEntry.
+	Card Card `json:"card,omitzero"`
+
+	seq uint64 // of the record that the entry is placed by
+}
+
+// Card shows a call and what came of it.
+type Card struct {
+	Tool string `json:"tool"`
+	// Subject is what the call is about: its command, pattern, path or channel.
+	Subject string `json:"subject"`
+	State   State  `json:"state"`
+	Output  string `json:"output,omitempty"`
+	Diff    string `json:"diff,omitempty"`
+}
+
+// entryID orders by record, then by call within it, then by what the call sent.
+func entryID(seq uint64, call int, sent uint64) string {
+	return fmt.Sprintf("%010d.%04d.%010d", seq, call, sent)
+}
+
+func cardID(call Anchor) string {
+	return entryID(call.Seq, call.Position+1, 0)
+}
+
+// Subject is what the call is about, for a card or a line of progress.
+func (c Call) Subject() string {
+	var args map[string]any
+	if json.Unmarshal(c.Arguments, &args) != nil {
+		return ""
+	}
+	var parts []string
+	for _, key := range []string{"command", "pattern", "path", "channel"} {
+		if value, _ := args[key].(string); value != "" {
+			parts = append(parts, value)
+		}
+	}
+	return strings.Join(parts, " in ")
+}

@@ -1,0 +1,118 @@
+// Package transcript defines what a session is made of: its events, and the
+// one fold from events to the entries that every view displays.
+//
+// An event with a sequence number is a record: it is in the journal and never
+// changes. A Delta or a BacklogDone has none and exists only in a stream. The
+// JSON of an event is the same in the journal, in `agent send --json` and in
+// the companion's stream, so fields may be added but never renamed.
+package transcript
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// version is the "v" of every event.
+const version = 1
+
+// Event is one thing that happened in a session.
+type Event struct {
+	Seq  uint64
+	Time time.Time
+	// Actor is the subagent that the event belongs to; empty for the main agent.
+	Actor string
+	Body  Body
+}
+
+// Body is the part of an event that depends on its type. Bodies are values,
+// so a type switch names Delivery and never *Delivery.
+type Body interface {
+	// Type is the event's "type" in JSON.
+	Type() string
+}
+
+type envelope struct {
+	V     int       `json:"v"`
+	Type  string    `json:"type"`
+	Seq   uint64    `json:"seq,omitempty"`
+	Time  time.Time `json:"time,omitzero"`
+	Actor string    `json:"actor,omitempty"`
+}
+
+// MarshalJSON writes the envelope and the body as one flat object.
+func (e Event) MarshalJSON() ([]byte, error) {
+	head, err := json.Marshal(envelope{version, e.Body.Type(), e.Seq, e.Time, e.Actor})
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(e.Body)
+	if err != nil {
+		return nil, err
+	}
+	if string(body) == "{}" {
+		return head, nil
+	}
+	head[len(head)-1] = ','
+	return append(head, body[1:]...), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and refuses an unknown type.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var head envelope
+	if err := json.Unmarshal(data, &head); err != nil {
+		return err
+	}
+	decode, known := decoders[head.Type]
+	if !known {
+		return fmt.Errorf("unknown event type %q", head.Type)
+	}
+	body, err := decode(data)
+	*e = Event{head.Seq, head.Time, head.Actor, body}
+	return err
+}
+
+var decoders = map[string]func([]byte) (Body, error){
+	User{}.Type():         decode[User],
+	Queued{}.Type():       decode[Queued],
+	Withdrawn{}.Type():    decode[Withdrawn],
+	Assistant{}.Type():    decode[Assistant],
+	Approval{}.Type():     decode[Approval],
+	Decision{}.Type():     decode[Decision],
+	ToolStart{}.Type():    decode[ToolStart],
+	ToolResult{}.Type():   decode[ToolResult],
+	Delivery{}.Type():     decode[Delivery],
+	Compaction{}.Type():   decode[Compaction],
+	MediaRefused{}.Type(): decode[MediaRefused],
+	Notice{}.Type():       decode[Notice],
+	Result{}.Type():       decode[Result],
+	Delta{}.Type():        decode[Delta],
+	BacklogDone{}.Type():  decode[BacklogDone],
+}
+
+func decode[B Body](data []byte) (Body, error) {
+	var body B
+	err := json.Unmarshal(data, &body)
+	return body, err
+}
+
+// Delta extends the reply that is being streamed.
+type Delta struct {
+	// Reset discards the reply so far, before this delta's own text is added.
+	Reset     bool   `json:"reset,omitempty"`
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+}
+
+// BacklogDone tells a reader that it has caught up: what follows is live.
+type BacklogDone struct{}
+
+func (Delta) Type() string       { return "delta" }
+func (BacklogDone) Type() string { return "backlog_done" }
+
+// NewID returns a random identifier that is safe in a file name and a URL.
+func NewID() string {
+	return strings.ToLower(rand.Text()[:12])
+}

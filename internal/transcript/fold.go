@@ -1,0 +1,200 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+)
+
+// EarlierDeliveries heads the deliveries from before the last compaction.
+const EarlierDeliveries = "Deliveries from earlier context"
+
+// Fold turns a session's events, applied in order, into what a view shows.
+// The zero value is an empty session. Views read its fields and change none.
+type Fold struct {
+	// Entries is the transcript from top to bottom, without the streaming reply.
+	Entries []*Entry
+	// Queue holds the messages that wait for a run. With no run, it is paused.
+	Queue []User
+	// Approval is the open request, if there is one.
+	Approval *Approval
+	// Running is true from a user's message until its result.
+	Running bool
+
+	text, reasoning strings.Builder
+}
+
+// Change says what one event did to Fold.Entries.
+type Change struct {
+	// Entries were added or replaced.
+	Entries []*Entry
+	// Rebuilt means that entries were moved or dropped: show them all afresh.
+	Rebuilt bool
+}
+
+// Reply returns the reply that is being streamed, which follows the entries.
+func (f *Fold) Reply() (text, reasoning string) {
+	return f.text.String(), f.reasoning.String()
+}
+
+// Apply takes the next event.
+func (f *Fold) Apply(e Event) Change {
+	if e.Actor != "" {
+		return Change{}
+	}
+	switch body := e.Body.(type) {
+	case Delta:
+		if body.Reset {
+			f.dropReply()
+		}
+		f.text.WriteString(body.Text)
+		f.reasoning.WriteString(body.Reasoning)
+	case Queued:
+		f.Queue = append(f.Queue, User(body))
+	case Withdrawn:
+		f.dequeue(body.ID)
+	case User:
+		f.dequeue(body.ID)
+		f.Running = true
+		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source})
+	case Assistant:
+		f.dropReply()
+		return f.addReply(e, body)
+	case Approval:
+		f.Approval = &body
+		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
+	case Decision:
+		f.Approval = nil
+	case ToolStart:
+		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallRunning })
+	case ToolResult:
+		if f.Approval != nil && f.Approval.Anchor == body.Anchor {
+			f.Approval = nil
+		}
+		return f.update(body.Anchor, func(entry *Entry) {
+			entry.Card.State, entry.Card.Output, entry.Card.Diff = body.State, body.Text, body.Diff
+			entry.Files = body.Files
+		})
+	case Delivery:
+		return f.addDelivery(e, body)
+	case Compaction:
+		f.compact(e, body)
+		return Change{Rebuilt: true}
+	case MediaRefused:
+		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
+	case Notice:
+		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
+	case Result:
+		return f.endRun(e, body)
+	}
+	return Change{}
+}
+
+// Notice is what the user is told of the refusal.
+func (m MediaRefused) Notice() string {
+	return m.Model + " refused an attachment and gets a note in its place: " + m.Reason
+}
+
+func (f *Fold) dropReply() {
+	f.text.Reset()
+	f.reasoning.Reset()
+}
+
+func (f *Fold) dequeue(id string) {
+	f.Queue = slices.DeleteFunc(f.Queue, func(m User) bool { return m.ID == id })
+}
+
+func (f *Fold) find(id string) (int, bool) {
+	return slices.BinarySearchFunc(f.Entries, id, func(entry *Entry, id string) int {
+		return strings.Compare(entry.ID, id)
+	})
+}
+
+// add places entry by its ID, which by default is that of its own record.
+func (f *Fold) add(e Event, entry Entry) Change {
+	entry.Time = e.Time
+	if entry.ID == "" {
+		entry.ID, entry.seq = entryID(e.Seq, 0, 0), e.Seq
+	}
+	at, _ := f.find(entry.ID)
+	f.Entries = slices.Insert(f.Entries, at, &entry)
+	return Change{Entries: []*Entry{&entry}}
+}
+
+// update replaces a call's card with a changed copy.
+func (f *Fold) update(call Anchor, change func(*Entry)) Change {
+	at, found := f.find(cardID(call))
+	if !found {
+		return Change{}
+	}
+	entry := *f.Entries[at]
+	change(&entry)
+	f.Entries[at] = &entry
+	return Change{Entries: []*Entry{&entry}}
+}
+
+func (f *Fold) addReply(e Event, reply Assistant) Change {
+	var reasoning strings.Builder
+	for _, block := range reply.Reasoning {
+		reasoning.WriteString(block.Text)
+	}
+	var change Change
+	if strings.TrimSpace(reply.Text) != "" || reasoning.Len() > 0 {
+		change = f.add(e, Entry{
+			Kind: AssistantEntry, Text: reply.Text, Reasoning: reasoning.String(), Interrupted: reply.Interrupted,
+		})
+	}
+	for position, call := range reply.Calls {
+		added := f.add(e, Entry{
+			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry,
+			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending},
+		})
+		change.Entries = append(change.Entries, added.Entries...)
+	}
+	return change
+}
+
+func (f *Fold) addDelivery(e Event, d Delivery) Change {
+	entry := Entry{Kind: DeliveryEntry, Text: d.Text, Files: d.Files, DeliveryID: d.ID, Channel: d.Channel}
+	if d.Origin.Kind == ByScript {
+		entry.Source = FromScript
+	} else {
+		entry.ID, entry.seq = entryID(d.Anchor.Seq, d.Anchor.Position+1, e.Seq), d.Anchor.Seq
+	}
+	return f.add(e, entry)
+}
+
+// compact leaves the deliveries of the summarised context under a heading,
+// then the summary, then the context that the model still has.
+func (f *Fold) compact(e Event, c Compaction) {
+	var earlier, current []*Entry
+	for _, entry := range f.Entries {
+		switch {
+		case entry.seq > c.Through:
+			current = append(current, entry)
+		case entry.Kind == DeliveryEntry:
+			earlier = append(earlier, entry)
+		}
+	}
+	if len(earlier) > 0 {
+		earlier = slices.Insert(earlier, 0, &Entry{ID: entryID(0, 0, 0), Kind: HeadingEntry, Text: EarlierDeliveries})
+	}
+	const afterEveryCall = 9999
+	summary := &Entry{ID: entryID(c.Through, afterEveryCall, e.Seq), Kind: SummaryEntry, Time: e.Time, Text: c.Summary}
+	f.Entries = slices.Concat(earlier, []*Entry{summary}, current)
+}
+
+func (f *Fold) endRun(e Event, r Result) Change {
+	f.Running, f.Approval = false, nil
+	f.dropReply()
+	switch r.Status {
+	case Failed:
+		return f.add(e, Entry{Kind: ErrorEntry, Text: r.Error})
+	case Interrupted:
+		if r.Error != "" {
+			return f.add(e, Entry{Kind: NoticeEntry, Text: "Interrupted: " + r.Error})
+		}
+		return f.add(e, Entry{Kind: NoticeEntry, Text: "Interrupted"})
+	default:
+		return Change{}
+	}
+}
