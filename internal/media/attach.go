@@ -1,0 +1,131 @@
+package media
+
+import (
+	"bytes"
+	"image"
+	_ "image/gif" // registers its decoder
+	"image/jpeg"
+	"image/png"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // registers its decoder
+)
+
+const (
+	maxMegapixels = 100
+	// Every provider takes an image within these two bounds, however many come
+	// with it. In base64, copyBytes is 4.2 MB.
+	copySide  = 2000
+	copyBytes = 3 << 20
+)
+
+// Attachment is a file for a model to look at.
+type Attachment struct {
+	File
+	// Copy is what the model gets in the file's place, if the file will not do.
+	Copy *File
+}
+
+// Attach makes sure that a model can take f. An image that is too large, or
+// that is upright only by its EXIF data, which providers ignore, gets a Copy.
+// Every error is an *Error.
+func Attach(f File) (Attachment, error) {
+	if err := Model.checkFile(f); err != nil {
+		return Attachment{}, err
+	}
+	if f.Type == typePDF {
+		return Attachment{File: f}, nil
+	}
+	config, err := measure(f, f.Data)
+	if err != nil {
+		return Attachment{}, err
+	}
+	still := f.Data
+	if frame := firstWebPFrame(f.Data); frame != nil {
+		// A frame states a size of its own, which the canvas does not bound.
+		if _, err := measure(f, frame); err != nil {
+			return Attachment{}, err
+		}
+		still = frame
+	}
+	picture, _, err := image.Decode(bytes.NewReader(still))
+	if err != nil {
+		return Attachment{}, undecodable(f, err)
+	}
+	turn := orientationOf(f.Data)
+	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright {
+		return Attachment{File: f}, nil
+	}
+	smaller, err := encode(f, fit(picture, turn))
+	if err != nil {
+		return Attachment{}, refuse("cannot make a smaller copy of %s: %v", f.Name, err)
+	}
+	return Attachment{File: f, Copy: smaller}, nil
+}
+
+// measure reads the header in data, and refuses what is too large to decode.
+func measure(f File, data []byte) (image.Config, error) {
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	switch pixels := int64(config.Width) * int64(config.Height); {
+	case err != nil:
+		return config, undecodable(f, err)
+	case pixels == 0:
+		return config, refuse("%s is an image with no pixels", f.Name)
+	case pixels > maxMegapixels*1e6:
+		return config, tooLarge("%s is %d×%d pixels, over the limit of %d megapixels; scale it down",
+			f.Name, config.Width, config.Height, maxMegapixels)
+	}
+	return config, nil
+}
+
+func undecodable(f File, err error) error {
+	return refuse("%s starts as a %s but does not decode (%v); save it again as PNG or JPEG", f.Name, labels[f.Type], err)
+}
+
+// fit turns the picture upright and shrinks it to at most copySide.
+func fit(picture image.Image, turn orientation) *image.RGBA {
+	from := picture.Bounds()
+	width, height := from.Dx(), from.Dy()
+	if turn.sideways() {
+		width, height = height, width
+	}
+	if long := max(width, height); long > copySide {
+		width = max(1, int(int64(width)*copySide/int64(long)))
+		height = max(1, int(int64(height)*copySide/int64(long)))
+	}
+	out := image.NewRGBA(image.Rect(0, 0, width, height))
+	// Unlike Scale, Transform needs no buffer that grows with the original.
+	draw.BiLinear.Transform(out, turn.matrix(from, out.Rect), picture, from, draw.Src, nil)
+	return out
+}
+
+// encode prefers PNG, which keeps text sharp, unless the original is a JPEG or
+// the PNG would be too large.
+func encode(original File, picture *image.RGBA) (*File, error) {
+	stem := strings.TrimSuffix(original.Name, filepath.Ext(original.Name))
+	var out bytes.Buffer
+	if original.Type != typeJPEG {
+		if err := png.Encode(&out, picture); err != nil {
+			return nil, err
+		}
+		if out.Len() <= copyBytes {
+			return &File{Name: stem + ".png", Type: typePNG, Data: out.Bytes()}, nil
+		}
+	}
+	// JPEG would show what is transparent as black, and hide black lines on it.
+	opaque := image.NewRGBA(picture.Rect)
+	draw.Draw(opaque, opaque.Rect, image.White, image.Point{}, draw.Src)
+	draw.Draw(opaque, opaque.Rect, picture, image.Point{}, draw.Over)
+	for _, quality := range []int{85, 60, 30} {
+		out.Reset()
+		if err := jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality}); err != nil {
+			return nil, err
+		}
+		if out.Len() <= copyBytes {
+			break
+		}
+	}
+	return &File{Name: stem + ".jpg", Type: typeJPEG, Data: out.Bytes()}, nil
+}

@@ -1,0 +1,61 @@
+package media
+
+import (
+	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
+)
+
+const (
+	typePNG  = "image/png"
+	typeJPEG = "image/jpeg"
+	typeGIF  = "image/gif"
+	typeWebP = "image/webp"
+	typeMP3  = "audio/mpeg"
+	typeWAV  = "audio/wav"
+	typeOgg  = "audio/ogg"
+	typeMP4  = "video/mp4"
+	typeWebM = "video/webm"
+	typePDF  = "application/pdf"
+)
+
+// variants maps a flavour of a container to the one name that it goes by here.
+var variants = map[string]string{
+	"image/apng":  typePNG,
+	"audio/mp4":   typeMP4,
+	"audio/x-m4a": typeMP4,
+	"video/x-m4v": typeMP4,
+}
+
+// labels are the names by which people know the types that can be accepted.
+var labels = map[string]string{
+	typePNG: "PNG", typeJPEG: "JPEG", typeGIF: "GIF", typeWebP: "WebP", typePDF: "PDF",
+	typeMP3: "MP3", typeWAV: "WAV", typeOgg: "Ogg", typeMP4: "MP4", typeWebM: "WebM",
+}
+
+// descriptions complete "NAME is ..." for the types that are most often refused.
+var descriptions = map[string]string{
+	"image/svg+xml":            "an SVG",
+	"text/html":                "an HTML page",
+	"text/plain":               "text",
+	"application/octet-stream": "data of no known type",
+	"video/quicktime":          "a QuickTime video",
+	typePDF:                    "a PDF",
+}
+
+// TypeOf returns the media type of a file that starts with data. The first
+// 4 KiB decide it.
+func TypeOf(data []byte) string {
+	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
+	if name, ok := variants[found]; ok {
+		return name
+	}
+	return found
+}
+
+func describe(mediaType string) string {
+	if description, ok := descriptions[mediaType]; ok {
+		return description
+	}
+	return "of type " + mediaType
+}

@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// foldsCase is set where file systems usually take Secrets and secrets for one name.
+const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+
+// pathPatterns is a rule's doublestar pattern and, if that is absolute and leads
+// through a link, the same pattern with the link resolved.
+type pathPatterns []string
+
+func parsePaths(pattern string) (pathPatterns, error) {
+	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		pattern = escapePath(filepath.ToSlash(home)) + pattern[1:]
+	}
+	if pattern == "." || pattern != "/" && strings.HasSuffix(pattern, "/") {
+		pattern += "/**"
+	}
+	pattern = path.Clean(pattern)
+	switch {
+	case !doublestar.ValidatePattern(pattern):
+		return nil, errors.New(`the pattern has an unclosed [ or {, or ends in \`)
+	case pattern == "..", strings.HasPrefix(pattern, "../"):
+		return nil, errors.New("a relative pattern cannot leave the workspace; begin it with / or ~/")
+	}
+	patterns := pathPatterns{pattern}
+	if isAbs(pattern) {
+		dir, rest := doublestar.SplitPattern(pattern)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && filepath.ToSlash(resolved) != dir {
+			patterns = append(patterns, path.Join(escapePath(filepath.ToSlash(resolved)), rest))
+		}
+	}
+	return patterns, nil
+}
+
+// escapePath returns the pattern that matches name alone.
+func escapePath(name string) string {
+	var out strings.Builder
+	for i := range len(name) {
+		if strings.IndexByte(`\*?[]{}`, name[i]) >= 0 || i == 0 && name[i] == '~' {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(name[i])
+	}
+	return out.String()
+}
+
+func (ps pathPatterns) allow(need Access) bool {
+	return slices.ContainsFunc(ps, func(pattern string) bool {
+		name, ok := need.spell(need.Subject, pattern)
+		return ok && doublestar.MatchUnvalidated(pattern, name)
+	})
+}
+
+// deny reports whether a pattern matches the path, as named or as resolved, or
+// a directory that holds it.
+func (ps pathPatterns) deny(need Access) bool {
+	return slices.ContainsFunc(ps, func(pattern string) bool {
+		return need.either(func(name string) bool {
+			name, ok := need.spell(name, pattern)
+			if !ok {
+				return false
+			}
+			if foldsCase {
+				pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+			}
+			// The workspace's own name, ".", is not a dotfile for ".*" to match.
+			for ; name != path.Dir(name); name = path.Dir(name) {
+				if doublestar.MatchUnvalidated(pattern, name) {
+					return true
+				}
+			}
+			return pattern == path.Join(name, "**") || pattern == name
+		})
+	})
+}
+
+// nameGuarded reports whether the patterns are too specific to match a guarded
+// file by accident: they spell out its directory, or have no wildcard.
+func (ps pathPatterns) nameGuarded() bool {
+	return slices.ContainsFunc(ps, func(pattern string) bool {
+		parts := strings.Split(strings.ToLower(pattern), "/")
+		return slices.Contains(parts, ".git") || slices.Contains(parts, ".agent") || isLiteral(pattern)
+	})
+}
+
+func isLiteral(pattern string) bool {
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '\\':
+			i++
+		case '*', '?', '[', '{':
+			return false
+		}
+	}
+	return true
+}
+
+// spell writes name as absolute or as relative, whichever pattern is. A path
+// outside the workspace has no relative form.
+func (a Access) spell(name, pattern string) (string, bool) {
+	if isAbs(pattern) && !isAbs(name) {
+		return path.Join(a.Workspace, name), a.Workspace != ""
+	}
+	return name, isAbs(pattern) == isAbs(name)
+}
+
+// either reports whether test holds for the path as resolved or as named.
+func (a Access) either(test func(name string) bool) bool {
+	return test(a.Subject) || a.Named != "" && a.Named != a.Subject && test(a.Named)
+}
+
+func isAbs(name string) bool { return path.IsAbs(name) || filepath.IsAbs(name) }
+
+// isSecret reports whether name is a file of the kind that holds keys.
+func isSecret(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	return base == ".env" || strings.HasPrefix(base, ".env.") && base != ".env.example"
+}
+
+// isGuarded reports whether editing name could make a program run later with no
+// approval, as a git hook or the workspace's config can.
+func isGuarded(name string) bool {
+	name = "/" + strings.ToLower(name) + "/"
+	return strings.Contains(name, "/.git/") || strings.HasSuffix(name, "/.agent/config.toml/")
+}

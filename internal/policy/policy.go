@@ -1,0 +1,175 @@
+// Package policy decides whether a call may run, must be asked about, or is denied.
+//
+// A rule is a tool's name, alone or with a pattern: shell(go test *),
+// edit(docs/**), channel_send. Deny beats allow, and what no rule or default
+// allows asks.
+//
+// Rules are not a sandbox. Path rules bind the file tools and not what a command
+// opens, and a deny rule for a command sees only what the command's text shows.
+package policy
+
+import "slices"
+
+// The tools whose Subject is more than a name.
+const (
+	read  = "read"
+	edit  = "edit"
+	shell = "shell"
+)
+
+// Access is one thing that a call needs to be permitted.
+type Access struct {
+	// Tool is "read" for whatever reads a file, "edit" for whatever changes one,
+	// and otherwise the tool's name.
+	Tool string
+	// Subject is the path, the command or the channel, if there is one. A path
+	// has its links resolved and is slash-separated: relative inside the
+	// workspace, and absolute outside it.
+	Subject string
+	// Named is the path in the same form, but before its links were resolved. It
+	// can get an access denied or asked about, and never allowed.
+	Named string
+	// Workspace, slash-separated, lets absolute patterns match relative paths.
+	Workspace string
+}
+
+// Effect is what becomes of a call.
+type Effect int
+
+// The effects, from the mildest.
+const (
+	Allow Effect = iota
+	Ask
+	Deny
+)
+
+// Verdict is the policy's answer for one call.
+type Verdict struct {
+	Effect Effect
+	// Rule is the rule that denied the call.
+	Rule string
+	// Grants, on Ask, are rules that would allow the call if given to With.
+	Grants []string
+}
+
+// Policy is a set of rules. It never changes, so goroutines can share it.
+type Policy struct {
+	allow, deny []rule
+}
+
+// New returns the default policy with these rules. Its error names a bad rule.
+func New(allow, deny []string) (*Policy, error) {
+	denied, err := parseRules(deny)
+	if err != nil {
+		return nil, err
+	}
+	return (&Policy{deny: denied}).With(allow)
+}
+
+// With returns a copy of p that has these allow rules too.
+func (p *Policy) With(allow []string) (*Policy, error) {
+	more, err := parseRules(allow)
+	if err != nil {
+		return nil, err
+	}
+	return &Policy{allow: slices.Concat(p.allow, more), deny: p.deny}, nil
+}
+
+// Judge gives the strictest verdict that any of the needs gets.
+func (p *Policy) Judge(needs ...Access) Verdict {
+	var verdict Verdict
+	for _, need := range needs {
+		if r, denied := p.denial(need); denied {
+			return Verdict{Effect: Deny, Rule: r.text}
+		}
+		if p.allows(need) {
+			continue
+		}
+		verdict.Effect = Ask
+		if g := grant(need); !slices.Contains(verdict.Grants, g) {
+			verdict.Grants = append(verdict.Grants, g)
+		}
+	}
+	return verdict
+}
+
+// Withholds reports whether a file stays unread even by a call that is approved
+// for something else, such as a search of its directory: it is denied, or it is
+// a .env file that no rule allows.
+func (p *Policy) Withholds(file Access) bool {
+	_, denied := p.denial(file)
+	return denied || file.either(isSecret) && !p.allows(file)
+}
+
+func (p *Policy) denial(need Access) (rule, bool) {
+	var command *script
+	for _, r := range p.deny {
+		var denied bool
+		switch {
+		case !r.binds(need.Tool):
+		case r.bare:
+			denied = true
+		case need.Tool == read, need.Tool == edit:
+			denied = r.paths.deny(need)
+		case need.Tool == shell:
+			if command == nil {
+				command = parseScript(need.Subject)
+			}
+			denied = command.deniedBy(r.subject)
+		default:
+			denied = r.subject.match(need.Subject)
+		}
+		if denied {
+			return r, true
+		}
+	}
+	return rule{}, false
+}
+
+func (p *Policy) allows(need Access) bool {
+	if allowedByDefault(need) {
+		return true
+	}
+	if need.Tool == shell {
+		return p.allowsScript(need.Subject)
+	}
+	return slices.ContainsFunc(p.allow, func(r rule) bool {
+		switch {
+		case !r.binds(need.Tool):
+			return false
+		case need.Tool == edit && need.either(isGuarded):
+			return r.paths.allow(need) && r.paths.nameGuarded()
+		case r.bare:
+			return true
+		case need.Tool == read, need.Tool == edit:
+			return r.paths.allow(need)
+		}
+		return r.subject.match(need.Subject)
+	})
+}
+
+func allowedByDefault(need Access) bool {
+	switch need.Tool {
+	case read:
+		return !isAbs(need.Subject) && !need.either(isSecret)
+	case "ask_user":
+		// A Subject is a channel other than the session's own conversation.
+		return need.Subject == ""
+	case "channel_list", "todo", "skill", "task":
+		return true
+	}
+	return false
+}
+
+// grant returns the rule that "allow for the session" adds for need.
+func grant(need Access) string {
+	switch {
+	case need.Tool == edit && !isAbs(need.Subject) && !need.either(isGuarded):
+		return "edit(**)"
+	case need.Subject == "":
+		return need.Tool
+	case need.Tool == read, need.Tool == edit:
+		return need.Tool + "(" + escapePath(need.Subject) + ")"
+	}
+	return need.Tool + "(" + escapeWildcard(need.Subject) + ")"
+}

@@ -1,0 +1,213 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// blanks may surround a script without changing it.
+const blanks = " \t\n"
+
+// script is what a shell command line would do, as far as its text tells.
+type script struct {
+	// commands are all of its simple commands, however deeply nested.
+	commands []command
+	// statements are the texts of its pipelines, lists and redirected commands.
+	statements []string
+	// opaque is set when it does more than run those commands: it opens a file,
+	// say, or evaluates text. No pattern for a single command allows it then.
+	opaque bool
+
+	source string
+}
+
+// command is one simple command.
+type command struct {
+	assignments []string
+	words       []word
+	// input is the text of its here-documents.
+	input []string
+}
+
+// word is a command's name or one of its arguments.
+type word struct {
+	source string
+	// value is the word without its quoting. Expansions stay as written.
+	value string
+	// dynamic is set when the shell expands the word to something else.
+	dynamic bool
+}
+
+func parseScript(source string) *script {
+	s := &script{source: source}
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err == nil {
+		syntax.Walk(file, s.visit)
+	}
+	// A shell runs the lines before a syntax error, and does not share the
+	// parser's view of control characters such as CR.
+	if err != nil || strings.ContainsFunc(source, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		s.opaque = true
+		s.guessCommands()
+	}
+	return s
+}
+
+// visit knows the constructs that do nothing but run the commands in them. Any
+// other, such as arithmetic, which runs what it finds in variables, is opaque.
+func (s *script) visit(node syntax.Node) bool {
+	plain := true
+	switch n := node.(type) {
+	case nil, *syntax.File, *syntax.CallExpr, *syntax.DeclClause, *syntax.Redirect, *syntax.Word, *syntax.Lit,
+		*syntax.DblQuoted, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause, *syntax.WhileClause,
+		*syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.ProcSubst:
+	case *syntax.Stmt:
+		s.addStatement(n)
+	case *syntax.Assign:
+		plain = n.Index == nil
+	case *syntax.WordIter:
+		// A loop over PATH or the like changes what its commands mean.
+		plain = n.Name.Value != strings.ToUpper(n.Name.Value)
+	case *syntax.SglQuoted:
+		// A shell without $'...' ends the string at the escaped quote.
+		plain = !strings.Contains(n.Value, "'")
+	case *syntax.CmdSubst:
+		// Shells differ over escapes between backquotes.
+		plain = !n.Backquotes || !strings.Contains(s.text(n), `\`)
+	case *syntax.ParamExp:
+		plain = plainParameter(n)
+	default:
+		plain = false
+	}
+	s.opaque = s.opaque || !plain
+	return true
+}
+
+// plainParameter accepts $x, ${x}, ${#x}, and ${x:-text} or ${x%text} and their kin.
+func plainParameter(p *syntax.ParamExp) bool {
+	if p.Excl || p.Index != nil || p.Slice != nil || p.Repl != nil {
+		return false
+	}
+	if p.Exp == nil {
+		return true
+	}
+	switch p.Exp.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull,
+		syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
+		return p.Exp.Word == nil || p.Exp.Word.Lit() != "" && !strings.ContainsAny(p.Exp.Word.Lit(), `<>('"\`)
+	}
+	return false
+}
+
+func (s *script) addStatement(stmt *syntax.Stmt) {
+	s.statements = append(s.statements, strings.TrimRight(s.text(stmt), "; "))
+	var c command
+	for _, r := range stmt.Redirs {
+		s.opaque = s.opaque || !opensNoFile(r, stmt)
+		if r.Hdoc != nil {
+			c.input = append(c.input, s.word(r.Hdoc).value)
+		} else if r.Op == syntax.WordHdoc {
+			c.input = append(c.input, s.word(r.Word).value)
+		}
+	}
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.CallExpr:
+		for _, assignment := range cmd.Assigns {
+			c.assignments = append(c.assignments, s.text(assignment))
+		}
+		for _, arg := range cmd.Args {
+			c.words = append(c.words, s.word(arg))
+		}
+	case *syntax.DeclClause:
+		c.words = []word{{source: cmd.Variant.Value, value: cmd.Variant.Value}}
+		for _, arg := range cmd.Args {
+			c.words = append(c.words, word{source: s.text(arg), value: s.text(arg)})
+		}
+	default:
+		return
+	}
+	s.commands = append(s.commands, c)
+}
+
+func opensNoFile(r *syntax.Redirect, stmt *syntax.Stmt) bool {
+	const digits = "0123456789"
+	if r.N != nil && strings.Trim(r.N.Value, digits) != "" {
+		return false // {name}> assigns a variable.
+	}
+	target := r.Word.Lit()
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		return true
+	case syntax.DplIn, syntax.DplOut:
+		if target == "-" || target != "" && strings.Trim(target, digits) == "" {
+			return true
+		}
+	case syntax.RdrAll, syntax.AppAll:
+		// A shell without &> takes the words after it for a second command.
+		if stmt.Cmd != nil && stmt.Cmd.End().After(r.Pos()) {
+			return false
+		}
+	}
+	return slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target)
+}
+
+func (s *script) text(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.source))
+	return s.source[min(int(node.Pos().Offset()), end):end]
+}
+
+func (s *script) word(w *syntax.Word) word {
+	out := word{source: s.text(w)}
+	s.unquote(&out, w.Parts, false)
+	return out
+}
+
+func (s *script) unquote(w *word, parts []syntax.WordPart, quoted bool) {
+	for _, part := range parts {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			w.value += unescape(p.Value, quoted)
+			w.dynamic = w.dynamic || !quoted && p.Value != "[" && p.Value != "{}" && strings.ContainsAny(p.Value, "*?[{")
+		case *syntax.SglQuoted:
+			value, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
+			w.value += value
+			w.dynamic = w.dynamic || err != nil
+		case *syntax.DblQuoted:
+			s.unquote(w, p.Parts, true)
+		default:
+			w.value += s.text(p)
+			w.dynamic = true
+		}
+	}
+}
+
+func unescape(text string, quoted bool) string {
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
+			i++
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+// guessCommands gives deny rules something to match in text that has no
+// trustworthy parse: whatever stands between two operators.
+func (s *script) guessCommands() {
+	unquoted := strings.NewReplacer(`'`, "", `"`, "", "\\\n", "", `\`, "").Replace(s.source)
+	for piece := range strings.FieldsFuncSeq(unquoted, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
+		var c command
+		for field := range strings.FieldsSeq(piece) {
+			if len(c.words) > 0 || !syntax.IsKeyword(field) && !strings.Contains(field, "=") {
+				c.words = append(c.words, word{source: field, value: field})
+			}
+		}
+		s.commands = append(s.commands, c)
+	}
+	s.statements = slices.AppendSeq(s.statements, strings.SplitSeq(s.source, "\n"))
+}

@@ -1,0 +1,103 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// maxNesting bounds how many layers of sh -c and eval a deny rule looks through.
+const maxNesting = 16
+
+// allowsScript reports whether a rule spells out the whole script, or every
+// command in it is allowed and it does nothing else.
+func (p *Policy) allowsScript(source string) bool {
+	var patterns []wildcard
+	for _, r := range p.allow {
+		if !r.binds(shell) {
+			continue
+		}
+		if r.bare || r.subject.is(strings.Trim(source, blanks)) {
+			return true
+		}
+		patterns = append(patterns, r.subject)
+	}
+	if len(patterns) == 0 {
+		return false
+	}
+	s := parseScript(source)
+	for _, c := range s.commands {
+		if !slices.ContainsFunc(patterns, c.allowedBy) || p.mayDeny(c) {
+			return false
+		}
+	}
+	return !s.opaque && len(s.commands) > 0
+}
+
+// allowedBy matches the command as written, and without needless quotes. Its
+// assignments count, since PATH or LD_PRELOAD can make it any other command.
+func (c command) allowedBy(pattern wildcard) bool {
+	if len(c.words) > 0 && c.words[0].dynamic {
+		return false
+	}
+	written, tidied := slices.Clone(c.assignments), slices.Clone(c.assignments)
+	for _, w := range c.words {
+		written = append(written, w.source)
+		if w.dynamic || w.value == "" || strings.ContainsAny(w.value, blanks+"'\"\\`$*?[]{}()<>|&;#~=!") {
+			tidied = append(tidied, w.source)
+		} else {
+			tidied = append(tidied, w.value)
+		}
+	}
+	return pattern.matchCommand(strings.Join(written, " ")) || pattern.matchCommand(strings.Join(tidied, " "))
+}
+
+// mayDeny reports whether c could expand to a denied command, as "git $x" can
+// to "git push".
+func (p *Policy) mayDeny(c command) bool {
+	known := slices.IndexFunc(c.words, func(w word) bool { return w.dynamic })
+	if known < 1 {
+		return false
+	}
+	start := strings.Join(values(c.words[:known]), " ") + " "
+	return slices.ContainsFunc(p.deny, func(r rule) bool {
+		return r.binds(shell) && !r.bare && r.subject.couldMatch(start)
+	})
+}
+
+// deniedBy reports whether pattern matches anything that the script would run.
+func (s *script) deniedBy(pattern wildcard) bool { return s.runs(pattern, maxNesting) }
+
+func (s *script) runs(pattern wildcard, depth int) bool {
+	// A pattern such as "curl * | sh" is about more than one command.
+	if strings.ContainsAny(strings.Join(pattern, ""), "|&;<>\n") && slices.ContainsFunc(s.statements, pattern.matchCommand) {
+		return true
+	}
+	return slices.ContainsFunc(s.commands, func(c command) bool { return c.runs(pattern, depth) })
+}
+
+func (c command) runs(pattern wildcard, depth int) bool {
+	if c.allowedBy(pattern) {
+		return true
+	}
+	for _, argv := range unwrap(values(c.words)) {
+		arguments := strings.Join(append([]string{""}, argv[1:]...), " ")
+		if pattern.matchCommand(argv[0]+arguments) || pattern.matchCommand(path.Base(argv[0])+arguments) {
+			return true
+		}
+		for _, source := range scriptsIn(argv, c.input) {
+			if depth == 0 || parseScript(source).runs(pattern, depth-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func values(words []word) []string {
+	out := make([]string, len(words))
+	for i, w := range words {
+		out[i] = w.value
+	}
+	return out
+}
