@@ -1,0 +1,121 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+type env map[string]string
+
+func (e env) get(name string) string { return e[name] }
+
+// load reads text as the config file of a new AGENT_HOME.
+func load(t *testing.T, text string, variables env) (*Config, error) {
+	t.Helper()
+	home := t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, fileName), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(func(name string) string {
+		if name == "AGENT_HOME" {
+			return home
+		}
+		return variables[name]
+	})
+}
+
+func mustLoad(t *testing.T, text string, variables env) *Config {
+	t.Helper()
+	c, err := load(t, text, variables)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func wantLine(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("got %v\nwant one line, with no secret, holding %q", err, want)
+	}
+}
+
+func TestLoad(t *testing.T) {
+	const text = "\uFEFFmodel = 'ollama/a'\r\n[permissions]\r\nallow = ['edit']\r\ndeny = ['shell']\r\n" +
+		"[companion]\r\nstart = true\r\nport = 7000\r\ntoken = 'abc'\r\nhosts = ['dev.test']\r\n"
+	c := mustLoad(t, text, nil)
+	got := []any{c.Model, c.Permissions, c.Companion}
+	want := []any{"ollama/a", Permissions{[]string{"edit"}, []string{"shell"}}, Companion{true, 7000, "abc", []string{"dev.test"}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if c := mustLoad(t, text, env{"AGENT_MODEL": "compat/b"}); c.Model != "compat/b" {
+		t.Errorf("the file's model %q beats AGENT_MODEL", c.Model)
+	}
+}
+
+func TestLoadWithoutAFile(t *testing.T) {
+	home := filepath.Join(t.TempDir(), "new")
+	c, err := Load(env{"AGENT_HOME": home}.get)
+	if err != nil || c.Model != "" || c.DataDir != home {
+		t.Fatalf("got %+v, %v", c, err)
+	}
+	if err := os.MkdirAll(c.File, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	_, err = Load(env{"AGENT_HOME": home}.get)
+	wantLine(t, err, "cannot read the config "+c.File)
+}
+
+func TestMistakes(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nmodle = 'a/b'":                                      ":2: modle is not a setting; the keys here are model, stream_timeout_seconds,",
+		"[permissions]\nalow = []":                             ":2: permissions.alow is not a setting; the keys here are allow, deny",
+		"\n\n[permission]\nallow = []":                         ":3: permission is not a setting",
+		"[providers.x]\nkey = 's3cret'":                        ":2: providers.x.key is not a setting; the keys here are api, base_url, key_env",
+		"model = 3":                                            ":1: model must be a string",
+		"[model]\nname = 'a'":                                  ":1: model must be a string",
+		"permissions = true":                                   ":1: permissions must be a table",
+		"[permissions]\nallow = 'edit'":                        ":2: permissions.allow must be a list of strings",
+		"[permissions]\nallow = [\n'edit',\n3]":                ":4: permissions.allow must be a list of strings",
+		"[companion]\nport = '80'":                             ":2: companion.port must be a whole number",
+		"[models.'a/b.c']\nimages = 'no'":                      `:2: models."a/b.c".images must be true or false`,
+		"\nmodel = ollama/a":                                   ":2: this line is not valid TOML",
+		"model = 'a/b'\nmodel = 'a/c'":                         ":2: model is not valid TOML",
+		"# mine\nmodel = 'qwen3'":                              ":2: model must be PROVIDER/MODEL",
+		"stream_timeout_seconds = 0":                           ":1: stream_timeout_seconds must be from 1",
+		"[companion]\nstart = true\nport = 70000":              ":3: companion.port must be from 1 to 65535",
+		"\ncompanion = { port = -1 }":                          ":2: companion.port must be from 1 to 65535",
+		"companion.start = true\ncompanion.token = 's3cret &'": ":2: companion.token travels in a link",
+		"[companion]\nhosts = ['https://dev.test']":            ":2: companion.hosts must hold host names",
+		"\n[providers.x]\nkey_env = 'X'":                       ":2: providers.x needs a base_url",
+		"[providers.x]\napi = 'messages'":                      `:2: providers.x.api must be "chat"`,
+		"[providers.x]\nbase_url = 'localhost:80'":             ":2: providers.x.base_url must be an http",
+		"[providers.compat]\nkey_env = 'sk-s3cret'":            ":2: providers.compat.key_env must be the name",
+		"[models.qwen3]\nimages = true":                        ":1: models.qwen3 must be named PROVIDER/MODEL",
+		"[models.'a/b']\n\ncontext_window = 0":                 `:3: models."a/b".context_window must be a number of tokens`,
+		strings.Repeat("#\n", maxFileSize):                     ": it is over 1 MiB",
+	} {
+		_, err := load(t, text, nil)
+		wantLine(t, err, fileName+want)
+	}
+}
+
+func TestFolders(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	file, data := Folders(env{"AGENT_HOME": "home", "XDG_DATA_HOME": dir}.get)
+	if want := filepath.Join(dir, "home"); data != want || file != filepath.Join(want, fileName) {
+		t.Errorf("AGENT_HOME gives %s and %s", file, data)
+	}
+	file, data = Folders(env{"XDG_CONFIG_HOME": filepath.Join(dir, "c"), "XDG_DATA_HOME": filepath.Join(dir, "d")}.get)
+	if file != filepath.Join(dir, "c", "agent", fileName) || data != filepath.Join(dir, "d", "agent") {
+		t.Errorf("XDG gives %s and %s", file, data)
+	}
+	if _, data = Folders(env{"XDG_DATA_HOME": "relative"}.get); !filepath.IsAbs(data) || strings.Contains(data, "relative") {
+		t.Errorf("a relative XDG_DATA_HOME gives %s", data)
+	}
+}

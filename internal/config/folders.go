@@ -1,0 +1,39 @@
+package config
+
+import (
+	"path/filepath"
+
+	"github.com/adrg/xdg"
+)
+
+const (
+	folderName = "agent"
+	fileName   = "config.toml"
+)
+
+// Folders returns the absolute paths of the config file and the data folder.
+// AGENT_HOME puts both in one folder. Neither is created.
+func Folders(getenv func(string) string) (configFile, dataDir string) {
+	if home := getenv("AGENT_HOME"); home != "" {
+		home = absolute(home)
+		return filepath.Join(home, fileName), home
+	}
+	// The XDG specification has a relative value ignored.
+	base := func(variable, platformDefault string) string {
+		if dir := getenv(variable); filepath.IsAbs(dir) {
+			return dir
+		}
+		return absolute(platformDefault)
+	}
+	return filepath.Join(base("XDG_CONFIG_HOME", xdg.ConfigHome), folderName, fileName),
+		filepath.Join(base("XDG_DATA_HOME", xdg.DataHome), folderName)
+}
+
+// absolute leaves path as it is when the working folder is gone. Using it then
+// fails, with an error that names it.
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// mistake words a problem with one key.
+func mistake(path string, line int, key []string, problem string) error {
+	parts := make([]string, len(key))
+	for i, part := range key {
+		if parts[i] = part; !matches(`^[\w-]+$`, part) {
+			parts[i] = strconv.Quote(part)
+		}
+	}
+	return fmt.Errorf("%s:%d: %s %s", path, line, strings.Join(parts, "."), problem)
+}
+
+// explain rewords the decoder's error, which speaks of Go's types, in the file's terms.
+func explain(path string, err error) error {
+	failure, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	line, _ := failure.Position()
+	message := strings.TrimPrefix(failure.Error(), "toml: ")
+	key := []string(failure.Key())
+	want, depth := typeAt(key)
+	_, unknown := errors.AsType[*toml.StrictMissingError](err)
+	switch {
+	case unknown && depth < len(key) && want.Kind() == reflect.Struct:
+		return mistake(path, line, key[:depth+1], "is not a setting; the keys here are "+strings.Join(keysOf(want), ", "))
+	case depth > 0 && (unknown || strings.HasPrefix(message, "cannot ")):
+		return mistake(path, line, key[:depth], "must be "+describe(want))
+	case len(key) > 0:
+		return mistake(path, line, key, "is not valid TOML: "+message)
+	}
+	return fmt.Errorf("%s:%d: this line is not valid TOML: %s", path, line, message)
+}
+
+// typeAt follows key through document as far as it leads, and returns the type
+// there with the number of parts that it followed.
+func typeAt(key []string) (reflect.Type, int) {
+	at := reflect.TypeFor[document]()
+	for depth, part := range key {
+		switch at.Kind() {
+		case reflect.Map:
+			at = at.Elem()
+		case reflect.Struct:
+			i := slices.Index(keysOf(at), strings.ToLower(part))
+			if i < 0 {
+				return at, depth
+			}
+			at = at.Field(i).Type
+		default:
+			return at, depth
+		}
+	}
+	return at, len(key)
+}
+
+func keysOf(table reflect.Type) []string {
+	var keys []string
+	for field := range table.Fields() {
+		keys = append(keys, field.Tag.Get("toml"))
+	}
+	return keys
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.String:
+		return "a string in quotes"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return `a list of strings, such as ["a", "b"]`
+	default:
+		return "a table"
+	}
+}
+
+// lineOf finds the first line that sets the most of key: the key's own, or else
+// that of the table or inline table around it.
+func lineOf(text string, key []string) int {
+	var parser unstable.Parser
+	parser.Reset([]byte(text))
+	var table []string
+	line, best := 1, 0
+	for parser.NextExpression() {
+		expression := parser.Expression()
+		var path []string
+		if expression.Kind == unstable.KeyValue {
+			path = slices.Clone(table)
+		}
+		var last unstable.Range
+		for parts := expression.Key(); parts.Next(); {
+			path = append(path, string(parts.Node().Data))
+			last = parts.Node().Raw
+		}
+		if expression.Kind != unstable.KeyValue {
+			table = path
+		}
+		if n := min(len(path), len(key)); n > best && slices.EqualFunc(path[:n], key[:n], strings.EqualFold) {
+			line, best = parser.Shape(last).Start.Line, n
+		}
+	}
+	return line
+}
