@@ -1,0 +1,135 @@
+package modeltest
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Step is the server's answer to one request.
+type Step struct {
+	Text      string
+	Reasoning string
+	Calls     []Call
+	// Finish is the finish reason. It defaults to "tool_calls" or "stop".
+	Finish string
+	// Usage defaults to an estimate from the sizes of the request and the reply.
+	Usage *Usage
+
+	// Status, when set, makes the answer an HTTP error that says Message.
+	Status  int
+	Message string
+	// RetryAfter is sent as the header of that name.
+	RetryAfter string
+
+	// Wait holds the answer back until it can be received from.
+	Wait <-chan struct{}
+	// Delay comes before each delta.
+	Delay time.Duration
+	// Cut closes the stream after the deltas, with no finish reason.
+	Cut bool
+	// Hang holds the stream open after the deltas, until the client goes away.
+	Hang bool
+}
+
+// Call is a tool call, in a Step or in a Request's history.
+type Call struct {
+	// ID, left empty in a Step, is one that the server has not used yet.
+	ID   string
+	Name string
+	// Arguments is sent as it is, and so need not be JSON.
+	Arguments string
+}
+
+// Usage counts tokens. Input includes Cached.
+type Usage struct {
+	Input, Output, Cached int
+}
+
+// Script is the answers of a Server, in order. The zero Script expects no
+// request. Its methods return a longer copy, so scripts can share a beginning.
+type Script struct {
+	steps []Step
+	// wait is for the step that is added next.
+	wait <-chan struct{}
+	// answer takes over when the steps have run out.
+	answer func(Request) Step
+}
+
+// Then adds any step.
+func (s Script) Then(step Step) Script {
+	if s.wait != nil {
+		step.Wait, s.wait = s.wait, nil
+	}
+	s.steps = append(slices.Clip(s.steps), step)
+	return s
+}
+
+// Says adds a reply of text.
+func (s Script) Says(text string) Script { return s.Then(Step{Text: text}) }
+
+// Calls adds a reply that calls one tool, with args as JSON. Nil gives {}.
+func (s Script) Calls(name string, args any) Script { return s.Then(Step{}).And(name, args) }
+
+// And adds a call to the last reply.
+func (s Script) And(name string, args any) Script {
+	arguments, err := json.Marshal(args)
+	if err != nil {
+		panic(err)
+	}
+	if string(arguments) == "null" {
+		arguments = []byte("{}")
+	}
+	s.steps = slices.Clone(s.steps)
+	last := &s.steps[len(s.steps)-1]
+	last.Calls = append(slices.Clip(last.Calls), Call{Name: name, Arguments: string(arguments)})
+	return s
+}
+
+// Fails adds an HTTP error.
+func (s Script) Fails(status int, message string) Script {
+	return s.Then(Step{Status: status, Message: message})
+}
+
+// Cuts adds a reply that streams text and closes with no finish reason.
+func (s Script) Cuts(text string) Script { return s.Then(Step{Text: text, Cut: true}) }
+
+// Hangs adds a reply that streams text and holds until the client goes away.
+func (s Script) Hangs(text string) Script { return s.Then(Step{Text: text, Hang: true}) }
+
+// Waits makes the reply that is added next wait for ch.
+func (s Script) Waits(ch <-chan struct{}) Script {
+	s.wait = ch
+	return s
+}
+
+// Answers has answer reply to every request after the steps. Concurrent
+// requests call it concurrently.
+func (s Script) Answers(answer func(Request) Step) Script {
+	s.answer = answer
+	return s
+}
+
+// Then starts a script with [Script.Then].
+func Then(step Step) Script { return Script{}.Then(step) }
+
+// Says starts a script with [Script.Says].
+func Says(text string) Script { return Script{}.Says(text) }
+
+// Calls starts a script with [Script.Calls].
+func Calls(name string, args any) Script { return Script{}.Calls(name, args) }
+
+// Fails starts a script with [Script.Fails].
+func Fails(status int, message string) Script { return Script{}.Fails(status, message) }
+
+// Cuts starts a script with [Script.Cuts].
+func Cuts(text string) Script { return Script{}.Cuts(text) }
+
+// Hangs starts a script with [Script.Hangs].
+func Hangs(text string) Script { return Script{}.Hangs(text) }
+
+// Waits starts a script with [Script.Waits].
+func Waits(ch <-chan struct{}) Script { return Script{}.Waits(ch) }
+
+// Answers is a script that has answer reply to every request.
+func Answers(answer func(Request) Step) Script { return Script{}.Answers(answer) }
