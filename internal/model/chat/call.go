@@ -1,0 +1,94 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"agent/internal/transcript"
+)
+
+// callFragment is a piece of a tool call. Any of its fields may be missing.
+type callFragment struct {
+	Index    *int   `json:"index"`
+	ID       string `json:"id"`
+	Function struct {
+		Name string `json:"name"`
+		// Arguments is a piece of a string or, from some servers, the whole object.
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content"`
+}
+
+// callData is a Call's Data: Gemini's thought signature, which goes back to the
+// model that made it and to no other.
+type callData struct {
+	Model string          `json:"model"`
+	Extra json.RawMessage `json:"extra_content"`
+}
+
+type partialCall struct {
+	index     *int
+	id, name  string
+	arguments []byte
+	extra     json.RawMessage
+}
+
+// callList holds the calls of a reply in the order in which they began.
+type callList []*partialCall
+
+func (l *callList) add(f callFragment) {
+	arguments := textOf(f.Function.Arguments)
+	call := l.latest(f)
+	if call == nil || call.endsAt(f, arguments) {
+		call = &partialCall{index: f.Index}
+		*l = append(*l, call)
+	}
+	call.id = cmp.Or(call.id, f.ID)
+	call.name = cmp.Or(call.name, f.Function.Name)
+	call.arguments = append(call.arguments, arguments...)
+	if textOf(f.Extra) != "" {
+		call.extra = f.Extra
+	}
+}
+
+// latest finds the call that f may belong to: by index, else by ID, else the last.
+func (l callList) latest(f callFragment) *partialCall {
+	for _, call := range slices.Backward(l) {
+		if f.Index != nil && call.index != nil {
+			if *f.Index == *call.index {
+				return call
+			}
+		} else if f.ID == "" || f.ID == call.id {
+			return call
+		}
+	}
+	return nil
+}
+
+// endsAt says whether f begins another call in c's place. Some servers give
+// every call the index 0, and others repeat the name in every fragment.
+func (c *partialCall) endsAt(f callFragment, arguments string) bool {
+	name := f.Function.Name
+	if name == "" || c.name == "" {
+		return false
+	}
+	return name != c.name || f.ID != "" && c.id != "" && f.ID != c.id ||
+		strings.HasPrefix(arguments, "{") && json.Valid(c.arguments)
+}
+
+func (l callList) finish(model string) []transcript.Call {
+	var calls []transcript.Call
+	for _, c := range l {
+		if c.name == "" && len(c.arguments) == 0 {
+			continue
+		}
+		call := transcript.Call{ID: c.id, Name: c.name, Arguments: c.arguments}
+		if c.extra != nil {
+			call.Data, _ = json.Marshal(callData{Model: model, Extra: c.extra})
+		}
+		calls = append(calls, call)
+	}
+	return calls
+}

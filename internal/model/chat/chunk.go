@@ -1,0 +1,70 @@
+package chat
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// chunk is one event of a stream. A field that servers send in more than one
+// type is raw.
+type chunk struct {
+	Choices []struct {
+		Delta        delta  `json:"delta"`
+		FinishReason string `json:"finish_reason"`
+	} `json:"choices"`
+	Usage *struct {
+		Prompt        int `json:"prompt_tokens"`
+		Completion    int `json:"completion_tokens"`
+		CacheHits     int `json:"prompt_cache_hit_tokens"`
+		PromptDetails struct {
+			Cached int `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
+	} `json:"usage"`
+	Error  json.RawMessage `json:"error"`
+	Object string          `json:"object"`
+}
+
+type delta struct {
+	Content          content        `json:"content"`
+	Refusal          string         `json:"refusal"`
+	ReasoningContent *string        `json:"reasoning_content"`
+	Reasoning        string         `json:"reasoning"`
+	ReasoningDetails []detail       `json:"reasoning_details"`
+	ToolCalls        []callFragment `json:"tool_calls"`
+}
+
+// content is a string or, from Mistral, an array of text and thinking parts.
+type content struct {
+	text, thinking string
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		c.text = textOf(data)
+		return nil
+	}
+	var parts []struct {
+		Text     string  `json:"text"`
+		Thinking content `json:"thinking"`
+	}
+	// A part of an unknown shape adds nothing.
+	_ = json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		c.text += part.Text
+		c.thinking += part.Thinking.text
+	}
+	return nil
+}
+
+// textOf returns a JSON string's value, nothing for null, and any other value as JSON.
+func textOf(raw json.RawMessage) string {
+	var text string
+	if json.Unmarshal(raw, &text) != nil {
+		return string(raw)
+	}
+	return text
+}
+
+func isDone(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("[DONE]"))
+}

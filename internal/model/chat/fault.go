@@ -1,0 +1,142 @@
+package chat
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agent/internal/config"
+	"agent/internal/model"
+	"agent/internal/transcript"
+)
+
+// Servers have no common code for these two faults, only wordings.
+const (
+	overflowWords = `prompt is too long|input is too long|input token count|maximum (context|prompt) length|` +
+		`exceed(s|ed)? (the )?(\w+ )?context (window|size|length|limit)|context[ _](length|window|size)[ _](has been )?exceeded|` +
+		`(greater|longer) than the (model's )?(context|maximum model) length|context length of only|reduce the length of the messages`
+	mediaWords = `image|\bvision\b|multi-?modal|mmproj|\bpdf\b|file_data|file input|content(\[\]\.| |_| part )type|unknown variant .file|content.{0,20}must be a string`
+)
+
+const maxQuoteRunes = 400
+
+// explain turns the failure of req into a fault, and one line for the user.
+func explain(e config.Endpoint, req model.Request, err error) *model.Error {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return &model.Error{Fault: refused.fault(e, req), Message: refused.describe(e), RetryAfter: refused.retryAfter()}
+	}
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err
+	}
+	fault, message := model.Transient, ""
+	switch {
+	case errors.Is(err, errSilent):
+		message = fmt.Sprintf("%s sent nothing for %v; if it is only slow, raise stream_timeout_seconds in the config", e.Name, e.StreamTimeout)
+	case errors.Is(err, errCut), errors.Is(err, errGarbled), errors.Is(err, errAbandoned):
+		message = fmt.Sprintf("%s: %v", e.Name, err)
+	case errors.Is(err, errFiltered):
+		fault, message = model.Permanent, fmt.Sprintf("%s: %v", e.Name, err)
+	case unreachable(err):
+		fault, message = model.Permanent, fmt.Sprintf("cannot reach %s (%s): check the URL, and that the server is running", e.BaseURL, quote(e, err.Error()))
+	default:
+		message = fmt.Sprintf("the connection to %s failed: %s", e.BaseURL, quote(e, err.Error()))
+	}
+	return &model.Error{Fault: fault, Message: transcript.Line(message)}
+}
+
+// unreachable tells a wrong address from a connection that broke or timed out.
+func unreachable(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+		return !op.Timeout()
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	return untrusted || notTLS || errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "malformed HTTP")
+}
+
+func (r *refusal) fault(e config.Endpoint, req model.Request) model.Fault {
+	// Local servers blame the request with a 500 too. Other statuses mean what
+	// they say: a 429 that counts tokens is no overflow.
+	if slices.Contains([]int{0, 400, 404, 413, 415, 422, 500}, r.status) {
+		words := strings.ToLower(r.code + " " + r.message)
+		says := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(words) }
+		if says(overflowWords) {
+			return model.Overflow
+		}
+		// The name in "llama3.2-vision not found" says nothing about an image.
+		if id := strings.ToLower(e.ID); regexp.MustCompile(mediaWords).MatchString(id) {
+			words = strings.ReplaceAll(words, id, "")
+		}
+		hasMedia := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Media) > 0 })
+		if hasMedia && says(mediaWords) {
+			return model.BadMedia
+		}
+	}
+	switch {
+	case r.status == http.StatusRequestEntityTooLarge:
+		return model.Overflow
+	case r.status >= 500, slices.Contains([]int{0, 408, 409, 429}, r.status):
+		return model.Transient
+	default:
+		return model.Permanent
+	}
+}
+
+func (r *refusal) describe(e config.Endpoint) string {
+	said := quote(e, r.message)
+	if said != "" {
+		said = ": " + said
+	}
+	answer := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.Name, r.status, http.StatusText(r.status))) + said
+	var line string
+	switch {
+	case r.status == 0:
+		line = e.Name + " failed" + said
+	case r.status < 300 && r.page:
+		line = e.BaseURL + " answered with a web page, not a model's reply: use the URL of its API, which usually ends in /v1"
+	case r.status < 300:
+		line = e.BaseURL + " did not answer with an event stream: use a Chat Completions server that can stream"
+	case r.status < 400:
+		line = fmt.Sprintf("%s redirects to %s: correct the base URL", e.BaseURL, quote(e, cmp.Or(r.header.Get("Location"), "another address")))
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+		line = answer + "; " + keyAdvice(e)
+	case r.status == http.StatusNotFound && strings.HasSuffix(e.BaseURL, "/v1"):
+		line = fmt.Sprintf("%s; check the model's name and the base URL %s", answer, e.BaseURL)
+	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed:
+		line = fmt.Sprintf("%s; check the model's name and the base URL %s, which usually ends in /v1", answer, e.BaseURL)
+	default:
+		line = answer
+	}
+	return transcript.Line(line)
+}
+
+func keyAdvice(e config.Endpoint) string {
+	switch {
+	case e.KeyEnv == "":
+		return fmt.Sprintf("name a key's variable with key_env under [providers.%s] in the config", e.Provider)
+	case e.Key == "":
+		return "set " + e.KeyEnv
+	default:
+		return "check " + e.KeyEnv
+	}
+}
+
+// quote makes a server's words short, and takes out the key, which some repeat.
+func quote(e config.Endpoint, text string) string {
+	// A shorter key is a placeholder, and its letters are in ordinary words.
+	if len(e.Key) > 3 {
+		text = strings.ReplaceAll(text, e.Key, "[key]")
+	}
+	runes := []rune(strings.TrimSuffix(strings.Join(strings.Fields(text), " "), "."))
+	if len(runes) > maxQuoteRunes {
+		return string(runes[:maxQuoteRunes]) + "…"
+	}
+	return string(runes)
+}
