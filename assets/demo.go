@@ -1,0 +1,23 @@
+package assets
+
+import (
+	"embed"
+	"io/fs"
+)
+
+// DemoScript is what the demo's model says and does, in TOML.
+//
+//go:embed demo/script.toml
+var DemoScript string
+
+//go:embed demo/project
+var demoProject embed.FS
+
+// DemoProject returns the sample project that the demo works in.
+func DemoProject() fs.FS {
+	project, err := fs.Sub(demoProject, "demo/project")
+	if err != nil {
+		panic(err)
+	}
+	return project
+}
