@@ -72,7 +72,7 @@ func TestLoadWithoutAFile(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nmodle = 'a/b'":                                      ":2: modle is not a setting; the keys here are model, stream_timeout_seconds,",
+		"\nmodl = 'a/b'":                                       ":2: modl is not a setting; the keys here are model, stream_timeout_seconds,",
 		"[permissions]\nalow = []":                             ":2: permissions.alow is not a setting; the keys here are allow, deny",
 		"\n\n[permission]\nallow = []":                         ":3: permission is not a setting",
 		"[providers.x]\nkey = 's3cret'":                        ":2: providers.x.key is not a setting; the keys here are api, base_url, key_env",

@@ -16,7 +16,7 @@ import (
 )
 
 // fails expects req to end in one short line that holds want and no key.
-func fails(t *testing.T, e config.Endpoint, req model.Request, fault model.Fault, want string) *model.Error {
+func fails(t *testing.T, e config.Endpoint, req model.Request, fault model.Fault, want string) (retryAfter time.Duration) {
 	t.Helper()
 	reply, err := New(e).Stream(t.Context(), req, func(transcript.Delta) {})
 	got, ok := errors.AsType[*model.Error](err)
@@ -29,7 +29,7 @@ func fails(t *testing.T, e config.Endpoint, req model.Request, fault model.Fault
 	if strings.Contains(got.Message, key) || strings.ContainsAny(got.Message, "\n\x1b") || len(got.Message) > 600 {
 		t.Errorf("%q is not one short, safe line", got.Message)
 	}
-	return got
+	return got.RetryAfter
 }
 
 func TestStatuses(t *testing.T) {
@@ -137,7 +137,7 @@ func TestRetryAfter(t *testing.T) {
 		time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): time.Hour,
 	} {
 		e := scripted(t, modeltest.Then(modeltest.Step{Status: 429, RetryAfter: value}))
-		if got := fails(t, e, hello, model.Transient, "429").RetryAfter; got.Round(time.Minute) != want {
+		if got := fails(t, e, hello, model.Transient, "429"); got.Round(time.Minute) != want {
 			t.Errorf("%q gives %v, want %v", value, got, want)
 		}
 	}

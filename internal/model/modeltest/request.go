@@ -13,7 +13,7 @@ import (
 	"net/http"
 	"strings"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // As above.
 )
 
 // Request is what a client sent.
