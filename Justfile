@@ -1,0 +1,47 @@
+set positional-arguments
+
+# List the recipes.
+_default:
+    @"{{ just_executable() }}" --list --unsorted
+
+# Run the agent from source, as in `just run --demo`.
+run *args:
+    go run . "$@"
+
+# Run every test that needs no real model. Arguments go to `go test`.
+test *args:
+    go test ./... "$@"
+
+# Run golangci-lint, go vet, ESLint and tsc, installing the linters if need be.
+lint:
+    .ci/lint
+
+# Run the benchmarks.
+bench:
+    go test -run '^$' -bench . ./...
+
+# Build static binaries into dist/, as archives with checksums.
+dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64":
+    #!/bin/sh
+    set -eu
+    version=${1:-$(git describe --tags --always --dirty)}
+    rm -rf dist
+    for target in $2; do
+        export CGO_ENABLED=0 GOOS="${target%/*}" GOARCH="${target#*/}"
+        name="agent_${version}_${GOOS}_${GOARCH}"
+        go build -trimpath -ldflags "-s -w -X agent/cmd.version=$version" -o "dist/$name/agent$(go env GOEXE)" .
+        cp README.md "dist/$name/"
+        if [ "$GOOS" = windows ]; then
+            (cd dist && zip -qr "$name.zip" "$name")
+        else
+            tar -czf "dist/$name.tar.gz" -C dist "$name"
+        fi
+        rm -r "dist/$name"
+    done
+    cd dist
+    if command -v sha256sum >/dev/null; then sha256sum agent_*; else shasum -a 256 agent_*; fi >checksums.txt
+    cat checksums.txt
+
+# Run the tests that talk to the configured model. They are not part of CI.
+test-live:
+    go test -tags live -count=1 -timeout 30m -v -run Live ./internal/e2e
