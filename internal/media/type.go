@@ -1,6 +1,7 @@
 package media
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
@@ -46,7 +47,16 @@ var descriptions = map[string]string{
 // TypeOf returns the media type of a file that starts with data. The first
 // 4 KiB decide it.
 func TypeOf(data []byte) string {
+	const pdfMark, unknown = "%PDF-", "application/octet-stream"
 	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
+	// The mark counts anywhere near the start, as in source code that mentions
+	// it. It decides only if the file is nothing else.
+	if found == typePDF && !bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte(pdfMark)) {
+		unmarked := bytes.ReplaceAll(data[:min(len(data), 4<<10)], []byte(pdfMark), []byte("-----"))
+		if other := TypeOf(unmarked); other != unknown {
+			return other
+		}
+	}
 	if name, ok := variants[found]; ok {
 		return name
 	}

@@ -1,0 +1,120 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"agent/internal/media"
+)
+
+const (
+	// The end gets more room than the start, since that is where failures are.
+	headBytes = maxBody / 3
+	tailBytes = maxBody - headBytes
+	// maxSavedBytes keeps a command that prints for ever from filling the disk.
+	maxSavedBytes = 64 << 20
+)
+
+// output takes any amount of a command's output in bounded memory. It keeps the
+// two ends and, once they are not all of it, saves it to a file in dir.
+type output struct {
+	dir        string
+	head, tail []byte
+	total      int64
+
+	file    *os.File
+	saved   int64
+	saveErr error
+}
+
+// Write never fails, since a command should not for want of a place to save.
+func (o *output) Write(p []byte) (int, error) {
+	if o.total += int64(len(p)); o.total > maxBody {
+		o.save(p)
+	}
+	n := min(len(p), headBytes-len(o.head))
+	o.head = append(o.head, p[:n]...)
+	o.tail = append(o.tail, p[n:]...)
+	if len(o.tail) > 4*tailBytes {
+		o.tail = append(o.tail[:0], o.tail[len(o.tail)-tailBytes:]...)
+	}
+	return len(p), nil
+}
+
+func (o *output) save(p []byte) {
+	if o.file == nil && o.saveErr == nil {
+		if o.saveErr = os.MkdirAll(o.dir, 0o700); o.saveErr == nil {
+			o.file, o.saveErr = os.CreateTemp(o.dir, "shell-*.txt")
+		}
+		o.save(o.head)
+		o.save(o.tail)
+	}
+	if room := maxSavedBytes - o.saved; room > 0 && o.saveErr == nil {
+		var n int
+		n, o.saveErr = o.file.Write(p[:min(int64(len(p)), room)])
+		o.saved += int64(n)
+	}
+}
+
+// finish closes the file and returns the text for the model.
+func (o *output) finish() string {
+	if o.file != nil {
+		o.saveErr = cmp.Or(o.saveErr, o.file.Close())
+	}
+	if o.total <= maxBody {
+		return onlyText(append(o.head, o.tail...))
+	}
+	// Cut between lines if one ends nearby, and otherwise between characters.
+	const nearby = 1 << 10
+	head, tail := o.head, o.tail[len(o.tail)-tailBytes:]
+	if i := bytes.LastIndexByte(head, '\n'); i >= len(head)-nearby {
+		head = head[:i]
+	} else {
+		head = head[:runeStart(head, len(head)-1)]
+	}
+	if i := bytes.IndexByte(tail[:nearby], '\n'); i >= 0 {
+		tail = tail[i+1:]
+	} else {
+		tail = tail[runeStart(tail, utf8.UTFMax):]
+	}
+	cut := media.Size(o.total - int64(len(head)+len(tail)))
+	return onlyText(fmt.Appendf(nil, "%s\n[%s of output is cut here. %s]\n%s", head, cut, o.whereSaved(), tail))
+}
+
+func (o *output) whereSaved() string {
+	switch {
+	case o.saveErr != nil:
+		return fmt.Sprintf("It could not be saved: %v", o.saveErr)
+	case o.saved < o.total:
+		return fmt.Sprintf("The first %s is in %s", media.Size(o.saved), o.file.Name())
+	}
+	return "All of it is in " + o.file.Name()
+}
+
+// onlyText replaces each byte that is not text with one that is, so that a
+// bounded size stays bounded.
+func onlyText(data []byte) string {
+	var binary bool
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			data[i], binary = '?', true
+		}
+		i += size
+	}
+	if binary {
+		return addNote(string(data), "Bytes that are not text are shown as ?.")
+	}
+	return string(data)
+}
+
+func addNote(text, note string) string {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text + "[" + note + "]"
+}

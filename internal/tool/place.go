@@ -1,0 +1,205 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"agent/internal/policy"
+	"agent/internal/transcript"
+)
+
+// place is a path that a call names. Tools check, show and use the resolved one.
+type place struct {
+	// path is absolute, with its links resolved.
+	path string
+	// shown is path as rules, people and the model see it, and named is the
+	// same before links were resolved.
+	shown, named string
+	workspace    string
+}
+
+// locate resolves a name that need not exist.
+func (env Env) locate(name string) (place, error) {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return place{}, err
+		}
+		name = home + name[1:]
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(env.Workspace, name)
+	}
+	name = filepath.Clean(name)
+	path, err := resolve(name)
+	if err != nil {
+		return place{}, fileError(env.show(name), err)
+	}
+	return place{path: path, shown: env.show(path), named: env.show(name), workspace: filepath.ToSlash(env.Workspace)}, nil
+}
+
+// find is locate for a file that should exist. If it does not, the one name in
+// its directory that only looks the same stands in: a model cannot tell a narrow
+// space from a plain one, or a composed accent from a combining one.
+func (env Env) find(name string) (place, error) {
+	p, err := env.locate(name)
+	if err != nil {
+		return p, err
+	}
+	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
+		return p, nil
+	}
+	entries, _ := os.ReadDir(filepath.Dir(p.path)) // With none, the name stays missing.
+	var alike []string
+	for _, entry := range entries {
+		if looks(entry.Name()) == looks(filepath.Base(name)) {
+			alike = append(alike, entry.Name())
+		}
+	}
+	if len(alike) != 1 {
+		return p, nil
+	}
+	return env.locate(filepath.Join(filepath.Dir(name), alike[0]))
+}
+
+func looks(name string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		case r == '’':
+			return '\''
+		}
+		return r
+	}, norm.NFC.String(name))
+}
+
+// resolve follows every link in an absolute path, those whose target is yet to
+// be created too, since a write would go through them.
+func resolve(path string) (string, error) {
+	const maxLinks = 40
+	var missing string
+	for links := 0; links < maxLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+			return filepath.Join(resolved, missing), err
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			target = filepath.Join(dir, target)
+		}
+		path = filepath.Clean(target)
+		links++
+	}
+	return "", syscall.ELOOP
+}
+
+func (env Env) show(path string) string {
+	if rel, inside := within(env.Workspace, path); inside {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+func within(dir, path string) (rel string, inside bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
+}
+
+func (p place) access(tool string) policy.Access {
+	return policy.Access{Tool: tool, Subject: p.shown, Named: p.named, Workspace: p.workspace}
+}
+
+// String is the path for a preview, which tells when a link leads elsewhere.
+func (p place) String() string {
+	if p.named != p.shown {
+		return p.shown + " (named as " + p.named + ")"
+	}
+	return p.shown
+}
+
+// unmoved fails if a link has appeared in the path since it was checked.
+func (p place) unmoved() error {
+	if now, err := resolve(p.path); err != nil || now != p.path {
+		return fmt.Errorf("%s has moved since this call was checked; make the call again", p.shown)
+	}
+	return nil
+}
+
+// regular fails unless p is an ordinary file. Opening a pipe or a device can
+// block, and reading one may never end.
+func (p place) regular() (fs.FileInfo, error) {
+	info, err := os.Stat(p.path)
+	switch {
+	case err != nil:
+		return nil, fileError(p.shown, err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a directory; list its files with glob", p.shown)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a device, a pipe or a socket, not a file; use shell for it", p.shown)
+	}
+	return info, nil
+}
+
+func (p place) open() (*os.File, error) {
+	if _, err := p.regular(); err != nil {
+		return nil, err
+	}
+	f, err := os.Open(p.path)
+	if err != nil {
+		return nil, fileError(p.shown, err)
+	}
+	return f, nil
+}
+
+// fileError names the file as the model knows it, without the system call.
+func fileError(shown string, err error) error {
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return fmt.Errorf("%s: %w", shown, err)
+}
+
+// reading is the action of a tool that reads p. A problem that check finds saves
+// the user an approval, but nothing is told about a path that is denied.
+func (env Env) reading(p place, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
+	action := &Action{Preview: transcript.Preview{Title: title}}
+	if !env.isOutput(p) {
+		action.Needs = []policy.Access{p.access("read")}
+	}
+	if env.Policy.Judge(action.Needs...).Effect != policy.Deny {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	action.Run = func(ctx context.Context) (Result, error) {
+		if err := p.unmoved(); err != nil {
+			return Result{}, err
+		}
+		return run(ctx)
+	}
+	return action, nil
+}
+
+func (env Env) isOutput(p place) bool {
+	dir, err := filepath.EvalSymlinks(env.OutputDir)
+	_, inside := within(dir, p.path)
+	return env.OutputDir != "" && err == nil && inside
+}

@@ -1,0 +1,41 @@
+package tool
+
+import (
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// startGroup starts cmd, with no console, in a job that ends with this process.
+// Cancelling cmd ends the job. Kill must be called; it ends what remains, and
+// cannot tell whether anything did.
+func startGroup(cmd *exec.Cmd) (kill func() bool, err error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	kill = func() bool {
+		_ = windows.CloseHandle(job)
+		return false
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+		cmd.Cancel = func() error { return windows.TerminateJobObject(job, 1) }
+		err = cmd.Start()
+	}
+	if err != nil {
+		kill()
+		return nil, err
+	}
+	// This fails for a command that has ended already.
+	_ = cmd.Process.WithHandle(func(process uintptr) {
+		_ = windows.AssignProcessToJobObject(job, windows.Handle(process))
+	})
+	return kill, nil
+}

@@ -1,0 +1,145 @@
+package tool
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"agent/internal/media"
+)
+
+const readSchema = `{"type":"object","properties":{
+"path":{"type":"string","minLength":1},
+"offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
+"limit":{"type":"integer","minimum":0,"description":"Number of lines"}
+},"required":["path"],"additionalProperties":false}`
+
+const (
+	readLines     = 2000
+	readLineBytes = 8 << 10
+)
+
+// mediaExtensions promise a picture, so a file that has one and is something
+// else is an error and not text to read.
+var mediaExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset"`
+	Limit  int    `json:"limit"`
+}
+
+func (env Env) read(_ context.Context, _ Call, args readArgs) (*Action, error) {
+	p, err := env.find(args.Path)
+	if err != nil {
+		return nil, err
+	}
+	check := func() error {
+		_, err := p.regular()
+		return err
+	}
+	return env.reading(p, "Read "+p.String(), check, func(ctx context.Context) (Result, error) {
+		f, err := p.open()
+		if err != nil {
+			return Result{}, err
+		}
+		defer f.Close()
+		head := make([]byte, sniffBytes)
+		n, _ := f.ReadAt(head, 0) // The read proper reports a failure.
+		kind := media.TypeOf(head[:n])
+		if slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown))) {
+			return env.readMedia(p, f)
+		}
+		text, err := numberLines(ctx, f, max(args.Offset, 1), cmp.Or(args.Limit, readLines))
+		switch {
+		case errors.Is(err, errBinary):
+			return Result{}, fmt.Errorf("%s is a binary file (%s), not text, PNG, JPEG, GIF, WebP or PDF; inspect or convert it with shell", p.shown, kind)
+		case err != nil:
+			return Result{}, fileError(p.shown, err)
+		}
+		return Result{Text: text}, nil
+	})
+}
+
+func (env Env) readMedia(p place, f *os.File) (Result, error) {
+	file, err := media.Model.Read(p.shown, f)
+	if err != nil {
+		return Result{}, err
+	}
+	if !env.Images {
+		return Result{}, fmt.Errorf("%s is of type %s, and this model takes no images or PDFs; extract what you need with shell", p.shown, file.Type)
+	}
+	attachment, err := media.Attach(file)
+	if err != nil {
+		return Result{}, err
+	}
+	text := fmt.Sprintf("%s (%s, %s) is attached.", legible([]byte(p.shown)), file.Type, media.Size(int64(len(file.Data))))
+	if attachment.Copy != nil {
+		text += " You see a copy, upright and at most 2000 px on a side."
+	}
+	return Result{Text: text, Media: []media.Attachment{attachment}}, nil
+}
+
+// numberLines returns up to limit lines of r from line first on, and says how
+// to get the rest.
+func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, error) {
+	lines := bufio.NewReaderSize(nil, 64<<10)
+	if err := openText(lines, r); err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	for number := 1; ; number++ {
+		line, err := nextLine(ctx, lines, number >= first)
+		switch atEnd := errors.Is(err, io.EOF); {
+		case atEnd && number == 1:
+			return "(empty file)", nil
+		case atEnd && number <= first:
+			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, count(number-1, "line"))
+		case atEnd:
+			return out.String(), nil
+		case err != nil:
+			return "", err
+		case number < first:
+		case number-first == limit, out.Len()+len(line) > maxBody:
+			fmt.Fprintf(&out, "[Showing lines %d-%d. There is more: continue with offset %d.]", first, number-1, number)
+			return out.String(), nil
+		default:
+			fmt.Fprintf(&out, "%d\t%s\n", number, line)
+		}
+	}
+}
+
+// nextLine consumes a line of any length and, if it is wanted, returns its start.
+func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (string, error) {
+	piece, err := lines.ReadSlice('\n')
+	if len(piece) == 0 {
+		return "", err
+	}
+	var line string
+	if wanted {
+		line = lineStart(trimLineEnd(piece))
+	}
+	size := len(piece)
+	for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
+		piece, err = lines.ReadSlice('\n')
+		size += len(piece)
+	}
+	if wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes {
+		line += fmt.Sprintf("… [line cut: it has %s; see the rest with grep or shell]", media.Size(int64(size)))
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return line, cmp.Or(ctx.Err(), err)
+}
+
+func lineStart(line []byte) string {
+	return legible(line[:runeStart(line, min(len(line), readLineBytes))])
+}

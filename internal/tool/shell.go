@@ -1,0 +1,142 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"agent/internal/policy"
+	"agent/internal/transcript"
+)
+
+const shellSchema = `{"type":"object","properties":{
+"command":{"type":"string"},
+"timeout_seconds":{"type":"number","minimum":0,"maximum":86400,"description":"Default 120"}
+},"required":["command"],"additionalProperties":false}`
+
+const (
+	defaultTimeout = 120 * time.Second
+	// stopGrace is how long a command has to clean up before it is killed.
+	stopGrace = 500 * time.Millisecond
+	// outputGrace is how long output may keep coming after the shell has ended.
+	outputGrace = 200 * time.Millisecond
+)
+
+// unattended keeps programs from waiting for a person. An editor that changes
+// nothing lets "git rebase --continue" go on and makes a bare "git commit" stop.
+var unattended = []string{
+	"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",
+	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
+	"GIT_TERMINAL_PROMPT=0", "TERM=dumb", "NO_COLOR=1",
+}
+
+type shellArgs struct {
+	Command string  `json:"command"`
+	Timeout float64 `json:"timeout_seconds"`
+}
+
+func (env Env) shell(_ context.Context, _ Call, args shellArgs) (*Action, error) {
+	if strings.TrimSpace(args.Command) == "" {
+		return nil, errors.New("the command is empty")
+	}
+	if strings.Contains(args.Command, "\x00") {
+		return nil, errors.New(`a command cannot hold a NUL byte; make one with printf '\0'`)
+	}
+	timeout := cmp.Or(time.Duration(args.Timeout*float64(time.Second)), defaultTimeout)
+	return &Action{
+		Needs:   []policy.Access{{Tool: "shell", Subject: args.Command}},
+		Preview: transcript.Preview{Title: "Run a command", Command: args.Command},
+		Run: func(ctx context.Context) (Result, error) {
+			ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+				fmt.Errorf("timed out after %g s and was stopped; raise timeout_seconds if it needs longer", timeout.Seconds()))
+			defer cancel()
+			env.prepareShowDir(args.Command)
+			out := &output{dir: env.OutputDir}
+			leftovers, err := env.runCommand(ctx, args.Command, out)
+			text := out.finish()
+			if leftovers && ctx.Err() == nil {
+				text = addNote(text, "Background processes were stopped when the command ended.")
+			}
+			if text == "" && err == nil {
+				text = "(no output)"
+			}
+			return Result{Text: text}, err
+		},
+	}, nil
+}
+
+// runCommand runs command to its end or ctx's, and then kills all that it
+// started. It reports whether anything was left to kill.
+func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (leftovers bool, err error) {
+	shell, err := findShell()
+	if err != nil {
+		return false, err
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return false, err
+	}
+	defer r.Close()
+
+	cmd := exec.CommandContext(ctx, shell, "-c", command)
+	cmd.Dir = env.Workspace
+	cmd.Env = slices.Concat(env.Environ, unattended, []string{"PWD=" + env.Workspace})
+	cmd.Stdout, cmd.Stderr = w, w
+	cmd.WaitDelay = stopGrace
+	kill, err := startGroup(cmd)
+	w.Close()
+	if errors.Is(err, syscall.E2BIG) {
+		return false, errors.New("the command is too long; write it to a file and run that")
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot start the command: %w", err)
+	}
+
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		_, _ = io.Copy(out, r) // It fails only when r is closed below.
+	}()
+	drain := func(limit time.Duration) {
+		select {
+		case <-drained:
+		case <-time.After(limit):
+		}
+	}
+	err = cmd.Wait()
+	// A background process holds the pipe open, so its end cannot be waited for,
+	// and one that has made itself a daemon outlives the kill too.
+	drain(outputGrace)
+	leftovers = kill()
+	drain(stopGrace)
+	r.Close()
+	<-drained
+
+	var exit *exec.ExitError
+	switch {
+	case err != nil && ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case errors.As(err, &exit) && exit.Exited():
+		err = fmt.Errorf("exit code %d", exit.ExitCode())
+	case err != nil:
+		err = fmt.Errorf("the command ended with %w", err)
+	}
+	return leftovers, err
+}
+
+func findShell() (string, error) {
+	for _, name := range []string{"bash", "sh", "/bin/sh"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("neither bash nor sh is on the PATH")
+}

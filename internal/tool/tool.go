@@ -1,0 +1,74 @@
+// Package tool holds the built-in tools.
+//
+// A call has two steps. Prepare checks it and works out what it would do,
+// changing nothing; the harness then consults the policy and, if need be, the
+// user; Run does exactly what was prepared.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"agent/internal/media"
+	"agent/internal/policy"
+	"agent/internal/transcript"
+)
+
+// Tool is one thing that the model can call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+	// Prepare checks the call's arguments against Schema, and returns what the
+	// call would do. Its error is the result that the model gets.
+	Prepare func(ctx context.Context, call Call) (*Action, error)
+}
+
+// Call is one use of a tool. All but Arguments comes from the harness.
+type Call struct {
+	Arguments json.RawMessage
+	Origin    transcript.Origin
+	Anchor    transcript.Anchor
+}
+
+// Action is a prepared call.
+type Action struct {
+	// Needs lists what the policy must permit.
+	Needs   []policy.Access
+	Preview transcript.Preview
+	// Edit is set when Run changes a file.
+	Edit *Edit
+	// Run returns promptly once ctx is done. With an error, a Result's Text is
+	// the output so far, and the model gets both.
+	Run func(ctx context.Context) (Result, error)
+}
+
+// Edit is a change to one file.
+type Edit struct {
+	// Path is resolved, and relative if it is inside the workspace.
+	Path          string
+	Created       bool
+	Before, After []byte
+}
+
+// Result is what a call produced.
+type Result struct {
+	// Text is valid UTF-8 of at most 50 KiB.
+	Text string
+	// Media is for the model to look at, as it was on disk.
+	Media []media.Attachment
+}
+
+// Env is what the tools of one session work with.
+type Env struct {
+	// Workspace is absolute, with its links resolved.
+	Workspace string
+	Policy    *policy.Policy
+	// OutputDir takes output that is too long for a result. It is created on
+	// demand, and reading from it needs no approval.
+	OutputDir string
+	// Environ is the environment of commands, which holds no key.
+	Environ []string
+	// Images says whether the model takes images and PDFs.
+	Images bool
+}

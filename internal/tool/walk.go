@@ -1,0 +1,92 @@
+package tool
+
+import (
+	"context"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"agent/internal/policy"
+)
+
+// files yields, in order, the files at most depth levels under root that a search
+// of it may see, each with its path from root. It leaves out what git ignores,
+// what the policy withholds, and links to directories.
+func (env Env) files(ctx context.Context, root place, depth int) iter.Seq2[string, place] {
+	return func(yield func(string, place) bool) {
+		w := walker{env: env, root: root, yield: yield}
+		w.walk(ctx, "", env.ignoresAbove(root.path), depth)
+	}
+}
+
+type walker struct {
+	env   Env
+	root  place
+	yield func(string, place) bool
+	// showIgnored is set if the root holds nothing but ignored files, which must
+	// then be what the search is for.
+	showIgnored bool
+}
+
+// walk visits the directory at rel, and reports whether to go on.
+func (w *walker) walk(ctx context.Context, rel string, rules ignores, depth int) bool {
+	dir := filepath.Join(w.root.path, rel)
+	entries, _ := os.ReadDir(dir) // A directory that cannot be read holds nothing to find.
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if has(".git") {
+		rules = ignores(nil).with(dir, ".git/info/exclude")
+	}
+	if has(".gitignore") {
+		rules = rules.with(dir, ".gitignore")
+	}
+	ignored := func(e fs.DirEntry) bool {
+		return e.Name() == ".git" || !w.showIgnored && rules.match(filepath.Join(dir, e.Name()), e.IsDir())
+	}
+	if rel == "" && w.root.shown != "." {
+		w.showIgnored = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".gitignore" && !ignored(e) })
+	}
+	for _, entry := range entries {
+		name := path.Join(rel, entry.Name())
+		switch {
+		case ctx.Err() != nil:
+			return false
+		case ignored(entry):
+		case entry.IsDir():
+			if depth > 1 && !w.walk(ctx, name, rules, depth-1) {
+				return false
+			}
+		default:
+			if file, ok := w.file(name, entry); ok && !w.yield(name, file) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (w *walker) file(rel string, entry fs.DirEntry) (place, bool) {
+	file := place{path: filepath.Join(w.root.path, rel), named: path.Join(w.root.named, rel), workspace: w.root.workspace}
+	file.shown = w.env.show(file.path)
+	if w.env.Policy.Withholds(file.access("read")) {
+		return file, false
+	}
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return file, entry.Type().IsRegular()
+	}
+	// The approval of the root does not cover where a link in it leads.
+	target, err := w.env.locate(file.path)
+	if err != nil || w.env.Policy.Withholds(target.access("read")) {
+		return file, false
+	}
+	if _, inside := within(w.root.path, target.path); !inside && w.env.Policy.Judge(target.access("read")).Effect != policy.Allow {
+		return file, false
+	}
+	file.path = target.path
+	_, err = file.regular()
+	return file, err == nil
+}

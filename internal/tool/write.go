@@ -1,0 +1,46 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent/internal/media"
+	"agent/internal/policy"
+)
+
+const writeSchema = `{"type":"object","properties":{
+"path":{"type":"string","minLength":1},
+"content":{"type":"string"}
+},"required":["path","content"],"additionalProperties":false}`
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error) {
+	if strings.HasSuffix(args.Path, "/") {
+		return nil, fmt.Errorf("%s names a directory; name a file, and its directories are created", args.Path)
+	}
+	p, err := env.locate(args.Path)
+	if err != nil {
+		return nil, err
+	}
+	if need := p.access("edit"); env.Policy.Judge(need).Effect == policy.Deny {
+		return failing("Write "+p.String(), errDenied, need), nil
+	}
+	before, err := p.load()
+	if err != nil {
+		return nil, err
+	}
+	verb, after := "Overwrite", []byte(args.Content)
+	if before.info == nil {
+		verb = "Create"
+	}
+	action, err := env.change(p, verb, before, after, fmt.Sprintf("Wrote %s (%s).", p.shown, media.Size(int64(len(after)))))
+	if err == nil && before.info != nil && env.Policy.Withholds(p.access("read")) {
+		action.Preview.Diff = diff(p, version{data: []byte("(present content, not shown)\n"), info: before.info}, after)
+	}
+	return action, err
+}
