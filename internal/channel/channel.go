@@ -1,0 +1,56 @@
+// Package channel carries explicit deliveries: text and files that the agent
+// sends somewhere on purpose. An ordinary reply never passes through here.
+package channel
+
+import (
+	"context"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+)
+
+// Channel is a place to send to.
+type Channel interface {
+	// Listing is read once, when the channel is bound.
+	Listing() Listing
+	// Check refuses a request that Send would, before any file is read or
+	// anyone is asked to approve it.
+	Check(req Request) error
+	// Send delivers all of the message or none of it, and tries once. A receipt
+	// means that the delivery exists, even if ctx was cancelled on the way.
+	Send(ctx context.Context, msg Message) (transcript.Delivery, error)
+	// Listen hands incoming text to admit until ctx ends. The dispatcher never
+	// calls it: sending does not depend on a listener.
+	Listen(ctx context.Context, admit func(conversation, text string) error) error
+}
+
+// Listing is a channel's entry in the catalogue.
+type Listing struct {
+	Name         string   `json:"name"`
+	Capabilities []string `json:"capabilities"`
+	// Content is nil when the channel declares nothing, which says neither that
+	// it takes only text nor that it takes everything.
+	Content *Descriptor `json:"content_capabilities,omitempty"`
+}
+
+// Request is a send as the model asks for it.
+type Request struct {
+	Channel string `json:"channel"`
+	Text    string `json:"text"`
+	// Attachments are paths in the workspace.
+	Attachments []string `json:"attachments"`
+	Destination string   `json:"destination"`
+	ThreadID    string   `json:"thread_id"`
+	ReplyTo     string   `json:"reply_to"`
+}
+
+// Message is a checked request with its files read, so that the bytes shown for
+// approval are the bytes sent.
+type Message struct {
+	Request
+	Files  []media.File
+	Origin transcript.Origin
+	Anchor transcript.Anchor
+	// Key is a script's retry key.
+	Key string
+}

@@ -1,0 +1,112 @@
+package harness
+
+import (
+	"context"
+	"errors"
+
+	"agent/internal/tool"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// The results of calls that a run ended before answering.
+const (
+	outcomeUnknown = "interrupted, outcome unknown"
+	neverStarted   = "interrupted before it started"
+)
+
+// crash is the interruption of a run that never got its result.
+type crash struct{}
+
+func (crash) Error() string { return "the agent stopped before the run ended" }
+func (crash) Unwrap() error { return context.Canceled }
+
+// Recover ends the run that a dead process, or a full disk, left open. It runs no call.
+func Recover(session *store.Session) {
+	_, started, err := store.Last[transcript.User](session)
+	if err != nil {
+		return // whoever reads the journal next reports the damage
+	}
+	if _, ended, err := store.Last[transcript.Result](session); err == nil && started > ended {
+		Conclude(session, started, crash{})
+	}
+}
+
+// Conclude ends the run that began at the record start, for cause: nil is
+// completion, context.Canceled an interruption, and any other error a failure.
+// It keeps the partial reply, answers every open call, and commits the result.
+// If that cannot be done, readers get a result that says so.
+func Conclude(session *store.Session, start uint64, cause error) {
+	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}}
+	err := settle(session, start, &result)
+	switch {
+	case cause == nil:
+	case errors.Is(cause, context.Canceled):
+		result.Status = transcript.Interrupted
+		if errors.Is(cause, crash{}) {
+			result.Error = cause.Error()
+		}
+	default:
+		result.Status, result.Error = transcript.Failed, cause.Error()
+	}
+	if err == nil {
+		_, err = session.Append(result)
+	}
+	if err != nil {
+		if result.Status != transcript.Failed {
+			result.Status, result.Error = transcript.Failed, err.Error()
+		}
+		session.Announce(result)
+	}
+}
+
+// settle commits what the run still lacks, and sums it up in result.
+func settle(session *store.Session, start uint64, result *transcript.Result) error {
+	events, err := session.Records(start-1, store.End)
+	if err != nil {
+		return err
+	}
+	var calls []transcript.Anchor
+	open := map[transcript.Anchor]*transcript.ToolResult{}
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.User:
+			result.MessageID = body.ID
+		case transcript.Assistant:
+			result.Text = body.Text
+			result.Usage.Add(body.Usage)
+			for position, call := range body.Calls {
+				anchor := transcript.Anchor{Seq: e.Seq, Position: position}
+				calls = append(calls, anchor)
+				open[anchor] = &transcript.ToolResult{Anchor: anchor, Tool: call.Name, State: transcript.CallInterrupted, Text: neverStarted}
+			}
+		case transcript.ToolStart:
+			open[body.Anchor].Text = outcomeUnknown
+		case transcript.Delivery:
+			if body.Origin.Kind == transcript.ByModel {
+				result.Deliveries = append(result.Deliveries, body.ID)
+				open[body.Anchor].State, open[body.Anchor].Text = transcript.CallOK, tool.Receipt(body)
+			}
+		case transcript.ToolResult:
+			delete(open, body.Anchor)
+			if body.State == transcript.CallBlocked {
+				result.Status = transcript.Blocked
+			}
+		case transcript.Compaction:
+			result.Usage.Add(body.Usage)
+		}
+	}
+
+	for _, anchor := range calls {
+		if answer := open[anchor]; answer != nil {
+			if _, err := session.Append(*answer); err != nil {
+				return err
+			}
+		}
+	}
+	if partial, ok := session.PartialReply(); ok {
+		result.Text = partial.Text
+		_, err = session.Append(partial)
+	}
+	return err
+}

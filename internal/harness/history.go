@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"agent/internal/media"
+	"agent/internal/model"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// Rough costs, for when the server has not counted.
+const (
+	bytesPerToken = 4
+	tokensPerFile = 1500
+)
+
+// history is the part of the journal that the model's window is built from.
+type history struct {
+	session *store.Session
+	events  []transcript.Event
+	head    uint64
+	files   map[string]media.File
+}
+
+func loadHistory(session *store.Session) (*history, error) {
+	compaction, _, err := store.Last[transcript.Compaction](session)
+	if err != nil {
+		return nil, err
+	}
+	h := &history{session: session, head: compaction.Through, files: map[string]media.File{}}
+	return h, h.catchUp()
+}
+
+func (h *history) catchUp() error {
+	events, err := h.session.Records(h.head, store.End)
+	h.events = append(h.events, events...)
+	h.head += uint64(len(events))
+	return err
+}
+
+func (h *history) file(id string) (media.File, error) {
+	file, cached := h.files[id]
+	if cached {
+		return file, nil
+	}
+	file, err := h.session.File(id)
+	if err == nil {
+		h.files[id] = file
+	}
+	return file, err
+}
+
+// counted returns the size of the window from the server's count at the last
+// reply, or zero if there is no count that still holds.
+func (h *history) counted() int {
+	since := 0
+	for i := len(h.events) - 1; i >= 0; i-- {
+		switch body := h.events[i].Body.(type) {
+		case transcript.Compaction:
+			return 0
+		case transcript.Assistant:
+			if body.Usage.InputTokens > 0 {
+				return body.Usage.InputTokens + body.Usage.OutputTokens + since
+			}
+		}
+		since += tokens(h.events[i])
+	}
+	return 0
+}
+
+// tokens estimates what events take up in a request.
+func tokens(events ...transcript.Event) int {
+	size, files := 0, 0
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.User:
+			size, files = size+len(body.Text), files+len(body.Files)
+		case transcript.ToolResult:
+			size, files = size+len(body.Text), files+len(body.Files)
+		case transcript.Assistant:
+			size += len(body.Text) + callBytes(body.Calls)
+		}
+	}
+	return size/bytesPerToken + files*tokensPerFile
+}
+
+// textTokens estimates a request without its media, whose cost varies widely.
+func textTokens(req model.Request) int {
+	size := len(req.System)
+	for _, tool := range req.Tools {
+		size += len(tool.Description) + len(tool.Schema)
+	}
+	for _, message := range req.Messages {
+		size += len(message.Text) + callBytes(message.Calls)
+	}
+	return size / bytesPerToken
+}
+
+func callBytes(calls []transcript.Call) (size int) {
+	for _, call := range calls {
+		size += len(call.Name) + len(call.Arguments)
+	}
+	return size
+}

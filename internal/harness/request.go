@@ -1,0 +1,155 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agent/internal/media"
+	"agent/internal/model"
+	"agent/internal/transcript"
+)
+
+const summaryLead = "The conversation so far was replaced by this summary:\n\n"
+
+var (
+	validToolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	validCallID   = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
+)
+
+// window returns the last compaction's summary, and the main agent's records
+// that it does not cover.
+func window(events []transcript.Event) (summary string, current []transcript.Event) {
+	var last transcript.Compaction
+	for _, e := range events {
+		if compaction, ok := e.Body.(transcript.Compaction); ok && e.Actor == "" {
+			last = compaction
+		}
+	}
+	return last.Summary, slices.DeleteFunc(slices.Clone(events), func(e transcript.Event) bool {
+		return e.Seq <= last.Through || e.Actor != ""
+	})
+}
+
+// builder turns records into the messages of a request.
+type builder struct {
+	model  string
+	images bool
+	load   func(id string) (media.File, error)
+
+	messages []model.Message
+	// files are the IDs of the files that the messages carry, oldest first.
+	files   []string
+	refused map[string]bool
+	callIDs map[string]bool
+}
+
+// build is the one way from a journal to a request. For any prefix of any
+// journal, the messages are valid as model.Request defines it.
+func (b *builder) build(events []transcript.Event) {
+	summary, events := window(events)
+	b.refused, b.callIDs = map[string]bool{}, map[string]bool{}
+	results := map[transcript.Anchor]transcript.ToolResult{}
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.ToolResult:
+			results[body.Anchor] = body
+		case transcript.MediaRefused:
+			for _, id := range body.Files {
+				b.refused[id] = b.refused[id] || body.Model == b.model
+			}
+		}
+	}
+
+	if summary != "" {
+		b.add(model.Message{Role: model.User, Text: summaryLead + summary})
+	}
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.User:
+			b.add(b.withFiles(model.Message{Role: model.User, Text: body.Text}, body.Files))
+		case transcript.Assistant:
+			b.addReply(e.Seq, body, results)
+		}
+	}
+	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant {
+		b.add(model.Message{Role: model.User, Text: "Continue."})
+	}
+}
+
+// add leaves out an empty message, and joins two from the user, since many
+// servers require the roles to alternate.
+func (b *builder) add(m model.Message) {
+	if strings.TrimSpace(m.Text) == "" {
+		if m.Text = ""; len(m.Media) == 0 && len(m.Calls) == 0 {
+			return
+		}
+	}
+	if n := len(b.messages); n > 0 && m.Role == model.User && b.messages[n-1].Role == model.User {
+		last := &b.messages[n-1]
+		last.Text, last.Media = paragraphs(last.Text, m.Text), append(last.Media, m.Media...)
+		return
+	}
+	b.messages = append(b.messages, m)
+}
+
+func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[transcript.Anchor]transcript.ToolResult) {
+	m := model.Message{Role: model.Assistant, Text: reply.Text}
+	own := reply.Model == b.model
+	if own && !reply.Interrupted {
+		m.Reasoning = reply.Reasoning
+	}
+	for position, call := range reply.Calls {
+		if !validCallID.MatchString(call.ID) || b.callIDs[call.ID] {
+			call.ID = fmt.Sprintf("c%06x%02x", seq, position) // nine letters and digits suit the strictest server
+		}
+		b.callIDs[call.ID] = true
+		if !validToolName.MatchString(call.Name) {
+			call.Name = "invalid_name"
+		}
+		if !own {
+			call.Data = nil
+		}
+		m.Calls = append(m.Calls, call)
+	}
+	b.add(m)
+	for position, call := range m.Calls {
+		result, answered := results[transcript.Anchor{Seq: seq, Position: position}]
+		if !answered {
+			result = transcript.ToolResult{State: transcript.CallInterrupted, Text: outcomeUnknown}
+		}
+		answer := model.Message{Role: model.ToolResult, CallID: call.ID, Failed: result.State != transcript.CallOK}
+		if strings.TrimSpace(result.Text) != "" {
+			answer.Text = result.Text
+		}
+		answer.Text = cmp.Or(answer.Text, "(no output)")
+		b.add(b.withFiles(answer, result.Files))
+	}
+}
+
+// withFiles gives m its files, and a note in the place of each that would make
+// this and every later request fail.
+func (b *builder) withFiles(m model.Message, files []transcript.File) model.Message {
+	for _, ref := range files {
+		if !b.images || b.refused[ref.ID] {
+			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is left out: this model does not take it]", ref.Name))
+			continue
+		}
+		file, err := b.load(cmp.Or(ref.ModelCopy, &ref).ID)
+		if err != nil {
+			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is left out: it can no longer be read]", ref.Name))
+			continue
+		}
+		m.Media, b.files = append(m.Media, file), append(b.files, ref.ID)
+	}
+	return m
+}
+
+func paragraphs(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
+}

@@ -1,0 +1,195 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"agent/internal/harness"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// work is the one thing that a session is doing: a run or a compaction.
+type work struct {
+	messageID string
+	cancel    context.CancelCauseFunc
+}
+
+// begin makes the session busy, and returns what to do the work with. Like all
+// that is unexported here, it is called with s.mu held.
+func (s *Session) begin(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
+	agent, err := s.host.options.Agent()
+	if err != nil {
+		return nil, nil, wire.Errorf(wire.BadRequest, "%v", err)
+	}
+	if err := s.runnable(); err != nil {
+		return nil, nil, err
+	}
+	if err := s.own(); err != nil {
+		return nil, nil, err
+	}
+	harness.Recover(s.journal)
+	ctx, cancel := context.WithCancelCause(ctx)
+	s.work = &work{messageID, cancel}
+	s.host.runs.Add(1)
+	return ctx, agent, nil
+}
+
+// end undoes begin, and starts the next message that is ready.
+func (s *Session) end() {
+	s.work.cancel(nil)
+	s.work = nil
+	if err := s.next(); err != nil {
+		clear(s.ready) // the queue is paused, and resuming it reports the error
+	}
+	_ = s.disown() // the records are safe, and the next Open mends the sidecar
+	s.host.runs.Done()
+}
+
+// start commits a message as the beginning of a run, and returns that record's number.
+func (s *Session) start(msg transcript.User, blobs ...store.Blob) (uint64, error) {
+	delete(s.ready, msg.ID)
+	ctx, agent, err := s.begin(context.Background(), msg.ID)
+	if err != nil {
+		return 0, err
+	}
+	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
+	if s.host.options.BrowserApprovals || s.host.options.Attended && s.claims > 0 {
+		turn.Approve = s.approve
+	}
+	if turn.Start, err = s.journal.Append(msg, blobs...); err != nil {
+		clear(s.ready)
+		s.end()
+		return 0, err
+	}
+	go func() {
+		err := agent.Run(ctx, turn)
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		harness.Conclude(s.journal, turn.Start.Seq, err)
+		s.end()
+	}()
+	return turn.Start.Seq, nil
+}
+
+// next starts the oldest queued message that is not paused, if the session is free.
+func (s *Session) next() error {
+	if s.work != nil || len(s.ready) == 0 {
+		return nil
+	}
+	queue, err := s.journal.Queue()
+	if err != nil {
+		return err
+	}
+	for _, e := range queue {
+		if msg := transcript.User(e.Body.(transcript.Queued)); s.ready[msg.ID] {
+			_, err := s.start(msg)
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) unpause(messageID string) {
+	if s.ready == nil {
+		s.ready = map[string]bool{}
+	}
+	s.ready[messageID] = true
+}
+
+func (s *Session) interrupt(cause error) {
+	clear(s.ready)
+	if s.work != nil {
+		s.work.cancel(cause)
+	}
+}
+
+// Interrupt stops the run and pauses the queue. The partial reply is kept.
+func (s *Session) Interrupt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interrupt(context.Canceled)
+}
+
+// Resume lets a paused queue run.
+func (s *Session) Resume() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue, err := s.journal.Queue()
+	if err != nil {
+		return err
+	}
+	for _, e := range queue {
+		s.unpause(e.Body.(transcript.Queued).ID)
+	}
+	return s.next()
+}
+
+// Withdraw takes a message out of the queue.
+func (s *Session) Withdraw(messageID string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.withdraw(messageID)
+}
+
+func (s *Session) withdraw(messageID string) error {
+	queue, err := s.journal.Queue()
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(queue, func(e transcript.Event) bool { return e.Body.(transcript.Queued).ID == messageID }) {
+		return wire.Errorf(wire.NotFound, "that message is no longer in the queue")
+	}
+	delete(s.ready, messageID)
+	_, err = s.journal.Append(transcript.Withdrawn{ID: messageID})
+	return err
+}
+
+// Stop ends one message, running or queued, and leaves the others alone; with no
+// message named, it is Interrupt. A message that has ended is no error.
+func (h *Host) Stop(ctx context.Context, id string, stop wire.Stop) error {
+	return h.route(ctx, id, func(s *Session) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		cause := context.Canceled
+		if stop.Failure != "" {
+			cause = errors.New(stop.Failure)
+		}
+		switch {
+		case stop.MessageID == "":
+			s.interrupt(cause)
+		case s.work != nil && s.work.messageID == stop.MessageID:
+			s.work.cancel(cause)
+		default:
+			if err := s.withdraw(stop.MessageID); !wire.Is(err, wire.NotFound) {
+				return err
+			}
+		}
+		return nil
+	}, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodPost, "/peer/sessions/"+id+"/stop", stop, nil)
+	})
+}
+
+// Compact replaces the model's window with a summary. Messages queue meanwhile.
+func (s *Session) Compact(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.work != nil {
+		return wire.Errorf(wire.Conflict, "the agent is working: compact when it has finished")
+	}
+	ctx, agent, err := s.begin(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer s.end()
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	return agent.Compact(ctx, s.journal)
+}

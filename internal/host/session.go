@@ -1,0 +1,127 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// Session is a session that this process has open. Its methods may be called
+// from any goroutine.
+type Session struct {
+	host    *Host
+	journal *store.Session
+	uses    int // guarded by host.mu
+
+	// mu makes admitting, starting and ending a run single steps. It is taken before host.mu.
+	mu      sync.Mutex
+	claims  int
+	work    *work
+	ready   map[string]bool // the queued messages that are not paused
+	asking  *question
+	closing bool
+}
+
+// ID is the session's ID.
+func (s *Session) ID() string { return s.journal.ID() }
+
+// Info describes the session.
+func (s *Session) Info() store.Info { return s.journal.Info() }
+
+// Draft returns the text that the user has typed and not sent.
+func (s *Session) Draft() string { return s.journal.Draft() }
+
+// SaveDraft replaces the draft, and does not wait for the disk.
+func (s *Session) SaveDraft(text string) { s.journal.SaveDraft(text) }
+
+// Follow is Host.Follow for this session.
+func (s *Session) Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error {
+	return s.host.Follow(ctx, s.ID(), after, each)
+}
+
+// Say admits a message typed at the terminal. The draft is cleared in the same
+// commit, so that after a crash the text is in exactly one of the two.
+func (s *Session) Say(text string) error {
+	draft := s.Draft()
+	s.SaveDraft("")
+	_, err := s.Submit(wire.Message{Text: text, Source: transcript.FromTerminal})
+	if err != nil {
+		s.SaveDraft(draft)
+	}
+	return err
+}
+
+// Release gives up the claim that Claim or Create made.
+func (s *Session) Release() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.claims--
+	return s.disown()
+}
+
+func (s *Session) claim() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.runnable(); err != nil {
+		return err
+	}
+	if err := s.own(); err != nil {
+		return err
+	}
+	s.claims++
+	if s.host.options.Kind == Terminal && !s.Info().Provisional {
+		_ = s.journal.Describe((*store.Info).Touch) // on a full disk the session still opens
+	}
+	return nil
+}
+
+// runnable says why this host may not run the session, if it may not.
+func (s *Session) runnable() error {
+	info := s.Info()
+	switch {
+	case s.closing:
+		return errClosing
+	case info.Trashed:
+		return inTrash(info.ID)
+	case info.Workspace != s.host.options.Store.Workspace():
+		return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s: run agent there, or use -C", info.ID, info.Workspace)
+	}
+	return nil
+}
+
+func inTrash(id string) error {
+	return wire.Errorf(wire.NotFound, "session %s is in the trash: `agent sessions restore %[1]s` brings it back", id)
+}
+
+// own keeps the session open, and reachable through this process, until disown.
+// Each claim and each piece of work has one such hold.
+func (s *Session) own() error {
+	if s.Info().Owner == nil {
+		owner, err := s.host.owner()
+		if err != nil {
+			return err
+		}
+		_ = s.journal.SetOwner(owner) // on a full disk others cannot find us, but the user can still read
+	}
+	s.host.keep(s)
+	return nil
+}
+
+func (s *Session) disown() error {
+	var err error
+	if s.claims == 0 && s.work == nil && !s.Info().Provisional {
+		err = s.journal.SetOwner(nil)
+	}
+	return errors.Join(err, s.host.let(s))
+}
+
+func (s *Session) shutDown() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = true
+	s.interrupt(context.Canceled)
+}

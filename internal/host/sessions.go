@@ -1,0 +1,172 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+const maxTitle = 200
+
+// List returns the workspace's sessions, the most recently used first. Each
+// Owner that it gives is alive.
+func (h *Host) List() ([]store.Info, error) {
+	infos, err := h.options.Store.List()
+	for i := range infos {
+		infos[i] = current(infos[i])
+	}
+	// A provisional session with no owner is all that a crash left of an empty one.
+	return slices.DeleteFunc(infos, func(info store.Info) bool { return info.Provisional && info.Owner == nil }), err
+}
+
+// Info describes a session of any workspace, as List does.
+func (h *Host) Info(id string) (store.Info, error) {
+	info, err := h.options.Store.Info(id)
+	return current(info), err
+}
+
+func current(info store.Info) store.Info {
+	if info.Owner != nil && !wire.Listening(info.Owner.Socket) {
+		info.Owner = nil
+	}
+	return info
+}
+
+// Latest returns the user's most recently used session, if there is one.
+func (h *Host) Latest() (store.Info, bool, error) {
+	return h.first(func(info store.Info) bool { return !info.Provisional || InTerminal(info) })
+}
+
+// LatestInTerminal returns the most recently used of the sessions that TUIs show.
+func (h *Host) LatestInTerminal() (store.Info, bool, error) { return h.first(InTerminal) }
+
+// InTerminal reports whether a TUI's process owns the session.
+func InTerminal(info store.Info) bool {
+	return info.Owner != nil && Kind(info.Owner.Kind) == Terminal
+}
+
+func (h *Host) first(wanted func(store.Info) bool) (store.Info, bool, error) {
+	infos, err := h.List()
+	for _, info := range infos {
+		if !info.Trashed && info.Connector == "" && wanted(info) {
+			return info, true, nil
+		}
+	}
+	return store.Info{}, false, err
+}
+
+// Add makes an empty session that stays, and that nobody owns.
+func (h *Host) Add() (store.Info, error) {
+	id, err := h.options.Store.Create(false)
+	if err != nil {
+		return store.Info{}, err
+	}
+	return h.Info(id)
+}
+
+// Update renames a session, or moves it into or out of the trash. Trashing
+// interrupts its run.
+func (h *Host) Update(ctx context.Context, id string, change wire.Change) error {
+	if change.Title != nil {
+		change.Title = new(strings.TrimSpace(transcript.Line(*change.Title)))
+		if length := utf8.RuneCountInString(*change.Title); length == 0 || length > maxTitle {
+			return wire.Errorf(wire.BadRequest, "a title has 1 to %d characters", maxTitle)
+		}
+	}
+	return h.route(ctx, id, func(s *Session) error { return s.update(change) }, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodPatch, "/api/sessions/"+id, change, nil)
+	})
+}
+
+func (s *Session) update(change wire.Change) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.Info()
+	if before.Owner != nil && s.host.options.Kind == Headless {
+		return wire.Errorf(wire.Busy, "session %s is running", s.ID())
+	}
+	err := s.journal.Describe(func(info *store.Info) {
+		info.Provisional = false
+		if change.Title != nil {
+			info.Title = *change.Title
+		}
+		if change.Trashed != nil {
+			info.Trashed = *change.Trashed
+		}
+	})
+	if err != nil || before.Trashed || !s.Info().Trashed {
+		return err
+	}
+	s.interrupt(context.Canceled)
+	if s.claims > 0 {
+		_, err = s.journal.Append(transcript.Notice{Text: "This session was moved to the trash. To go on: agent sessions restore " + s.ID()})
+	}
+	return err
+}
+
+// Purge deletes a session from the disk, damaged or not, unless it has an owner.
+func (h *Host) Purge(ctx context.Context, id string) error {
+	err := h.route(ctx, id, func(s *Session) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if owner := s.Info().Owner; owner != nil {
+			return &OwnedError{id, *owner}
+		}
+		s.closing = true
+		return s.journal.Purge()
+	}, nil)
+	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
+		return h.options.Store.Remove(id)
+	}
+	return err
+}
+
+// Snapshot returns a copy of a session's file, which Import takes.
+func (h *Host) Snapshot(ctx context.Context, id string) (io.ReadCloser, error) {
+	var snapshot io.ReadCloser
+	err := h.route(ctx, id, func(s *Session) (err error) {
+		snapshot, err = s.journal.Snapshot()
+		return err
+	}, func(owner wire.Client) error {
+		response, err := owner.Get(ctx, "/peer/sessions/"+id+"/snapshot") //nolint:bodyclose // the caller closes it
+		if err == nil {
+			snapshot = response.Body
+		}
+		return err
+	})
+	return snapshot, err
+}
+
+// Fork copies a session's conversation and media into a new one. The queue and
+// the draft stay with the original.
+func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
+	snapshot, err := h.Snapshot(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Close()
+	forkID, err := h.options.Store.Import(snapshot, nil)
+	if err != nil {
+		return nil, err
+	}
+	fork, err := h.Claim(ctx, forkID)
+	if err != nil {
+		return nil, err
+	}
+	fork.SaveDraft("")
+	queue, err := fork.journal.Queue()
+	for _, e := range queue {
+		err = errors.Join(err, fork.Withdraw(e.Body.(transcript.Queued).ID))
+	}
+	return fork, errors.Join(err, fork.journal.Describe(func(info *store.Info) {
+		info.Title = strings.TrimSpace(info.Title + " (fork)")
+	}))
+}

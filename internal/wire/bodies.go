@@ -1,0 +1,61 @@
+package wire
+
+import (
+	"agent/internal/media"
+	"agent/internal/transcript"
+)
+
+// Message is a prompt for a session.
+type Message struct {
+	Text   string            `json:"text"`
+	Files  []media.File      `json:"files,omitempty"`
+	Source transcript.Source `json:"source"`
+	// Key is a retry key: the same key and content is admitted once.
+	Key string `json:"key,omitempty"`
+	// Flags names the sender's flags that choose a model or rules. Another
+	// process cannot honour them, and so refuses the message.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// Receipt acknowledges a Message, which is on disk.
+type Receipt struct {
+	MessageID string `json:"message_id"`
+	// Seq is the message's first record.
+	Seq uint64 `json:"seq"`
+}
+
+// Parcel is what a script delivers to builtin.web.
+type Parcel struct {
+	Text  string       `json:"text"`
+	Files []media.File `json:"files,omitempty"`
+	Key   string       `json:"key,omitempty"`
+}
+
+// Stop ends a message's run, or takes it out of the queue.
+type Stop struct {
+	// MessageID is empty for whichever message is running.
+	MessageID string `json:"message_id,omitempty"`
+	// Failure makes the run fail with this error, instead of being interrupted.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Change is a change to a session's description. Nil leaves a field as it is.
+type Change struct {
+	Title   *string `json:"title,omitempty"`
+	Trashed *bool   `json:"trashed,omitempty"`
+}
+
+// Invite asks a running process for a way into its companion.
+type Invite struct {
+	// Port is the port to open, or zero for the configured one or any.
+	Port    int    `json:"port,omitempty"`
+	Session string `json:"session,omitempty"`
+}
+
+// Links answers an Invite.
+type Links struct {
+	// URL holds the token, and is for the user's eyes.
+	URL string `json:"url"`
+	// Launch holds a single-use code instead, and is for a browser's command line.
+	Launch string `json:"launch"`
+}

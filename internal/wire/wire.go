@@ -1,0 +1,99 @@
+// Package wire holds what the listeners and their client share: the envelopes,
+// the bodies of requests, the event stream and the Unix socket.
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// Code names a kind of failure, for programs.
+type Code string
+
+// The codes of an Error.
+const (
+	BadRequest   Code = "bad_request"
+	Unauthorized Code = "unauthorized"
+	Forbidden    Code = "forbidden"
+	NotFound     Code = "not_found"
+	Conflict     Code = "conflict"
+	TooLarge     Code = "too_large"
+	Unsupported  Code = "unsupported_media"
+	QueueFull    Code = "queue_full"
+	// Busy means that the request was not carried out, and may be tried again.
+	Busy     Code = "busy"
+	Internal Code = "internal"
+)
+
+var statuses = map[Code]int{
+	BadRequest:   http.StatusBadRequest,
+	Unauthorized: http.StatusUnauthorized,
+	Forbidden:    http.StatusForbidden,
+	NotFound:     http.StatusNotFound,
+	Conflict:     http.StatusConflict,
+	TooLarge:     http.StatusRequestEntityTooLarge,
+	Unsupported:  http.StatusUnsupportedMediaType,
+	QueueFull:    http.StatusTooManyRequests,
+	Busy:         http.StatusServiceUnavailable,
+	Internal:     http.StatusInternalServerError,
+}
+
+// Error is a refused or failed request, and the envelope that carries it.
+type Error struct {
+	Message string `json:"error"`
+	Code    Code   `json:"code"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an *Error.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{fmt.Sprintf(format, args...), code}
+}
+
+// Is reports whether err is an *Error with the code.
+func Is(err error, code Code) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}
+
+type success struct {
+	Data any `json:"data"`
+}
+
+// Respond sends data in the envelope of a success.
+func Respond(w http.ResponseWriter, data any) {
+	send(w, http.StatusOK, success{data})
+}
+
+// Fail sends the envelope of a failure.
+func Fail(w http.ResponseWriter, failure *Error) {
+	send(w, statuses[failure.Code], failure)
+}
+
+func send(w http.ResponseWriter, status int, envelope any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(envelope) // the client has gone, and there is nobody to tell
+}
+
+// Decode reads a request's JSON body of at most limit bytes. An empty body is `{}`.
+func Decode(r *http.Request, limit int64, body any) error {
+	tooLarge := Errorf(TooLarge, "the request is larger than %d bytes", limit)
+	if r.ContentLength > limit {
+		return tooLarge
+	}
+	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, limit))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(body)
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Errorf(BadRequest, "the request's body is not the JSON that this route takes: %v", err)
+	}
+	return nil
+}

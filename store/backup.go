@@ -1,0 +1,114 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/transcript"
+)
+
+// Snapshot copies the session as it is now, and returns the copy to read at
+// leisure. Closing it deletes it.
+func (s *Session) Snapshot() (io.ReadCloser, error) {
+	if err := s.save(); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+".tmp"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name()) // where an open file can go at once, a crash leaves no copy
+	snapshot := temporary{file}
+	err = s.db.view(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(file)
+		return err
+	})
+	if err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(err, snapshot.Close())
+	}
+	return snapshot, nil
+}
+
+type temporary struct{ *os.File }
+
+func (t temporary) Close() error {
+	defer os.Remove(t.Name())
+	return t.File.Close()
+}
+
+// Import adds a snapshot to this workspace as a new session, and returns its ID.
+// check, if given, gets the path of the copy before anything else opens it.
+func (st *Store) Import(snapshot io.Reader, check func(path string) error) (string, error) {
+	id := transcript.NewID()
+	return id, st.install(id, func(path string) error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, snapshot)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		if check != nil {
+			if err := check(path); err != nil {
+				return err
+			}
+		}
+		db, err := openDatabase(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(db.update(func(tx *bolt.Tx) error {
+			var info Info
+			if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &info); err != nil {
+				return err
+			}
+			info.ID, info.Workspace, info.Trashed = id, st.workspace, false
+			info.use("", nil)
+			return putJSON(tx.Bucket(metaBucket), infoKey, info)
+		}), db.bolt.Close())
+	})
+}
+
+// Check reads the whole of a session's file against its checksums, and then
+// has bbolt check its structure. That last step can crash on a damaged file
+// beyond recovery, so Check belongs in a process of its own.
+func Check(path string) error {
+	db, err := openDatabase(path)
+	if err != nil {
+		return err
+	}
+	defer db.bolt.Close()
+	return db.view(func(tx *bolt.Tx) error {
+		for _, name := range buckets {
+			if tx.Bucket(name) == nil {
+				return damage("it lacks the bucket " + string(name))
+			}
+		}
+		if err := (&Session{db: db}).load(tx); err != nil {
+			return err
+		}
+		for seq := range tx.Bucket(recordsBucket).Sequence() {
+			if _, err := record(tx, seq+1); err != nil {
+				return err
+			}
+		}
+		err := tx.Bucket(filesBucket).ForEachBucket(func(id []byte) error {
+			_, err := readFile(tx, string(id))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for fault := range tx.Check() {
+			err = damage(fault.Error())
+		}
+		return err
+	})
+}

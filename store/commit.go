@@ -1,0 +1,190 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+)
+
+// ErrUncertain means that a write reached the file but could not be synced, so
+// it may or may not survive a power cut. It must not be retried blindly.
+var ErrUncertain = errors.New("the outcome is unknown")
+
+// Append commits a record with the files that it refers to, or nothing.
+func (s *Session) Append(body transcript.Body, blobs ...Blob) (transcript.Event, error) {
+	if _, ok := body.(transcript.Delivery); ok {
+		return transcript.Event{}, errors.New("a delivery is committed by Deliver")
+	}
+	return s.append(blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil })
+}
+
+// Deliver stores d's text and every file, or nothing, and returns the receipt.
+// It checks the files and the anchor itself, whoever has checked them before.
+func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript.Delivery, error) {
+	if err := media.Delivery.Check(files); err != nil {
+		return transcript.Delivery{}, err
+	}
+	d.ID, d.Files = transcript.NewID(), []transcript.File{}
+	blobs := make([]Blob, len(files))
+	for i, file := range files {
+		blobs[i] = NewBlob(file)
+		d.Files = append(d.Files, blobs[i].File)
+	}
+	_, err := s.append(blobs, func(tx *bolt.Tx) (transcript.Body, error) {
+		if d.Origin.Kind == transcript.ByScript {
+			d.Anchor = transcript.Anchor{Seq: tx.Bucket(recordsBucket).Sequence()}
+			return d, nil
+		}
+		return d, checkAnchor(tx, d)
+	})
+	if err != nil {
+		return transcript.Delivery{}, err
+	}
+	return d, nil
+}
+
+// checkAnchor requires the call that sends d to be in the journal, started and
+// not yet answered.
+func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
+	running := false
+	for seq := max(d.Anchor.Seq, 1); seq <= tx.Bucket(recordsBucket).Sequence(); seq++ {
+		e, err := record(tx, seq)
+		if err != nil {
+			return err
+		}
+		switch body := e.Body.(type) {
+		case transcript.ToolStart:
+			running = running || body.Anchor == d.Anchor
+		case transcript.ToolResult:
+			running = running && body.Anchor != d.Anchor
+		}
+	}
+	if !running {
+		return errors.New("the call that sent it is not running")
+	}
+	return nil
+}
+
+func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, error)) (transcript.Event, error) {
+	var e transcript.Event
+	err := s.commit(func(tx *bolt.Tx, info *Info) (err error) {
+		if e.Body, err = build(tx); err != nil {
+			return err
+		}
+		for _, blob := range blobs {
+			if err := blob.put(tx); err != nil {
+				return err
+			}
+		}
+		records := tx.Bucket(recordsBucket)
+		records.FillPercent = 1 // keys only ever grow
+		if e.Seq, err = records.NextSequence(); err != nil {
+			return err
+		}
+		e.Time, info.LastSeq = time.Now().UTC().Truncate(time.Millisecond), e.Seq
+		return errors.Join(putJSON(records, number(e.Seq), e), index(tx, e, info))
+	}, func() { s.live.recorded(e.Body) })
+	return e, err
+}
+
+// indexed lists the types that All and Last can find.
+var indexed = []string{
+	transcript.User{}.Type(), transcript.Result{}.Type(), transcript.Delivery{}.Type(),
+	transcript.Compaction{}.Type(), transcript.Decision{}.Type(),
+}
+
+// index keeps all that is derived from the records in step with a new one.
+func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
+	var errs []error
+	queue, key := tx.Bucket(queueBucket), ""
+	switch body := e.Body.(type) {
+	case transcript.Queued:
+		key = body.Key
+		info.use(body.Text, body.Files)
+		errs = append(errs, queue.Put([]byte(body.ID), number(e.Seq)))
+	case transcript.User:
+		key = body.Key
+		info.use(body.Text, body.Files)
+		errs = append(errs, queue.Delete([]byte(body.ID)))
+	case transcript.Withdrawn:
+		errs = append(errs, queue.Delete([]byte(body.ID)))
+	case transcript.Delivery:
+		key = body.Key
+		info.use(body.Text, body.Files)
+	}
+	if endsReply(e.Body) {
+		errs = append(errs, tx.Bucket(liveBucket).Delete(replyKey))
+	}
+	if keys := tx.Bucket(keysBucket); key != "" && keys.Get([]byte(key)) == nil {
+		errs = append(errs, keys.Put([]byte(key), number(e.Seq)))
+	}
+	if slices.Contains(indexed, e.Body.Type()) {
+		errs = append(errs, tx.Bucket(indexBucket).Put(indexKey(e.Body.Type(), e.Seq), nil))
+	}
+	return errors.Join(errs...)
+}
+
+// commit runs write in one transaction with whatever is unsaved of the reply and
+// the draft. On success it runs then, if given, as readers are woken.
+func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.mu.Lock()
+	before, unsaved := s.info, s.live.unsaved()
+	s.mu.Unlock()
+
+	after, id := before, 0
+	err := s.db.update(func(tx *bolt.Tx) error {
+		id = tx.ID()
+		if err := errors.Join(unsaved.put(tx, &after), write(tx, &after)); err != nil {
+			return err
+		}
+		if !described(before, after) {
+			return nil
+		}
+		stored := after
+		stored.Owner = nil
+		return putJSON(tx.Bucket(metaBucket), infoKey, stored)
+	})
+	if err != nil {
+		if !s.committed(id) {
+			return fmt.Errorf("nothing was stored in session %s: %w", s.ID(), err)
+		}
+		err = fmt.Errorf("%w: session %s: %w", ErrUncertain, s.ID(), err)
+	}
+
+	s.mu.Lock()
+	s.info = after
+	s.live.saved(unsaved)
+	if then != nil {
+		then()
+	}
+	s.wakeReaders()
+	s.mu.Unlock()
+	if described(before, after) {
+		_ = writeSidecar(s.db.path, after) // the commit stands, and the next Open mends the sidecar
+	}
+	return err
+}
+
+// described reports whether more than the sequence number has changed.
+func described(before, after Info) bool {
+	before.LastSeq = after.LastSeq
+	return before != after
+}
+
+// committed reports whether readers see the transaction id, despite its error.
+func (s *Session) committed(id int) bool {
+	seen := false
+	_ = s.db.view(func(tx *bolt.Tx) error {
+		seen = id != 0 && tx.ID() >= id
+		return nil
+	})
+	return seen
+}

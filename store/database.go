@@ -1,0 +1,182 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// format is the version of the layout below and of the records in it.
+const format = 1
+
+// The buckets of a session's file.
+var (
+	metaBucket    = []byte("meta")    // formatKey, infoKey
+	recordsBucket = []byte("records") // sequence number → event
+	indexBucket   = []byte("index")   // type, 0, sequence number → nothing
+	queueBucket   = []byte("queue")   // message ID → sequence number of its Queued
+	keysBucket    = []byte("keys")    // retry key → sequence number of its first use
+	liveBucket    = []byte("live")    // replyKey, draftKey
+	filesBucket   = []byte("files")   // file ID → a bucket of infoKey and chunks
+
+	buckets = [][]byte{metaBucket, recordsBucket, indexBucket, queueBucket, keysBucket, liveBucket, filesBucket}
+
+	formatKey = []byte("format")
+	infoKey   = []byte("info")
+	replyKey  = []byte("reply")
+	draftKey  = []byte("draft")
+)
+
+// ErrLocked means that another process has the session open.
+var ErrLocked = errors.New("the session is open in another process")
+
+// DamagedError reports a session file that does not hold what was written to it.
+type DamagedError struct {
+	Path  string
+	Cause string
+}
+
+func (e *DamagedError) Error() string {
+	return fmt.Sprintf("%s is damaged (%s); it has been left as it is", e.Path, e.Cause)
+}
+
+// damage is a fault in the file's content, found inside a transaction.
+type damage string
+
+func (d damage) Error() string { return string(d) }
+
+// database is a bbolt file whose faults are errors.
+type database struct {
+	bolt *bolt.DB
+	path string
+}
+
+// openDatabase takes the lock of an existing file without waiting.
+func openDatabase(path string) (*database, error) {
+	db := &database{path: path}
+	var file *os.File
+	options := boltOptions()
+	options.OpenFile = func(name string, flag int, mode fs.FileMode) (*os.File, error) {
+		if stat, err := os.Stat(name); err == nil && stat.Size() == 0 {
+			return nil, damage("it is empty") // bbolt would make it a new database
+		}
+		var err error
+		file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
+		return file, err
+	}
+	returned := false
+	err := db.guard(func() (err error) {
+		db.bolt, err = bolt.Open(path, 0o600, options)
+		returned = true
+		return err
+	})
+	var damaged *DamagedError
+	var errno syscall.Errno
+	switch {
+	case !returned:
+		abandon(file)
+		return nil, err
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, ErrLocked
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, sessionNotFound(idOf(path))
+	case errors.As(err, &damaged), errors.As(err, &errno):
+		return nil, err
+	case err != nil:
+		return nil, &DamagedError{path, err.Error()}
+	}
+	if err := db.view(func(tx *bolt.Tx) error { return checkHeader(tx, path) }); err != nil {
+		return nil, errors.Join(err, db.bolt.Close())
+	}
+	return db, nil
+}
+
+func boltOptions() *bolt.Options {
+	// Any timeout below bbolt's retry interval means one try.
+	return &bolt.Options{Timeout: 1, InitialMmapSize: initialMmapSize}
+}
+
+func checkHeader(tx *bolt.Tx, path string) error {
+	stat, err := os.Stat(path)
+	if err != nil {
+		return sessionNotFound(idOf(path)) // purged while we took the lock
+	}
+	if stat.Size() < tx.Size() {
+		return damage("it is cut short")
+	}
+	meta := tx.Bucket(metaBucket)
+	if meta == nil {
+		return damage("it is not a session")
+	}
+	version, err := strconv.Atoi(string(meta.Get(formatKey)))
+	if err != nil || version < 1 {
+		return damage("it has no format version")
+	}
+	if version > format {
+		return fmt.Errorf("%s has format %d, and this agent reads up to format %d: upgrade agent", path, version, format)
+	}
+	return nil
+}
+
+func (db *database) view(read func(*bolt.Tx) error) error {
+	return db.guard(func() error { return db.bolt.View(read) })
+}
+
+func (db *database) update(write func(*bolt.Tx) error) error {
+	return db.guard(func() error { return db.bolt.Update(write) })
+}
+
+func (db *database) guard(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		var found damage
+		if cause := recover(); cause != nil {
+			err = &DamagedError{db.path, fmt.Sprintf("%.80v", fmt.Sprint(cause))}
+		} else if errors.As(err, &found) {
+			err = &DamagedError{db.path, string(found)}
+		}
+	}()
+	return use()
+}
+
+// putJSON stores value's JSON behind its CRC-32.
+func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	sum := binary.BigEndian.AppendUint32(make([]byte, 0, crc32.Size+len(data)), crc32.ChecksumIEEE(data))
+	return bucket.Put(key, append(sum, data...))
+}
+
+// getJSON reads what putJSON stored, and names it as what if that is damaged.
+func getJSON(stored []byte, what string, value any) error {
+	if len(stored) < crc32.Size {
+		return damage(what + " is missing")
+	}
+	data := stored[crc32.Size:]
+	if binary.BigEndian.Uint32(stored) != crc32.ChecksumIEEE(data) {
+		return damage(what + " fails its checksum")
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return damage(what + ": " + err.Error())
+	}
+	return nil
+}
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+func indexKey(eventType string, seq uint64) []byte {
+	return bytes.Join([][]byte{[]byte(eventType), number(seq)}, []byte{0})
+}

@@ -1,0 +1,34 @@
+//go:build unix
+
+package store
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// initialMmapSize spares most sessions a remap, which waits for every reader.
+const initialMmapSize = 256 << 20
+
+// abandon lets go of a file that bbolt panicked on. Its mapping is out of reach
+// and would keep the lock, so closing is not enough.
+func abandon(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	_ = file.Close()
+}
+
+// syncDir makes the names in dir durable.
+func syncDir(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// discard deletes the files while it still holds the lock, so that nobody can
+// open the session and write to it in between.
+func (db *database) discard() error {
+	return errors.Join(remove(db.path), db.bolt.Close())
+}

@@ -1,0 +1,20 @@
+package store
+
+import (
+	"errors"
+	"os"
+)
+
+// initialMmapSize is zero because Windows grows a file to the size of its mapping.
+const initialMmapSize = 0
+
+// abandon lets go of a file that bbolt panicked on.
+func abandon(file *os.File) { _ = file.Close() }
+
+// syncDir has nothing to do: Windows cannot sync a folder.
+func syncDir(string) error { return nil }
+
+// discard closes first, since Windows does not delete a file that anyone has open.
+func (db *database) discard() error {
+	return errors.Join(db.bolt.Close(), remove(db.path))
+}

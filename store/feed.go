@@ -1,0 +1,80 @@
+package store
+
+import (
+	"agent/internal/transcript"
+)
+
+// Cursor is one reader's place in a session. Set Seq to the last record that it
+// has; the cursor then stays valid when the session is closed and opened again.
+type Cursor struct {
+	Seq uint64
+
+	reply           *reply
+	text, reasoning int // bytes of reply that the reader has
+	announced       *transcript.Result
+}
+
+// Page is a reader's next events.
+type Page struct {
+	Events []transcript.Event
+	// More means that there are further records to read now.
+	More bool
+	// Wake is closed when anything changes after this page, closing included.
+	Wake <-chan struct{}
+}
+
+// Read returns what follows c, and advances it. Writers never wait for readers:
+// one that falls behind reads the journal, and gets its deltas joined into one.
+func (s *Session) Read(c *Cursor) (Page, error) {
+	// The head, the reply and the wake channel must be of the same moment.
+	s.mu.Lock()
+	head, current, unrecorded := s.info.LastSeq, s.live.reply, s.live.unrecorded
+	page := Page{Wake: s.wake}
+	var text, reasoning string
+	if current != nil {
+		text, reasoning = current.text.String(), current.reasoning.String()
+	}
+	s.mu.Unlock()
+
+	if c.Seq < head {
+		const pageRecords = 128
+		var err error
+		if page.Events, err = s.Records(c.Seq, min(head, c.Seq+pageRecords)); err != nil {
+			return Page{}, err
+		}
+		for _, e := range page.Events {
+			c.Seq = e.Seq
+			if endsReply(e.Body) {
+				c.reply, c.text, c.reasoning = nil, 0, 0
+			}
+		}
+	}
+	if page.More = c.Seq < head; page.More {
+		return page, nil
+	}
+	if delta, ok := c.advance(current, text, reasoning); ok {
+		page.Events = append(page.Events, transcript.Event{Body: delta})
+	}
+	if unrecorded != nil && unrecorded != c.announced {
+		c.announced = unrecorded
+		page.Events = append(page.Events, transcript.Event{Body: *unrecorded})
+	}
+	return page, nil
+}
+
+// advance returns the part of the reply that the reader lacks.
+func (c *Cursor) advance(current *reply, text, reasoning string) (transcript.Delta, bool) {
+	delta := transcript.Delta{Reset: true, Text: text, Reasoning: reasoning}
+	had := c.text+c.reasoning > 0
+	if had && c.reply == current {
+		delta = transcript.Delta{Text: text[c.text:], Reasoning: reasoning[c.reasoning:]}
+	}
+	c.reply, c.text, c.reasoning = current, len(text), len(reasoning)
+	return delta, delta.Text != "" || delta.Reasoning != "" || delta.Reset && had
+}
+
+// wakeReaders is called with mu held.
+func (s *Session) wakeReaders() {
+	close(s.wake)
+	s.wake = make(chan struct{})
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"agent/internal/transcript"
+)
+
+// SessionOfKey returns the session in which this workspace first used a retry
+// key, or "" if there is none or it has been purged.
+func (st *Store) SessionOfKey(key string) string {
+	id, _ := os.ReadFile(st.keyPath(key))
+	if _, err := st.Path(string(id)); err != nil {
+		return ""
+	}
+	return string(id)
+}
+
+// BindKey ties a retry key to the session id, unless it is tied to another, and
+// returns the session that has it. So a retry that names no session finds the
+// one of the first try, even if both run at once.
+func (st *Store) BindKey(key, id string) (string, error) {
+	path := st.keyPath(key)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	unfinished := path + "." + transcript.NewID()
+	defer os.Remove(unfinished)
+	file, err := os.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(id)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	if err = os.Link(unfinished, path); errors.Is(err, fs.ErrExist) {
+		if bound := st.SessionOfKey(key); bound != "" {
+			return bound, nil
+		}
+		err = os.Rename(unfinished, path)
+	}
+	if err != nil {
+		return "", err
+	}
+	return id, syncDir(filepath.Dir(path))
+}
+
+func (st *Store) keyPath(key string) string {
+	return filepath.Join(st.dir, "keys", Digest([]byte(key)))
+}

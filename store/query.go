@@ -1,0 +1,112 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/transcript"
+)
+
+// End stands for the last record, whichever that is.
+const End = math.MaxUint64
+
+// Records returns the records after the first number, up to and with the second.
+func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
+	var events []transcript.Event
+	err := s.db.view(func(tx *bolt.Tx) error {
+		for seq := after + 1; seq <= min(through, tx.Bucket(recordsBucket).Sequence()); seq++ {
+			e, err := record(tx, seq)
+			if err != nil {
+				return err
+			}
+			events = append(events, e)
+		}
+		return nil
+	})
+	return events, err
+}
+
+func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
+	var e transcript.Event
+	err := getJSON(tx.Bucket(recordsBucket).Get(number(seq)), fmt.Sprint("record ", seq), &e)
+	return e, err
+}
+
+// All returns the session's records of type B, which must be an indexed one.
+func All[B transcript.Body](s *Session) ([]transcript.Event, error) {
+	var events []transcript.Event
+	err := s.db.view(func(tx *bolt.Tx) error {
+		prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
+		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			e, err := record(tx, binary.BigEndian.Uint64(key[len(prefix):]))
+			if err != nil {
+				return err
+			}
+			events = append(events, e)
+		}
+		return nil
+	})
+	return events, err
+}
+
+// Last returns the session's newest record of type B, which must be an indexed
+// one, and its sequence number. That is zero if there is none.
+func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
+		var key []byte
+		if beyond, _ := cursor.Seek(indexKey(body.Type(), End)); beyond == nil {
+			key, _ = cursor.Last()
+		} else {
+			key, _ = cursor.Prev()
+		}
+		if !bytes.HasPrefix(key, prefix) {
+			return nil
+		}
+		e, err := record(tx, binary.BigEndian.Uint64(key[len(prefix):]))
+		if err == nil {
+			body, seq = e.Body.(B), e.Seq
+		}
+		return err
+	})
+	return body, seq, err
+}
+
+func indexPrefix[B transcript.Body]() []byte {
+	var body B
+	return append([]byte(body.Type()), 0)
+}
+
+// Queue returns the Queued records that still wait, oldest first.
+func (s *Session) Queue() ([]transcript.Event, error) {
+	var events []transcript.Event
+	err := s.db.view(func(tx *bolt.Tx) error {
+		return tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
+			e, err := record(tx, binary.BigEndian.Uint64(seq))
+			events = append(events, e)
+			return err
+		})
+	})
+	slices.SortFunc(events, func(a, b transcript.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	return events, err
+}
+
+// ByKey returns the record that first used a retry key. Its Seq is zero if none did.
+func (s *Session) ByKey(key string) (e transcript.Event, err error) {
+	if key == "" {
+		return e, nil
+	}
+	err = s.db.view(func(tx *bolt.Tx) (err error) {
+		if seq := tx.Bucket(keysBucket).Get([]byte(key)); seq != nil {
+			e, err = record(tx, binary.BigEndian.Uint64(seq))
+		}
+		return err
+	})
+	return e, err
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/transcript"
+)
+
+// allocSize is the step by which a session's file grows.
+const allocSize = 256 << 10
+
+// Session is an open session, whose lock this process holds until Close.
+// Its methods may be called from any goroutine.
+type Session struct {
+	db *database
+
+	// writing orders commits, and is taken before mu.
+	writing sync.Mutex
+	closed  bool
+
+	// mu guards the rest and is never held across a disk write.
+	mu   sync.Mutex
+	info Info
+	live live
+	wake chan struct{}
+}
+
+// Create makes an empty session and returns its ID. See Info.Provisional.
+func (st *Store) Create(provisional bool) (string, error) {
+	now := time.Now().UTC()
+	info := Info{ID: transcript.NewID(), Workspace: st.workspace, Created: now, Used: now, Provisional: provisional}
+	err := st.install(info.ID, func(path string) error {
+		db, err := bolt.Open(path, 0o600, boltOptions())
+		if err != nil {
+			return err
+		}
+		db.AllocSize = allocSize
+		return errors.Join(db.Update(func(tx *bolt.Tx) error { return initialise(tx, info) }), db.Close())
+	})
+	if err != nil {
+		return "", fmt.Errorf("cannot create a session: %w", err)
+	}
+	return info.ID, nil
+}
+
+func initialise(tx *bolt.Tx, info Info) error {
+	for _, name := range buckets {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	meta := tx.Bucket(metaBucket)
+	return errors.Join(meta.Put(formatKey, []byte(strconv.Itoa(format))), putJSON(meta, infoKey, info))
+}
+
+// install has build write a session's file under another name, so that a crash
+// leaves no half-made session.
+func (st *Store) install(id string, build func(path string) error) error {
+	if err := os.MkdirAll(st.dir, 0o700); err != nil {
+		return err
+	}
+	unfinished := filepath.Join(st.dir, transcript.NewID()+".tmp")
+	defer os.Remove(unfinished)
+	if err := build(unfinished); err != nil {
+		return err
+	}
+	if err := os.Rename(unfinished, filepath.Join(st.dir, id+journalExt)); err != nil {
+		return err
+	}
+	return syncDir(st.dir)
+}
+
+// Open takes the session's lock, or fails at once with ErrLocked.
+func (st *Store) Open(id string) (*Session, error) {
+	path, err := st.Path(id)
+	if err != nil {
+		return nil, err
+	}
+	return open(path)
+}
+
+func open(path string) (*Session, error) {
+	db, err := openDatabase(path)
+	if err != nil {
+		return nil, err
+	}
+	db.bolt.AllocSize = allocSize
+	s := &Session{db: db, wake: make(chan struct{})}
+	if err := db.view(s.load); err != nil {
+		return nil, errors.Join(err, db.bolt.Close())
+	}
+	_ = writeSidecar(path, s.info) // a full disk must not keep anyone from reading
+	return s, nil
+}
+
+func (s *Session) load(tx *bolt.Tx) error {
+	if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &s.info); err != nil {
+		return err
+	}
+	s.info.ID, s.info.LastSeq, s.info.Owner = idOf(s.db.path), tx.Bucket(recordsBucket).Sequence(), nil
+	return s.live.load(tx)
+}
+
+// ID is the session's ID.
+func (s *Session) ID() string { return idOf(s.db.path) }
+
+// OutputDir is a folder for tools' long output, which goes when the session does.
+func (s *Session) OutputDir() string { return sibling(s.db.path, outputExt) }
+
+// Info describes the session as it is now.
+func (s *Session) Info() Info {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.info
+}
+
+// SetOwner tells other processes where to reach this one. Nil withdraws that.
+func (s *Session) SetOwner(owner *Owner) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.mu.Lock()
+	s.info.Owner = owner
+	s.wakeReaders()
+	s.mu.Unlock()
+	return writeSidecar(s.db.path, s.Info())
+}
+
+// Describe changes the session's Info.
+func (s *Session) Describe(change func(*Info)) error {
+	return s.commit(func(_ *bolt.Tx, info *Info) error {
+		change(info)
+		return nil
+	}, nil)
+}
+
+// Close saves the draft and frees the lock.
+func (s *Session) Close() error {
+	return errors.Join(s.save(), s.close(false))
+}
+
+// Purge closes the session and deletes all of it from the disk.
+func (s *Session) Purge() error { return s.close(true) }
+
+func (s *Session) close(purge bool) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	s.mu.Lock()
+	s.live.stopTimer()
+	unused := s.info.Provisional && s.info.Owner != nil
+	s.info.Owner = nil
+	s.wakeReaders()
+	s.mu.Unlock()
+	if purge || unused {
+		return s.db.discard()
+	}
+	_ = writeSidecar(s.db.path, s.Info()) // the next Open mends it
+	return s.db.bolt.Close()
+}

@@ -1,0 +1,165 @@
+// Package store keeps sessions on disk.
+//
+// A session is one bbolt file: an append-only journal of records, the files
+// that they refer to, and the streaming reply and unsent draft, which are
+// overwritten. Whatever Append or Deliver has acknowledged is on disk.
+//
+// Only one process can have a session open, even to read it, and a crash frees
+// the lock. So beside each file lies a JSON sidecar with its Info, which
+// listings read and which names the process to ask instead. A sidecar is only
+// a cache: opening the session rebuilds it.
+//
+// bbolt trusts its file, and panics or faults on a bad one. Every transaction
+// here turns that into a DamagedError, and checksums catch what bbolt cannot
+// see. No transaction outlives the call that began it, so a slow reader never
+// holds up a writer.
+package store
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The endings of a session's files.
+const (
+	journalExt = ".db"
+	sidecarExt = ".json"
+	outputExt  = ".out"
+)
+
+// ErrNotFound means that there is no such session, or no such file in it.
+var ErrNotFound = errors.New("not found")
+
+var (
+	validID    = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
+	notInNames = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+)
+
+// Store is the sessions of one workspace. It also finds any other by its ID.
+type Store struct {
+	root      string // holds a folder for each workspace
+	dir       string
+	workspace string
+}
+
+// New returns the workspace's store under dataDir, and touches no file.
+func New(dataDir, workspace string) *Store {
+	name := notInNames.ReplaceAllString(filepath.Base(workspace), "")
+	sum := sha256.Sum256([]byte(workspace))
+	root := filepath.Join(dataDir, "sessions")
+	return &Store{root, filepath.Join(root, fmt.Sprintf("%x-%.32s", sum[:6], name)), workspace}
+}
+
+// Workspace is the folder whose sessions these are.
+func (st *Store) Workspace() string { return st.workspace }
+
+// Path returns the session's file.
+func (st *Store) Path(id string) (string, error) {
+	if validID.MatchString(id) {
+		if path := filepath.Join(st.dir, id+journalExt); exists(path) {
+			return path, nil
+		}
+		folders, _ := os.ReadDir(st.root)
+		for _, folder := range folders {
+			if path := filepath.Join(st.root, folder.Name(), id+journalExt); exists(path) {
+				return path, nil
+			}
+		}
+	}
+	return "", sessionNotFound(id)
+}
+
+func sessionNotFound(id string) error {
+	return fmt.Errorf("session %q %w: `agent sessions list` shows the IDs", id, ErrNotFound)
+}
+
+// List returns the workspace's sessions, the most recently used first.
+func (st *Store) List() ([]Info, error) {
+	paths, err := journalsIn(st.dir)
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]Info, 0, len(paths))
+	for _, path := range paths {
+		if info, err := describe(path); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortStableFunc(infos, func(a, b Info) int { return b.Used.Compare(a.Used) })
+	return infos, nil
+}
+
+// Info returns what the session's sidecar says.
+func (st *Store) Info(id string) (Info, error) {
+	path, err := st.Path(id)
+	if err != nil {
+		return Info{}, err
+	}
+	return describe(path)
+}
+
+// Paths returns the file of every session of every workspace.
+func (st *Store) Paths() ([]string, error) {
+	folders, err := os.ReadDir(st.root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []string
+	for _, folder := range folders {
+		if !folder.IsDir() {
+			continue
+		}
+		paths, err := journalsIn(filepath.Join(st.root, folder.Name()))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, paths...)
+	}
+	return all, nil
+}
+
+func journalsIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var paths []string
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), journalExt); ok && validID.MatchString(id) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, nil
+}
+
+// Remove deletes a session that cannot be opened. One that can is purged.
+func (st *Store) Remove(id string) error {
+	path, err := st.Path(id)
+	if err != nil {
+		return err
+	}
+	return remove(path)
+}
+
+func remove(path string) error {
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(sibling(path, sidecarExt)), os.RemoveAll(sibling(path, outputExt)))
+}
+
+func sibling(path, ext string) string { return strings.TrimSuffix(path, journalExt) + ext }
+
+func idOf(path string) string { return sibling(filepath.Base(path), "") }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
