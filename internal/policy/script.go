@@ -1,9 +1,9 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -11,6 +11,11 @@ import (
 
 // blanks may surround a script without changing it.
 const blanks = " \t\n"
+
+// misread finds text that the parser and a shell take differently: a control
+// character such as CR, and a backslash that ends a comment or may join the
+// lines of a here-document into its delimiter.
+var misread = regexp.MustCompile(`[\x00-\x08\x0B-\x1F]|(#.*|<<(?s:.*))\\\n`)
 
 // script is what a shell command line would do, as far as its text tells.
 type script struct {
@@ -48,11 +53,11 @@ func parseScript(source string) *script {
 	if err == nil {
 		syntax.Walk(file, s.visit)
 	}
-	// A shell runs the lines before a syntax error, and does not share the
-	// parser's view of control characters such as CR.
-	if err != nil || strings.ContainsFunc(source, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+	// A shell runs the lines before a syntax error.
+	if err != nil || misread.MatchString(source) {
 		s.opaque = true
-		s.guessCommands()
+		s.guessCommands(source)
+		s.guessCommands(strings.ReplaceAll(source, "\\\n", ""))
 	}
 	return s
 }
@@ -198,8 +203,8 @@ func unescape(text string, quoted bool) string {
 
 // guessCommands gives deny rules something to match in text that has no
 // trustworthy parse: whatever stands between two operators.
-func (s *script) guessCommands() {
-	unquoted := strings.NewReplacer(`'`, "", `"`, "", "\\\n", "", `\`, "").Replace(s.source)
+func (s *script) guessCommands(source string) {
+	unquoted := strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(source)
 	for piece := range strings.FieldsFuncSeq(unquoted, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		var c command
 		for field := range strings.FieldsSeq(piece) {
@@ -209,5 +214,5 @@ func (s *script) guessCommands() {
 		}
 		s.commands = append(s.commands, c)
 	}
-	s.statements = slices.AppendSeq(s.statements, strings.SplitSeq(s.source, "\n"))
+	s.statements = slices.AppendSeq(s.statements, strings.SplitSeq(source, "\n"))
 }

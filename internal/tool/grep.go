@@ -46,22 +46,21 @@ func (env Env) grep(_ context.Context, _ Call, args searchArgs) (*Action, error)
 	}
 	return env.reading(root, "Search for "+args.Pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
 		files := func(yield func(string, place) bool) { yield("", root) }
-		search, stop := context.WithCancel(ctx)
-		defer stop()
 		if isDir {
-			files = env.files(search, root, math.MaxInt)
+			files = env.files(ctx, root, math.MaxInt)
 		}
-		return Result{Text: searchFiles(search, stop, files, pattern)}, ctx.Err()
+		return Result{Text: searchFiles(ctx, files, pattern)}, ctx.Err()
 	})
 }
 
 // searchFiles searches several files at once, and reports in the order of files.
-// It calls stop, which ends ctx, when it has enough.
-func searchFiles(ctx context.Context, stop func(), files iter.Seq2[string, place], pattern *regexp.Regexp) string {
+func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *regexp.Regexp) string {
 	type job struct {
 		file    place
 		matches chan []string
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	work, inOrder := make(chan job, 64), make(chan job, 64)
 	var workers sync.WaitGroup
 	defer workers.Wait()
@@ -69,6 +68,9 @@ func searchFiles(ctx context.Context, stop func(), files iter.Seq2[string, place
 		defer close(work)
 		defer close(inOrder)
 		for _, file := range files {
+			if ctx.Err() != nil {
+				return
+			}
 			j := job{file, make(chan []string, 1)}
 			work <- j
 			inOrder <- j

@@ -59,7 +59,7 @@ func looseMatch(have, want []line, replacing string) (replacement, bool) {
 		switch body := have[i].body; {
 		case body == w.body:
 		case i == 0 && midLine && strings.HasSuffix(body, w.body):
-		case i == last && strings.HasPrefix(body, w.body):
+		case i == last && w.size == len(w.indent)+len(w.body) && strings.HasPrefix(body, w.body):
 		default:
 			return replacement{}, false
 		}
@@ -70,8 +70,7 @@ func looseMatch(have, want []line, replacing string) (replacement, bool) {
 			return replacement{}, false
 		}
 	}
-	// The first line's indentation may have been left out, or all lines' with it.
-	if midLine && want[0].body != "" && want[0].body == have[0].body {
+	if midLine && want[0].body != "" && want[0].body == have[0].body && indents.countsFrom(have[0].indent) {
 		indents.learn("", have[0].indent)
 	}
 
@@ -99,6 +98,18 @@ func (in indentation) learn(written, actual string) bool {
 		}
 	}
 	in[written] = actual
+	return true
+}
+
+// countsFrom reports whether the model left margin off every line, and not just
+// off the first.
+func (in indentation) countsFrom(margin string) bool {
+	width := func(indent string) int { return len(indent) + 3*strings.Count(indent, "\t") }
+	for written, actual := range in {
+		if width(margin)+width(written) > width(actual) {
+			return false
+		}
+	}
 	return true
 }
 
