@@ -1,0 +1,154 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/transcript"
+	"agent/tui/styled"
+)
+
+// How many lines a closed card shows.
+const (
+	outputLines = 4
+	diffLines   = 8
+)
+
+var cardMargin = styled.New("  │ ", styled.Dim)
+
+// cardBlocks is a call's heading and, below it, a little or all of what came of it.
+func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
+	card := e.Card
+	output := strings.TrimRight(card.Output, "\r\n")
+	blocks := []*styled.Block{cardHeading(card, summary(e, output))}
+	listing := styled.Listing{Margin: cardMargin, Style: styled.Dim}
+	if card.State == transcript.CallFailed && card.Tool != "shell" {
+		listing.Style, listing.Words = styled.Red, true
+	}
+	diff := hunks(card.Diff)
+	switch {
+	case open:
+		blocks = append(blocks, styled.Listing{Margin: cardMargin, Exact: true}.Blocks(card.Subject)...)
+		blocks = append(blocks, styled.Listing{Margin: cardMargin, StyleOf: diffStyle}.Blocks(diff)...)
+		blocks = append(blocks, listing.Blocks(output)...)
+		return append(blocks, fileList(e.Files, cardMargin))
+	case diff != "":
+		return append(blocks, shortDiff(diff))
+	case output == "" || card.State == transcript.CallDenied:
+		return blocks
+	case card.Tool == "shell":
+		return append(blocks, lastLines(output))
+	case card.State != transcript.CallOK:
+		return append(blocks, firstRows(output, listing.Style))
+	default:
+		return blocks
+	}
+}
+
+func cardHeading(card transcript.Card, summary styled.Line) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		row := stateMark(card.State).Add(inline(card.Tool), styled.Bold)
+		if card.Subject != "" {
+			row = row.Add(" "+inline(strings.ReplaceAll(styled.Head(card.Subject, glimpse), "\n", " ↵ ")), styled.Plain)
+		}
+		if len(summary) == 0 {
+			return []styled.Line{row.Clip(width)}
+		}
+		summary := styled.Join(styled.New(" · ", styled.Dim), summary)
+		return []styled.Line{styled.Join(row.Clip(max(width-summary.Width(), width/2)), summary).Clip(width)}
+	})
+}
+
+func stateMark(state transcript.State) styled.Line {
+	switch state {
+	case transcript.CallOK:
+		return styled.New("✓ ", styled.Green)
+	case transcript.CallFailed:
+		return styled.New("✗ ", styled.Red)
+	case transcript.CallRunning:
+		return styled.New("● ", styled.Cyan)
+	case transcript.CallWaiting:
+		return styled.New("? ", styled.Yellow.Bold(true))
+	case transcript.CallPending:
+		return styled.New("○ ", styled.Dim)
+	default:
+		return styled.New("⊘ ", styled.Yellow)
+	}
+}
+
+// summary is the outcome of a call in a few words, or nothing.
+func summary(e *transcript.Entry, output string) styled.Line {
+	card := e.Card
+	switch {
+	case card.State == transcript.CallDenied && output != "":
+		return styled.New(inline(output), styled.Yellow)
+	case card.State == transcript.CallDenied, card.State == transcript.CallBlocked, card.State == transcript.CallInterrupted:
+		return styled.New(string(card.State), styled.Yellow)
+	case card.State != transcript.CallOK:
+		return nil
+	case card.Diff != "":
+		return diffSummary(hunks(card.Diff))
+	case len(e.Files) > 0:
+		return styled.New(inline(e.Files[0].MediaType), styled.Dim)
+	default:
+		return styled.New(found(card.Tool, output), styled.Dim)
+	}
+}
+
+// found counts what a tool that reads has returned.
+func found(tool, output string) string {
+	lines := 0
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "(") {
+			lines++
+		}
+	}
+	switch tool {
+	case "read":
+		return count(lines, "line", "lines")
+	case "grep":
+		return count(lines, "match", "matches")
+	case "glob":
+		return count(lines, "file", "files")
+	default:
+		return ""
+	}
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+// lastLines shows the end of a command's output, where its verdict is.
+func lastLines(output string) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		var rows []styled.Line
+		hidden := strings.Count(output, "\n") + 1 - outputLines
+		if hidden > 1 {
+			rows = append(rows, styled.New("… "+count(hidden, "line", "lines")+" above", styled.Dim.Italic(true)))
+		} else {
+			hidden = 0 // one line takes no more room than a note about it
+		}
+		for line := range strings.Lines(output) {
+			if hidden--; hidden < 0 {
+				rows = append(rows, styled.New(styled.Head(line, glimpse), styled.Dim).Clip(width-cardMargin.Width()))
+			}
+		}
+		return styled.Hang(cardMargin, cardMargin, rows)
+	})
+}
+
+func firstRows(text string, style tcell.Style) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		rows := styled.New(styled.Head(text, glimpse), style).Wrap(width - cardMargin.Width())
+		if len(rows) > outputLines+1 {
+			rows = append(rows[:outputLines], styled.New("…", styled.Dim))
+		}
+		return styled.Hang(cardMargin, cardMargin, rows)
+	})
+}

@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+	"agent/tui/markdown"
+	"agent/tui/styled"
+)
+
+// glimpse is more bytes than a few rows can show, and few enough to lay out at once.
+const glimpse = 2 << 10
+
+// gutter is the margin in which an entry has its mark.
+var gutter = styled.Spaces(2)
+
+// entryBlocks is how an entry looks. Each call is cheap, however large the entry.
+func entryBlocks(e *transcript.Entry, open bool) []*styled.Block {
+	switch e.Kind {
+	case transcript.UserEntry:
+		return userBlocks(e)
+	case transcript.AssistantEntry:
+		return replyBlocks(e, open)
+	case transcript.ToolEntry:
+		return cardBlocks(e, open)
+	case transcript.DeliveryEntry:
+		return deliveryBlocks(e)
+	case transcript.HeadingEntry:
+		return []*styled.Block{heading(e.Text)}
+	case transcript.SummaryEntry:
+		return append([]*styled.Block{heading("Summary of earlier context")}, prose(e.Text, gutter)...)
+	case transcript.ErrorEntry:
+		return marked("✗ ", styled.Red, e.Text, styled.Red)
+	default:
+		return marked("· ", styled.Yellow, e.Text, styled.Yellow)
+	}
+}
+
+func userBlocks(e *transcript.Entry) []*styled.Block {
+	blocks := marked("› ", styled.Cyan.Bold(true), strings.TrimRight(e.Text, " \r\n"), styled.Bold)
+	blocks = append(blocks, fileList(e.Files, gutter))
+	if from := origin(e.Source); from != "" {
+		blocks = append(blocks, oneRow(styled.Join(gutter, styled.New(from, styled.Dim))))
+	}
+	return blocks
+}
+
+// origin marks what did not come from this terminal.
+func origin(source transcript.Source) string {
+	switch source {
+	case transcript.FromScript:
+		return "from a script"
+	case transcript.FromBrowser:
+		return "from the browser"
+	default:
+		return ""
+	}
+}
+
+func replyBlocks(e *transcript.Entry, open bool) []*styled.Block {
+	blocks := []*styled.Block{thought(e.Reasoning, false)}
+	if open {
+		blocks = marked("∴ ", styled.Dim, strings.TrimSpace(e.Reasoning), styled.Dim.Italic(true))
+	}
+	blocks = append(blocks, prose(e.Text, gutter)...)
+	if e.Interrupted {
+		blocks = append(blocks, oneRow(styled.Join(gutter, styled.New("… interrupted", styled.Dim))))
+	}
+	return blocks
+}
+
+// thought shows reasoning by its first row or, while it goes on, by its last two.
+func thought(reasoning string, ongoing bool) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		reasoning := strings.TrimSpace(reasoning)
+		if reasoning == "" {
+			return nil
+		}
+		mark, style := styled.New("∴ ", styled.Dim), styled.Dim.Italic(true)
+		if !ongoing {
+			return []styled.Line{styled.Join(mark, styled.New(inline(reasoning), style)).Clip(width)}
+		}
+		// The start moves in steps, so that rows do not break anew with each word.
+		recent := styled.Tail(reasoning, glimpse+len(reasoning)%glimpse)
+		rows := styled.New(transcript.Line(recent), style).Wrap(width - 2)
+		return styled.Hang(mark, gutter, rows[max(len(rows)-2, 0):])
+	})
+}
+
+func inBrowser(e *transcript.Entry) bool {
+	return e.Kind == transcript.DeliveryEntry && e.Channel == transcript.WebChannel
+}
+
+func deliveryBlocks(e *transcript.Entry) []*styled.Block {
+	bar := styled.New("┃ ", styled.Magenta)
+	title := styled.Join(bar).Add("Delivery", styled.Magenta.Bold(true)).Add(" · "+inline(e.Channel), styled.Dim)
+	if from := origin(e.Source); from != "" {
+		title = title.Add(" · "+from, styled.Dim)
+	}
+	blocks := append([]*styled.Block{oneRow(title)}, prose(e.Text, bar)...)
+	blocks = append(blocks, fileList(e.Files, bar))
+	if inBrowser(e) {
+		blocks = append(blocks, oneRow(styled.Join(bar).Add("Ctrl+O to view", styled.Magenta)))
+	}
+	return blocks
+}
+
+// fileList gives each file's name, type and size, in columns where they fit.
+func fileList(files []transcript.File, margin styled.Line) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		names, widest := make([]styled.Line, len(files)), 0
+		for i, file := range files {
+			names[i] = styled.New("▪ ", styled.Dim).Add(exactLine(file.Name), styled.Bold)
+			widest = max(widest, names[i].Width())
+		}
+		var rows []styled.Line
+		for i, file := range files {
+			row := styled.Join(names[i], styled.Spaces(widest-names[i].Width()+2))
+			row = row.Add(inline(file.MediaType)+" · "+media.Size(file.Size), styled.Dim)
+			rows = append(rows, row.Wrap(width-margin.Width())...)
+		}
+		return styled.Hang(margin, margin, rows)
+	})
+}
+
+func heading(text string) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line {
+		return []styled.Line{titledRule(styled.New(inline(text), styled.Bold), width)}
+	})
+}
+
+func titledRule(title styled.Line, width int) styled.Line {
+	row := styled.Join(styled.Rule(1), styled.Spaces(1), title.Clip(width-3), styled.Spaces(1))
+	return styled.Join(row, styled.Rule(width-row.Width()))
+}
+
+func prose(text string, margin styled.Line) []*styled.Block {
+	document := markdown.Document{Margin: margin}
+	return document.Blocks(text)
+}
+
+// marked is plain text with a mark in the gutter.
+func marked(mark string, markStyle tcell.Style, text string, style tcell.Style) []*styled.Block {
+	return styled.Listing{First: styled.New(mark, markStyle), Margin: gutter, Style: style, Words: true}.Blocks(text)
+}
+
+// inline is the start of text, for a place that has one row.
+func inline(text string) string { return transcript.Line(styled.Head(text, glimpse)) }
+
+// exactLine is all of text, with nothing invisible and no line break.
+func exactLine(text string) string { return strings.ReplaceAll(styled.Reveal(text), "\n", "␊") }
+
+func oneRow(row styled.Line) *styled.Block {
+	return styled.NewBlock(func(width int) []styled.Line { return []styled.Line{row.Clip(width)} })
+}
+
+func blankRow() *styled.Block { return oneRow(nil) }
+func noRows() *styled.Block   { return styled.NewBlock(func(int) []styled.Line { return nil }) }

@@ -1,0 +1,74 @@
+package tui
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/tui/styled"
+)
+
+func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
+	width, _ := screen.Size()
+	c.term.captureMouse(len(c.notices.link) == 0)
+	c.composer.focused, c.composer.placeholder = !c.browsing, "Message the agent"
+	if c.busy() {
+		c.composer.placeholder = "Queue a message"
+	}
+	if p := c.approval; p != nil {
+		p.armed = !now.Before(c.arming.armedAt())
+		if p.shownAt.IsZero() && p.armed {
+			p.shownAt = now
+		}
+		c.composer.focused = c.arming.typing(now)
+	}
+
+	s := scenery{queue: queueRows(c.fold.Queue, !c.busy(), width), status: c.setting, dismissible: !c.busy()}
+	s.status.activity, s.status.address = c.activity(now), c.companion.Address()
+	if c.caughtUp && len(c.fold.Entries) == 0 {
+		s.welcome = c.welcome
+	}
+	c.window.draw(screen, s)
+	return c.nextChange(now)
+}
+
+func (c *controller) busySince() time.Time {
+	if c.compaction != nil {
+		return c.compaction.began
+	}
+	return c.runBegan
+}
+
+func (c *controller) activity(now time.Time) styled.Line {
+	elapsed := now.Sub(c.busySince())
+	switch {
+	case now.Before(c.quitUntil):
+		return styled.New("Ctrl+C again to quit", styled.Yellow)
+	case c.approval != nil:
+		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
+	case c.browsing:
+		return styled.New("↑/↓ to pick · Enter to open or close · F6 to return", styled.Cyan)
+	case c.compaction != nil:
+		return activity("Compacting", elapsed, " · Esc to cancel")
+	case c.fold.Running:
+		return activity("Working", elapsed, " · Esc to interrupt")
+	default:
+		return styled.New("/help for keys", styled.Dim)
+	}
+}
+
+// nextChange is when a clock ticks or a wait ends. It is zero while idle.
+func (c *controller) nextChange(now time.Time) time.Time {
+	times := []time.Time{c.quitUntil}
+	if c.busy() {
+		times = append(times, now.Add(time.Second-now.Sub(c.busySince())%time.Second))
+	}
+	if c.approval != nil {
+		times = append(times, c.arming.armedAt())
+	}
+	if times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) }); len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}

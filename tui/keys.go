@@ -1,0 +1,184 @@
+package tui
+
+import (
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/transcript"
+)
+
+// quitPatience is how long the first Ctrl+C waits for the second.
+const quitPatience = 2 * time.Second
+
+// key offers a key to each part in turn. The draft gets what no other wants.
+func (c *controller) key(key *tcell.EventKey) {
+	if key.Key() != tcell.KeyCtrlC {
+		c.quitUntil = time.Time{}
+	}
+	switch {
+	case c.globalKey(key):
+	case isEnter(key) && c.arming.repeating(key.When()):
+		c.arming.answered = key.When() // so a held key never gets through
+	case c.approval != nil && c.approvalKey(key):
+	case c.approval == nil && c.browsing && c.transcriptKey(key):
+	default:
+		c.composerKey(key)
+	}
+}
+
+func isEnter(key *tcell.EventKey) bool { return key.Key() == tcell.KeyEnter && key.Modifiers() == 0 }
+
+func (c *controller) globalKey(key *tcell.EventKey) bool {
+	page := c.transcript.page
+	if c.approval != nil && c.approval.overflows {
+		page = c.approval.page
+	}
+	switch k, ctrl := key.Key(), key.Modifiers() == tcell.ModCtrl; {
+	case k == tcell.KeyCtrlC:
+		c.cancel(key.When())
+	case k == tcell.KeyCtrlD && c.composer.text == "":
+		c.quit()
+	case k == tcell.KeyCtrlO:
+		c.show(c.transcript.delivery())
+	case k == tcell.KeyCtrlL:
+		c.term.Sync()
+	case k == tcell.KeyPgUp:
+		page(-1)
+	case k == tcell.KeyPgDn:
+		page(1)
+	case k == tcell.KeyHome && ctrl:
+		c.transcript.toStart()
+	case k == tcell.KeyEnd && ctrl:
+		c.transcript.toEnd()
+	case k == tcell.KeyF6:
+		if c.approval == nil {
+			c.browse(!c.browsing)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// cancel is Ctrl+C, which gives up the least that it can.
+func (c *controller) cancel(now time.Time) {
+	switch {
+	case c.composer.text != "":
+		c.composer.killed = c.composer.text
+		c.setDraft("")
+	case now.Before(c.quitUntil):
+		c.quit()
+	case c.busy():
+		c.interrupt()
+	default:
+		c.quitUntil = now.Add(quitPatience)
+	}
+}
+
+// approvalKey takes the keys that work the prompt, unless the user is typing.
+func (c *controller) approvalKey(key *tcell.EventKey) bool {
+	p, now := c.approval, key.When()
+	if c.arming.typing(now) {
+		return key.Key() == tcell.KeyEsc // which is no key of the draft's, and would interrupt
+	}
+	var act func()
+	switch k := key.Key(); {
+	case isEnter(key):
+		act = func() { c.decide(p.choice()) }
+	case k == tcell.KeyEsc:
+		act = func() { c.decide(transcript.Deny) }
+	case k == tcell.KeyLeft, k == tcell.KeyBacktab:
+		act = func() { p.moveFocus(-1) }
+	case k == tcell.KeyRight, k == tcell.KeyTab:
+		act = func() { p.moveFocus(1) }
+	case k == tcell.KeyUp:
+		act = func() { p.scroll(-1) }
+	case k == tcell.KeyDown:
+		act = func() { p.scroll(1) }
+	default:
+		return false
+	}
+	if c.arming.repeating(now) {
+		c.arming.answered = now
+	} else if !p.shownAt.IsZero() && !now.Before(p.shownAt) {
+		act()
+	}
+	return true
+}
+
+func (c *controller) browse(on bool) {
+	if c.browsing, c.transcript.picked = on, ""; on {
+		c.transcript.pickNearest()
+	}
+}
+
+func (c *controller) transcriptKey(key *tcell.EventKey) bool {
+	switch key.Key() {
+	case tcell.KeyUp:
+		c.transcript.pickNext(-1)
+	case tcell.KeyDown:
+		c.transcript.pickNext(1)
+	case tcell.KeyHome:
+		c.transcript.toStart()
+	case tcell.KeyEnd:
+		c.transcript.toEnd()
+	case tcell.KeyEsc:
+		c.browse(false)
+	case tcell.KeyEnter:
+		if entry := c.transcript.pickedEntry(); entry != nil && inBrowser(entry) {
+			c.show(entry.DeliveryID)
+		} else {
+			c.transcript.togglePicked()
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *controller) composerKey(key *tcell.EventKey) {
+	if key.Key() == tcell.KeyEsc {
+		if !c.busy() {
+			c.notices = notices{}
+		}
+		c.interrupt()
+		return
+	}
+	c.typed(key.When())
+	before := c.composer.text
+	switch {
+	case isEnter(key):
+		c.submit()
+	case key.Key() == tcell.KeyUp && before == "":
+		c.takeBack()
+	default:
+		if c.composer.edit(key); c.composer.text != before {
+			c.session.SaveDraft(c.composer.text)
+		}
+	}
+}
+
+// typed gives the draft the focus. A button that was chosen before is forgotten,
+// so the Enter that ends a sentence can never allow anything.
+func (c *controller) typed(now time.Time) {
+	c.arming.typed = now
+	c.browse(false)
+	if c.approval != nil {
+		c.approval.focusDeny()
+	}
+}
+
+func (c *controller) paste(text string) {
+	c.typed(time.Now())
+	c.composer.insert(text)
+	c.session.SaveDraft(c.composer.text)
+}
+
+func (c *controller) wheel(y, distance int) {
+	if p := c.approval; p != nil && p.overflows && p.InRect(0, y) {
+		p.scroll(distance)
+	} else {
+		c.transcript.scroll(distance)
+	}
+}

@@ -1,0 +1,118 @@
+package markdown
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+
+	"agent/tui/styled"
+)
+
+const (
+	// measure is the longest row of prose that is still easy to read.
+	measure = 110
+	// narrowest is the width at which nesting stops indenting.
+	narrowest = 8
+)
+
+var sharedParser = sync.OnceValue(func() parser.Parser {
+	return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
+})
+
+// renderer lays out the nodes of one parsed source.
+type renderer struct{ source []byte }
+
+func render(source string, width int) []styled.Line {
+	r := renderer{[]byte(strings.ReplaceAll(source, "\r\n", "\n"))}
+	return r.children(sharedParser().Parse(text.NewReader(r.source)), width, true)
+}
+
+func (r renderer) children(parent ast.Node, width int, spaced bool) []styled.Line {
+	var rows []styled.Line
+	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+		block := r.block(n, width)
+		if spaced && len(rows) > 0 && len(block) > 0 {
+			rows = append(rows, nil)
+		}
+		rows = append(rows, block...)
+	}
+	return rows
+}
+
+func (r renderer) block(node ast.Node, width int) []styled.Line {
+	switch n := node.(type) {
+	case *ast.Paragraph, *ast.TextBlock:
+		if !n.HasChildren() {
+			return nil
+		}
+		return r.inlines(nil, n, styled.Plain).Wrap(min(width, measure))
+	case *ast.Heading:
+		style := styled.Bold
+		if n.Level <= 2 {
+			style = styled.Magenta.Bold(true).Underline(n.Level == 1)
+		}
+		return r.inlines(nil, n, style).Wrap(min(width, measure))
+	case *ast.ThematicBreak:
+		return []styled.Line{styled.Rule(min(width, measure))}
+	case *ast.Blockquote:
+		bar := styled.New("▎ ", styled.Dim)
+		return r.nested(n, bar, bar, width, true)
+	case *ast.List:
+		return r.list(n, width)
+	case *ast.FencedCodeBlock:
+		return code(r.raw(n), string(n.Language(r.source)), width)
+	case *ast.CodeBlock:
+		return code(r.raw(n), "", width)
+	case *gfm.Table:
+		return r.table(n, width)
+	case *ast.HTMLBlock:
+		html := r.raw(n)
+		if n.HasClosure() {
+			html += string(n.ClosureLine.Value(r.source))
+		}
+		return styled.New(html, styled.Plain).Wrap(width)
+	case *ast.LinkReferenceDefinition:
+		return styled.New(fmt.Sprintf("[%s]: %s", n.Label, n.Destination), styled.Dim).Wrap(width)
+	default:
+		return r.children(n, width, true)
+	}
+}
+
+func (r renderer) raw(n ast.Node) string { return string(n.Lines().Value(r.source)) }
+
+func (r renderer) nested(n ast.Node, first, rest styled.Line, width int, spaced bool) []styled.Line {
+	inner := width - first.Width()
+	if inner < narrowest {
+		return r.children(n, width, spaced)
+	}
+	rows := r.children(n, inner, spaced)
+	if len(rows) == 0 {
+		return []styled.Line{first}
+	}
+	return styled.Hang(first, rest, rows)
+}
+
+func (r renderer) list(list *ast.List, width int) []styled.Line {
+	var rows []styled.Line
+	number := list.Start
+	digits := len(fmt.Sprint(number + list.ChildCount() - 1))
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		marker := styled.New("• ", styled.Dim)
+		if list.IsOrdered() {
+			marker = styled.New(fmt.Sprintf("%*d. ", digits, number), styled.Dim)
+			number++
+		}
+		if !list.IsTight && len(rows) > 0 {
+			rows = append(rows, nil)
+		}
+		rows = append(rows, r.nested(item, marker, styled.Spaces(marker.Width()), width, !list.IsTight)...)
+	}
+	return rows
+}

@@ -1,0 +1,22 @@
+package styled
+
+// Block is a piece of text that is small enough to lay out within a frame. Text
+// of any size is a list of blocks, of which only those in view are laid out.
+type Block struct {
+	layOut func(width int) []Line
+	width  int
+	rows   []Line
+}
+
+// NewBlock returns a block that calls layOut when it is first needed at a width.
+func NewBlock(layOut func(width int) []Line) *Block {
+	return &Block{layOut: layOut}
+}
+
+// Rows returns the block laid out. The caller does not change them.
+func (b *Block) Rows(width int) []Line {
+	if width = max(width, 1); width != b.width {
+		b.width, b.rows = width, b.layOut(width)
+	}
+	return b.rows
+}

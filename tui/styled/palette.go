@@ -1,0 +1,19 @@
+package styled
+
+import "github.com/gdamore/tcell/v2"
+
+// The styles use the terminal's own palette and never its black or white, so
+// they suit a light theme as well as a dark one. None carries a meaning that the
+// text does not also carry.
+var (
+	Plain   = tcell.StyleDefault
+	Bold    = Plain.Bold(true)
+	Dim     = Plain.Dim(true)
+	Red     = Plain.Foreground(tcell.PaletteColor(1))
+	Green   = Plain.Foreground(tcell.PaletteColor(2))
+	Yellow  = Plain.Foreground(tcell.PaletteColor(3))
+	Magenta = Plain.Foreground(tcell.PaletteColor(5))
+	Cyan    = Plain.Foreground(tcell.PaletteColor(6))
+	// Blue is the bright one, since the other vanishes on many dark themes.
+	Blue = Plain.Foreground(tcell.PaletteColor(12))
+)

@@ -1,0 +1,190 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
+
+	"agent/internal/transcript"
+	"agent/tui/markdown"
+	"agent/tui/styled"
+)
+
+const (
+	// replyID stands for the streaming reply, and sorts after every entry's ID.
+	replyID = "~"
+	// keptLayouts bounds the memory that scrolling through a long session takes.
+	keptLayouts = 512
+)
+
+// transcriptView draws the rows of a fold that are in view. Its items are the
+// fold's entries and then the streaming reply.
+type transcriptView struct {
+	*tview.Box
+	fold    *transcript.Fold
+	reply   markdown.Document
+	layouts map[*transcript.Entry][]*styled.Block
+	opened  map[string]bool // by entry ID
+
+	// away is true while the view stays at top, and false while it follows the end.
+	away bool
+	// top is the first row in view. Entries are inserted and dropped, so its
+	// item is found by topID.
+	top   place
+	topID string
+	// picked is the ID of the entry that has the focus, if one has.
+	picked string
+}
+
+func newTranscriptView(fold *transcript.Fold) *transcriptView {
+	v := &transcriptView{
+		Box: tview.NewBox(), fold: fold,
+		layouts: map[*transcript.Entry][]*styled.Block{}, opened: map[string]bool{},
+	}
+	v.dropReply()
+	return v
+}
+
+// applied keeps the view in step with an event that the fold has taken.
+func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
+	if e.Actor != "" {
+		return
+	}
+	switch body := e.Body.(type) {
+	case transcript.Delta:
+		if body.Reset {
+			v.dropReply()
+		}
+	case transcript.Assistant:
+		v.dropReply()
+		if v.topID == replyID && len(change.Entries) > 0 {
+			v.topID = change.Entries[0].ID
+		}
+	case transcript.Result:
+		v.dropReply()
+	}
+}
+
+func (v *transcriptView) dropReply() { v.reply = markdown.Document{Margin: gutter} }
+
+// find returns the item with the given ID or, if that is gone, the one after it.
+func (v *transcriptView) find(id string) (item int, found bool) {
+	return slices.BinarySearchFunc(v.fold.Entries, id, func(e *transcript.Entry, id string) int {
+		return strings.Compare(e.ID, id)
+	})
+}
+
+// blocks starts every item with the gap above it, so that its own text is
+// always from block 1 on.
+func (v *transcriptView) blocks(item int) []*styled.Block {
+	entries := v.fold.Entries
+	if item == len(entries) {
+		text, reasoning := v.fold.Reply()
+		if strings.TrimSpace(text) == "" && strings.TrimSpace(reasoning) == "" {
+			return nil
+		}
+		return append([]*styled.Block{blankRow(), thought(reasoning, text == "")}, v.reply.Blocks(text)...)
+	}
+	entry := entries[item]
+	blocks, known := v.layouts[entry]
+	if !known {
+		if len(v.layouts) >= keptLayouts {
+			clear(v.layouts)
+		}
+		gap := blankRow()
+		if item > 0 && entry.Kind == transcript.ToolEntry && entries[item-1].Kind == transcript.ToolEntry {
+			gap = noRows()
+		}
+		blocks = append([]*styled.Block{gap}, entryBlocks(entry, v.opened[entry.ID])...)
+		v.layouts[entry] = blocks
+	}
+	return blocks
+}
+
+func (v *transcriptView) pager() pager {
+	_, _, width, _ := v.GetRect()
+	return pager{len(v.fold.Entries) + 1, v.blocks, width - 1}
+}
+
+// height leaves out the last row, which is blank or says that more follows.
+func (v *transcriptView) height() int {
+	_, _, _, height := v.GetRect()
+	return max(height-1, 0)
+}
+
+// visible returns the rows in view, and settles top and away to match.
+func (v *transcriptView) visible() []placedRow {
+	if v.height() == 0 {
+		return nil
+	}
+	p := v.pager()
+	top := p.end()
+	if v.away {
+		item, found := v.find(v.topID)
+		if top = (place{item: item}); found || v.topID == replyID {
+			top.block, top.row = v.top.block, v.top.row
+		}
+	}
+	rows, more := p.view(top, v.height())
+	if len(rows) > 0 {
+		v.moveTo(rows[0].place)
+	}
+	v.away = more
+	return rows
+}
+
+func (v *transcriptView) moveTo(top place) {
+	v.away, v.top, v.topID = true, top, replyID
+	if top.item < len(v.fold.Entries) {
+		v.topID = v.fold.Entries[top.item].ID
+	}
+}
+
+// scroll moves the view down by n rows, or up if n is negative.
+func (v *transcriptView) scroll(n int) {
+	if rows := v.visible(); len(rows) > 0 {
+		v.moveTo(v.pager().move(rows[0].place, n))
+	}
+}
+
+func (v *transcriptView) page(direction int) { v.scroll(direction * max(v.height()-2, 1)) }
+func (v *transcriptView) toStart()           { v.moveTo(place{}) }
+func (v *transcriptView) toEnd()             { v.away = false }
+
+func (v *transcriptView) Draw(screen tcell.Screen) {
+	x, y, width, _ := v.GetRect()
+	picked, isPicked := v.find(v.picked)
+	for i, row := range v.visible() {
+		if isPicked && row.place == (place{item: picked, block: 1}) {
+			row.Line = styled.Join(row.Line, styled.Spaces(width-row.Width())).In(styled.Plain.Reverse(true))
+		}
+		row.Draw(screen, x, y+i, width)
+	}
+	if v.away && v.height() > 0 {
+		hint := styled.New("↓ More below", styled.Cyan).Add(" · PgDn or Ctrl+End", styled.Dim)
+		indent := max(width-hint.Width()-1, 0)
+		hint.Draw(screen, x+indent, y+v.height(), width-indent)
+	}
+}
+
+// delivery returns the ID of the browser's delivery that the user means: the
+// one picked, else the last in view when scrolled back, else the newest.
+func (v *transcriptView) delivery() string {
+	entries := v.fold.Entries
+	if entry := v.pickedEntry(); entry != nil && inBrowser(entry) {
+		return entry.DeliveryID
+	}
+	for _, row := range slices.Backward(v.visible()) {
+		if v.away && row.item < len(entries) && row.block > 0 && inBrowser(entries[row.item]) {
+			return entries[row.item].DeliveryID
+		}
+	}
+	for _, entry := range slices.Backward(entries) {
+		if inBrowser(entry) {
+			return entry.DeliveryID
+		}
+	}
+	return ""
+}

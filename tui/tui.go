@@ -1,0 +1,94 @@
+// Package tui is the terminal's view of one session.
+//
+// All of its state belongs to tview's event loop. Other goroutines post to that
+// loop and never wait for it, and what they post is applied a frame at a time.
+// Nothing is drawn unless something has changed. The transcript is a
+// transcript.Fold of which only the rows in view are laid out, and every piece
+// of text reaches the screen as a styled.Line.
+//
+// The window stacks the transcript, notices, the queue, an approval, the
+// composer and the status line. The controller turns keys into changes of those
+// and into calls on the Session. It makes the calls that only commit a record on
+// the event loop, so that they happen in the order of the keys.
+package tui
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/transcript"
+)
+
+// Session is the conversation on the screen. Its methods are safe to call from
+// any goroutine, and may wait for the disk.
+type Session interface {
+	ID() string
+	// Follow sends the backlog after the given sequence number, then
+	// transcript.BacklogDone, then live events, until ctx ends.
+	Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error
+	// Say runs a message or, when the session is busy, queues it. It clears the saved draft.
+	Say(text string) error
+	// Interrupt stops the run. The queue stays, paused.
+	Interrupt()
+	// Resume runs a paused queue.
+	Resume() error
+	// Withdraw takes a message out of the queue.
+	Withdraw(messageID string) error
+	Decide(approvalID string, choice transcript.Choice) error
+	// Compact returns when it is done, with an error that is fit for the user.
+	Compact(ctx context.Context) error
+	Draft() string
+	// SaveDraft is cheap enough to call on every change.
+	SaveDraft(text string)
+}
+
+// Companion shows in a browser what a terminal cannot.
+type Companion interface {
+	// Show starts the companion if need be and brings the delivery or, for "",
+	// the session into view. It returns lines for the user.
+	Show(sessionID, deliveryID string) ([]string, error)
+	// Address is "127.0.0.1:PORT", or "" while no port is open. It is asked for
+	// each frame, so it does not wait for Show.
+	Address() string
+}
+
+// Options configures Run.
+type Options struct {
+	Session          Session
+	Companion        Companion
+	Model, Workspace string
+	// Demo labels the model as scripted.
+	Demo bool
+	// Prompt is submitted at the start.
+	Prompt string
+	// Notes are shown at the start.
+	Notes []string
+	// Screen, which Run initialises, replaces the terminal.
+	Screen tcell.Screen
+}
+
+// Run shows the session until the user quits, ctx ends or the terminal goes
+// away, none of which is an error, or until Follow fails. It returns with the
+// terminal restored and its goroutines joined. A panic in any of them becomes
+// its error, stack included, so that the caller still stops what is running.
+func Run(ctx context.Context, o Options) error {
+	term, err := openTerminal(o.Screen)
+	if err != nil {
+		return fmt.Errorf("cannot use this terminal: %w; `agent send` works without one", err)
+	}
+	l := newLoop(ctx, term)
+	c := newController(o, l, term)
+	l.post(func() { c.start(o.Prompt) })
+	l.spawn(func(ctx context.Context) {
+		err := o.Session.Follow(ctx, 0, func(e transcript.Event) error {
+			l.post(func() { c.apply(e) })
+			return nil
+		})
+		if ctx.Err() == nil {
+			l.stop(err)
+		}
+	})
+	return l.run(c)
+}
