@@ -97,24 +97,28 @@ func summary(e *transcript.Entry, output string) styled.Line {
 	}
 }
 
-// found counts what a tool that reads has returned.
+// findings says what each tool that reads has found on the lines of its output.
+var findings = map[string]struct{ one, many, none string }{
+	"read": {"line", "lines", "(empty file)"},
+	"grep": {"match", "matches", "No matches."},
+	"glob": {"file", "files", "No files match."},
+}
+
+// found counts a tool's findings. A line in brackets is the tool's own remark.
 func found(tool, output string) string {
-	lines := 0
-	for line := range strings.Lines(output) {
-		if !strings.HasPrefix(line, "(") {
-			lines++
-		}
-	}
-	switch tool {
-	case "read":
-		return count(lines, "line", "lines")
-	case "grep":
-		return count(lines, "match", "matches")
-	case "glob":
-		return count(lines, "file", "files")
-	default:
+	words, counts := findings[tool]
+	if !counts {
 		return ""
 	}
+	n := 0
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		remark := strings.HasPrefix(line, "[") && strings.HasSuffix(line, ".]")
+		if line != "" && !remark && !strings.HasPrefix(line, words.none) {
+			n++
+		}
+	}
+	return count(n, words.one, words.many)
 }
 
 func count(n int, one, many string) string {

@@ -14,7 +14,8 @@ import (
 )
 
 // A list or code is cut at a natural place once it is past softSize, and
-// anything is cut before it passes hardSize.
+// anything is cut at hardSize. Only an unfinished line, itself at most that
+// long, takes a part further.
 const (
 	softSize = 1 << 10
 	hardSize = 8 << 10

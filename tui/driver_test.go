@@ -1,0 +1,226 @@
+package tui
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+	"go.uber.org/goleak"
+
+	"agent/internal/harness"
+	"agent/internal/host"
+	"agent/internal/policy"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+const (
+	patience  = 30 * time.Second
+	armedHint = "Enter to confirm"
+	idleHint  = "/help for keys"
+)
+
+// The highlighter's regular expressions share a clock, which stops by itself.
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+}
+
+// browser is a companion that records what it is asked to show.
+type browser struct {
+	lines []string
+	shown chan string
+}
+
+func (b *browser) Show(_, deliveryID string) ([]string, error) {
+	b.shown <- deliveryID
+	return b.lines, nil
+}
+
+func (b *browser) Address() string { return "127.0.0.1:4747" }
+
+// user sits at a terminal that has the real host, store and tools behind it.
+type user struct {
+	t         *testing.T
+	options   Options
+	workspace string
+	host      *host.Host
+	session   *host.Session
+	browser   *browser
+	screen    *testScreen
+	cancel    context.CancelFunc
+	ended     chan struct{}
+	err       error
+}
+
+// prepare makes a session, and leaves the terminal to be started.
+func prepare(t *testing.T, turns ...turn) *user {
+	t.Helper()
+	u := &user{t: t, browser: &browser{[]string{"Opened in your browser."}, make(chan string, 10)}}
+	var err error
+	u.workspace, err = filepath.EvalSymlinks(t.TempDir())
+	u.must(err)
+	rules, err := policy.New(nil, nil)
+	u.must(err)
+	agent := &harness.Agent{
+		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000,
+		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules,
+	}
+	u.host = host.New(host.Options{
+		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
+		Agent: func() (*harness.Agent, error) { return agent, nil },
+	})
+	t.Cleanup(func() { u.must(u.host.Close()) })
+	u.session, err = u.host.Create(t.Context())
+	u.must(err)
+	u.options = Options{Session: u.session, Companion: u.browser, Model: agent.Name, Workspace: u.workspace}
+	return u
+}
+
+func startTUI(t *testing.T, turns ...turn) *user {
+	t.Helper()
+	t.Parallel()
+	return prepare(t, turns...).Start()
+}
+
+func (u *user) must(err error) {
+	u.t.Helper()
+	if err != nil {
+		u.t.Fatal(err)
+	}
+}
+
+// Start opens a terminal of 80 by 24, and waits for its first frame.
+func (u *user) Start() *user {
+	u.t.Helper()
+	u.screen = newTestScreen(80, 24)
+	options, ended := u.options, make(chan struct{})
+	ctx, cancel := context.WithCancel(context.Background())
+	options.Screen, u.cancel, u.ended = u.screen, cancel, ended
+	go func() {
+		defer close(ended)
+		u.err = Run(ctx, options)
+	}()
+	u.t.Cleanup(func() {
+		cancel()
+		<-ended
+	})
+	u.Until("a frame", func(p picture) bool { return p.frames > 0 || p.restored })
+	return u
+}
+
+// Ends waits for Run to return with the terminal restored.
+func (u *user) Ends() error {
+	u.t.Helper()
+	u.Until("the terminal restored", func(p picture) bool { return p.restored })
+	<-u.ended
+	return u.err
+}
+
+func (u *user) Until(what string, holds func(picture) bool) picture {
+	u.t.Helper()
+	for timeout := time.After(patience); ; {
+		p, changed := u.screen.look()
+		if holds(p) {
+			return p
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			u.t.Fatalf("waited for %s, and saw:\n%s", what, p)
+		}
+	}
+}
+
+// Sees waits for a frame that has all of texts.
+func (u *user) Sees(texts ...string) picture {
+	u.t.Helper()
+	return u.Until(strings.Join(texts, " and "), func(p picture) bool {
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(p.String(), text) })
+	})
+}
+
+func (u *user) SeesNo(text string) {
+	u.t.Helper()
+	u.Until("no "+text, func(p picture) bool { return !strings.Contains(p.String(), text) })
+}
+
+func (u *user) Press(keys ...tcell.Key) {
+	for _, key := range keys {
+		u.screen.InjectKey(key, 0, tcell.ModNone)
+	}
+}
+
+// Type sends text as a terminal does, where a line feed is Ctrl+J.
+func (u *user) Type(text string) {
+	for _, r := range text {
+		if r == '\n' {
+			u.screen.InjectKey(tcell.KeyCtrlJ, 0, tcell.ModCtrl)
+		} else {
+			u.screen.InjectKey(tcell.KeyRune, r, tcell.ModNone)
+		}
+	}
+}
+
+func (u *user) Post(event tcell.Event) {
+	u.screen.PostEventWait(event) //nolint:staticcheck // the simulation's queue is short, and PostEvent drops
+}
+
+func (u *user) Paste(text string) {
+	u.Post(tcell.NewEventPaste(true))
+	u.Type(text)
+	u.Post(tcell.NewEventPaste(false))
+}
+
+func (u *user) Submit(text string) {
+	u.Type(text)
+	u.Press(tcell.KeyEnter)
+}
+
+// Allow waits for an armed approval that shows texts, and allows it once.
+func (u *user) Allow(texts ...string) {
+	u.t.Helper()
+	u.Sees(append(texts, armedHint)...)
+	u.Press(tcell.KeyRight, tcell.KeyEnter)
+}
+
+// HasDraft waits until the saved draft is text.
+func (u *user) HasDraft(text string) {
+	u.t.Helper()
+	u.Until("the draft "+text, func(picture) bool { return u.session.Draft() == text })
+}
+
+func (u *user) WriteFile(name, content string) {
+	u.t.Helper()
+	u.must(os.WriteFile(filepath.Join(u.workspace, name), []byte(content), 0o600))
+}
+
+// recorded returns the session's records of one type.
+func recorded[B transcript.Body](u *user) []B {
+	u.t.Helper()
+	events, err := u.host.Backlog(u.t.Context(), u.session.ID())
+	u.must(err)
+	var bodies []B
+	for _, e := range events {
+		if body, is := e.Body.(B); is {
+			bodies = append(bodies, body)
+		}
+	}
+	return bodies
+}
+
+// Decided checks every answer that has been given to an approval.
+func (u *user) Decided(want ...transcript.Choice) {
+	u.t.Helper()
+	var got []transcript.Choice
+	for _, decision := range recorded[transcript.Decision](u) {
+		got = append(got, decision.Choice)
+	}
+	if !slices.Equal(got, want) {
+		u.t.Fatalf("the answers are %v, want %v", got, want)
+	}
+}

@@ -1,0 +1,112 @@
+package markdown
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"agent/tui/styled"
+)
+
+func joined(rows []styled.Line) string {
+	var lines []string
+	for _, row := range rows {
+		lines = append(lines, strings.TrimRight(row.String(), " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func layOut(blocks []*styled.Block, width int) string {
+	var rows []styled.Line
+	for _, block := range blocks {
+		rows = append(rows, block.Rows(width)...)
+	}
+	return joined(rows)
+}
+
+var samples = []struct{ source, want string }{
+	{"# Title\ntext", "Title\n\ntext"},
+	{"*a* **b** ~~c~~ `d_*e*` \\*f &amp; &#27;", "a b c d_*e* *f & ␛"},
+	{"arr[i]=m[key] <b>[red]</b>", "arr[i]=m[key] <b>[red]</b>"},
+	{"<div>\nraw\n</div>", "<div>\nraw\n</div>"},
+	{"[a](http://b) <http://c>", "a (http://b) http://c"},
+	{"![plot](a.png)", "image: plot (a.png)"},
+	{"[1]: http://a", "[1]: http://a"},
+	{"- one that is long enough to wrap\n  - two\n- [x] three", "• one that is long enough to\n  wrap\n  • two\n• [x] three"},
+	{"1. a\n\n1. b\n\n   ```\n   c\n\n   d\n   ```", "1. a\n\n2. b\n\n     c\n\n     d"},
+	{"> a\n>\n> b", "▎ a\n▎\n▎ b"},
+	{"```go\nif a {\n\n\tb()\n}\n\n# c\n```", "  if a {\n\n      b()\n  }\n\n  # c"},
+	{"````\n```\n\na\n````", "  ```\n\n  a"},
+	{"|name|ms|\n|-|-:|\n|漢字|5|\n|b|276|", "name   ms\n────  ───\n漢字    5\nb     276"},
+	{"|a|b|\n|-|-|\n|c|a cell that is too long for one row|", "a  b\n─  " + strings.Repeat("─", 27) + "\nc  a cell that is too long for\n   one row"},
+	{"|a|b|c|d|\n|-|-|-|-|\n|12345678|12345678|12345678|1|", "a: 12345678\nb: 12345678\nc: 12345678\nd: 1"},
+}
+
+func TestLayout(t *testing.T) {
+	for _, sample := range samples {
+		if got := layOut(new(Document).Blocks(sample.source), 30); got != sample.want {
+			t.Errorf("%q:\n%s\nwant:\n%s", sample.source, got, sample.want)
+		}
+	}
+}
+
+func TestStreamingInAnyPiecesLooksLikeOneParse(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var source string
+		for _, sample := range rapid.SliceOfN(rapid.SampledFrom(samples), 1, 6).Draw(t, "samples") {
+			source += sample.source + "\n\n"
+		}
+		var streamed Document
+		for n := 0; n < len(source); n += rapid.IntRange(1, 20).Draw(t, "step") {
+			layOut(streamed.Blocks(source[:n]), 30)
+		}
+		if got, want := layOut(streamed.Blocks(source), 30), joined(render(source, 30)); got != want {
+			t.Fatalf("got:\n%s\nwant:\n%s", got, want)
+		}
+	})
+}
+
+func TestADeltaReplacesOnlyTheLastBlock(t *testing.T) {
+	var d Document
+	source := strings.Repeat("A paragraph.\n\n", 50) + "More\nand"
+	before := slices.Clone(d.Blocks(source))
+	if after := d.Blocks(source + " more"); len(after) != 51 || !slices.Equal(before[:50], after[:50]) {
+		t.Errorf("of %d blocks, some settled ones were made again", len(after))
+	}
+}
+
+func TestHugeBlocksAreCutAndKeepTheirKind(t *testing.T) {
+	const n = 10_000
+	for row, source := range map[string]string{
+		"  # code": "```\n" + strings.Repeat("# code\n", n),
+		"• item":   strings.Repeat("- item\n", n),
+		"c  d":     "|a|b|\n|-|-|\n" + strings.Repeat("|c|d|\n", n),
+		"word":     strings.Repeat("word ", n),
+		"漢":        strings.Repeat("漢", n),
+	} {
+		blocks := new(Document).Blocks(source)
+		if got := strings.Count(layOut(blocks, 40), row); got != n || len(blocks) < 2 {
+			t.Errorf("%d blocks have %q %d times", len(blocks), row, got)
+		}
+	}
+}
+
+func TestDeepNestingStaysWithinTheWidth(t *testing.T) {
+	rows := render(strings.Repeat("> - ", 500)+"deep", 20)
+	if len(rows) != 1 || rows[0].Width() > 20 || !strings.HasSuffix(joined(rows), "deep") {
+		t.Errorf("got %q", joined(rows))
+	}
+}
+
+func TestCodeIsHighlightedOnlyInAKnownLanguage(t *testing.T) {
+	want := styled.New("return", styled.Magenta).Add(" ", styled.Plain).Add(`"a"`, styled.Green)
+	if got := highlight(`return "a"`, "go"); !reflect.DeepEqual(got[:3], want) {
+		t.Errorf("got %#v", got)
+	}
+	if got := highlight("return", "no-such-language"); !reflect.DeepEqual(got, styled.New("return", styled.Plain)) {
+		t.Errorf("got %#v", got)
+	}
+}
