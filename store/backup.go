@@ -42,38 +42,44 @@ func (t temporary) Close() error {
 	return t.File.Close()
 }
 
-// Import adds a snapshot to this workspace as a new session, and returns its ID.
-// check, if given, gets the path of the copy before anything else opens it.
+// Import adds a snapshot to this workspace and returns its ID, which is the
+// original's unless that is taken. check, if given, gets the path of the copy
+// before anything else opens it.
 func (st *Store) Import(snapshot io.Reader, check func(path string) error) (string, error) {
-	id := transcript.NewID()
-	return id, st.install(id, func(path string) error {
+	return st.install(func(path string) (string, error) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 		if err != nil {
-			return err
+			return "", err
 		}
 		_, err = io.Copy(file, snapshot)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
+		if err = errors.Join(err, file.Close()); err == nil && check != nil {
+			err = check(path)
 		}
-		if check != nil {
-			if err := check(path); err != nil {
-				return err
-			}
-		}
-		db, err := openDatabase(path)
 		if err != nil {
+			return "", err
+		}
+		return st.adopt(path)
+	})
+}
+
+func (st *Store) adopt(path string) (string, error) {
+	db, err := openDatabase(path)
+	if err != nil {
+		return "", err
+	}
+	var info Info
+	err = db.update(func(tx *bolt.Tx) error {
+		if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &info); err != nil {
 			return err
 		}
-		return errors.Join(db.update(func(tx *bolt.Tx) error {
-			var info Info
-			if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &info); err != nil {
-				return err
-			}
-			info.ID, info.Workspace, info.Trashed = id, st.workspace, false
-			info.use("", nil)
-			return putJSON(tx.Bucket(metaBucket), infoKey, info)
-		}), db.bolt.Close())
+		if _, err := st.Path(info.ID); err == nil || !validID.MatchString(info.ID) {
+			info.ID = transcript.NewID()
+		}
+		info.Workspace, info.Trashed = st.workspace, false
+		info.use("", nil)
+		return putJSON(tx.Bucket(metaBucket), infoKey, info)
 	})
+	return info.ID, errors.Join(err, db.bolt.Close())
 }
 
 // Check reads the whole of a session's file against its checksums, and then

@@ -90,7 +90,7 @@ func openDatabase(path string) (*database, error) {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, sessionNotFound(idOf(path))
+		return nil, sessionNotFound(IDOf(path))
 	case errors.As(err, &damaged), errors.As(err, &errno):
 		return nil, err
 	case err != nil:
@@ -110,7 +110,7 @@ func boltOptions() *bolt.Options {
 func checkHeader(tx *bolt.Tx, path string) error {
 	stat, err := os.Stat(path)
 	if err != nil {
-		return sessionNotFound(idOf(path)) // purged while we took the lock
+		return sessionNotFound(IDOf(path)) // purged while we took the lock
 	}
 	if stat.Size() < tx.Size() {
 		return damage("it is cut short")

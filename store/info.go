@@ -47,11 +47,11 @@ type Owner struct {
 func describe(path string) (Info, error) {
 	stat, err := os.Stat(path)
 	if err != nil {
-		return Info{}, sessionNotFound(idOf(path))
+		return Info{}, sessionNotFound(IDOf(path))
 	}
 	info, err := readSidecar(path)
 	if err != nil {
-		info = Info{ID: idOf(path), Used: stat.ModTime().UTC()}
+		info = Info{ID: IDOf(path), Used: stat.ModTime().UTC()}
 		switch s, err := open(path); {
 		case err == nil:
 			info = s.Info()
@@ -66,13 +66,25 @@ func describe(path string) (Info, error) {
 	return info, nil
 }
 
+// Mend rewrites the sidecar of the session at path from its journal, and reports
+// whether it was missing or wrong.
+func Mend(path string) (bool, error) {
+	before, _ := os.ReadFile(sibling(path, sidecarExt))
+	s, err := open(path)
+	if err != nil {
+		return false, err
+	}
+	after, err := os.ReadFile(sibling(path, sidecarExt))
+	return !bytes.Equal(before, after), errors.Join(err, s.Close())
+}
+
 func readSidecar(path string) (Info, error) {
 	var info Info
 	data, err := os.ReadFile(sibling(path, sidecarExt))
 	if err == nil {
 		err = json.Unmarshal(data, &info)
 	}
-	if err == nil && info.ID != idOf(path) {
+	if err == nil && info.ID != IDOf(path) {
 		err = errors.New("the sidecar is another session's")
 	}
 	return info, err
@@ -117,3 +129,25 @@ func (info *Info) use(text string, files []transcript.File) {
 
 // Touch makes the session the most recently used.
 func (info *Info) Touch() { info.Used = time.Now().UTC() }
+
+// Listing is what scripts and the page are told of a session.
+type Listing struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	Created time.Time `json:"created,omitzero"`
+	Used    time.Time `json:"used"`
+	Size    int64     `json:"size"`
+	Trashed bool      `json:"trashed"`
+	// Owner is the Kind of the process that has the session, if one has.
+	Owner  string `json:"owner,omitempty"`
+	Damage string `json:"damage,omitempty"`
+}
+
+// Listing leaves out what only agent's own processes need.
+func (info Info) Listing() Listing {
+	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Damage}
+	if info.Owner != nil {
+		listing.Owner = info.Owner.Kind
+	}
+	return listing
+}

@@ -37,13 +37,13 @@ type Session struct {
 func (st *Store) Create(provisional bool) (string, error) {
 	now := time.Now().UTC()
 	info := Info{ID: transcript.NewID(), Workspace: st.workspace, Created: now, Used: now, Provisional: provisional}
-	err := st.install(info.ID, func(path string) error {
+	_, err := st.install(func(path string) (string, error) {
 		db, err := bolt.Open(path, 0o600, boltOptions())
 		if err != nil {
-			return err
+			return "", err
 		}
 		db.AllocSize = allocSize
-		return errors.Join(db.Update(func(tx *bolt.Tx) error { return initialise(tx, info) }), db.Close())
+		return info.ID, errors.Join(db.Update(func(tx *bolt.Tx) error { return initialise(tx, info) }), db.Close())
 	})
 	if err != nil {
 		return "", fmt.Errorf("cannot create a session: %w", err)
@@ -62,20 +62,21 @@ func initialise(tx *bolt.Tx, info Info) error {
 }
 
 // install has build write a session's file under another name, so that a crash
-// leaves no half-made session.
-func (st *Store) install(id string, build func(path string) error) error {
+// leaves no half-made session. Both return its ID.
+func (st *Store) install(build func(path string) (string, error)) (string, error) {
 	if err := os.MkdirAll(st.dir, 0o700); err != nil {
-		return err
+		return "", err
 	}
 	unfinished := filepath.Join(st.dir, transcript.NewID()+".tmp")
 	defer os.Remove(unfinished)
-	if err := build(unfinished); err != nil {
-		return err
+	id, err := build(unfinished)
+	if err != nil {
+		return "", err
 	}
 	if err := os.Rename(unfinished, filepath.Join(st.dir, id+journalExt)); err != nil {
-		return err
+		return "", err
 	}
-	return syncDir(st.dir)
+	return id, syncDir(st.dir)
 }
 
 // Open takes the session's lock, or fails at once with ErrLocked.
@@ -105,12 +106,12 @@ func (s *Session) load(tx *bolt.Tx) error {
 	if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &s.info); err != nil {
 		return err
 	}
-	s.info.ID, s.info.LastSeq, s.info.Owner = idOf(s.db.path), tx.Bucket(recordsBucket).Sequence(), nil
+	s.info.ID, s.info.LastSeq, s.info.Owner = IDOf(s.db.path), tx.Bucket(recordsBucket).Sequence(), nil
 	return s.live.load(tx)
 }
 
 // ID is the session's ID.
-func (s *Session) ID() string { return idOf(s.db.path) }
+func (s *Session) ID() string { return IDOf(s.db.path) }
 
 // OutputDir is a folder for tools' long output, which goes when the session does.
 func (s *Session) OutputDir() string { return sibling(s.db.path, outputExt) }

@@ -157,7 +157,8 @@ func remove(path string) error {
 
 func sibling(path, ext string) string { return strings.TrimSuffix(path, journalExt) + ext }
 
-func idOf(path string) string { return sibling(filepath.Base(path), "") }
+// IDOf returns the ID of the session whose file is at path.
+func IDOf(path string) string { return sibling(filepath.Base(path), "") }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -123,10 +123,11 @@ func (r *run) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	r.tools = slices.Concat(tool.Workspace(tool.Env{
+	env := tool.Env{
 		Workspace: r.Workspace, Policy: r.rules, OutputDir: r.Session.OutputDir(), Images: r.Images,
 		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
-	}), tool.Channels(dispatcher))
+	}
+	r.tools = slices.Concat(tool.Workspace(env), tool.Channels(env, dispatcher))
 	return nil
 }
 

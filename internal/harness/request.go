@@ -121,10 +121,12 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 			result = transcript.ToolResult{State: transcript.CallInterrupted, Text: outcomeUnknown}
 		}
 		answer := model.Message{Role: model.ToolResult, CallID: call.ID, Failed: result.State != transcript.CallOK}
-		if strings.TrimSpace(result.Text) != "" {
-			answer.Text = result.Text
+		if answer.Text = result.Text; strings.TrimSpace(result.Text) == "" {
+			answer.Text = "(no output)"
 		}
-		answer.Text = cmp.Or(answer.Text, "(no output)")
+		if result.State == transcript.CallFailed {
+			answer.Text = "Error: " + answer.Text // not every API has a flag for it
+		}
 		b.add(b.withFiles(answer, result.Files))
 	}
 }

@@ -35,6 +35,26 @@ func (s *Session) ask(q *question) {
 	s.asking = q
 }
 
+// Asks reports whether the approval is still open.
+func (s *Session) Asks(approvalID string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.asking != nil && s.asking.ID == approvalID
+}
+
+// Runs reports whether this process owns the session, and so has its approvals.
+func (h *Host) Runs(id string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.sessions[id] != nil && h.sessions[id].Info().Owner != nil
+}
+
+// Decide answers an approval of a session that this process runs. It is never
+// forwarded, or a tool could approve itself through the socket.
+func (h *Host) Decide(ctx context.Context, id, approvalID string, choice transcript.Choice) error {
+	return h.route(ctx, id, func(s *Session) error { return s.Decide(approvalID, choice) }, nil)
+}
+
 // Decide commits the answer to an open approval. The first answer wins.
 func (s *Session) Decide(approvalID string, choice transcript.Choice) error {
 	s.mu.Lock()

@@ -103,7 +103,7 @@ func (f *follower) run(ctx context.Context) error {
 			owned = owned && s.Info().Owner != nil // or the wake that tells of the release is missed
 			return err
 		}, func(owner wire.Client) error {
-			err := owner.Follow(ctx, "/api/sessions/"+f.id+"/events", f.cursor.Seq, func(e transcript.Event) error {
+			err := owner.Follow(ctx, "/peer/sessions/"+f.id+"/events", f.cursor.Seq, func(e transcript.Event) error {
 				relayed, f.cursor = true, store.Cursor{Seq: max(f.cursor.Seq, e.Seq)}
 				return f.emit(e)
 			})

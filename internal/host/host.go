@@ -104,6 +104,24 @@ func (h *Host) Claim(ctx context.Context, id string) (*Session, error) {
 	return claimed, nil
 }
 
+// ClaimNext is Claim that outwaits a headless owner, which leaves when its turn
+// ends. It calls waiting once if there is one.
+func (h *Host) ClaimNext(ctx context.Context, id string, waiting func(*OwnedError)) (*Session, error) {
+	for first := true; ; first = false {
+		s, err := h.Claim(ctx, id)
+		owned, ok := errors.AsType[*OwnedError](err)
+		if !ok || Kind(owned.Owner.Kind) != Headless {
+			return s, err
+		}
+		if first {
+			waiting(owned)
+		}
+		if err := pause(ctx, 50*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // Close interrupts every run, waits for its tools to stop, and frees every lock.
 func (h *Host) Close() error {
 	h.mu.Lock()
@@ -206,8 +224,8 @@ func (h *Host) let(s *Session) error {
 }
 
 // owner describes this process to others.
-func (h *Host) owner() (*store.Owner, error) {
-	owner := &store.Owner{PID: os.Getpid(), Kind: string(h.options.Kind)}
+func (h *Host) owner(kind Kind) (*store.Owner, error) {
+	owner := &store.Owner{PID: os.Getpid(), Kind: string(kind)}
 	var err error
 	if h.options.Socket != nil {
 		owner.Socket, err = h.options.Socket()

@@ -28,7 +28,7 @@ func (s *Session) begin(ctx context.Context, messageID string) (context.Context,
 	if err := s.runnable(); err != nil {
 		return nil, nil, err
 	}
-	if err := s.own(); err != nil {
+	if err := s.own(Companion); err != nil { // only a companion's message runs a session that has no claim
 		return nil, nil, err
 	}
 	harness.Recover(s.journal)

@@ -69,7 +69,7 @@ func (s *Session) claim() error {
 	if err := s.runnable(); err != nil {
 		return err
 	}
-	if err := s.own(); err != nil {
+	if err := s.own(s.host.options.Kind); err != nil {
 		return err
 	}
 	s.claims++
@@ -99,9 +99,9 @@ func inTrash(id string) error {
 
 // own keeps the session open, and reachable through this process, until disown.
 // Each claim and each piece of work has one such hold.
-func (s *Session) own() error {
+func (s *Session) own(kind Kind) error {
 	if s.Info().Owner == nil {
-		owner, err := s.host.owner()
+		owner, err := s.host.owner(kind)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,18 @@ func (h *Host) List() ([]store.Info, error) {
 	return slices.DeleteFunc(infos, func(info store.Info) bool { return info.Provisional && info.Owner == nil }), err
 }
 
+// Listings is List for showing: the trash, or all but the trash.
+func (h *Host) Listings(trash bool) ([]store.Listing, error) {
+	infos, err := h.List()
+	listed := []store.Listing{}
+	for _, info := range infos {
+		if info.Trashed == trash {
+			listed = append(listed, info.Listing())
+		}
+	}
+	return listed, err
+}
+
 // Info describes a session of any workspace, as List does.
 func (h *Host) Info(id string) (store.Info, error) {
 	info, err := h.options.Store.Info(id)
@@ -169,4 +181,21 @@ func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
 	return fork, errors.Join(err, fork.journal.Describe(func(info *store.Info) {
 		info.Title = strings.TrimSpace(info.Title + " (fork)")
 	}))
+}
+
+// Visible says why a session cannot be shown, if it is missing, damaged or in the trash.
+func (h *Host) Visible(ctx context.Context, id string) error {
+	var trashed bool
+	err := h.route(ctx, id, func(s *Session) error {
+		trashed = s.Info().Trashed
+		return nil
+	}, func(wire.Client) error {
+		info, err := h.options.Store.Info(id)
+		trashed = info.Trashed
+		return err
+	})
+	if trashed {
+		return inTrash(id)
+	}
+	return err
 }

@@ -20,7 +20,7 @@ const sendSchema = `{"type":"object","properties":{
 },"required":["channel"],"additionalProperties":false}`
 
 // Channels returns channel_list and channel_send.
-func Channels(d *channel.Dispatcher) []Tool {
+func Channels(env Env, d *channel.Dispatcher) []Tool {
 	list := func(_ context.Context, call Call, _ struct{}) (*Action, error) {
 		return &Action{
 			Needs:   []policy.Access{{Tool: "channel_list"}},
@@ -49,7 +49,7 @@ func Channels(d *channel.Dispatcher) []Tool {
 		}
 		for i, file := range msg.Files {
 			path := filepath.ToSlash(filepath.Clean(req.Attachments[i]))
-			action.Needs = append(action.Needs, policy.Access{Tool: "read", Subject: path})
+			action.Needs = append(action.Needs, policy.Access{Tool: "read", Subject: path, Workspace: filepath.ToSlash(env.Workspace)})
 			action.Preview.Files = append(action.Preview.Files,
 				transcript.File{Name: path, MediaType: file.Type, Size: int64(len(file.Data))})
 		}

@@ -1,0 +1,96 @@
+// The token arrives in the URL's fragment, which no server sees. It is kept for
+// this tab alone, and leaves it only in the Authorization header.
+
+/** A request that the server refused. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * Takes the token, or a code for one, out of the address.
+ * @returns {Promise<void>}
+ */
+export async function signIn() {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  history.replaceState(null, "", location.pathname + location.search);
+  const code = fragment.get("code");
+  const token = code ? (await call("launch", { code })).token : fragment.get("token");
+  if (token) sessionStorage.setItem("token", token);
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [init]
+ * @returns {Promise<Response>}
+ */
+async function request(path, init) {
+  const response = await fetch(path, { ...init, headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}` } });
+  if (response.ok) return response;
+  const envelope = await response.json().catch(() => ({ error: response.statusText }));
+  throw new Refusal(response.status, envelope.error);
+}
+
+/**
+ * GETs a route or, given a body, POSTs to it.
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>} the envelope's data
+ */
+export async function call(path, body) {
+  const response = await request(path, body && { method: "POST", body: JSON.stringify(body) });
+  return (await response.json()).data;
+}
+
+/**
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {AsyncGenerator<Uint8Array<ArrayBuffer>>} the response's body as it arrives
+ */
+export async function* chunks(path, signal) {
+  const reader = (await request(path, { signal })).body?.getReader();
+  try {
+    for (let read; reader && !(read = await reader.read()).done; ) yield read.value;
+  } finally {
+    reader?.cancel().catch(() => {});
+  }
+}
+
+/**
+ * Reads an event stream. EventSource cannot send the token.
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {AsyncGenerator<{event: string, data: any}>}
+ */
+export async function* frames(path, signal) {
+  const decoder = new TextDecoder();
+  let unfinished = "";
+  let frame = { event: "", data: undefined };
+  for await (const chunk of chunks(path, signal)) {
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      if (line.startsWith("event: ")) frame.event = line.slice("event: ".length);
+      if (line.startsWith("data: ")) frame.data = JSON.parse(line.slice("data: ".length));
+      if (line === "" && frame.event) {
+        yield frame;
+        frame = { event: "", data: undefined };
+      }
+    }
+  }
+}
+
+/**
+ * @param {string} session
+ * @returns {string}
+ */
+export function sessionPath(session) {
+  return `api/sessions/${encodeURIComponent(session)}`;
+}

@@ -1,0 +1,140 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"agent/companion"
+	"agent/internal/config"
+	"agent/internal/harness"
+	"agent/internal/host"
+	"agent/internal/model/catalogue"
+	"agent/internal/model/chat"
+	"agent/internal/policy"
+	"agent/store"
+)
+
+// setup is how one command wants the parts wired.
+type setup struct {
+	kind             host.Kind
+	attended         bool
+	browserApprovals bool
+	demo             bool
+
+	allow     []string
+	yes       bool
+	maxRounds int
+}
+
+// app is the parts, wired for one process.
+type app struct {
+	config    *config.Config
+	workspace string
+	store     *store.Store
+	host      *host.Host
+	companion *companion.Server
+	// agent is resolved on demand, since much works without a model.
+	agent func() (*harness.Agent, error)
+	// environ is this process's environment without its keys.
+	environ []string
+	demo    bool
+}
+
+// with runs use on the parts, and then stops them.
+func (g *globals) with(s setup, use func(*app) error) (err error) {
+	a := &app{demo: s.demo}
+	if a.config, err = config.Load(os.Getenv); err != nil {
+		return usage(err)
+	}
+	rules, err := policy.New(a.config.Permissions.Allow, a.config.Permissions.Deny)
+	if err != nil {
+		return usage(fmt.Errorf("%s: %w", a.config.File, err))
+	}
+	if rules, err = rules.With(s.allow); err != nil {
+		return usage(fmt.Errorf("--allow: %w", err))
+	}
+	if s.demo {
+		if a.workspace, err = demoWorkspace(); err != nil {
+			return err
+		}
+		defer os.RemoveAll(a.workspace)
+		a.store = store.New(a.config.DataDir, demoGroup)
+	} else {
+		if a.workspace, err = resolveFolder(g.workspace); err != nil {
+			return usage(err)
+		}
+		a.store = store.New(a.config.DataDir, a.workspace)
+	}
+	a.environ = a.config.WithoutKeys(os.Environ())
+	a.agent = sync.OnceValues(func() (*harness.Agent, error) {
+		agent := &harness.Agent{Workspace: a.workspace, Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds}
+		return agent, usage(a.chooseModel(agent, g.model))
+	})
+	a.host = host.New(host.Options{
+		Store: a.store, Kind: s.kind, Agent: a.agent, Attended: s.attended, BrowserApprovals: s.browserApprovals,
+		Socket: func() (string, error) { return a.companion.Socket() },
+	})
+	a.companion = companion.New(companion.Options{
+		Host: a.host, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
+	})
+	// This runs on a panic too, so that no tool outlives the process.
+	defer func() { err = errors.Join(err, a.host.Close(), a.companion.Close()) }()
+	return use(a)
+}
+
+func (a *app) chooseModel(agent *harness.Agent, name string) error {
+	if a.demo {
+		useDemoModel(agent)
+		return nil
+	}
+	endpoint, err := a.config.Resolve(name)
+	if err != nil {
+		return err
+	}
+	agent.Model, agent.Name = chat.New(endpoint), endpoint.Name
+	agent.ContextWindow, agent.Images = catalogue.Lookup(endpoint)
+	return nil
+}
+
+// toolEnviron lets a command find this binary and its data from any folder.
+func (a *app) toolEnviron() []string {
+	environ := slices.Clone(a.environ)
+	if binary, err := os.Executable(); err == nil {
+		environ = append(environ, "AGENT_BIN="+binary)
+	}
+	if os.Getenv("AGENT_HOME") != "" {
+		environ = append(environ, "AGENT_HOME="+a.config.DataDir)
+	}
+	return environ
+}
+
+func resolveFolder(dir string) (string, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if stat, statErr := os.Stat(resolved); err != nil || statErr != nil || !stat.IsDir() {
+		return "", fmt.Errorf("the workspace %s is not a folder that can be opened", dir)
+	}
+	return resolved, nil
+}
+
+// exclusive refuses flags that contradict each other, given each one's name and
+// whether it is set.
+func exclusive(flags map[string]bool) error {
+	var set []string
+	for name, isSet := range flags {
+		if isSet {
+			set = append(set, name)
+		}
+	}
+	if slices.Sort(set); len(set) > 1 {
+		return usage(fmt.Errorf("%s do not go together", strings.Join(set, " and ")))
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"agent/companion"
+	"agent/internal/host"
+	"agent/internal/wire"
+)
+
+type companionOptions struct {
+	*globals
+	wire.Invite
+	noOpen bool
+}
+
+func newCompanion(g *globals) *cobra.Command {
+	o := &companionOptions{globals: g}
+	c := &cobra.Command{
+		Use:   "companion",
+		Short: "Show the workspace's deliveries in a browser",
+		Long: `Print the companion's link and open it in a browser. With a TUI running in the
+workspace, that process serves the page; otherwise this one does, until stopped.`,
+		Example: `  agent companion
+  agent companion --no-open --port 7070   then: ssh -L 7070:127.0.0.1:7070 HOST`,
+		Args: arguments(0),
+		RunE: func(c *cobra.Command, _ []string) error {
+			if o.Port < 0 || o.Port > 65535 {
+				return usage(errors.New("--port must be from 0 to 65535"))
+			}
+			return o.with(setup{kind: host.Companion, browserApprovals: true}, func(a *app) error { return o.run(c.Context(), a) })
+		},
+	}
+	c.Flags().IntVar(&o.Port, "port", 0, "listen on port `N` of 127.0.0.1")
+	c.Flags().BoolVar(&o.noOpen, "no-open", false, "only print the link")
+	c.Flags().StringVar(&o.Session, "session", "", "open the session `ID`")
+	return c
+}
+
+func (o *companionOptions) run(ctx context.Context, a *app) error {
+	links, servedHere, err := o.invite(ctx, a)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintln(o.stdout, links.URL); err != nil {
+		return err
+	}
+	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.environ) {
+		for _, line := range companion.Tunnel(links.URL, a.environ) {
+			o.note("%s", line)
+		}
+	}
+	if servedHere {
+		o.note("Serving until you press Ctrl+C.")
+		<-ctx.Done()
+	}
+	return nil
+}
+
+// invite asks the TUI that has the session, or else the latest TUI, to serve,
+// and serves here if there is none.
+func (o *companionOptions) invite(ctx context.Context, a *app) (links wire.Links, servedHere bool, err error) {
+	terminal, _, err := a.host.LatestInTerminal()
+	if err != nil {
+		return links, false, err
+	}
+	if o.Session != "" {
+		if err := a.host.Visible(ctx, o.Session); err != nil {
+			return links, false, err
+		}
+		if info, _ := a.host.Info(o.Session); host.InTerminal(info) {
+			terminal = info
+		}
+	}
+	if terminal.Owner != nil {
+		invite := wire.Invite{Port: o.Port, Session: cmp.Or(o.Session, terminal.ID)}
+		err := wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, "/peer/invite", invite, &links)
+		if !errors.Is(err, wire.ErrUnreachable) {
+			return links, false, err
+		}
+	}
+	links, err = a.companion.Links(o.Invite)
+	return links, true, err
+}

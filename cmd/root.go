@@ -1,0 +1,118 @@
+// Package cmd holds the commands, and is the only place where the parts are
+// wired together.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"agent/internal/transcript"
+)
+
+// version is set by `just dist`.
+var version string
+
+// globals are the streams and the flags that every command has.
+type globals struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+
+	model, workspace string
+}
+
+// Execute runs the command line and returns the exit code.
+func Execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A closed pipe must be an error to handle, not a death that leaves tools running.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	g := &globals{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	err := newRoot(g).ExecuteContext(ctx)
+	if err != nil && !errors.Is(err, context.Canceled) && err.Error() != "" {
+		g.note("agent: %v", err)
+	}
+	return exitCode(err)
+}
+
+func newRoot(g *globals) *cobra.Command {
+	root := newTUI(g)
+	root.Version = buildVersion()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return usage(fmt.Errorf("%w: see `%s --help`", err, c.CommandPath()))
+	})
+	flags := root.PersistentFlags()
+	flags.StringVarP(&g.model, "model", "m", "", "the model, as `PROVIDER/MODEL`")
+	flags.StringVarP(&g.workspace, "workspace", "C", ".", "work in `DIR`")
+	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newDoctor(g), newCheckFile(g), newDemoRender())
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}
+
+// arguments requires exactly the arguments that the command's usage line names.
+func arguments(n int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) != n {
+			return usage(fmt.Errorf("usage: %s", c.UseLine()))
+		}
+		return nil
+	}
+}
+
+// note writes one line to stderr. It may hold outside text.
+func (g *globals) note(format string, args ...any) {
+	fmt.Fprintln(g.stderr, transcript.Line(fmt.Sprintf(format, args...)))
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// interactive reports whether someone can be asked a question.
+func (g *globals) interactive() bool { return isTerminal(g.stdin) && isTerminal(g.stderr) }
+
+// ask returns the line that the user types, in lower case.
+func (g *globals) ask(ctx context.Context, question string) (string, error) {
+	fmt.Fprint(g.stderr, question+" ")
+	return await(ctx, func() (string, error) {
+		line := make([]byte, 256) // a terminal gives one line to a read
+		n, err := g.stdin.Read(line)
+		return strings.ToLower(strings.TrimSpace(string(line[:n]))), err
+	})
+}
+
+// await makes a read of stdin cancellable. Such a read cannot itself be stopped,
+// so after a cancellation it is left to end with the process.
+func await(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}

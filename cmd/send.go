@@ -1,0 +1,223 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/host"
+	"agent/internal/media"
+	"agent/internal/model/demo"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+)
+
+type sendOptions struct {
+	*globals
+	setup
+	session, key  string
+	latest        bool
+	json, deliver bool
+	attach        []string
+	timeout       time.Duration
+
+	out *printer
+}
+
+func newSend(g *globals) *cobra.Command {
+	o := &sendOptions{globals: g}
+	c := &cobra.Command{
+		Use:   "send [PROMPT] [-]",
+		Short: "Run one turn without a screen, or deliver files to the browser",
+		Long: `Run one turn without a screen. The reply goes to stdout and progress to stderr.
+Piped stdin is added to the prompt; "-" waits for it however long it takes.
+
+Exit codes: 0 completed, 1 failed, 2 usage or config, 3 blocked (an approval was
+needed and nobody could give it), 130 interrupted.`,
+		Example: `  git diff | agent send "review this"
+  agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
+  agent send -c --json "and now the docs"
+  agent send --deliver "Nightly run" --attach chart.png`,
+		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
+	}
+	flags := c.Flags()
+	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
+	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
+	flags.BoolVar(&o.json, "json", false, "print events as JSON, one a line, the result last")
+	flags.StringArrayVar(&o.attach, "attach", nil, "give the model, or deliver, this `FILE` (repeatable)")
+	flags.StringArrayVar(&o.allow, "allow", nil, "allow what `RULE` matches, such as 'shell(go test *)' (repeatable)")
+	flags.BoolVar(&o.yes, "yes", false, "approve whatever is not denied")
+	flags.StringVar(&o.key, "key", "", "a retry `KEY`: sending the same again gives the first result")
+	flags.IntVar(&o.maxRounds, "max-rounds", 0, "fail after `N` replies of the model")
+	flags.DurationVar(&o.timeout, "timeout", 0, "fail after this long, such as 90s or 10m")
+	flags.BoolVar(&o.deliver, "deliver", false, "deliver the text and files to the companion, with no model")
+	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
+	return c
+}
+
+// run ends every path, a refusal included, with one result.
+func (o *sendOptions) run(ctx context.Context, args []string) error {
+	o.out = newPrinter(o.globals, o.json)
+	if o.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("timed out after %s", o.timeout))
+		defer cancel()
+	}
+	o.kind, o.attended = host.Headless, o.interactive()
+	result := transcript.Result{Deliveries: []string{}}
+	err := o.checkFlags()
+	if err == nil {
+		err = o.with(o.setup, func(a *app) error { return o.send(ctx, a, args, &result) })
+	}
+	if err != nil && ctx.Err() != nil {
+		err = stopCause(ctx)
+	}
+	if err != nil {
+		if result.Status, result.Error = transcript.Failed, err.Error(); errors.Is(err, context.Canceled) {
+			result.Status, result.Error = transcript.Interrupted, ""
+		}
+	}
+	printErr := o.out.finish(result)
+	return cmp.Or(err, printErr, outcome(result))
+}
+
+// stopCause tells a signal, which interrupts, from a timeout, which fails.
+func stopCause(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return context.Cause(ctx)
+	}
+	return context.Canceled
+}
+
+func outcome(result transcript.Result) error {
+	switch result.Status {
+	case transcript.Failed:
+		return exitError{errors.New(result.Error), exitFailed}
+	case transcript.Blocked:
+		return exitError{errors.New("blocked: a call needed approval; allow it with --allow RULE or --yes"), exitBlocked}
+	case transcript.Interrupted:
+		return exitError{errors.New(cmp.Or(result.Error, "interrupted")), exitInterrupted}
+	default:
+		return nil
+	}
+}
+
+func (o *sendOptions) checkFlags() error {
+	if o.maxRounds < 0 || o.timeout < 0 {
+		return usage(errors.New("--max-rounds and --timeout cannot be negative"))
+	}
+	return cmp.Or(
+		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}),
+		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.demo}),
+	)
+}
+
+func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *transcript.Result) error {
+	limits := media.Model
+	if o.deliver {
+		limits = media.Delivery
+	}
+	if o.demo && len(args) == 0 {
+		args = []string{demo.Prompt}
+	}
+	files, err := openFiles(o.attach, limits)
+	if err != nil {
+		return err
+	}
+	text, err := o.readPrompt(ctx, args, len(files) > 0)
+	if err != nil {
+		return err
+	}
+	if err := host.CheckContent(text, o.key, files, limits); err != nil {
+		return err
+	}
+	if result.SessionID, err = o.target(ctx, a); err != nil {
+		return err
+	}
+	if o.deliver {
+		return o.deliverTo(ctx, a, wire.Parcel{Text: text, Files: files, Key: o.key}, result)
+	}
+	if result.SessionID == os.Getenv("AGENT_SESSION") {
+		return usage(errors.New("a tool cannot prompt the session that is running it; it can --deliver to it"))
+	}
+	if o.demo {
+		o.note("Demo: the model is a script, and the workspace is temporary.")
+		defer o.note("To see what it delivered: agent companion --session %s", result.SessionID)
+	}
+	return o.turn(ctx, a, wire.Message{Text: text, Files: files, Source: transcript.FromScript, Key: o.key}, result)
+}
+
+// target returns the session to send to, which it creates if need be.
+func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error) {
+	if id = o.session; o.deliver {
+		id = cmp.Or(id, os.Getenv("AGENT_SESSION"))
+	}
+	if id == "" && o.key != "" {
+		id = a.store.SessionOfKey(o.key)
+	}
+	if id != "" {
+		return id, nil
+	}
+	if id, err = o.existing(a); err != nil {
+		return "", err
+	}
+	if id == "" {
+		if id, err = o.create(ctx, a); err != nil {
+			return "", err
+		}
+	}
+	if o.key == "" {
+		return id, nil
+	}
+	return a.store.BindKey(o.key, id)
+}
+
+// existing returns the session that the flags imply, or "" for a new one.
+func (o *sendOptions) existing(a *app) (string, error) {
+	if o.deliver && !o.latest {
+		if info, found, err := a.host.LatestInTerminal(); found || err != nil {
+			return info.ID, err
+		}
+	} else if !o.latest {
+		return "", nil
+	}
+	info, found, err := a.host.Latest()
+	if err == nil && !found && !o.deliver {
+		err = usage(errors.New("there is no session to continue in this workspace: leave out -c"))
+	}
+	return info.ID, err
+}
+
+// create makes a session that vanishes unless something is committed to it.
+func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
+	if _, err := a.agent(); err != nil && !o.deliver {
+		return "", err
+	}
+	if o.demo {
+		a.purgeOldDemos(ctx)
+	}
+	session, err := a.host.Create(ctx)
+	if err != nil {
+		return "", err
+	}
+	return session.ID(), nil
+}
+
+func (o *sendOptions) deliverTo(ctx context.Context, a *app, parcel wire.Parcel, result *transcript.Result) error {
+	receipt, err := a.host.Deliver(ctx, result.SessionID, parcel)
+	if err != nil {
+		return err
+	}
+	id := receipt.Body.(transcript.Delivery).ID
+	result.Status, result.Deliveries = transcript.Completed, []string{id}
+	if o.json {
+		return o.out.event(receipt)
+	}
+	_, err = fmt.Fprintln(o.stdout, id)
+	return err
+}

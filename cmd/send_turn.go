@@ -1,0 +1,109 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"agent/internal/host"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+)
+
+// stopPatience is how long a stopped run may take to end before it is left.
+const stopPatience = 10 * time.Second
+
+// turn runs the message in this process or, if a TUI or a companion has the
+// session, in that one, and fills in result.
+func (o *sendOptions) turn(ctx context.Context, a *app, msg wire.Message, result *transcript.Result) error {
+	id := result.SessionID
+	for {
+		var receipt wire.Receipt
+		session, err := o.claim(ctx, a, id)
+		if _, owned := errors.AsType[*host.OwnedError](err); owned {
+			// With a key, the message can be handed to the next owner if this one leaves.
+			msg.Key, msg.Flags = cmp.Or(msg.Key, transcript.NewID()), o.ownFlags()
+			if receipt, err = a.host.Submit(ctx, id, msg); wire.Is(err, wire.Busy) {
+				continue
+			}
+		} else if err == nil {
+			receipt, err = session.Submit(msg)
+		}
+		if err != nil {
+			return err
+		}
+		ended, err := o.watch(ctx, a, id, receipt, session)
+		if errors.Is(err, host.ErrOrphaned) && ctx.Err() == nil {
+			continue
+		}
+		if err == nil {
+			*result = ended
+		}
+		return err
+	}
+}
+
+// ownFlags names the flags that only this process could honour.
+func (o *sendOptions) ownFlags() (names []string) {
+	for _, flag := range []struct {
+		name string
+		set  bool
+	}{{"--yes", o.yes}, {"--allow", len(o.allow) > 0}, {"--model", o.model != ""}, {"--max-rounds", o.maxRounds > 0}} {
+		if flag.set {
+			names = append(names, flag.name)
+		}
+	}
+	return names
+}
+
+// watch prints the message's run to its end. If ctx ends or the output is closed,
+// it stops the message and waits for that. session is nil when another process runs it.
+func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire.Receipt, session *host.Session) (transcript.Result, error) {
+	watching, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	stopping, stop := context.WithCancel(ctx)
+	defer stop()
+	stopped := make(chan struct{})
+	cancelStop := context.AfterFunc(stopping, func() {
+		defer close(stopped)
+		time.AfterFunc(stopPatience, giveUp)
+		request := wire.Stop{MessageID: receipt.MessageID}
+		if cause := stopCause(ctx); !errors.Is(cause, context.Canceled) {
+			request.Failure = cause.Error()
+		}
+		if a.host.Stop(watching, id, request) != nil {
+			giveUp()
+		}
+	})
+	result, err := a.host.Await(watching, id, receipt, func(e transcript.Event) error {
+		if o.out.event(e) != nil {
+			stop()
+		}
+		if approval, ok := e.Body.(transcript.Approval); ok && session == nil {
+			o.out.progress("waiting for approval where the session is open")
+		} else if ok && session.Asks(approval.ID) {
+			_ = session.Decide(approval.ID, o.approve(ctx, approval)) // it fails only if the run has ended
+		}
+		return nil
+	})
+	if !cancelStop() {
+		<-stopped
+		if cause := stopCause(ctx); result.Status == transcript.Interrupted && !errors.Is(cause, context.Canceled) {
+			result.Status, result.Error = transcript.Failed, cause.Error() // it timed out in the queue
+		}
+	}
+	return result, err
+}
+
+func (o *sendOptions) approve(ctx context.Context, approval transcript.Approval) transcript.Choice {
+	o.out.preview(approval)
+	switch answer, _ := o.ask(ctx, "Allow? [y]es once, [a]lways in this session, [N]o:"); answer {
+	case "y", "yes":
+		return transcript.AllowOnce
+	case "a", "always":
+		return transcript.AllowSession
+	default:
+		return transcript.Deny
+	}
+}

@@ -1,0 +1,99 @@
+package cmd
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+func newSessionsShow(g *globals) *cobra.Command {
+	var all, asJSON bool
+	c := g.command("show ID", "Print a session's transcript", func(ctx context.Context, a *app, args []string) error {
+		events, err := a.host.Backlog(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		info, err := a.host.Info(args[0])
+		if err != nil {
+			return err
+		}
+		fold := transcript.Fold{Entries: []*transcript.Entry{}, Queue: []transcript.User{}}
+		for _, e := range events {
+			if _, compaction := e.Body.(transcript.Compaction); !compaction || !all {
+				fold.Apply(e)
+			}
+		}
+		if asJSON {
+			return json.NewEncoder(g.stdout).Encode(struct {
+				store.Listing
+				Entries []*transcript.Entry `json:"entries"`
+				Queue   []transcript.User   `json:"queue"`
+				Events  []transcript.Event  `json:"events"`
+			}{info.Listing(), fold.Entries, fold.Queue, append([]transcript.Event{}, events...)})
+		}
+		out := bufio.NewWriter(g.stdout)
+		fmt.Fprintf(out, "%s  %s\n", info.ID, transcript.Line(label(info.Listing())))
+		for _, entry := range fold.Entries {
+			writeEntry(out, entry)
+		}
+		if reply, _ := fold.Reply(); reply != "" {
+			writeBlock(out, "Agent (still writing)", reply, nil)
+		}
+		for _, queued := range fold.Queue {
+			writeBlock(out, "Queued", queued.Text, queued.Files)
+		}
+		return out.Flush()
+	})
+	c.Flags().BoolVar(&all, "all", false, "show what compaction has summarised too, in its place")
+	c.Flags().BoolVar(&asJSON, "json", false, "print the entries, the queue and every event as JSON")
+	return c
+}
+
+func writeEntry(out io.Writer, entry *transcript.Entry) {
+	heading, text := "", entry.Text
+	switch card := entry.Card; entry.Kind {
+	case transcript.UserEntry:
+		heading = "You"
+	case transcript.AssistantEntry:
+		heading = "Agent"
+	case transcript.ToolEntry:
+		heading, text = fmt.Sprintf("Tool %s (%s)", card.Tool, card.State), card.Subject
+		if card.State != transcript.CallOK {
+			text += "\n" + card.Output
+		}
+	case transcript.DeliveryEntry:
+		heading = "Delivery " + entry.DeliveryID + " to " + entry.Channel
+	case transcript.HeadingEntry, transcript.NoticeEntry:
+		heading, text = entry.Text, ""
+	case transcript.ErrorEntry:
+		heading = "Error"
+	case transcript.SummaryEntry:
+		heading = "Summary of the earlier conversation (--all shows that)"
+	}
+	if entry.Source != "" && entry.Source != transcript.FromTerminal {
+		heading += " (from a " + string(entry.Source) + ")"
+	}
+	if entry.Interrupted {
+		heading += " (interrupted)"
+	}
+	writeBlock(out, heading, text, entry.Files)
+}
+
+// writeBlock indents the text, so that it cannot pass for a heading.
+func writeBlock(out io.Writer, heading, text string, files []transcript.File) {
+	fmt.Fprintf(out, "\n%s\n", transcript.Line(heading))
+	for line := range strings.Lines(transcript.Printable(strings.Trim(text, "\n"))) {
+		fmt.Fprintf(out, "  %s\n", strings.TrimSuffix(line, "\n"))
+	}
+	for _, file := range files {
+		fmt.Fprintf(out, "  %s\n", describeFile(file))
+	}
+}

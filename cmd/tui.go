@@ -1,0 +1,151 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/config"
+	"agent/internal/host"
+	"agent/internal/model/demo"
+	"agent/internal/wire"
+	"agent/tui"
+)
+
+type tuiOptions struct {
+	*globals
+	prompt, session  string
+	latest, demo     bool
+	companion        bool
+	browserApprovals bool
+}
+
+func newTUI(g *globals) *cobra.Command {
+	o := &tuiOptions{globals: g}
+	c := &cobra.Command{
+		Use:   "agent [PROMPT]",
+		Short: "A coding agent for the terminal that can show its work",
+		Example: `  agent --demo                  try it, with no key and no network
+  agent -m ollama/qwen3-coder   start a session in this folder
+  agent -c                      continue the latest one`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(c *cobra.Command, args []string) error {
+			o.prompt = strings.Join(args, " ")
+			return o.run(c.Context())
+		},
+	}
+	flags := c.Flags()
+	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
+	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
+	flags.BoolVar(&o.companion, "companion", false, "open the companion's port at once, and show its link")
+	flags.BoolVar(&o.browserApprovals, "browser-approvals", false, "let the companion answer approvals too")
+	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
+	return c
+}
+
+func (o *tuiOptions) run(ctx context.Context) error {
+	if err := exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}); err != nil {
+		return err
+	}
+	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
+		func(a *app) error { return o.show(ctx, a) })
+	if !errors.Is(err, config.ErrNoModel) || !o.interactive() {
+		return err
+	}
+	file, _ := config.Folders(os.Getenv)
+	fmt.Fprintf(o.stderr, noModelHelp, file)
+	if answer, askErr := o.ask(ctx, "Run the demo now? It needs no key and no network. [Y/n]"); askErr != nil || !strings.HasPrefix("yes", answer) {
+		return usage(errors.New(""))
+	}
+	o.demo, o.latest, o.session, o.prompt = true, false, "", ""
+	return o.run(ctx)
+}
+
+const noModelHelp = `No model is set. Choose one in any of these ways:
+
+  agent -m ollama/MODEL
+  OPENROUTER_API_KEY=… agent -m openrouter/VENDOR/MODEL
+  AGENT_BASE_URL=http://localhost:8080/v1 agent -m compat/MODEL
+
+To keep it, set AGENT_MODEL, or put model = "PROVIDER/MODEL" in
+%s.
+To look around first, there is agent --demo.
+
+`
+
+func (o *tuiOptions) show(ctx context.Context, a *app) error {
+	agent, err := a.agent()
+	if err != nil {
+		return err
+	}
+	if !isTerminal(o.stdout) || !isTerminal(o.stdin) {
+		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
+	}
+	options := tui.Options{Companion: a.companion, Model: agent.Name, Workspace: a.workspace, Demo: o.demo, Prompt: o.prompt}
+	if o.demo {
+		a.purgeOldDemos(ctx)
+		options.Prompt = cmp.Or(o.prompt, demo.Prompt)
+	}
+	session, err := o.open(ctx, a, &options.Notes)
+	if err != nil {
+		return err
+	}
+	options.Session = session
+	if o.companion || a.config.Companion.Start {
+		links, err := a.companion.Links(wire.Invite{Session: session.ID()})
+		switch {
+		case err == nil:
+			options.Notes = append(options.Notes, "The companion is at:", links.URL)
+		case o.companion:
+			return err
+		default: // a second terminal with a configured port is still of use
+			options.Notes = append(options.Notes, err.Error())
+		}
+	}
+	if err := tui.Run(ctx, options); err != nil {
+		return err
+	}
+	if !o.demo && !session.Info().Provisional {
+		o.note("To continue: agent --session %s", session.ID())
+	}
+	return ctx.Err()
+}
+
+// open claims the session that the flags name, or a new one.
+func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.Session, error) {
+	id := o.session
+	if o.latest {
+		info, found, err := a.host.Latest()
+		if err != nil {
+			return nil, err
+		}
+		if id = info.ID; !found {
+			*notes = append(*notes, "There is no earlier session here, so this is a new one.")
+		}
+	}
+	if id == "" {
+		return a.host.Create(ctx)
+	}
+	session, err := o.claim(ctx, a, id)
+	owned, isOwned := errors.AsType[*host.OwnedError](err)
+	if !isOwned {
+		return session, err
+	}
+	o.note("The %v.", owned)
+	answer, err := o.ask(ctx, "Fork it, and continue in a copy? [Y/n]")
+	if err != nil || !strings.HasPrefix("yes", answer) {
+		return nil, usage(owned)
+	}
+	*notes = append(*notes, "This is a fork of session "+id+".")
+	return a.host.Fork(ctx, id)
+}
+
+// claim takes a session, after waiting for any `agent send` that has it.
+func (g *globals) claim(ctx context.Context, a *app, id string) (*host.Session, error) {
+	return a.host.ClaimNext(ctx, id, func(owned *host.OwnedError) { g.note("agent: %v; waiting for it", owned) })
+}

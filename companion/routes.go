@@ -1,0 +1,92 @@
+package companion
+
+import (
+	"net/http"
+
+	"agent/assets"
+	"agent/internal/host"
+	"agent/internal/wire"
+)
+
+// Limits on request bodies. JSON can take six bytes for one of text, and four
+// for three of a file.
+const (
+	smallBody   = 16 << 10
+	messageBody = 6*host.MaxPrompt + smallBody
+	filesBody   = messageBody + 41<<20
+)
+
+// handler is a route that fails by returning an error, before it has written anything.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		wire.Fail(w, host.Explain(err))
+	}
+}
+
+// answer is a route whose JSON body is an In, and whose answer is data in an envelope.
+func answer[In any](limit int64, do func(r *http.Request, body In) (any, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var body In
+		if err := wire.Decode(r, limit, &body); err != nil {
+			return err
+		}
+		data, err := do(r, body)
+		if err == nil {
+			wire.Respond(w, data)
+		}
+		return err
+	}
+}
+
+// none is the body, or the data, of a route that has none.
+type none struct{}
+
+// apiRoutes are those of both listeners.
+func (s *Server) apiRoutes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("GET /api/sessions", answer(smallBody, s.listSessions))
+	mux.Handle("POST /api/sessions", answer(smallBody, s.createSession))
+	mux.Handle("PATCH /api/sessions/{id}", answer(smallBody, s.updateSession))
+	mux.Handle("GET /api/sessions/{id}/events", handler(s.events))
+	mux.Handle("GET /api/sessions/{id}/deliveries", answer(smallBody, s.deliveries))
+	mux.Handle("GET /api/sessions/{id}/assets/{file}", handler(s.asset))
+	mux.Handle("POST /api/sessions/{id}/messages", answer(messageBody, s.message))
+	mux.Handle("/", handler(func(_ http.ResponseWriter, r *http.Request) error {
+		return wire.Errorf(wire.NotFound, "there is no route %s %.200s", r.Method, r.URL.Path)
+	}))
+	return mux
+}
+
+func (s *Server) browserRoutes() http.Handler {
+	api := s.apiRoutes()
+	api.Handle("GET /api/place", answer(smallBody, s.place))
+	api.Handle("POST /api/sessions/{id}/approvals/{approval}", answer(smallBody, s.decide))
+
+	mux := http.NewServeMux()
+	mux.Handle("/api/", s.authenticated(api))
+	mux.Handle("POST /launch", handler(s.launch))
+	mux.Handle("/", http.FileServerFS(assets.Web()))
+	return s.guarded(mux)
+}
+
+// peerRoutes add what one agent process forwards to another.
+func (s *Server) peerRoutes() http.Handler {
+	h, mux := s.options.Host, s.apiRoutes()
+	mux.Handle("POST /peer/invite", answer(smallBody, func(_ *http.Request, invite wire.Invite) (any, error) {
+		return s.links(invite.Port, place{Session: invite.Session}, s.keys.limited)
+	}))
+	mux.Handle("POST /peer/sessions/{id}/messages", answer(filesBody, func(r *http.Request, msg wire.Message) (any, error) {
+		return h.Submit(r.Context(), r.PathValue("id"), msg)
+	}))
+	mux.Handle("POST /peer/sessions/{id}/deliveries", answer(filesBody, func(r *http.Request, parcel wire.Parcel) (any, error) {
+		return h.Deliver(r.Context(), r.PathValue("id"), parcel)
+	}))
+	mux.Handle("POST /peer/sessions/{id}/stop", answer(smallBody, func(r *http.Request, stop wire.Stop) (any, error) {
+		return none{}, h.Stop(r.Context(), r.PathValue("id"), stop)
+	}))
+	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
+	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))
+	return mux
+}

@@ -1,0 +1,73 @@
+package companion
+
+import (
+	"bytes"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"agent/internal/transcript"
+	"agent/internal/wire"
+)
+
+func (s *Server) listSessions(r *http.Request, _ none) (any, error) {
+	return s.options.Host.Listings(r.URL.Query().Has("trash"))
+}
+
+func (s *Server) createSession(*http.Request, none) (any, error) {
+	info, err := s.options.Host.Add()
+	return info.Listing(), err
+}
+
+func (s *Server) updateSession(r *http.Request, change wire.Change) (any, error) {
+	return none{}, s.options.Host.Update(r.Context(), r.PathValue("id"), change)
+}
+
+func (s *Server) deliveries(r *http.Request, _ none) (any, error) {
+	return s.options.Host.Deliveries(r.Context(), r.PathValue("id"))
+}
+
+func (s *Server) asset(w http.ResponseWriter, r *http.Request) error {
+	file, err := s.options.Host.Asset(r.Context(), r.PathValue("id"), r.PathValue("file"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", file.Type)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(file.Data))
+	return nil
+}
+
+func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
+	snapshot, err := s.options.Host.Snapshot(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	if _, err := io.Copy(w, snapshot); err != nil {
+		panic(http.ErrAbortHandler) // a part of a backup must not look like the whole
+	}
+	return nil
+}
+
+type messageRequest struct {
+	Text string `json:"text"`
+	Key  string `json:"client_message_id"`
+}
+
+func (s *Server) message(r *http.Request, body messageRequest) (any, error) {
+	return s.options.Host.Submit(r.Context(), r.PathValue("id"),
+		wire.Message{Text: body.Text, Key: body.Key, Source: transcript.FromBrowser})
+}
+
+type decisionRequest struct {
+	Decision transcript.Choice `json:"decision"`
+}
+
+func (s *Server) decide(r *http.Request, body decisionRequest) (any, error) {
+	if !s.mayApprove(r) {
+		return nil, wire.Errorf(wire.Forbidden, "this link cannot approve: answer in the terminal")
+	}
+	return none{}, s.options.Host.Decide(r.Context(), r.PathValue("id"), r.PathValue("approval"), body.Decision)
+}
