@@ -45,11 +45,11 @@ func newApprovalPrompt(request *transcript.Approval) *approvalPrompt {
 
 	wrapped := styled.New("↪ ", styled.Dim)
 	p.body = slices.Concat(
-		[]*styled.Block{p.unlessPinned(p.title())},
+		[]*styled.Block{ifClipped(p.title())},
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
 		styled.Listing{Margin: gutter, Wrapped: wrapped, StyleOf: diffStyle, Exact: true}.Blocks(hunks(request.Diff)),
 		styled.Listing{Margin: gutter, Words: true, Exact: true}.Blocks(request.Text),
-		[]*styled.Block{fileList(request.Files, gutter), p.unlessPinned(p.grants())},
+		[]*styled.Block{fileList(request.Files, gutter), ifClipped(p.grants())},
 	)
 	return p
 }
@@ -62,11 +62,11 @@ func (p *approvalPrompt) grants() styled.Line {
 	if len(p.request.Grants) == 0 {
 		return nil
 	}
-	return styled.New("For the session adds ", styled.Dim).Add(exactLine(strings.Join(p.request.Grants, ", ")), styled.Plain)
+	return styled.New("For the session, also allows ", styled.Dim).Add(exactLine(strings.Join(p.request.Grants, ", ")), styled.Plain)
 }
 
-// unlessPinned puts all of a line in the body when its own row has to clip it.
-func (p *approvalPrompt) unlessPinned(line styled.Line) *styled.Block {
+// ifClipped puts all of a line in the body when its own row has to clip it.
+func ifClipped(line styled.Line) *styled.Block {
 	return styled.NewBlock(func(width int) []styled.Line {
 		if line.Width() <= width {
 			return nil

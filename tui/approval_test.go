@@ -37,7 +37,7 @@ func TestEnterAndEscBothDenyAtFirst(t *testing.T) {
 func TestAllowingForTheSessionShowsTheRuleAndAsksNoMore(t *testing.T) {
 	u := startTUI(t, runs("echo one"), runs("echo one"), says("Done."))
 	u.Submit("go")
-	u.Sees("For the session adds shell(echo", armedHint)
+	u.Sees("For the session, also allows shell(echo", armedHint)
 	u.Press(tcell.KeyLeft)
 	u.Sees("[ Allow for the session ]")
 	u.Press(tcell.KeyEnter)

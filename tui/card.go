@@ -30,7 +30,7 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	diff := hunks(card.Diff)
 	switch {
 	case open:
-		blocks = append(blocks, styled.Listing{Margin: cardMargin, Exact: true}.Blocks(card.Subject)...)
+		blocks = append(blocks, wholeSubject(card.Subject)...)
 		blocks = append(blocks, styled.Listing{Margin: cardMargin, StyleOf: diffStyle}.Blocks(diff)...)
 		blocks = append(blocks, listing.Blocks(output)...)
 		return append(blocks, fileList(e.Files, cardMargin))
@@ -59,6 +59,15 @@ func cardHeading(card transcript.Card, summary styled.Line) *styled.Block {
 		summary := styled.Join(styled.New(" · ", styled.Dim), summary)
 		return []styled.Line{styled.Join(row.Clip(max(width-summary.Width(), width/2)), summary).Clip(width)}
 	})
+}
+
+// wholeSubject repeats a subject that the heading may have clipped.
+func wholeSubject(subject string) []*styled.Block {
+	const surelyShown = 32
+	if len(subject) <= surelyShown && !strings.Contains(subject, "\n") {
+		return nil
+	}
+	return styled.Listing{Margin: cardMargin, Exact: true}.Blocks(subject)
 }
 
 func stateMark(state transcript.State) styled.Line {

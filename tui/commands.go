@@ -81,7 +81,7 @@ func (c *controller) show(deliveryID string) {
 		lines, err := c.companion.Show(c.session.ID(), deliveryID)
 		c.loop.post(func() {
 			c.showing = false
-			c.notices.companion(lines)
+			c.notices.replace(styled.Dim, lines)
 			c.notices.report(err)
 		})
 	})

@@ -38,7 +38,7 @@ func newController(o Options, l *loop, term *terminal) *controller {
 	}
 	c.window = newWindow(&c.fold)
 	c.composer.set(o.Session.Draft())
-	c.notices.say(styled.Yellow, o.Notes...)
+	c.notices.replace(styled.Yellow, o.Notes)
 	return c
 }
 

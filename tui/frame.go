@@ -11,7 +11,7 @@ import (
 
 func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 	width, _ := screen.Size()
-	c.term.captureMouse(len(c.notices.link) == 0)
+	c.term.captureMouse(!c.notices.selecting)
 	c.composer.focused, c.composer.placeholder = !c.browsing, "Message the agent"
 	if c.busy() {
 		c.composer.placeholder = "Queue a message"

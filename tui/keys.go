@@ -162,7 +162,7 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 // typed gives the draft the focus. A button that was chosen before is forgotten,
 // so the Enter that ends a sentence can never allow anything.
 func (c *controller) typed(now time.Time) {
-	c.arming.typed = now
+	c.arming.typed, c.notices.selecting = now, false
 	c.browse(false)
 	if c.approval != nil {
 		c.approval.focusDeny()

@@ -14,6 +14,9 @@ type notices struct {
 	message []styled.Line
 	// link holds lines to be copied, and stays until Esc.
 	link []string
+	// selecting leaves the mouse to the terminal's own selection, from when a
+	// link appears until the user goes back to the draft.
+	selecting bool
 }
 
 func (n *notices) say(style tcell.Style, lines ...string) {
@@ -31,12 +34,12 @@ func (n *notices) report(err error) bool {
 	return err == nil
 }
 
-// companion shows what the companion has answered.
-func (n *notices) companion(lines []string) {
+// replace shows lines, which may hold a link, in the place of all else.
+func (n *notices) replace(style tcell.Style, lines []string) {
 	if *n = (notices{}); strings.Contains(strings.Join(lines, " "), "://") {
-		n.link = lines
+		n.link, n.selecting = lines, true
 	} else {
-		n.say(styled.Dim, lines...)
+		n.say(style, lines...)
 	}
 }
 

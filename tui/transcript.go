@@ -24,9 +24,12 @@ const (
 type transcriptView struct {
 	*tview.Box
 	fold    *transcript.Fold
-	reply   markdown.Document
 	layouts map[*transcript.Entry][]*styled.Block
 	opened  map[string]bool // by entry ID
+
+	reply       markdown.Document
+	replyBlocks []*styled.Block
+	replySize   int // how many bytes replyBlocks shows
 
 	// away is true while the view stays at top, and false while it follows the end.
 	away bool
@@ -67,7 +70,9 @@ func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
 	}
 }
 
-func (v *transcriptView) dropReply() { v.reply = markdown.Document{Margin: gutter} }
+func (v *transcriptView) dropReply() {
+	v.reply, v.replyBlocks, v.replySize = markdown.Document{Margin: gutter}, nil, 0
+}
 
 // find returns the item with the given ID or, if that is gone, the one after it.
 func (v *transcriptView) find(id string) (item int, found bool) {
@@ -85,7 +90,11 @@ func (v *transcriptView) blocks(item int) []*styled.Block {
 		if strings.TrimSpace(text) == "" && strings.TrimSpace(reasoning) == "" {
 			return nil
 		}
-		return append([]*styled.Block{blankRow(), thought(reasoning, text == "")}, v.reply.Blocks(text)...)
+		if size := len(text) + len(reasoning); size != v.replySize {
+			v.replyBlocks = append(v.replyBlocks[:0], blankRow(), thought(reasoning, text == ""))
+			v.replyBlocks, v.replySize = append(v.replyBlocks, v.reply.Blocks(text)...), size
+		}
+		return v.replyBlocks
 	}
 	entry := entries[item]
 	blocks, known := v.layouts[entry]

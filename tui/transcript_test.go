@@ -113,12 +113,13 @@ func TestALinkCanBeCopiedWholeAndStaysUntilDismissed(t *testing.T) {
 	u := prepare(t, says("Still here."))
 	u.browser.lines = []string{"Open " + link, "ssh -L 4747:127.0.0.1:4747 host"}
 	u.Start().Submit("/companion")
-	u.Sees("ssh -L")
-	u.Submit("hello")
-	if p := u.Sees("Still here.", "\n"+link[:80]+"\n"+link[80:]+"\n", "Esc to dismiss"); p.mouse {
+	if u.Sees("\n" + link[:80] + "\n" + link[80:] + "\n").mouse {
 		t.Error("the mouse is captured, so the link cannot be selected")
+	}
+	u.Submit("hello")
+	if !u.Sees("Still here.", "ssh -L", "Esc to dismiss").mouse {
+		t.Error("the wheel does not work again")
 	}
 	u.Press(tcell.KeyEsc)
 	u.SeesNo("ssh -L")
-	u.Until("the wheel to work again", func(p picture) bool { return p.mouse })
 }

@@ -80,7 +80,7 @@ func TestAFailureRestoresTheTerminalAndIsReturned(t *testing.T) {
 	for want, follow := range map[string]func(context.Context) error{
 		"the file is damaged": func(context.Context) error { return errors.New("the file is damaged") },
 		"panic: off the loop": func(context.Context) error { panic("off the loop") },
-		"panic: on the loop":  func(ctx context.Context) error { <-ctx.Done(); return nil },
+		"panic: on the loop":  func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
 	} {
 		t.Run(want, func(t *testing.T) {
 			u := prepare(t)
