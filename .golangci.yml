@@ -33,7 +33,8 @@ linters:
           deny:
             - { pkg: github.com/openai, desc: only an adapter imports an SDK }
         adapters:
-          files: ["!**/cmd/**", "!**/internal/model/*/*.go"]
+          # The host's tests check the whole engine against a strict server.
+          files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go"]
           deny:
             - { pkg: agent/internal/model/chat, desc: only cmd picks an adapter }
         # Imports run one way. Each rule denies the layers above its own.

@@ -21,11 +21,27 @@ func (s *Session) Append(body transcript.Body, blobs ...Blob) (transcript.Event,
 	if _, ok := body.(transcript.Delivery); ok {
 		return transcript.Event{}, errors.New("a delivery is committed by Deliver")
 	}
-	return s.append(blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil })
+	return s.append(blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil }, nil)
+}
+
+// AppendDraft commits a message that was typed as draft, and clears that draft
+// in the same commit. A draft that has changed since is kept.
+func (s *Session) AppendDraft(message transcript.Body, draft string) (transcript.Event, error) {
+	cleared := false
+	return s.append(nil, func(tx *bolt.Tx) (transcript.Body, error) {
+		if cleared = s.Draft() == draft; !cleared {
+			return message, nil
+		}
+		return message, tx.Bucket(liveBucket).Delete(draftKey)
+	}, func() {
+		if cleared && s.live.draft == draft {
+			s.live.draft = ""
+		}
+	})
 }
 
 // Deliver stores d's text and every file, or nothing, and returns the receipt.
-// It checks the files and the anchor itself, whoever has checked them before.
+// It checks the files, the anchor and the trash itself, whoever has done so before.
 func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript.Delivery, error) {
 	if err := media.Delivery.Check(files); err != nil {
 		return transcript.Delivery{}, err
@@ -37,12 +53,15 @@ func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript
 		d.Files = append(d.Files, blobs[i].File)
 	}
 	_, err := s.append(blobs, func(tx *bolt.Tx) (transcript.Body, error) {
+		if s.Info().Trashed {
+			return nil, errors.New("it is in the trash")
+		}
 		if d.Origin.Kind == transcript.ByScript {
 			d.Anchor = transcript.Anchor{Seq: tx.Bucket(recordsBucket).Sequence()}
 			return d, nil
 		}
 		return d, checkAnchor(tx, d)
-	})
+	}, nil)
 	if err != nil {
 		return transcript.Delivery{}, err
 	}
@@ -71,7 +90,8 @@ func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
 	return nil
 }
 
-func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, error)) (transcript.Event, error) {
+// append commits the record that build returns, and passes then to commit.
+func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, error), then func()) (transcript.Event, error) {
 	var e transcript.Event
 	err := s.commit(func(tx *bolt.Tx, info *Info) (err error) {
 		if e.Body, err = build(tx); err != nil {
@@ -89,7 +109,12 @@ func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, er
 		}
 		e.Time, info.LastSeq = time.Now().UTC().Truncate(time.Millisecond), e.Seq
 		return errors.Join(putJSON(records, number(e.Seq), e), index(tx, e, info))
-	}, func() { s.live.recorded(e.Body) })
+	}, func() {
+		s.live.recorded(e.Body)
+		if then != nil {
+			then()
+		}
+	})
 	return e, err
 }
 
@@ -142,6 +167,12 @@ func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
 	after, id := before, 0
 	err := s.db.update(func(tx *bolt.Tx) error {
 		id = tx.ID()
+		if !s.verified {
+			if err := checkRecords(tx); err != nil {
+				return err
+			}
+			s.verified = true
+		}
 		if err := errors.Join(unsaved.put(tx, &after), write(tx, &after)); err != nil {
 			return err
 		}

@@ -15,6 +15,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"agent/internal/transcript"
 )
 
 // format is the version of the layout below and of the records in it.
@@ -126,6 +128,11 @@ func checkHeader(tx *bolt.Tx, path string) error {
 	if version > format {
 		return fmt.Errorf("%s has format %d, and this agent reads up to format %d: upgrade agent", path, version, format)
 	}
+	for _, name := range buckets {
+		if tx.Bucket(name) == nil {
+			return damage("it lacks the bucket " + string(name))
+		}
+	}
 	return nil
 }
 
@@ -152,7 +159,7 @@ func (db *database) guard(use func() error) (err error) {
 
 // putJSON stores value's JSON behind its CRC-32.
 func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
-	data, err := json.Marshal(value)
+	data, err := transcript.JSON(value)
 	if err != nil {
 		return err
 	}
@@ -162,17 +169,20 @@ func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 
 // getJSON reads what putJSON stored, and names it as what if that is damaged.
 func getJSON(stored []byte, what string, value any) error {
-	if len(stored) < crc32.Size {
+	switch {
+	case stored == nil:
 		return damage(what + " is missing")
-	}
-	data := stored[crc32.Size:]
-	if binary.BigEndian.Uint32(stored) != crc32.ChecksumIEEE(data) {
+	case !intact(stored):
 		return damage(what + " fails its checksum")
 	}
-	if err := json.Unmarshal(data, value); err != nil {
+	if err := json.Unmarshal(stored[crc32.Size:], value); err != nil {
 		return damage(what + ": " + err.Error())
 	}
 	return nil
+}
+
+func intact(stored []byte) bool {
+	return len(stored) >= crc32.Size && binary.BigEndian.Uint32(stored) == crc32.ChecksumIEEE(stored[crc32.Size:])
 }
 
 func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

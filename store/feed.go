@@ -19,6 +19,9 @@ type Page struct {
 	Events []transcript.Event
 	// More means that there are further records to read now.
 	More bool
+	// Owned says that the session had an owner at the page's moment. With none,
+	// no run was going to add to it.
+	Owned bool
 	// Wake is closed when anything changes after this page, closing included.
 	Wake <-chan struct{}
 }
@@ -29,7 +32,7 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	// The head, the reply and the wake channel must be of the same moment.
 	s.mu.Lock()
 	head, current, unrecorded := s.info.LastSeq, s.live.reply, s.live.unrecorded
-	page := Page{Wake: s.wake}
+	page := Page{Owned: s.info.Owner != nil, Wake: s.wake}
 	var text, reasoning string
 	if current != nil {
 		text, reasoning = current.text.String(), current.reasoning.String()

@@ -43,7 +43,8 @@ type Owner struct {
 	Socket string `json:"socket"`
 }
 
-// describe reads a session's sidecar, and rebuilds one that is missing or broken.
+// describe reads a session's sidecar. If the lock is free, it rebuilds one that
+// is missing, broken, older than the journal, or left by an owner that died.
 func describe(path string) (Info, error) {
 	stat, err := os.Stat(path)
 	if err != nil {
@@ -52,6 +53,8 @@ func describe(path string) (Info, error) {
 	info, err := readSidecar(path)
 	if err != nil {
 		info = Info{ID: IDOf(path), Used: stat.ModTime().UTC()}
+	}
+	if err != nil || info.Owner != nil || outdated(path) {
 		switch s, err := open(path); {
 		case err == nil:
 			info = s.Info()
@@ -78,6 +81,13 @@ func Mend(path string) (bool, error) {
 	return !bytes.Equal(before, after), errors.Join(err, s.Close())
 }
 
+// outdated reports whether the journal has been written since its sidecar.
+func outdated(path string) bool {
+	journal, journalErr := os.Stat(path)
+	sidecar, sidecarErr := os.Stat(sibling(path, sidecarExt))
+	return journalErr != nil || sidecarErr != nil || journal.ModTime().After(sidecar.ModTime())
+}
+
 func readSidecar(path string) (Info, error) {
 	var info Info
 	data, err := os.ReadFile(sibling(path, sidecarExt))
@@ -90,14 +100,14 @@ func readSidecar(path string) (Info, error) {
 	return info, err
 }
 
-// writeSidecar replaces the sidecar if it differs. The caller holds the session's lock.
+// writeSidecar replaces the sidecar unless it is current. The caller holds the session's lock.
 func writeSidecar(path string, info Info) error {
 	data, err := json.Marshal(info)
 	if err != nil {
 		return err
 	}
 	sidecar := sibling(path, sidecarExt)
-	if old, _ := os.ReadFile(sidecar); bytes.Equal(old, data) {
+	if old, _ := os.ReadFile(sidecar); bytes.Equal(old, data) && !outdated(path) {
 		return nil
 	}
 	if err = os.WriteFile(sidecar+".tmp", data, 0o600); err == nil {

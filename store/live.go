@@ -73,7 +73,7 @@ func (s *Session) PartialReply() (transcript.Assistant, bool) {
 }
 
 // Announce gives readers a result that Append could not write, so that they
-// stop waiting. It has no sequence number, and lasts until the next record.
+// stop waiting. It has no sequence number, and lasts until a run starts or ends.
 func (s *Session) Announce(result transcript.Result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -182,7 +182,10 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 
 // recorded drops what a new record has made obsolete.
 func (l *live) recorded(body transcript.Body) {
-	l.unrecorded = nil
+	switch body.(type) {
+	case transcript.User, transcript.Result:
+		l.unrecorded = nil
+	}
 	if endsReply(body) {
 		l.reply = nil
 	}

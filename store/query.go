@@ -38,13 +38,22 @@ func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 	return e, err
 }
 
+// recordAt follows an index, which has no checksum, to a record of type B.
+func recordAt[B transcript.Body](tx *bolt.Tx, seq []byte) (transcript.Event, error) {
+	e, err := record(tx, binary.BigEndian.Uint64(seq))
+	if _, ok := e.Body.(B); err == nil && !ok {
+		err = damage(fmt.Sprintf("an index is wrong about record %d", e.Seq))
+	}
+	return e, err
+}
+
 // All returns the session's records of type B, which must be an indexed one.
 func All[B transcript.Body](s *Session) ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := s.db.view(func(tx *bolt.Tx) error {
 		prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
 		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			e, err := record(tx, binary.BigEndian.Uint64(key[len(prefix):]))
+			e, err := recordAt[B](tx, key[len(prefix):])
 			if err != nil {
 				return err
 			}
@@ -69,7 +78,7 @@ func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 		if !bytes.HasPrefix(key, prefix) {
 			return nil
 		}
-		e, err := record(tx, binary.BigEndian.Uint64(key[len(prefix):]))
+		e, err := recordAt[B](tx, key[len(prefix):])
 		if err == nil {
 			body, seq = e.Body.(B), e.Seq
 		}
@@ -88,7 +97,7 @@ func (s *Session) Queue() ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := s.db.view(func(tx *bolt.Tx) error {
 		return tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
-			e, err := record(tx, binary.BigEndian.Uint64(seq))
+			e, err := recordAt[transcript.Queued](tx, seq)
 			events = append(events, e)
 			return err
 		})

@@ -24,7 +24,9 @@ type Session struct {
 
 	// writing orders commits, and is taken before mu.
 	writing sync.Mutex
-	closed  bool
+	// verified says that the records have been checked, and owned that the
+	// session has had an owner, since it was opened.
+	closed, verified, owned bool
 
 	// mu guards the rest and is never held across a disk write.
 	mu   sync.Mutex
@@ -107,6 +109,9 @@ func (s *Session) load(tx *bolt.Tx) error {
 		return err
 	}
 	s.info.ID, s.info.LastSeq, s.info.Owner = IDOf(s.db.path), tx.Bucket(recordsBucket).Sequence(), nil
+	if err := checkHead(tx, s.db.path); err != nil {
+		return err
+	}
 	return s.live.load(tx)
 }
 
@@ -127,6 +132,10 @@ func (s *Session) Info() Info {
 func (s *Session) SetOwner(owner *Owner) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if s.closed {
+		return nil // the sidecar belongs to whoever has the lock now
+	}
+	s.owned = s.owned || owner != nil
 	s.mu.Lock()
 	s.info.Owner = owner
 	s.wakeReaders()
@@ -159,7 +168,7 @@ func (s *Session) close(purge bool) error {
 	s.closed = true
 	s.mu.Lock()
 	s.live.stopTimer()
-	unused := s.info.Provisional && s.info.Owner != nil
+	unused := s.info.Provisional && s.owned
 	s.info.Owner = nil
 	s.wakeReaders()
 	s.mu.Unlock()

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,7 +113,7 @@ func (r *run) retrying(ctx context.Context, try func() (model.Reply, error)) (mo
 		if !errors.As(err, &failure) || failure.Fault != model.Transient {
 			return reply, err
 		}
-		wait := max(failure.RetryAfter, firstWait<<(attempt-1))
+		wait := max(failure.RetryAfter, cmp.Or(r.RetryWait, firstWait)<<(attempt-1))
 		switch {
 		case attempt == maxAttempts:
 			return reply, fmt.Errorf("%w (tried %d times)", err, attempt)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"agent/internal/channel"
 	"agent/internal/model"
@@ -38,6 +39,9 @@ type Agent struct {
 	Yes bool
 	// MaxRounds bounds the model's replies in a run. Zero is no bound.
 	MaxRounds int
+	// RetryWait comes before a request's first retry, and then doubles. Zero is
+	// half a second.
+	RetryWait time.Duration
 }
 
 // Turn is one message to run, and who is there for it.

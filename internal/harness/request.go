@@ -102,8 +102,8 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 		m.Reasoning = reply.Reasoning
 	}
 	for position, call := range reply.Calls {
-		if !validCallID.MatchString(call.ID) || b.callIDs[call.ID] {
-			call.ID = fmt.Sprintf("c%06x%02x", seq, position) // nine letters and digits suit the strictest server
+		for n := position; !validCallID.MatchString(call.ID) || b.callIDs[call.ID]; n++ {
+			call.ID = fmt.Sprintf("c%06x%02x", seq, n) // nine letters and digits suit the strictest server
 		}
 		b.callIDs[call.ID] = true
 		if !validToolName.MatchString(call.Name) {

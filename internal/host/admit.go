@@ -44,6 +44,13 @@ func (h *Host) Submit(ctx context.Context, id string, msg wire.Message) (wire.Re
 // Submit commits a message and then runs it or, if the session is busy, queues
 // it. A message whose key has been used gets the first one's receipt.
 func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
+	return s.admit(msg, s.journal.Append)
+}
+
+// committer commits a message's first record.
+type committer func(transcript.Body, ...store.Blob) (transcript.Event, error)
+
+func (s *Session) admit(msg wire.Message, commit committer) (wire.Receipt, error) {
 	attachments, err := s.vet(msg)
 	if err != nil {
 		return wire.Receipt{}, err
@@ -62,7 +69,7 @@ func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
 		return s.repeat(first, msg)
 	}
 	if s.work == nil {
-		start, err := s.start(user, blobs...)
+		start, err := s.start(user, commit, blobs...)
 		return wire.Receipt{MessageID: user.ID, Seq: start}, err
 	}
 
@@ -71,7 +78,7 @@ func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
 	} else if len(queue) >= maxQueue {
 		return wire.Receipt{}, wire.Errorf(wire.QueueFull, "the queue already holds %d messages: wait for some to run", maxQueue)
 	}
-	queued, err := s.journal.Append(transcript.Queued(user), blobs...)
+	queued, err := commit(transcript.Queued(user), blobs...)
 	if err != nil {
 		return wire.Receipt{}, err
 	}

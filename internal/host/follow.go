@@ -96,11 +96,9 @@ type follower struct {
 func (f *follower) run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var page store.Page
-		var owned, relayed bool
+		relayed := false
 		err := f.host.route(ctx, f.id, func(s *Session) (err error) {
-			owned = s.Info().Owner != nil
 			page, err = s.journal.Read(&f.cursor)
-			owned = owned && s.Info().Owner != nil // or the wake that tells of the release is missed
 			return err
 		}, func(owner wire.Client) error {
 			err := owner.Follow(ctx, "/peer/sessions/"+f.id+"/events", f.cursor.Seq, func(e transcript.Event) error {
@@ -115,7 +113,7 @@ func (f *follower) run(ctx context.Context) error {
 		if errors.Is(err, errHandedOver) {
 			err = pause(ctx, idlePoll/4)
 		} else if err == nil {
-			err = f.deliver(ctx, page, owned)
+			err = f.deliver(ctx, page)
 		}
 		if err != nil {
 			return err
@@ -127,7 +125,7 @@ func (f *follower) run(ctx context.Context) error {
 var errHandedOver = errors.New("the owner's stream ended")
 
 // deliver hands over a page, with the session no longer held, and waits for the next.
-func (f *follower) deliver(ctx context.Context, page store.Page, owned bool) error {
+func (f *follower) deliver(ctx context.Context, page store.Page) error {
 	for _, e := range page.Events {
 		if err := f.emit(e); err != nil {
 			return err
@@ -139,7 +137,7 @@ func (f *follower) deliver(ctx context.Context, page store.Page, owned bool) err
 	if err := f.emit(transcript.Event{Body: transcript.BacklogDone{}}); err != nil {
 		return err
 	}
-	if owned {
+	if page.Owned {
 		select {
 		case <-page.Wake:
 		case <-ctx.Done():

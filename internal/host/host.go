@@ -219,7 +219,9 @@ func (h *Host) let(s *Session) error {
 	if s.uses--; s.uses > 0 {
 		return nil
 	}
-	delete(h.sessions, s.ID())
+	if h.sessions[s.ID()] == s { // a released Session may be used after its successor has opened
+		delete(h.sessions, s.ID())
+	}
 	return s.journal.Close()
 }
 

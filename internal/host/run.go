@@ -50,7 +50,7 @@ func (s *Session) end() {
 }
 
 // start commits a message as the beginning of a run, and returns that record's number.
-func (s *Session) start(msg transcript.User, blobs ...store.Blob) (uint64, error) {
+func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Blob) (uint64, error) {
 	delete(s.ready, msg.ID)
 	ctx, agent, err := s.begin(context.Background(), msg.ID)
 	if err != nil {
@@ -60,7 +60,7 @@ func (s *Session) start(msg transcript.User, blobs ...store.Blob) (uint64, error
 	if s.host.options.BrowserApprovals || s.host.options.Attended && s.claims > 0 {
 		turn.Approve = s.approve
 	}
-	if turn.Start, err = s.journal.Append(msg, blobs...); err != nil {
+	if turn.Start, err = commit(msg, blobs...); err != nil {
 		clear(s.ready)
 		s.end()
 		return 0, err
@@ -89,7 +89,7 @@ func (s *Session) next() error {
 	}
 	for _, e := range queue {
 		if msg := transcript.User(e.Body.(transcript.Queued)); s.ready[msg.ID] {
-			_, err := s.start(msg)
+			_, err := s.start(msg, s.journal.Append)
 			return err
 		}
 	}

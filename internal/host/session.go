@@ -47,11 +47,10 @@ func (s *Session) Follow(ctx context.Context, after uint64, each func(transcript
 // commit, so that after a crash the text is in exactly one of the two.
 func (s *Session) Say(text string) error {
 	draft := s.Draft()
-	s.SaveDraft("")
-	_, err := s.Submit(wire.Message{Text: text, Source: transcript.FromTerminal})
-	if err != nil {
-		s.SaveDraft(draft)
-	}
+	_, err := s.admit(wire.Message{Text: text, Source: transcript.FromTerminal},
+		func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
+			return s.journal.AppendDraft(body, draft)
+		})
 	return err
 }
 
@@ -59,6 +58,9 @@ func (s *Session) Say(text string) error {
 func (s *Session) Release() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.claims == 0 {
+		return nil
+	}
 	s.claims--
 	return s.disown()
 }
@@ -98,9 +100,10 @@ func inTrash(id string) error {
 }
 
 // own keeps the session open, and reachable through this process, until disown.
-// Each claim and each piece of work has one such hold.
+// Each claim and each piece of work has one such hold. A terminal that claims a
+// session which a browser set running becomes its owner in name too.
 func (s *Session) own(kind Kind) error {
-	if s.Info().Owner == nil {
+	if now := s.Info().Owner; now == nil || kind == Terminal && Kind(now.Kind) != Terminal {
 		owner, err := s.host.owner(kind)
 		if err != nil {
 			return err
@@ -113,7 +116,7 @@ func (s *Session) own(kind Kind) error {
 
 func (s *Session) disown() error {
 	var err error
-	if s.claims == 0 && s.work == nil && !s.Info().Provisional {
+	if s.claims == 0 && s.work == nil {
 		err = s.journal.SetOwner(nil)
 	}
 	return errors.Join(err, s.host.let(s))

@@ -8,6 +8,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/policy"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 const sendSchema = `{"type":"object","properties":{
@@ -32,10 +33,7 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 		}, nil
 	}
 	send := func(_ context.Context, call Call, req channel.Request) (*Action, error) {
-		msg, err := d.Prepare(req, call.Origin, call.Anchor)
-		if err != nil {
-			return nil, err
-		}
+		var msg channel.Message
 		action := &Action{
 			Needs:   []policy.Access{{Tool: "channel_send", Subject: req.Channel}},
 			Preview: transcript.Preview{Title: "Send to " + req.Channel, Text: req.Text},
@@ -47,11 +45,23 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 				return Result{Text: Receipt(delivery)}, nil
 			},
 		}
-		for i, file := range msg.Files {
-			path := filepath.ToSlash(filepath.Clean(req.Attachments[i]))
+		var paths []string
+		for _, name := range req.Attachments {
+			path := filepath.ToSlash(filepath.Clean(name))
+			paths = append(paths, path)
 			action.Needs = append(action.Needs, policy.Access{Tool: "read", Subject: path, Workspace: filepath.ToSlash(env.Workspace)})
+		}
+		if env.Policy.Judge(action.Needs...).Effect == policy.Deny {
+			// A denied file stays unread, or an error would tell its type and size.
+			return &Action{Needs: action.Needs}, nil
+		}
+		msg, err := d.Prepare(req, call.Origin, call.Anchor)
+		if err != nil {
+			return nil, err
+		}
+		for i, file := range msg.Files {
 			action.Preview.Files = append(action.Preview.Files,
-				transcript.File{Name: path, MediaType: file.Type, Size: int64(len(file.Data))})
+				transcript.File{Name: paths[i], MediaType: file.Type, Size: int64(len(file.Data)), SHA256: store.Digest(file.Data)})
 		}
 		return action, nil
 	}

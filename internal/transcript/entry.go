@@ -56,6 +56,9 @@ type Card struct {
 	Diff    string `json:"diff,omitempty"`
 }
 
+// afterEveryCall places an entry behind all else that belongs to a record.
+const afterEveryCall = 9999
+
 // entryID orders by record, then by call within it, then by what the call sent.
 func entryID(seq uint64, call int, sent uint64) string {
 	return fmt.Sprintf("%010d.%04d.%010d", seq, call, sent)

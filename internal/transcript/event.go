@@ -8,6 +8,7 @@
 package transcript
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -48,7 +49,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := json.Marshal(e.Body)
+	body, err := JSON(e.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +58,16 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}
 	head[len(head)-1] = ','
 	return append(head, body[1:]...), nil
+}
+
+// JSON is json.Marshal that leaves <, > and & alone. A model reads its earlier
+// calls' arguments as raw text, and imitates the escapes that it finds there.
+func JSON(value any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and refuses an unknown type.

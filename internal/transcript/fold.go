@@ -21,6 +21,7 @@ type Fold struct {
 	Running bool
 
 	text, reasoning strings.Builder
+	head            uint64 // the last record's number
 }
 
 // Change says what one event did to Fold.Entries.
@@ -38,6 +39,7 @@ func (f *Fold) Reply() (text, reasoning string) {
 
 // Apply takes the next event.
 func (f *Fold) Apply(e Event) Change {
+	f.head = max(f.head, e.Seq)
 	if e.Actor != "" {
 		return Change{}
 	}
@@ -109,14 +111,21 @@ func (f *Fold) find(id string) (int, bool) {
 	})
 }
 
-// add places entry by its ID, which by default is that of its own record.
+// add places entry by its ID, which by default is that of its own record. An
+// event that could not be recorded follows the last one that was.
 func (f *Fold) add(e Event, entry Entry) Change {
 	entry.Time = e.Time
-	if entry.ID == "" {
+	switch {
+	case e.Seq == 0:
+		entry.ID, entry.seq = entryID(f.head, afterEveryCall, 0), f.head
+	case entry.ID == "":
 		entry.ID, entry.seq = entryID(e.Seq, 0, 0), e.Seq
 	}
-	at, _ := f.find(entry.ID)
-	f.Entries = slices.Insert(f.Entries, at, &entry)
+	if at, found := f.find(entry.ID); found {
+		f.Entries[at] = &entry
+	} else {
+		f.Entries = slices.Insert(f.Entries, at, &entry)
+	}
 	return Change{Entries: []*Entry{&entry}}
 }
 
@@ -178,7 +187,6 @@ func (f *Fold) compact(e Event, c Compaction) {
 	if len(earlier) > 0 {
 		earlier = slices.Insert(earlier, 0, &Entry{ID: entryID(0, 0, 0), Kind: HeadingEntry, Text: EarlierDeliveries})
 	}
-	const afterEveryCall = 9999
 	summary := &Entry{ID: entryID(c.Through, afterEveryCall, e.Seq), Kind: SummaryEntry, Time: e.Time, Text: c.Summary}
 	f.Entries = slices.Concat(earlier, []*Entry{summary}, current)
 }
