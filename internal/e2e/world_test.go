@@ -24,7 +24,7 @@ import (
 )
 
 // patience bounds every wait. It is reached only when a test fails.
-const patience = 60 * time.Second
+var patience = 60 * time.Second
 
 // binary is the product, built once, with the race detector if the tests have it.
 var binary string
