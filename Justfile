@@ -44,4 +44,4 @@ dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
 
 # Run the tests that talk to the configured model. They are not part of CI.
 test-live:
-    go test -tags live -count=1 -timeout 30m -v -run Live ./internal/e2e
+    go test -tags live -count=1 -timeout 30m -v -run "^TestLive" ./internal/e2e

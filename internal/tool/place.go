@@ -148,6 +148,9 @@ func (p place) unmoved() error {
 func (p place) regular() (fs.FileInfo, error) {
 	info, err := os.Stat(p.path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(p.shown): // Small models make up absolute paths.
+		return nil, fmt.Errorf("%w; for a file in the workspace, give a relative path, such as %s",
+			fileError(p.shown, err), filepath.Base(p.shown))
 	case err != nil:
 		return nil, fileError(p.shown, err)
 	case info.IsDir():

@@ -76,3 +76,8 @@ func TestReadFindsTheOneNameThatLooksTheSame(t *testing.T) {
 	b.gives("read", object{"path": "caf\u00E9"}, "1\tnfd\n")
 	b.fails("read", object{"path": "a b"}, "no such file")
 }
+
+func TestAMadeUpAbsolutePathIsPointedToTheWorkspace(t *testing.T) {
+	b := newBench(t, nil)
+	b.fails("read", object{"path": b.outside + "/notes.txt"}, "no such file", "relative path, such as notes.txt")
+}
