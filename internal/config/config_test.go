@@ -83,6 +83,8 @@ func TestMistakes(t *testing.T) {
 		"[permissions]\nallow = [\n'edit',\n3]":                ":4: permissions.allow must be a list of strings",
 		"[companion]\nport = '80'":                             ":2: companion.port must be a whole number",
 		"[models.'a/b.c']\nimages = 'no'":                      `:2: models."a/b.c".images must be true or false`,
+		"model\u00a0= 'a/b'":                                   ":1: this line is not valid TOML, and has a no-break space",
+		"model = “a/b”":                                        ":1: this line is not valid TOML, and has a no-break space or a curly quote",
 		"\nmodel = ollama/a":                                   ":2: this line is not valid TOML",
 		"model = 'a/b'\nmodel = 'a/c'":                         ":2: model is not valid TOML",
 		"# mine\nmodel = 'qwen3'":                              ":2: model must be PROVIDER/MODEL",

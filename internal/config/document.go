@@ -38,7 +38,7 @@ const (
 func parse(path, text string) (document, error) {
 	doc := document{StreamTimeoutSeconds: defaultStreamTimeoutSeconds}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
-		return doc, explain(path, err)
+		return doc, explain(path, text, err)
 	}
 	if key, problem := doc.check(); problem != "" {
 		return doc, mistake(path, lineOf(text, key), key, problem)

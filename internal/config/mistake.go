@@ -24,7 +24,7 @@ func mistake(path string, line int, key []string, problem string) error {
 }
 
 // explain rewords the decoder's error, which speaks of Go's types, in the file's terms.
-func explain(path string, err error) error {
+func explain(path, text string, err error) error {
 	failure, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: %w", path, err)
@@ -39,10 +39,17 @@ func explain(path string, err error) error {
 		return mistake(path, line, key[:depth+1], "is not a setting; the keys here are "+strings.Join(keysOf(want), ", "))
 	case depth > 0 && (unknown || strings.HasPrefix(message, "cannot ")):
 		return mistake(path, line, key[:depth], "must be "+describe(want))
+	case strings.ContainsAny(lineAt(text, line), "\u00a0“”‘’"): // The decoder names only the first byte.
+		return fmt.Errorf("%s:%d: this line is not valid TOML, and has a no-break space or a curly quote: retype it", path, line)
 	case len(key) > 0:
 		return mistake(path, line, key, "is not valid TOML: "+message)
 	}
 	return fmt.Errorf("%s:%d: this line is not valid TOML: %s", path, line, message)
+}
+
+func lineAt(text string, number int) string {
+	lines := strings.Split(text, "\n")
+	return lines[min(max(number, 1), len(lines))-1]
 }
 
 // typeAt follows key through document as far as it leads, and returns the type
