@@ -162,7 +162,7 @@ func (h *Host) route(ctx context.Context, id string, local func(*Session) error,
 			owned := &OwnedError{id, *info.Owner}
 			holder = wire.Errorf(wire.Busy, "%v, which does not answer", owned)
 			switch {
-			case !wire.Listening(owned.Owner.Socket):
+			case !wire.Client(owned.Owner.Socket).Answers(ctx, lockPatience):
 			case remote == nil:
 				return owned
 			default:

@@ -43,6 +43,17 @@ func (c Client) Call(ctx context.Context, method, path string, body, data any) e
 	return unreachable(ctx, json.NewDecoder(response.Body).Decode(&success{data}))
 }
 
+// Answers reports whether the process takes requests. The system accepts
+// connections for one that is suspended, which would carry out a request long
+// after its sender had given up.
+func (c Client) Answers(ctx context.Context, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := c.Call(ctx, http.MethodGet, "/", nil, nil)
+	_, refused := errors.AsType[*Error](err)
+	return err == nil || refused
+}
+
 // Get returns a response that has no envelope. The caller closes its body.
 func (c Client) Get(ctx context.Context, path string) (*http.Response, error) {
 	return c.do(ctx, http.MethodGet, path, nil, nil)
