@@ -1,0 +1,146 @@
+package channel
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// outsider is a channel that is not built in, and takes whatever it is sent.
+type outsider struct {
+	Channel
+	listing Listing
+}
+
+func (o outsider) Listing() Listing  { return o.listing }
+func (outsider) Check(Request) error { return nil }
+
+func (outsider) Send(_ context.Context, msg Message) (transcript.Delivery, error) {
+	return transcript.Delivery{ID: "sent", Files: make([]transcript.File, len(msg.Files))}, nil
+}
+
+func newSession(t *testing.T) *store.Session {
+	st := store.New(t.TempDir(), "/home/user/project")
+	id, err := st.Create(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := st.Open(id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func fails(t *testing.T, err error, says string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), says) {
+		t.Errorf("got the error %v, want one that says %q", err, says)
+	}
+}
+
+func TestADescriptorsBoundsAreCheckedAtBinding(t *testing.T) {
+	types := func(count, length int) Content {
+		return Content{FileMediaTypes: slices.Repeat([]string{"a/" + strings.Repeat("b", length-2)}, count)}
+	}
+	full, zero := types(32, 127), new(int64(0))
+	for name, c := range map[string]struct {
+		Descriptor
+		says string
+	}{
+		"no direction":        {Descriptor{}, ""},
+		"the most types":      {Descriptor{Send: &Send{Content: full, MaxFiles: new(int64(1))}}, ""},
+		"a listener":          {Descriptor{Receive: &Receive{Via: "listen"}}, ""},
+		"too many to receive": {Descriptor{Receive: &Receive{"host", types(33, 3)}}, "receive lists 33"},
+		"too many to send":    {Descriptor{Send: &Send{Content: types(33, 3)}}, "send lists 33"},
+		"too many to render":  {Descriptor{Render: &Render{Content: types(33, 3)}}, "render lists 33"},
+		"a long type":         {Descriptor{Send: &Send{Content: types(1, 128)}}, "127 characters"},
+		"not a type":          {Descriptor{Send: &Send{Content: Content{FileMediaTypes: []string{"image/*"}}}}, "not a media type"},
+		"over 8 KiB":          {Descriptor{Send: &Send{Content: full}, Render: &Render{Content: full}}, "8192"},
+		"no via":              {Descriptor{Receive: &Receive{}}, "receive.via"},
+		"an unknown via":      {Descriptor{Receive: &Receive{Via: "post"}}, "receive.via"},
+		"an unknown playback": {Descriptor{Render: &Render{Playback: "always"}}, "render.playback"},
+		"no files":            {Descriptor{Send: &Send{MaxFiles: zero}}, "max_files"},
+		"no bytes":            {Descriptor{Send: &Send{MaxFileBytes: zero}}, "max_file_bytes"},
+		"a negative total":    {Descriptor{Send: &Send{MaxTotalBytes: new(int64(-1))}}, "max_total_bytes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := NewDispatcher("", outsider{listing: Listing{Name: "chat", Content: &c.Descriptor}})
+			if c.says != "" {
+				fails(t, err, c.says)
+			} else if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAnAbsentDescriptorIsNeitherListedNorAGate(t *testing.T) {
+	workspace := t.TempDir()
+	if err := os.CopyFS(filepath.Join(workspace, "out"), os.DirFS("../media/testdata")); err != nil {
+		t.Fatal(err)
+	}
+	d, err := NewDispatcher(workspace, outsider{listing: Listing{Name: "chat", Capabilities: []string{"send_text"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if listed, _ := json.Marshal(d.Catalogue()); string(listed) != `[{"name":"chat","capabilities":["send_text"]}]` {
+		t.Errorf("the catalogue is %s", listed)
+	}
+	msg, err := d.Prepare(Request{Channel: "chat", Attachments: []string{"out/plain.png"}, ThreadID: "1"}, transcript.Origin{}, transcript.Anchor{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if receipt, err := d.Send(t.Context(), msg); err != nil || len(receipt.Files) != 1 {
+		t.Errorf("got %+v, %v", receipt, err)
+	}
+}
+
+func TestANameThatIsTakenOrInvalidIsRefused(t *testing.T) {
+	for name, says := range map[string]string{transcript.WebChannel: "two channels", "": "not a valid name", "a b": "not a valid name"} {
+		_, err := NewDispatcher("", Web(nil), outsider{listing: Listing{Name: name}})
+		fails(t, err, says)
+	}
+}
+
+func TestABuiltInCannotListen(t *testing.T) {
+	for _, builtin := range []Channel{Terminal(nil), Web(nil)} {
+		fails(t, builtin.Listen(t.Context(), nil), builtin.Listing().Name+" cannot listen")
+	}
+}
+
+func TestABuiltInChecksAgainWhenItSends(t *testing.T) {
+	session := newSession(t)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	send := func(ctx context.Context, change func(*Message)) error {
+		msg := Message{
+			Request: Request{Text: "text", Destination: session.ID()},
+			Origin:  transcript.Origin{Kind: transcript.ByScript, Session: session.ID()},
+		}
+		change(&msg)
+		_, err := Terminal(session).Send(ctx, msg)
+		return err
+	}
+	fails(t, send(cancelled, func(*Message) {}), "canceled")
+	for says, change := range map[string]func(*Message){
+		transcript.WebChannel:  func(m *Message) { m.Files = make([]media.File, 1) },
+		"only to this session": func(m *Message) { m.Destination = "other" },
+		"another session":      func(m *Message) { m.Origin.Session = "other" },
+		"not running":          func(m *Message) { m.Origin.Kind = transcript.ByModel },
+	} {
+		fails(t, send(t.Context(), change), says)
+	}
+	if head := session.Info().LastSeq; head != 0 {
+		t.Errorf("%d records were written", head)
+	}
+}

@@ -1,0 +1,144 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"agent/internal/model"
+	"agent/internal/policy"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type fataler interface {
+	Helper()
+	Fatal(...any)
+}
+
+func must(t fataler, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+type modelFunc func(model.Request, func(transcript.Delta)) (model.Reply, error)
+
+func (f modelFunc) Stream(_ context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	return f(req, onDelta)
+}
+
+var sendPlot = transcript.Call{Name: "channel_send", Arguments: []byte(`{"channel":"builtin.web","attachments":["plot.png"]}`)}
+
+// newAgent has plot.png in its workspace, and no model yet.
+func newAgent(t *testing.T) *Agent {
+	workspace, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	plot, err := os.ReadFile("../media/testdata/plain.png")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(workspace, "plot.png"), plot, 0o644))
+	rules, err := policy.New(nil, nil)
+	must(t, err)
+	return &Agent{Name: "test/a", ContextWindow: 100_000, Images: true, Workspace: workspace, Policy: rules, RetryWait: 1}
+}
+
+func newSession(t fataler, st *store.Store) *store.Session {
+	id, err := st.Create(false)
+	must(t, err)
+	session, err := st.Open(id)
+	must(t, err)
+	return session
+}
+
+// runSend runs a turn that sends the plot, and does not conclude it.
+func runSend(ctx context.Context, t *testing.T, session *store.Session) error {
+	agent := newAgent(t)
+	agent.Yes = true
+	agent.Model = modelFunc(func(req model.Request, _ func(transcript.Delta)) (model.Reply, error) {
+		if len(req.Messages) == 1 {
+			return model.Reply{Calls: []transcript.Call{sendPlot}}, nil
+		}
+		return model.Reply{Text: "Sent."}, nil
+	})
+	start, err := session.Append(transcript.User{ID: "m", Text: "send"})
+	must(t, err)
+	return agent.Run(ctx, Turn{Session: session, Start: start})
+}
+
+// fuse is cancelled just after it has been found alive so many times.
+type fuse struct {
+	context.Context
+	cancel func()
+	left   int
+}
+
+func (f *fuse) Err() error {
+	err := f.Context.Err()
+	if f.left--; f.left == 0 {
+		f.cancel()
+	}
+	return err
+}
+
+// A cancellation just after the channel's last look at ctx is one during the commit.
+func TestWheneverASendIsCancelledItHasBothADeliveryAndAReceiptOrNeither(t *testing.T) {
+	outcomes := map[string]bool{}
+	for checks := 1; !outcomes["completed: delivered"]; checks++ {
+		session := newSession(t, store.New(t.TempDir(), "/home/user/project"))
+		defer session.Close()
+		ctx, cancel := context.WithCancel(t.Context())
+		Conclude(session, 1, runSend(&fuse{ctx, cancel, checks}, t, session))
+		cancel()
+
+		events, err := session.Records(0, store.End)
+		must(t, err)
+		var delivery, answer string
+		for _, e := range events {
+			switch body := e.Body.(type) {
+			case transcript.Delivery:
+				delivery = body.ID
+			case transcript.ToolResult:
+				answer = body.Text
+			}
+		}
+		result := events[len(events)-1].Body.(transcript.Result)
+		if strings.Join(result.Deliveries, "") != delivery || strings.Contains(answer, `"delivery_id":"`+delivery) != (delivery != "") {
+			t.Fatalf("after %d checks, the delivery %q has the answer %q and the result %+v", checks, delivery, answer, result)
+		}
+		if delivery != "" {
+			answer = "delivered"
+		}
+		outcomes[string(result.Status)+": "+answer] = true
+	}
+	for _, answer := range []string{neverStarted, "interrupted before it finished", "delivered"} {
+		if !outcomes["interrupted: "+answer] {
+			t.Errorf("no cancellation gave %q: %v", answer, outcomes)
+		}
+	}
+}
+
+func TestACrashJustAfterTheCommitStillGivesTheReceipt(t *testing.T) {
+	session := newSession(t, store.New(t.TempDir(), "/home/user/project"))
+	defer session.Close()
+	anchor := transcript.Anchor{Seq: 2}
+	for _, body := range []transcript.Body{transcript.User{}, transcript.Assistant{Calls: []transcript.Call{sendPlot}}, transcript.ToolStart{Anchor: anchor}} {
+		_, err := session.Append(body)
+		must(t, err)
+	}
+	delivery, err := session.Deliver(transcript.Delivery{Origin: transcript.Origin{Kind: transcript.ByModel}, Anchor: anchor}, nil)
+	must(t, err)
+	Recover(session)
+	Recover(session)
+	added, err := session.Records(4, store.End)
+	must(t, err)
+	if answer := added[0].Body.(transcript.ToolResult); len(added) != 2 || answer.State != transcript.CallOK || !strings.Contains(answer.Text, delivery.ID) {
+		t.Errorf("recovery added %+v", added)
+	}
+}

@@ -1,0 +1,155 @@
+package host_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"agent/internal/host"
+	"agent/internal/model/modeltest"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+func TestTrashRevokesAssetsRestoreReinstatesThemAndPurgeRemovesThem(t *testing.T) {
+	r := start(t, sends(web("", "plot.png")).Says("Sent."), yes)
+	r.run("send")
+	file := only[transcript.Delivery](r).Files[0]
+	path, err := r.options.Store.Path(r.id)
+	r.must(err)
+	r.refused(r.host.Purge(r.ctx, r.id), wire.Conflict)
+	r.must(r.session.Release())
+	unreachable := func() {
+		r.Helper()
+		_, err := r.host.Asset(r.ctx, r.id, file.ID)
+		r.refused(err, wire.NotFound)
+		_, err = r.host.Deliveries(r.ctx, r.id)
+		r.refused(err, wire.NotFound)
+		_, err = r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "late"})
+		r.refused(err, wire.NotFound)
+		_, err = r.host.Claim(r.ctx, r.id)
+		r.refused(err, wire.NotFound)
+		_, found, err := r.host.Latest()
+		r.must(err)
+		r.equal(found, false)
+	}
+
+	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
+	unreachable()
+	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(false)}))
+	r.equal(r.asset(file), picture(8, 8))
+	r.must(r.host.Purge(r.ctx, r.id))
+	unreachable()
+	left, err := os.ReadDir(filepath.Dir(path))
+	r.must(err)
+	r.equal(len(left), 0)
+}
+
+func TestTheEarlierContentOfAnEditedFileIsNoAsset(t *testing.T) {
+	r := start(t, modeltest.Calls("read", args{"path": "a.txt"}).Calls("write", args{"path": "a.txt", "content": "new"}).Says("Done."), yes)
+	r.write("a.txt", []byte("old"))
+	r.run("write")
+	before := all[transcript.ToolStart](r)[1].Edit.Before
+	r.equal(before.SHA256, store.Digest([]byte("old")))
+	_, err := r.host.Asset(r.ctx, r.id, before.ID)
+	r.refused(err, wire.NotFound)
+}
+
+func TestASessionLeftEmptyIsDeleted(t *testing.T) {
+	r := start(t, modeltest.Script{})
+	r.session.SaveDraft("a thought")
+	r.restart()
+	r.equal(r.session.Draft(), "a thought")
+	r.session.SaveDraft("")
+	r.must(r.session.Release())
+	_, err := r.options.Store.Path(r.id)
+	r.refused(err, wire.NotFound)
+}
+
+func TestAReleasedSessionCannotDisturbItsSuccessor(t *testing.T) {
+	r := start(t, modeltest.Says("One.").Says("Two."))
+	r.run("first")
+	released := r.session
+	r.must(released.Release())
+	var err error
+	r.session, err = r.host.Claim(r.ctx, r.id)
+	r.must(err)
+	r.must(released.Release())
+	r.equal(released.Say("stray") != nil, true)
+	info, err := r.options.Store.Info(r.id)
+	r.must(err)
+	r.equal(host.InTerminal(info), true)
+	r.equal(r.run("second").Text, "Two.")
+}
+
+func TestATerminalThatOpensABrowsersRunBecomesItsOwner(t *testing.T) {
+	r := start(t, modeltest.Hangs("Working"))
+	info, err := r.host.Add()
+	r.must(err)
+	_, err = r.host.Submit(r.ctx, info.ID, wire.Message{Text: "go", Source: transcript.FromBrowser})
+	r.must(err)
+	session, err := r.host.Claim(r.ctx, info.ID)
+	r.must(err)
+	r.equal(host.InTerminal(session.Info()), true)
+}
+
+func TestAForkHasTheConversationAndMediaButNotTheQueueOrDraft(t *testing.T) {
+	r := start(t, sends(web("plot", "plot.png")).Hangs("Sen"), yes)
+	r.say("send")
+	r.streams("Sen")
+	r.say("queued")
+	r.session.SaveDraft("draft")
+	fork, err := r.host.Fork(r.ctx, r.id)
+	r.must(err)
+	r.equal(len(r.fold().Queue), 1)
+	r.equal(r.session.Draft(), "draft")
+
+	r.id = fork.ID()
+	r.equal(len(r.fold().Queue), 0)
+	r.equal(fork.Draft(), "")
+	r.equal(fork.Info().Title, "send (fork)")
+	r.equal(r.asset(only[transcript.Delivery](r).Files[0]), picture(8, 8))
+}
+
+func TestAfterACrashThePartialReplyQueueAndDraftAreThere(t *testing.T) {
+	r := start(t, modeltest.Hangs("Half a").Says("Second."))
+	r.say("first")
+	r.streams("Half a")
+	r.say("second")
+	r.session.SaveDraft("third")
+	r.crash()
+	r.ends(transcript.Interrupted)
+	r.shows("user: first", "assistant: Half a", "notice: Interrupted: the agent stopped before the run ended")
+	fold := r.fold()
+	r.equal([]any{fold.Entries[1].Interrupted, fold.Running, len(fold.Queue), r.session.Draft()}, []any{true, false, 1, "third"})
+	r.must(r.session.Resume())
+	r.equal(r.ends(transcript.Completed).Text, "Second.")
+}
+
+func TestACallThatACrashCutShortIsNotRunAgain(t *testing.T) {
+	r := start(t, modeltest.Calls("shell", args{"command": "sleep 300"}).And("write", args{"path": "b", "content": "b"}).Says("Fine."), yes)
+	r.say("go")
+	next[transcript.ToolStart](r)
+	r.crash()
+	r.ends(transcript.Interrupted)
+	r.run("go on")
+	messages := r.lastRequest().Messages
+	r.equal([]string{messages[3].Text, messages[4].Text}, []string{"interrupted, outcome unknown", "interrupted before it started"})
+	only[transcript.ToolStart](r)
+}
+
+func TestADamagedSessionIsNamedAndCanBePurged(t *testing.T) {
+	r := start(t, modeltest.Says("One."))
+	r.run("first")
+	r.must(r.session.Release())
+	path, err := r.options.Store.Path(r.id)
+	r.must(err)
+	r.must(os.Truncate(path, 9000))
+	_, err = r.host.Claim(r.ctx, r.id)
+	damaged, ok := errors.AsType[*store.DamagedError](err)
+	r.equal(ok && damaged.Path == path, true)
+	r.must(r.host.Purge(r.ctx, r.id))
+	r.refused(r.host.Visible(r.ctx, r.id), wire.NotFound)
+}

@@ -1,0 +1,54 @@
+package transcript
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+	"time"
+)
+
+func TestEveryEventSurvivesJSON(t *testing.T) {
+	files := []File{{"f", "a.png", "image/png", 9, "00", &File{ID: "g"}}}
+	anchor, usage, raw := Anchor{2, 1}, Usage{3, 2, 1}, json.RawMessage(`{"a":"b < c && d"}`)
+	bodies := []Body{
+		User{"m", "é\n色", files, FromTerminal, "k"}, Queued{"m", "t", files, FromScript, "k"}, Withdrawn{"m"},
+		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, true},
+		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
+		Decision{"a", AllowSession, []string{"shell(ls)"}}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00"}},
+		ToolResult{anchor, "edit", CallOK, "t", files, "diff"},
+		Delivery{"d", WebChannel, "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
+		Compaction{"s", 5, usage}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t"},
+		Result{Failed, "why", "s", "m", "t", []string{"d"}, usage}, Delta{true, "t", "r"}, BacklogDone{},
+	}
+	if len(bodies) != len(decoders) {
+		t.Fatalf("%d of the %d types are tried", len(bodies), len(decoders))
+	}
+	for _, body := range bodies {
+		want := Event{7, time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), "task", body}
+		data, err := JSON(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got Event
+		if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s came back as %+v, %v", data, got, err)
+		}
+	}
+}
+
+func TestAnEventIsOneFlatObject(t *testing.T) {
+	for want, e := range map[string]Event{
+		`{"v":1,"type":"notice","seq":3,"text":"a\nb"}`: {Seq: 3, Body: Notice{"a\nb"}},
+		`{"v":1,"type":"backlog_done"}`:                 {Body: BacklogDone{}},
+	} {
+		if got, err := json.Marshal(e); err != nil || string(got) != want {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}
+
+func TestAnUnknownTypeIsRefused(t *testing.T) {
+	if err := json.Unmarshal([]byte(`{"v":1,"type":"hologram"}`), new(Event)); err == nil {
+		t.Error("it was accepted")
+	}
+}

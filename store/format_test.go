@@ -1,0 +1,74 @@
+package store
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"agent/internal/transcript"
+)
+
+// testdata/format-1.db.gz is a session as format 1 wrote it, in the middle of a
+// run. Every later version must open it, and it is never regenerated: a new
+// format gets a file of its own beside it.
+func TestASessionOfFormat1OpensWhole(t *testing.T) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/format-1.db.gz")))
+	must(t, err)
+	var data bytes.Buffer
+	_, err = data.ReadFrom(unzipped)
+	must(t, err)
+	st := newStore(t)
+	path := filepath.Join(st.dir, "fixture.db")
+	must(t, os.MkdirAll(st.dir, 0o700))
+	must(t, os.WriteFile(path, data.Bytes(), 0o600))
+	must(t, Check(path))
+	s := reopen(t, st, "fixture")
+
+	events := records(t, s)
+	var fold transcript.Fold
+	var types, shown []string
+	for _, e := range events {
+		types = append(types, e.Body.Type())
+		fold.Apply(e)
+	}
+	equal(t, strings.Join(types, " "), "user media_refused assistant approval decision tool_start tool_result tool_start "+
+		"delivery tool_result assistant result compaction delivery user notice queued withdrawn queued")
+	for _, entry := range fold.Entries {
+		shown = append(shown, entry.Text)
+	}
+	equal(t, shown, []string{transcript.EarlierDeliveries, "The plot", "A plot was sent.", "A tone", "Now in 色", "Trying again."})
+	equal(t, events[2].Body.(transcript.Assistant).Calls[0], transcript.Call{
+		ID: "c1", Name: "write", Arguments: []byte(`{"path":"plot.py","content":"a < b\n"}`), Data: []byte(`"d"`),
+	})
+
+	partial, _ := s.PartialReply()
+	equal(t, []string{s.Info().Title, s.Info().Workspace, s.Draft(), partial.Text},
+		[]string{"Plot the timings", workspace, "An unsent draft", "Half a reply"})
+	queue, err := s.Queue()
+	must(t, err)
+	equal(t, queue, events[18:])
+	keyed, err := s.ByKey("key-2")
+	must(t, err)
+	equal(t, keyed, events[13])
+	compaction, _, err := Last[transcript.Compaction](s)
+	must(t, err)
+	equal(t, compaction.Through, uint64(12))
+	decision, _, err := Last[transcript.Decision](s)
+	must(t, err)
+	equal(t, decision.Grants, []string{"edit(**)"})
+
+	attached := events[0].Body.(transcript.User).Files[0]
+	for _, ref := range []transcript.File{
+		attached, *attached.ModelCopy, *events[5].Body.(transcript.ToolStart).Edit.Before,
+		events[8].Body.(transcript.Delivery).Files[0], events[13].Body.(transcript.Delivery).Files[0],
+	} {
+		file, err := s.File(ref.ID)
+		must(t, err)
+		equal(t, []any{file.Type, int64(len(file.Data)), Digest(file.Data)}, []any{ref.MediaType, ref.Size, ref.SHA256})
+	}
+	add(t, s, transcript.Notice{Text: "It goes on."})
+	equal(t, s.Info().LastSeq, uint64(20))
+}
