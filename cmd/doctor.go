@@ -5,18 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"agent/internal/transcript"
+	"agent/internal/wire"
 	"agent/store"
 )
-
-// checkPatience bounds the check of one file, since damage can send bbolt in circles.
-const checkPatience = 5 * time.Minute
 
 func newDoctor(g *globals) *cobra.Command {
 	c := g.command("doctor", "Check the config and every session file, and rebuild listings", g.doctor)
@@ -46,30 +41,37 @@ func (g *globals) doctor(ctx context.Context, a *app, _ []string) error {
 	if err != nil {
 		return err
 	}
-	damaged := 0
+	checked, problems, advice := 0, 0, "some sessions cannot be read"
 	for _, path := range paths {
 		mended, err := a.examine(ctx, path)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, store.ErrNotFound): // purged meanwhile
+			continue
+		case wire.Is(err, wire.Busy):
+			report("skipped", "%v", err)
+			continue
 		case err != nil:
-			damaged++
+			problems++
 			report("problem", "%v", err)
 		case mended:
 			report("rebuilt", "the sidecar of %s", store.IDOf(path))
 		}
+		if checked++; isDamage(err) {
+			advice = "remove a damaged session with `agent sessions purge ID --yes`, and import its backup if you have one"
+		}
 	}
-	report("sessions", "%d checked, %d with a problem", len(paths), damaged)
-	if damaged > 0 {
-		return errors.New("some sessions cannot be read: import a backup of each, or remove it with `agent sessions purge ID --yes`")
+	report("sessions", "%d checked, %d with a problem", checked, problems)
+	if problems > 0 {
+		return errors.New(advice)
 	}
 	return nil
 }
 
 // examine checks a session's file or, if it is in use, a snapshot of it.
 func (a *app) examine(ctx context.Context, path string) (mended bool, err error) {
-	if err = checkInChild(ctx, path); err == nil {
+	if err = checkInChild(ctx, path, path); err == nil {
 		mended, err = store.Mend(path)
 	}
 	if !errors.Is(err, store.ErrLocked) {
@@ -79,43 +81,5 @@ func (a *app) examine(ctx context.Context, path string) (mended bool, err error)
 	if err != nil {
 		return false, err
 	}
-	defer os.Remove(copied)
-	if err := checkInChild(ctx, copied); err != nil {
-		return false, errors.New(strings.ReplaceAll(err.Error(), copied, path))
-	}
-	return false, nil
-}
-
-// checkInChild runs store.Check where a crash costs only the check.
-func checkInChild(ctx context.Context, path string) error {
-	binary, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, checkPatience)
-	defer cancel()
-	output, err := exec.CommandContext(ctx, binary, "check-file", path).Output()
-	verdict := strings.TrimSpace(string(output))
-	if _, crashed := errors.AsType[*exec.ExitError](err); crashed {
-		return &store.DamagedError{Path: path, Cause: "its structure is broken"}
-	}
-	switch {
-	case verdict == store.ErrLocked.Error():
-		return store.ErrLocked
-	case verdict != "":
-		return errors.New(verdict)
-	}
-	return err
-}
-
-// newCheckFile is checkInChild's child. It prints what is wrong, if anything.
-func newCheckFile(g *globals) *cobra.Command {
-	return &cobra.Command{
-		Use: "check-file PATH", Hidden: true, Args: arguments(1),
-		Run: func(_ *cobra.Command, args []string) {
-			if err := store.Check(args[0]); err != nil {
-				fmt.Fprintln(g.stdout, err)
-			}
-		},
-	}
+	return false, os.Remove(copied)
 }

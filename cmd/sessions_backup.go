@@ -7,9 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"agent/store"
 )
 
 func newSessionsBackup(g *globals) *cobra.Command {
@@ -29,8 +30,13 @@ func newSessionsBackup(g *globals) *cobra.Command {
 	return c
 }
 
-// copySession writes a snapshot to a new file in dir, and returns its path.
+// copySession writes a snapshot to a new file in dir, and returns its path. It
+// checks the copy, so that a damaged session never passes for a backup.
 func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
+	original, err := a.store.Path(id)
+	if err != nil {
+		return "", err
+	}
 	snapshot, err := a.host.Snapshot(ctx, id)
 	if err != nil {
 		return "", err
@@ -41,27 +47,39 @@ func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
 		return "", fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
 	}
 	_, err = io.Copy(file, snapshot)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = checkInChild(ctx, file.Name(), original)
+	}
+	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
 	return file.Name(), nil
 }
 
 func (g *globals) importSession(ctx context.Context, a *app, args []string) error {
-	file, err := os.Open(args[0])
+	id, err := a.importBackup(ctx, args[0])
 	if err != nil {
-		return usage(err)
-	}
-	defer file.Close()
-	id, err := a.store.Import(file, func(copied string) error {
-		if err := checkInChild(ctx, copied); err != nil {
-			return usage(fmt.Errorf("nothing was imported: %s", strings.ReplaceAll(err.Error(), copied, args[0])))
-		}
-		return nil
-	})
-	if err != nil {
-		return err
+		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	_, err = fmt.Fprintln(g.stdout, id)
 	return err
+}
+
+func (a *app) importBackup(ctx context.Context, path string) (string, error) {
+	const wanted = "give a file made by `agent sessions backup`"
+	file, err := os.Open(path)
+	if err != nil {
+		return "", usage(err)
+	}
+	defer file.Close()
+	if stat, err := file.Stat(); err == nil && stat.IsDir() {
+		return "", usage(fmt.Errorf("%s is a folder: %s", path, wanted))
+	}
+	return a.store.Import(file, func(copied string) error {
+		err := checkInChild(ctx, copied, path)
+		if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
+			return usage(fmt.Errorf("%s is damaged or is no backup (%s): %s", path, damaged.Cause, wanted))
+		}
+		return err
+	})
 }

@@ -55,7 +55,7 @@ func (o *tuiOptions) run(ctx context.Context) error {
 	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
 		func(a *app) error { return o.show(ctx, a) })
 	if !errors.Is(err, config.ErrNoModel) || !o.interactive() {
-		return err
+		return cmp.Or(err, ctx.Err()) // a signal must not hide that the draft could not be saved
 	}
 	file, _ := config.Folders(os.Getenv)
 	fmt.Fprintf(o.stderr, noModelHelp, file)
@@ -113,7 +113,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	if !o.demo && !session.Info().Provisional {
 		o.note("To continue: agent --session %s", session.ID())
 	}
-	return ctx.Err()
+	return nil
 }
 
 // open claims the session that the flags name, or a new one.
