@@ -141,7 +141,12 @@ func (db *database) view(read func(*bolt.Tx) error) error {
 }
 
 func (db *database) update(write func(*bolt.Tx) error) error {
-	return db.guard(func() error { return db.bolt.Update(write) })
+	err := db.guard(func() error { return db.bolt.Update(write) })
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		// The pages that did fit lie past the last commit, and would keep the disk full.
+		_ = db.view(func(tx *bolt.Tx) error { return os.Truncate(db.path, tx.Size()) })
+	}
+	return err
 }
 
 func (db *database) guard(use func() error) (err error) {
