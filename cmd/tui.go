@@ -59,7 +59,7 @@ func (o *tuiOptions) run(ctx context.Context) error {
 	}
 	file, _ := config.Folders(os.Getenv)
 	fmt.Fprintf(o.stderr, noModelHelp, file)
-	if answer, askErr := o.ask(ctx, "Run the demo now? It needs no key and no network. [Y/n]"); askErr != nil || !strings.HasPrefix("yes", answer) {
+	if !o.agrees(ctx, "Run the demo now? It needs no key and no network.") {
 		return usage(errors.New(""))
 	}
 	o.demo, o.latest, o.session, o.prompt = true, false, "", ""
@@ -137,12 +137,17 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 		return session, err
 	}
 	o.note("The %v.", owned)
-	answer, err := o.ask(ctx, "Fork it, and continue in a copy? [Y/n]")
-	if err != nil || !strings.HasPrefix("yes", answer) {
+	if !o.agrees(ctx, "Fork it, and continue in a copy?") {
 		return nil, usage(owned)
 	}
 	*notes = append(*notes, "This is a fork of session "+id+".")
 	return a.host.Fork(ctx, id)
+}
+
+// agrees asks a question to which a bare Enter means yes.
+func (o *tuiOptions) agrees(ctx context.Context, question string) bool {
+	answer, err := o.ask(ctx, question+" [Y/n]")
+	return err == nil && (answer == "" || answer == "y" || answer == "yes")
 }
 
 // claim takes a session, after waiting for any `agent send` that has it.
