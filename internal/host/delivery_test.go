@@ -340,7 +340,7 @@ func TestEverySampleIsDeliveredOrItsConversionIsNamed(t *testing.T) {
 	deliveries := all[transcript.Delivery](r)
 	for i, result := range all[transcript.ToolResult](r) {
 		r.Log(samples[i], result.Text)
-		if slices.Contains([]string{".bmp", ".flac", ".m4a"}, filepath.Ext(samples[i])) && result.State != transcript.CallOK {
+		if slices.Contains([]string{".bmp", ".flac"}, filepath.Ext(samples[i])) {
 			r.contains(result.Text, "convert it to")
 			continue
 		}
