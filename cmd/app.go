@@ -76,7 +76,7 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 		return agent, usage(a.chooseModel(agent, g.model))
 	})
 	a.host = host.New(host.Options{
-		Store: a.store, Kind: s.kind, Agent: a.agent, Attended: s.attended, BrowserApprovals: s.browserApprovals,
+		Store: a.store, Kind: s.kind, Agent: a.agent, Attended: s.attended,
 		Socket: func() (string, error) { return a.companion.Socket() },
 	})
 	a.companion = companion.New(companion.Options{

@@ -34,7 +34,7 @@ workspace, that process serves the page; otherwise this one does, until stopped.
 			if o.Port < 0 || o.Port > 65535 {
 				return usage(errors.New("--port must be from 0 to 65535"))
 			}
-			return o.with(setup{kind: host.Companion, browserApprovals: true}, func(a *app) error { return o.run(c.Context(), a) })
+			return o.with(setup{kind: host.Companion, attended: true, browserApprovals: true}, func(a *app) error { return o.run(c.Context(), a) })
 		},
 	}
 	c.Flags().IntVar(&o.Port, "port", 0, "listen on port `N` of 127.0.0.1")

@@ -86,7 +86,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	if !isTerminal(o.stdout) || !isTerminal(o.stdin) {
 		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
 	}
-	options := tui.Options{Companion: a.companion, Model: agent.Name, Workspace: a.workspace, Demo: o.demo, Prompt: o.prompt}
+	options := tui.Options{Host: a.host, Companion: a.companion, Model: agent.Name, Workspace: a.workspace, Demo: o.demo, Prompt: o.prompt}
 	if o.demo {
 		a.purgeOldDemos(ctx)
 		options.Prompt = cmp.Or(o.prompt, demo.Prompt)

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 type controller struct {
 	window
 	session   Session
+	host      Host
 	companion Companion
 	loop      *loop
 	term      *terminal
@@ -23,6 +25,7 @@ type controller struct {
 	runBegan time.Time
 	// answered is the ID of an approval that is decided, though the fold may not know yet.
 	answered string
+	other    otherApproval
 
 	arming     arming
 	browsing   bool      // the transcript has the focus
@@ -31,9 +34,15 @@ type controller struct {
 	showing    bool // the companion has been asked, and has not answered
 }
 
+// otherApproval is the open request, if any, of a session that is not on the screen.
+type otherApproval struct {
+	sessionID string
+	request   *transcript.Approval
+}
+
 func newController(o Options, l *loop, term *terminal) *controller {
 	c := &controller{
-		session: o.Session, companion: o.Companion, loop: l, term: term,
+		session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
 		setting: status{model: o.Model, demo: o.Demo}, welcome: welcomeRows(o.Workspace, o.Demo),
 	}
 	c.window = newWindow(&c.fold)
@@ -64,11 +73,20 @@ func (c *controller) apply(e transcript.Event) {
 			c.runBegan = e.Time
 		}
 	}
-	switch request := c.fold.Approval; {
-	case request == nil || request.ID == c.answered || !c.caughtUp:
+	c.choosePrompt()
+}
+
+// choosePrompt shows an open approval. One that is on the screen stays until it
+// is closed, so that a key never answers another than the one that was read.
+func (c *controller) choosePrompt() {
+	open := slices.DeleteFunc([]*transcript.Approval{c.fold.Approval, c.other.request}, func(request *transcript.Approval) bool {
+		return request == nil || request.ID == c.answered || !c.caughtUp
+	})
+	if c.approval != nil && !slices.Contains(open, c.approval.request) {
 		c.approval = nil
-	case c.approval == nil || c.approval.request != request:
-		c.approval = newApprovalPrompt(request)
+	}
+	if c.approval == nil && len(open) > 0 {
+		c.approval = newApprovalPrompt(open[0])
 	}
 }
 
@@ -115,9 +133,13 @@ func (c *controller) interrupt() {
 }
 
 func (c *controller) decide(choice transcript.Choice) {
-	id := c.approval.request.ID
-	if c.notices.report(c.session.Decide(id, choice)) {
-		c.answered, c.approval = id, nil
+	request, sessionID := c.approval.request, c.session.ID()
+	if request == c.other.request {
+		sessionID = c.other.sessionID
+	}
+	if c.notices.report(c.host.Decide(c.loop.ctx, sessionID, request.ID, choice)) {
+		c.answered = request.ID
+		c.choosePrompt()
 	}
 	c.arming.answered = time.Now()
 }

@@ -77,7 +77,7 @@ func prepare(t *testing.T, turns ...turn) *user {
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())
 	u.must(err)
-	u.options = Options{Session: u.session, Companion: u.browser, Model: agent.Name, Workspace: u.workspace}
+	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, Model: agent.Name, Workspace: u.workspace}
 	return u
 }
 

@@ -45,6 +45,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 	switch {
 	case now.Before(c.quitUntil):
 		return styled.New("Ctrl+C again to quit", styled.Yellow)
+	case c.approval != nil && !c.busy():
+		return styled.New("Another session is waiting for you", styled.Cyan)
 	case c.approval != nil:
 		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
 	case c.browsing:

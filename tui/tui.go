@@ -36,12 +36,18 @@ type Session interface {
 	Resume() error
 	// Withdraw takes a message out of the queue.
 	Withdraw(messageID string) error
-	Decide(approvalID string, choice transcript.Choice) error
 	// Compact returns when it is done, with an error that is fit for the user.
 	Compact(ctx context.Context) error
 	Draft() string
 	// SaveDraft is cheap enough to call on every change.
 	SaveDraft(text string)
+}
+
+// Host has the approvals of the other sessions that this process runs.
+type Host interface {
+	// OtherApprovals gives each the one to ask about now, or nil, until ctx ends.
+	OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval))
+	Decide(ctx context.Context, sessionID, approvalID string, choice transcript.Choice) error
 }
 
 // Companion shows in a browser what a terminal cannot.
@@ -57,6 +63,7 @@ type Companion interface {
 // Options configures Run.
 type Options struct {
 	Session          Session
+	Host             Host
 	Companion        Companion
 	Model, Workspace string
 	// Demo labels the model as scripted.
@@ -89,6 +96,14 @@ func Run(ctx context.Context, o Options) error {
 		if ctx.Err() == nil {
 			l.stop(err)
 		}
+	})
+	l.spawn(func(ctx context.Context) {
+		o.Host.OtherApprovals(ctx, o.Session.ID(), func(sessionID string, request *transcript.Approval) {
+			l.post(func() {
+				c.other = otherApproval{sessionID, request}
+				c.choosePrompt()
+			})
+		})
 	})
 	return l.run(c)
 }

@@ -2,44 +2,89 @@ package host
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
 
-// question is an approval that waits for its answer.
-type question struct {
+// approval is a request that waits for its answer.
+type approval struct {
 	transcript.Approval
-	answer chan transcript.Choice
+	session *Session
+	answer  chan transcript.Choice
 }
 
 // approve records a request, which is how the views learn of it, and waits for Decide.
 func (s *Session) approve(ctx context.Context, request transcript.Approval) (transcript.Choice, error) {
-	q := &question{request, make(chan transcript.Choice, 1)}
-	s.ask(q)
-	defer s.ask(nil)
-	if _, err := s.journal.Append(request); err != nil {
+	open := &approval{request, s, make(chan transcript.Choice, 1)}
+	s.mu.Lock()
+	_, err := s.journal.Append(request)
+	if err == nil {
+		s.setApproval(open)
+	}
+	s.mu.Unlock()
+	if err != nil {
 		return "", err
 	}
 	select {
-	case choice := <-q.answer:
+	case choice := <-open.answer:
 		return choice, nil
 	case <-ctx.Done():
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.setApproval(nil)
 		return "", ctx.Err()
 	}
 }
 
-func (s *Session) ask(q *question) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.asking = q
+// setApproval is called with s.mu held.
+func (s *Session) setApproval(open *approval) {
+	s.approval = open
+	h := s.host
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.approvals = slices.DeleteFunc(h.approvals, func(a *approval) bool { return a.session == s }); open != nil {
+		h.approvals = append(h.approvals, open)
+	}
+	close(h.approvalsChanged)
+	h.approvalsChanged = make(chan struct{})
+}
+
+// OtherApprovals is for a view of one session, whose user also answers for the
+// sessions that a browser has this process run. Until ctx ends, it gives each the
+// oldest open approval of those, titled with its session's name, or nil for none.
+func (h *Host) OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval)) {
+	for last := (*approval)(nil); ctx.Err() == nil; {
+		var oldest *approval
+		h.mu.Lock()
+		if at := slices.IndexFunc(h.approvals, func(a *approval) bool { return a.session.ID() != shown }); at >= 0 {
+			oldest = h.approvals[at]
+		}
+		changed := h.approvalsChanged
+		h.mu.Unlock()
+
+		if oldest != nil && oldest != last {
+			request := oldest.Approval
+			request.Title = fmt.Sprintf("In “%s”: %s", oldest.session.Info().Title, request.Title)
+			each(oldest.session.ID(), &request)
+		} else if oldest != last {
+			each("", nil)
+		}
+		last = oldest
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Asks reports whether the approval is still open.
 func (s *Session) Asks(approvalID string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.asking != nil && s.asking.ID == approvalID
+	return s.approval != nil && s.approval.ID == approvalID
 }
 
 // Runs reports whether this process owns the session, and so has its approvals.
@@ -59,13 +104,13 @@ func (h *Host) Decide(ctx context.Context, id, approvalID string, choice transcr
 func (s *Session) Decide(approvalID string, choice transcript.Choice) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.asking == nil || s.asking.ID != approvalID {
+	if s.approval == nil || s.approval.ID != approvalID {
 		return wire.Errorf(wire.Conflict, "that approval is no longer open")
 	}
 	decision := transcript.Decision{ID: approvalID, Choice: choice}
 	switch choice {
 	case transcript.AllowSession:
-		decision.Grants = s.asking.Grants
+		decision.Grants = s.approval.Grants
 	case transcript.AllowOnce, transcript.Deny:
 	default:
 		return wire.Errorf(wire.BadRequest, "the decision must be %q, %q or %q", transcript.AllowOnce, transcript.AllowSession, transcript.Deny)
@@ -73,7 +118,7 @@ func (s *Session) Decide(approvalID string, choice transcript.Choice) error {
 	if _, err := s.journal.Append(decision); err != nil {
 		return err
 	}
-	s.asking.answer <- choice
-	s.asking = nil
+	s.approval.answer <- choice
+	s.setApproval(nil)
 	return nil
 }

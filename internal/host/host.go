@@ -46,10 +46,8 @@ type Options struct {
 	// Socket starts serving other processes, if need be, and returns the socket's
 	// path. If it is nil, they cannot reach the sessions that this host owns.
 	Socket func() (string, error)
-	// Attended says that someone answers the approvals of a claimed session.
+	// Attended says that someone answers the approvals of the sessions run here.
 	Attended bool
-	// BrowserApprovals says that a browser may answer those of any session run here.
-	BrowserApprovals bool
 }
 
 // Host is this process's part in its sessions.
@@ -60,11 +58,14 @@ type Host struct {
 	sessions map[string]*Session // those that are open
 	closed   bool
 	runs     sync.WaitGroup
+	// approvals are the open ones, oldest first.
+	approvals        []*approval
+	approvalsChanged chan struct{}
 }
 
 // New returns a host that has no session open.
 func New(options Options) *Host {
-	return &Host{options: options, sessions: map[string]*Session{}}
+	return &Host{options: options, sessions: map[string]*Session{}, approvalsChanged: make(chan struct{})}
 }
 
 // OwnedError says that another process owns a session.

@@ -57,7 +57,7 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 		return 0, err
 	}
 	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
-	if s.host.options.BrowserApprovals || s.host.options.Attended && s.claims > 0 {
+	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}
 	if turn.Start, err = commit(msg, blobs...); err != nil {

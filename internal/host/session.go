@@ -18,12 +18,12 @@ type Session struct {
 	uses    int // guarded by host.mu
 
 	// mu makes admitting, starting and ending a run single steps. It is taken before host.mu.
-	mu      sync.Mutex
-	claims  int
-	work    *work
-	ready   map[string]bool // the queued messages that are not paused
-	asking  *question
-	closing bool
+	mu       sync.Mutex
+	claims   int
+	work     *work
+	ready    map[string]bool // the queued messages that are not paused
+	approval *approval
+	closing  bool
 }
 
 // ID is the session's ID.

@@ -1,0 +1,20 @@
+//go:build unix
+
+package e2e
+
+import (
+	"testing"
+
+	model "agent/internal/model/modeltest"
+)
+
+func TestABrowsersRunIsApprovedInTheTUIUnderItsSessionsName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("shell", args{"command": "echo elsewhere"}).Says("It ran."))
+	idle := w.Run("send", "--deliver", "--json", "Release notes").Result().SessionID
+	term := w.StartTUI("--companion")
+
+	equal(t, "the status", newAPI(t, term.Link()).Status("POST", "/api/sessions/"+idle+"/messages", `{"text":"run it"}`), 200)
+	term.Approval("In “Release notes”: ", "$ echo elsewhere").Allow().Lacks("echo elsewhere")
+	waitForText(t, func() string { return w.Run("sessions", "show", idle).Stdout.String() }, "Tool shell (ok)", "It ran.")
+}
