@@ -148,7 +148,7 @@ func (h *Host) Close() error {
 // it, remote with a client of that one. With a nil remote, that is an
 // *OwnedError. remote must be safe to repeat.
 func (h *Host) route(ctx context.Context, id string, local func(*Session) error, remote func(wire.Client) error) error {
-	for deadline := time.Now().Add(lockPatience); ; {
+	for deadline, renewed := time.Now().Add(lockPatience), false; ; {
 		s, err := h.open(id)
 		if err == nil {
 			err = local(s)
@@ -171,6 +171,8 @@ func (h *Host) route(ctx context.Context, id string, local func(*Session) error,
 					holder = wire.Errorf(wire.Busy, "%v: try again when it has finished", owned)
 				} else if !errors.Is(err, wire.ErrUnreachable) {
 					return err
+				} else if !renewed { // the owner may have left late in a long call
+					deadline, renewed = time.Now().Add(lockPatience), true
 				}
 			}
 		}
