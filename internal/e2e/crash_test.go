@@ -319,7 +319,7 @@ func TestADeliveryOutlivesTheOwnerThatIsKilledWhileStoringIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Hangs("Working"))
 	files := w.WriteLargeFiles()
-	owner := w.Start("send", "--json", "work").Prints("Working")
+	owner := w.Start("send", "--json", "work").Streams("Working")
 	id := w.Sessions()[0]
 
 	sender := w.Start("send", "--deliver", "--attach", "a.png", "--attach", "b.png")

@@ -31,6 +31,18 @@ func (w *world) eightAtOnce(arguments func(i int) []string) (all []*process) {
 	return all
 }
 
+// Streams waits until the deltas of --json add up to the text, however they are cut.
+func (p *process) Streams(text string) *process {
+	p.t.Helper()
+	waitForText(p.t, func() (joined string) {
+		for _, delta := range only[transcript.Delta](p.Events()) {
+			joined += delta.Text
+		}
+		return joined
+	}, text)
+	return p
+}
+
 // Prompts is the texts of a session's messages that have run, joined by "|".
 func (w *world) Prompts(id string) string {
 	w.t.Helper()
@@ -122,7 +134,7 @@ func TestAScriptsMessageJoinsTheTUIsQueueAndLeavesItsDraftAlone(t *testing.T) {
 	sender := w.Start("send", "-c", "--json", "second").Prints(`"type":"queued"`)
 	term.Sees("1 queued", "from a script: second", "my draft")
 	close(finish)
-	sender.Prints(`"type":"delta"`, "so far")
+	sender.Streams("The second, so far")
 	term.Sees("The first reply.", "from a script", "The second, so far", "my draft").Press("Escape")
 	equal(t, "the sender's reply", sender.Exits(130).Result().Text, "The second, so far")
 	if strings.Contains(sender.Stdout.String(), "The first reply.") {
@@ -188,7 +200,7 @@ func TestATUIRefusesASenderThatBringsItsOwnRules(t *testing.T) {
 func TestAHeadlessOwnerTakesReadsAndDeliveriesWhileASenderWaits(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Hangs("Working").Calls("shell", args{"command": "true"}).Says("My turn."))
-	owner := w.Start("send", "--json", "first").Prints("Working")
+	owner := w.Start("send", "--json", "first").Streams("Working")
 	id, companion := w.Sessions()[0], w.Serve()
 	sender := w.Start("send", "-c", "--yes", "second").Prints("waiting", fmt.Sprint("process ", owner.command.Process.Pid))
 

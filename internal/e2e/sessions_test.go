@@ -197,7 +197,7 @@ func TestPruneTrashesAndThenPurgesWhatIsOldAndNotInUse(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("Done.").Hangs("Working"))
 	idle := w.NewSession("an idle one")
-	w.Start("send", "--json", "work").Prints("Working")
+	w.Start("send", "--json", "work").Streams("Working")
 	running := w.Sessions()[0]
 
 	w.Start("sessions", "prune").Exits(2).Prints("--older-than")
@@ -354,6 +354,6 @@ func TestDoctorChecksASessionInUseWithoutDisturbingIt(t *testing.T) {
 func TestDoctorDoesNotCallASuspendedOwnersSessionDamaged(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Hangs("Working"))
-	w.Start("send", "--json", "work").Prints("Working").Signal(syscall.SIGSTOP)
+	w.Start("send", "--json", "work").Streams("Working").Signal(syscall.SIGSTOP)
 	w.Run("doctor").Prints("skipped", "does not answer", "0 checked, 0 with a problem")
 }
