@@ -34,7 +34,8 @@ type Entry struct {
 	Text      string    `json:"text,omitempty"`
 	Reasoning string    `json:"reasoning,omitempty"`
 	Files     []File    `json:"files,omitempty"`
-	// Source is set on a user's message, and on a delivery that a script made.
+	// Source is set on a user's message, on a delivery that a script made, and on
+	// the card of a question, where it says who answered.
 	Source      Source `json:"source,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
 	// DeliveryID and Channel are set on a DeliveryEntry.
@@ -49,11 +50,13 @@ type Entry struct {
 // Card shows a call and what came of it.
 type Card struct {
 	Tool string `json:"tool"`
-	// Subject is what the call is about: its command, pattern, path or channel.
+	// Subject is what the call is about: its command, question, pattern, path or channel.
 	Subject string `json:"subject"`
 	State   State  `json:"state"`
 	Output  string `json:"output,omitempty"`
 	Diff    string `json:"diff,omitempty"`
+	// Answer is the user's, to a question.
+	Answer string `json:"answer,omitempty"`
 }
 
 // afterEveryCall places an entry behind all else that belongs to a record.
@@ -75,7 +78,7 @@ func (c Call) Subject() string {
 		return ""
 	}
 	var parts []string
-	for _, key := range []string{"command", "pattern", "path", "channel"} {
+	for _, key := range []string{"command", "question", "pattern", "path", "channel"} {
 		if value, _ := args[key].(string); value != "" {
 			parts = append(parts, value)
 		}

@@ -2,9 +2,9 @@
 // one fold from events to the entries that every view displays.
 //
 // An event with a sequence number is a record: it is in the journal and never
-// changes. A Delta or a BacklogDone has none and exists only in a stream. The
-// JSON of an event is the same in the journal, in `agent send --json` and in
-// the companion's stream, so fields may be added but never renamed.
+// changes. A Delta, an Attached or a BacklogDone has none and exists only in a
+// stream. The JSON of an event is the same in the journal, in `agent send --json`
+// and in the companion's stream, so fields may be added but never renamed.
 package transcript
 
 import (
@@ -92,6 +92,9 @@ var decoders = map[string]func([]byte) (Body, error){
 	Assistant{}.Type():    decode[Assistant],
 	Approval{}.Type():     decode[Approval],
 	Decision{}.Type():     decode[Decision],
+	Question{}.Type():     decode[Question],
+	Answer{}.Type():       decode[Answer],
+	Attached{}.Type():     decode[Attached],
 	ToolStart{}.Type():    decode[ToolStart],
 	ToolResult{}.Type():   decode[ToolResult],
 	Delivery{}.Type():     decode[Delivery],
@@ -117,10 +120,16 @@ type Delta struct {
 	Reasoning string `json:"reasoning,omitempty"`
 }
 
+// Attached lists the files that go with the terminal's unsent draft.
+type Attached struct {
+	Files []File `json:"files"`
+}
+
 // BacklogDone tells a reader that it has caught up: what follows is live.
 type BacklogDone struct{}
 
 func (Delta) Type() string       { return "delta" }
+func (Attached) Type() string    { return "attached" }
 func (BacklogDone) Type() string { return "backlog_done" }
 
 // NewID returns a random identifier that is safe in a file name and a URL.

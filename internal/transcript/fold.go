@@ -17,6 +17,10 @@ type Fold struct {
 	Queue []User
 	// Approval is the open request, if there is one.
 	Approval *Approval
+	// Question is the open question, if there is one.
+	Question *Question
+	// Attached holds the files of the terminal's draft.
+	Attached []File
 	// Running is true from a user's message until its result.
 	Running bool
 
@@ -66,11 +70,21 @@ func (f *Fold) Apply(e Event) Change {
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
 	case Decision:
 		f.Approval = nil
+	case Question:
+		f.Question = &body
+		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
+	case Answer:
+		return f.answer(body)
+	case Attached:
+		f.Attached = body.Files
 	case ToolStart:
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallRunning })
 	case ToolResult:
 		if f.Approval != nil && f.Approval.Anchor == body.Anchor {
 			f.Approval = nil
+		}
+		if f.Question != nil && f.Question.Anchor == body.Anchor {
+			f.Question = nil
 		}
 		return f.update(body.Anchor, func(entry *Entry) {
 			entry.Card.State, entry.Card.Output, entry.Card.Diff = body.State, body.Text, body.Diff
@@ -162,6 +176,17 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 	return change
 }
 
+func (f *Fold) answer(a Answer) Change {
+	if f.Question == nil {
+		return Change{}
+	}
+	call := f.Question.Anchor
+	f.Question = nil
+	return f.update(call, func(entry *Entry) {
+		entry.Card.State, entry.Card.Answer, entry.Source = CallRunning, a.Readable(), a.Source
+	})
+}
+
 func (f *Fold) addDelivery(e Event, d Delivery) Change {
 	entry := Entry{Kind: DeliveryEntry, Text: d.Text, Files: d.Files, DeliveryID: d.ID, Channel: d.Channel}
 	if d.Origin.Kind == ByScript {
@@ -192,7 +217,7 @@ func (f *Fold) compact(e Event, c Compaction) {
 }
 
 func (f *Fold) endRun(e Event, r Result) Change {
-	f.Running, f.Approval = false, nil
+	f.Running, f.Approval, f.Question = false, nil, nil
 	f.dropReply()
 	switch r.Status {
 	case Failed:

@@ -158,7 +158,7 @@ type State string
 // A ToolResult has one of the states from CallOK on.
 const (
 	CallPending     State = "pending"
-	CallWaiting     State = "waiting" // for an approval
+	CallWaiting     State = "waiting" // for an approval or an answer
 	CallRunning     State = "running"
 	CallOK          State = "ok"
 	CallFailed      State = "error"

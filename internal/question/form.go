@@ -1,0 +1,176 @@
+package question
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"agent/internal/transcript"
+)
+
+const maxFields = 50
+
+// Widget says how a Field is filled in.
+type Widget string
+
+// The widgets.
+const (
+	TextWidget    Widget = "text"
+	NumberWidget  Widget = "number"
+	BooleanWidget Widget = "boolean"
+	ChoiceWidget  Widget = "choice"  // one of Options
+	ChoicesWidget Widget = "choices" // an array of Options
+	JSONWidget    Widget = "json"    // anything else, typed as JSON
+)
+
+// Field is one property of a form. One that is left empty is left out of the answer.
+type Field struct {
+	Name        string `json:"name"`
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+	Widget      Widget `json:"widget"`
+	Options     []any  `json:"options,omitempty"`
+	Required    bool   `json:"required"`
+	Default     any    `json:"default,omitempty"`
+}
+
+// Parse gives typed text the field's type. Text that does not have it stays text,
+// for Validate to explain.
+func (f Field) Parse(text string) any {
+	var value any
+	switch f.Widget {
+	case NumberWidget:
+		if number, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+			return number
+		}
+	case JSONWidget:
+		if json.Unmarshal([]byte(text), &value) == nil {
+			return value
+		}
+	}
+	return text
+}
+
+// Fields returns a form's fields in the order of its schema, and none for another format.
+func Fields(q transcript.Question) []Field {
+	form, err := parseForm(q.Schema)
+	if err != nil || q.Format != transcript.FormFormat {
+		return nil
+	}
+	return form.fields
+}
+
+type form struct {
+	schema *jsonschema.Resolved
+	fields []Field
+}
+
+func parseForm(raw json.RawMessage) (*form, error) {
+	var schema jsonschema.Schema
+	if len(raw) > MaxAnswerBytes || json.Unmarshal(raw, &schema) != nil || len(schema.Properties) == 0 ||
+		len(schema.Properties) > maxFields || schema.Type != "" && schema.Type != "object" {
+		return nil, fmt.Errorf("form needs a JSON Schema of an object with 1 to %d properties, in at most %d bytes", maxFields, MaxAnswerBytes)
+	}
+	// The validator follows a reference to itself for ever.
+	if refers(&schema) {
+		return nil, errors.New("a form's schema cannot use $ref: write each property out")
+	}
+	schema.Schema = "" // the keywords of a form mean the same in every draft
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("the form's schema is invalid: %w", err)
+	}
+	for _, name := range schema.Required {
+		if schema.Properties[name] == nil {
+			return nil, fmt.Errorf("the form requires %q, which is not among its properties", name)
+		}
+	}
+	f := &form{schema: resolved}
+	for _, name := range propertyOrder(raw) {
+		if property := schema.Properties[name]; property != nil {
+			f.fields = append(f.fields, newField(name, property, slices.Contains(schema.Required, name)))
+		}
+	}
+	return f, nil
+}
+
+// refers reports whether the schema has a reference anywhere, however its key was spelt.
+func refers(schema *jsonschema.Schema) bool {
+	plain, err := json.Marshal(schema)
+	return err != nil || bytes.Contains(plain, []byte(`"$ref":`)) || bytes.Contains(plain, []byte(`"$dynamicRef":`))
+}
+
+// propertyOrder reads the names of a valid schema's properties as they were written.
+func propertyOrder(raw json.RawMessage) (names []string) {
+	var schema struct{ Properties json.RawMessage }
+	_ = json.Unmarshal(raw, &schema)
+	decoder := json.NewDecoder(bytes.NewReader(schema.Properties))
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+		key, _ := decoder.Token()
+		if name, _ := key.(string); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func newField(name string, property *jsonschema.Schema, required bool) Field {
+	field := Field{Name: name, Label: cmp.Or(property.Title, name), Description: property.Description, Required: required}
+	_ = json.Unmarshal(property.Default, &field.Default) // most have none
+	types := slices.DeleteFunc(append([]string{property.Type}, property.Types...), func(t string) bool { return t == "" || t == "null" })
+	switch kind := strings.Join(types, " "); {
+	case len(property.Enum) > 0:
+		field.Widget, field.Options = ChoiceWidget, property.Enum
+	case kind == "array" && property.Items != nil && len(property.Items.Enum) > 0:
+		field.Widget, field.Options = ChoicesWidget, property.Items.Enum
+	case kind == "string":
+		field.Widget = TextWidget
+	case kind == "number" || kind == "integer":
+		field.Widget = NumberWidget
+	case kind == "boolean":
+		field.Widget = BooleanWidget
+	default:
+		field.Widget = JSONWidget
+	}
+	return field
+}
+
+// The validator's messages have a trail of locations and a keyword before the
+// reason, and write numbers as fractions or with six decimals.
+var (
+	trail     = regexp.MustCompile(`^(validating [^ ]*: )*(\w+: )?`)
+	location  = regexp.MustCompile(`validating /properties/([^/:]+)`)
+	longhands = regexp.MustCompile(`(\d)(/1|\.0+)\b`)
+)
+
+func (f *form) validate(value any) error {
+	object, ok := value.(map[string]any)
+	if !ok {
+		return errors.New("the answer must be an object with the form's fields")
+	}
+	for _, field := range f.fields {
+		if _, given := object[field.Name]; field.Required && !given {
+			return fmt.Errorf("%s is required", field.Label)
+		}
+	}
+	err := f.schema.Validate(object)
+	if err == nil {
+		return nil
+	}
+	reason := longhands.ReplaceAllString(trail.ReplaceAllString(err.Error(), ""), "$1")
+	if at := location.FindStringSubmatch(err.Error()); at != nil {
+		if i := slices.IndexFunc(f.fields, func(field Field) bool { return field.Name == at[1] }); i >= 0 {
+			reason = f.fields[i].Label + ": " + reason
+		}
+	}
+	return fmt.Errorf("%.300s", reason)
+}

@@ -1,0 +1,62 @@
+package transcript
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Format is the kind of answer that a Question takes.
+type Format string
+
+// The formats, and the JSON of their answers.
+const (
+	TextFormat    Format = "text"    // a string
+	ConfirmFormat Format = "confirm" // true or false
+	SelectFormat  Format = "select"  // one of Options
+	FormFormat    Format = "form"    // an object that fits Schema
+	// ExternalFormat sends the user to URL, and is answered by that site's callback.
+	ExternalFormat Format = "external"
+)
+
+// Question asks the user something. It is open until its Answer, or until the
+// call has a result.
+type Question struct {
+	ID       string          `json:"id"`
+	Anchor   Anchor          `json:"anchor"`
+	Question string          `json:"question"`
+	Format   Format          `json:"format"`
+	Options  []string        `json:"options,omitempty"`
+	Schema   json.RawMessage `json:"schema,omitempty"`
+	URL      string          `json:"url,omitempty"`
+	// Callback is the path, on the companion's port, that answers an external
+	// question. It ends in a ticket, and works once.
+	Callback  string    `json:"callback_path,omitempty"`
+	TimeoutAt time.Time `json:"timeout_at,omitzero"`
+}
+
+// FromCallback is the Source of an external question's Answer.
+const FromCallback Source = "callback"
+
+// Answer answers the Question that has its ID.
+type Answer struct {
+	ID     string          `json:"id"`
+	Answer json.RawMessage `json:"answer"`
+	Source Source          `json:"source"`
+}
+
+func (Question) Type() string { return "question" }
+func (Answer) Type() string   { return "answer" }
+
+// Readable is the answer as a person or a model would write it.
+func (a Answer) Readable() string {
+	var value any
+	_ = json.Unmarshal(a.Answer, &value) // what is not JSON is shown as it is
+	switch value := value.(type) {
+	case string:
+		return value
+	case bool:
+		return map[bool]string{true: "Yes", false: "No"}[value]
+	}
+	return strings.TrimSpace(string(a.Answer))
+}
