@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"agent/companion/render"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
@@ -88,7 +89,7 @@ func (v *entriesView) frame() entriesFrame {
 		frame.Order = append(frame.Order, entry.ID)
 		if !v.sent[entry.ID] {
 			v.sent[entry.ID] = true
-			frame.Entries = append(frame.Entries, pageEntry{entry, renderMarkdown(entry.Text)})
+			frame.Entries = append(frame.Entries, pageEntry{entry, render.Markdown(entry.Text)})
 		}
 	}
 	return frame

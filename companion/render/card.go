@@ -1,0 +1,132 @@
+package render
+
+import (
+	"strings"
+
+	"agent/internal/transcript"
+)
+
+const (
+	// longestSubject bounds the subject on a card's one line.
+	longestSubject = 240
+	// surelyShown is how much of it fits the narrowest screen.
+	surelyShown = 24
+)
+
+// card leaves its root open, so that the call's files show without the details.
+func (m *markup) card(e *transcript.Entry) {
+	card := e.Card
+	if isQuestion(card) {
+		m.question(e)
+		return
+	}
+	diff, output := hunks(card.Diff), strings.TrimRight(card.Output, "\r\n")
+	var open trusted
+	if diff != "" || card.State == transcript.CallFailed {
+		open = " open"
+	}
+	m.add(`<div class="entry tool" data-state="%s"><details%s><summary>`, card.State, open)
+	m.state(card.State)
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(card.Tool), glimpse(card.Subject))
+	m.outcome(card, diff, output)
+	m.add(`</summary>`)
+
+	// A diff's path is left to the summary, which has room for it on most screens.
+	repeated := diff == "" && len(card.Subject) > surelyShown || strings.Contains(card.Subject, "\n")
+	if repeated {
+		m.listing("whole-subject", transcript.Exact(card.Subject))
+	}
+	switch {
+	case diff != "":
+		m.diff(diff)
+		if card.State != transcript.CallOK && output != "" {
+			m.listing("output", output)
+		}
+	case output != "":
+		m.listing("output", output)
+	case card.State == transcript.CallPending, card.State == transcript.CallWaiting, card.State == transcript.CallRunning:
+		m.add(`<p class="no-output">No output yet</p>`)
+	default:
+		m.add(`<p class="no-output">No output</p>`)
+	}
+	m.add(`</details>`)
+}
+
+func (m *markup) state(state transcript.State) {
+	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWords[state])
+}
+
+// glimpse is a subject on one line.
+func glimpse(subject string) string {
+	if short := clip(subject, longestSubject); short != subject {
+		subject = short + "…"
+	}
+	return transcript.Line(strings.ReplaceAll(transcript.Exact(subject), "\n", " ↵ "))
+}
+
+func (m *markup) outcome(card transcript.Card, diff, output string) {
+	switch {
+	case card.State != transcript.CallOK:
+		// A screen reader has had this word from the state.
+		m.add(`<span class="outcome" aria-hidden="true">%s</span>`, stateWords[card.State])
+	case diff != "":
+		lines := "\n" + diff
+		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`,
+			strings.Count(lines, "\n+"), strings.Count(lines, "\n-"))
+	case strings.Contains(output, "\n"):
+		m.add(`<span class="outcome">%s</span>`, count(strings.Count(output, "\n")+1, "line"))
+	}
+}
+
+// listing wraps its text in code, since a parser drops a line feed that follows <pre>.
+func (m *markup) listing(class, text string) {
+	shown := cut(text)
+	m.add(`<pre class="%s" tabindex="0"><code>%s`, class, shown.head)
+	if shown.note != "" {
+		m.add("\n"+`<span class="cut">%s</span>`+"\n%s", shown.note, shown.tail)
+	}
+	m.add(`</code></pre>`)
+}
+
+// hunks is a unified diff without the two lines that name its file.
+func hunks(diff string) string {
+	if lines := strings.SplitN(diff, "\n", 3); len(lines) == 3 &&
+		strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") {
+		return lines[2]
+	}
+	return diff
+}
+
+var diffClasses = map[byte]string{'+': "added", '-': "removed", '@': "hunk", '\\': "hunk"}
+
+func (m *markup) diff(diff string) {
+	lines := func(text string) {
+		for line := range strings.Lines(text) {
+			m.add(`<span class="line %s">%s</span>`, diffClasses[line[0]], line)
+		}
+	}
+	shown := cut(diff)
+	m.add(`<pre class="diff" tabindex="0"><code>`)
+	lines(shown.head)
+	if shown.note != "" {
+		m.add(`<span class="line cut">%s</span>`, shown.note)
+		lines(shown.tail)
+	}
+	m.add(`</code></pre>`)
+}
+
+// question has nothing to open: it is part of the conversation.
+func (m *markup) question(e *transcript.Entry) {
+	card := e.Card
+	m.add(`<div class="entry tool asked" data-state="%s"><p class="byline"><span>The agent asks</span>`, card.State)
+	m.time(e.Time)
+	m.add(`</p>`)
+	m.plain(card.Subject)
+	m.add(`<div class="response"><p class="byline">`)
+	m.state(card.State)
+	if answered(e) {
+		m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, answerer(e.Source), cut(card.Answer))
+		return
+	}
+	m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, unanswered(card.State), cut(strings.TrimSpace(card.Output)))
+}
