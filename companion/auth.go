@@ -106,7 +106,9 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 		if !strings.EqualFold(name, "localhost") && !net.ParseIP(name).IsLoopback() && !s.configured(name) {
 			return wire.Errorf(wire.Forbidden, "this host name is not allowed: add it to `hosts` under [companion] in the config")
 		}
-		if origin := r.Header.Get("Origin"); origin != "" && r.Method != http.MethodGet && r.Method != http.MethodHead {
+		// A callback comes from another site by design, and its ticket guards it.
+		writes := r.Method != http.MethodGet && r.Method != http.MethodHead && !strings.HasPrefix(r.URL.Path, callbackPrefix)
+		if origin := r.Header.Get("Origin"); origin != "" && writes {
 			if from, err := url.Parse(origin); err != nil || from.Host != r.Host && !s.configured(from.Hostname()) {
 				return wire.Errorf(wire.Forbidden, "requests from another site are refused")
 			}

@@ -93,6 +93,7 @@ func (s *Server) Listen(port int) error {
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
 	s.serve(listener, s.browserRoutes())
+	s.serving.Go(s.options.Host.SweepUploads)
 	return nil
 }
 

@@ -2,106 +2,159 @@ package companion
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"agent/companion/render"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/store"
 )
 
-// pageEntry is an entry with its text rendered.
+const (
+	defaultTail = 60
+	maxTail     = 500
+	// replyGap is the least time between two frames of a streaming reply. The
+	// deltas that come meanwhile are joined.
+	replyGap = 50 * time.Millisecond
+)
+
 type pageEntry struct {
-	*transcript.Entry
+	ID   string `json:"id"`
 	HTML string `json:"html"`
 }
 
-// entriesFrame brings the page up to date. It orders nothing itself.
-type entriesFrame struct {
-	// Order is the ID of every entry to show.
-	Order []string `json:"order"`
-	// Entries are those that this connection has not yet carried.
+// spanFrame is a stretch of the transcript, in order.
+type spanFrame struct {
 	Entries []pageEntry `json:"entries"`
+	Before  uint64      `json:"before"`
+	Epoch   uint64      `json:"epoch"`
 }
 
-// statusFrame says what the agent is doing.
-type statusFrame struct {
-	Running  bool                 `json:"running"`
-	Approval *transcript.Approval `json:"approval"`
-	// MayApprove says whether this page can answer it.
-	MayApprove bool `json:"may_approve"`
+// entryFrame replaces an entry, or adds it after another.
+type entryFrame struct {
+	pageEntry
+	After string `json:"after"`
 }
 
-// entries streams a session as the page shows it: its deliveries, folded and rendered.
+// replyFrame extends the streaming reply: Settled follows what has settled
+// before, and Tail replaces the rest.
+type replyFrame struct {
+	Reset    bool   `json:"reset"`
+	Settled  string `json:"settled"`
+	Tail     string `json:"tail"`
+	Thinking bool   `json:"thinking"`
+}
+
+// span reads the span that the request's `before` and `tail` ask for.
+func (s *Server) span(r *http.Request) (transcript.Span, error) {
+	before, tail := uint64(store.End), uint64(defaultTail)
+	for name, value := range map[string]*uint64{"before": &before, "tail": &tail} {
+		if text := r.URL.Query().Get(name); text != "" {
+			var err error
+			if *value, err = strconv.ParseUint(text, 10, 64); err != nil || *value == 0 {
+				return transcript.Span{}, wire.Errorf(wire.BadRequest, "%s must be a positive number", name)
+			}
+		}
+	}
+	return s.options.Host.Span(r.Context(), r.PathValue("id"), before, int(min(tail, maxTail)))
+}
+
+func (s *Server) earlierEntries(r *http.Request, _ none) (any, error) {
+	span, err := s.span(r)
+	return frameOf(span, span.Fold()), err
+}
+
+func frameOf(span transcript.Span, fold *transcript.Fold) spanFrame {
+	frame := spanFrame{Entries: []pageEntry{}, Before: span.Before, Epoch: span.Epoch}
+	for _, entry := range fold.Entries {
+		frame.Entries = append(frame.Entries, pageEntry{entry.ID, render.Entry(entry)})
+	}
+	return frame
+}
+
+var errRebuilt = errors.New("the transcript was rebuilt")
+
+// entries streams a session as the page shows it: its end, and then what changes.
 func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
-	id := r.PathValue("id")
+	if r.URL.Query().Has("before") {
+		return wire.Errorf(wire.BadRequest, "a stream starts at the end: `before` belongs to …/entries")
+	}
+	span, err := s.span(r)
+	if err != nil {
+		return err
+	}
 	wire.Stream(w, r, func(ctx context.Context, send wire.Send) {
 		defer s.tabs.join(send)()
-		view := &entriesView{send: send, sent: map[string]bool{}, mayApprove: func() bool {
-			return s.mayApprove(r) && s.options.Host.Runs(id)
-		}}
-		_ = s.options.Host.Follow(ctx, id, 0, view.apply) // the page reconnects to learn why it ended
+		for err == nil { // the page reconnects to learn why the stream ended
+			view := &entriesView{send: send, fold: span.Fold(), seq: span.Head}
+			view.status = func() statusFrame { return s.statusOf(r, view.fold) }
+			if err = errors.Join(view.emit("snapshot", frameOf(span, view.fold)), view.emit("status", view.status())); err == nil {
+				err = s.options.Host.Follow(ctx, r.PathValue("id"), span.Head, view.apply)
+			}
+			if errors.Is(err, errRebuilt) {
+				span, err = s.span(r)
+			}
+		}
 	})
 	return nil
 }
 
 // entriesView is one connection's fold.
 type entriesView struct {
-	send       wire.Send
-	mayApprove func() bool
-
-	fold   transcript.Fold
+	send   wire.Send
+	status func() statusFrame
+	fold   *transcript.Fold
 	seq    uint64
-	live   bool
-	sent   map[string]bool
-	status statusFrame
+	// settled is how much of the streaming reply the page has for good.
+	settled int
 }
 
-func onPage(entry *transcript.Entry) bool {
-	return entry.Kind == transcript.DeliveryEntry || entry.Kind == transcript.HeadingEntry || entry.Kind == transcript.SummaryEntry
-}
+func (v *entriesView) emit(event string, frame any) error { return v.send(v.seq, event, frame) }
 
 func (v *entriesView) apply(e transcript.Event) error {
+	wasState, wasQueued := state(v.fold), len(v.fold.Queue)
 	change := v.fold.Apply(e)
 	v.seq = max(v.seq, e.Seq)
-	_, caughtUp := e.Body.(transcript.BacklogDone)
-	if v.live = v.live || caughtUp; !v.live {
-		return nil
+	if change.Rebuilt {
+		return errRebuilt
 	}
-	if caughtUp || change.Rebuilt || slices.ContainsFunc(change.Entries, onPage) {
-		if err := v.send(v.seq, "entries", v.frame()); err != nil {
-			return err
+	var errs []error
+	for _, entry := range change.Entries {
+		frame := entryFrame{pageEntry: pageEntry{entry.ID, render.Entry(entry)}}
+		at, _ := slices.BinarySearchFunc(v.fold.Entries, entry.ID, func(e *transcript.Entry, id string) int { return strings.Compare(e.ID, id) })
+		if at > 0 {
+			frame.After = v.fold.Entries[at-1].ID
 		}
+		errs = append(errs, v.emit("entry", frame))
 	}
-	if caughtUp || v.status.Running != v.fold.Running || v.status.Approval != v.fold.Approval {
-		v.status = statusFrame{v.fold.Running, v.fold.Approval, v.mayApprove()}
-		return v.send(v.seq, "status", v.status.printable())
+	switch body := e.Body.(type) {
+	case transcript.Delta:
+		errs = append(errs, v.emitReply(body.Reset))
+		time.Sleep(replyGap)
+	case transcript.Assistant, transcript.Result:
+		errs = append(errs, v.emitReply(true))
+	case transcript.BacklogDone:
+		errs = append(errs, v.emit(body.Type(), e))
 	}
-	return nil
+	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued {
+		errs = append(errs, v.emit("status", v.status()))
+	}
+	return errors.Join(errs...)
 }
 
-func (v *entriesView) frame() entriesFrame {
-	frame := entriesFrame{Order: []string{}, Entries: []pageEntry{}}
-	for _, entry := range v.fold.Entries {
-		if !onPage(entry) {
-			continue
-		}
-		frame.Order = append(frame.Order, entry.ID)
-		if !v.sent[entry.ID] {
-			v.sent[entry.ID] = true
-			frame.Entries = append(frame.Entries, pageEntry{entry, render.Markdown(entry.Text)})
-		}
+// emitReply renders only what has not settled, so a long reply costs no more for each delta.
+func (v *entriesView) emitReply(reset bool) error {
+	if reset {
+		v.settled = 0
 	}
-	return frame
-}
-
-// printable spells out the controls in what is to be approved, which a browser would hide.
-func (f statusFrame) printable() statusFrame {
-	if f.Approval != nil {
-		shown := *f.Approval
-		shown.Title, shown.Command = transcript.Line(shown.Title), transcript.Exact(shown.Command)
-		shown.Diff, shown.Text = transcript.Printable(shown.Diff), transcript.Printable(shown.Text)
-		f.Approval = &shown
-	}
-	return f
+	text, reasoning := v.fold.Reply()
+	open := text[v.settled:]
+	n := render.Settled(open)
+	v.settled += n
+	return v.emit("reply", replyFrame{reset, render.Markdown(open[:n]), render.Markdown(open[n:]), text == "" && reasoning != ""})
 }

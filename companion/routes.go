@@ -12,6 +12,7 @@ import (
 // for three of a file.
 const (
 	smallBody   = 16 << 10
+	answerBody  = 128 << 10
 	messageBody = 6*host.MaxPrompt + smallBody
 	filesBody   = messageBody + 41<<20
 )
@@ -52,7 +53,18 @@ func (s *Server) apiRoutes() *http.ServeMux {
 	mux.Handle("GET /api/sessions/{id}/events", handler(s.events))
 	mux.Handle("GET /api/sessions/{id}/deliveries", answer(smallBody, s.deliveries))
 	mux.Handle("GET /api/sessions/{id}/assets/{file}", handler(s.asset))
+	mux.Handle("DELETE /api/sessions/{id}", answer(smallBody, s.purgeSession))
+	mux.Handle("GET /api/sessions/{id}/entries", answer(smallBody, s.earlierEntries))
+	mux.Handle("GET /api/sessions/{id}/status", answer(smallBody, s.status))
+	mux.Handle("GET /api/sessions/{id}/media", answer(smallBody, s.media))
+	mux.Handle("POST /api/sessions/{id}/uploads", handler(s.upload))
+	mux.Handle("DELETE /api/sessions/{id}/uploads/{upload}", answer(smallBody, s.unstage))
+	mux.Handle("POST /api/sessions/{id}/draft", answer(smallBody, s.attachToDraft))
 	mux.Handle("POST /api/sessions/{id}/messages", answer(messageBody, s.message))
+	mux.Handle("POST /api/sessions/{id}/stop", answer(smallBody, s.stop))
+	mux.Handle("POST /api/sessions/{id}/resume", answer(smallBody, s.resume))
+	mux.Handle("DELETE /api/sessions/{id}/queue/{message}", answer(smallBody, s.withdraw))
+	mux.Handle("POST /api/sessions/{id}/questions/{question}/answer", answer(answerBody, s.answerQuestion))
 	mux.Handle("/", handler(func(_ http.ResponseWriter, r *http.Request) error {
 		return wire.Errorf(wire.NotFound, "there is no route %s %.200s", r.Method, r.URL.Path)
 	}))
@@ -67,6 +79,7 @@ func (s *Server) browserRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/api/", s.authenticated(api))
 	mux.Handle("POST /launch", handler(s.launch))
+	mux.Handle(callbackPrefix+"{id}/{ticket}", handler(s.callback))
 	mux.Handle("/", http.FileServerFS(assets.Web()))
 	return s.guarded(mux)
 }
@@ -86,6 +99,10 @@ func (s *Server) peerRoutes() http.Handler {
 	mux.Handle("POST /peer/sessions/{id}/stop", answer(smallBody, func(r *http.Request, stop wire.Stop) (any, error) {
 		return none{}, h.Stop(r.Context(), r.PathValue("id"), stop)
 	}))
+	mux.Handle("POST /peer/sessions/{id}/answer", answer(2*answerBody, func(r *http.Request, reply wire.Reply) (any, error) {
+		return none{}, h.Answer(r.Context(), r.PathValue("id"), reply)
+	}))
+	mux.Handle("GET /peer/sessions/{id}/span", answer(smallBody, func(r *http.Request, _ none) (any, error) { return s.span(r) }))
 	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
 	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))
 	return mux

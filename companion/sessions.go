@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"agent/internal/transcript"
 	"agent/internal/wire"
 )
 
@@ -22,6 +21,22 @@ func (s *Server) createSession(*http.Request, none) (any, error) {
 
 func (s *Server) updateSession(r *http.Request, change wire.Change) (any, error) {
 	return none{}, s.options.Host.Update(r.Context(), r.PathValue("id"), change)
+}
+
+// purgeSession takes only what is in the trash, so that no one click loses a session.
+func (s *Server) purgeSession(r *http.Request, _ none) (any, error) {
+	info, err := s.options.Host.Info(r.PathValue("id"))
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Trashed && info.Damage == "":
+		return nil, wire.Errorf(wire.Conflict, "move the session to the trash first")
+	}
+	return none{}, s.options.Host.Purge(r.Context(), info.ID)
+}
+
+func (s *Server) media(r *http.Request, _ none) (any, error) {
+	return s.options.Host.Media(r.Context(), r.PathValue("id"))
 }
 
 func (s *Server) deliveries(r *http.Request, _ none) (any, error) {
@@ -49,25 +64,4 @@ func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
 		panic(http.ErrAbortHandler) // a part of a backup must not look like the whole
 	}
 	return nil
-}
-
-type messageRequest struct {
-	Text string `json:"text"`
-	Key  string `json:"client_message_id"`
-}
-
-func (s *Server) message(r *http.Request, body messageRequest) (any, error) {
-	return s.options.Host.Submit(r.Context(), r.PathValue("id"),
-		wire.Message{Text: body.Text, Key: body.Key, Source: transcript.FromBrowser})
-}
-
-type decisionRequest struct {
-	Decision transcript.Choice `json:"decision"`
-}
-
-func (s *Server) decide(r *http.Request, body decisionRequest) (any, error) {
-	if !s.mayApprove(r) {
-		return nil, wire.Errorf(wire.Forbidden, "this link cannot approve: answer in the terminal")
-	}
-	return none{}, s.options.Host.Decide(r.Context(), r.PathValue("id"), r.PathValue("approval"), body.Decision)
 }

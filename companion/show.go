@@ -45,7 +45,10 @@ func (t *tabs) move(to place) bool {
 func (s *Server) place(*http.Request, none) (any, error) {
 	s.tabs.mu.Lock()
 	defer s.tabs.mu.Unlock()
-	return s.tabs.start, nil
+	return struct {
+		place
+		Workspace string `json:"workspace"`
+	}{s.tabs.start, s.options.Host.Workspace()}, nil
 }
 
 // Links opens the port, as Listen does, and returns the owner's way into a session.

@@ -24,22 +24,6 @@ func (s *Session) Append(body transcript.Body, blobs ...Blob) (transcript.Event,
 	return s.append(blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil }, nil)
 }
 
-// AppendDraft commits a message that was typed as draft, and clears that draft
-// in the same commit. A draft that has changed since is kept.
-func (s *Session) AppendDraft(message transcript.Body, draft string) (transcript.Event, error) {
-	cleared := false
-	return s.append(nil, func(tx *bolt.Tx) (transcript.Body, error) {
-		if cleared = s.Draft() == draft; !cleared {
-			return message, nil
-		}
-		return message, tx.Bucket(liveBucket).Delete(draftKey)
-	}, func() {
-		if cleared && s.live.draft == draft {
-			s.live.draft = ""
-		}
-	})
-}
-
 // Deliver stores d's text and every file, or nothing, and returns the receipt.
 // It checks the files, the anchor and the trash itself, whoever has done so before.
 func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript.Delivery, error) {
@@ -118,10 +102,11 @@ func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, er
 	return e, err
 }
 
-// indexed lists the types that All and Last can find.
+// indexed lists the types that All and Last can find. Any other record is indexed
+// only if it has media.
 var indexed = []string{
 	transcript.User{}.Type(), transcript.Result{}.Type(), transcript.Delivery{}.Type(),
-	transcript.Compaction{}.Type(), transcript.Decision{}.Type(),
+	transcript.Compaction{}.Type(), transcript.Decision{}.Type(), transcript.Question{}.Type(),
 }
 
 // index keeps all that is derived from the records in step with a new one.
@@ -149,7 +134,7 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	if keys := tx.Bucket(keysBucket); key != "" && keys.Get([]byte(key)) == nil {
 		errs = append(errs, keys.Put([]byte(key), number(e.Seq)))
 	}
-	if slices.Contains(indexed, e.Body.Type()) {
+	if slices.Contains(indexed, e.Body.Type()) || len(e.Files()) > 0 {
 		errs = append(errs, tx.Bucket(indexBucket).Put(indexKey(e.Body.Type(), e.Seq), nil))
 	}
 	return errors.Join(errs...)

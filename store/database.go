@@ -29,15 +29,16 @@ var (
 	indexBucket   = []byte("index")   // type, 0, sequence number → nothing
 	queueBucket   = []byte("queue")   // message ID → sequence number of its Queued
 	keysBucket    = []byte("keys")    // retry key → sequence number of its first use
-	liveBucket    = []byte("live")    // replyKey, draftKey
+	liveBucket    = []byte("live")    // replyKey, draftKey, attachedKey
 	filesBucket   = []byte("files")   // file ID → a bucket of infoKey and chunks
 
 	buckets = [][]byte{metaBucket, recordsBucket, indexBucket, queueBucket, keysBucket, liveBucket, filesBucket}
 
-	formatKey = []byte("format")
-	infoKey   = []byte("info")
-	replyKey  = []byte("reply")
-	draftKey  = []byte("draft")
+	formatKey   = []byte("format")
+	infoKey     = []byte("info")
+	replyKey    = []byte("reply")
+	attachedKey = []byte("attached")
+	draftKey    = []byte("draft")
 )
 
 // ErrLocked means that another process has the session open.

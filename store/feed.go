@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"agent/internal/transcript"
 )
 
@@ -11,6 +13,7 @@ type Cursor struct {
 
 	reply           *reply
 	text, reasoning int // bytes of reply that the reader has
+	attached        []transcript.File
 	announced       *transcript.Result
 }
 
@@ -32,6 +35,7 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	// The head, the reply and the wake channel must be of the same moment.
 	s.mu.Lock()
 	head, current, unrecorded := s.info.LastSeq, s.live.reply, s.live.unrecorded
+	attached := s.live.attached
 	page := Page{Owned: s.info.Owner != nil, Wake: s.wake}
 	var text, reasoning string
 	if current != nil {
@@ -57,6 +61,10 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	}
 	if delta, ok := c.advance(current, text, reasoning); ok {
 		page.Events = append(page.Events, transcript.Event{Body: delta})
+	}
+	if !slices.Equal(attached, c.attached) {
+		c.attached = attached
+		page.Events = append(page.Events, transcript.Event{Body: transcript.Attached{Files: append([]transcript.File{}, attached...)}})
 	}
 	if unrecorded != nil && unrecorded != c.announced {
 		c.announced = unrecorded

@@ -15,8 +15,9 @@ const saveDelay = 500 * time.Millisecond
 
 // live is the part of a session that is not yet a record.
 type live struct {
-	reply *reply
-	draft string
+	reply    *reply
+	draft    string
+	attached []transcript.File
 	// Each change counts, so that a save knows whether it is still the latest.
 	changes, savedChanges struct{ reply, draft uint64 }
 	timer                 *time.Timer
@@ -81,25 +82,6 @@ func (s *Session) Announce(result transcript.Result) {
 	s.wakeReaders()
 }
 
-// Draft returns the text that the user has typed and not sent.
-func (s *Session) Draft() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.live.draft
-}
-
-// SaveDraft replaces the draft. It reaches the disk with the next commit, or
-// within saveDelay.
-func (s *Session) SaveDraft(text string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if text != s.live.draft {
-		s.live.draft = text
-		s.live.changes.draft++
-		s.saveSoon()
-	}
-}
-
 func (s *Session) saveSoon() {
 	if s.live.timer != nil {
 		return
@@ -141,6 +123,11 @@ func (l *live) load(tx *bolt.Tx) error {
 			l.reply.reasoning.WriteString(block.Text)
 		}
 	}
+	if stored := bucket.Get(attachedKey); stored != nil {
+		if err := getJSON(stored, "the draft's files", &l.attached); err != nil {
+			return err
+		}
+	}
 	if stored := bucket.Get(draftKey); stored != nil {
 		return getJSON(stored, "the draft", &l.draft)
 	}
@@ -175,7 +162,7 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 	if s.draft != nil {
 		draftErr = putJSON(tx.Bucket(liveBucket), draftKey, s.draft)
 		info.use("", nil)
-		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == ""
+		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil
 	}
 	return errors.Join(replyErr, draftErr)
 }

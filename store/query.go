@@ -48,43 +48,59 @@ func recordAt[B transcript.Body](tx *bolt.Tx, seq []byte) (transcript.Event, err
 }
 
 // All returns the session's records of type B, which must be an indexed one.
-func All[B transcript.Body](s *Session) ([]transcript.Event, error) {
-	var events []transcript.Event
-	err := s.db.view(func(tx *bolt.Tx) error {
-		prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
-		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			e, err := recordAt[B](tx, key[len(prefix):])
-			if err != nil {
-				return err
-			}
-			events = append(events, e)
-		}
-		return nil
+func All[B transcript.Body](s *Session) (events []transcript.Event, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		events, err = all[B](tx, End)
+		return err
 	})
 	return events, err
+}
+
+func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, error) {
+	var events []transcript.Event
+	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
+	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+		seq := binary.BigEndian.Uint64(key[len(prefix):])
+		if seq > through {
+			break
+		}
+		e, err := record(tx, seq)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, e)
+	}
+	return events, nil
 }
 
 // Last returns the session's newest record of type B, which must be an indexed
 // one, and its sequence number. That is zero if there is none.
 func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
-		prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
-		var key []byte
-		if beyond, _ := cursor.Seek(indexKey(body.Type(), End)); beyond == nil {
-			key, _ = cursor.Last()
-		} else {
-			key, _ = cursor.Prev()
-		}
-		if !bytes.HasPrefix(key, prefix) {
+		if seq = lastSeq[B](tx); seq == 0 {
 			return nil
 		}
-		e, err := recordAt[B](tx, key[len(prefix):])
+		e, err := record(tx, seq)
 		if err == nil {
-			body, seq = e.Body.(B), e.Seq
+			body = e.Body.(B)
 		}
 		return err
 	})
 	return body, seq, err
+}
+
+func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 {
+	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
+	var key []byte
+	if beyond, _ := cursor.Seek(slices.Concat(prefix, number(End))); beyond == nil {
+		key, _ = cursor.Last()
+	} else {
+		key, _ = cursor.Prev()
+	}
+	if !bytes.HasPrefix(key, prefix) {
+		return 0
+	}
+	return binary.BigEndian.Uint64(key[len(prefix):])
 }
 
 func indexPrefix[B transcript.Body]() []byte {
@@ -93,14 +109,20 @@ func indexPrefix[B transcript.Body]() []byte {
 }
 
 // Queue returns the Queued records that still wait, oldest first.
-func (s *Session) Queue() ([]transcript.Event, error) {
+func (s *Session) Queue() (events []transcript.Event, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		events, err = queued(tx)
+		return err
+	})
+	return events, err
+}
+
+func queued(tx *bolt.Tx) ([]transcript.Event, error) {
 	var events []transcript.Event
-	err := s.db.view(func(tx *bolt.Tx) error {
-		return tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
-			e, err := recordAt[transcript.Queued](tx, seq)
-			events = append(events, e)
-			return err
-		})
+	err := tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
+		e, err := record(tx, binary.BigEndian.Uint64(seq))
+		events = append(events, e)
+		return err
 	})
 	slices.SortFunc(events, func(a, b transcript.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	return events, err

@@ -152,7 +152,12 @@ func remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(sibling(path, sidecarExt)), os.RemoveAll(sibling(path, outputExt)))
+	var errs []error
+	uploads := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
+	for _, rest := range append(uploads, sibling(path, sidecarExt), sibling(path, outputExt)) {
+		errs = append(errs, os.RemoveAll(rest))
+	}
+	return errors.Join(errs...)
 }
 
 func sibling(path, ext string) string { return strings.TrimSuffix(path, journalExt) + ext }

@@ -81,16 +81,10 @@ func (r *run) request() (model.Request, []string, error) {
 func (r *run) suspects(files []string) []string {
 	var fresh []string
 	for _, e := range r.history.events {
-		var refs []transcript.File
-		switch body := e.Body.(type) {
-		case transcript.Assistant:
+		if _, answered := e.Body.(transcript.Assistant); answered {
 			fresh = nil
-		case transcript.User:
-			refs = body.Files
-		case transcript.ToolResult:
-			refs = body.Files
 		}
-		for _, ref := range refs {
+		for _, ref := range e.Files() {
 			if slices.Contains(files, ref.ID) {
 				fresh = append(fresh, ref.ID)
 			}

@@ -131,6 +131,8 @@ func (r *run) execute(ctx context.Context, action *tool.Action, answer *transcri
 		answer.State, answer.Text, answer.Diff = transcript.CallOK, result.Text, action.Preview.Diff
 		answer.Files, blobs = store.Attach(result.Media)
 		return blobs, nil
+	case errors.Is(err, tool.ErrNobody):
+		answer.State, answer.Text = transcript.CallBlocked, err.Error()
 	case ctx.Err() != nil:
 		answer.State, answer.Text = transcript.CallInterrupted, lines(result.Text, "interrupted before it finished")
 	default:

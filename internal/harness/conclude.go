@@ -67,6 +67,7 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 		return err
 	}
 	var calls []transcript.Anchor
+	var asked transcript.Anchor
 	open := map[transcript.Anchor]*transcript.ToolResult{}
 	for _, e := range events {
 		switch body := e.Body.(type) {
@@ -87,6 +88,10 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 				result.Deliveries = append(result.Deliveries, body.ID)
 				open[body.Anchor].State, open[body.Anchor].Text = transcript.CallOK, tool.Receipt(body)
 			}
+		case transcript.Question:
+			asked = body.Anchor
+		case transcript.Answer:
+			open[asked].State, open[asked].Text = transcript.CallOK, tool.Answered(body)
 		case transcript.ToolResult:
 			delete(open, body.Anchor)
 			if body.State == transcript.CallBlocked {

@@ -52,6 +52,8 @@ type Turn struct {
 	// Approve records the request and waits for its answer. Nil means that
 	// nobody can give one.
 	Approve func(context.Context, transcript.Approval) (transcript.Choice, error)
+	// Ask does the same for a question.
+	Ask tool.Asker
 	// Terminal says that a TUI shows the session.
 	Terminal bool
 }
@@ -131,7 +133,7 @@ func (r *run) prepare() (err error) {
 		Workspace: r.Workspace, Policy: r.rules, OutputDir: r.Session.OutputDir(), Images: r.Images,
 		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
 	}
-	r.tools = slices.Concat(tool.Workspace(env), tool.Channels(env, dispatcher))
+	r.tools = slices.Concat(tool.Workspace(env), tool.Channels(env, dispatcher), []tool.Tool{tool.AskUser(r.Ask)})
 	return nil
 }
 

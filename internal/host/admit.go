@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -44,19 +45,9 @@ func (h *Host) Submit(ctx context.Context, id string, msg wire.Message) (wire.Re
 // Submit commits a message and then runs it or, if the session is busy, queues
 // it. A message whose key has been used gets the first one's receipt.
 func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
-	return s.admit(msg, s.journal.Append)
-}
-
-// committer commits a message's first record.
-type committer func(transcript.Body, ...store.Blob) (transcript.Event, error)
-
-func (s *Session) admit(msg wire.Message, commit committer) (wire.Receipt, error) {
-	attachments, err := s.vet(msg)
-	if err != nil {
-		return wire.Receipt{}, err
-	}
+	// A retry finds its uploads used up, so a refusal counts only once the key is known to be new.
+	attachments, refusal := s.vet(&msg)
 	files, blobs := store.Attach(attachments)
-	user := transcript.User{ID: transcript.NewID(), Text: msg.Text, Files: files, Source: msg.Source, Key: msg.Key}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -68,6 +59,39 @@ func (s *Session) admit(msg wire.Message, commit committer) (wire.Receipt, error
 	} else if first.Seq != 0 {
 		return s.repeat(first, msg)
 	}
+	if refusal != nil {
+		return wire.Receipt{}, refusal
+	}
+	user := transcript.User{Text: msg.Text, Files: files, Source: msg.Source, Key: msg.Key, Uploads: msg.Uploads}
+	receipt, err := s.admit(user, s.journal.Append, blobs...)
+	if err == nil {
+		s.unstage(msg.Uploads)
+	}
+	return receipt, err
+}
+
+// Say admits a message typed at the terminal, with the draft's files. The draft is
+// cleared in the same commit, so that after a crash the text is in exactly one of the two.
+func (s *Session) Say(text string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	draft, files := s.Draft(), s.journal.Attached()
+	if err := cmp.Or(checkText(text, len(files) > 0), s.runnable(), s.takes(len(files))); err != nil {
+		return err
+	}
+	_, err := s.admit(transcript.User{Text: text, Files: files, Source: transcript.FromTerminal},
+		func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
+			return s.journal.AppendDraft(body, draft)
+		})
+	return err
+}
+
+// committer commits a message's first record.
+type committer func(transcript.Body, ...store.Blob) (transcript.Event, error)
+
+// admit runs or queues a checked message. It is called with s.mu held.
+func (s *Session) admit(user transcript.User, commit committer, blobs ...store.Blob) (wire.Receipt, error) {
+	user.ID = transcript.NewID()
 	if s.work == nil {
 		start, err := s.start(user, commit, blobs...)
 		return wire.Receipt{MessageID: user.ID, Seq: start}, err
@@ -88,34 +112,33 @@ func (s *Session) admit(msg wire.Message, commit committer) (wire.Receipt, error
 
 // CheckContent refuses a message or a delivery that is empty or past a limit.
 func CheckContent(text, key string, files []media.File, limits media.Limits) error {
+	if len(key) > maxKey {
+		return wire.Errorf(wire.BadRequest, "a retry key has at most %d bytes", maxKey)
+	}
+	return cmp.Or(checkText(text, len(files) > 0), limits.Check(files))
+}
+
+func checkText(text string, hasFiles bool) error {
 	switch {
 	case len(text) > MaxPrompt:
 		return wire.Errorf(wire.TooLarge, "the text is larger than %s: put it in a file and name that", media.Size(MaxPrompt))
-	case len(key) > maxKey:
-		return wire.Errorf(wire.BadRequest, "a retry key has at most %d bytes", maxKey)
-	case strings.TrimSpace(text) == "" && len(files) == 0:
+	case strings.TrimSpace(text) == "" && !hasFiles:
 		return wire.Errorf(wire.BadRequest, "there is nothing to send: give some text or a file")
 	}
-	return limits.Check(files)
+	return nil
 }
 
-// vet checks a message, and sizes its files for the model.
-func (s *Session) vet(msg wire.Message) ([]media.Attachment, error) {
+// vet adds a message's uploads to its files, checks it, and sizes them for the model.
+func (s *Session) vet(msg *wire.Message) ([]media.Attachment, error) {
+	uploads, err := s.staged(msg.Uploads)
+	if err != nil {
+		return nil, err
+	}
+	msg.Files = slices.Concat(msg.Files, uploads)
 	if err := CheckContent(msg.Text, msg.Key, msg.Files, media.Model); err != nil {
 		return nil, err
 	}
-	var attachments []media.Attachment
-	for _, file := range msg.Files {
-		if agent, err := s.host.options.Agent(); err == nil && !agent.Images {
-			return nil, wire.Errorf(wire.Unsupported, "%s takes no images or PDFs: leave out %s, or choose another model", agent.Name, file.Name)
-		}
-		attachment, err := media.Attach(file)
-		if err != nil {
-			return nil, err
-		}
-		attachments = append(attachments, attachment)
-	}
-	return attachments, nil
+	return s.size(msg.Files)
 }
 
 // repeat answers a message whose key the record first has used. If that one is
@@ -128,7 +151,9 @@ func (s *Session) repeat(first transcript.Event, msg wire.Message) (wire.Receipt
 	case transcript.Queued:
 		original = transcript.User(body)
 	}
-	if original.ID == "" || !sameContent(original.Text, original.Files, msg.Text, msg.Files) {
+	sameUploads := len(msg.Uploads) > 0 && slices.Equal(original.Uploads, msg.Uploads) && sameContent(original.Text, nil, msg.Text, nil)
+	sameFiles := len(msg.Files) >= len(msg.Uploads) && sameContent(original.Text, original.Files, msg.Text, msg.Files)
+	if original.ID == "" || !sameUploads && !sameFiles {
 		return wire.Receipt{}, keyReused(msg.Key)
 	}
 	receipt := wire.Receipt{MessageID: original.ID, Seq: first.Seq}

@@ -80,11 +80,11 @@ func (h *Host) OtherApprovals(ctx context.Context, shown string, each func(sessi
 	}
 }
 
-// Asks reports whether the approval is still open.
-func (s *Session) Asks(approvalID string) bool {
+// Asks reports whether the approval or the question with this ID is still open.
+func (s *Session) Asks(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.approval != nil && s.approval.ID == approvalID
+	return s.approval != nil && s.approval.ID == id || s.question != nil && s.question.ID == id
 }
 
 // Runs reports whether this process owns the session, and so has its approvals.

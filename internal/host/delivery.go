@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"agent/internal/channel"
 	"agent/internal/media"
@@ -81,6 +82,32 @@ func (h *Host) Deliveries(ctx context.Context, id string) ([]transcript.Delivery
 		return owner.Call(ctx, http.MethodGet, "/api/sessions/"+id+"/deliveries", nil, &deliveries)
 	})
 	return deliveries, err
+}
+
+// Medium is one of a session's media files, and when it came.
+type Medium struct {
+	transcript.File
+	Time time.Time `json:"time"`
+}
+
+// Media returns all that a session has been given, has read or has delivered, oldest first.
+func (h *Host) Media(ctx context.Context, id string) ([]Medium, error) {
+	found := []Medium{}
+	err := h.route(ctx, id, func(s *Session) error {
+		if s.Info().Trashed {
+			return inTrash(id)
+		}
+		events, err := s.journal.Media()
+		for _, e := range events {
+			for _, file := range e.Files() {
+				found = append(found, Medium{file, e.Time})
+			}
+		}
+		return err
+	}, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodGet, "/api/sessions/"+id+"/media", nil, &found)
+	})
+	return found, err
 }
 
 // Asset returns one of a session's media files. The earlier contents of edited

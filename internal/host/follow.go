@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"time"
 
 	"agent/internal/transcript"
@@ -44,6 +46,21 @@ func (h *Host) Backlog(ctx context.Context, id string) ([]transcript.Event, erro
 	return nil, err
 }
 
+// Span returns about so many entries from before a sequence number, or store.End.
+func (h *Host) Span(ctx context.Context, id string, before uint64, entries int) (transcript.Span, error) {
+	var span transcript.Span
+	err := h.route(ctx, id, func(s *Session) (err error) {
+		if s.Info().Trashed {
+			return inTrash(id)
+		}
+		span, err = s.journal.Span(before, entries)
+		return err
+	}, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodGet, fmt.Sprintf("/peer/sessions/%s/span?before=%d&tail=%d", id, before, entries), nil, &span)
+	})
+	return span, err
+}
+
 // Await gives each the events of one message and of its run, and returns that
 // run's result, which each does not get.
 func (h *Host) Await(ctx context.Context, id string, receipt wire.Receipt, each func(transcript.Event) error) (transcript.Result, error) {
@@ -68,7 +85,7 @@ func (h *Host) Await(ctx context.Context, id string, receipt wire.Receipt, each 
 				result = body
 				return errEnough
 			}
-		case transcript.BacklogDone:
+		case transcript.BacklogDone, transcript.Attached:
 			own = false
 		}
 		if own {

@@ -46,7 +46,7 @@ type Options struct {
 	// Socket starts serving other processes, if need be, and returns the socket's
 	// path. If it is nil, they cannot reach the sessions that this host owns.
 	Socket func() (string, error)
-	// Attended says that someone answers the approvals of the sessions run here.
+	// Attended says that someone answers the approvals and questions of the sessions run here.
 	Attended bool
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"agent/internal/harness"
@@ -58,7 +59,7 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	}
 	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
 	if s.host.options.Attended {
-		turn.Approve = s.approve
+		turn.Approve, turn.Ask = s.approve, s.ask
 	}
 	if turn.Start, err = commit(msg, blobs...); err != nil {
 		clear(s.ready)
@@ -129,6 +130,25 @@ func (s *Session) Resume() error {
 		s.unpause(e.Body.(transcript.Queued).ID)
 	}
 	return s.next()
+}
+
+// Resume lets a session's paused queue run, in its owner or else here.
+func (h *Host) Resume(ctx context.Context, id string) error {
+	return h.route(ctx, id, func(s *Session) error {
+		if h.options.Kind == Headless {
+			return wire.Errorf(wire.Busy, "session %s takes no message from another process now", id)
+		}
+		return s.Resume()
+	}, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodPost, "/api/sessions/"+id+"/resume", nil, nil)
+	})
+}
+
+// Withdraw takes a message out of a session's queue, wherever that is owned.
+func (h *Host) Withdraw(ctx context.Context, id, messageID string) error {
+	return h.route(ctx, id, func(s *Session) error { return s.Withdraw(messageID) }, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodDelete, "/api/sessions/"+id+"/queue/"+url.PathEscape(messageID), nil, nil)
+	})
 }
 
 // Withdraw takes a message out of the queue.

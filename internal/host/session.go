@@ -23,6 +23,7 @@ type Session struct {
 	work     *work
 	ready    map[string]bool // the queued messages that are not paused
 	approval *approval
+	question *openQuestion
 	closing  bool
 }
 
@@ -41,17 +42,6 @@ func (s *Session) SaveDraft(text string) { s.journal.SaveDraft(text) }
 // Follow is Host.Follow for this session.
 func (s *Session) Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error {
 	return s.host.Follow(ctx, s.ID(), after, each)
-}
-
-// Say admits a message typed at the terminal. The draft is cleared in the same
-// commit, so that after a crash the text is in exactly one of the two.
-func (s *Session) Say(text string) error {
-	draft := s.Draft()
-	_, err := s.admit(wire.Message{Text: text, Source: transcript.FromTerminal},
-		func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
-			return s.journal.AppendDraft(body, draft)
-		})
-	return err
 }
 
 // Release gives up the claim that Claim or Create made.

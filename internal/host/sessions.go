@@ -75,6 +75,12 @@ func (h *Host) first(wanted func(store.Info) bool) (store.Info, bool, error) {
 	return store.Info{}, false, err
 }
 
+// Workspace is the folder whose sessions List gives.
+func (h *Host) Workspace() string { return h.options.Store.Workspace() }
+
+// SweepUploads deletes the uploads that have expired.
+func (h *Host) SweepUploads() { h.options.Store.SweepUploads() }
+
 // Add makes an empty session that stays, and that nobody owns.
 func (h *Host) Add() (store.Info, error) {
 	id, err := h.options.Store.Create(false)
@@ -175,6 +181,7 @@ func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
 	}
 	fork.SaveDraft("")
 	queue, err := fork.journal.Queue()
+	err = errors.Join(err, fork.journal.SetAttached(nil))
 	for _, e := range queue {
 		err = errors.Join(err, fork.Withdraw(e.Body.(transcript.Queued).ID))
 	}

@@ -35,6 +35,21 @@ type Body interface {
 	Type() string
 }
 
+// Files returns the media that the event carries.
+func (e Event) Files() []File {
+	switch body := e.Body.(type) {
+	case User:
+		return body.Files
+	case Queued:
+		return body.Files
+	case ToolResult:
+		return body.Files
+	case Delivery:
+		return body.Files
+	}
+	return nil
+}
+
 type envelope struct {
 	V     int       `json:"v"`
 	Type  string    `json:"type"`

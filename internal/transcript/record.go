@@ -32,6 +32,8 @@ type User struct {
 	Source Source `json:"source"`
 	// Key is the sender's retry key.
 	Key string `json:"key,omitempty"`
+	// Uploads are the IDs that the files were staged under, by which a retry is known.
+	Uploads []string `json:"uploads,omitempty"`
 }
 
 // Queued is a message admitted while the session was busy. It leaves the queue

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"encoding/json"
+
 	"agent/internal/media"
 	"agent/internal/transcript"
 )
@@ -10,6 +12,8 @@ type Message struct {
 	Text   string            `json:"text"`
 	Files  []media.File      `json:"files,omitempty"`
 	Source transcript.Source `json:"source"`
+	// Uploads are the IDs of staged files, which follow Files.
+	Uploads []string `json:"uploads,omitempty"`
 	// Key is a retry key: the same key and content is admitted once.
 	Key string `json:"key,omitempty"`
 	// Flags names the sender's flags that choose a model or rules. Another
@@ -37,6 +41,19 @@ type Stop struct {
 	MessageID string `json:"message_id,omitempty"`
 	// Failure makes the run fail with this error, instead of being interrupted.
 	Failure string `json:"failure,omitempty"`
+}
+
+// Reply answers a question, which it names by its ID or, for an external one, by its callback.
+type Reply struct {
+	QuestionID string            `json:"question_id,omitempty"`
+	Callback   string            `json:"callback,omitempty"`
+	Answer     json.RawMessage   `json:"answer"`
+	Source     transcript.Source `json:"source"`
+}
+
+// Uploads names staged files.
+type Uploads struct {
+	Uploads []string `json:"uploads"`
 }
 
 // Change is a change to a session's description. Nil leaves a field as it is.

@@ -49,6 +49,9 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Status is the HTTP status of the error's code.
+func (e *Error) Status() int { return statuses[e.Code] }
+
 // Errorf returns an *Error.
 func Errorf(code Code, format string, args ...any) error {
 	return &Error{fmt.Sprintf(format, args...), code}
@@ -71,7 +74,7 @@ func Respond(w http.ResponseWriter, data any) {
 
 // Fail sends the envelope of a failure.
 func Fail(w http.ResponseWriter, failure *Error) {
-	send(w, statuses[failure.Code], failure)
+	send(w, failure.Status(), failure)
 }
 
 func send(w http.ResponseWriter, status int, envelope any) {

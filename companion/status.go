@@ -1,0 +1,82 @@
+package companion
+
+import (
+	"net/http"
+	"time"
+
+	"agent/companion/render"
+	"agent/internal/question"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// statusFrame says what the agent is doing, and what it waits for.
+type statusFrame struct {
+	State    string               `json:"state"`
+	Queue    []transcript.User    `json:"queue"`
+	Approval *transcript.Approval `json:"approval"`
+	// MayApprove says whether this page can answer the approval.
+	MayApprove bool          `json:"may_approve"`
+	Question   *pageQuestion `json:"question"`
+}
+
+type pageQuestion struct {
+	ID        string            `json:"id"`
+	HTML      string            `json:"html"`
+	Format    transcript.Format `json:"format"`
+	Options   []string          `json:"options,omitempty"`
+	Fields    []question.Field  `json:"fields,omitempty"`
+	Link      string            `json:"link,omitempty"`
+	TimeoutAt time.Time         `json:"timeout_at,omitzero"`
+}
+
+func state(fold *transcript.Fold) string {
+	switch {
+	case fold.Approval != nil || fold.Question != nil:
+		return "waiting"
+	case fold.Running:
+		return "working"
+	}
+	return "idle"
+}
+
+// status is for a hidden tab, which has no stream and still has a title to keep true.
+func (s *Server) status(r *http.Request, _ none) (any, error) {
+	span, err := s.options.Host.Span(r.Context(), r.PathValue("id"), store.End, 1)
+	return map[string]string{"state": state(span.Fold())}, err
+}
+
+// statusOf describes fold for the page that made the request.
+func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
+	frame := statusFrame{
+		State: state(fold), Queue: []transcript.User{},
+		MayApprove: s.mayApprove(r) && s.options.Host.Runs(r.PathValue("id")),
+	}
+	for _, message := range fold.Queue {
+		const glimpse = 500
+		message.Text = transcript.Printable(message.Text[:min(len(message.Text), glimpse)])
+		frame.Queue = append(frame.Queue, message)
+	}
+	if fold.Approval != nil {
+		// A browser would hide the controls in what is to be approved.
+		shown := *fold.Approval
+		shown.Title, shown.Command = transcript.Line(shown.Title), transcript.Exact(shown.Command)
+		shown.Diff, shown.Text = transcript.Printable(shown.Diff), transcript.Printable(shown.Text)
+		frame.Approval = &shown
+	}
+	if q := fold.Question; q != nil {
+		frame.Question = &pageQuestion{q.ID, render.Markdown(q.Question), q.Format, q.Options, question.Fields(*q), "", q.TimeoutAt}
+		if q.Format == transcript.ExternalFormat {
+			frame.Question.Link = question.Link(*q, origin(r))
+		}
+	}
+	return frame
+}
+
+// origin is the companion's as the browser sees it, which a tunnel or a proxy changes.
+func origin(r *http.Request) string {
+	if r.Header.Get("X-Forwarded-Proto") == "https" {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

@@ -1,0 +1,101 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"agent/internal/question"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// openQuestion is a question that waits for its answer.
+type openQuestion struct {
+	transcript.Question
+	answer chan transcript.Answer
+}
+
+// ask records a question, which is how the views learn of it, and waits for an answer.
+func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
+	if q.Format == transcript.ExternalFormat {
+		q.Callback = "/callback/" + s.ID() + "/" + rand.Text()
+	}
+	open := &openQuestion{q, make(chan transcript.Answer, 1)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.journal.Append(q); err != nil {
+		return transcript.Answer{}, err
+	}
+	s.question = open
+	s.mu.Unlock()
+	select {
+	case answer := <-open.answer:
+		s.mu.Lock()
+		return answer, nil
+	case <-ctx.Done():
+		s.mu.Lock()
+	}
+	if s.question == nil { // an answer was acknowledged at the last moment, and counts
+		return <-open.answer, nil
+	}
+	s.question = nil
+	return transcript.Answer{}, ctx.Err()
+}
+
+// Answer commits the terminal's answer to the open question.
+func (s *Session) Answer(questionID string, answer json.RawMessage) error {
+	return s.reply(wire.Reply{QuestionID: questionID, Answer: answer, Source: transcript.FromTerminal})
+}
+
+// Answer commits an answer, wherever the session is owned. The first valid one
+// wins, and an invalid one leaves the question open.
+func (h *Host) Answer(ctx context.Context, id string, reply wire.Reply) error {
+	return h.route(ctx, id, func(s *Session) error { return s.reply(reply) }, func(owner wire.Client) error {
+		return owner.Call(ctx, http.MethodPost, "/peer/sessions/"+id+"/answer", reply, nil)
+	})
+}
+
+func (s *Session) reply(reply wire.Reply) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.question == nil || !names(reply, s.question.Question) {
+		return s.notOpen(reply)
+	}
+	if s.question.Format == transcript.ExternalFormat && reply.Callback == "" {
+		return wire.Errorf(wire.BadRequest, "this question is answered by opening its link")
+	}
+	if err := question.Validate(s.question.Question, reply.Answer); err != nil {
+		return wire.Errorf(wire.BadRequest, "%v", err)
+	}
+	answer := transcript.Answer{ID: s.question.ID, Answer: reply.Answer, Source: reply.Source}
+	if _, err := s.journal.Append(answer); err != nil {
+		return err
+	}
+	s.question.answer <- answer
+	s.question = nil
+	return nil
+}
+
+func names(reply wire.Reply, q transcript.Question) bool {
+	if reply.Callback != "" {
+		return subtle.ConstantTimeCompare([]byte(reply.Callback), []byte(q.Callback)) == 1
+	}
+	return reply.QuestionID == q.ID
+}
+
+// notOpen tells a question that has closed from one that there never was.
+func (s *Session) notOpen(reply wire.Reply) error {
+	asked, err := store.All[transcript.Question](s.journal)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(asked, func(e transcript.Event) bool { return names(reply, e.Body.(transcript.Question)) }) {
+		return wire.Errorf(wire.Conflict, "that question has been answered, or is no longer open")
+	}
+	return wire.Errorf(wire.NotFound, "there is no such question")
+}

@@ -1,0 +1,25 @@
+package transcript
+
+// Span is a stretch of a session that folds by itself, so that a view can open
+// at the end of a long one and fetch the rest by pages.
+type Span struct {
+	// Events are for Fold alone, and are not in the journal's order.
+	Events []Event `json:"events"`
+	// Before asks for the span before this one. It is zero at the top.
+	Before uint64 `json:"before"`
+	// Head is the session's last record, and Running its state there.
+	Head    uint64 `json:"head"`
+	Running bool   `json:"running"`
+	// Epoch is the last compaction's record. Spans of different epochs do not join.
+	Epoch uint64 `json:"epoch"`
+}
+
+// Fold folds the span. That of a session's end takes the events after Head.
+func (s Span) Fold() *Fold {
+	fold := &Fold{head: s.Head}
+	for _, e := range s.Events {
+		fold.Apply(e)
+	}
+	fold.Running = s.Running
+	return fold
+}
