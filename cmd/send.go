@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,11 @@ needed and nobody could give it), 130 interrupted.`,
   agent send --deliver "Nightly run" --attach chart.png`,
 		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
 	}
+	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		err = c.Root().FlagErrorFunc()(c, err)
+		asJSON := slices.Contains(os.Args, "--json") // parsing may have stopped before it
+		return errors.Join(err, newPrinter(g, asJSON).finish(transcript.Result{Status: transcript.Failed, Error: err.Error(), Deliveries: []string{}}))
+	})
 	flags := c.Flags()
 	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
 	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
@@ -83,6 +89,9 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 		}
 	}
 	printErr := o.out.finish(result)
+	if err == nil && o.key != "" && result.Status != transcript.Completed {
+		o.out.progress("This is the result of key %q for good: to run the prompt again, give a new key.", o.key)
+	}
 	return cmp.Or(err, printErr, outcome(result))
 }
 
@@ -128,6 +137,11 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	files, err := openFiles(o.attach, limits)
 	if err != nil {
 		return err
+	}
+	if o.deliver || len(files) > 0 {
+		if err := strayFile(args, o.attach, limits); err != nil {
+			return err
+		}
 	}
 	text, err := o.readPrompt(ctx, args, len(files) > 0)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -69,4 +70,18 @@ func openFiles(paths []string, limits media.Limits) ([]media.File, error) {
 		files = append(files, file)
 	}
 	return files, nil
+}
+
+// strayFile refuses an argument that is a file and would be sent as text, as all
+// but the first of `--attach *.png` would.
+func strayFile(args, attached []string, limits media.Limits) error {
+	for _, arg := range args {
+		if stat, err := os.Stat(arg); err != nil || !stat.Mode().IsRegular() || slices.Contains(attached, arg) {
+			continue
+		}
+		if _, err := limits.Open(arg); err == nil {
+			return usage(fmt.Errorf("%s is a file, and would be sent as text: put --attach before each file", arg))
+		}
+	}
+	return nil
 }

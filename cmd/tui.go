@@ -33,8 +33,15 @@ func newTUI(g *globals) *cobra.Command {
 		Example: `  agent --demo                  try it, with no key and no network
   agent -m ollama/qwen3-coder   start a session in this folder
   agent -c                      continue the latest one`,
-		Args: cobra.ArbitraryArgs,
+		Args:                       cobra.ArbitraryArgs,
+		SuggestionsMinimumDistance: 1,
 		RunE: func(c *cobra.Command, args []string) error {
+			// A shorter word is one letter from "send" too often.
+			if len(args) > 0 && len(args[0]) > len("send") {
+				if meant := c.SuggestionsFor(args[0]); len(meant) > 0 {
+					return usage(fmt.Errorf("there is no command %q: use `agent %s`, or put a prompt in quotes", args[0], meant[0]))
+				}
+			}
 			o.prompt = strings.Join(args, " ")
 			return o.run(c.Context())
 		},

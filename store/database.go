@@ -154,8 +154,8 @@ func (db *database) guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		var found damage
-		if cause := recover(); cause != nil {
-			err = &DamagedError{db.path, fmt.Sprintf("%.80v", fmt.Sprint(cause))}
+		if recover() != nil {
+			err = &DamagedError{db.path, "a page of it is missing or unreadable"}
 		} else if errors.As(err, &found) {
 			err = &DamagedError{db.path, string(found)}
 		}

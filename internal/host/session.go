@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 
 	"agent/internal/transcript"
@@ -80,6 +81,10 @@ func (s *Session) runnable() error {
 	case info.Trashed:
 		return inTrash(info.ID)
 	case info.Workspace != s.host.options.Store.Workspace():
+		if _, err := os.Stat(info.Workspace); err != nil {
+			return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s, which is gone: "+
+				"bring it here with `agent sessions backup %[1]s FILE` and `agent sessions import FILE`", info.ID, info.Workspace)
+		}
 		return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s: run agent there, or use -C", info.ID, info.Workspace)
 	}
 	return nil

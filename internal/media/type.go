@@ -36,6 +36,7 @@ var labels = map[string]string{
 
 // descriptions complete "NAME is ..." for the types that are most often refused.
 var descriptions = map[string]string{
+	"video/ogg":                "a Theora video (Ogg is taken for sound only)",
 	"image/svg+xml":            "an SVG",
 	"text/html":                "an HTML page",
 	"text/plain":               "text",
