@@ -62,6 +62,9 @@ func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 			w.follow(&store.Cursor{Seq: uint64(n)}, func(e transcript.Event) { fold.Apply(e) })
 			w.same("a replay", viewOf(&fold), viewOf(&w.fold))
 		}
+		for _, tail := range w.tails {
+			w.followTail(tail, events[tail.Head:])
+		}
 	})
 	if len(types) < 13 {
 		t.Errorf("the journals have only %v", types)
@@ -123,6 +126,8 @@ type world struct {
 	cursor store.Cursor
 	fold   transcript.Fold
 	live   map[uint64]view
+	// tails are what pages that opened along the way began with.
+	tails []transcript.Span
 
 	replies int
 	// escaped is a panic of rapid's, which Run would take for an internal error.
@@ -280,6 +285,29 @@ func (w *world) watch() {
 			}
 		}
 	})
+	tail, err := w.session.Span(store.End, 1+len(w.tails)%3)
+	must(w, err)
+	w.tails = append(w.tails, tail)
+	w.followTail(tail, nil)
+}
+
+// followTail requires a page that opened at tail, has taken the later events and
+// has then fetched all before it, to show the same as the reader of everything.
+func (w *world) followTail(tail transcript.Span, later []transcript.Event) {
+	fold := tail.Fold()
+	for _, e := range later {
+		if fold.Apply(e).Rebuilt {
+			return // the page starts again from a new tail
+		}
+	}
+	paged := viewOf(fold)
+	for span := tail; span.Before != 0; {
+		var err error
+		span, err = w.session.Span(span.Before, 2)
+		must(w, err)
+		paged.Entries = append(span.Fold().Entries, paged.Entries...)
+	}
+	w.same("a paged view", paged, viewOf(&w.fold))
 }
 
 func (w *world) follow(cursor *store.Cursor, each func(transcript.Event)) {

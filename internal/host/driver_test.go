@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"image"
 	"image/png"
 	"os"
@@ -120,7 +121,7 @@ func (r *rig) must(err error) {
 func (r *rig) equal(got, want any) {
 	r.Helper()
 	if !reflect.DeepEqual(got, want) {
-		r.Fatalf("got %+.2000v, want %+.2000v", got, want)
+		r.Fatalf("got %.2000s, want %.2000s", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 	}
 }
 

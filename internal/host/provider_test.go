@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"bytes"
+	"context"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"agent/internal/model"
 	"agent/internal/model/modeltest"
 	"agent/internal/transcript"
 	"agent/internal/wire"
@@ -17,7 +19,7 @@ import (
 func TestTheFirstRequestIsUnder10KB(t *testing.T) {
 	r := start(t, modeltest.Says("Hello."))
 	r.run("hi")
-	r.equal(len(r.lastRequest().Tools), 8)
+	r.equal(r.lastRequest().Tools, []string{"read", "write", "edit", "shell", "grep", "glob", "channel_list", "channel_send", "ask_user"})
 	if size := len(r.lastRequest().Body); size >= 10_000 {
 		t.Errorf("it has %d bytes", size)
 	}
@@ -229,4 +231,22 @@ func TestAGrantLastsForItsSessionAlone(t *testing.T) {
 	r.session, r.id, r.seen = other, other.ID(), 0
 	r.say("third")
 	r.contains(next[transcript.Approval](r).Title, transcript.WebChannel)
+}
+
+type panicking struct{}
+
+func (panicking) Stream(_ context.Context, _ model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	onDelta(transcript.Delta{Text: "So far"})
+	panic("a bug")
+}
+
+func TestAPanicFailsTheRunAndKeepsItsReply(t *testing.T) {
+	r := start(t, modeltest.Says("Mended."))
+	working := r.agent.Model
+	r.agent.Model = panicking{}
+	r.say("hi")
+	result := r.ends(transcript.Failed)
+	r.equal([]string{result.Error, result.Text}, []string{"internal error: a bug", "So far"})
+	r.agent.Model = working
+	r.run("again")
 }

@@ -11,12 +11,14 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 	files := []File{{"f", "a.png", "image/png", 9, "00", &File{ID: "g"}}}
 	anchor, usage, raw := Anchor{2, 1}, Usage{3, 2, 1}, json.RawMessage(`{"a":"b < c && d"}`)
 	bodies := []Body{
-		User{"m", "é\n色", files, FromTerminal, "k"}, Queued{"m", "t", files, FromScript, "k"}, Withdrawn{"m"},
+		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}}, Queued{"m", "t", files, FromScript, "k", nil}, Withdrawn{"m"},
 		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
 		Decision{"a", AllowSession, []string{"shell(ls)"}}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00"}},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff"},
 		Delivery{"d", WebChannel, "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
+		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC()},
+		Answer{"q", raw, FromBrowser}, Attached{files},
 		Compaction{"s", 5, usage}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t"},
 		Result{Failed, "why", "s", "m", "t", []string{"d"}, usage}, Delta{true, "t", "r"}, BacklogDone{},
 	}

@@ -1,0 +1,58 @@
+package host_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"agent/internal/model/modeltest"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+func (r *rig) upload(width int) string {
+	r.Helper()
+	upload, err := r.host.Upload(r.ctx, r.id, "shot.png", bytes.NewReader(picture(width, 5)))
+	r.must(err)
+	return upload.ID
+}
+
+func (r *rig) attach(widths ...int) error {
+	r.Helper()
+	var uploads wire.Uploads
+	for _, width := range widths {
+		uploads.Uploads = append(uploads.Uploads, r.upload(width))
+	}
+	return r.host.AttachToDraft(r.ctx, r.id, uploads)
+}
+
+func TestADraftsFilesSurviveACrashAndGoWithOneMessage(t *testing.T) {
+	r := start(t, modeltest.Says("Seen.").Says("Nothing new."))
+	r.must(r.attach(11, 22))
+	r.refused(r.attach(33, 44), wire.TooLarge)
+	r.crash()
+	removed := r.fold().Attached[0].ID
+	r.must(r.session.Detach(removed))
+	_, err := r.host.Asset(r.ctx, r.id, removed)
+	r.equal(errors.Is(err, store.ErrNotFound), true)
+
+	r.run("")
+	r.equal(r.lastRequest().Last().Images, [][]byte{picture(22, 5)})
+	r.equal(len(r.fold().Attached), 0)
+	r.run("and now?")
+	r.equal(len(r.lastRequest().Last().Images), 0)
+}
+
+func TestAModelThatTakesNoImagesIsAMessageBeforeTheTurn(t *testing.T) {
+	r := start(t, modeltest.Says("Seen."), func(r *rig) { r.agent.Images = false })
+	msg := wire.Message{Uploads: []string{r.upload(11)}}
+	_, err := r.session.Submit(msg)
+	r.refused(err, wire.Unsupported)
+	r.refused(r.attach(22), wire.Unsupported)
+	none[transcript.User](r)
+
+	r.agent.Images = true
+	r.submit(msg) // the refusal has not used the upload up
+	r.ends(transcript.Completed)
+}

@@ -1,0 +1,98 @@
+package question
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"agent/internal/transcript"
+)
+
+func formOf(schema string) transcript.Question {
+	return transcript.Question{Question: "?", Format: transcript.FormFormat, Schema: json.RawMessage(schema)}
+}
+
+var release = formOf(`{"$schema":"http://json-schema.org/draft-04/schema#","type":"object","required":["version"],"properties":{
+	"version":{"type":"string","title":"Version","pattern":"^v"},
+	"replicas":{"type":["integer","null"],"minimum":1,"default":2},
+	"dry":{"type":"boolean"},
+	"zone":{"enum":["eu","us"]},
+	"checks":{"type":"array","items":{"enum":["lint","test"]}},
+	"extra":{"type":"object"}}}`)
+
+func TestFieldsKeepTheSchemasOrder(t *testing.T) {
+	want := []Field{
+		{Name: "version", Label: "Version", Widget: TextWidget, Required: true},
+		{Name: "replicas", Label: "replicas", Widget: NumberWidget, Default: 2.0},
+		{Name: "dry", Label: "dry", Widget: BooleanWidget},
+		{Name: "zone", Label: "zone", Widget: ChoiceWidget, Options: []any{"eu", "us"}},
+		{Name: "checks", Label: "checks", Widget: ChoicesWidget, Options: []any{"lint", "test"}},
+		{Name: "extra", Label: "extra", Widget: JSONWidget},
+	}
+	if got := Fields(release); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnInvalidAnswerSaysWhy(t *testing.T) {
+	text, confirm := transcript.Question{Format: transcript.TextFormat}, transcript.Question{Format: transcript.ConfirmFormat}
+	choose := transcript.Question{Format: transcript.SelectFormat, Options: []string{"red", "1"}}
+	for _, c := range []struct {
+		q            transcript.Question
+		answer, want string
+	}{
+		{text, `"` + strings.Repeat("é", 8000) + `"`, "<nil>"},
+		{text, `"` + strings.Repeat("é", 8001) + `"`, "at most 8000 characters"},
+		{text, `" "`, "some text"},
+		{text, `7`, "some text"},
+		{text, ``, "no answer"},
+		{confirm, `false`, "<nil>"},
+		{confirm, `"yes"`, "true or false"},
+		{choose, `"red"`, "<nil>"},
+		{choose, `1`, "one of: red, 1"},
+		{release, `{"version":"v1","replicas":3,"checks":["lint"]}`, "<nil>"},
+		{release, `{}`, "Version is required"},
+		{release, `{"version":"1"}`, `Version: "1" does not match`},
+		{release, `{"version":"v1","replicas":0}`, "replicas: 0 is less than 1"},
+		{release, `{"version":"v1","replicas":"many"}`, "replicas: many has type"},
+		{release, `{"version":"v1","replicas":1e999}`, "no answer"},
+		{release, `{"version":"v` + strings.Repeat("1", MaxAnswerBytes) + `"}`, "at most 32768 bytes"},
+		{release, `"v1"`, "an object"},
+	} {
+		if got := fmt.Sprint(Validate(c.q, json.RawMessage(c.answer))); !strings.Contains(got, c.want) {
+			t.Errorf("%.60s gives %q, not %q", c.answer, got, c.want)
+		}
+	}
+}
+
+func TestAQuestionThatCannotBeAnsweredIsRefused(t *testing.T) {
+	for _, q := range []transcript.Question{
+		{Question: " ", Format: transcript.TextFormat},
+		{Question: "?", Format: transcript.SelectFormat},
+		{Question: "?", Format: transcript.SelectFormat, Options: []string{"a", "a"}},
+		{Question: "?", Format: transcript.ExternalFormat, URL: "javascript:alert(1)"},
+		{Question: "?", Format: transcript.ExternalFormat, URL: "file://host/etc/passwd"},
+		formOf(``), formOf(`{"type":"string"}`),
+		formOf(`{"properties":{"a":{}},"required":["b"]}`),
+		formOf(`{"properties":{"a":{"pattern":"("}}}`),
+		formOf(`{"properties":{"a":{}},"\u0024ref":"#"}`),
+	} {
+		if Check(q) == nil {
+			t.Errorf("%+v is accepted", q)
+		}
+	}
+}
+
+func TestALinkCarriesItsCallback(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://a.example/sign":                     "https://a.example/sign?callback_url=http%3A%2F%2Fhere%2Fc",
+		"https://a.example/sign?x=1#top":             "https://a.example/sign?x=1&callback_url=http%3A%2F%2Fhere%2Fc#top",
+		"https://a.example/sign?next={callback_url}": "https://a.example/sign?next=http%3A%2F%2Fhere%2Fc",
+	} {
+		if got := Link(transcript.Question{URL: url, Callback: "/c"}, "http://here"); got != want {
+			t.Errorf("%s becomes %s", url, got)
+		}
+	}
+}
