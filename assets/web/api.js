@@ -31,21 +31,33 @@ export async function signIn() {
  * @returns {Promise<Response>}
  */
 async function request(path, init) {
-  const response = await fetch(path, { ...init, headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}` } });
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const response = await fetch(path, { ...init, headers }).catch((cause) => {
+    throw new Error("the agent cannot be reached; check that it is still running", { cause });
+  });
   if (response.ok) return response;
   const envelope = await response.json().catch(() => ({ error: response.statusText }));
   throw new Refusal(response.status, envelope.error);
 }
 
 /**
- * GETs a route or, given a body, POSTs to it.
+ * GETs a route or, given a body, POSTs to it. A Blob is sent as it is, and anything else as JSON.
  * @param {string} path
  * @param {object} [body]
+ * @param {string} [method]
  * @returns {Promise<any>} the envelope's data
  */
-export async function call(path, body) {
-  const response = await request(path, body && { method: "POST", body: JSON.stringify(body) });
+export async function call(path, body, method = body ? "POST" : "GET") {
+  const response = await request(path, { method, body: body instanceof Blob ? body : JSON.stringify(body) });
   return (await response.json()).data;
+}
+
+/**
+ * @param {string} path
+ * @returns {Promise<unknown>}
+ */
+export function remove(path) {
+  return call(path, undefined, "DELETE");
 }
 
 /**

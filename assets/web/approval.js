@@ -1,5 +1,4 @@
-import { call, sessionPath } from "./api.js";
-import { describe, element, formatSize } from "./dom.js";
+import { describe, element, formatSize, pause } from "./dom.js";
 
 /** @import { FileRef } from "./library.js" */
 
@@ -14,37 +13,74 @@ import { describe, element, formatSize } from "./dom.js";
  * @property {string[]} [grants]
  */
 
+/** How long the keyboard must have rested before a dialog takes the focus. */
+const restMilliseconds = 700;
+let lastKey = -Infinity;
+addEventListener("keydown", () => (lastKey = performance.now()), { capture: true });
+
 /**
- * Shows the open approval in panel, with its answers or with where to give one.
- * @param {HTMLElement} panel
- * @param {string} session
- * @param {Approval | null} approval
- * @param {boolean} mayApprove
+ * An approval that is answered elsewhere.
+ * @param {Approval} approval
+ * @returns {HTMLElement}
  */
-export function showApproval(panel, session, approval, mayApprove) {
-  panel.hidden = !approval;
-  panel.replaceChildren();
-  if (!approval) return;
+export function approvalNotice(approval) {
+  const where = element("p", { className: "facts" }, "Answer this in the terminal that runs the session.");
+  return element("section", { className: "approving", ariaLabel: "Approval" }, ...subject(approval), where);
+}
 
-  const files = (approval.files ?? []).map((file) => `${file.name}  ${file.media_type}  ${formatSize(file.size)}`);
-  const details = [approval.command, approval.diff, approval.text, ...files].filter(Boolean).join("\n");
-  const note = element("p", { className: "facts" });
-  panel.append(element("h2", {}, approval.title), element("pre", { tabIndex: 0 }, details), note);
-  if (!mayApprove) {
-    note.append("Answer this in the terminal.");
-    return;
-  }
-
-  /**
-   * @param {string} label
-   * @param {string} decision
-   * @returns {HTMLElement}
-   */
-  const button = (label, decision) => {
-    const path = `${sessionPath(session)}/approvals/${approval.id}`;
-    return element("button", { onclick: () => call(path, { decision }).catch((error) => note.replaceChildren(describe(error))) }, label);
+/**
+ * An approval with its answers. The dialog is not modal, so the transcript that
+ * explains it can be read, and typing carries on in the composer.
+ * @param {Approval} approval
+ * @param {(decision: string) => Promise<unknown>} decide
+ * @param {HTMLElement} composer where typed text belongs
+ * @returns {HTMLElement}
+ */
+export function approvalDialog(approval, decide, composer) {
+  const problem = element("p", { className: "problem", role: "alert" });
+  const button = (/** @type {string} */ label, /** @type {string} */ decision) => {
+    // The second click of a double click would land on the next approval.
+    const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || decide(decision).catch((error) => problem.replaceChildren(describe(error)));
+    return element("button", { onclick }, label);
   };
-  if (approval.grants) note.append(`For the session allows: ${approval.grants.join(", ")}`);
-  const answers = [button("Deny", "deny"), button("Allow once", "allow"), button("Allow for the session", "allow_session")];
-  panel.append(element("div", { className: "answers" }, ...answers));
+  const deny = button("Deny", "deny");
+  const answers = element("div", { className: "answers" }, deny, button("Allow once", "allow"), button("Allow for the session", "allow_session"));
+  const dialog = element("dialog", { className: "approving", ariaLabel: "Approval", open: true }, ...subject(approval));
+  if (approval.grants?.length) dialog.append(element("p", { className: "facts" }, `For the session allows: ${approval.grants.join(", ")}`));
+  dialog.append(problem, answers);
+  dialog.onkeydown = (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+    else if (event.key === "Escape") deny.click();
+    else if (/^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey) composer.focus();
+  };
+  focusAtRest(deny);
+  return dialog;
+}
+
+/**
+ * Moves the focus once the keyboard rests, but never out of a field with text in it.
+ * @param {HTMLElement} button
+ */
+async function focusAtRest(button) {
+  do await pause(lastKey + restMilliseconds - performance.now());
+  while (performance.now() - lastKey < restMilliseconds);
+  const active = document.activeElement;
+  const writing = (active instanceof HTMLTextAreaElement || active instanceof HTMLInputElement) && active.value !== "";
+  if (!writing && !button.closest("dialog")?.contains(active)) button.focus();
+}
+
+/**
+ * @param {Approval} approval
+ * @returns {HTMLElement[]}
+ */
+function subject({ title, command, diff, text, files }) {
+  const listed = (files ?? []).map((file) => `${file.name}  ${file.media_type}  ${formatSize(file.size)}`);
+  const changes = diff ? diff.trimEnd().split("\n") : [];
+  const lines = [
+    ...[command && `$ ${command}`, text, ...listed].filter(Boolean).map((line) => element("span", {}, line ?? "")),
+    ...changes.map((line) => element("span", { className: line[0] === "+" ? "plus" : line[0] === "-" ? "minus" : "" }, line)),
+  ];
+  const details = element("pre", { tabIndex: 0, hidden: lines.length === 0 });
+  for (const line of lines) details.append(line);
+  return [element("p", { className: "heading" }, "Needs approval"), element("h2", {}, title), details];
 }

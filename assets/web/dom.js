@@ -39,3 +39,43 @@ export function formatSize(bytes) {
 export function describe(error) {
   return error instanceof Error ? error.message : String(error);
 }
+
+/**
+ * Parses HTML that the server has rendered, in which all text from outside is escaped.
+ * @param {string} html
+ * @returns {DocumentFragment}
+ */
+export function parse(html) {
+  return document.importNode(element("template", { innerHTML: html }).content, true);
+}
+
+/**
+ * @param {string} name a symbol of the page
+ * @returns {SVGElement}
+ */
+export function icon(name) {
+  const namespace = "http://www.w3.org/2000/svg";
+  const svg = document.createElementNS(namespace, "svg");
+  svg.classList.add("glyph");
+  svg.ariaHidden = "true";
+  svg.appendChild(document.createElementNS(namespace, "use")).setAttribute("href", `#icon-${name}`);
+  return svg;
+}
+
+/**
+ * @param {string} name
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @returns {HTMLButtonElement}
+ */
+export function iconButton(name, label, onclick) {
+  return element("button", { type: "button", className: "bare", title: label, ariaLabel: label, onclick }, icon(name));
+}
+
+/**
+ * @param {number} milliseconds
+ * @returns {Promise<void>}
+ */
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

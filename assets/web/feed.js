@@ -1,119 +1,153 @@
-import { element } from "./dom.js";
-import { Figure } from "./figure.js";
-import { Library } from "./library.js";
+import { call, sessionPath } from "./api.js";
+import { byID, describe } from "./dom.js";
+import { Entry } from "./entry.js";
+import { Viewport } from "./viewport.js";
 
-/** @import { FileRef } from "./library.js" */
+/** @import { Library } from "./library.js" */
+/** @typedef {{id: string, html: string}} Rendered */
 
-/**
- * @typedef {object} Entry
- * @property {string} id
- * @property {"delivery" | "heading" | "summary"} kind
- * @property {string} [text]
- * @property {string} html the text, which the server has rendered with raw HTML off
- * @property {string} [time]
- * @property {string} [source]
- * @property {string} [channel]
- * @property {string} [delivery_id]
- * @property {FileRef[]} [files]
- */
+const list = byID("entries");
+const earlier = byID("earlier");
 
-const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-/** One session's entries, in the server's order. */
+/** One session's entries, in the server's order: the latest at once, and earlier ones by page. */
 export class Feed {
-  #list;
+  #session;
   #library;
-  /** @type {Map<string, HTMLElement>} */
+  /** @type {Map<string, Entry>} */
   #shown = new Map();
-  /** @type {HTMLElement | undefined} what stays in view while media loads, until the user moves */
-  #pinned;
+  /** @type {unknown} changes when the server reorders the transcript */
+  #epoch;
+  /** The first entry that the stream covers. */
+  #first = "";
+  /** What to ask for the next earlier page, or zero if there is none. */
+  #before = 0;
+  /** @type {"ready" | "loading" | "failed"} after a failure only the button tries again */
+  #paging = "ready";
+  /** The delivery to bring into view once it is here. */
   #wanted = "";
-  #abort = new AbortController();
-  #resizes = new ResizeObserver(() => this.#pinned?.scrollIntoView());
 
   /**
-   * @param {HTMLElement} list
    * @param {string} session
+   * @param {Library} library
    */
-  constructor(list, session) {
-    this.#list = list;
-    this.#library = new Library(session);
-    this.#resizes.observe(list);
-    for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) {
-      addEventListener(type, () => (this.#pinned = undefined), { signal: this.#abort.signal, passive: true });
-    }
+  constructor(session, library) {
+    this.#session = session;
+    this.#library = library;
+    this.viewport = new Viewport(() => this.#paging === "ready" && this.#loadEarlier());
+    earlier.onclick = () => this.#paging !== "loading" && this.#loadEarlier();
   }
 
   /**
    * An entry that is already shown stays untouched, so a reconnect neither
    * repeats it nor stops its player.
-   * @param {{order: string[], entries: Entry[]}} frame
+   * @param {{entries: Rendered[] | null, before: number, epoch: unknown}} snapshot
    */
-  update({ order, entries }) {
-    const last = this.#list.lastElementChild;
-    const following = !last || last.getBoundingClientRect().top < innerHeight;
-    const kept = new Set(order);
-    for (const [id, node] of this.#shown) {
-      if (kept.has(id)) continue;
-      node.remove();
+  restart({ entries, before, epoch }) {
+    entries ??= [];
+    this.#first = entries[0]?.id ?? "";
+    const joint = epoch === this.#epoch ? this.#shown.get(this.#first)?.element : undefined;
+    const nodes = [...list.children];
+    const kept = new Set(joint ? nodes.slice(0, nodes.indexOf(joint)) : []);
+    const covered = new Set(entries.map(({ id }) => id));
+    for (const [id, entry] of this.#shown) {
+      if (kept.has(entry.element) || covered.has(id)) continue;
+      entry.close();
       this.#shown.delete(id);
     }
-    const added = entries.filter((entry) => !this.#shown.has(entry.id));
-    for (const entry of added) this.#shown.set(entry.id, this.#render(entry));
-
-    let next = this.#list.firstElementChild;
-    for (const id of order) {
-      const node = this.#shown.get(id);
-      if (node === next) next = next.nextElementSibling;
-      else if (node) this.#list.insertBefore(node, next);
+    let previous = [...kept].at(-1);
+    for (const rendered of entries) {
+      const node = this.#put(rendered);
+      const next = previous ? previous.nextElementSibling : list.firstElementChild;
+      if (node !== next) list.insertBefore(node, next);
+      previous = node;
     }
-    const newest = added.findLast((entry) => entry.kind === "delivery");
-    if (newest && following) this.#pin(this.#shown.get(newest.id));
+    this.#epoch = epoch;
+    if (this.#paging === "failed") this.#paging = "ready";
+    this.#setBefore(kept.size ? this.#before : before);
+    byID("empty").hidden = this.#shown.size > 0;
+    this.show(this.#wanted);
+  }
+
+  /** @param {Rendered & {after: string}} frame */
+  update({ after, ...rendered }) {
+    const node = this.#put(rendered);
+    if (node.isConnected) return;
+    const previous = this.#shown.get(after)?.element;
+    if (previous) previous.after(node);
+    else if (after) list.append(node);
+    else {
+      list.insertBefore(node, this.#shown.get(this.#first)?.element ?? null);
+      this.#first = rendered.id;
+    }
+    byID("empty").hidden = true;
+    this.viewport.unpin();
     this.show(this.#wanted);
   }
 
   /**
-   * Brings a delivery into view, now or when it arrives.
+   * Brings a delivery into view: now, from an earlier page, or when it arrives.
    * @param {string} delivery
    */
   show(delivery) {
-    const node = [...this.#shown.values()].find((shown) => shown.dataset.delivery === delivery);
-    this.#wanted = node ? "" : delivery;
-    if (!node) return;
-    this.#list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    this.#wanted = delivery;
+    if (!delivery) return;
+    const node = [...this.#shown.values()].find(({ element }) => element.dataset.delivery === delivery)?.element;
+    if (!node) {
+      if (this.#paging === "ready") this.#loadEarlier();
+      return;
+    }
+    this.#wanted = "";
+    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     node.ariaCurrent = "true";
-    this.#pin(node);
+    this.viewport.reveal(node);
   }
 
   close() {
-    this.#abort.abort();
-    this.#resizes.disconnect();
-    this.#library.close();
-    this.#list.replaceChildren();
-  }
-
-  /** @param {HTMLElement | undefined} node */
-  #pin(node) {
-    this.#pinned = node;
-    node?.scrollIntoView();
+    this.viewport.close();
+    for (const entry of this.#shown.values()) entry.close();
+    this.#shown.clear();
+    this.#setBefore(0);
+    byID("empty").hidden = true;
   }
 
   /**
-   * @param {Entry} entry
-   * @returns {HTMLElement}
+   * @param {Rendered} rendered
+   * @returns {HTMLElement} the entry's node, which is in the list only if its ID already was
    */
-  #render(entry) {
-    if (entry.kind === "heading") return element("h2", { className: "divider" }, entry.text ?? "");
-    const text = element("div", { className: "text", innerHTML: entry.html });
-    if (entry.kind === "summary") {
-      return element("details", {}, element("summary", { className: "divider" }, "The conversation was compacted"), text);
+  #put({ id, html }) {
+    const old = this.#shown.get(id);
+    if (old?.html === html) return old.element;
+    const entry = new Entry(html, this.#library, byID("transcript"));
+    if (old) entry.succeed(old);
+    this.#shown.set(id, entry);
+    return entry.element;
+  }
+
+  /** @param {number} before */
+  #setBefore(before) {
+    this.#before = before;
+    earlier.hidden = !before;
+    earlier.textContent = "Load earlier";
+  }
+
+  async #loadEarlier() {
+    const [before, epoch] = [this.#before, this.#epoch];
+    if (!before) return;
+    const stale = () => before !== this.#before || epoch !== this.#epoch;
+    this.#paging = "loading";
+    earlier.textContent = "Loading earlier…";
+    try {
+      /** @type {{entries: Rendered[] | null, before: number}} */
+      const page = await call(`${sessionPath(this.#session)}/entries?before=${before}`);
+      if (!stale()) {
+        list.prepend(...(page.entries ?? []).filter(({ id }) => !this.#shown.has(id)).map((rendered) => this.#put(rendered)));
+        this.#setBefore(page.before);
+      }
+      this.#paging = "ready";
+      this.show(this.#wanted);
+    } catch (error) {
+      this.#paging = stale() ? "ready" : "failed";
+      if (!stale()) earlier.textContent = `Could not load earlier entries: ${describe(error)}. Try again`;
     }
-    const time = element("time", { dateTime: entry.time }, clock.format(new Date(entry.time ?? 0)));
-    const from = entry.source === "script" ? "From a script" : "From the agent";
-    const to = entry.channel === "builtin.web" ? "" : ` to ${entry.channel}`;
-    const figures = (entry.files ?? []).map((file) => new Figure(file, this.#library).element);
-    const card = element("article", {}, element("p", { className: "byline" }, from + to, time), text, ...figures);
-    card.dataset.delivery = entry.delivery_id;
-    return card;
   }
 }

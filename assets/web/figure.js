@@ -1,42 +1,52 @@
 import { describe, element, formatSize } from "./dom.js";
+import { zoom } from "./zoom.js";
 
 /** @import { FileRef, Library } from "./library.js" */
 
 /** A larger file waits for a click. */
 const eagerBytes = 8 * 1024 ** 2;
 
-/** One delivered file: an image or a player, its name, and a download. */
+/** One file: an image or a player, its name, and a download. A PDF has only the download. */
 export class Figure {
   #file;
   #library;
   #stage = element("div", { className: "stage" });
+  #playable;
   #near = false;
+  #observer;
   /** @type {Promise<string> | undefined} */
   #url;
 
   /**
    * @param {FileRef} file
    * @param {Library} library
+   * @param {HTMLElement} scroller the file loads as it nears this one's view
+   * @param {HTMLElement} figure the empty element to fill
    */
-  constructor(file, library) {
+  constructor(file, library, scroller, figure = element("figure")) {
     this.#file = file;
     this.#library = library;
-    const caption = element(
+    this.element = figure;
+    this.caption = element(
       "figcaption",
       {},
       element("bdi", { className: "name" }, file.name),
       element("span", { className: "facts" }, `${file.media_type} · ${formatSize(file.size)}`),
       element("button", { className: "link", ariaLabel: `Download ${file.name}`, onclick: () => this.#download() }, "Download"),
     );
-    this.element = element("figure", { className: file.media_type.split("/")[0] }, this.#stage, caption);
+    const kind = file.media_type.split("/")[0];
+    this.#playable = ["image", "audio", "video"].includes(kind);
+    figure.classList.add(this.#playable ? kind : "document");
+    figure.replaceChildren(this.#stage, this.caption);
     this.evicted();
-    new IntersectionObserver(
+    this.#observer = new IntersectionObserver(
       (changes) => {
         this.#near = changes.at(-1)?.isIntersecting ?? false;
         if (this.#near && file.size <= eagerBytes) this.#show();
       },
-      { rootMargin: "600px" },
-    ).observe(this.element);
+      { root: scroller, rootMargin: "600px" },
+    );
+    if (this.#playable) this.#observer.observe(figure);
   }
 
   /** @returns {boolean} */
@@ -47,20 +57,33 @@ export class Figure {
 
   evicted() {
     this.#url = undefined;
-    this.#say(this.#button(`Load ${formatSize(this.#file.size)}`));
+    if (this.#playable) this.#say(this.#button(`Load ${formatSize(this.#file.size)}`));
+    else this.#stage.hidden = true;
+  }
+
+  /** Frees the file. Call it when the figure leaves the page. */
+  close() {
+    this.#observer.disconnect();
+    this.#url = undefined;
+    this.#stage.replaceChildren();
+    this.#library.release(this.#file, this);
   }
 
   /** @returns {Promise<string | undefined>} the file's URL, unless it failed to load */
   async #show() {
     if (this.#url) return this.#url.catch(() => undefined);
     this.#say("Loading…");
+    const loading = (this.#url = this.#library.borrow(this.#file, this));
     try {
-      const url = await (this.#url = this.#library.load(this.#file, this));
-      this.#stage.replaceChildren(this.#viewer(url));
+      const url = await loading;
+      if (this.#url !== loading) return undefined;
+      if (this.#playable) this.#stage.replaceChildren(this.#viewer(url));
+      else this.#stage.hidden = true;
       return url;
     } catch (error) {
       this.#url = undefined;
-      this.#say(`Could not load this file: ${describe(error)}.`, this.#button("Try again"));
+      this.#library.release(this.#file, this);
+      this.#say(`Could not load this file: ${describe(error)}.`, this.#playable ? this.#button("Try again") : "");
       return undefined;
     }
   }
@@ -71,13 +94,14 @@ export class Figure {
    */
   #viewer(src) {
     const { name, media_type: type } = this.#file;
-    const onerror = () => this.#say("This browser cannot decode the file. Download it to open it elsewhere.");
+    const onerror = () => this.#url && this.#say("This browser cannot decode the file. Download it to open it elsewhere.");
     if (type.startsWith("image/")) {
-      return element("a", { href: src, target: "_blank", title: "Open at full size" }, element("img", { src, alt: name, onerror }));
+      const image = element("img", { src, alt: name, onerror });
+      return element("button", { className: "zoomable", ariaLabel: `Zoom ${name}`, onclick: () => zoom(src, name) }, image);
     }
     const player = element(type.startsWith("audio/") ? "audio" : "video", { src, controls: true, ariaLabel: name, onerror });
     player.onloadedmetadata = () => {
-      if (player instanceof HTMLVideoElement && player.videoWidth === 0) this.element.className = "audio";
+      if (player instanceof HTMLVideoElement && player.videoWidth === 0) this.element.classList.replace("video", "audio");
     };
     return player;
   }
@@ -97,6 +121,7 @@ export class Figure {
 
   /** @param {...(Node | string)} content */
   #say(...content) {
+    this.#stage.hidden = false;
     this.#stage.replaceChildren(element("p", { className: "placeholder" }, ...content));
   }
 }

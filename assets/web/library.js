@@ -9,18 +9,29 @@ import { chunks, sessionPath } from "./api.js";
  * @property {() => void} evicted called when its URL has been revoked
  */
 
+/**
+ * @typedef {object} Loan
+ * @property {Set<Holder>} holders
+ * @property {AbortController} abort
+ * @property {number} bytes what counts against the budget, which is nothing while it waits its turn
+ * @property {Promise<string>} [loaded]
+ * @property {string} [url]
+ */
+
 const maxFetches = 2;
 const maxHeldBytes = 60 * 1024 ** 2;
 
-/** Fetches one session's files into object URLs, within the page's budgets. */
+/**
+ * Fetches one session's files into object URLs, within the page's budgets.
+ * A file that is shown in several places is held once.
+ */
 export class Library {
   #session;
-  #abort = new AbortController();
   #fetches = 0;
   /** @type {(() => void)[]} */
   #waiting = [];
-  /** @type {Map<Holder, {size: number, url?: string}>} oldest first; no URL while it loads */
-  #held = new Map();
+  /** @type {Map<string, Loan>} by file, oldest first */
+  #loans = new Map();
 
   /** @param {string} session */
   constructor(session) {
@@ -29,21 +40,57 @@ export class Library {
 
   /**
    * @param {FileRef} file
-   * @param {Holder} holder
+   * @param {Holder} holder which must release the file, even if it fails to load
    * @returns {Promise<string>} an object URL
    */
-  async load(file, holder) {
+  borrow(file, holder) {
+    const loan = this.#loans.get(file.id) ?? { holders: new Set(), abort: new AbortController(), bytes: 0 };
+    this.#loans.set(file.id, loan);
+    loan.holders.add(holder);
+    return (loan.loaded ??= this.#load(file, loan));
+  }
+
+  /**
+   * Frees a file, or stops fetching it, once its last holder lets go.
+   * @param {FileRef} file
+   * @param {Holder} holder
+   */
+  release(file, holder) {
+    const loan = this.#loans.get(file.id);
+    if (loan?.holders.delete(holder) && loan.holders.size === 0) this.#free(file.id, loan);
+  }
+
+  /**
+   * @param {string} id
+   * @param {Loan} loan
+   */
+  #free(id, loan) {
+    loan.abort.abort();
+    if (loan.url) URL.revokeObjectURL(loan.url);
+    this.#loans.delete(id);
+  }
+
+  /**
+   * @param {FileRef} file
+   * @param {Loan} loan
+   * @returns {Promise<string>}
+   */
+  async #load(file, loan) {
     if (this.#fetches < maxFetches) this.#fetches++;
     else await new Promise((/** @type {(value: void) => void} */ resolve) => this.#waiting.push(resolve));
     try {
-      this.#makeRoom(file.size);
-      this.#held.set(holder, { size: file.size });
-      const url = URL.createObjectURL(await this.#fetch(file));
-      this.#held.set(holder, { size: file.size, url });
-      return url;
-    } catch (error) {
-      this.#held.delete(holder);
-      throw error;
+      const { signal } = loan.abort;
+      signal.throwIfAborted();
+      loan.bytes = file.size;
+      this.#makeRoom();
+      const parts = [];
+      let size = 0;
+      for await (const chunk of chunks(`${sessionPath(this.#session)}/assets/${file.id}`, signal)) {
+        if ((size += chunk.length) > file.size) throw new Error("it is larger than it was delivered");
+        parts.push(chunk);
+      }
+      signal.throwIfAborted();
+      return (loan.url = URL.createObjectURL(new Blob(parts, { type: file.media_type })));
     } finally {
       const next = this.#waiting.shift();
       if (next) next();
@@ -51,41 +98,17 @@ export class Library {
     }
   }
 
-  /** Stops every fetch and frees every file. */
-  close() {
-    this.#abort.abort();
-    for (const { url } of this.#held.values()) if (url) URL.revokeObjectURL(url);
-    this.#held.clear();
-  }
-
-  /**
-   * @param {FileRef} file
-   * @returns {Promise<Blob>}
-   */
-  async #fetch(file) {
-    const parts = [];
-    let size = 0;
-    for await (const chunk of chunks(`${sessionPath(this.#session)}/assets/${file.id}`, this.#abort.signal)) {
-      if ((size += chunk.length) > file.size) throw new Error("it is larger than it was delivered");
-      parts.push(chunk);
-    }
-    return new Blob(parts, { type: file.media_type });
-  }
-
-  /**
-   * Drops the oldest files, those in use last, until there is room for size bytes.
-   * @param {number} size
-   */
-  #makeRoom(size) {
-    const held = [...this.#held].sort(([a], [b]) => Number(a.inUse()) - Number(b.inUse()));
-    let total = held.reduce((sum, [, file]) => sum + file.size, size);
-    for (const [holder, file] of held) {
+  /** Drops the oldest files, those in use last, until the rest fit the budget. */
+  #makeRoom() {
+    const inUse = (/** @type {Loan} */ loan) => Number([...loan.holders].some((holder) => holder.inUse()));
+    const loans = [...this.#loans].sort(([, a], [, b]) => inUse(a) - inUse(b));
+    let total = loans.reduce((sum, [, loan]) => sum + loan.bytes, 0);
+    for (const [id, loan] of loans) {
       if (total <= maxHeldBytes) return;
-      if (!file.url) continue;
-      URL.revokeObjectURL(file.url);
-      this.#held.delete(holder);
-      total -= file.size;
-      holder.evicted();
+      if (!loan.url) continue;
+      this.#free(id, loan);
+      total -= loan.bytes;
+      for (const holder of loan.holders) holder.evicted();
     }
   }
 }

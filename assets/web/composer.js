@@ -1,0 +1,189 @@
+import { call, sessionPath } from "./api.js";
+import { byID, describe, element, formatSize, icon, iconButton } from "./dom.js";
+import { Draft } from "./draft.js";
+
+/** @import { Attachment } from "./draft.js" */
+
+const form = byID("composer");
+const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
+const picker = /** @type {HTMLInputElement} */ (byID("picker"));
+
+/** Where the user writes and attaches. Only Enter and the Send button send. */
+export class Composer {
+  #page;
+  #draft = new Draft("");
+  /** @type {Map<string, Draft>} */
+  #drafts = new Map();
+  #hasTerminal = false;
+  #sending = false;
+
+  /**
+   * @param {object} page
+   * @param {() => Promise<unknown>} page.startSession makes a session and opens it
+   * @param {() => void} page.sent
+   */
+  constructor(page) {
+    this.#page = page;
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.#send();
+    };
+    box.oninput = () => {
+      this.#draft.write(box.value);
+      this.#fit();
+    };
+    box.onkeydown = (event) => {
+      // Safari ends a composition before the Enter that ended it, which it marks with 229.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      event.preventDefault();
+      this.#send();
+    };
+    byID("attach").onclick = () => picker.click();
+    picker.onchange = () => {
+      this.#attach([...(picker.files ?? [])]);
+      picker.value = "";
+    };
+    byID("stop").onclick = () => this.#attempt(() => call(`${sessionPath(this.#draft.session)}/stop`, {}));
+    byID("to-terminal").onclick = () => this.#handToTerminal();
+    this.#acceptFiles();
+    addEventListener("resize", () => this.#fit());
+  }
+
+  /**
+   * Shows a session's draft. What was written before there was a session goes to the first.
+   * @param {string} session
+   */
+  open(session) {
+    const own = this.#drafts.get(session) ?? new Draft(session);
+    if (!this.#draft.session && own.empty) this.#draft.moveTo(session);
+    else this.#draft = own;
+    if (session) this.#drafts.set(session, this.#draft);
+    this.#say("", "");
+    this.#render();
+  }
+
+  /** @param {boolean} running */
+  setRunning(running) {
+    if (!running && document.activeElement === byID("stop")) box.focus();
+    byID("stop").hidden = !running;
+  }
+
+  /** @param {boolean} hasTerminal whether a TUI shows the session */
+  setTerminal(hasTerminal) {
+    this.#hasTerminal = hasTerminal;
+    byID("to-terminal").hidden = !hasTerminal || this.#draft.attachments.length === 0;
+  }
+
+  /** Takes files that are pasted or dropped anywhere on the page. */
+  #acceptFiles() {
+    addEventListener("paste", (event) => {
+      const files = [...(event.clipboardData?.files ?? [])];
+      if (files.length === 0) return;
+      // A spreadsheet or a word processor offers a picture of the text beside the text.
+      if (event.clipboardData?.types.includes("text/html") && event.clipboardData.getData("text/plain")) return;
+      event.preventDefault();
+      this.#attach(files);
+    });
+    addEventListener("dragover", (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      form.classList.add("dropping");
+    });
+    addEventListener("dragleave", () => form.classList.remove("dropping"));
+    addEventListener("drop", (event) => {
+      form.classList.remove("dropping");
+      if (!event.dataTransfer?.files.length) return;
+      event.preventDefault();
+      this.#attach([...event.dataTransfer.files]);
+    });
+  }
+
+  /** @param {File[]} files */
+  #attach(files) {
+    box.focus();
+    this.#attempt(async (draft) => {
+      if (!draft.session) await this.#page.startSession();
+      const uploads = files.map((file) => draft.attach(file).finally(() => this.#render()));
+      this.#render();
+      const refusals = (await Promise.allSettled(uploads)).flatMap((upload) => (upload.status === "rejected" ? describe(upload.reason) : []));
+      if (refusals.length) throw new Error(refusals.join("\n"));
+    });
+  }
+
+  async #send() {
+    if (this.#sending || this.#draft.empty) return;
+    this.#sending = true;
+    form.ariaBusy = "true";
+    await this.#attempt(async (draft) => {
+      if (!draft.session) await this.#page.startSession();
+      await draft.send();
+      if (draft === this.#draft) this.#page.sent();
+    });
+    this.#sending = false;
+    form.ariaBusy = null;
+  }
+
+  #handToTerminal() {
+    box.focus();
+    this.#attempt(async (draft) => {
+      await draft.handToTerminal();
+      if (draft === this.#draft) this.#say("", "Attached to the terminal's draft.");
+    });
+  }
+
+  /**
+   * Says why an action failed. The draft is then as it was.
+   * @param {(draft: Draft) => Promise<unknown>} action
+   */
+  async #attempt(action) {
+    const draft = this.#draft;
+    this.#say("", "");
+    try {
+      await action(draft);
+    } catch (error) {
+      if (draft === this.#draft) this.#say(describe(error), "");
+    }
+    this.#render();
+  }
+
+  /**
+   * @param {string} problem
+   * @param {string} note
+   */
+  #say(problem, note) {
+    byID("composer-problem").textContent = problem;
+    byID("composer-note").textContent = note;
+  }
+
+  #render() {
+    if (box.value !== this.#draft.text) box.value = this.#draft.text;
+    byID("attachments").replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));
+    this.setTerminal(this.#hasTerminal);
+    this.#fit();
+  }
+
+  /** Grows the box with its text. The form holds its height meanwhile, so the transcript does not move. */
+  #fit() {
+    form.style.minHeight = `${form.offsetHeight}px`;
+    box.style.height = "";
+    if (box.value) box.style.height = `${box.scrollHeight}px`;
+    form.style.minHeight = "";
+  }
+
+  /**
+   * @param {Attachment} attachment
+   * @returns {HTMLElement}
+   */
+  #chip(attachment) {
+    const { id, name, media_type: type, size, preview } = attachment;
+    const picture = preview ? element("img", { src: preview, alt: "" }) : icon(type.startsWith("image/") ? "image" : "file");
+    const label = element("p", {}, element("bdi", {}, name), element("small", {}, id ? formatSize(size) : "Uploading…"));
+    const detach = iconButton("close", `Remove ${name}`, () => {
+      this.#draft.detach(attachment);
+      this.#say("", "");
+      this.#render();
+      box.focus();
+    });
+    return element("li", {}, picture, label, detach);
+  }
+}

@@ -1,0 +1,36 @@
+import { describe, element } from "./dom.js";
+
+/**
+ * Shows a modal dialog, which leaves the page when it closes.
+ * @param {string} className
+ * @param {string} label
+ * @param {...Node} content
+ * @returns {HTMLDialogElement}
+ */
+export function modal(className, label, ...content) {
+  const dialog = element("dialog", { className, ariaLabel: label, onclose: () => dialog.remove() }, ...content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Asks before an action, and stays open with the reason if the action fails.
+ * Cancel has the focus, unless the content is a field.
+ * @param {{title: string, content: Node, verb: string, tone: "primary" | "danger"}} wording
+ * @param {() => Promise<unknown>} act
+ */
+export function confirmAction({ title, content, verb, tone }, act) {
+  const problem = element("p", { className: "problem", role: "alert" });
+  const cancel = element("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const answers = element("div", { className: "answers" }, cancel, element("button", { className: tone }, verb));
+  const form = element("form", {}, element("h2", {}, title), content, problem, answers);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    act().then(
+      () => dialog.close(),
+      (error) => problem.replaceChildren(describe(error)),
+    );
+  };
+  const dialog = modal("confirm", title, form);
+}

@@ -1,0 +1,77 @@
+import { addCopyButtons } from "./copy.js";
+import { parse } from "./dom.js";
+import { Figure } from "./figure.js";
+
+/** @import { Library } from "./library.js" */
+
+const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * Parses the server's HTML, and adds what only a browser can: local times and copy buttons.
+ * @param {string} html
+ * @returns {DocumentFragment}
+ */
+export function render(html) {
+  const content = parse(html);
+  for (const time of content.querySelectorAll("time")) {
+    const date = new Date(time.dateTime);
+    if (Number.isNaN(date.getTime())) continue;
+    time.title = dateAndTime.format(date);
+    time.textContent = date.toDateString() === new Date().toDateString() ? timeOfDay.format(date) : time.title;
+  }
+  // What can scroll sideways has to be within the keyboard's reach.
+  for (const wide of content.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
+  addCopyButtons(content);
+  return content;
+}
+
+/** One entry of the transcript, and the files that it holds. */
+export class Entry {
+  #figures;
+  #openAtFirst;
+
+  /**
+   * @param {string} html
+   * @param {Library} library
+   * @param {HTMLElement} scroller
+   */
+  constructor(html, library, scroller) {
+    this.html = html;
+    const content = render(html);
+    this.element = /** @type {HTMLElement} */ (content.firstElementChild);
+    this.#figures = [...content.querySelectorAll("figure")].map((figure) => {
+      const { file: id = "", name = "", type = "", size } = figure.dataset;
+      return new Figure({ id, name, media_type: type, size: Number(size) }, library, scroller, figure);
+    });
+    this.#openAtFirst = this.#cards().map((card) => card.open);
+  }
+
+  /**
+   * Takes an earlier version's place, with the focus and with what the user has opened or closed.
+   * @param {Entry} old
+   */
+  succeed(old) {
+    const cards = this.#cards();
+    const focused = old.#cards().findIndex((card) => card.contains(document.activeElement));
+    old.#cards().forEach((card, i) => {
+      if (!cards[i] || card.open === old.#openAtFirst[i]) return;
+      cards[i].open = card.open;
+      this.#openAtFirst[i] = !card.open;
+    });
+    old.element.replaceWith(this.element);
+    old.close();
+    cards[focused]?.querySelector("summary")?.focus({ preventScroll: true });
+  }
+
+  close() {
+    for (const figure of this.#figures) figure.close();
+    this.element.remove();
+  }
+
+  /** @returns {HTMLDetailsElement[]} */
+  #cards() {
+    const inner = [...this.element.querySelectorAll("details")];
+    return this.element instanceof HTMLDetailsElement ? [this.element, ...inner] : inner;
+  }
+}

@@ -1,0 +1,80 @@
+import { byID, element } from "./dom.js";
+
+/** @typedef {"idle" | "working" | "waiting"} RunState */
+
+const labels = {
+  connecting: "Connecting",
+  reconnecting: "Reconnecting",
+  expired: "Signed out",
+  unavailable: "Unavailable",
+  idle: "Idle",
+  working: "Working",
+  waiting: "Waiting for you",
+  done: "Done",
+};
+
+/** @type {keyof labels} */
+let state = "connecting";
+let title = "";
+/** Whether this tab has seen the session run, so that idle means done. */
+let ran = false;
+
+/** Forgets what was seen of the last session. */
+export function showConnecting() {
+  ran = false;
+  show("connecting");
+}
+
+/** @param {RunState} run */
+export function showRun(run) {
+  ran ||= run !== "idle";
+  show(run === "idle" && ran ? "done" : run);
+}
+
+export function showReconnecting() {
+  if (state === "reconnecting") return;
+  show("reconnecting");
+  byID("banner").append("The connection is lost, and this page keeps trying. If the agent has stopped, run ", command(), " for a new link.");
+}
+
+export function showExpired() {
+  show("expired");
+  explain("This link has expired", "For a new one, press Ctrl+O in the terminal or run ", command(), ".");
+}
+
+/** @param {string} reason */
+export function showUnavailable(reason) {
+  if (state === "unavailable") return;
+  show("unavailable");
+  explain("This session cannot be shown", reason, element("br"), "Choose another from the list, or start a new one.");
+}
+
+/** @param {string} session its title, or "" */
+export function showTitle(session) {
+  title = session;
+  if (byID("title").textContent !== (title || "agent")) byID("title").textContent = title || "agent";
+  document.title = [state === "idle" ? "" : labels[state], title, "agent"].filter(Boolean).join(" · ");
+}
+
+/** @param {keyof labels} next */
+function show(next) {
+  if (next === state) return;
+  state = byID("status").dataset.state = document.body.dataset.state = next;
+  byID("status").textContent = labels[state];
+  byID("banner").replaceChildren();
+  byID("trouble").hidden = true;
+  showTitle(title);
+}
+
+/**
+ * @param {string} heading
+ * @param {...(Node | string)} advice
+ */
+function explain(heading, ...advice) {
+  byID("trouble").hidden = false;
+  byID("trouble").replaceChildren(element("h2", {}, heading), element("p", {}, ...advice));
+}
+
+function command() {
+  return element("code", {}, "agent companion");
+}

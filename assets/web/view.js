@@ -1,0 +1,45 @@
+import { byID } from "./dom.js";
+import { Feed } from "./feed.js";
+import { Gallery } from "./gallery.js";
+import { Library } from "./library.js";
+import { showPrompts } from "./prompts.js";
+import { showReply } from "./reply.js";
+
+/** All that the page shows of one session, and the media that it holds for that. */
+export class View {
+  /** @param {string} session "" for a workspace that has none */
+  constructor(session) {
+    const library = new Library(session);
+    this.session = session;
+    this.feed = new Feed(session, library);
+    this.gallery = new Gallery(session, library);
+    byID("toggle-gallery").hidden = !session;
+    byID("empty").hidden = session !== "";
+  }
+
+  /**
+   * @param {string} event
+   * @param {any} data
+   */
+  apply(event, data) {
+    if (event === "snapshot") {
+      showReply({ reset: true });
+      this.feed.restart(data);
+      this.gallery.refresh();
+    } else if (event === "entry") {
+      this.feed.update(data);
+      if (data.html.includes("<figure")) this.gallery.refresh();
+    } else if (event === "reply") {
+      showReply(data);
+    } else if (event === "status") {
+      showPrompts(this.session, data);
+    }
+  }
+
+  close() {
+    this.gallery.close();
+    this.feed.close();
+    showReply({ reset: true });
+    showPrompts(this.session, { state: "idle" });
+  }
+}
