@@ -38,6 +38,7 @@ func newSessions(g *globals) *cobra.Command {
 	c.AddCommand(
 		newSessionsList(g),
 		newSessionsShow(g),
+		newSessionsExport(g),
 		g.command("rename ID TITLE", "Give a session a title",
 			update(func(args []string) wire.Change { return wire.Change{Title: &args[1]} })),
 		g.command("trash ID", "Hide a session and its media, until it is restored",

@@ -25,12 +25,7 @@ func newSessionsShow(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fold := transcript.Fold{Entries: []*transcript.Entry{}, Queue: []transcript.User{}}
-		for _, e := range events {
-			if _, compaction := e.Body.(transcript.Compaction); !compaction || !all {
-				fold.Apply(e)
-			}
-		}
+		fold := foldEvents(events, all)
 		if asJSON {
 			return json.NewEncoder(g.stdout).Encode(struct {
 				store.Listing
@@ -57,6 +52,17 @@ func newSessionsShow(g *globals) *cobra.Command {
 	return c
 }
 
+// foldEvents with all leaves compactions out, so that what they summarise stays in its place.
+func foldEvents(events []transcript.Event, all bool) *transcript.Fold {
+	fold := &transcript.Fold{Entries: []*transcript.Entry{}, Queue: []transcript.User{}}
+	for _, e := range events {
+		if _, compaction := e.Body.(transcript.Compaction); !compaction || !all {
+			fold.Apply(e)
+		}
+	}
+	return fold
+}
+
 func writeEntry(out io.Writer, entry *transcript.Entry) {
 	heading, text := "", entry.Text
 	switch card := entry.Card; entry.Kind {
@@ -66,7 +72,9 @@ func writeEntry(out io.Writer, entry *transcript.Entry) {
 		heading = "Agent"
 	case transcript.ToolEntry:
 		heading, text = fmt.Sprintf("Tool %s (%s)", card.Tool, card.State), card.Subject
-		if card.State != transcript.CallOK {
+		if card.Answer != "" {
+			text += "\nAnswer: " + card.Answer
+		} else if card.State != transcript.CallOK {
 			text += "\n" + card.Output
 		}
 	case transcript.DeliveryEntry:

@@ -19,9 +19,6 @@ import (
 	"agent/internal/transcript"
 )
 
-// longestMarkdown bounds what is parsed, since some inputs take quadratic time.
-const longestMarkdown = 64 << 10
-
 // markdown has no parser for raw HTML, which therefore stays text.
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(goldmark.WithParser(parser.NewParser(
@@ -63,11 +60,15 @@ func Markdown(source string) string {
 
 // parse returns a tree and the text that it refers to, or nil if source is too costly.
 func parse(source string) (ast.Node, []byte) {
-	if len(source) > longestMarkdown {
+	if tooCostly(source) {
 		return nil, nil
 	}
 	printable := []byte(transcript.Printable(source))
-	return markdown().Parser().Parse(text.NewReader(printable)), printable
+	document := markdown().Parser().Parse(text.NewReader(printable))
+	if linkBytes(document) > mostLinkBytes {
+		return nil, nil
+	}
+	return document, printable
 }
 
 // spellControls catches the controls that were written as character references.

@@ -32,6 +32,9 @@ func Settled(source string) int {
 func finished(source string) int {
 	// Half a line may yet become anything.
 	lines := source[:lineStart(source, len(source))]
+	if tooDeep(lines) {
+		return 0
+	}
 	last := outline().Parse(text.NewReader([]byte(lines))).LastChild()
 	if last == nil {
 		return 0

@@ -1,0 +1,70 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// Some markdown takes time or space quadratic in its length. These bound it.
+const (
+	longestMarkdown = 64 << 10
+	// mostMarkers bounds how deep quotes and lists nest on one line.
+	mostMarkers = 32
+	// mostCells counts the empty cells with which a table's short rows are padded.
+	mostCells = 64 << 10
+	// mostLinkBytes counts a reference's definition each time that it is used.
+	mostLinkBytes = 1 << 20
+	// mostInlineWork bounds the sum, over runs of lines, of length times marks.
+	mostInlineWork = 256 << 20
+)
+
+// tooDeep reports whether the mere blocks of source are too costly to find.
+func tooDeep(source string) bool {
+	for line := range strings.Lines(source) {
+		words := strings.TrimLeft(line, ">-+*.)0123456789 \t")
+		margin := line[:len(line)-len(words)]
+		markers := strings.Count(margin, ">")
+		for _, marker := range []string{"-", "+", "*", ".", ")"} {
+			markers += strings.Count(margin, marker+" ") + strings.Count(margin, marker+"\t")
+		}
+		if markers > mostMarkers {
+			return true
+		}
+	}
+	return false
+}
+
+// tooCostly reports whether source should not be parsed.
+func tooCostly(source string) bool {
+	if len(source) > longestMarkdown || tooDeep(source) {
+		return true
+	}
+	var cells, columns, work, length, marks int64
+	for line := range strings.Lines(source) {
+		if strings.Trim(line, " \t\r\n") == "" {
+			work += length * marks
+			columns, length, marks = 0, 0, 0
+		} else if strings.Trim(line, "|:-> \t\r\n") == "" {
+			columns = max(columns, int64(strings.Count(line, "|"))+1)
+		}
+		cells += columns
+		length += int64(len(line))
+		for _, mark := range []string{"[", "*", "_", "~", "`"} {
+			marks += int64(strings.Count(line, mark))
+		}
+	}
+	return cells > mostCells || work+length*marks > mostInlineWork
+}
+
+func linkBytes(document ast.Node) (n int) {
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if link, ok := node.(*ast.Link); ok && entering {
+			n += len(link.Destination) + len(link.Title)
+		} else if image, ok := node.(*ast.Image); ok && entering {
+			n += len(image.Destination)
+		}
+		return ast.WalkContinue, nil
+	})
+	return n
+}

@@ -1,0 +1,63 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+)
+
+// Export is a session as a document of its own.
+type Export struct {
+	ID, Title string
+	Created   time.Time
+	Entries   []*transcript.Entry
+	// Read returns a file's bytes. They are let go before the next file is read.
+	Read func(transcript.File) ([]byte, error)
+}
+
+const noEntries = "This session has no messages."
+
+func (x Export) title() string {
+	return cmp.Or(transcript.Line(x.Title), "Untitled session")
+}
+
+// extensions has every type that a session can hold, with the usual ending first.
+var extensions = map[string][]string{
+	"image/png": {".png", ".apng"}, "image/jpeg": {".jpg", ".jpeg"}, "image/gif": {".gif"}, "image/webp": {".webp"},
+	"audio/mpeg": {".mp3"}, "audio/wav": {".wav"}, "audio/ogg": {".ogg", ".oga", ".opus"},
+	"video/mp4": {".mp4", ".m4a", ".m4v"}, "video/webm": {".webm"}, "application/pdf": {".pdf"},
+}
+
+// devices are the names that Windows reserves, without the digit that some have.
+var devices = []string{"con", "prn", "aux", "nul", "com", "lpt"}
+
+// safeName is a name that any file system takes. It ends as the file's type
+// requires, so that opening the file never runs it.
+func safeName(file transcript.File) (stem, extension string) {
+	const longestStem = 80
+	stem, extension = file.Name, ".bin"
+	if endings, known := extensions[file.MediaType]; known {
+		extension = endings[0]
+		if own := path.Ext(stem); slices.Contains(endings, strings.ToLower(own)) {
+			stem, extension = strings.TrimSuffix(stem, own), strings.ToLower(own)
+		}
+	}
+	words := strings.FieldsFunc(clip(stem, longestStem), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
+	stem = cmp.Or(strings.Join(words, "-"), "file")
+	if slices.Contains(devices, strings.TrimRight(strings.ToLower(stem), "0123456789")) {
+		stem += "-file"
+	}
+	return stem, extension
+}
+
+func facts(file transcript.File) string {
+	return file.MediaType + " · " + media.Size(file.Size)
+}

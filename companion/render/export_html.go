@@ -1,0 +1,115 @@
+package render
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/base64"
+	"io"
+	"io/fs"
+	"strings"
+
+	"agent/assets"
+	"agent/internal/transcript"
+)
+
+// WriteHTML writes one page that holds its styles and its media. It has no
+// script, and its policy lets it fetch nothing.
+func (x Export) WriteHTML(w io.Writer) error {
+	head, err := x.head()
+	if err != nil {
+		return err
+	}
+	out := htmlStream{bufio.NewWriter(w)}
+	out.add("%s", head)
+	for _, e := range x.Entries {
+		m, end := openEntry(e)
+		out.add("%s", trusted(m.String()))
+		for _, file := range e.Files {
+			data, err := x.Read(file)
+			if err != nil {
+				return err
+			}
+			out.figure(file, data)
+		}
+		// A failed write is remembered, so this one reports any before it.
+		if _, err := out.WriteString(end + "\n"); err != nil {
+			return err
+		}
+	}
+	if len(x.Entries) == 0 {
+		out.add(`<p class="facts">%s</p>`, noEntries)
+	}
+	out.add("</main>\n</body>\n</html>\n")
+	return out.Flush()
+}
+
+func (x Export) head() (trusted, error) {
+	var style []byte
+	for _, name := range []string{"theme.css", "transcript.css", "export.css"} {
+		sheet, err := fs.ReadFile(assets.Web(), name)
+		if err != nil {
+			return "", err
+		}
+		style = append(style, sheet...)
+	}
+	// A browser hashes the style after it has turned CRLF into LF.
+	css := strings.ReplaceAll(string(style), "\r\n", "\n")
+	hash := sha256.Sum256([]byte(css))
+	var m markup
+	m.add(`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; img-src data:; media-src data:; base-uri 'none'; form-action 'none'">
+<meta http-equiv="X-DNS-Prefetch-Control" content="off">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%s</title>
+<style>%s</style>
+</head>
+<body>
+<header><h1>%[2]s</h1><p class="facts">Session <code>%[4]s</code> `, base64.StdEncoding.EncodeToString(hash[:]), x.title(), trusted(css), x.ID)
+	m.time(x.Created)
+	m.add("</p></header>\n<main>\n")
+	return trusted(m.String()), nil
+}
+
+// htmlStream writes markup as it goes. Flush reports its first error.
+type htmlStream struct{ *bufio.Writer }
+
+func (s htmlStream) add(format trusted, values ...any) {
+	var m markup
+	m.add(format, values...)
+	_, _ = s.WriteString(m.String())
+}
+
+// figure holds the bytes twice: without a script, a player and a link cannot share them.
+func (s htmlStream) figure(file transcript.File, data []byte) {
+	mediaType := file.MediaType
+	if _, known := extensions[mediaType]; !known {
+		mediaType = "application/octet-stream"
+	}
+	uri := func() {
+		s.add("data:%s;base64,", mediaType)
+		encoder := base64.NewEncoder(base64.StdEncoding, s)
+		_, _ = encoder.Write(data)
+		_ = encoder.Close()
+	}
+	name := transcript.Line(file.Name)
+	kind, _, _ := strings.Cut(mediaType, "/")
+	s.add(`<figure class="%s">`, kind)
+	switch kind {
+	case "image":
+		s.add(`<div class="stage"><img alt="%s" src="`, name)
+		uri()
+		s.add(`"></div>`)
+	case "audio", "video":
+		s.add(`<div class="stage"><%s controls preload="metadata" aria-label="%s" src="`, kind, name)
+		uri()
+		s.add(`"></%s></div>`, kind)
+	}
+	stem, extension := safeName(file)
+	s.add(`<figcaption><bdi class="name">%s</bdi> <span class="facts">%s</span> <a download="%s" aria-label="Download %[1]s" href="`,
+		name, facts(file), stem+extension)
+	uri()
+	s.add(`">Download</a></figcaption></figure>`)
+}

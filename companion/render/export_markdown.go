@@ -1,0 +1,147 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+
+	"agent/internal/transcript"
+)
+
+// WriteMarkdown writes a document whose links lead into a folder beside it, and
+// gives save each file for that folder, once, under a safe name of its own.
+func (x Export) WriteMarkdown(w io.Writer, folder string, save func(name string, data []byte) error) error {
+	blocks := []string{"# " + literal(x.title()), "Session " + literal(x.ID) + " · " + clock(x.Created)}
+	if len(x.Entries) == 0 {
+		blocks = append(blocks, noEntries)
+	}
+	if _, err := io.WriteString(w, paragraphs(blocks...)+"\n"); err != nil {
+		return err
+	}
+	names := fileNames{byID: map[string]string{}, taken: map[string]bool{}}
+	speaker := ""
+	for _, e := range x.Entries {
+		blocks = nil
+		// The agent's replies and calls run on under one heading.
+		if heading := headingOf(e); heading != "" && (heading != speaker || heading != agentHeading) {
+			blocks, speaker = append(blocks, "## "+heading), heading
+		}
+		blocks = append(blocks, bodyOf(e)...)
+		for _, file := range e.Files {
+			name, isNew := names.of(file)
+			if isNew {
+				data, err := x.Read(file)
+				if err != nil {
+					return err
+				}
+				if err := save(name, data); err != nil {
+					return err
+				}
+			}
+			blocks = append(blocks, fileLink(file, pathSegment(folder)+"/"+pathSegment(name)))
+		}
+		if _, err := io.WriteString(w, "\n"+paragraphs(blocks...)+"\n"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const agentHeading = "Agent"
+
+func headingOf(e *transcript.Entry) string {
+	switch e.Kind {
+	case transcript.UserEntry, transcript.DeliveryEntry:
+		if e.Time.IsZero() {
+			return literal(sender(e))
+		}
+		return literal(sender(e)) + " · " + clock(e.Time)
+	case transcript.AssistantEntry, transcript.ToolEntry:
+		return agentHeading
+	case transcript.HeadingEntry:
+		return literal(transcript.Line(e.Text))
+	case transcript.SummaryEntry:
+		return compacted
+	default:
+		return ""
+	}
+}
+
+func bodyOf(e *transcript.Entry) (blocks []string) {
+	switch e.Kind {
+	case transcript.HeadingEntry:
+	case transcript.UserEntry:
+		blocks = append(blocks, literal(e.Text))
+	case transcript.AssistantEntry, transcript.DeliveryEntry, transcript.SummaryEntry:
+		if strings.TrimSpace(e.Reasoning) != "" {
+			blocks = append(blocks, quoted("*Reasoning*", literal(e.Reasoning)))
+		}
+		blocks = append(blocks, restate(e.Text))
+		if e.Interrupted {
+			blocks = append(blocks, "*"+interrupted+"*")
+		}
+	case transcript.ToolEntry:
+		return cardBlocks(e)
+	case transcript.ErrorEntry:
+		blocks = append(blocks, quoted("**Error**", literal(cut(e.Text).String())))
+	default:
+		blocks = append(blocks, quoted(literal(cut(e.Text).String())))
+	}
+	return blocks
+}
+
+func cardBlocks(e *transcript.Entry) []string {
+	card := e.Card
+	if isQuestion(card) {
+		outcome, text := unanswered(card.State), card.Output
+		if answered(e) {
+			outcome, text = answerer(e.Source), card.Answer
+		}
+		return []string{quoted("**The agent asks**", literal(card.Subject), "**"+outcome+"**", literal(cut(text).String()))}
+	}
+	line, subject := "**"+literal(transcript.Line(card.Tool))+"** ", transcript.Exact(card.Subject)
+	if subject != "" && len(subject) <= longestSubject && !strings.Contains(subject, "\n") {
+		line, subject = line+codeSpan(subject)+" ", ""
+	}
+	blocks := []string{line + "· " + stateWords[card.State]}
+	for _, part := range []struct{ language, text string }{{"text", subject}, {"diff", card.Diff}, {"text", card.Output}} {
+		if strings.TrimSpace(part.text) != "" {
+			blocks = append(blocks, fenced(part.language, cut(part.text).String()))
+		}
+	}
+	return blocks
+}
+
+func fileLink(file transcript.File, target string) string {
+	link := "[" + literal(transcript.Line(file.Name)) + "](" + target + ")"
+	caption := link + " · " + literal(transcript.Line(facts(file)))
+	if strings.HasPrefix(file.MediaType, "image/") {
+		return paragraphs("!"+link, caption)
+	}
+	return caption
+}
+
+// pathSegment also escapes the colon, which would make a scheme of what precedes it.
+func pathSegment(name string) string {
+	return strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+}
+
+// fileNames gives each file a name that no other has, whatever the case of its letters.
+type fileNames struct {
+	byID  map[string]string
+	taken map[string]bool
+}
+
+func (f fileNames) of(file transcript.File) (name string, isNew bool) {
+	if name, named := f.byID[file.ID]; named {
+		return name, false
+	}
+	stem, extension := safeName(file)
+	name = stem + extension
+	for n := 2; f.taken[strings.ToLower(name)]; n++ {
+		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
+	}
+	f.byID[file.ID], f.taken[strings.ToLower(name)] = name, true
+	return name, true
+}

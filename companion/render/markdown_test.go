@@ -1,0 +1,116 @@
+package render
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func holds(t *testing.T, got string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%.3000s", want, got)
+		}
+	}
+}
+
+func lacks(t *testing.T, got string, unwanted ...string) {
+	t.Helper()
+	for _, text := range unwanted {
+		if strings.Contains(got, text) {
+			t.Errorf("%q is in:\n%.3000s", text, got)
+		}
+	}
+}
+
+func TestMarkdown(t *testing.T) {
+	const elsewhere = `" target="_blank" rel="noopener noreferrer">`
+	for source, want := range map[string]string{
+		"<b onclick=x>a</b>":                        "<p>&lt;b onclick=x&gt;a&lt;/b&gt;</p>",
+		"![plot](https://a.test/p.png)":             `<a href="https://a.test/p.png` + elsewhere + "plot</a>",
+		"![](https://a.test/p.png)":                 elsewhere + "https://a.test/p.png</a>",
+		"[![b](https://a.test/b)](https://a.test/)": elsewhere + `<span title="https://a.test/b">b</span></a>`,
+		"[a](JavaScript&#58;go)":                    `<p><span title="JavaScript:go">a</span></p>`,
+		"<javascript:go>":                           `<p><span title="javascript:go">javascript:go</span></p>`,
+		"[main.go](cmd/main.go)":                    `<p><span title="cmd/main.go">main.go</span></p>`,
+		"write to me@a.test":                        `<a href="mailto:me@a.test`,
+		"a\x1b[1m\u202eb &#x202e; &#27;":            "a␛[1m&lt;U+202E&gt;b &lt;U+202E&gt; ␛",
+		"```go\nreturn \"<\"\n```":                  `<span class="hl-keyword">return</span> <span class="hl-string">&#34;&lt;&#34;</span>`,
+		"```nonesuch\n<b>":                          "<pre tabindex=\"0\"><code>&lt;b&gt;\n</code></pre>",
+		"    <b>\n":                                 "<pre tabindex=\"0\"><code>&lt;b&gt;\n</code></pre>",
+		"|a|\n|-:|\n|1|":                            `<td align="right">1</td>`,
+		"- [x] done":                                `checked aria-label="Done"> done`,
+	} {
+		holds(t, Markdown(source), want)
+	}
+}
+
+// scraps are pieces of markdown that combine into trouble.
+var scraps = rapid.Custom(func(t *rapid.T) string {
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
+		"\n", "\n", "\n\n", "\r\n", "\r", " ", "  ", "    ", "\t", "a", "`", "``", "```", "```go\n", "~~~", "*", "**", "_", "\\",
+		"- ", "1. ", "999999999. ", "> ", "# ", "---", "===", "|", "|-|-|\n", "[", "]", "!", "(", ")", "[x] ", "[r]", "[r]: http://a.test/r\n",
+		"![i](http://a.test/i)", "[l](http://a.test/l)", "[j](javascript:go)", "http://a.test/", "&#104;ttp://a.test/",
+		"<img src=http://a.test/x>", "<script>", "<!--", "&lt;", "&#10;", "\"", "\u202e",
+	}), 0, 24).Draw(t, "scraps"), "")
+})
+
+func TestNoMarkdownYieldsActiveMarkup(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { requireInert(t, Markdown(scraps.Draw(t, "source"))) })
+}
+
+func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
+	fill := func(unit string) string { return strings.Repeat(unit, (longestMarkdown-100)/len(unit)) }
+	sources := []string{
+		strings.Repeat("<b>", 1<<20),
+		"```c\n" + fill("/*\"(\n"),
+		strings.Repeat("|a", 8000) + "\n" + strings.Repeat("|-", 8000) + "\n" + strings.Repeat("a\n", 8000),
+		"[r]: http://a.test/" + strings.Repeat("a", 30000) + "\n\n" + strings.Repeat("[r]", 10000),
+		strings.Repeat(">", 30000) + strings.Repeat("a\n", 15000),
+	}
+	for _, unit := range []string{">", "- ", "1. ", "[", "![", "[a](", "[a](<", "*a ", "*a_ ", "a*", "`a``", "a@", "www.", "<", "~~a ", "\x01", "[a]: b\n"} {
+		sources = append(sources, fill(unit)+"a")
+	}
+	for _, source := range sources {
+		began := time.Now()
+		size := len(Markdown(source)) + len(restate(source)) + Settled(source)
+		if took := time.Since(began); took > 30*time.Second || size > 100*len(source) {
+			t.Errorf("%.20q… takes %v and yields %d bytes", source, took, size)
+		}
+	}
+}
+
+func TestSettled(t *testing.T) {
+	long := strings.Repeat("A paragraph.\n\n", longestMarkdown/5)
+	// The sign ¦ stands at the end of what is settled.
+	for _, marked := range []string{
+		"¦", "¦one", "¦one\ntwo\n", "one\n\n¦", "one\n\n¦tw", "# Title\n¦te", "Title\n===\n¦",
+		"one\n\n¦```\na\n\nb\n\n", "¦````\n```\n\na\n\n", "```\na\n```\n¦two\n", "one\r\n\r\n¦two",
+		"¦- a\n\n- b\n\n  more\n\n", "¦1. a\n\n2", "- a\n\n¦two\n", "¦- a\n  ```\n\n  b\n\n",
+		"¦|a|\n|-|\n|1|\n", "one\n\n¦    code\n\n    more\n", long + "¦end",
+	} {
+		source := strings.Replace(marked, "¦", "", 1)
+		if got, want := Settled(source), strings.Index(marked, "¦"); got != want {
+			t.Errorf("%.60q is settled up to %d, not %d", source, got, want)
+		}
+	}
+}
+
+func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
+	const reply = "# Plan\n\nFirst *this*,\nthen that.\n\n1. one\n\n   more\n2. two\n\n```go\nfunc a() {\n\n}\n```\n" +
+		"> quoted\nlazily\n\nBefore\n|a|b|\n|-|-|\n|1|2|\n\nTitle\n---\n***\nThe end.\n"
+	before := 0
+	for end := range len(reply) + 1 {
+		settled := Settled(reply[:end])
+		if settled < before || Markdown(reply[:settled])+Markdown(reply[settled:]) != Markdown(reply) {
+			t.Fatalf("%q is settled up to %d, after %d", reply[:end], settled, before)
+		}
+		before = settled
+	}
+	if rest := reply[before:]; rest != "The end.\n" {
+		t.Errorf("%q is left", rest)
+	}
+}

@@ -1,0 +1,109 @@
+package render
+
+import (
+	"bufio"
+	"html"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	extast "github.com/yuin/goldmark/extension/ast"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
+
+	"agent/internal/transcript"
+)
+
+// phrase restates the inside of one block.
+type phrase struct {
+	source []byte
+	inCell bool
+	// words is the text since the last mark, not yet escaped.
+	words, out strings.Builder
+}
+
+// mark writes the words so far, and then syntax.
+func (p *phrase) mark(syntax string) {
+	words := escapeWords(p.words.String())
+	// Before a link, the mark would make an image of it.
+	if before, found := strings.CutSuffix(words, "!"); found && strings.HasPrefix(syntax, "[") {
+		words = before + `\!`
+	}
+	p.out.WriteString(words + syntax)
+	p.words.Reset()
+}
+
+func (p *phrase) children(parent ast.Node) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Text:
+			p.words.WriteString(decoded(node.Value(p.source)))
+			if node.HardLineBreak() {
+				p.mark("  \n")
+			} else if node.SoftLineBreak() {
+				p.mark("\n")
+			}
+		case *ast.CodeSpan:
+			p.code(node)
+		case *ast.Emphasis:
+			p.within(node, strings.Repeat("*", node.Level), strings.Repeat("*", node.Level))
+		case *extast.Strikethrough:
+			p.within(node, "~~", "~~")
+		case *extast.TaskCheckBox:
+			p.mark(map[bool]string{true: "[x] ", false: "[ ] "}[node.IsChecked])
+		case *ast.Link, *ast.Image, *ast.AutoLink:
+			p.link(node)
+		}
+	}
+}
+
+func (p *phrase) within(node ast.Node, before, after string) {
+	p.mark(before)
+	p.children(node)
+	p.mark(after)
+}
+
+var inDestination = strings.NewReplacer("(", "%28", ")", "%29", "`", "%60", "|", "%7C", `\`, "%5C", "<", "%3C", ">", "%3E")
+
+func (p *phrase) link(node ast.Node) {
+	to := linkOf(node, p.source)
+	if to.followed {
+		p.mark("[")
+	}
+	if p.children(node); !node.HasChildren() {
+		p.words.WriteString(to.label)
+	}
+	if to.followed {
+		p.mark("](" + inDestination.Replace(to.url) + ")")
+	}
+}
+
+// code writes a span as mere words where renderers disagree on its bounds: with
+// a bar in a table's cell, or close behind another span or a bare address.
+func (p *phrase) code(span *ast.CodeSpan) {
+	var parts strings.Builder
+	for part := span.FirstChild(); part != nil; part = part.NextSibling() {
+		parts.Write(part.(*ast.Text).Value(p.source))
+	}
+	code := strings.ReplaceAll(parts.String(), "\n", " ")
+	p.mark("")
+	const longestWord = 2 << 10
+	written := p.out.String()
+	written = written[max(len(written)-longestWord, 0):]
+	word := written[strings.LastIndexAny(written, " \n")+1:]
+	if p.inCell && strings.Contains(code, "|") ||
+		strings.HasSuffix(word, "`") || strings.Contains(word, "://") || strings.Contains(word, "www.") {
+		p.words.WriteString(code)
+	} else {
+		p.mark(codeSpan(code))
+	}
+}
+
+var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
+
+// decoded resolves the escapes and the character references of markdown text.
+func decoded(source []byte) string {
+	var markup strings.Builder
+	w := bufio.NewWriterSize(&markup, len(source)+1)
+	goldhtml.DefaultWriter.Write(w, source)
+	_ = w.Flush() // a Builder never fails
+	return oneLine.Replace(transcript.Printable(html.UnescapeString(markup.String())))
+}

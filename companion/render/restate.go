@@ -1,0 +1,125 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	extast "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// restate writes outside markdown afresh from its tree, so that another renderer
+// shows what Markdown does: no raw HTML, no image, and nothing left open to
+// swallow what follows. If that fails, the source is shown in a fence.
+func restate(source string) string {
+	if document, printable := parse(source); document != nil {
+		if restated := tree(printable).blocks(document, "\n\n"); contained(restated) {
+			return restated
+		}
+	}
+	return fenced("text", source)
+}
+
+// dialects are the usual readings of markdown, which allow raw HTML.
+var dialects = sync.OnceValue(func() []parser.Parser {
+	return []parser.Parser{goldmark.DefaultParser(), goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()}
+})
+
+func contained(restated string) bool {
+	for _, dialect := range dialects() {
+		document := dialect.Parse(text.NewReader([]byte(restated + "\n\n## next\n")))
+		safe := document.LastChild().Kind() == ast.KindHeading
+		_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+			kind := node.Kind()
+			safe = safe && kind != ast.KindRawHTML && kind != ast.KindHTMLBlock && kind != ast.KindImage
+			return ast.WalkContinue, nil
+		})
+		if !safe {
+			return false
+		}
+	}
+	return true
+}
+
+// tree is the text that a document's nodes refer to.
+type tree []byte
+
+func (t tree) blocks(parent ast.Node, between string) string {
+	var blocks []string
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		if block := t.block(node); block != "" {
+			blocks = append(blocks, block)
+		}
+	}
+	return strings.Join(blocks, between)
+}
+
+func (t tree) block(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.Heading:
+		// The first two levels are the document's own, which a reply must not pass for.
+		return strings.Repeat("#", min(node.Level+2, 6)) + " " + strings.ReplaceAll(t.inlines(node), "\n", " ")
+	case *ast.ThematicBreak:
+		return "***"
+	case *ast.CodeBlock, *ast.FencedCodeBlock:
+		return fenced(languageOf(node, t), string(node.Lines().Value(t)))
+	case *ast.Blockquote:
+		return quoted(t.blocks(node, "\n\n"))
+	case *ast.List:
+		return t.list(node)
+	case *extast.Table:
+		return t.table(node)
+	default:
+		lines := strings.Split(t.inlines(node), "\n")
+		for i, line := range lines {
+			lines[i] = opensNoBlock(strings.TrimLeft(line, " "))
+		}
+		return strings.Join(lines, "\n")
+	}
+}
+
+func (t tree) list(list *ast.List) string {
+	between := "\n\n"
+	if list.IsTight {
+		between = "\n"
+	}
+	var items []string
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		marker := fmt.Sprintf("%c ", list.Marker)
+		if list.IsOrdered() {
+			marker = fmt.Sprint(list.Start+len(items)) + marker
+		}
+		items = append(items, marker+strings.ReplaceAll(t.blocks(item, between), "\n", "\n"+strings.Repeat(" ", len(marker))))
+	}
+	return strings.Join(items, between)
+}
+
+var alignments = map[extast.Alignment]string{
+	extast.AlignNone: "---", extast.AlignLeft: ":--", extast.AlignRight: "--:", extast.AlignCenter: ":-:",
+}
+
+func (t tree) table(table *extast.Table) string {
+	var rows []string
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var cells, rules []string
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			cells, rules = append(cells, t.inlines(cell)), append(rules, alignments[cell.(*extast.TableCell).Alignment])
+		}
+		if rows = append(rows, "| "+strings.Join(cells, " | ")+" |"); len(rows) == 1 {
+			rows = append(rows, "| "+strings.Join(rules, " | ")+" |")
+		}
+	}
+	return strings.Join(rows, "\n")
+}
+
+func (t tree) inlines(block ast.Node) string {
+	p := phrase{source: t, inCell: block.Kind() == extast.KindTableCell}
+	p.children(block)
+	p.mark("")
+	return p.out.String()
+}
