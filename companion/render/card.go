@@ -6,12 +6,8 @@ import (
 	"agent/internal/transcript"
 )
 
-const (
-	// longestSubject bounds the subject on a card's one line.
-	longestSubject = 240
-	// surelyShown is how much of it fits the narrowest screen.
-	surelyShown = 24
-)
+// longestSubject bounds the subject in a card's summary, which wraps once it is open.
+const longestSubject = 240
 
 // card leaves its root open, so that the call's files show without the details.
 func (m *markup) card(e *transcript.Entry) {
@@ -31,9 +27,7 @@ func (m *markup) card(e *transcript.Entry) {
 	m.outcome(card, diff, output)
 	m.add(`</summary>`)
 
-	// A diff's path is left to the summary, which has room for it on most screens.
-	repeated := diff == "" && len(card.Subject) > surelyShown || strings.Contains(card.Subject, "\n")
-	if repeated {
+	if len(card.Subject) > longestSubject || strings.Contains(card.Subject, "\n") {
 		m.listing("whole-subject", transcript.Exact(card.Subject))
 	}
 	switch {

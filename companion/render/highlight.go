@@ -2,6 +2,7 @@ package render
 
 import (
 	"html"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -44,6 +45,10 @@ var tokenClasses = map[chroma.TokenType]string{
 	chroma.GenericSubheading: "hl-type",
 	chroma.GenericPrompt:     "hl-comment",
 }
+
+// endless names the lexers that never return from some inputs. Code that names
+// one counts too, since the lexers of markup call others by name.
+var endless = regexp.MustCompile(`(?i)jsonata|jungle`)
 
 // knownLexers remembers each search, since one that fails tries every file pattern.
 var knownLexers sync.Map
@@ -102,7 +107,7 @@ func tokensOf(code, language string) chroma.Iterator {
 		knownLexers.Store(language, found)
 	}
 	lexer, known := found.(chroma.Lexer)
-	if !known {
+	if !known || endless.MatchString(lexer.Config().Name) || endless.MatchString(code) {
 		return none
 	}
 	tokens, err := lexer.Tokenise(nil, code)

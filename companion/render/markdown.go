@@ -129,7 +129,7 @@ func linkMarkup(node ast.Node, source []byte) (before, after string) {
 
 func checkBoxMarkup(node ast.Node, _ []byte) (before, after string) {
 	if node.(*extast.TaskCheckBox).IsChecked {
-		return `<input type="checkbox" disabled checked aria-label="Done"> `, ""
+		return `<input type="checkbox" disabled checked aria-label="Done">`, " "
 	}
-	return `<input type="checkbox" disabled aria-label="Not done"> `, ""
+	return `<input type="checkbox" disabled aria-label="Not done">`, " "
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alecthomas/chroma/v2/lexers"
 	"pgregory.net/rapid"
 )
 
@@ -79,6 +80,16 @@ func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
 		size := len(Markdown(source)) + len(restate(source)) + Settled(source)
 		if took := time.Since(began); took > 30*time.Second || size > 100*len(source) {
 			t.Errorf("%.20q… takes %v and yields %d bytes", source, took, size)
+		}
+	}
+}
+
+func TestEveryLexerEndsOnUnfinishedCode(t *testing.T) {
+	for _, language := range lexers.Names(true) {
+		for _, code := range []string{`"`, "{", "a = /* ( [ <x y='> $( `\n\\ @ # ; } 1.", "```jungle\n\"{\n```"} {
+			if got := inertTag.ReplaceAllString(Markdown("~~~"+language+"\n"+code), ""); got != escape(code)+"\n\n" {
+				t.Errorf("as %s, %q is shown as %q", language, code, got)
+			}
 		}
 	}
 }

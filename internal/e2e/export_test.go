@@ -92,7 +92,9 @@ func TestAnExportReplacesNothingUnlessForced(t *testing.T) {
 	w.Write("mine.html", []byte("mine"))
 	w.Write("notes-files/mine.txt", []byte("mine"))
 	before := w.exportFolder()
-	export := func(flags ...string) *process { return w.Start(append([]string{"sessions", "export", id}, flags...)...) }
+	export := func(flags ...string) *process {
+		return w.Start(append([]string{"sessions", "export", id}, flags...)...)
+	}
 
 	export("-o", "mine.html").Exits(2).Prints("mine.html exists", "--force")
 	export("-o", "notes.md").Exits(2).Prints("notes-files exists")
