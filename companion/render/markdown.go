@@ -127,7 +127,7 @@ func linkMarkup(node ast.Node, source []byte) (before, after string) {
 	return `<a href="` + html.EscapeString(to.url) + `" target="_blank" rel="noopener noreferrer">` + label, "</a>"
 }
 
-func checkBoxMarkup(node ast.Node, _ []byte) (before, after string) {
+func checkBoxMarkup(node ast.Node, _ []byte) (before, after string) { //nolint:unparam // RegisterFuncs sets the signature
 	if node.(*extast.TaskCheckBox).IsChecked {
 		return `<input type="checkbox" disabled checked aria-label="Done">`, " "
 	}
