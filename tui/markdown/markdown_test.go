@@ -103,10 +103,10 @@ func TestDeepNestingStaysWithinTheWidth(t *testing.T) {
 
 func TestCodeIsHighlightedOnlyInAKnownLanguage(t *testing.T) {
 	want := styled.New("return", styled.Magenta).Add(" ", styled.Plain).Add(`"a"`, styled.Green)
-	if got := highlight(`return "a"`, "go"); !reflect.DeepEqual(got[:3], want) {
+	if got := highlighted(`return "a"`, "go"); !reflect.DeepEqual(got[:3], want) {
 		t.Errorf("got %#v", got)
 	}
-	if got := highlight("return", "no-such-language"); !reflect.DeepEqual(got, styled.New("return", styled.Plain)) {
+	if got := highlighted("return", "no-such-language"); !reflect.DeepEqual(got, styled.New("return", styled.Plain)) {
 		t.Errorf("got %#v", got)
 	}
 }

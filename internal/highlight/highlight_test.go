@@ -1,0 +1,33 @@
+package highlight
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/chroma/v2/lexers"
+)
+
+func TestUnfinishedCodeComesBackWholeInEveryLanguage(t *testing.T) {
+	const code = "x = $f(\"a\r\n  {[1 // b\n```jungle\n'"
+	for _, language := range append(lexers.Names(false), "", "nosuch") {
+		for _, code := range []string{code, code[:strings.Index(code, "```")] + "'"} {
+			var whole strings.Builder
+			for piece := range Pieces(code, language) {
+				whole.WriteString(piece)
+			}
+			if whole.String() != code {
+				t.Errorf("%s gives %q", language, whole.String())
+			}
+		}
+	}
+}
+
+func TestALastLineWithNoEndIsClassed(t *testing.T) {
+	classed := map[string]Class{}
+	for piece, class := range Pieces("return 1; // why", "c") {
+		classed[piece] = class
+	}
+	if classed["return"] != Keyword || classed["1"] != Number || classed["// why"] != Comment {
+		t.Errorf("got %v", classed)
+	}
+}
