@@ -51,21 +51,24 @@ export function approvalDialog(approval, decide, composer) {
   dialog.onkeydown = (event) => {
     if (event.repeat && event.key === "Enter") event.preventDefault();
     else if (event.key === "Escape") deny.click();
-    else if (/^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey) composer.focus();
+    else if (event.key === " " && event.target !== deny) return; // the user has moved to this button
+    else if (/^.$/u.test(event.key) && !event.ctrlKey && !event.metaKey) composer.focus();
   };
   focusAtRest(deny);
   return dialog;
 }
 
 /**
- * Moves the focus once the keyboard rests, but never out of a field with text in it.
+ * Moves the focus once the keyboard rests, but never out of a field with text in it,
+ * nor out of a draft with files, which Enter would send.
  * @param {HTMLElement} button
  */
 async function focusAtRest(button) {
   do await pause(lastKey + restMilliseconds - performance.now());
   while (performance.now() - lastKey < restMilliseconds);
   const active = document.activeElement;
-  const writing = (active instanceof HTMLTextAreaElement || active instanceof HTMLInputElement) && active.value !== "";
+  const field = active instanceof HTMLTextAreaElement || active instanceof HTMLInputElement ? active : undefined;
+  const writing = field?.value || field?.form?.querySelector("#attachments li");
   if (!writing && !button.closest("dialog")?.contains(active)) button.focus();
 }
 
@@ -75,12 +78,13 @@ async function focusAtRest(button) {
  */
 function subject({ title, command, diff, text, files }) {
   const listed = (files ?? []).map((file) => `${file.name}  ${file.media_type}  ${formatSize(file.size)}`);
-  const changes = diff ? diff.trimEnd().split("\n") : [];
+  const changes = diff ? diff.replace(/^--- .*\n\+\+\+ .*\n|\n$/g, "").split("\n") : [];
   const lines = [
     ...[command && `$ ${command}`, text, ...listed].filter(Boolean).map((line) => element("span", {}, line ?? "")),
     ...changes.map((line) => element("span", { className: line[0] === "+" ? "plus" : line[0] === "-" ? "minus" : "" }, line)),
   ];
   const details = element("pre", { tabIndex: 0, hidden: lines.length === 0 });
+  // A diff can have more lines than a call can take arguments.
   for (const line of lines) details.append(line);
   return [element("p", { className: "heading" }, "Needs approval"), element("h2", {}, title), details];
 }

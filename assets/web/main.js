@@ -15,6 +15,8 @@ import { View } from "./view.js";
 let view;
 /** @type {Promise<void> | undefined} the making of a first session, which a paste and an Enter may both ask for */
 let starting;
+/** @type {string | undefined} the open session, if the last listing had it */
+let lastListed;
 
 const sidebar = new Sidebar({ open: (session) => goTo({ session }), listed });
 const composer = new Composer({
@@ -50,6 +52,9 @@ const listener = {
 /** Takes what concerns the open session from the list. With none open, it opens the latest. */
 function listed() {
   const session = sidebar.sessions.find(({ id }) => id === view?.session);
+  // A session that has left the list has been trashed or purged, and a new stream says which.
+  if (view && !session && view.session === lastListed) connect(view.session, listener);
+  lastListed = session?.id;
   showTitle(session ? titleOf(session) : "");
   composer.setTerminal(session?.owner === "terminal");
   if (view?.session !== "" || starting) return;
