@@ -116,7 +116,7 @@ func TestWithATUIOpenCompanionAndDeliverReachIt(t *testing.T) {
 	term := w.StartTUI().Type("my draft")
 
 	link := w.Run("companion", "--no-open").Line()
-	tab := openPage(t, link).Sees("Nothing delivered yet")
+	tab := openPage(t, link).Sees("Nothing here yet")
 	w.Run("send", "--deliver", "From <b>cron</b>", "--attach", "plot.png")
 	term.Sees("From <b>cron</b>", "plot.png", "my draft")
 	tab.DecodesImages("55").Sees("From <b>cron</b>", "From a script")
@@ -183,7 +183,7 @@ func TestThePageKeepsTextAsTextAndOffersWhatItCannotDecode(t *testing.T) {
 
 	tab := openPage(t, w.Start("companion", "--no-open").Line())
 	tab.Sees(name, "<script>document.title = 'ran'</script>", "cannot decode", "Download")
-	tab.Has(`document.querySelectorAll("main :is(img, script), main a[href^=javascript]").length`, "0")
+	tab.Has(`document.querySelectorAll("#entries :is(img, script), main a[href^=javascript]").length`, "0")
 	tab.Has(`document.querySelector(".text a").href`, "http://example.com/a.png")
 }
 

@@ -30,15 +30,30 @@ func Program(t testing.TB, names ...string) string {
 // "shared" beside the repository.
 func Shared(t testing.TB, rel string) string {
 	t.Helper()
-	root := start
-	for !exists(filepath.Join(root, "go.mod")) && root != filepath.Dir(root) {
-		root = filepath.Dir(root)
-	}
-	path := filepath.Join(root, "..", "shared", filepath.FromSlash(rel))
+	path := filepath.Join(repository(), "..", "shared", filepath.FromSlash(rel))
 	if !exists(path) {
 		missing(t, path)
 	}
 	return path
+}
+
+// NodeModule returns the absolute path of rel, a slash-separated path in
+// .ci/node_modules.
+func NodeModule(t testing.TB, rel string) string {
+	t.Helper()
+	path := filepath.Join(repository(), ".ci", "node_modules", filepath.FromSlash(rel))
+	if !exists(path) {
+		missing(t, rel+" (run `npm ci` in .ci)")
+	}
+	return path
+}
+
+func repository() string {
+	root := start
+	for !exists(filepath.Join(root, "go.mod")) && root != filepath.Dir(root) {
+		root = filepath.Dir(root)
+	}
+	return root
 }
 
 func exists(path string) bool {
