@@ -83,7 +83,7 @@ func TestThePagesApprovalIsNotAnsweredByTyping(t *testing.T) {
 	tab := w.OpenCompanion().Submit("run them").Type("and")
 	close(ask)
 
-	tab.Sees("$ echo first").Type(" then this" + kb.Enter).Sees("Queued", "and then this").HasDraft("")
+	tab.Sees("$ echo first").Type(" then this"+kb.Enter).Sees("Queued", "and then this").HasDraft("")
 	tab.Reload().Focused("Deny").Type(" more words").HasDraft(" more words")
 	tab.Sees("$ echo first").Click("Allow once").Sees("$ echo second")
 	tab.Reload().Sees("$ echo second").PressShift(kb.Tab).Focused("Allow for the session").Type(kb.Escape).Sees("Finished.")
