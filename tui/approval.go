@@ -109,13 +109,7 @@ func (p *approvalPrompt) height(width, limit int) int {
 func (p *approvalPrompt) controls(width int) []styled.Line {
 	rows := []styled.Line{nil}
 	for i, b := range p.buttons {
-		label := styled.New("  "+b.label+"  ", styled.Plain)
-		switch {
-		case !p.armed:
-			label = label.In(styled.Dim)
-		case i == p.focus:
-			label = styled.New("[ "+b.label+" ]", styled.Bold.Reverse(true))
-		}
+		label := buttonLabel(b.label, i == p.focus, p.armed)
 		if last := rows[len(rows)-1]; len(last) > 0 && last.Width()+label.Width() > width {
 			rows = append(rows, nil)
 		}

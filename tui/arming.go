@@ -6,6 +6,8 @@ const (
 	// typingPause is how long the user must have left the draft alone before a
 	// key is taken to be meant for an approval.
 	typingPause = 700 * time.Millisecond
+	// thinkingPause is how long a draft with text in it keeps the focus from a question.
+	thinkingPause = 2 * time.Second
 	// repeatGap is how soon after an answer another key counts as its double.
 	repeatGap = 400 * time.Millisecond
 )
@@ -14,6 +16,8 @@ const (
 type arming struct {
 	typed    time.Time // the last key or paste that went to the draft
 	answered time.Time // the last answer, or the last double of it
+	cutOff   time.Time // when a half-answered question closed, or the last key that was still meant for it
+	erased   time.Time // the last Backspace that erased text, or the last repeat of it
 }
 
 func (a *arming) typing(now time.Time) bool { return now.Before(a.typed.Add(typingPause)) }
@@ -22,10 +26,16 @@ func (a *arming) repeating(now time.Time) bool {
 	return a.answered.After(a.typed) && now.Before(a.answered.Add(repeatGap))
 }
 
+func (a *arming) stray(now time.Time) bool { return now.Before(a.cutOff.Add(typingPause)) }
+
 // armedAt is the time from which a key may answer.
 func (a *arming) armedAt() time.Time {
+	at := a.typed.Add(typingPause)
 	if a.answered.After(a.typed) {
-		return a.answered.Add(repeatGap)
+		at = a.answered.Add(repeatGap)
 	}
-	return a.typed.Add(typingPause)
+	if a.stray(at) {
+		return a.cutOff.Add(typingPause)
+	}
+	return at
 }

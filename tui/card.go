@@ -34,6 +34,8 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 		blocks = append(blocks, styled.Listing{Margin: cardMargin, StyleOf: diffStyle}.Blocks(diff)...)
 		blocks = append(blocks, listing.Blocks(output)...)
 		return append(blocks, fileList(e.Files, cardMargin))
+	case card.Answer != "":
+		return append(blocks, firstRows(card.Answer, styled.Plain))
 	case diff != "":
 		return append(blocks, shortDiff(diff))
 	case output == "" || card.State == transcript.CallDenied:
@@ -91,6 +93,8 @@ func stateMark(state transcript.State) styled.Line {
 func summary(e *transcript.Entry, output string) styled.Line {
 	card := e.Card
 	switch {
+	case card.Answer != "" && e.Source != transcript.FromTerminal:
+		return styled.New("answered "+origin(e.Source), styled.Dim)
 	case card.State == transcript.CallDenied && output != "":
 		return styled.New(inline(output), styled.Yellow)
 	case card.State == transcript.CallDenied, card.State == transcript.CallBlocked, card.State == transcript.CallInterrupted:

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"image"
 	"strings"
 	"unicode/utf8"
 
@@ -119,9 +120,9 @@ func step(text string) (size, width int) {
 	return len(glyph), width
 }
 
-// layOut returns the rows around the cursor, and which of them it is on. It
+// extents returns the rows around the cursor, and which of them it is on. It
 // leaves a column for the cursor at the end of each.
-func (c *composer) layOut(width int) (rows []extent, cursorRow int) {
+func (c *composer) extents(width int) (rows []extent, cursorRow int) {
 	width -= gutter.Width() + 1
 	// The start moves in steps, so that rows do not break anew with each key.
 	from := len(styled.Head(c.text, max(c.cursor/reach-1, 0)*reach))
@@ -161,13 +162,13 @@ func rowOf(rows []extent, offset int) int {
 
 // height is how many rows the draft would like.
 func (c *composer) height(width int) int {
-	rows, _ := c.layOut(width)
+	rows, _ := c.extents(width)
 	return len(rows)
 }
 
 func (c *composer) moveRow(direction int) {
 	_, _, width, _ := c.GetRect()
-	rows, row := c.layOut(width)
+	rows, row := c.extents(width)
 	column := shown(c.text[rows[row].from:c.cursor]).Width()
 	if row += direction; row < 0 || row >= len(rows) {
 		return
@@ -186,7 +187,15 @@ func (c *composer) Draw(screen tcell.Screen) {
 	if height < 1 {
 		return
 	}
-	rows, cursorRow := c.layOut(width)
+	rows, cursor := c.view(width, height)
+	if drawRows(screen, x, y, width, rows); c.focused {
+		screen.ShowCursor(x+cursor.X, y+cursor.Y)
+	}
+}
+
+// view scrolls to the cursor, and returns up to height rows and its place in them.
+func (c *composer) view(width, height int) (lines []styled.Line, cursor image.Point) {
+	rows, cursorRow := c.extents(width)
 	top := max(min(rowOf(rows, c.top), cursorRow, len(rows)-height), cursorRow-height+1, 0)
 	c.top = rows[top].from
 	for i, row := range rows[top:min(top+height, len(rows))] {
@@ -205,10 +214,8 @@ func (c *composer) Draw(screen tcell.Screen) {
 		if c.text == "" {
 			line = line.Add(c.placeholder, styled.Dim)
 		}
-		line.Draw(screen, x, y+i, width)
+		lines = append(lines, line)
 	}
-	if c.focused {
-		column := gutter.Width() + shown(c.text[rows[cursorRow].from:c.cursor]).Width()
-		screen.ShowCursor(x+min(column, width-1), y+cursorRow-top)
-	}
+	column := gutter.Width() + shown(c.text[rows[cursorRow].from:c.cursor]).Width()
+	return lines, image.Pt(min(column, width-1), cursorRow-top)
 }

@@ -23,7 +23,7 @@ type controller struct {
 	fold     transcript.Fold
 	caughtUp bool
 	runBegan time.Time
-	// answered is the ID of an approval that is decided, though the fold may not know yet.
+	// answered is the ID of an approval or a question that is answered, though the fold may not know yet.
 	answered string
 	other    otherApproval
 
@@ -76,8 +76,8 @@ func (c *controller) apply(e transcript.Event) {
 	c.choosePrompt()
 }
 
-// choosePrompt shows an open approval. One that is on the screen stays until it
-// is closed, so that a key never answers another than the one that was read.
+// choosePrompt shows an open question or approval. One that is on the screen stays
+// until it is closed, so that a key never answers another than the one that was read.
 func (c *controller) choosePrompt() {
 	open := slices.DeleteFunc([]*transcript.Approval{c.fold.Approval, c.other.request}, func(request *transcript.Approval) bool {
 		return request == nil || request.ID == c.answered || !c.caughtUp
@@ -85,7 +85,20 @@ func (c *controller) choosePrompt() {
 	if c.approval != nil && !slices.Contains(open, c.approval.request) {
 		c.approval = nil
 	}
-	if c.approval == nil && len(open) > 0 {
+	asked := c.fold.Question
+	if asked != nil && (asked.ID == c.answered || !c.caughtUp) {
+		asked = nil
+	}
+	if c.question != nil && c.question.question != asked {
+		c.closeQuestion()
+	}
+	switch {
+	case c.prompt() != nil:
+	case asked != nil:
+		if c.question = newQuestionPrompt(asked); c.composer.text != "" {
+			c.question.blur()
+		}
+	case len(open) > 0:
 		c.approval = newApprovalPrompt(open[0])
 	}
 }
@@ -107,7 +120,7 @@ func (c *controller) submit() {
 	case command != nil:
 		c.setDraft("")
 		command.run(c)
-	case strings.TrimSpace(text) != "":
+	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
 		if c.notices.report(c.session.Say(text)) {
 			c.setDraft("")
 			c.transcript.toEnd()
@@ -119,7 +132,10 @@ func (c *controller) submit() {
 
 // takeBack moves the last message that this terminal queued into the empty draft.
 func (c *controller) takeBack() {
-	if message, found := lastFromTerminal(c.fold.Queue); found && c.notices.report(c.session.Withdraw(message.ID)) {
+	switch message, found := lastFromTerminal(c.fold.Queue); {
+	case len(message.Files) > 0:
+		c.notices.say(styled.Yellow, "That message stays queued: taking it back would lose its files.")
+	case found && c.notices.report(c.session.Withdraw(message.ID)):
 		c.setDraft(message.Text)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/policy"
+	"agent/internal/question"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -39,6 +40,11 @@ type browser struct {
 func (b *browser) Show(_, deliveryID string) ([]string, error) {
 	b.shown <- deliveryID
 	return b.lines, nil
+}
+
+func (b *browser) OpenQuestion(q transcript.Question) ([]string, error) {
+	b.shown <- q.ID
+	return []string{"Open this link:", question.Link(q, "http://"+b.Address())}, nil
 }
 
 func (b *browser) Address() string { return "127.0.0.1:4747" }
@@ -67,7 +73,7 @@ func prepare(t *testing.T, turns ...turn) *user {
 	rules, err := policy.New(nil, nil)
 	u.must(err)
 	agent := &harness.Agent{
-		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000,
+		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
 		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules,
 	}
 	u.host = host.New(host.Options{

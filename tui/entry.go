@@ -41,6 +41,9 @@ func entryBlocks(e *transcript.Entry, open bool) []*styled.Block {
 
 func userBlocks(e *transcript.Entry) []*styled.Block {
 	blocks := marked("› ", styled.Cyan.Bold(true), strings.TrimRight(e.Text, " \r\n"), styled.Bold)
+	if len(blocks) == 0 {
+		blocks = marked("› ", styled.Cyan.Bold(true), count(len(e.Files), "file", "files"), styled.Dim)
+	}
 	blocks = append(blocks, fileList(e.Files, gutter))
 	if from := origin(e.Source); from != "" {
 		blocks = append(blocks, oneRow(styled.Join(gutter, styled.New(from, styled.Dim))))
@@ -55,6 +58,8 @@ func origin(source transcript.Source) string {
 		return "from a script"
 	case transcript.FromBrowser:
 		return "from the browser"
+	case transcript.FromCallback:
+		return "from the site"
 	default:
 		return ""
 	}

@@ -23,8 +23,13 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 		}
 		c.composer.focused = c.arming.typing(now)
 	}
+	if c.question != nil {
+		c.offerFocus(now)
+		c.composer.focused = !c.question.focused()
+	}
 
 	s := scenery{queue: queueRows(c.fold.Queue, !c.busy(), width), status: c.setting, dismissible: !c.busy()}
+	s.attached = attachmentRows(c.fold.Attached, c.composer.text == "" && c.composer.focused, width)
 	s.status.activity, s.status.address = c.activity(now), c.companion.Address()
 	if c.caughtUp && len(c.fold.Entries) == 0 {
 		s.welcome = c.welcome
@@ -49,6 +54,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 		return styled.New("Another session is waiting for you", styled.Cyan)
 	case c.approval != nil:
 		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
+	case c.question != nil:
+		return activity("Waiting for your answer", elapsed, " · Esc to interrupt")
 	case c.browsing:
 		return styled.New("↑/↓ to pick · Enter to open or close · F6 to return", styled.Cyan)
 	case c.compaction != nil:
@@ -68,6 +75,9 @@ func (c *controller) nextChange(now time.Time) time.Time {
 	}
 	if c.approval != nil {
 		times = append(times, c.arming.armedAt())
+	}
+	if c.question != nil {
+		times = append(times, c.questionArmedAt())
 	}
 	if times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) }); len(times) == 0 {
 		return time.Time{}

@@ -19,8 +19,9 @@ var mainKeys = []tip{
 
 var otherKeys = []tip{
 	{"PgUp PgDn", "scroll; Ctrl+Home and Ctrl+End go all the way"},
-	{"F6", "pick a card in the transcript, and open it with Enter"},
+	{"F6", "pick a card to open; or move between a question and the draft"},
 	{"↑", "take the last queued message back"},
+	{"Backspace", "remove the last attached file, when the draft is empty"},
 	{"Ctrl+C", "clear the draft, or interrupt, or quit (twice)"},
 	{"Ctrl+D", "quit, when the draft is empty"},
 }

@@ -18,10 +18,13 @@ func (c *controller) key(key *tcell.EventKey) {
 	}
 	switch {
 	case c.globalKey(key):
+	case c.arming.stray(key.When()) && key.Key() != tcell.KeyCtrlY && (key.Key() != tcell.KeyEsc || c.approval != nil):
+		c.arming.cutOff = key.When()
 	case isEnter(key) && c.arming.repeating(key.When()):
 		c.arming.answered = key.When() // so a held key never gets through
 	case c.approval != nil && c.approvalKey(key):
-	case c.approval == nil && c.browsing && c.transcriptKey(key):
+	case c.questionKey(key):
+	case c.prompt() == nil && c.browsing && c.transcriptKey(key):
 	default:
 		c.composerKey(key)
 	}
@@ -33,11 +36,13 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 	page := c.transcript.page
 	if c.approval != nil && c.approval.overflows {
 		page = c.approval.page
+	} else if c.question != nil && c.question.overflows {
+		page = c.question.page
 	}
 	switch k, ctrl := key.Key(), key.Modifiers() == tcell.ModCtrl; {
 	case k == tcell.KeyCtrlC:
 		c.cancel(key.When())
-	case k == tcell.KeyCtrlD && c.composer.text == "":
+	case k == tcell.KeyCtrlD && c.composer.text == "" && !c.question.focused():
 		c.quit()
 	case k == tcell.KeyCtrlO:
 		c.show(c.transcript.delivery())
@@ -52,7 +57,9 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 	case k == tcell.KeyEnd && ctrl:
 		c.transcript.toEnd()
 	case k == tcell.KeyF6:
-		if c.approval == nil {
+		if c.question != nil {
+			c.switchFocus(key.When())
+		} else if c.approval == nil {
 			c.browse(!c.browsing)
 		}
 	default:
@@ -64,7 +71,7 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 // cancel is Ctrl+C, which gives up the least that it can.
 func (c *controller) cancel(now time.Time) {
 	switch {
-	case c.composer.text != "":
+	case c.composer.text != "" && !c.question.focused():
 		c.composer.killed = c.composer.text
 		c.setDraft("")
 	case now.Before(c.quitUntil):
@@ -152,7 +159,12 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 		c.submit()
 	case key.Key() == tcell.KeyUp && before == "":
 		c.takeBack()
+	case key.Key() == tcell.KeyBackspace && before == "":
+		c.detachLast(key.When())
 	default:
+		if key.Key() == tcell.KeyBackspace {
+			c.arming.erased = key.When()
+		}
 		if c.composer.edit(key); c.composer.text != before {
 			c.session.SaveDraft(c.composer.text)
 		}
@@ -167,9 +179,20 @@ func (c *controller) typed(now time.Time) {
 	if c.approval != nil {
 		c.approval.focusDeny()
 	}
+	if c.question != nil {
+		c.question.blur()
+	}
 }
 
 func (c *controller) paste(text string) {
+	if p := c.question; p.focused() && p.widget.paste(text) {
+		p.touched = true
+		return
+	}
+	if now := time.Now(); c.arming.stray(now) {
+		c.arming.cutOff = now
+		return
+	}
 	c.typed(time.Now())
 	c.composer.insert(text)
 	c.session.SaveDraft(c.composer.text)
@@ -177,6 +200,8 @@ func (c *controller) paste(text string) {
 
 func (c *controller) wheel(y, distance int) {
 	if p := c.approval; p != nil && p.overflows && p.InRect(0, y) {
+		p.scroll(distance)
+	} else if p := c.question; p != nil && p.overflows && p.InRect(0, y) {
 		p.scroll(distance)
 	} else {
 		c.transcript.scroll(distance)

@@ -19,7 +19,7 @@ func queueRows(queue []transcript.User, paused bool, width int) []styled.Line {
 	if paused {
 		title = title.Add(" · paused", styled.Yellow).Add(" · Enter to resume", styled.Dim)
 	}
-	if _, found := lastFromTerminal(queue); found {
+	if last, found := lastFromTerminal(queue); found && len(last.Files) == 0 {
 		title = title.Add(" · ↑ to edit", styled.Dim)
 	}
 	rows := []styled.Line{title.Clip(width)}
@@ -27,6 +27,9 @@ func queueRows(queue []transcript.User, paused bool, width int) []styled.Line {
 		row := styled.Join(gutter).Add("› ", styled.Dim)
 		if from := origin(message.Source); from != "" {
 			row = row.Add(from+": ", styled.Dim)
+		}
+		for _, file := range message.Files {
+			row = row.Add("▪ "+exactLine(file.Name)+"  ", styled.Dim)
 		}
 		rows = append(rows, row.Add(inline(message.Text), styled.Plain).Clip(width-1))
 	}

@@ -16,12 +16,15 @@ type status struct {
 }
 
 func activity(name string, elapsed time.Duration, hint string) styled.Line {
-	seconds := int(max(elapsed, 0).Seconds())
-	clock := fmt.Sprintf(" %ds", seconds)
-	if seconds >= 60 {
-		clock = fmt.Sprintf(" %dm %02ds", seconds/60, seconds%60)
+	return styled.New(name, styled.Cyan).Add(" "+clock(elapsed)+hint, styled.Dim)
+}
+
+func clock(d time.Duration) string {
+	seconds := int(max(d, 0).Seconds())
+	if seconds < 60 {
+		return fmt.Sprintf("%ds", seconds)
 	}
-	return styled.New(name, styled.Cyan).Add(clock+hint, styled.Dim)
+	return fmt.Sprintf("%dm %02ds", seconds/60, seconds%60)
 }
 
 // row drops the address and then the model when room is short, but never the demo's label.

@@ -6,14 +6,15 @@
 // transcript.Fold of which only the rows in view are laid out, and every piece
 // of text reaches the screen as a styled.Line.
 //
-// The window stacks the transcript, notices, the queue, an approval, the
-// composer and the status line. The controller turns keys into changes of those
-// and into calls on the Session. It makes the calls that only commit a record on
-// the event loop, so that they happen in the order of the keys.
+// The window stacks the transcript, notices, the queue, an approval or a question,
+// the draft's files, the composer and the status line. The controller turns keys
+// into changes of those and into calls on the Session. It makes the calls that only
+// commit a record on the event loop, so that they happen in the order of the keys.
 package tui
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/gdamore/tcell/v2"
@@ -28,8 +29,13 @@ type Session interface {
 	// Follow sends the backlog after the given sequence number, then
 	// transcript.BacklogDone, then live events, until ctx ends.
 	Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error
-	// Say runs a message or, when the session is busy, queues it. It clears the saved draft.
+	// Say runs a message or, when the session is busy, queues it. The draft's files
+	// go with it, and the saved draft is cleared.
 	Say(text string) error
+	// Detach takes a file out of the draft.
+	Detach(fileID string) error
+	// Answer says why an answer is invalid, and is a wire.Conflict once the question has closed.
+	Answer(questionID string, answer json.RawMessage) error
 	// Interrupt stops the run. The queue stays, paused.
 	Interrupt()
 	// Resume runs a paused queue.
@@ -55,6 +61,9 @@ type Companion interface {
 	// Show starts the companion if need be and brings the delivery or, for "",
 	// the session into view. It returns lines for the user.
 	Show(sessionID, deliveryID string) ([]string, error)
+	// OpenQuestion opens the port that an external question's callback needs and,
+	// if it can, the question's link. It returns lines for the user.
+	OpenQuestion(q transcript.Question) ([]string, error)
 	// Address is "127.0.0.1:PORT", or "" while no port is open. It is asked for
 	// each frame, so it does not wait for Show.
 	Address() string

@@ -12,8 +12,28 @@ import (
 type window struct {
 	transcript *transcriptView
 	notices    notices
-	approval   *approvalPrompt // nil while nothing is asked
 	composer   *composer
+	// At most one of these is set.
+	approval *approvalPrompt
+	question *questionPrompt
+}
+
+// prompt is an approval or a question.
+type prompt interface {
+	tview.Primitive
+	height(width, limit int) int
+}
+
+// prompt is nil while nothing is asked.
+func (w *window) prompt() prompt {
+	switch {
+	case w.approval != nil:
+		return w.approval
+	case w.question != nil:
+		return w.question
+	default:
+		return nil
+	}
 }
 
 func newWindow(fold *transcript.Fold) window {
@@ -24,6 +44,7 @@ func newWindow(fold *transcript.Fold) window {
 type scenery struct {
 	welcome     []styled.Line // in the place of the transcript
 	queue       []styled.Line
+	attached    []styled.Line
 	status      status
 	dismissible bool
 }
@@ -37,20 +58,22 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 		free -= taken
 		return taken
 	}
-	composer, status, approval := take(1), take(1), 0
+	prompt := w.prompt()
+	composer, status, asking := take(1), take(1), 0
 	rules := 0
 	if height >= 12 {
 		rules = take(2) / 2
 	}
 	composerLimit := height / 3
-	if w.approval != nil {
+	if prompt != nil {
 		composerLimit = min(composerLimit, 3)
 	}
 	composer += take(min(w.composer.height(width), composerLimit) - 1)
-	if w.approval != nil {
+	if prompt != nil {
 		// A tall screen keeps a few rows of the conversation that led here.
-		approval = take(w.approval.height(width, max(free-height/6, min(free, 12))))
+		asking = take(prompt.height(width, max(free-height/6, min(free, 12))))
 	}
+	attached := s.attached[:take(len(s.attached))]
 	notices := w.notices.rows(width, s.dismissible)
 	notices = notices[:take(len(notices))]
 	queue := s.queue[:take(len(s.queue))]
@@ -73,9 +96,10 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 	put(w.transcript, free)
 	rows(notices...)
 	rows(queue...)
-	if w.approval != nil {
-		put(w.approval, approval)
+	if prompt != nil {
+		put(prompt, asking)
 	}
+	rows(attached...)
 	rows(rule...)
 	put(w.composer, composer)
 	rows(rule...)
