@@ -75,6 +75,10 @@ func (p *printer) entry(entry *transcript.Entry) {
 		for _, file := range entry.Files {
 			p.progress("  %s", describeFile(file))
 		}
+	case card.Tool == "ask_user" && card.State == transcript.CallRunning:
+		if card.Answer != "" && entry.Source != transcript.FromTerminal {
+			p.progress("answered from a %s: %.400s", entry.Source, card.Answer)
+		}
 	case card.State == transcript.CallRunning:
 		p.progress("→ %s %.200s", card.Tool, card.Subject)
 	case entry.Kind == transcript.ToolEntry && card.State != transcript.CallWaiting && card.State != transcript.CallOK:

@@ -76,14 +76,27 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 			giveUp()
 		}
 	})
+	questions := &asker{globals: o.globals, session: session, openLink: a.companion.OpenQuestion, giveUp: stop}
+	defer questions.close()
 	result, err := a.host.Await(watching, id, receipt, func(e transcript.Event) error {
+		questions.closeIfOver()
 		if o.out.event(e) != nil {
 			stop()
 		}
 		if approval, ok := e.Body.(transcript.Approval); ok && session == nil {
 			o.out.progress("waiting for approval where the session is open")
 		} else if ok && session.Asks(approval.ID) {
+			questions.dropLateAnswer(ctx)
 			_ = session.Decide(approval.ID, o.approve(ctx, approval)) // it fails only if the run has ended
+		}
+		switch q, ok := e.Body.(transcript.Question); {
+		case !ok:
+		case session == nil:
+			o.note("waiting for an answer where the session is open")
+		case o.json:
+			o.note("waiting for an answer in the browser: agent companion --session %s", id)
+		case session.Asks(q.ID):
+			questions.start(stopping, q)
 		}
 		return nil
 	})
