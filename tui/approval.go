@@ -29,6 +29,8 @@ type approvalPrompt struct {
 	buttons   []button
 	focus     int
 	armed     bool
+	// behindDraft is true while a draft has the keys, and entered once Tab has taken them from it.
+	behindDraft, entered bool
 	// shownAt is when it was first drawn armed. A key from before was pressed unseen.
 	shownAt time.Time
 }
@@ -109,7 +111,7 @@ func (p *approvalPrompt) height(width, limit int) int {
 func (p *approvalPrompt) controls(width int) []styled.Line {
 	rows := []styled.Line{nil}
 	for i, b := range p.buttons {
-		label := buttonLabel(b.label, i == p.focus, p.armed)
+		label := buttonLabel(b.label, i == p.focus, p.armed && !p.behindDraft)
 		if last := rows[len(rows)-1]; len(last) > 0 && last.Width()+label.Width() > width {
 			rows = append(rows, nil)
 		}
@@ -119,7 +121,9 @@ func (p *approvalPrompt) controls(width int) []styled.Line {
 		rows = append(rows, grants.Clip(width))
 	}
 	hint := styled.New("Pause typing to answer", styled.Yellow)
-	if p.armed {
+	if p.armed && p.behindDraft {
+		hint = styled.New("Tab to answer · Esc to deny", styled.Yellow)
+	} else if p.armed {
 		hint = styled.New("←/→ to choose · Enter to confirm · Esc to deny", styled.Dim)
 	}
 	return append(rows, hint.Clip(width))

@@ -70,14 +70,29 @@ func TestASentenceOrAPasteAfterAPauseNeverAllows(t *testing.T) {
 		u.Sees("[ Allow once ]")
 		u.Type("yes and")
 		u.Sees("Pause typing to answer")
-		u.Sees("[ Deny ]")
+		u.Sees("Tab to answer")
 		u.Paste("\t\ry\r")
 		u.HasDraft("yes and\t\ny\n")
 		u.Decided()
-		u.Sees(armedHint)
+		u.Sees("Tab to answer")
+		u.Press(tcell.KeyTab)
+		u.Sees("[ Deny ]")
 		u.Press(tcell.KeyEnter)
 		u.Sees("Stopped.", "› yes and")
 		u.Decided(transcript.Deny)
+	})
+}
+
+func TestEditingADraftAfterAPauseNeverAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t, writes("a.txt")).Start()
+		u.Submit("go")
+		u.Sees(armedHint)
+		u.Type("do not run that")
+		u.Sees("Tab to answer")
+		u.Press(tcell.KeyRight, tcell.KeyEnter)
+		u.Sees("1 queued", "› do not run that")
+		u.Decided()
 	})
 }
 
@@ -96,12 +111,14 @@ func TestAHeldKeyAnswersOneApprovalAndSendsNoDraft(t *testing.T) {
 		u := prepare(t, writes("a.txt"), writes("b.txt")).Start()
 		u.Submit("go")
 		u.Type("a draft")
+		u.Sees("Tab to answer")
+		u.Press(tcell.KeyTab)
 		u.Allow("a.txt")
 		for range 20 {
 			time.Sleep(repeatGap / 4) // on the test's own clock
 			u.Press(tcell.KeyEnter)
 		}
-		u.Sees("? write b.txt", armedHint, "› a draft")
+		u.Sees("? write b.txt", "Tab to answer", "› a draft")
 		u.Decided(transcript.AllowOnce)
 		u.HasDraft("a draft")
 	})

@@ -21,7 +21,8 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 		if p.shownAt.IsZero() && p.armed {
 			p.shownAt = now
 		}
-		c.composer.focused = c.arming.typing(now)
+		p.behindDraft = c.behindDraft()
+		c.composer.focused = c.arming.typing(now) || p.behindDraft
 	}
 	if c.question != nil {
 		c.offerFocus(now)
@@ -52,6 +53,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 		return styled.New("Ctrl+C again to quit", styled.Yellow)
 	case c.approval != nil && !c.busy():
 		return styled.New("Another session is waiting for you", styled.Cyan)
+	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
+		return activity("Waiting for you", elapsed, "")
 	case c.approval != nil:
 		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
 	case c.question != nil:

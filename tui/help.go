@@ -22,7 +22,7 @@ var otherKeys = []tip{
 	{"F6", "pick a card to open; or move between a question and the draft"},
 	{"↑", "take the last queued message back"},
 	{"Backspace", "remove the last attached file, when the draft is empty"},
-	{"Ctrl+C", "clear the draft, or interrupt, or quit (twice)"},
+	{"Ctrl+C", "clear the draft (Ctrl+Y undoes), or interrupt, or quit (twice)"},
 	{"Ctrl+D", "quit, when the draft is empty"},
 }
 

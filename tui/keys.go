@@ -83,6 +83,10 @@ func (c *controller) cancel(now time.Time) {
 	}
 }
 
+// behindDraft reports whether the approval must be entered with Tab. Arrows and
+// Enter are keys of a draft too, however long its writer has paused.
+func (c *controller) behindDraft() bool { return c.composer.text != "" && !c.approval.entered }
+
 // approvalKey takes the keys that work the prompt, unless the user is typing.
 func (c *controller) approvalKey(key *tcell.EventKey) bool {
 	p, now := c.approval, key.When()
@@ -91,10 +95,15 @@ func (c *controller) approvalKey(key *tcell.EventKey) bool {
 	}
 	var act func()
 	switch k := key.Key(); {
-	case isEnter(key):
-		act = func() { c.decide(p.choice()) }
 	case k == tcell.KeyEsc:
 		act = func() { c.decide(transcript.Deny) }
+	case c.behindDraft():
+		if k != tcell.KeyTab {
+			return false
+		}
+		act = func() { p.entered = true }
+	case isEnter(key):
+		act = func() { c.decide(p.choice()) }
 	case k == tcell.KeyLeft, k == tcell.KeyBacktab:
 		act = func() { p.moveFocus(-1) }
 	case k == tcell.KeyRight, k == tcell.KeyTab:
@@ -178,6 +187,7 @@ func (c *controller) typed(now time.Time) {
 	c.browse(false)
 	if c.approval != nil {
 		c.approval.focusDeny()
+		c.approval.entered = false
 	}
 	if c.question != nil {
 		c.question.blur()
