@@ -115,7 +115,7 @@ func (m *markup) question(e *transcript.Entry) {
 	m.add(`<div class="entry tool asked" data-state="%s"><p class="byline"><span>The agent asks</span>`, card.State)
 	m.time(e.Time)
 	m.add(`</p>`)
-	m.plain(card.Subject)
+	m.markdown(card.Subject)
 	m.add(`<div class="response"><p class="byline">`)
 	m.state(card.State)
 	if answered(e) {
