@@ -79,7 +79,8 @@ func (s *testScreen) Show() {
 			glyph, style, columns := s.Get(x, y)
 			colour, _, _ := style.Decompose()
 			row.WriteString(glyph)
-			x, coloured = x+columns, coloured || colour != tcell.ColorDefault
+			// A cell has no width once a resize has taken it away.
+			x, coloured = x+max(columns, 1), coloured || colour != tcell.ColorDefault
 		}
 		rows[y] = strings.TrimRight(row.String(), " ")
 	}
