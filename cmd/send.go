@@ -38,8 +38,8 @@ func newSend(g *globals) *cobra.Command {
 		Long: `Run one turn without a screen. The reply goes to stdout and progress to stderr.
 Piped stdin is added to the prompt; "-" waits for it however long it takes.
 
-Exit codes: 0 completed, 1 failed, 2 usage or config, 3 blocked (an approval was
-needed and nobody could give it), 130 interrupted.`,
+Exit codes: 0 completed, 1 failed, 2 usage or config, 3 blocked (an approval or an
+answer was needed and nobody could give it), 130 interrupted.`,
 		Example: `  git diff | agent send "review this"
   agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
   agent send -c --json "and now the docs"
@@ -108,7 +108,7 @@ func outcome(result transcript.Result) error {
 	case transcript.Failed:
 		return exitError{errors.New(result.Error), exitFailed}
 	case transcript.Blocked:
-		return exitError{errors.New("blocked: a call needed approval; allow it with --allow RULE or --yes"), exitBlocked}
+		return exitError{errors.New("blocked: nobody could approve a call or answer a question; allow a call with --allow RULE or --yes"), exitBlocked}
 	case transcript.Interrupted:
 		return exitError{errors.New(cmp.Or(result.Error, "interrupted")), exitInterrupted}
 	default:

@@ -39,8 +39,8 @@ func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 }
 
 // recordAt follows an index, which has no checksum, to a record of type B.
-func recordAt[B transcript.Body](tx *bolt.Tx, seq []byte) (transcript.Event, error) {
-	e, err := record(tx, binary.BigEndian.Uint64(seq))
+func recordAt[B transcript.Body](tx *bolt.Tx, seq uint64) (transcript.Event, error) {
+	e, err := record(tx, seq)
 	if _, ok := e.Body.(B); err == nil && !ok {
 		err = damage(fmt.Sprintf("an index is wrong about record %d", e.Seq))
 	}
@@ -64,7 +64,7 @@ func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, er
 		if seq > through {
 			break
 		}
-		e, err := record(tx, seq)
+		e, err := recordAt[B](tx, seq)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 		if seq = lastSeq[B](tx); seq == 0 {
 			return nil
 		}
-		e, err := record(tx, seq)
+		e, err := recordAt[B](tx, seq)
 		if err == nil {
 			body = e.Body.(B)
 		}
@@ -120,7 +120,7 @@ func (s *Session) Queue() (events []transcript.Event, err error) {
 func queued(tx *bolt.Tx) ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
-		e, err := record(tx, binary.BigEndian.Uint64(seq))
+		e, err := recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
 		events = append(events, e)
 		return err
 	})

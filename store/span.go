@@ -28,7 +28,7 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 	var top uint64
 	if span.Epoch != 0 {
 		var err error
-		if compaction, err = record(tx, span.Epoch); err != nil {
+		if compaction, err = recordAt[transcript.Compaction](tx, span.Epoch); err != nil {
 			return span, err
 		}
 		top = compaction.Body.(transcript.Compaction).Through

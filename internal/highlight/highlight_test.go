@@ -8,9 +8,9 @@ import (
 )
 
 func TestUnfinishedCodeComesBackWholeInEveryLanguage(t *testing.T) {
-	const code = "x = $f(\"a\r\n  {[1 // b\n```jungle\n'"
+	const start = "x = $f(\"a\r\n  {[1 // b\n"
 	for _, language := range append(lexers.Names(false), "", "nosuch") {
-		for _, code := range []string{code, code[:strings.Index(code, "```")] + "'"} {
+		for _, code := range []string{start + "'", start + "```jungle\n'"} {
 			var whole strings.Builder
 			for piece := range Pieces(code, language) {
 				whole.WriteString(piece)

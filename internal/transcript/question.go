@@ -2,6 +2,8 @@ package transcript
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -48,15 +50,28 @@ type Answer struct {
 func (Question) Type() string { return "question" }
 func (Answer) Type() string   { return "answer" }
 
-// Readable is the answer as a person or a model would write it.
+// Readable is the answer as a person would write it, a form's with a line for each field.
 func (a Answer) Readable() string {
 	var value any
-	_ = json.Unmarshal(a.Answer, &value) // what is not JSON is shown as it is
+	_ = json.Unmarshal(a.Answer, &value) // an answer is JSON
+	fields, _ := value.(map[string]any)
+	if len(fields) == 0 {
+		return readable(value)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		lines = append(lines, name+": "+readable(fields[name]))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func readable(value any) string {
 	switch value := value.(type) {
 	case string:
 		return value
 	case bool:
 		return map[bool]string{true: "Yes", false: "No"}[value]
 	}
-	return strings.TrimSpace(string(a.Answer))
+	encoded, _ := JSON(value) // it was JSON before
+	return string(encoded)
 }
