@@ -153,7 +153,7 @@ func (a *asker) read(ctx context.Context, q transcript.Question, fields []questi
 	case transcript.SelectFormat:
 		field := question.Field{Label: "Answer", Widget: question.ChoiceWidget, Required: true}
 		for _, option := range q.Options {
-			field.Options = append(field.Options, option)
+			field.Options, field.Labels = append(field.Options, option), append(field.Labels, option)
 		}
 		return a.readField(ctx, field)
 	case transcript.FormFormat:

@@ -32,8 +32,8 @@ func (a *asker) readField(ctx context.Context, field question.Field) (any, error
 	if field.Description != "" {
 		a.note("  %s: %s", field.Label, field.Description)
 	}
-	for i, option := range field.Options {
-		a.note("  %d) %s", i+1, readable(option))
+	for i, label := range field.Labels {
+		a.note("  %d) %s", i+1, label)
 	}
 	for {
 		text, err := a.readLine(ctx, fieldPrompt(field))

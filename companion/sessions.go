@@ -2,16 +2,43 @@ package companion
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"mime"
 	"net/http"
+	"sync"
 	"time"
 
 	"agent/internal/wire"
+	"agent/store"
 )
 
+// statePatience keeps an owner that is suspended from holding up a listing.
+const statePatience = 500 * time.Millisecond
+
+type listedSession struct {
+	store.Listing
+	// State is that of a session whose owner has answered.
+	State string `json:"state,omitempty"`
+}
+
 func (s *Server) listSessions(r *http.Request, _ none) (any, error) {
-	return s.options.Host.Listings(r.URL.Query().Has("trash"))
+	listings, err := s.options.Host.Listings(r.URL.Query().Has("trash"))
+	listed := make([]listedSession, len(listings))
+	ctx, cancel := context.WithTimeout(r.Context(), statePatience)
+	defer cancel()
+	var asking sync.WaitGroup
+	for i, listing := range listings {
+		if listed[i].Listing = listing; listing.Owner != "" {
+			asking.Go(func() {
+				if span, err := s.options.Host.Span(ctx, listing.ID, store.End, 1); err == nil {
+					listed[i].State = state(span.Fold())
+				}
+			})
+		}
+	}
+	asking.Wait()
+	return listed, err
 }
 
 func (s *Server) createSession(*http.Request, none) (any, error) {

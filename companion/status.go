@@ -13,6 +13,7 @@ import (
 // statusFrame says what the agent is doing, and what it waits for.
 type statusFrame struct {
 	State    string               `json:"state"`
+	Ended    transcript.Status    `json:"ended"`
 	Queue    []transcript.User    `json:"queue"`
 	Approval *transcript.Approval `json:"approval"`
 	// MayApprove says whether this page can answer the approval.
@@ -43,13 +44,14 @@ func state(fold *transcript.Fold) string {
 // status is for a hidden tab, which has no stream and still has a title to keep true.
 func (s *Server) status(r *http.Request, _ none) (any, error) {
 	span, err := s.options.Host.Span(r.Context(), r.PathValue("id"), store.End, 1)
-	return map[string]string{"state": state(span.Fold())}, err
+	fold := span.Fold()
+	return map[string]any{"state": state(fold), "ended": fold.Ended}, err
 }
 
 // statusOf describes fold for the page that made the request.
 func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
 	frame := statusFrame{
-		State: state(fold), Queue: []transcript.User{},
+		State: state(fold), Ended: fold.Ended, Queue: []transcript.User{},
 		MayApprove: s.mayApprove(r) && s.options.Host.Runs(r.PathValue("id")),
 	}
 	for _, message := range fold.Queue {

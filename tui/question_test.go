@@ -139,7 +139,7 @@ func TestARefusedFormKeepsWhatWasTyped(t *testing.T) {
 		u.Press(tcell.KeyTab)
 		u.Paste(`{"a": 1}`)
 		u.Press(tcell.KeyDown, tcell.KeyDown, tcell.KeyEnter)
-		u.Sees("✗ replicas: 20 is greater than 9", "▸ replicas*", "[x] lint  [ ] test  [x] vet")
+		u.Sees("✗ replicas: must be at most 9", "▸ replicas*", "[x] lint  [ ] test  [x] vet")
 		u.Press(tcell.KeyBackspace, tcell.KeyUp, tcell.KeyBacktab, tcell.KeyEnter)
 		u.Sees("Done.")
 		u.Answered(`{"checks":["lint","vet"],"labels":{"a":1},"name":"api","public":false,"region":"us","replicas":2}`)

@@ -7,7 +7,6 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/question"
-	"agent/internal/transcript"
 	"agent/tui/styled"
 )
 
@@ -15,6 +14,7 @@ import (
 // several choices, check boxes.
 type boxes struct {
 	options []any
+	labels  []string
 	checked []bool
 	at      int
 	several bool
@@ -23,9 +23,9 @@ type boxes struct {
 }
 
 func newBoxes(field question.Field) *boxes {
-	b := &boxes{options: field.Options, at: none, several: field.Widget == question.ChoicesWidget}
+	b := &boxes{options: field.Options, labels: field.Labels, at: none, several: field.Widget == question.ChoicesWidget}
 	if field.Widget == question.BooleanWidget {
-		b.options = []any{true, false}
+		b.options, b.labels = []any{true, false}, []string{"Yes", "No"}
 	}
 	defaults := []any{field.Default}
 	if b.several {
@@ -47,12 +47,12 @@ func (b *boxes) layOut(width int, focused bool) layout {
 	if b.several {
 		marks = map[bool]string{false: "[ ] ", true: "[x] "}
 	}
-	for i, option := range b.options {
+	for i, label := range b.labels {
 		style := styled.Plain
 		if focused && i == b.at {
 			style = styled.Cyan.Bold(true).Underline(b.several)
 		}
-		box := styled.New(marks[b.checked[i]]+inline(transcript.Answer{Answer: encode(option)}.Readable()), style).Clip(width)
+		box := styled.New(marks[b.checked[i]]+inline(label), style).Clip(width)
 		if row := l.rows[len(l.rows)-1]; len(row) > 0 && row.Width()+box.Width() > width {
 			l.rows = append(l.rows, nil)
 		}

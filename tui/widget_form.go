@@ -153,10 +153,10 @@ func (f *form) hint() string {
 	return moving + " · " + f.widgets[f.at].hint()
 }
 
-// blame moves to the field that a refusal names, if it names one.
+// blame moves to the field that a refusal names first, if it names one.
 func (f *form) blame(refusal string) {
 	for i, field := range f.fields {
-		if strings.HasPrefix(refusal, field.Label+": ") || refusal == field.Label+" is required" {
+		if strings.HasPrefix(refusal, field.Label+": ") || strings.HasPrefix(refusal, field.Label+" is required") {
 			f.at = i
 			return
 		}

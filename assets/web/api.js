@@ -1,5 +1,22 @@
 // The token arrives in the URL's fragment, which no server sees. It is kept for
-// this tab alone, and leaves it only in the Authorization header.
+// as long as the tab lives, and goes only to the server and to this page's other tabs.
+
+import { pause } from "./dom.js";
+
+const tabs = new BroadcastChannel("token");
+const askMilliseconds = 1000;
+
+// A message with no token asks for one.
+tabs.addEventListener("message", ({ data }) => {
+  if (!data && sessionStorage.getItem("token")) tabs.postMessage(sessionStorage.getItem("token"));
+});
+
+/** @returns {Promise<string | void>} another tab's token, if one has it */
+function borrowToken() {
+  tabs.postMessage("");
+  const lent = new Promise((resolve) => tabs.addEventListener("message", ({ data }) => data && resolve(data)));
+  return Promise.race([lent, pause(askMilliseconds)]);
+}
 
 /** A request that the server refused. */
 export class Refusal extends Error {
@@ -14,14 +31,15 @@ export class Refusal extends Error {
 }
 
 /**
- * Takes the token, or a code for one, out of the address.
+ * Takes the token, or a code for one, out of the address, or else from another tab.
  * @returns {Promise<void>}
  */
 export async function signIn() {
   const fragment = new URLSearchParams(location.hash.slice(1));
   history.replaceState(null, "", location.pathname + location.search);
   const code = fragment.get("code");
-  const token = code ? (await call("launch", { code })).token : fragment.get("token");
+  const given = code ? (await call("launch", { code })).token : fragment.get("token");
+  const token = given ?? sessionStorage.getItem("token") ?? (await borrowToken());
   if (token) sessionStorage.setItem("token", token);
 }
 

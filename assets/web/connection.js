@@ -1,7 +1,7 @@
 import { call, frames, Refusal, sessionPath } from "./api.js";
 import { pause } from "./dom.js";
 
-/** @import { RunState } from "./status.js" */
+/** @import { Run } from "./status.js" */
 
 const retryMilliseconds = 1000;
 const pollMilliseconds = 2500;
@@ -9,7 +9,7 @@ const pollMilliseconds = 2500;
 /**
  * @typedef {object} Listener
  * @property {(event: string, data: any) => void} frame
- * @property {(state: RunState) => void} polled how the session is doing, while the tab is hidden
+ * @property {(run: Run) => void} polled how the session is doing, while the tab is hidden
  * @property {() => Promise<void>} tick called every few seconds while the tab is visible
  * @property {(error?: unknown) => void} lost called with no error when the stream just ends
  */
@@ -55,8 +55,8 @@ export function connect(session, listener) {
     if (!signal.aborted) listener.lost();
   };
   const poll = async () => {
-    const { state } = await call(`${path}/status`);
-    if (!signal.aborted) listener.polled(state);
+    const run = await call(`${path}/status`);
+    if (!signal.aborted) listener.polled(run);
   };
 
   if (!document.hidden) repeat(session ? pollMilliseconds : retryMilliseconds, listener.tick, session !== "");

@@ -33,7 +33,7 @@ const listener = {
     view?.apply(event, data);
     if (event === "show") goTo(data);
     if (event !== "status") return;
-    showRun(data.state);
+    showRun(data);
     composer.setRunning(data.state !== "idle");
     // A run gives a session its title and its owner. The stream reports a lost connection.
     sidebar.refresh().catch(() => {});
@@ -59,7 +59,7 @@ function listed() {
   composer.setTerminal(session?.owner === "terminal");
   if (view?.session !== "" || starting) return;
   if (sidebar.sessions.length) goTo({ session: sidebar.sessions[0].id });
-  else showRun("idle");
+  else showRun({ state: "idle" });
 }
 
 /** @param {Place} place */

@@ -27,13 +27,28 @@ export function showPrompts(session, { state, queue, approval, may_approve: mayA
   const path = sessionPath(session);
   const paused = state === "idle";
   fill("queue", queue?.length ? `${path} ${paused} ${queue.map(({ id }) => id)}` : "", () => queueList(path, queue ?? [], paused));
-  fill("question", question ? `${path} ${question.id}` : "", () => {
-    return question && questionForm(question, (answer) => call(`${path}/questions/${question.id}/answer`, { answer }));
-  });
+  fill("question", question ? `${path} ${question.id}` : "", () => question && formFor(path, question));
   fill("approval", approval ? `${path} ${approval.id} ${mayApprove}` : "", () => {
     if (!approval || !mayApprove) return approval && approvalNotice(approval);
     return approvalDialog(approval, (decision) => call(`${path}/approvals/${approval.id}`, { decision }), byID("text"));
   });
+}
+
+/** @type {Map<string, {id: string, form: HTMLElement}>} each session's last question */
+const forms = new Map();
+
+/**
+ * Gives the same form for the same question, so an answer outlasts a look at another session.
+ * @param {string} path
+ * @param {Question} question
+ * @returns {HTMLElement | undefined}
+ */
+function formFor(path, question) {
+  const { id } = question;
+  if (forms.get(path)?.id !== id) {
+    forms.set(path, { id, form: questionForm(question, (answer) => call(`${path}/questions/${id}/answer`, { answer })) });
+  }
+  return forms.get(path)?.form;
 }
 
 /**

@@ -11,6 +11,7 @@ import { describe, element } from "./dom.js";
  * @property {string} [description]
  * @property {"text" | "number" | "boolean" | "choice" | "choices" | "json"} widget
  * @property {unknown[]} [options]
+ * @property {string[]} [labels] what to call each option
  * @property {boolean} required
  * @property {unknown} [default]
  */
@@ -83,7 +84,7 @@ const formats = {
   },
 
   select({ options }) {
-    const { labels, chosen } = choices("radio", options ?? [], []);
+    const { labels, chosen } = choices("radio", options ?? [], options ?? [], []);
     const group = element("div", { className: "options", role: "radiogroup", ariaLabel: "Options" }, ...labels);
     return { nodes: [group, submitRow()], read: () => chosen()[0] ?? fail("Choose one of the options.") };
   },
@@ -122,13 +123,13 @@ const fieldWidgets = {
 
   choice(field) {
     const options = field.options ?? [];
-    const items = options.map((option) => new Option(show(option), undefined, false, show(option) === show(field.default)));
+    const items = options.map((option, i) => new Option(field.labels?.[i], undefined, false, show(option) === show(field.default)));
     const select = element("select", {}, new Option("Choose…", ""), ...items);
     return { nodes: [labelled(field, select)], read: () => options[select.selectedIndex - 1] };
   },
 
   choices(field) {
-    const { labels, chosen } = choices("checkbox", field.options ?? [], Array.isArray(field.default) ? field.default : []);
+    const { labels, chosen } = choices("checkbox", field.options ?? [], field.labels ?? [], Array.isArray(field.default) ? field.default : []);
     const group = element("fieldset", {}, element("legend", {}, caption(field)), element("div", { className: "options" }, ...labels));
     return { nodes: [group], read: () => (chosen().length ? chosen() : undefined) };
   },
@@ -149,12 +150,13 @@ const fieldWidgets = {
 /**
  * @param {"radio" | "checkbox"} type
  * @param {unknown[]} options
+ * @param {string[]} names
  * @param {unknown[]} preset
  */
-function choices(type, options, preset) {
+function choices(type, options, names, preset) {
   const inputs = options.map((option) => element("input", { type, name: type, checked: preset.map(show).includes(show(option)) }));
   return {
-    labels: inputs.map((input, i) => element("label", {}, input, show(options[i]))),
+    labels: inputs.map((input, i) => element("label", {}, input, names[i])),
     chosen: () => options.filter((_, i) => inputs[i].checked),
   };
 }

@@ -10,6 +10,7 @@ import { setDrawer } from "./drawer.js";
  * @property {string} used
  * @property {number} size
  * @property {"terminal" | "companion" | "headless"} [owner]
+ * @property {"idle" | "working" | "waiting"} [state]
  * @property {string} [damage]
  */
 
@@ -113,6 +114,7 @@ export class Sidebar {
     const title = titleOf(session);
     const facts = element("small", {}, ago(session.used));
     if (damage) facts.append(element("span", { className: "damaged", title: damage }, "Damaged"));
+    else if (session.state === "waiting") facts.append(element("span", { className: "owner waiting" }, "Needs you"));
     else if (owner) facts.append(element("span", { className: "owner" }, owners[owner]));
     const label = [element("bdi", { title }, title), facts];
     const row = element("li");

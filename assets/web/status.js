@@ -1,6 +1,6 @@
 import { byID, element } from "./dom.js";
 
-/** @typedef {"idle" | "working" | "waiting"} RunState */
+/** @typedef {{state: "idle" | "working" | "waiting", ended?: string}} Run */
 
 const labels = {
   connecting: "Connecting",
@@ -11,6 +11,8 @@ const labels = {
   working: "Working",
   waiting: "Waiting for you",
   done: "Done",
+  failed: "Failed",
+  interrupted: "Stopped",
 };
 
 /** @type {keyof labels} */
@@ -25,10 +27,11 @@ export function showConnecting() {
   show("connecting");
 }
 
-/** @param {RunState} run */
-export function showRun(run) {
-  ran ||= run !== "idle";
-  show(run === "idle" && ran ? "done" : run);
+/** @param {Run} run */
+export function showRun({ state: now, ended }) {
+  ran ||= now !== "idle";
+  if (now !== "idle" || !ran) show(now);
+  else show(ended === "failed" || ended === "interrupted" ? ended : "done");
 }
 
 export function showReconnecting() {

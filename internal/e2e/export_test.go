@@ -57,8 +57,8 @@ func TestAnHTMLExportShowsTheSessionAndItsMediaByItself(t *testing.T) {
 		Has(`document.querySelectorAll("script, [style], :not(figure *):is(img, b)").length`, "0").
 		Has(`getComputedStyle(document.querySelector(".hl-keyword")).color !== getComputedStyle(document.body).color`, "true")
 
-	tab.Has(`(addEventListener("securitypolicyviolation", (e) => window.refused = e.effectiveDirective), new Image().src = "a.txt")`, "a.txt").
-		Has("window.refused", "img-src")
+	// The policy refuses a fetch, and that is the page's only fault.
+	tab.Has(`new Image().src = "a.txt"`, "a.txt").Has("window.faults", "img-src file").Has("window.faults.length = 0", "0")
 }
 
 func TestAMarkdownExportHasItsFilesBesideIt(t *testing.T) {

@@ -48,7 +48,7 @@ func TestThePageHasNothingSeriousForAxe(t *testing.T) {
 	tab := openPage(t, link).command("Runtime.evaluate", axe).Paste("shot.png", picture(100)).Previews("100").IsAccessible("a draft")
 	tab.Submit("go").Click("Answer").Sees("Port is required").IsAccessible("a form")
 	tab.Click("Port").Type("80" + kb.Enter).Sees("Needs approval").Submit("next").Sees("Queued").IsAccessible("an approval")
-	tab.Click("Allow once").Sees("Sent.", "The model refuses", "Done").IsAccessible("a transcript")
+	tab.Click("Allow once").Sees("Sent.", "The model refuses", "Failed").IsAccessible("a transcript")
 	tab.Click("Gallery").Click("Compare plot.png").Click("Compare shot.png").Counts(".pair img", 2).IsAccessible("the gallery")
 	tab.Click("Zoom plot.png").IsAccessible("a zoomed image").Type(kb.Escape)
 	tab.Click("Rename go").IsAccessible("a dialog")

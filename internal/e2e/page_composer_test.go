@@ -84,7 +84,7 @@ func TestThePageStopsARunAndResumesItsQueue(t *testing.T) {
 	tab.Submit("unwanted").Submit("wanted").Counts("#queue li", 2).Click("Remove from the queue: unwanted").Lacks("unwanted")
 	tab.Reload().Sees("Half a thought")
 
-	tab.Click("Stop").Sees("Interrupted", "The queue is paused").Focused("Message")
+	tab.Click("Stop").Sees("Interrupted", "Stopped", "The queue is paused").Focused("Message")
 	equal(t, "the times that the reply is shown", strings.Count(tab.Value("document.body.innerText"), "Half a thought"), 1)
 	tab.Click("Resume").Sees("re: wanted", "Done").Lacks("queue").Lacks("Stop")
 	equal(t, "the first run's status", only[transcript.Result](w.Journal(w.Sessions()[0]))[0].Status, transcript.Interrupted)

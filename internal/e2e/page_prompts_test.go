@@ -75,6 +75,15 @@ func TestThePageKeepsAHalfWrittenAnswerUntilAnotherTabAnswers(t *testing.T) {
 	first.Front().Sees("Whole", "Noted.").Counts(".asking", 0)
 }
 
+func TestAQuestionInAnotherSessionIsFlaggedAndKeepsItsAnswer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("ask_user", args{"format": "text", "question": "What is it called?"}))
+	tab := w.OpenCompanion().Submit("name it").Click("Your answer").Type("Half")
+	tab.Click("New session").Sees("Nothing here yet", "Needs you").Click("name it").Sees("What is it called?")
+	tab.Has(`document.querySelector(".asking textarea").value`, "Half")
+	tab.NewTab(tab.Value("location.href")).Sees("What is it called?")
+}
+
 func TestThePagesApprovalIsNotAnsweredByTyping(t *testing.T) {
 	t.Parallel()
 	ask := make(chan struct{})

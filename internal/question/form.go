@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,8 +38,10 @@ type Field struct {
 	Description string `json:"description,omitempty"`
 	Widget      Widget `json:"widget"`
 	Options     []any  `json:"options,omitempty"`
-	Required    bool   `json:"required"`
-	Default     any    `json:"default,omitempty"`
+	// Labels says what to call each of the options.
+	Labels   []string `json:"labels,omitempty"`
+	Required bool     `json:"required"`
+	Default  any      `json:"default,omitempty"`
 }
 
 // Parse gives typed text the field's type. Text that does not have it stays text,
@@ -126,12 +127,16 @@ func propertyOrder(raw json.RawMessage) (names []string) {
 func newField(name string, property *jsonschema.Schema, required bool) Field {
 	field := Field{Name: name, Label: cmp.Or(property.Title, name), Description: property.Description, Required: required}
 	_ = json.Unmarshal(property.Default, &field.Default) // most have none
-	types := slices.DeleteFunc(append([]string{property.Type}, property.Types...), func(t string) bool { return t == "" || t == "null" })
-	switch kind := strings.Join(types, " "); {
-	case len(property.Enum) > 0:
-		field.Widget, field.Options = ChoiceWidget, property.Enum
-	case kind == "array" && property.Items != nil && len(property.Items.Enum) > 0:
-		field.Widget, field.Options = ChoicesWidget, property.Items.Enum
+	property = withoutNull(property)
+	field.Options, field.Labels = optionsOf(property)
+	switch kind := kindOf(property); {
+	case len(field.Options) > 0:
+		field.Widget = ChoiceWidget
+	case kind == "array" && property.Items != nil:
+		field.Widget = JSONWidget
+		if field.Options, field.Labels = optionsOf(property.Items); len(field.Options) > 0 {
+			field.Widget = ChoicesWidget
+		}
 	case kind == "string":
 		field.Widget = TextWidget
 	case kind == "number" || kind == "integer":
@@ -144,33 +149,34 @@ func newField(name string, property *jsonschema.Schema, required bool) Field {
 	return field
 }
 
-// The validator's messages have a trail of locations and a keyword before the
-// reason, and write numbers as fractions or with six decimals.
-var (
-	trail     = regexp.MustCompile(`^(validating [^ ]*: )*(\w+: )?`)
-	location  = regexp.MustCompile(`validating /properties/([^/:]+)`)
-	longhands = regexp.MustCompile(`(\d)(/1|\.0+)\b`)
-)
+func kindOf(property *jsonschema.Schema) string {
+	types := append([]string{property.Type}, property.Types...)
+	return strings.Join(slices.DeleteFunc(types, func(t string) bool { return t == "" || t == "null" }), " ")
+}
 
-func (f *form) validate(value any) error {
-	object, ok := value.(map[string]any)
-	if !ok {
-		return errors.New("the answer must be an object with the form's fields")
+// withoutNull unwraps "this or null", which is how many generators write an optional field.
+func withoutNull(property *jsonschema.Schema) *jsonschema.Schema {
+	others := slices.DeleteFunc(slices.Concat(property.AnyOf, property.OneOf), func(s *jsonschema.Schema) bool { return s.Type == "null" })
+	if len(others) == 1 && others[0].Const == nil {
+		return others[0]
 	}
-	for _, field := range f.fields {
-		if _, given := object[field.Name]; field.Required && !given {
-			return fmt.Errorf("%s is required", field.Label)
+	return property
+}
+
+// optionsOf reads an enum, or a list of constants, which may have titles.
+func optionsOf(property *jsonschema.Schema) (options []any, labels []string) {
+	add := func(option any, title string) {
+		encoded, _ := transcript.JSON(option) // it was JSON before
+		options, labels = append(options, option), append(labels, cmp.Or(title, transcript.Answer{Answer: encoded}.Readable()))
+	}
+	for _, option := range property.Enum {
+		add(option, "")
+	}
+	for _, alternative := range slices.Concat(property.OneOf, property.AnyOf) {
+		if alternative.Const == nil {
+			return nil, nil
 		}
+		add(*alternative.Const, alternative.Title)
 	}
-	err := f.schema.Validate(object)
-	if err == nil {
-		return nil
-	}
-	reason := longhands.ReplaceAllString(trail.ReplaceAllString(err.Error(), ""), "$1")
-	if at := location.FindStringSubmatch(err.Error()); at != nil {
-		if i := slices.IndexFunc(f.fields, func(field Field) bool { return field.Name == at[1] }); i >= 0 {
-			reason = f.fields[i].Label + ": " + reason
-		}
-	}
-	return fmt.Errorf("%.300s", reason)
+	return options, labels
 }

@@ -20,6 +20,8 @@ var release = formOf(`{"$schema":"http://json-schema.org/draft-04/schema#","type
 	"dry":{"type":"boolean"},
 	"zone":{"enum":["eu","us"]},
 	"checks":{"type":"array","items":{"enum":["lint","test"]}},
+	"colour":{"oneOf":[{"const":"r","title":"Red"},{"const":2}]},
+	"note":{"anyOf":[{"type":"string","minLength":3},{"type":"null"}]},
 	"extra":{"type":"object"}}}`)
 
 func TestFieldsKeepTheSchemasOrder(t *testing.T) {
@@ -27,8 +29,10 @@ func TestFieldsKeepTheSchemasOrder(t *testing.T) {
 		{Name: "version", Label: "Version", Widget: TextWidget, Required: true},
 		{Name: "replicas", Label: "replicas", Widget: NumberWidget, Default: 2.0},
 		{Name: "dry", Label: "dry", Widget: BooleanWidget},
-		{Name: "zone", Label: "zone", Widget: ChoiceWidget, Options: []any{"eu", "us"}},
-		{Name: "checks", Label: "checks", Widget: ChoicesWidget, Options: []any{"lint", "test"}},
+		{Name: "zone", Label: "zone", Widget: ChoiceWidget, Options: []any{"eu", "us"}, Labels: []string{"eu", "us"}},
+		{Name: "checks", Label: "checks", Widget: ChoicesWidget, Options: []any{"lint", "test"}, Labels: []string{"lint", "test"}},
+		{Name: "colour", Label: "colour", Widget: ChoiceWidget, Options: []any{"r", 2.0}, Labels: []string{"Red", "2"}},
+		{Name: "note", Label: "note", Widget: TextWidget},
 		{Name: "extra", Label: "extra", Widget: JSONWidget},
 	}
 	if got := Fields(release); !reflect.DeepEqual(got, want) {
@@ -54,9 +58,12 @@ func TestAnInvalidAnswerSaysWhy(t *testing.T) {
 		{choose, `1`, "one of: red, 1"},
 		{release, `{"version":"v1","replicas":3,"checks":["lint"]}`, "<nil>"},
 		{release, `{}`, "Version is required"},
-		{release, `{"version":"1"}`, `Version: "1" does not match`},
-		{release, `{"version":"v1","replicas":0}`, "replicas: 0 is less than 1"},
-		{release, `{"version":"v1","replicas":"many"}`, "replicas: many has type"},
+		{release, `{"version":"1"}`, "Version: must match ^v"},
+		{release, `{"version":"v1","replicas":0}`, "replicas: must be at least 1"},
+		{release, `{"version":"v1","replicas":"many"}`, "replicas: must be a whole number"},
+		{release, `{"version":"v1","note":null,"colour":2}`, "<nil>"},
+		{release, `{"colour":"Red","note":"a"}`, "Version is required; colour: must be chosen from: Red, 2; note: needs at least 3 characters"},
+		{release, `{"version":"v1","extra":1}`, "extra: is not valid: 1 has type"},
 		{release, `{"version":"v1","replicas":1e999}`, "no answer"},
 		{release, `{"version":"v` + strings.Repeat("1", MaxAnswerBytes) + `"}`, "at most 32768 bytes"},
 		{release, `"v1"`, "an object"},

@@ -23,6 +23,8 @@ type Fold struct {
 	Attached []File
 	// Running is true from a user's message until its result.
 	Running bool
+	// Ended is how the last run ended.
+	Ended Status
 
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
@@ -218,6 +220,7 @@ func (f *Fold) compact(e Event, c Compaction) {
 
 func (f *Fold) endRun(e Event, r Result) Change {
 	f.Running, f.Approval, f.Question = false, nil, nil
+	f.Ended = r.Status
 	f.dropReply()
 	switch r.Status {
 	case Failed:
