@@ -11,11 +11,10 @@ import (
 	"agent/internal/transcript"
 )
 
-// testdata/format-1.db.gz is a session as format 1 wrote it, in the middle of a
-// run. Every later version must open it, and it is never regenerated: a new
-// format gets a file of its own beside it.
-func TestASessionOfFormat1OpensWhole(t *testing.T) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/format-1.db.gz")))
+// openFixture opens a session in testdata, as a release wrote it. Every later
+// version must open it, and it is never regenerated: a new format gets files of its own.
+func openFixture(t *testing.T, name string) *Session {
+	unzipped, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/"+name+".db.gz")))
 	must(t, err)
 	var data bytes.Buffer
 	_, err = data.ReadFrom(unzipped)
@@ -25,8 +24,24 @@ func TestASessionOfFormat1OpensWhole(t *testing.T) {
 	must(t, os.MkdirAll(st.dir, 0o700))
 	must(t, os.WriteFile(path, data.Bytes(), 0o600))
 	must(t, Check(path))
-	s := reopen(t, st, "fixture")
+	return reopen(t, st, "fixture")
+}
 
+func TestAnAnswerAndADraftsFileOfFormat1OpenWhole(t *testing.T) {
+	s := openFixture(t, "format-1-question")
+	span, err := s.Span(End, 10)
+	must(t, err)
+	equal(t, span.Fold().Entries[1].Card, transcript.Card{Tool: "ask_user", Subject: "Which?", State: transcript.CallRunning, Answer: "b"})
+	asked, _, err := Last[transcript.Question](s)
+	must(t, err)
+	equal(t, asked.Options, []string{"a", "b"})
+	file, err := s.File(s.Attached()[0].ID)
+	must(t, err)
+	equal(t, []string{file.Name, Digest(file.Data)}, []string{"shot.png", s.Attached()[0].SHA256})
+}
+
+func TestASessionOfFormat1OpensWhole(t *testing.T) {
+	s := openFixture(t, "format-1")
 	events := records(t, s)
 	var fold transcript.Fold
 	var types, shown []string
