@@ -11,7 +11,7 @@ import (
 )
 
 const editSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace, such as src/app.js"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
 "old_string":{"type":"string"},
 "new_string":{"type":"string"},
 "replace_all":{"type":"boolean"}

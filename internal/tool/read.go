@@ -16,7 +16,7 @@ import (
 )
 
 const readSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace, such as src/app.js"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
 "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
 "limit":{"type":"integer","minimum":0,"description":"Number of lines"}
 },"required":["path"],"additionalProperties":false}`

@@ -10,7 +10,7 @@ import (
 )
 
 const writeSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace, such as src/app.js"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
 "content":{"type":"string"}
 },"required":["path","content"],"additionalProperties":false}`
 
