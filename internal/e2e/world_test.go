@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +52,19 @@ func buildAndRun(m *testing.M) int {
 	return m.Run()
 }
 
+// noteSources looks at each of the product's files. `go test` reuses a result until
+// a file that the tests looked at changes, and cannot see what the build read.
+var noteSources = sync.OnceValue(func() error {
+	const root = "../.."
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
+			return filepath.SkipDir
+		}
+		_, _ = os.Stat(path)
+		return err
+	})
+})
+
 // world is one user: a workspace, a data folder, and a model server, which is
 // all that the product can reach from its cleared environment.
 type world struct {
@@ -62,6 +76,7 @@ type world struct {
 
 func newWorld(t testing.TB, script modeltest.Script) *world {
 	t.Helper()
+	check(t, noteSources())
 	w := &world{t: t, dir: t.TempDir(), home: t.TempDir(), model: modeltest.Serve(t, script)}
 	races := t.TempDir()
 	w.env = []string{
