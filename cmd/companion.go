@@ -24,7 +24,7 @@ func newCompanion(g *globals) *cobra.Command {
 	o := &companionOptions{globals: g}
 	c := &cobra.Command{
 		Use:   "companion",
-		Short: "Show the workspace's deliveries in a browser",
+		Short: "Open the workspace's sessions and their media in a browser",
 		Long: `Print the companion's link and open it in a browser. With a TUI running in the
 workspace, that process serves the page; otherwise this one does, until stopped.`,
 		Example: `  agent companion
