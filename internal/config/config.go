@@ -27,6 +27,12 @@ type Config struct {
 	Model       string
 	Permissions Permissions
 	Companion   Companion
+	// Profile names the default profile, and is empty when none is set.
+	Profile string
+	// Profiles are the user's own, by name.
+	Profiles map[string]Profile
+	// MCP lists the enabled servers, by name.
+	MCP []MCPServer
 
 	file   document
 	getenv func(string) string

@@ -86,7 +86,7 @@ func (p providerTable) check(name string) (key []string, problem string) {
 	if name == "" || strings.Contains(name, "/") {
 		return nil, "must have a name, with no slash in it"
 	}
-	if p.API != "" && p.API != chatAPI {
+	if p.API != "" && p.API != ChatAPI {
 		return []string{"api"}, `must be "chat" (Chat Completions), the only API of this version`
 	}
 	if p.KeyEnv != "" && !matches(`^[A-Za-z_]\w*$`, p.KeyEnv) {

@@ -12,6 +12,22 @@ import (
 var ErrNoModel = errors.New("no model is set: pass --model PROVIDER/MODEL (such as " + exampleModel +
 	"), set AGENT_MODEL or `model` in config.toml, or try `agent --demo`")
 
+// The APIs that a provider can speak.
+const (
+	ChatAPI      = "chat"      // Chat Completions
+	MessagesAPI  = "anthropic" // Anthropic's Messages
+	ResponsesAPI = "responses" // OpenAI's Responses
+	GeminiAPI    = "gemini"    // generateContent
+)
+
+// Efforts are the settings for how much a model reasons, from the least.
+var Efforts = []string{"off", "low", "medium", "high", "max"}
+
+// Price is in US dollars for a million tokens.
+type Price struct {
+	Input, Output, CacheRead, CacheWrite float64
+}
+
 // Endpoint is all that an adapter needs to reach one model.
 type Endpoint struct {
 	// Name is PROVIDER/MODEL.
@@ -26,9 +42,21 @@ type Endpoint struct {
 	Key string
 	// KeyEnv names the variable that Key is read from, if there is one.
 	KeyEnv string
-	// ContextWindow is 0, and Images nil, unless the config sets them.
+	// Effort is one of Efforts, or empty for the model's usual one.
+	Effort string
+
+	// These are zero or nil while unknown. The config sets them, and then the
+	// catalogue those that it left.
 	ContextWindow int
+	MaxOutput     int
 	Images        *bool
+	Price         *Price
+	// Reasons says whether the model can reason.
+	Reasons *bool
+	// Levels are the provider's own names of the efforts that the model takes. A
+	// reasoning model with none takes a budget of tokens.
+	Levels []string
+
 	// StreamTimeout is the longest that the server may stay silent.
 	StreamTimeout time.Duration
 }
@@ -63,7 +91,7 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 		Name:          name,
 		Provider:      providerName,
 		ID:            id,
-		API:           chatAPI,
+		API:           ChatAPI,
 		BaseURL:       base,
 		Key:           key,
 		KeyEnv:        p.keyEnv,

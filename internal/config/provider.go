@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	chatAPI      = "chat"
 	exampleModel = "ollama/qwen3"
 	exampleURL   = "http://localhost:8080/v1"
 	wantURL      = "must be an http or https URL with no password or query, such as " + exampleURL

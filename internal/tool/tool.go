@@ -19,6 +19,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
+	// Parallel lets a call run beside its neighbours in a reply that have it too.
+	Parallel bool
 	// Prepare checks the call's arguments against Schema, and returns what the
 	// call would do. Its error is the result that the model gets.
 	Prepare func(ctx context.Context, call Call) (*Action, error)
@@ -55,7 +57,7 @@ type Edit struct {
 type Result struct {
 	// Text is valid UTF-8 of at most 50 KiB.
 	Text string
-	// Media is for the model to look at, as it was on disk.
+	// Media is stored with the result. The model gets what it can take of it.
 	Media []media.Attachment
 }
 

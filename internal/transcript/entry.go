@@ -57,6 +57,10 @@ type Card struct {
 	Diff    string `json:"diff,omitempty"`
 	// Answer is the user's, to a question.
 	Answer string `json:"answer,omitempty"`
+	// Task is the Actor of the subagent that the call started, and Progress one
+	// line on how far that has come.
+	Task     string `json:"task,omitempty"`
+	Progress string `json:"progress,omitempty"`
 }
 
 // afterEveryCall places an entry behind all else that belongs to a record.

@@ -117,6 +117,8 @@ var decoders = map[string]func([]byte) (Body, error){
 	MediaRefused{}.Type(): decode[MediaRefused],
 	Notice{}.Type():       decode[Notice],
 	Result{}.Type():       decode[Result],
+	Setting{}.Type():      decode[Setting],
+	Task{}.Type():         decode[Task],
 	Delta{}.Type():        decode[Delta],
 	BacklogDone{}.Type():  decode[BacklogDone],
 }

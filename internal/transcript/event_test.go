@@ -9,18 +9,19 @@ import (
 
 func TestEveryEventSurvivesJSON(t *testing.T) {
 	files := []File{{"f", "a.png", "image/png", 9, "00", &File{ID: "g"}}}
-	anchor, usage, raw := Anchor{2, 1}, Usage{3, 2, 1}, json.RawMessage(`{"a":"b < c && d"}`)
+	anchor, usage, window, raw := Anchor{2, 1}, Usage{4, 3, 2, 1, 0.25}, Context{7, 9}, json.RawMessage(`{"a":"b < c && d"}`)
 	bodies := []Body{
 		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}}, Queued{"m", "t", files, FromScript, "k", nil}, Withdrawn{"m"},
-		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, true},
+		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
-		Decision{"a", AllowSession, []string{"shell(ls)"}}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00"}},
-		ToolResult{anchor, "edit", CallOK, "t", files, "diff"},
+		Decision{"a", AllowSession, []string{"shell(ls)"}}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
+		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}},
+		Setting{"p/m", "low", "build"}, Task{anchor, "name", "t", "reviewer"},
 		Delivery{"d", WebChannel, "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC()},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t"},
-		Result{Failed, "why", "s", "m", "t", []string{"d"}, usage}, Delta{true, "t", "r"}, BacklogDone{},
+		Compaction{"s", 5, usage, window}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t"},
+		Result{Failed, "why", "s", "m", "t", []string{"d"}, usage, usage, window}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {
 		t.Fatalf("%d of the %d types are tried", len(bodies), len(decoders))

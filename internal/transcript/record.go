@@ -1,6 +1,9 @@
 package transcript
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // Source says where a message came from.
 type Source string
@@ -54,6 +57,7 @@ type Assistant struct {
 	Reasoning []Reasoning `json:"reasoning,omitempty"`
 	Calls     []Call      `json:"calls,omitempty"`
 	Usage     Usage       `json:"usage,omitzero"`
+	Context   Context     `json:"context,omitzero"`
 	// Interrupted marks the part of a reply that arrived before its run ended.
 	Interrupted bool `json:"interrupted,omitempty"`
 }
@@ -75,20 +79,6 @@ type Call struct {
 	Invalid string `json:"invalid,omitempty"`
 	// Data is what the provider needs back with the call, in its adapter's shape.
 	Data json.RawMessage `json:"data,omitempty"`
-}
-
-// Usage counts tokens. InputTokens includes CachedTokens.
-type Usage struct {
-	InputTokens  int `json:"input_tokens"`
-	OutputTokens int `json:"output_tokens"`
-	CachedTokens int `json:"cached_tokens"`
-}
-
-// Add counts other's tokens too.
-func (u *Usage) Add(other Usage) {
-	u.InputTokens += other.InputTokens
-	u.OutputTokens += other.OutputTokens
-	u.CachedTokens += other.CachedTokens
 }
 
 // Anchor names a call by its Assistant record and its position there. A call's
@@ -152,6 +142,8 @@ type Edit struct {
 	// Before is nil when the tool creates the file.
 	Before      *File  `json:"before,omitempty"`
 	AfterSHA256 string `json:"after_sha256"`
+	// Withheld says that the earlier content held a key, and so was not kept.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // State is how far a call has come.
@@ -177,6 +169,15 @@ type ToolResult struct {
 	Text   string `json:"text"`
 	Files  []File `json:"files,omitempty"`
 	Diff   string `json:"diff,omitempty"`
+	// Instructions are those of the folders that the call was the first to enter.
+	// They go to the model too.
+	Instructions []Instructions `json:"instructions,omitempty"`
+}
+
+// Instructions is the text of an AGENTS.md.
+type Instructions struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
 }
 
 // The built-in channels.
@@ -218,6 +219,8 @@ type Compaction struct {
 	Summary string `json:"summary"`
 	Through uint64 `json:"through"`
 	Usage   Usage  `json:"usage,omitzero"`
+	// Context is an estimate of what is left in the window.
+	Context Context `json:"context,omitzero"`
 }
 
 // MediaRefused records that a model's server would not take these files. From
@@ -253,7 +256,31 @@ type Result struct {
 	// Text is the run's last reply.
 	Text       string   `json:"text"`
 	Deliveries []string `json:"deliveries"`
-	Usage      Usage    `json:"usage"`
+	// Usage is the run's, its subagents included, and SessionUsage that of all runs so far.
+	Usage        Usage   `json:"usage"`
+	SessionUsage Usage   `json:"session_usage,omitzero"`
+	Context      Context `json:"context,omitzero"`
+}
+
+// Setting is the user's choice for the runs that follow. An empty field has no choice.
+type Setting struct {
+	Model   string `json:"model,omitempty"`
+	Effort  string `json:"effort,omitempty"`
+	Profile string `json:"profile,omitempty"`
+}
+
+// Over returns s, with what it leaves open taken from other.
+func (s Setting) Over(other Setting) Setting {
+	return Setting{cmp.Or(s.Model, other.Model), cmp.Or(s.Effort, other.Effort), cmp.Or(s.Profile, other.Profile)}
+}
+
+// Task starts a subagent, whose records all have this one's Actor. It ends with
+// the result of the call at Anchor.
+type Task struct {
+	Anchor  Anchor `json:"anchor"`
+	Name    string `json:"name"`
+	Prompt  string `json:"prompt"`
+	Profile string `json:"profile,omitempty"`
 }
 
 func (User) Type() string         { return "user" }
@@ -269,3 +296,5 @@ func (Compaction) Type() string   { return "compaction" }
 func (MediaRefused) Type() string { return "media_refused" }
 func (Notice) Type() string       { return "notice" }
 func (Result) Type() string       { return "result" }
+func (Setting) Type() string      { return "setting" }
+func (Task) Type() string         { return "task" }

@@ -1,0 +1,14 @@
+package config
+
+// Profile is a [profiles.NAME] table.
+type Profile struct {
+	// Description tells a model what to give a subagent of this profile.
+	Description  string `toml:"description"`
+	Instructions string `toml:"instructions"`
+	Model        string `toml:"model"`
+	Effort       string `toml:"effort"`
+	// Tools are the names of the tools, in which * stands for anything. Nil is every tool.
+	Tools []string `toml:"tools"`
+	// Project, if false, leaves out the workspace's path, instructions and skills.
+	Project *bool `toml:"project"`
+}
