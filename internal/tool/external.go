@@ -1,0 +1,17 @@
+package tool
+
+import "os/exec"
+
+// Bound makes any text fit for a Result. What does not fit is saved in OutputDir.
+func (env Env) Bound(text string) string {
+	out := &output{dir: env.OutputDir}
+	_, _ = out.Write([]byte(text)) // It never fails.
+	return out.finish()
+}
+
+// Clip keeps about limit bytes from the two ends of text.
+func Clip(text string, limit int) string { return clipMiddle(text, limit) }
+
+// StartGroup starts cmd, which has a context, away from the terminal and so
+// that nothing it starts outlives this process. Kill must be called.
+func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) { return startGroup(cmd) }

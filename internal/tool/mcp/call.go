@@ -1,0 +1,81 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent/internal/policy"
+	"agent/internal/tool"
+	"agent/internal/transcript"
+)
+
+// tool makes an offer callable. The server checks the arguments, since it alone
+// knows which dialect its schema is in.
+func (srv *server) tool(o offer, env tool.Env) tool.Tool {
+	o.Prepare = func(_ context.Context, call tool.Call) (*tool.Action, error) {
+		arguments := bytes.TrimSpace(call.Arguments)
+		if len(arguments) == 0 || string(arguments) == "null" {
+			arguments = []byte("{}")
+		}
+		var pretty bytes.Buffer
+		if json.Indent(&pretty, arguments, "", "  ") != nil || arguments[0] != '{' {
+			return nil, errors.New("invalid arguments: not a JSON object")
+		}
+		title := fmt.Sprintf("Call %s on the MCP server %s", tool.Clip(o.remote, 128), srv.Name)
+		return &tool.Action{
+			Needs:   []policy.Access{{Tool: o.Name}},
+			Preview: transcript.Preview{Title: transcript.Line(title), Text: pretty.String()},
+			Run: func(ctx context.Context) (tool.Result, error) {
+				answer, err := srv.call(ctx, o.remote, arguments)
+				if err != nil {
+					return tool.Result{}, err
+				}
+				result, hide := resultOf(o.remote, answer), srv.secrets.certain
+				if answer.IsError {
+					err, hide = errors.New("the tool reported an error"), srv.secrets.possible
+				} else {
+					result.Text = cmp.Or(result.Text, "(no output)")
+				}
+				result.Text = env.Bound(hide.Replace(result.Text))
+				return result, err
+			},
+		}, nil
+	}
+	return o.Tool
+}
+
+// call is never repeated here, since a call that failed may have had its effect.
+func (srv *server) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
+	v := srv.current()
+	s := v.session
+	if s == nil {
+		return nil, fmt.Errorf("the MCP server %s is not running: %s", srv.Name, cmp.Or(v.problem, "it is starting again"))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, srv.Timeout,
+		fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
+	defer cancel()
+	answer, err := s.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+	switch {
+	case err == nil:
+		return answer, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, io.EOF), errors.Is(err, sdk.ErrConnectionClosed), errors.Is(err, sdk.ErrSessionMissing):
+		// The cause is known once the session has been cleared away.
+		select {
+		case <-s.over:
+		case <-ctx.Done():
+		}
+	}
+	if errors.Is(err, sdk.ErrSessionMissing) {
+		return nil, fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
+	}
+	return nil, fmt.Errorf("the call to the MCP server %s failed: %s", srv.Name, srv.secrets.line(s.link.explain(err).Error()))
+}

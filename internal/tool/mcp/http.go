@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent/internal/config"
+)
+
+// endpoint is a server that is a URL.
+type endpoint struct {
+	sdk.StreamableClientTransport
+	url     *url.URL
+	headers map[string]string
+	base    *http.Transport
+	// life bounds every request, even those that the SDK detaches from its caller.
+	life context.Context
+	end  context.CancelFunc
+	// status answered the latest message.
+	status atomic.Int32
+}
+
+func newEndpoint(c config.MCPServer) (*endpoint, error) {
+	u, err := url.Parse(c.URL)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("it needs a command, or a url that starts with http:// or https://")
+	}
+	e := &endpoint{url: u, headers: c.Headers, base: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+	e.life, e.end = context.WithCancel(context.Background())
+	e.Endpoint, e.HTTPClient, e.MaxEventSize = c.URL, &http.Client{Transport: e}, maxMessageBytes
+	return e, nil
+}
+
+// RoundTrip adds the headers. It follows no redirect to another origin, which
+// would get them, the session's id and a call's arguments.
+func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != e.url.Scheme || !strings.EqualFold(req.URL.Host, e.url.Host) {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, fmt.Errorf("it redirects to %s://%s; if you trust that, put it in the url", req.URL.Scheme, req.URL.Host)
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	unbind := context.AfterFunc(e.life, cancel)
+	release := func() {
+		unbind()
+		cancel()
+	}
+	req = req.Clone(ctx)
+	for name, value := range e.headers {
+		req.Header.Set(name, value)
+	}
+	resp, err := e.base.RoundTrip(req)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	if req.Method == http.MethodPost {
+		e.status.Store(int32(resp.StatusCode))
+	}
+	// The SDK bounds each event of a stream, and reads any other body whole.
+	if resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
+	}
+	resp.Body = body{resp.Body, release}
+	return resp, nil
+}
+
+// body calls release when it is closed.
+type body struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b body) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+func (e *endpoint) hangUp() {
+	e.end()
+	e.base.CloseIdleConnections()
+}
+
+func (e *endpoint) explain(err error) error {
+	var request *url.Error
+	switch status := int(e.status.Load()); {
+	case errors.Is(err, sdk.ErrSessionMissing):
+		return errExpired
+	case errors.As(err, &request):
+		// Its own text quotes the URL.
+		return fmt.Errorf("cannot reach %s: %w", e.url.Host, request.Err)
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fmt.Errorf("%s answered %d %s; check the token in its headers", e.url.Host, status, http.StatusText(status))
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		return fmt.Errorf("%s answered %d %s; the url must be a streamable HTTP endpoint, which often ends in /mcp",
+			e.url.Host, status, http.StatusText(status))
+	}
+	return err
+}

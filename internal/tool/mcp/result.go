@@ -1,0 +1,127 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gabriel-vasile/mimetype"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent/internal/media"
+	"agent/internal/tool"
+)
+
+// reply gathers the parts of a call's answer.
+type reply struct {
+	// stem starts the name of each file.
+	stem  string
+	lines []string
+	media []media.Attachment
+	// structured is the structured content, until a part turns out to repeat it.
+	structured []byte
+}
+
+// resultOf turns an answer into text, of any length, and files.
+func resultOf(name string, answer *sdk.CallToolResult) tool.Result {
+	r := reply{stem: fmt.Sprintf("%.64s", plain(name))}
+	if answer.StructuredContent != nil {
+		r.structured = encode(answer.StructuredContent)
+	}
+	for _, content := range answer.Content {
+		switch c := content.(type) {
+		case *sdk.TextContent:
+			r.addText(c.Text)
+		case *sdk.ImageContent:
+			r.addFile(c.Data)
+		case *sdk.AudioContent:
+			r.addFile(c.Data)
+		case *sdk.ResourceLink:
+			r.note("Link: %s", strings.Join(strings.Fields(strings.Join([]string{c.URI, c.Name, c.MIMEType, c.Description}, " ")), " "))
+		case *sdk.EmbeddedResource:
+			r.addResource(c.Resource)
+		default:
+			r.note("A part of an unknown kind is left out")
+		}
+	}
+	if r.structured != nil {
+		r.lines = append(r.lines, string(r.structured))
+	}
+	return tool.Result{Text: strings.Join(r.lines, "\n"), Media: r.media}
+}
+
+func encode(value any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It came from JSON.
+	return bytes.TrimSpace(text.Bytes())
+}
+
+func (r *reply) note(format string, args ...any) {
+	r.lines = append(r.lines, "["+fmt.Sprintf(format, args...)+"]")
+}
+
+// addText drops structured content that is the same JSON, or that only wraps
+// the text in a field, as most servers' does.
+func (r *reply) addText(text string) {
+	r.lines = append(r.lines, text)
+	if r.structured == nil {
+		return
+	}
+	const wrapperBytes = len(`{"content":}`)
+	var value any
+	quoted := encode(text)
+	if json.Unmarshal([]byte(text), &value) == nil && bytes.Equal(encode(value), r.structured) ||
+		len(r.structured) <= len(quoted)+wrapperBytes && bytes.Contains(r.structured, quoted) {
+		r.structured = nil
+	}
+}
+
+func (r *reply) addResource(resource *sdk.ResourceContents) {
+	if resource == nil {
+		return
+	}
+	r.note("Resource: %s", tool.Clip(resource.URI, 500))
+	switch {
+	case len(resource.Blob) == 0:
+		r.addText(resource.Text)
+	case utf8.Valid(resource.Blob) && !bytes.Contains(resource.Blob, []byte{0}) && !slices.Contains(media.Model.Types, media.TypeOf(resource.Blob)):
+		r.addText(string(resource.Blob))
+	default:
+		r.addFile(resource.Blob)
+	}
+}
+
+// addFile takes a file for what its bytes are, whatever the server calls it.
+func (r *reply) addFile(data []byte) {
+	if len(data) > 0 && bytes.Contains(r.structured, base64.StdEncoding.AppendEncode(nil, data[:min(len(data), 48)])) {
+		r.structured = nil
+	}
+	file := media.File{Name: r.stem, Type: media.TypeOf(data), Data: data}
+	if len(r.media) > 0 {
+		file.Name += fmt.Sprintf("-%d", len(r.media)+1)
+	}
+	if kind := mimetype.Lookup(file.Type); kind != nil {
+		file.Name += kind.Extension()
+	}
+	limits, files := media.Delivery, []media.File{file}
+	limits.Types = slices.Compact(slices.Sorted(slices.Values(slices.Concat(limits.Types, media.Model.Types))))
+	for _, earlier := range r.media {
+		files = append(files, earlier.File)
+	}
+	attachment, err := media.Attachment{File: file}, limits.Check(files)
+	if err == nil && slices.Contains(media.Model.Types, file.Type) {
+		attachment, err = media.Attach(file)
+	}
+	if err != nil {
+		r.note("A file is left out: %v", err)
+		return
+	}
+	r.media = append(r.media, attachment)
+	r.note("Attached: %s, %s, %s", file.Name, file.Type, media.Size(int64(len(data))))
+}

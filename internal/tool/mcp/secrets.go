@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"agent/internal/config"
+	"agent/internal/tool"
+	"agent/internal/transcript"
+)
+
+// secrets hides what a server was configured with, which it may well repeat.
+type secrets struct {
+	// possible hides every value but the shortest, and is for messages.
+	possible *strings.Replacer
+	// certain hides only what is named as a credential. It is for results,
+	// where a value such as a folder's path has to come through.
+	certain *strings.Replacer
+}
+
+func secretsOf(c config.MCPServer) secrets {
+	var possible, certain []string
+	add := func(name, value string) {
+		values := []string{value, url.QueryEscape(value)}
+		if _, token, ok := strings.Cut(value, " "); ok { // as in "Bearer TOKEN"
+			values = append(values, token)
+		}
+		possible = append(possible, values...)
+		if namesCredential(name) {
+			certain = append(certain, values...)
+		}
+	}
+	addURL := func(text string) {
+		u, err := url.Parse(text)
+		if err != nil || u.Host == "" {
+			return
+		}
+		password, _ := u.User.Password()
+		add("password", cmp.Or(password, u.User.Username()))
+		for name, values := range u.Query() {
+			for _, value := range values {
+				add(name, value)
+			}
+		}
+		for segment := range strings.SplitSeq(u.Path, "/") {
+			add("", segment)
+		}
+	}
+	for _, variable := range c.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		add(name, value)
+		addURL(value)
+	}
+	for name, value := range c.Headers {
+		add(name, value)
+	}
+	addURL(c.URL)
+	return secrets{possible: hider(possible, 6), certain: hider(certain, 8)}
+}
+
+func namesCredential(name string) bool {
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(name), word)
+	})
+}
+
+// hider hides the values of at least shortest bytes, a longer before its part.
+func hider(values []string, shortest int) *strings.Replacer {
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, value := range values {
+		if len(value) >= shortest {
+			pairs = append(pairs, value, "[hidden]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// line makes a message one short, printable line without secrets.
+func (s secrets) line(message string) string {
+	return tool.Clip(transcript.Line(s.possible.Replace(message)), 400)
+}

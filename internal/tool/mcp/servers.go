@@ -1,0 +1,190 @@
+// Package mcp offers the tools of Model Context Protocol servers, over stdio
+// and streamable HTTP.
+//
+// Each server has one goroutine, which connects, keeps the list of tools
+// current and cleans up. Whatever goes wrong with a server ends in its Status
+// and costs its tools, nothing more.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"agent/internal/config"
+	"agent/internal/tool"
+)
+
+const (
+	// maxTools leaves room for the built-in tools within OpenAI's 128.
+	maxTools       = 100
+	defaultTimeout = 2 * time.Minute
+)
+
+// Options is what all servers share.
+type Options struct {
+	// Workspace is a command's directory, and the root that a server is told of.
+	Workspace string
+	// Environ is the environment of commands, which holds no key.
+	Environ []string
+	Version string
+}
+
+// State says whether a server's tools can be called.
+type State string
+
+// The states of a server.
+const (
+	Starting State = "starting"
+	Ready    State = "ready"
+	Failed   State = "failed"
+)
+
+// Status describes one server.
+type Status struct {
+	Name  string
+	State State
+	// Tools has the names that the model and the rules use.
+	Tools []string
+	// Problem is one printable line, without the server's name. It says why a
+	// server failed, that a starting one is late, or what a ready one leaves out.
+	Problem string
+}
+
+// Servers is the configured servers. Goroutines can share it.
+type Servers struct {
+	options Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	wg      sync.WaitGroup
+	servers []*server
+
+	// mu guards changed and each server's view, stop and done.
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+// Start starts the servers in the background. Close must be called.
+func Start(servers []config.MCPServer, o Options) *Servers {
+	s := &Servers{options: o, changed: make(chan struct{})}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	prefixes := serverPrefixes(servers)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range servers {
+		c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+		srv := &server{MCPServer: c, owner: s, prefix: prefixes[c.Name], secrets: secretsOf(c)}
+		s.servers = append(s.servers, srv)
+		s.launch(srv)
+	}
+	return s
+}
+
+// launch runs srv once its previous run has ended. The caller holds mu.
+func (s *Servers) launch(srv *server) {
+	previous, done := srv.done, make(chan struct{})
+	ctx, stop := context.WithCancel(s.ctx)
+	srv.view, srv.stop, srv.done = view{state: Starting}, stop, done
+	s.wg.Go(func() {
+		defer close(done)
+		defer stop()
+		if previous != nil {
+			<-previous
+		}
+		srv.run(ctx)
+	})
+}
+
+// announce wakes those who wait for a change. The caller holds mu.
+func (s *Servers) announce() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// Tools returns the tools of the servers that are ready, in the order of the
+// servers and then by name. It first waits for those that are starting, each
+// until its Wait has passed since its start.
+func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
+	views, changed := s.snapshot()
+	for ctx.Err() == nil && slices.ContainsFunc(views, view.awaited) {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-s.ctx.Done():
+			return nil
+		}
+		views, changed = s.snapshot()
+	}
+	var tools []tool.Tool
+	for i, v := range views {
+		for _, o := range v.offers {
+			tools = append(tools, s.servers[i].tool(o, env))
+		}
+	}
+	return tools
+}
+
+// Status describes each server, in the order given to Start.
+func (s *Servers) Status() []Status {
+	views, _ := s.snapshot()
+	all := make([]Status, len(views))
+	for i, v := range views {
+		all[i] = Status{Name: s.servers[i].Name, State: v.state, Problem: v.problem}
+		for _, o := range v.offers {
+			all[i].Tools = append(all[i].Tools, o.Name)
+		}
+	}
+	return all
+}
+
+// Changed is closed at the next change of Status. Call it before Status, so as
+// to miss none.
+func (s *Servers) Changed() <-chan struct{} {
+	_, changed := s.snapshot()
+	return changed
+}
+
+// snapshot returns each server's view, cut to maxTools among them all.
+func (s *Servers) snapshot() ([]view, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	views, room := make([]view, len(s.servers)), maxTools
+	for i, srv := range s.servers {
+		v := srv.view
+		if len(v.offers) > room {
+			v.offers = v.offers[:room]
+			v.problem = fmt.Sprintf("only %d of its tools are offered, since all servers together may have %d", room, maxTools)
+		}
+		views[i], room = v, room-len(v.offers)
+	}
+	return views, s.changed
+}
+
+// Restart stops a server and starts it again, in the background.
+func (s *Servers) Restart(name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.IndexFunc(s.servers, func(srv *server) bool { return srv.Name == name })
+	if i < 0 {
+		return fmt.Errorf("no MCP server is named %q; a server is an [mcp.NAME] table in the config", name)
+	}
+	if s.ctx.Err() != nil {
+		return errors.New("the MCP servers have been closed")
+	}
+	s.servers[i].stop()
+	s.launch(s.servers[i])
+	s.announce()
+	return nil
+}
+
+// Close stops all servers at once, and waits until they have gone.
+func (s *Servers) Close() {
+	s.mu.Lock()
+	s.cancel()
+	s.mu.Unlock()
+	s.wg.Wait()
+}
