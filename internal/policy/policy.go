@@ -15,6 +15,7 @@ const (
 	read  = "read"
 	edit  = "edit"
 	shell = "shell"
+	fetch = "fetch"
 )
 
 // Access is one thing that a call needs to be permitted.
@@ -22,8 +23,8 @@ type Access struct {
 	// Tool is "read" for whatever reads a file, "edit" for whatever changes one,
 	// and otherwise the tool's name.
 	Tool string
-	// Subject is the path, the command or the channel, if there is one. A path
-	// has its links resolved and is slash-separated: relative inside the
+	// Subject is the path, the command, the URL or the channel, if there is one.
+	// A path has its links resolved and is slash-separated: relative inside the
 	// workspace, and absolute outside it.
 	Subject string
 	// Named is the path in the same form, but before its links were resolved. It
@@ -116,6 +117,8 @@ func (p *Policy) denial(need Access) (rule, bool) {
 				command = parseScript(need.Subject)
 			}
 			denied = command.deniedBy(r.subject)
+		case need.Tool == fetch:
+			denied = r.url.deny(need.Subject)
 		default:
 			denied = r.subject.match(need.Subject)
 		}
@@ -143,6 +146,8 @@ func (p *Policy) allows(need Access) bool {
 			return true
 		case need.Tool == read, need.Tool == edit:
 			return r.paths.allow(need)
+		case need.Tool == fetch:
+			return r.url.allow(need.Subject)
 		}
 		return r.subject.match(need.Subject)
 	})
@@ -157,6 +162,9 @@ func allowedByDefault(need Access) bool {
 		return need.Subject == ""
 	case "channel_list", "todo", "skill", "task":
 		return true
+	case "job":
+		// It only touches commands that were permitted.
+		return true
 	}
 	return false
 }
@@ -170,6 +178,10 @@ func grant(need Access) string {
 		return need.Tool
 	case need.Tool == read, need.Tool == edit:
 		return need.Tool + "(" + escapePath(need.Subject) + ")"
+	case need.Tool == fetch:
+		if u, err := ParseURL(need.Subject); err == nil {
+			return "fetch(" + u.Scheme + "://" + u.Host + "/*)"
+		}
 	}
 	return need.Tool + "(" + escapeWildcard(need.Subject) + ")"
 }

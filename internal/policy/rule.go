@@ -11,19 +11,20 @@ import (
 var (
 	toolNames = []string{
 		read, "write", edit, shell, "grep", "glob", "channel_list", "channel_send", "channel_action",
-		"ask_user", "task", "todo", "fetch", "skill", "job",
+		"ask_user", "task", "todo", fetch, "skill", "job",
 	}
 	aliases = map[string]string{"write": edit, "grep": read, "glob": read}
 	mcpName = regexp.MustCompile(`^mcp__[\w*-]+$`)
 )
 
 // rule is a parsed rule. Unless it is bare, it has paths if it is for read or
-// edit, and otherwise a subject.
+// edit, a url if it is for fetch, and otherwise a subject.
 type rule struct {
 	text    string
 	tool    wildcard
 	bare    bool
 	paths   pathPatterns
+	url     urlPattern
 	subject wildcard
 }
 
@@ -62,6 +63,9 @@ func parseRule(text string) (rule, error) {
 		r.paths, err = parsePaths(pattern)
 	case name == shell:
 		r.subject = parseWildcard(strings.Trim(pattern, blanks))
+		r.bare = pattern == "*"
+	case name == fetch:
+		r.url, err = parseURLPattern(pattern)
 		r.bare = pattern == "*"
 	default:
 		r.subject = parseWildcard(pattern)
