@@ -66,7 +66,7 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 		return action, nil
 	}
 	return []Tool{
-		define("channel_list", `{"type":"object","properties":{},"additionalProperties":false}`, list),
+		parallel(define("channel_list", `{"type":"object","properties":{},"additionalProperties":false}`, list)),
 		define("channel_send", sendSchema, send),
 	}
 }

@@ -18,12 +18,12 @@ import (
 // Workspace returns the tools that work on files and run commands.
 func Workspace(env Env) []Tool {
 	return []Tool{
-		define("read", readSchema, env.read),
+		parallel(define("read", readSchema, env.read)),
 		define("write", writeSchema, env.write),
 		define("edit", editSchema, env.edit),
 		define("shell", shellSchema, env.shell),
-		define("grep", grepSchema, env.grep),
-		define("glob", globSchema, env.glob),
+		parallel(define("grep", grepSchema, env.grep)),
+		parallel(define("glob", globSchema, env.glob)),
 	}
 }
 
@@ -55,6 +55,12 @@ func define[A any](name, schema string, prepare func(ctx context.Context, call C
 			return prepare(ctx, call, args)
 		},
 	}
+}
+
+// parallel marks a tool that changes nothing and shares no state between calls.
+func parallel(t Tool) Tool {
+	t.Parallel = true
+	return t
 }
 
 var validatorNoise = strings.NewReplacer("validating root: ", "", "validating /properties/", "", ": type: ", ": ")

@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -19,10 +20,14 @@ const (
 	maxSavedBytes = 64 << 20
 )
 
+var errSavedEnough = errors.New("the command has used up its room on disk")
+
 // output takes any amount of a command's output in bounded memory. It keeps the
 // two ends and, once they are not all of it, saves it to a file in dir.
 type output struct {
-	dir        string
+	dir string
+	// spent is how much of maxSavedBytes went to earlier output of the same command.
+	spent      int64
 	head, tail []byte
 	total      int64
 
@@ -46,14 +51,17 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 func (o *output) save(p []byte) {
+	if o.spent >= maxSavedBytes {
+		o.saveErr = errSavedEnough
+	}
 	if o.file == nil && o.saveErr == nil {
 		if o.saveErr = os.MkdirAll(o.dir, 0o700); o.saveErr == nil {
-			o.file, o.saveErr = os.CreateTemp(o.dir, "shell-*.txt")
+			o.file, o.saveErr = os.CreateTemp(o.dir, "output-*.txt")
 		}
 		o.save(o.head)
 		o.save(o.tail)
 	}
-	if room := maxSavedBytes - o.saved; room > 0 && o.saveErr == nil {
+	if room := maxSavedBytes - o.spent - o.saved; room > 0 && o.saveErr == nil {
 		var n int
 		n, o.saveErr = o.file.Write(p[:min(int64(len(p)), room)])
 		o.saved += int64(n)
@@ -83,6 +91,13 @@ func (o *output) finish() string {
 	}
 	cut := media.Size(o.total - int64(len(head)+len(tail)))
 	return onlyText(fmt.Appendf(nil, "%s\n[%s of output is cut here. %s]\n%s", head, cut, o.whereSaved(), tail))
+}
+
+// bounded returns text as a result, cut and saved as a command's output is.
+func (env Env) bounded(text string) string {
+	out := &output{dir: env.OutputDir}
+	_, _ = out.Write([]byte(text))
+	return out.finish()
 }
 
 func (o *output) whereSaved() string {

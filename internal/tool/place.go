@@ -184,7 +184,7 @@ func fileError(shown string, err error) error {
 // the user an approval, but nothing is told about a path that is denied.
 func (env Env) reading(p place, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
 	action := &Action{Preview: transcript.Preview{Title: title}}
-	if !env.isOutput(p) {
+	if !env.isOutput(p) && !env.isOfSkill(p) {
 		action.Needs = []policy.Access{p.access("read")}
 	}
 	if env.Policy.Judge(action.Needs...).Effect != policy.Deny {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func (env Env) read(_ context.Context, _ Call, args readArgs) (*Action, error) {
 		n, _ := f.ReadAt(head, 0) // The read proper reports a failure.
 		kind := media.TypeOf(head[:n])
 		if slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown))) {
-			return env.readMedia(p, f)
+			return env.readMedia(p.shown, f)
 		}
 		text, err := numberLines(ctx, f, max(args.Offset, 1), cmp.Or(args.Limit, readLines))
 		switch {
@@ -68,19 +67,19 @@ func (env Env) read(_ context.Context, _ Call, args readArgs) (*Action, error) {
 	})
 }
 
-func (env Env) readMedia(p place, f *os.File) (Result, error) {
-	file, err := media.Model.Read(p.shown, f)
+func (env Env) readMedia(name string, r io.Reader) (Result, error) {
+	file, err := media.Model.Read(name, r)
 	if err != nil {
 		return Result{}, err
 	}
 	if !env.Images {
-		return Result{}, fmt.Errorf("%s is of type %s, and this model takes no images or PDFs; extract what you need with shell", p.shown, file.Type)
+		return Result{}, fmt.Errorf("%s is of type %s, and this model takes no images or PDFs; extract what you need with shell", name, file.Type)
 	}
 	attachment, err := media.Attach(file)
 	if err != nil {
 		return Result{}, err
 	}
-	text := fmt.Sprintf("%s (%s, %s) is attached.", legible([]byte(p.shown)), file.Type, media.Size(int64(len(file.Data))))
+	text := fmt.Sprintf("%s (%s, %s) is attached.", legible([]byte(name)), file.Type, media.Size(int64(len(file.Data))))
 	if attachment.Copy != nil {
 		text += " You see a copy, upright and at most 2000 px on a side."
 	}

@@ -19,7 +19,8 @@ import (
 
 const shellSchema = `{"type":"object","properties":{
 "command":{"type":"string"},
-"timeout_seconds":{"type":"number","minimum":0,"maximum":86400,"description":"Default 120"}
+"timeout_seconds":{"type":"number","minimum":0,"maximum":86400,"description":"Default 120"},
+"background":{"type":"boolean","description":"Keep it running as a job"}
 },"required":["command"],"additionalProperties":false}`
 
 const (
@@ -39,38 +40,68 @@ var unattended = []string{
 }
 
 type shellArgs struct {
-	Command string  `json:"command"`
-	Timeout float64 `json:"timeout_seconds"`
+	Command    string  `json:"command"`
+	Timeout    float64 `json:"timeout_seconds"`
+	Background bool    `json:"background"`
 }
 
-func (env Env) shell(_ context.Context, _ Call, args shellArgs) (*Action, error) {
+func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return nil, errors.New("the command is empty")
 	}
 	if strings.Contains(args.Command, "\x00") {
 		return nil, errors.New(`a command cannot hold a NUL byte; make one with printf '\0'`)
 	}
-	timeout := cmp.Or(time.Duration(args.Timeout*float64(time.Second)), defaultTimeout)
-	return &Action{
+	timeout := time.Duration(args.Timeout * float64(time.Second))
+	action := &Action{
 		Needs:   []policy.Access{{Tool: "shell", Subject: args.Command}},
 		Preview: transcript.Preview{Title: "Run a command", Command: args.Command},
 		Run: func(ctx context.Context) (Result, error) {
-			ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-				fmt.Errorf("timed out after %g s and was stopped; raise timeout_seconds if it needs longer", timeout.Seconds()))
-			defer cancel()
-			env.prepareShowDir(args.Command)
 			out := &output{dir: env.OutputDir}
-			leftovers, err := env.runCommand(ctx, args.Command, out)
-			text := out.finish()
-			if leftovers && ctx.Err() == nil {
-				text = addNote(text, "Background processes were stopped when the command ended.")
-			}
-			if text == "" && err == nil {
-				text = "(no output)"
-			}
-			return Result{Text: text}, err
+			live, stop := report(call.Progress)
+			defer stop()
+			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, io.MultiWriter(out, live))
+			return ended(out.finish(), note, err)
 		},
-	}, nil
+	}
+	if args.Background {
+		if env.Jobs == nil {
+			return nil, errors.New("no command can run in the background here; leave out background")
+		}
+		action.Preview.Title = "Run a command in the background"
+		action.Run = func(ctx context.Context) (Result, error) {
+			return env.startJob(ctx, call.Origin.Session, timeout, args.Command)
+		}
+	}
+	return action, nil
+}
+
+// runFor is runCommand with a timeout, unless that is zero. Its note is for the
+// end of the output.
+func (env Env) runFor(ctx context.Context, timeout time.Duration, command string, out io.Writer) (note string, err error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			fmt.Errorf("timed out after %g s and was stopped; raise timeout_seconds if it needs longer", timeout.Seconds()))
+		defer cancel()
+	}
+	env.prepareShowDir(command)
+	leftovers, err := env.runCommand(ctx, command, out)
+	if leftovers && ctx.Err() == nil {
+		note = "Background processes were stopped when the command ended. To keep one running, set background and leave out the &."
+	}
+	return note, err
+}
+
+// ended is the result of a command that is over.
+func ended(text, note string, err error) (Result, error) {
+	if note != "" {
+		text = addNote(text, note)
+	}
+	if text == "" && err == nil {
+		text = "(no output)"
+	}
+	return Result{Text: text}, err
 }
 
 // runCommand runs command to its end or ctx's, and then kills all that it

@@ -31,6 +31,9 @@ type Call struct {
 	Arguments json.RawMessage
 	Origin    transcript.Origin
 	Anchor    transcript.Anchor
+	// Progress, if set, gets the end of the output so far, as valid UTF-8. Its
+	// calls come one at a time, at most ten a second, and none after Run returns.
+	Progress func(text string)
 }
 
 // Action is a prepared call.
@@ -73,4 +76,9 @@ type Env struct {
 	Environ []string
 	// Images says whether the model takes images and PDFs.
 	Images bool
+	// Jobs runs commands in the background. Without it none can be.
+	Jobs *Jobs
+	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no
+	// approval, wherever it is.
+	SkillDirs []string
 }

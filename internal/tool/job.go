@@ -1,0 +1,100 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"agent/internal/policy"
+	"agent/internal/transcript"
+)
+
+const jobSchema = `{"type":"object","properties":{
+"id":{"type":"string"},
+"wait_seconds":{"type":"number","minimum":0,"maximum":600},
+"stop":{"type":"boolean"}
+},"additionalProperties":false}`
+
+// startWait is how long a start waits to see whether the command fails at once.
+const startWait = time.Second
+
+type jobArgs struct {
+	ID   string  `json:"id"`
+	Wait float64 `json:"wait_seconds"`
+	Stop bool    `json:"stop"`
+}
+
+// Job returns the tool that lists, reads and stops background commands.
+func Job(env Env) Tool { return define("job", jobSchema, env.job) }
+
+func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) {
+	jobs := cmp.Or(env.Jobs, NewJobs())
+	action := &Action{Needs: []policy.Access{{Tool: "job"}}}
+	if args.ID == "" {
+		if args.Stop || args.Wait > 0 {
+			return nil, errors.New("give the id of the job; a call with no arguments lists them")
+		}
+		action.Preview.Title = "List the jobs"
+		action.Run = func(context.Context) (Result, error) {
+			return Result{Text: listJobs(jobs.List(call.Origin.Session))}, nil
+		}
+		return action, nil
+	}
+	j, err := jobs.find(call.Origin.Session, args.ID)
+	if err != nil {
+		return nil, err
+	}
+	action.Preview = transcript.Preview{Title: "Read job " + j.id, Command: j.command}
+	if args.Stop {
+		action.Preview.Title = "Stop job " + j.id
+	}
+	action.Run = func(ctx context.Context) (Result, error) {
+		if err := j.wait(ctx, time.Duration(args.Wait*float64(time.Second))); err != nil {
+			return Result{}, err
+		}
+		if args.Stop {
+			j.stop()
+		}
+		// The state comes first, so that no output follows the news of the end.
+		info := j.info()
+		note := fmt.Sprintf("Job %s is running.", j.id)
+		if !info.Running {
+			note = strings.TrimSpace(fmt.Sprintf("Job %s has ended: %s. %s", j.id, info.State, j.note))
+		}
+		return Result{Text: addNote(cmp.Or(j.take(), "(no new output)"), note)}, nil
+	}
+	return action, nil
+}
+
+func listJobs(jobs []JobInfo) string {
+	var lines []string
+	for _, j := range jobs {
+		lines = append(lines, fmt.Sprintf("%s (%s) %s", j.ID, j.State, clipMiddle(transcript.Line(j.Command), 200)))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "(no jobs)")
+}
+
+func (env Env) startJob(ctx context.Context, session string, timeout time.Duration, command string) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	j, err := env.Jobs.start(session, command, env.OutputDir, func(ctx context.Context, out io.Writer) (string, error) {
+		return env.runFor(ctx, timeout, command, out)
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if err := j.wait(ctx, startWait); err != nil {
+		// The model never learns the ID of a start that is interrupted.
+		j.stop()
+		return Result{Text: j.take()}, err
+	}
+	if j.ended() {
+		return ended(j.take(), strings.TrimSpace("The command has ended already. "+j.note), j.err)
+	}
+	return Result{Text: addNote(j.take(), fmt.Sprintf("Job %s is running. Read or stop it with job.", j.id))}, nil
+}

@@ -1,0 +1,200 @@
+package tool
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxRunningJobs = 8 // of one session
+	// maxKeptJobs bounds the jobs of all sessions. The oldest that has ended makes room.
+	maxKeptJobs = 64
+)
+
+var errStopped = errors.New("stopped")
+
+// Jobs holds the background commands of one process. A job belongs to the
+// session that started it, and runs until it ends, is stopped, or Close is called.
+type Jobs struct {
+	mu     sync.Mutex
+	all    []*job // oldest first
+	closed bool
+}
+
+// JobInfo describes a job. Its Command is not yet safe to print.
+type JobInfo struct {
+	ID      string
+	Command string
+	Started time.Time
+	Running bool
+	// State is "running", or how the job ended, such as "exit code 1" or "stopped".
+	State string
+}
+
+// NewJobs returns an empty set, whose Close must be called.
+func NewJobs() *Jobs { return &Jobs{} }
+
+// List returns a session's jobs, oldest first.
+func (js *Jobs) List(session string) []JobInfo {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	var list []JobInfo
+	for _, j := range js.all {
+		if j.session == session {
+			list = append(list, j.info())
+		}
+	}
+	return list
+}
+
+// Stop ends a job and all that it started, and waits for that, which takes
+// about a second at most. A job that has ended is left as it is.
+func (js *Jobs) Stop(session, id string) error {
+	j, err := js.find(session, id)
+	if err == nil {
+		j.stop()
+	}
+	return err
+}
+
+// Close stops every job and waits for them. No job starts afterwards.
+func (js *Jobs) Close() {
+	js.mu.Lock()
+	all := js.all
+	js.all, js.closed = nil, true
+	js.mu.Unlock()
+	for _, j := range all {
+		j.cancel(errStopped)
+	}
+	for _, j := range all {
+		<-j.done
+		j.take()
+	}
+}
+
+func (js *Jobs) find(session, id string) (*job, error) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	for _, j := range js.all {
+		if j.session == session && j.id == id {
+			return j, nil
+		}
+	}
+	return nil, fmt.Errorf("this session has no job %.40q; a job ends with the agent process that started it, so after a restart run its command again", id)
+}
+
+func (js *Jobs) start(session, command, outputDir string, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	if err := js.makeRoom(session); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	j := &job{
+		// A counter would give an ID from before a restart to another command.
+		id:      "j" + strings.ToLower(rand.Text()[:5]),
+		session: session, command: command, started: time.Now(),
+		cancel: cancel, done: make(chan struct{}), unread: &output{dir: outputDir},
+	}
+	js.all = append(js.all, j)
+	go func() {
+		defer close(j.done)
+		defer cancel(nil)
+		j.note, j.err = run(ctx, j)
+	}()
+	return j, nil
+}
+
+func (js *Jobs) makeRoom(session string) error {
+	var running []string
+	for _, j := range js.all {
+		if j.session == session && !j.ended() {
+			running = append(running, j.id)
+		}
+	}
+	switch {
+	case js.closed:
+		return errors.New("the agent is shutting down")
+	case len(running) >= maxRunningJobs:
+		return fmt.Errorf("%d jobs are running, which is the limit; stop one of %s", len(running), strings.Join(running, ", "))
+	case len(js.all) < maxKeptJobs:
+		return nil
+	}
+	oldest := slices.IndexFunc(js.all, (*job).ended)
+	if oldest < 0 {
+		return fmt.Errorf("the sessions of this process run %d jobs, which is the limit; stop one", maxKeptJobs)
+	}
+	js.all[oldest].take()
+	js.all = slices.Delete(js.all, oldest, oldest+1)
+	return nil
+}
+
+type job struct {
+	id, session, command string
+	started              time.Time
+	cancel               context.CancelCauseFunc
+	// note and err are set once done is closed.
+	done chan struct{}
+	note string
+	err  error
+
+	mu     sync.Mutex
+	unread *output
+}
+
+func (j *job) Write(p []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.unread.Write(p)
+}
+
+// take returns the output that no earlier take has, and closes its file.
+func (j *job) take() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	out := j.unread
+	j.unread = &output{dir: out.dir, spent: out.spent + out.saved}
+	return out.finish()
+}
+
+func (j *job) ended() bool {
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// wait returns when the job has ended or limit has passed, or with ctx's error.
+func (j *job) wait(ctx context.Context, limit time.Duration) error {
+	select {
+	case <-j.done:
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func (j *job) stop() {
+	j.cancel(errStopped)
+	<-j.done
+}
+
+func (j *job) info() JobInfo {
+	info := JobInfo{ID: j.id, Command: j.command, Started: j.started, State: "exit code 0"}
+	switch {
+	case !j.ended():
+		info.Running, info.State = true, "running"
+	case j.err != nil:
+		info.State = j.err.Error()
+	}
+	return info
+}

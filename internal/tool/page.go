@@ -1,0 +1,123 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
+)
+
+// parseTime stops the parser on the inputs that take it quadratic time.
+const parseTime = 3 * time.Second
+
+// decodeBody returns data as valid UTF-8.
+func decodeBody(data []byte, contentType string) string {
+	encoding, _, certain := charset.DetermineEncoding(data, contentType)
+	// Without a header or a BOM, only the first 1,024 bytes went into that guess.
+	if certain || !utf8.Valid(data) {
+		if decoded, err := encoding.NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	return strings.TrimPrefix(legible(data), utf8BOM)
+}
+
+// pageText returns a page as markdown or, if that would cost too much, as plain text.
+func pageText(ctx context.Context, page string, at *url.URL) string {
+	if !cheapToParse(page) {
+		return plainText(page)
+	}
+	parsing, cancel := context.WithTimeout(ctx, parseTime)
+	defer cancel()
+	root, err := html.Parse(stoppable{parsing, strings.NewReader(page)})
+	if err != nil {
+		return plainText(page)
+	}
+	trim(root)
+	if !cheapToConvert(root, len(at.String())) {
+		return plainText(page)
+	}
+	markdown, err := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
+		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
+	)).ConvertNode(root, converter.WithDomain(at.String()))
+	if err != nil {
+		return plainText(page)
+	}
+	return string(markdown)
+}
+
+// stoppable gives small pieces, so that its reader soon meets the end of ctx.
+type stoppable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (s stoppable) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p[:min(len(p), 1<<10)])
+	return n, cmp.Or(s.ctx.Err(), err)
+}
+
+// trim removes what is of no use to a model, and the spans that would let one
+// cell make a table of any size.
+func trim(parent *html.Node) {
+	for _, n := range slices.Collect(parent.ChildNodes()) {
+		if n.Type == html.CommentNode || isUnseen(n.DataAtom) {
+			parent.RemoveChild(n)
+			continue
+		}
+		n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool {
+			return strings.HasPrefix(a.Val, "data:") || (a.Key == "colspan" || a.Key == "rowspan") && len(a.Val) > 1
+		})
+		trim(n)
+	}
+}
+
+func isUnseen(tag atom.Atom) bool {
+	switch tag {
+	case atom.Script, atom.Style, atom.Noscript, atom.Iframe, atom.Svg, atom.Template:
+		return true
+	}
+	return false
+}
+
+// plainText returns a page's words, in time and memory that its length bounds.
+func plainText(page string) string {
+	var out strings.Builder
+	var unseen bool
+	for tokens := html.NewTokenizer(strings.NewReader(page)); ; {
+		switch kind := tokens.Next(); kind {
+		case html.ErrorToken:
+			var lines []string
+			for line := range strings.Lines(out.String()) {
+				if line = strings.TrimRight(line, " \t\n"); line != "" {
+					lines = append(lines, line)
+				}
+			}
+			return strings.Join(lines, "\n")
+		case html.TextToken:
+			if !unseen {
+				out.Write(tokens.Text())
+			}
+		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
+			name, _ := tokens.TagName()
+			tag := atom.Lookup(name)
+			unseen = kind == html.StartTagToken && isUnseen(tag)
+			if tag != atom.Span && !isFormatting(tag) {
+				out.WriteByte('\n')
+			}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent/internal/policy"
+	"agent/internal/project"
+	"agent/internal/transcript"
+)
+
+const skillSchema = `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`
+
+const (
+	listedSkillFiles = 30
+	listedSkillDepth = 4
+)
+
+type skillArgs struct {
+	Name string `json:"name"`
+}
+
+// Skill returns the tool that loads one of skills. Their folders belong in the
+// SkillDirs of the Env that Workspace gets.
+func Skill(env Env, skills []project.Skill) Tool {
+	t := define("skill", skillSchema, func(_ context.Context, _ Call, args skillArgs) (*Action, error) {
+		var names []string
+		for _, skill := range skills {
+			if skill.Name == args.Name {
+				return env.loadSkill(skill)
+			}
+			names = append(names, skill.Name)
+		}
+		return nil, fmt.Errorf("there is no skill %.80q; the skills are %s", args.Name, strings.Join(names, ", "))
+	})
+	for _, skill := range skills {
+		t.Description += "\n- " + skill.Name + ": " + skill.Description
+	}
+	return parallel(t)
+}
+
+func (env Env) loadSkill(skill project.Skill) (*Action, error) {
+	dir, err := env.locate(skill.Dir)
+	if err != nil {
+		return nil, err
+	}
+	file, err := env.locate(filepath.Join(skill.Dir, project.SkillFile))
+	if err != nil {
+		return nil, err
+	}
+	action := &Action{
+		Needs:   []policy.Access{{Tool: "skill", Subject: skill.Name}},
+		Preview: transcript.Preview{Title: "Load the skill " + skill.Name},
+		Run: func(ctx context.Context) (Result, error) {
+			return Result{Text: env.bounded(addNote(skill.Body, env.describeFolder(ctx, dir)))}, ctx.Err()
+		},
+	}
+	if env.Policy.Withholds(file.access("read")) {
+		action.Needs = append(action.Needs, file.access("read"))
+	}
+	return action, nil
+}
+
+func (env Env) describeFolder(ctx context.Context, dir place) string {
+	var others []string
+	for rel := range env.files(ctx, dir, listedSkillDepth) {
+		if len(others) == listedSkillFiles {
+			others = append(others, "and more")
+			break
+		}
+		if rel != project.SkillFile {
+			others = append(others, rel)
+		}
+	}
+	note := "The skill's paths are relative to its folder, " + dir.shown
+	if len(others) > 0 {
+		note += ", which also holds: " + strings.Join(others, ", ")
+	}
+	return note
+}
+
+// isOfSkill reports whether p is in a skill's folder, and no rule withholds it.
+func (env Env) isOfSkill(p place) bool {
+	return slices.ContainsFunc(env.SkillDirs, func(dir string) bool {
+		_, inside := within(dir, p.path)
+		return inside
+	}) && !env.Policy.Withholds(p.access("read"))
+}
