@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"agent/companion/render"
 	"agent/internal/host"
 	"agent/internal/question"
 	"agent/internal/transcript"
@@ -29,17 +30,22 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 	}
 	switch person := strings.Contains(r.Header.Get("Accept"), "text/html"); {
 	case person && err == nil:
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprintln(w, "Done. The agent has your answer, and you can close this tab.")
+		farewell(w, http.StatusOK, "Done", "The agent has your answer, and you can close this tab.")
 	case person:
 		failure := host.Explain(err)
-		http.Error(w, "The agent did not take this answer: "+failure.Message+".", failure.Status())
+		farewell(w, failure.Status(), "Not answered", "The agent did not take this answer: "+failure.Message+".")
 	case err == nil:
 		wire.Respond(w, none{})
 	default:
 		return err
 	}
 	return nil
+}
+
+func farewell(w http.ResponseWriter, status int, heading, text string) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	fmt.Fprint(w, render.Farewell(heading, text))
 }
 
 // callbackAnswer is the JSON body, or else an object of the query's and the form's fields.

@@ -3,22 +3,49 @@ package companion
 import (
 	"context"
 	"net/http"
+	"sync"
+	"time"
 
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
 
+const trashPoll = 500 * time.Millisecond
+
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	if err := s.options.Host.Visible(r.Context(), r.PathValue("id")); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(r.Context())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		s.awaitTrash(ctx, r.PathValue("id"))
+		cancel()
+	})
+	defer watching.Wait()
+	defer cancel()
 	switch r.URL.Query().Get("view") {
 	case "":
-		return s.records(w, r)
+		return s.records(w, r.WithContext(ctx))
 	case "entries":
-		return s.entries(w, r)
+		return s.entries(w, r.WithContext(ctx))
 	default:
 		return wire.Errorf(wire.BadRequest, `view must be "entries" or absent`)
+	}
+}
+
+// awaitTrash returns once the session is in the trash, or ctx has ended. Any
+// process can trash it, and that need not leave a record.
+func (s *Server) awaitTrash(ctx context.Context, id string) {
+	for ticks := time.Tick(trashPoll); ; {
+		select {
+		case <-ticks:
+			if info, _ := s.options.Host.Info(id); info.Trashed {
+				return
+			}
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

@@ -94,9 +94,11 @@ export class Figure {
    */
   #viewer(src) {
     const { name, media_type: type } = this.#file;
-    const onerror = () => this.#url && this.#say("This browser cannot decode the file. Download it to open it elsewhere.");
+    const download = element("button", { onclick: () => this.#download() }, "Download");
+    const onerror = () => this.#url && this.#say("This browser cannot decode the file. Download it to open it elsewhere.", download);
     if (type.startsWith("image/")) {
       const image = element("img", { src, alt: name, onerror });
+      this.#library.damaged(this.#file).then((damaged) => damaged && this.#stage.contains(image) && onerror());
       return element("button", { className: "zoomable", ariaLabel: `Zoom ${name}`, onclick: () => zoom(src, name) }, image);
     }
     const player = element(type.startsWith("audio/") ? "audio" : "video", { src, controls: true, ariaLabel: name, onerror });

@@ -16,6 +16,7 @@ import { chunks, sessionPath } from "./api.js";
  * @property {number} bytes what counts against the budget, which is nothing while it waits its turn
  * @property {Promise<string>} [loaded]
  * @property {string} [url]
+ * @property {Blob} [blob]
  */
 
 const maxFetches = 2;
@@ -48,6 +49,21 @@ export class Library {
     this.#loans.set(file.id, loan);
     loan.holders.add(holder);
     return (loan.loaded ??= this.#load(file, loan));
+  }
+
+  /**
+   * An image element reports a bad header, but shows bad pixels as a blank.
+   * @param {FileRef} file a borrowed image
+   * @returns {Promise<boolean>} whether its pixels are damaged
+   */
+  async damaged(file) {
+    const blob = this.#loans.get(file.id)?.blob;
+    try {
+      if (blob) (await createImageBitmap(blob, { resizeWidth: 1, resizeHeight: 1, resizeQuality: "pixelated" })).close();
+      return false;
+    } catch {
+      return true;
+    }
   }
 
   /**
@@ -90,7 +106,8 @@ export class Library {
         parts.push(chunk);
       }
       signal.throwIfAborted();
-      return (loan.url = URL.createObjectURL(new Blob(parts, { type: file.media_type })));
+      loan.blob = new Blob(parts, { type: file.media_type });
+      return (loan.url = URL.createObjectURL(loan.blob));
     } finally {
       const next = this.#waiting.shift();
       if (next) next();

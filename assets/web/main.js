@@ -18,7 +18,7 @@ let starting;
 /** @type {string | undefined} the open session, if the last listing had it */
 let lastListed;
 
-const sidebar = new Sidebar({ open: (session) => goTo({ session }), listed });
+const sidebar = new Sidebar({ open: (session) => visit({ session }), listed });
 const composer = new Composer({
   startSession: () => (starting ??= sidebar.create().finally(() => (starting = undefined))),
   sent() {
@@ -31,7 +31,7 @@ const composer = new Composer({
 const listener = {
   frame(event, data) {
     view?.apply(event, data);
-    if (event === "show") goTo(data);
+    if (event === "show") visit(data);
     if (event !== "status") return;
     showRun(data);
     composer.setRunning(data.state !== "idle");
@@ -62,6 +62,20 @@ function listed() {
   else showRun({ state: "idle" });
 }
 
+/**
+ * Goes to a place in a way that Back undoes.
+ * @param {Place} place
+ */
+function visit(place) {
+  if (view?.session && place.session !== view.session) history.pushState(null, "");
+  goTo(place);
+}
+
+/** @returns {string} */
+function sessionInAddress() {
+  return new URLSearchParams(location.search).get("session") ?? "";
+}
+
 /** @param {Place} place */
 function goTo({ session, delivery }) {
   if (session !== view?.session) {
@@ -82,7 +96,7 @@ function goTo({ session, delivery }) {
 /** A link decides where the page opens. A reload stays where it was. */
 async function start() {
   const invited = location.hash !== "";
-  const remembered = new URLSearchParams(location.search).get("session") ?? "";
+  const remembered = sessionInAddress();
   try {
     await signIn();
     /** @type {Place & {workspace: string}} */
@@ -100,5 +114,6 @@ async function start() {
   }
 }
 
+addEventListener("popstate", () => view && !location.hash && goTo({ session: sessionInAddress() }));
 addEventListener("hashchange", start);
 start();

@@ -74,6 +74,7 @@ func TestRestatingKeepsOrdinaryMarkdown(t *testing.T) {
 		t.Errorf("restated as:\n%s", got)
 	}
 	for source, want := range map[string]string{
+		"[main.go](cmd/main.go)":     "main.go (cmd/main.go)",
 		"# Title":                    "### Title",
 		"![plot](https://a.test/p)":  "[plot](https://a.test/p)",
 		"!![plot](https://a.test/p)": `\![plot](https://a.test/p)`,

@@ -121,6 +121,9 @@ func linkMarkup(node ast.Node, source []byte) (before, after string) {
 	if !node.HasChildren() {
 		label = escape(to.label)
 	}
+	if to.path != "" {
+		return "", " (<code>" + escape(to.path) + "</code>)"
+	}
 	if !to.followed {
 		return `<span title="` + escape(to.url) + `">` + label, "</span>"
 	}

@@ -73,6 +73,8 @@ func (p *phrase) link(node ast.Node) {
 	}
 	if to.followed {
 		p.mark("](" + inDestination.Replace(to.url) + ")")
+	} else if to.path != "" {
+		p.words.WriteString(" (" + to.path + ")")
 	}
 }
 

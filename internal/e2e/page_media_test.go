@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"bytes"
 	byteorder "encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -112,4 +114,19 @@ func TestThePageZoomsAndComparesImages(t *testing.T) {
 	tab.Has(`new Set([...document.querySelectorAll(".pair img")].map((image) => image.y)).size`, "1")
 	tab.Click("Compare other.png").Has(compared, "150 200")
 	tab.Type(kb.Escape).Focused("Gallery").DecodesImages("100 150 200")
+}
+
+func TestThePageSaysThatAnImageWithDamagedPixelsCannotBeDecoded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	id := w.NewSession("hello")
+	w.DeliverPicture(id, "whole.png", 11)
+	whole := picture(300)
+	pixels := bytes.Index(whole, []byte("IDAT")) + len("IDAT")
+	garbled := slices.Concat(whole[:pixels], bytes.Repeat([]byte{0xff}, 8), whole[pixels+8:])
+	for name, data := range map[string][]byte{"garbled.png": garbled, "cut.png": whole[:pixels+2]} {
+		w.Write(name, data)
+		w.Run("send", "--deliver", "--session", id, "--attach", name)
+	}
+	w.OpenCompanion().Has(`document.body.innerText.match(/cannot decode/g).length`, "2").DecodesImages("11").Downloads("garbled.png", garbled)
 }

@@ -51,7 +51,9 @@ func TestThePageAnswersEachFormatOfQuestion(t *testing.T) {
 	tab.Sees("Open until").Click("Port").Type("80800"+kb.Enter).Sees("Port: ", "65535")
 	tab.Type(kb.Backspace).Click("tls").Type(kb.Tab + "4").Click("error").Click("extra").Type(`{"a":1}`).Click("Answer")
 
-	tab.Sees("Sign the terms", "Open 127.0.0.1").NewTab(tab.Value(`document.querySelector(".asking a").href`))
+	tab.Sees("Sign the terms", "Open 127.0.0.1").NewTab(tab.Value(`document.querySelector(".asking a").href`)).
+		Sees("The agent has your answer").Has(`getComputedStyle(document.querySelector("main")).textAlign`, "center").
+		Reload().Sees("Not answered", "did not take this answer")
 	term.Sees("All set.")
 	tab.Front().Sees("All set.").Counts(".asking", 0).HasDraft("a draft")
 	var answers []string

@@ -3,7 +3,10 @@
 package e2e
 
 import (
+	"fmt"
+	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -70,4 +73,42 @@ func TestTheNarrowPagesDrawerWorksByKeyboard(t *testing.T) {
 	tab.PressShift(kb.Tab).PressShift(kb.Tab).PressShift(kb.Tab).Focused("Sessions")
 	tab.Type(kb.Enter).Sees("First").Type(kb.Escape).Lacks("First").Focused("Sessions")
 	tab.Type(kb.Enter + strings.Repeat(kb.Tab, 5)).Focused("First").Type(kb.Enter).Sees("re: First").Lacks("Second").Focused("Message")
+}
+
+func TestBackAndForwardMoveBetweenSessions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	w.NewSession("First")
+	w.NewSession("Second")
+	tab := w.OpenCompanion().Sees("re: Second").Click("First").Sees("re: First").Click("First").Click("New session").Sees("Nothing here yet")
+
+	tab.Value("history.back()")
+	tab.Sees("re: First").Value("history.back()")
+	tab.Sees("re: Second").Lacks("re: First").Value("history.forward()")
+	tab.Sees("re: First").Reload().Sees("re: First")
+}
+
+func TestAnEventStreamEndsWhenItsSessionIsTrashed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	idle := w.NewSession("Idle")
+	w.StartTUI().Submit("Owned").Sees("re: Owned")
+	client := newAPI(t, w.Run("companion", "--no-open").Line())
+
+	for _, id := range []string{w.Sessions()[0], idle} {
+		var ended atomic.Int32
+		for _, query := range []string{"", "?view=entries"} {
+			response := client.Open("GET", "/api/sessions/"+id+"/events"+query, "") //nolint:bodyclose // its reader closes it
+			equal(t, "the status", response.StatusCode, 200)
+			go func() {
+				defer response.Body.Close()
+				if _, err := io.Copy(io.Discard, response.Body); err == nil {
+					ended.Add(1)
+				}
+			}()
+		}
+		w.Run("sessions", "trash", id)
+		waitForText(t, func() string { return fmt.Sprint(ended.Load(), " have ended") }, "2 have ended")
+		equal(t, "a new stream's status", client.Status("GET", "/api/sessions/"+id+"/events", ""), 404)
+	}
 }
