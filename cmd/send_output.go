@@ -32,7 +32,7 @@ func newPrinter(g *globals, asJSON bool) *printer {
 func (p *printer) event(e transcript.Event) error {
 	// A reader that lags gets a reply's record before its last deltas. Make them
 	// up, so that the deltas always add up to the reply.
-	if reply, ok := e.Body.(transcript.Assistant); ok {
+	if reply, ok := e.Body.(transcript.Assistant); ok && e.Actor == "" {
 		sofar, _ := p.fold.Reply()
 		if rest, continues := strings.CutPrefix(reply.Text, sofar); rest != "" {
 			_ = p.event(transcript.Event{Body: transcript.Delta{Reset: !continues || sofar == "", Text: rest}})
@@ -41,6 +41,10 @@ func (p *printer) event(e transcript.Event) error {
 	change := p.fold.Apply(e)
 	if p.json {
 		p.encode(e)
+		return p.err
+	}
+	if e.Actor != "" {
+		p.subagent(e, change)
 		return p.err
 	}
 
@@ -64,6 +68,20 @@ func (p *printer) event(e transcript.Event) error {
 		}
 	}
 	return p.err
+}
+
+// subagent reports the calls that a subagent starts, and those that it may not.
+func (p *printer) subagent(e transcript.Event, change transcript.Change) {
+	switch body := e.Body.(type) {
+	case transcript.ToolStart:
+		for _, entry := range change.Entries {
+			p.progress("  %s: %s", p.fold.Subagent(e.Actor).Name, entry.Card.Progress)
+		}
+	case transcript.ToolResult:
+		if body.State == transcript.CallBlocked || body.State == transcript.CallDenied {
+			p.progress("  %s: ✗ %s: %.400s", p.fold.Subagent(e.Actor).Name, body.Tool, body.Text)
+		}
+	}
 }
 
 func (p *printer) entry(entry *transcript.Entry) {

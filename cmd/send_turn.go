@@ -49,7 +49,10 @@ func (o *sendOptions) ownFlags() (names []string) {
 	for _, flag := range []struct {
 		name string
 		set  bool
-	}{{"--yes", o.yes}, {"--allow", len(o.allow) > 0}, {"--model", o.model != ""}, {"--max-rounds", o.maxRounds > 0}} {
+	}{
+		{"--yes", o.yes}, {"--allow", len(o.allow) > 0},
+		{"--model", o.model != ""}, {"--effort", o.effort != ""}, {"--profile", o.profile != ""}, {"--max-rounds", o.maxRounds > 0},
+	} {
 		if flag.set {
 			names = append(names, flag.name)
 		}

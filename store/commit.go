@@ -18,10 +18,15 @@ var ErrUncertain = errors.New("the outcome is unknown")
 
 // Append commits a record with the files that it refers to, or nothing.
 func (s *Session) Append(body transcript.Body, blobs ...Blob) (transcript.Event, error) {
+	return s.AppendAs("", body, blobs...)
+}
+
+// AppendAs is Append for a subagent or, for "", the main agent.
+func (s *Session) AppendAs(actor string, body transcript.Body, blobs ...Blob) (transcript.Event, error) {
 	if _, ok := body.(transcript.Delivery); ok {
 		return transcript.Event{}, errors.New("a delivery is committed by Deliver")
 	}
-	return s.append(blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil }, nil)
+	return s.append(actor, blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil }, nil)
 }
 
 // Deliver stores d's text and every file, or nothing, and returns the receipt.
@@ -36,7 +41,7 @@ func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript
 		blobs[i] = NewBlob(file)
 		d.Files = append(d.Files, blobs[i].File)
 	}
-	_, err := s.append(blobs, func(tx *bolt.Tx) (transcript.Body, error) {
+	_, err := s.append("", blobs, func(tx *bolt.Tx) (transcript.Body, error) {
 		if s.Info().Trashed {
 			return nil, errors.New("it is in the trash")
 		}
@@ -75,8 +80,8 @@ func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
 }
 
 // append commits the record that build returns, and passes then to commit.
-func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, error), then func()) (transcript.Event, error) {
-	var e transcript.Event
+func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (transcript.Body, error), then func()) (transcript.Event, error) {
+	e := transcript.Event{Actor: actor}
 	err := s.commit(func(tx *bolt.Tx, info *Info) (err error) {
 		if e.Body, err = build(tx); err != nil {
 			return err
@@ -92,9 +97,13 @@ func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, er
 			return err
 		}
 		e.Time, info.LastSeq = time.Now().UTC().Truncate(time.Millisecond), e.Seq
-		return errors.Join(putJSON(records, number(e.Seq), e), index(tx, e, info))
+		data, err := s.secrets.encode(&e)
+		if err != nil {
+			return err
+		}
+		return errors.Join(putChecked(records, number(e.Seq), data), index(tx, e, info))
 	}, func() {
-		s.live.recorded(e.Body)
+		s.live.recorded(e)
 		if then != nil {
 			then()
 		}
@@ -107,6 +116,7 @@ func (s *Session) append(blobs []Blob, build func(*bolt.Tx) (transcript.Body, er
 var indexed = []string{
 	transcript.User{}.Type(), transcript.Result{}.Type(), transcript.Delivery{}.Type(),
 	transcript.Compaction{}.Type(), transcript.Decision{}.Type(), transcript.Question{}.Type(),
+	transcript.Setting{}.Type(), transcript.Task{}.Type(),
 }
 
 // index keeps all that is derived from the records in step with a new one.
@@ -127,8 +137,12 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	case transcript.Delivery:
 		key = body.Key
 		info.use(body.Text, body.Files)
+	case transcript.Compaction:
+		if e.Actor != "" {
+			return nil // the index finds where the main agent's window begins
+		}
 	}
-	if endsReply(e.Body) {
+	if endsReply(e) {
 		errs = append(errs, tx.Bucket(liveBucket).Delete(replyKey))
 	}
 	if keys := tx.Bucket(keysBucket); key != "" && keys.Get([]byte(key)) == nil {
@@ -146,7 +160,7 @@ func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()
-	before, unsaved := s.info, s.live.unsaved()
+	before, unsaved := s.info, s.live.unsaved(s.secrets)
 	s.mu.Unlock()
 
 	after, id := before, 0

@@ -169,6 +169,10 @@ func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	if err != nil {
 		return err
 	}
+	return putChecked(bucket, key, data)
+}
+
+func putChecked(bucket *bolt.Bucket, key, data []byte) error {
 	sum := binary.BigEndian.AppendUint32(make([]byte, 0, crc32.Size+len(data)), crc32.ChecksumIEEE(data))
 	return bucket.Put(key, append(sum, data...))
 }

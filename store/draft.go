@@ -60,7 +60,7 @@ func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 // and clears both in the same commit. Text that has changed since is kept.
 func (s *Session) AppendDraft(message transcript.Body, draft string) (transcript.Event, error) {
 	cleared := false
-	return s.append(nil, func(tx *bolt.Tx) (transcript.Body, error) {
+	return s.append("", nil, func(tx *bolt.Tx) (transcript.Body, error) {
 		err := tx.Bucket(liveBucket).Delete(attachedKey)
 		if cleared = s.Draft() == draft; cleared {
 			err = errors.Join(err, tx.Bucket(liveBucket).Delete(draftKey))

@@ -51,7 +51,7 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 		}
 		for _, e := range page.Events {
 			c.Seq = e.Seq
-			if endsReply(e.Body) {
+			if endsReply(e) {
 				c.reply, c.text, c.reasoning = nil, 0, 0
 			}
 		}

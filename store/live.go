@@ -141,13 +141,13 @@ type snapshot struct {
 	changes struct{ reply, draft uint64 }
 }
 
-func (l *live) unsaved() snapshot {
+func (l *live) unsaved(secrets secrets) snapshot {
 	unsaved := snapshot{changes: l.changes}
 	if l.reply != nil && l.changes.reply != l.savedChanges.reply {
 		unsaved.reply = new(l.reply.record())
 	}
 	if l.changes.draft != l.savedChanges.draft {
-		unsaved.draft = new(l.draft)
+		unsaved.draft = new(secrets.conceal(l.draft))
 	}
 	return unsaved
 }
@@ -168,20 +168,20 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 }
 
 // recorded drops what a new record has made obsolete.
-func (l *live) recorded(body transcript.Body) {
-	switch body.(type) {
+func (l *live) recorded(e transcript.Event) {
+	switch e.Body.(type) {
 	case transcript.User, transcript.Result:
 		l.unrecorded = nil
 	}
-	if endsReply(body) {
+	if endsReply(e) {
 		l.reply = nil
 	}
 }
 
-func endsReply(body transcript.Body) bool {
-	switch body.(type) {
+func endsReply(e transcript.Event) bool {
+	switch e.Body.(type) {
 	case transcript.Assistant, transcript.Result:
-		return true
+		return e.Actor == ""
 	}
 	return false
 }

@@ -20,7 +20,8 @@ const allocSize = 256 << 10
 // Session is an open session, whose lock this process holds until Close.
 // Its methods may be called from any goroutine.
 type Session struct {
-	db *database
+	db      *database
+	secrets secrets
 
 	// writing orders commits, and is taken before mu.
 	writing sync.Mutex
@@ -87,7 +88,11 @@ func (st *Store) Open(id string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(path)
+	s, err := open(path)
+	if err == nil {
+		s.secrets = st.secrets
+	}
+	return s, err
 }
 
 func open(path string) (*Session, error) {

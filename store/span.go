@@ -42,6 +42,10 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 		if err != nil {
 			return span, err
 		}
+		if e.Actor != "" { // it counts with the call that started its subagent
+			span.Events = append(span.Events, e)
+			continue
+		}
 		switch body := e.Body.(type) {
 		case transcript.Queued, transcript.Withdrawn, transcript.Compaction:
 			continue
@@ -51,7 +55,7 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 			entries, open = entries-max(len(body.Calls), 1), false
 		case transcript.ToolResult:
 			needed = min(needed, body.Anchor.Seq)
-		case transcript.Delivery, transcript.Notice:
+		case transcript.Delivery, transcript.Notice, transcript.Setting:
 			entries--
 		}
 		span.Events = append(span.Events, e)

@@ -47,6 +47,7 @@ type Store struct {
 	root      string // holds a folder for each workspace
 	dir       string
 	workspace string
+	secrets   secrets
 }
 
 // New returns the workspace's store under dataDir, and touches no file.
@@ -54,7 +55,7 @@ func New(dataDir, workspace string) *Store {
 	name := notInNames.ReplaceAllString(filepath.Base(workspace), "")
 	sum := sha256.Sum256([]byte(workspace))
 	root := filepath.Join(dataDir, "sessions")
-	return &Store{root, filepath.Join(root, fmt.Sprintf("%x-%.32s", sum[:6], name)), workspace}
+	return &Store{root: root, dir: filepath.Join(root, fmt.Sprintf("%x-%.32s", sum[:6], name)), workspace: workspace}
 }
 
 // Workspace is the folder whose sessions these are.

@@ -78,7 +78,7 @@ func prepare(t *testing.T, turns ...turn) *user {
 	}
 	u.host = host.New(host.Options{
 		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
-		Agent: func() (*harness.Agent, error) { return agent, nil },
+		Agent: func(transcript.Setting) (*harness.Agent, error) { return agent, nil },
 	})
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())

@@ -38,6 +38,9 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 		}
 
 		reply, err := r.retrying(ctx, func() (model.Reply, error) {
+			if r.parent != nil { // the session streams one reply, the main agent's
+				return r.Model.Stream(ctx, req, func(transcript.Delta) {})
+			}
 			r.Session.StartReply(r.Name)
 			return r.Model.Stream(ctx, req, r.Session.Stream)
 		})
@@ -53,7 +56,7 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 			return reply, fmt.Errorf("%w; it is still too long after compacting, so start a new session", err)
 		case fault == model.BadMedia && len(files) > 0:
 			refusal := transcript.MediaRefused{Model: r.Name, Files: r.suspects(files), Reason: err.Error()}
-			if _, err := r.Session.Append(refusal); err != nil {
+			if _, err := r.append(refusal); err != nil {
 				return reply, err
 			}
 		default:
@@ -69,11 +72,17 @@ func (r *run) request() (model.Request, []string, error) {
 	}
 	b := builder{model: r.Name, images: r.Images, load: r.history.file}
 	b.build(r.history.events)
-	req := model.Request{System: r.system, Messages: b.messages}
+	req := r.bareRequest()
+	req.Messages = b.messages
+	return req, b.files, nil
+}
+
+func (r *run) bareRequest() model.Request {
+	req := model.Request{System: r.system}
 	for _, t := range r.tools {
 		req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 	}
-	return req, b.files, nil
+	return req
 }
 
 // suspects returns those of a refused request's files that the model has not

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"agent/internal/media"
-	"agent/internal/policy"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
@@ -33,6 +33,33 @@ func vet(call transcript.Call, cut bool) transcript.Call {
 	return call
 }
 
+// maxParallel bounds the calls of one reply that run at once.
+const maxParallel = 8
+
+// callAll answers a reply's calls in order, but for neighbours that can run side by side.
+func (r *run) callAll(ctx context.Context, reply transcript.Event) error {
+	calls := reply.Body.(transcript.Assistant).Calls
+	parallel := func(position int) bool {
+		t, _ := r.tool(calls[position].Name)
+		return t.Parallel
+	}
+	for next := 0; next < len(calls); {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(maxParallel)
+		for first := next; next == first || next < len(calls) && parallel(first) && parallel(next); next++ {
+			anchor := transcript.Anchor{Seq: reply.Seq, Position: next}
+			group.Go(func() (err error) {
+				defer contain(&err)
+				return r.call(ctx, calls[anchor.Position], anchor)
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // call takes one call to its committed result. An error ends the run, and
 // leaves the answering of the call to Conclude.
 func (r *run) call(ctx context.Context, call transcript.Call, anchor transcript.Anchor) error {
@@ -51,8 +78,11 @@ func (r *run) call(ctx context.Context, call transcript.Call, anchor transcript.
 		if blobs, err = r.execute(ctx, action, &answer); err != nil {
 			return err
 		}
+		if answer.Instructions, err = r.enter(action); err != nil {
+			return err
+		}
 	}
-	_, err := r.Session.Append(answer, blobs...)
+	_, err := r.append(answer, blobs...)
 	return err
 }
 
@@ -60,8 +90,8 @@ func (r *run) prepareCall(ctx context.Context, call transcript.Call, anchor tran
 	if call.Invalid != "" {
 		return nil, errors.New(call.Invalid)
 	}
-	at := slices.IndexFunc(r.tools, func(t tool.Tool) bool { return t.Name == call.Name })
-	if at < 0 {
+	called, found := r.tool(call.Name)
+	if !found {
 		var names []string
 		for _, t := range r.tools {
 			names = append(names, t.Name)
@@ -71,40 +101,11 @@ func (r *run) prepareCall(ctx context.Context, call transcript.Call, anchor tran
 	origin := transcript.Origin{
 		Kind: transcript.ByModel, Session: r.Session.ID(), Run: r.Start.Body.(transcript.User).ID, Call: call.ID,
 	}
-	return r.tools[at].Prepare(ctx, tool.Call{Arguments: call.Arguments, Origin: origin, Anchor: anchor})
-}
-
-// permit consults the policy and then the user. If the action may not run, it
-// says why in answer.
-func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcript.ToolResult) (bool, error) {
-	verdict := r.rules.Judge(action.Needs...)
-	switch {
-	case verdict.Effect == policy.Deny:
-		answer.State, answer.Text = transcript.CallDenied, "denied by the user's rule "+verdict.Rule
-		return false, nil
-	case verdict.Effect == policy.Allow || r.Yes:
-		return true, nil
-	case r.Approve == nil:
-		answer.State, answer.Text = transcript.CallBlocked, "blocked: this needs the user's approval, and nobody is here to give it"
-		if len(verdict.Grants) > 0 {
-			answer.Text += fmt.Sprintf(" (they can allow it with the rule %.300s)", strings.Join(verdict.Grants, " and "))
-		}
-		return false, nil
+	action, err := called.Prepare(ctx, tool.Call{Arguments: call.Arguments, Origin: origin, Anchor: anchor})
+	if err == nil && action.Edit != nil && r.Session.HoldsKey(action.Edit.Before) && bytes.Contains(action.Edit.After, []byte(store.Concealed)) {
+		return nil, fmt.Errorf("%s stands for a key that you are not shown, and writing it would destroy that key: edit only the other lines", store.Concealed)
 	}
-
-	choice, err := r.Approve(ctx, transcript.Approval{
-		ID: transcript.NewID(), Anchor: answer.Anchor, Tool: answer.Tool, Preview: action.Preview, Grants: verdict.Grants,
-	})
-	switch {
-	case err != nil:
-		return false, err
-	case choice == transcript.AllowSession:
-		r.rules, err = r.rules.With(verdict.Grants)
-	case choice != transcript.AllowOnce:
-		answer.State, answer.Text = transcript.CallDenied, "denied by the user"
-		return false, nil
-	}
-	return true, err
+	return action, err
 }
 
 // execute runs a permitted action, fills in answer, and returns the files to commit with it.
@@ -116,12 +117,14 @@ func (r *run) execute(ctx context.Context, action *tool.Action, answer *transcri
 	var blobs []store.Blob
 	if edit := action.Edit; edit != nil {
 		start.Edit = &transcript.Edit{Path: edit.Path, AfterSHA256: store.Digest(edit.After)}
-		if !edit.Created {
+		r.team.editing.Lock()
+		defer r.team.editing.Unlock()
+		if start.Edit.Withheld = r.Session.HoldsKey(edit.Before); !edit.Created && !start.Edit.Withheld {
 			before := store.NewBlob(media.File{Name: edit.Path, Type: "application/octet-stream", Data: edit.Before})
 			start.Edit.Before, blobs = &before.File, []store.Blob{before}
 		}
 	}
-	if _, err := r.Session.Append(start, blobs...); err != nil {
+	if _, err := r.append(start, blobs...); err != nil {
 		return nil, err
 	}
 

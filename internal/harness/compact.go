@@ -72,7 +72,9 @@ func (r *run) compact(ctx context.Context, room int, keepRecent bool) error {
 	case after > before*9/10 && after > negligible:
 		err = errors.New("the summary frees too little")
 	default:
-		_, err = r.Session.Append(transcript.Compaction{Summary: summary, Through: old[cut-1].Seq, Usage: reply.Usage})
+		left := transcript.Context{Tokens: textTokens(r.bareRequest()) + after, Window: r.ContextWindow}
+		_, err = r.append(transcript.Compaction{Summary: summary, Through: old[cut-1].Seq, Usage: r.priced(reply.Usage), Context: left})
+		r.told.recall(kept)
 	}
 	if err != nil {
 		return fmt.Errorf("compacting failed and left the history as it was: %w", err)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -62,20 +63,33 @@ func Conclude(session *store.Session, start uint64, cause error) {
 
 // settle commits what the run still lacks, and sums it up in result.
 func settle(session *store.Session, start uint64, result *transcript.Result) error {
-	events, err := session.Records(start-1, store.End)
+	previous, ended, err := store.Last[transcript.Result](session)
 	if err != nil {
 		return err
 	}
+	events, err := session.Records(min(ended, start-1), store.End)
+	if err != nil {
+		return err
+	}
+	result.SessionUsage, result.Context = previous.SessionUsage, previous.Context
+	actors := map[uint64]string{}
 	var calls []transcript.Anchor
 	var asked transcript.Anchor
 	open := map[transcript.Anchor]*transcript.ToolResult{}
 	for _, e := range events {
+		usage, window := e.Spent()
+		result.SessionUsage.Add(usage)
+		if result.Context = cmp.Or(window, result.Context); e.Seq < start {
+			continue
+		}
+		result.Usage.Add(usage)
 		switch body := e.Body.(type) {
 		case transcript.User:
 			result.MessageID = body.ID
 		case transcript.Assistant:
-			result.Text = body.Text
-			result.Usage.Add(body.Usage)
+			if actors[e.Seq] = e.Actor; e.Actor == "" {
+				result.Text = body.Text
+			}
 			for position, call := range body.Calls {
 				anchor := transcript.Anchor{Seq: e.Seq, Position: position}
 				calls = append(calls, anchor)
@@ -97,14 +111,12 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 			if body.State == transcript.CallBlocked {
 				result.Status = transcript.Blocked
 			}
-		case transcript.Compaction:
-			result.Usage.Add(body.Usage)
 		}
 	}
 
 	for _, anchor := range calls {
 		if answer := open[anchor]; answer != nil {
-			if _, err := session.Append(*answer); err != nil {
+			if _, err := session.AppendAs(actors[anchor.Seq], *answer); err != nil {
 				return err
 			}
 		}

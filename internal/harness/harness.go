@@ -7,13 +7,15 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"agent/internal/channel"
+	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/policy"
 	"agent/internal/tool"
@@ -26,9 +28,22 @@ type Agent struct {
 	Model model.Model
 	// Name is the model's PROVIDER/MODEL.
 	Name          string
+	Effort        string
 	ContextWindow int
+	Price         config.Price
 	// Images says whether the model takes images and PDFs.
 	Images bool
+
+	Profile policy.Profile
+	// Profiles are those that a subagent can have, and Switch returns the Agent for one.
+	Profiles policy.Profiles
+	Switch   func(transcript.Setting) (*Agent, error)
+
+	// ConfigDir has the user's own instructions and skills.
+	ConfigDir string
+	Jobs    *tool.Jobs
+	// MCP, if not nil, returns the servers' tools as they are now, and what is wrong with any server.
+	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
 
 	// Workspace is absolute, with its links resolved.
 	Workspace string
@@ -51,21 +66,29 @@ type Turn struct {
 	Start transcript.Event
 	// Approve records the request and waits for its answer. Nil means that
 	// nobody can give one.
-	Approve func(context.Context, transcript.Approval) (transcript.Choice, error)
+	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Choice, error)
 	// Ask does the same for a question.
 	Ask tool.Asker
 	// Terminal says that a TUI shows the session.
 	Terminal bool
 }
 
-// run is the state of one turn.
+// run is the state of one agent in one turn: the main one, or a subagent.
 type run struct {
 	*Agent
 	Turn
+	team *team
+	// parent is nil, and actor empty, for the main agent.
+	parent *run
+	actor  string
+	name   string
+
 	history *history
 	system  string
-	tools   []tool.Tool
-	rules   *policy.Policy // Policy with the session's grants
+	env     tool.Env
+	// builtIn and tools are on offer: the first for the whole run, the second in this round.
+	builtIn, tools []tool.Tool
+	told           told
 
 	compactionFailed, warnedOfTruncation bool
 }
@@ -73,68 +96,58 @@ type run struct {
 // Run works until the model has no more calls, something fails, or ctx ends.
 // Follow it with Conclude, which turns its error into the turn's result.
 func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer contain(&err)
 	r := &run{Agent: a, Turn: turn}
-	if err := r.prepare(); err != nil {
+	if r.team, err = newTeam(a.Policy, turn.Session); err != nil {
 		return err
 	}
-	for round := 1; ; round++ {
-		if a.MaxRounds > 0 && round > a.MaxRounds {
-			return fmt.Errorf("stopped at the limit of %d rounds with work still to do: raise --max-rounds", a.MaxRounds)
-		}
-		reply, err := r.ask(ctx)
-		if err != nil {
-			return err
-		}
-		recorded, err := r.record(reply)
-		if err != nil || len(reply.Calls) == 0 {
-			return err
-		}
-		for position, call := range recorded.Body.(transcript.Assistant).Calls {
-			if err := r.call(ctx, call, transcript.Anchor{Seq: recorded.Seq, Position: position}); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (r *run) prepare() (err error) {
 	if r.history, err = loadHistory(r.Session); err != nil {
 		return err
 	}
-	if r.system, err = r.systemPrompt(); err != nil {
-		return err
+	_, err = r.loop(ctx, a.MaxRounds)
+	if errors.Is(err, errRounds) {
+		return fmt.Errorf("%w: raise --max-rounds", err)
 	}
-	decisions, err := store.All[transcript.Decision](r.Session)
-	if err != nil {
-		return err
-	}
-	var grants []string
-	for _, e := range decisions {
-		grants = append(grants, e.Body.(transcript.Decision).Grants...)
-	}
-	if r.rules, err = r.Policy.With(grants); err != nil {
-		return err
-	}
+	return err
+}
 
-	channels := []channel.Channel{channel.Web(r.Session)}
-	if r.Terminal {
-		channels = append(channels, channel.Terminal(r.Session))
+// contain turns a panic into an error, so that the run is concluded all the same.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v", cause)
 	}
-	dispatcher, err := channel.NewDispatcher(r.Workspace, channels...)
-	if err != nil {
-		return err
+}
+
+var errRounds = errors.New("with work still to do")
+
+// loop returns the text of the last reply.
+func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) {
+	r.told.recall(r.history.events)
+	if err := r.equip(); err != nil {
+		return "", err
 	}
-	env := tool.Env{
-		Workspace: r.Workspace, Policy: r.rules, OutputDir: r.Session.OutputDir(), Images: r.Images,
-		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
+	for round := 1; maxRounds == 0 || round <= maxRounds; round++ {
+		if err := r.refreshTools(ctx); err != nil {
+			return text, err
+		}
+		reply, err := r.ask(ctx)
+		if err != nil {
+			return text, err
+		}
+		text = reply.Text
+		recorded, err := r.record(reply)
+		if err != nil || len(reply.Calls) == 0 {
+			return text, err
+		}
+		if err := r.callAll(ctx, recorded); err != nil {
+			return text, err
+		}
 	}
-	r.tools = slices.Concat(tool.Workspace(env), tool.Channels(env, dispatcher), []tool.Tool{tool.AskUser(r.Ask)})
-	return nil
+	return text, fmt.Errorf("stopped at the limit of %d rounds %w", maxRounds, errRounds)
+}
+
+func (r *run) append(body transcript.Body, blobs ...store.Blob) (transcript.Event, error) {
+	return r.Session.AppendAs(r.actor, body, blobs...)
 }
 
 // record commits a reply, with its calls, before any of them runs.
@@ -143,9 +156,12 @@ func (r *run) record(reply model.Reply) (transcript.Event, error) {
 	for i := range calls {
 		calls[i] = vet(calls[i], reply.Truncated && i == len(calls)-1)
 	}
-	recorded, err := r.Session.Append(transcript.Assistant{
-		Model: r.Name, Text: reply.Text, Reasoning: reply.Reasoning, Calls: calls, Usage: reply.Usage,
-	})
+	record := transcript.Assistant{Model: r.Name, Text: reply.Text, Reasoning: reply.Reasoning, Calls: calls, Usage: r.priced(reply.Usage)}
+	record.Context = transcript.Context{Tokens: reply.Usage.InputTokens + reply.Usage.OutputTokens, Window: r.ContextWindow}
+	if reply.Usage.InputTokens == 0 {
+		record.Context.Tokens = r.estimate(transcript.Event{Body: record})
+	}
+	recorded, err := r.append(record)
 	switch {
 	case err != nil || len(calls) > 0:
 	case reply.Truncated:
@@ -156,7 +172,18 @@ func (r *run) record(reply model.Reply) (transcript.Event, error) {
 	return recorded, err
 }
 
+// priced fills in the cost, unless the server has.
+func (a *Agent) priced(u transcript.Usage) transcript.Usage {
+	if u.Cost == 0 {
+		fresh := max(u.InputTokens-u.CachedTokens-u.CacheWriteTokens, 0)
+		u.Cost = (float64(fresh)*a.Price.Input + float64(u.OutputTokens)*a.Price.Output +
+			float64(u.CachedTokens)*cmp.Or(a.Price.CacheRead, a.Price.Input) +
+			float64(u.CacheWriteTokens)*cmp.Or(a.Price.CacheWrite, a.Price.Input)) / 1e6
+	}
+	return u
+}
+
 func (r *run) notify(format string, args ...any) error {
-	_, err := r.Session.Append(transcript.Notice{Text: fmt.Sprintf(format, args...)})
+	_, err := r.append(transcript.Notice{Text: fmt.Sprintf(format, args...)})
 	return err
 }

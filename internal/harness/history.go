@@ -13,27 +13,43 @@ const (
 	tokensPerFile = 1500
 )
 
-// history is the part of the journal that the model's window is built from.
+// history is the part of the journal that one agent's window is built from.
 type history struct {
 	session *store.Session
+	actor   string
 	events  []transcript.Event
 	head    uint64
 	files   map[string]media.File
 }
 
+func newHistory(session *store.Session, actor string, after uint64) *history {
+	return &history{session: session, actor: actor, head: after, files: map[string]media.File{}}
+}
+
+// loadHistory returns the main agent's.
 func loadHistory(session *store.Session) (*history, error) {
 	compaction, _, err := store.Last[transcript.Compaction](session)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{session: session, head: compaction.Through, files: map[string]media.File{}}
+	h := newHistory(session, "", compaction.Through)
 	return h, h.catchUp()
 }
 
+// catchUp reads the agent's new records. To a subagent, its task is the user's message.
 func (h *history) catchUp() error {
 	events, err := h.session.Records(h.head, store.End)
-	h.events = append(h.events, events...)
 	h.head += uint64(len(events))
+	for _, e := range events {
+		if e.Actor != h.actor {
+			continue
+		}
+		if task, ok := e.Body.(transcript.Task); ok {
+			e.Body = transcript.User{Text: task.Prompt}
+		}
+		e.Actor = ""
+		h.events = append(h.events, e)
+	}
 	return err
 }
 
@@ -76,11 +92,20 @@ func tokens(events ...transcript.Event) int {
 			size, files = size+len(body.Text), files+len(body.Files)
 		case transcript.ToolResult:
 			size, files = size+len(body.Text), files+len(body.Files)
+			for _, file := range body.Instructions {
+				size += len(file.Text)
+			}
 		case transcript.Assistant:
 			size += len(body.Text) + callBytes(body.Calls)
 		}
 	}
 	return size/bytesPerToken + files*tokensPerFile
+}
+
+// estimate sizes the window with more events in it, for when the server has not counted.
+func (r *run) estimate(more ...transcript.Event) int {
+	summary, events := window(r.history.events)
+	return textTokens(r.bareRequest()) + len(summary)/bytesPerToken + tokens(events...) + tokens(more...)
 }
 
 // textTokens estimates a request without its media, whose cost varies widely.

@@ -127,6 +127,9 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 		if result.State == transcript.CallFailed {
 			answer.Text = "Error: " + answer.Text // not every API has a flag for it
 		}
+		for _, file := range result.Instructions {
+			answer.Text = paragraphs(answer.Text, quote(file))
+		}
 		b.add(b.withFiles(answer, result.Files))
 	}
 }
@@ -135,6 +138,10 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 // this and every later request fail.
 func (b *builder) withFiles(m model.Message, files []transcript.File) model.Message {
 	for _, ref := range files {
+		if !slices.Contains(media.Model.Types, ref.MediaType) {
+			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is shown to the user, and not to you]", ref.Name))
+			continue
+		}
 		if !b.images || b.refused[ref.ID] {
 			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is left out: this model does not take it]", ref.Name))
 			continue

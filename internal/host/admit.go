@@ -145,6 +145,7 @@ func (s *Session) vet(msg *wire.Message) ([]media.Attachment, error) {
 // paused in the queue of a session that nobody attends, the retry runs it.
 func (s *Session) repeat(first transcript.Event, msg wire.Message) (wire.Receipt, error) {
 	var original transcript.User
+	msg.Text = s.journal.Conceal(msg.Text)
 	switch body := first.Body.(type) {
 	case transcript.User:
 		original = body

@@ -13,14 +13,15 @@ import (
 type approval struct {
 	transcript.Approval
 	session *Session
+	actor   string
 	answer  chan transcript.Choice
 }
 
 // approve records a request, which is how the views learn of it, and waits for Decide.
-func (s *Session) approve(ctx context.Context, request transcript.Approval) (transcript.Choice, error) {
-	open := &approval{request, s, make(chan transcript.Choice, 1)}
+func (s *Session) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Choice, error) {
+	open := &approval{request, s, actor, make(chan transcript.Choice, 1)}
 	s.mu.Lock()
-	_, err := s.journal.Append(request)
+	_, err := s.journal.AppendAs(actor, request)
 	if err == nil {
 		s.setApproval(open)
 	}
@@ -115,7 +116,7 @@ func (s *Session) Decide(approvalID string, choice transcript.Choice) error {
 	default:
 		return wire.Errorf(wire.BadRequest, "the decision must be %q, %q or %q", transcript.AllowOnce, transcript.AllowSession, transcript.Deny)
 	}
-	if _, err := s.journal.Append(decision); err != nil {
+	if _, err := s.journal.AppendAs(s.approval.actor, decision); err != nil {
 		return err
 	}
 	s.approval.answer <- choice

@@ -114,7 +114,7 @@ func (s *Session) takes(files int) error {
 	if files > media.Model.Files {
 		return wire.Errorf(wire.TooLarge, "a message has at most %d files", media.Model.Files)
 	}
-	if agent, err := s.host.options.Agent(); err == nil && !agent.Images {
+	if agent, err := s.Agent(); err == nil && !agent.Images {
 		return wire.Errorf(wire.Unsupported, "%s takes no images or PDFs: leave out the attachment, or choose another model", agent.Name)
 	}
 	return nil

@@ -63,7 +63,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 	}
 	r.options = host.Options{
 		Store: store.New(t.TempDir(), workspace), Kind: host.Terminal, Attended: true,
-		Agent: func() (*harness.Agent, error) { return r.agent, nil },
+		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
 	}
 	rules(nil, nil)(r)
 	for _, change := range changes {

@@ -18,6 +18,7 @@ import (
 
 	"agent/internal/harness"
 	"agent/internal/media"
+	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
 )
@@ -41,8 +42,10 @@ const (
 type Options struct {
 	Store *store.Store
 	Kind  Kind
-	// Agent returns what this process runs messages with, or why it cannot.
-	Agent func() (*harness.Agent, error)
+	// Agent returns what this process runs messages with under a setting, or why it cannot.
+	Agent func(transcript.Setting) (*harness.Agent, error)
+	// Setting is the command line's. It beats what a session has recorded.
+	Setting transcript.Setting
 	// Socket starts serving other processes, if need be, and returns the socket's
 	// path. If it is nil, they cannot reach the sessions that this host owns.
 	Socket func() (string, error)
@@ -56,6 +59,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session // those that are open
+	chosen   transcript.Setting  // by the user, since the start
 	closed   bool
 	runs     sync.WaitGroup
 	// approvals are the open ones, oldest first.

@@ -22,7 +22,7 @@ type work struct {
 // begin makes the session busy, and returns what to do the work with. Like all
 // that is unexported here, it is called with s.mu held.
 func (s *Session) begin(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
-	agent, err := s.host.options.Agent()
+	agent, err := s.Agent()
 	if err != nil {
 		return nil, nil, wire.Errorf(wire.BadRequest, "%v", err)
 	}

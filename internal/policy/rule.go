@@ -48,7 +48,7 @@ func parseRule(text string) (rule, error) {
 	case name == "", opened && !closed, strings.ContainsAny(name, ") "):
 		return rule{}, errors.New("write it as TOOL or TOOL(PATTERN), such as shell(go test *)")
 	case !slices.Contains(toolNames, name) && !mcpName.MatchString(name):
-		return rule{}, fmt.Errorf("there is no tool %q; the tools are %s and mcp__SERVER__TOOL", name, strings.Join(toolNames, ", "))
+		return rule{}, noSuchTool(name)
 	case opened && pattern == "":
 		return rule{}, fmt.Errorf("the pattern is empty; write %s alone to cover every use", name)
 	}

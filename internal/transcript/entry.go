@@ -82,7 +82,7 @@ func (c Call) Subject() string {
 		return ""
 	}
 	var parts []string
-	for _, key := range []string{"command", "question", "pattern", "path", "channel"} {
+	for _, key := range []string{"command", "question", "pattern", "path", "channel", "url", "name"} {
 		if value, _ := args[key].(string); value != "" {
 			parts = append(parts, value)
 		}

@@ -25,6 +25,11 @@ type Fold struct {
 	Running bool
 	// Ended is how the last run ended.
 	Ended Status
+	// Usage is the session's so far, and Context the state of its window.
+	Usage   Usage
+	Context Context
+	// Subagents are in the order in which they started.
+	Subagents []*Subagent
 
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
@@ -46,8 +51,9 @@ func (f *Fold) Reply() (text, reasoning string) {
 // Apply takes the next event.
 func (f *Fold) Apply(e Event) Change {
 	f.head = max(f.head, e.Seq)
+	f.count(e)
 	if e.Actor != "" {
-		return Change{}
+		return f.applyToSubagent(e)
 	}
 	switch body := e.Body.(type) {
 	case Delta:
@@ -88,6 +94,7 @@ func (f *Fold) Apply(e Event) Change {
 		if f.Question != nil && f.Question.Anchor == body.Anchor {
 			f.Question = nil
 		}
+		f.endSubagent(body)
 		return f.update(body.Anchor, func(entry *Entry) {
 			entry.Card.State, entry.Card.Output, entry.Card.Diff = body.State, body.Text, body.Diff
 			entry.Files = body.Files
@@ -101,6 +108,8 @@ func (f *Fold) Apply(e Event) Change {
 		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 	case Notice:
 		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
+	case Setting:
+		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 	case Result:
 		return f.endRun(e, body)
 	}
@@ -110,6 +119,17 @@ func (f *Fold) Apply(e Event) Change {
 // Notice is what the user is told of the refusal.
 func (m MediaRefused) Notice() string {
 	return m.Model + " refused an attachment and gets a note in its place: " + m.Reason
+}
+
+// Notice is what the user is told of the choice.
+func (s Setting) Notice() string {
+	var parts []string
+	for _, part := range [][2]string{{"model", s.Model}, {"effort", s.Effort}, {"profile", s.Profile}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+" "+part[1])
+		}
+	}
+	return "From here on: " + strings.Join(parts, ", ")
 }
 
 func (f *Fold) dropReply() {

@@ -1,5 +1,7 @@
 package transcript
 
+import "cmp"
+
 // Usage counts tokens. InputTokens includes those read from and written to a
 // cache, and OutputTokens includes reasoning.
 type Usage struct {
@@ -24,4 +26,29 @@ func (u *Usage) Add(other Usage) {
 type Context struct {
 	Tokens int `json:"tokens"`
 	Window int `json:"window"`
+}
+
+// Spent returns the tokens that the event accounts for and, if it says, what the
+// main agent's window holds after it.
+func (e Event) Spent() (usage Usage, window Context) {
+	switch body := e.Body.(type) {
+	case Assistant:
+		usage, window = body.Usage, body.Context
+	case Compaction:
+		usage, window = body.Usage, body.Context
+	}
+	if e.Actor != "" {
+		window = Context{}
+	}
+	return usage, window
+}
+
+// count takes a result's totals over its own, since a fold may begin in the middle.
+func (f *Fold) count(e Event) {
+	usage, window := e.Spent()
+	f.Usage.Add(usage)
+	if result, ok := e.Body.(Result); ok {
+		f.Usage, window = cmp.Or(result.SessionUsage, f.Usage), result.Context
+	}
+	f.Context = cmp.Or(window, f.Context)
 }

@@ -1,0 +1,82 @@
+package harness
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"agent/internal/channel"
+	"agent/internal/project"
+	"agent/internal/tool"
+)
+
+// offers reports whether the run has a tool. A subagent has none that its parent
+// lacks, and none that reaches the user.
+func (r *run) offers(name string) bool {
+	switch {
+	case !r.Profile.Offers(name):
+		return false
+	case r.parent == nil:
+		return true
+	case strings.HasPrefix(name, "channel_"), name == "ask_user", name == "task" && r.depth() >= maxDepth:
+		return false
+	}
+	return r.parent.offers(name)
+}
+
+// equip gives the run its built-in tools and its system prompt.
+func (r *run) equip() error {
+	channels := []channel.Channel{channel.Web(r.Session)}
+	if r.Terminal {
+		channels = append(channels, channel.Terminal(r.Session))
+	}
+	dispatcher, err := channel.NewDispatcher(r.Workspace, channels...)
+	if err != nil {
+		return err
+	}
+	r.env = tool.Env{
+		Workspace: r.Workspace, Policy: r.team.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs,
+		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
+	}
+	var skills []project.Skill
+	if r.seesProject() && r.offers("skill") {
+		var problems []error
+		skills, problems = r.project().Skills()
+		if err := r.warn(problems); err != nil {
+			return err
+		}
+	}
+	tools := slices.Concat(tool.Workspace(r.env), tool.Channels(r.env, dispatcher), []tool.Tool{
+		tool.AskUser(r.Ask), tool.Job(r.env), tool.Fetch(r.env), tool.Todo(), tool.Task(r.env, r.Profiles, r.delegate),
+	})
+	if len(skills) > 0 {
+		tools = append(tools, tool.Skill(r.env, skills))
+	}
+	r.builtIn = r.offered(tools)
+	r.system, err = r.systemPrompt()
+	return err
+}
+
+// refreshTools adds those of the MCP servers, which come and go.
+func (r *run) refreshTools(ctx context.Context) error {
+	if r.tools = r.builtIn; r.MCP == nil || !r.Profile.UsesMCP() {
+		return nil
+	}
+	tools, problems := r.MCP(ctx, r.env)
+	if r.tools = slices.Concat(r.builtIn, r.offered(tools)); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return r.warn(problems)
+}
+
+func (r *run) offered(tools []tool.Tool) []tool.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return !r.offers(t.Name) })
+}
+
+func (r *run) tool(name string) (tool.Tool, bool) {
+	at := slices.IndexFunc(r.tools, func(t tool.Tool) bool { return t.Name == name })
+	if at < 0 {
+		return tool.Tool{}, false
+	}
+	return r.tools[at], true
+}
