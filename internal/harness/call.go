@@ -43,21 +43,30 @@ func (r *run) callAll(ctx context.Context, reply transcript.Event) error {
 		t, _ := r.tool(calls[position].Name)
 		return t.Parallel
 	}
-	for next := 0; next < len(calls); {
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(maxParallel)
-		for first := next; next == first || next < len(calls) && parallel(first) && parallel(next); next++ {
-			anchor := transcript.Anchor{Seq: reply.Seq, Position: next}
-			group.Go(func() (err error) {
-				defer contain(&err)
-				return r.call(ctx, calls[anchor.Position], anchor)
-			})
+	for first, end := 0, 1; first < len(calls); first, end = end, end+1 {
+		for end < len(calls) && parallel(first) && parallel(end) {
+			end++
 		}
-		if err := group.Wait(); err != nil {
+		if err := r.callTogether(ctx, calls[first:end], transcript.Anchor{Seq: reply.Seq, Position: first}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) callTogether(ctx context.Context, calls []transcript.Call, first transcript.Anchor) error {
+	if len(calls) == 1 {
+		return r.call(ctx, calls[0], first)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxParallel)
+	for i, call := range calls {
+		group.Go(func() (err error) {
+			defer contain(&err)
+			return r.call(ctx, call, transcript.Anchor{Seq: first.Seq, Position: first.Position + i})
+		})
+	}
+	return group.Wait()
 }
 
 // call takes one call to its committed result. An error ends the run, and

@@ -263,7 +263,7 @@ func (w *world) stream(req model.Request, onDelta func(transcript.Delta)) (model
 	return reply, nil
 }
 
-func (w *world) approve(_ context.Context, request transcript.Approval) (transcript.Choice, error) {
+func (w *world) approve(_ context.Context, _ string, request transcript.Approval) (transcript.Choice, error) {
 	defer w.notePanic()
 	w.add(request)
 	w.meanwhile()

@@ -17,9 +17,11 @@ import (
 )
 
 func TestTheFirstRequestIsUnder10KB(t *testing.T) {
-	r := start(t, modeltest.Says("Hello."))
+	r := start(t, modeltest.Says("Hello."), profile("build", nil))
 	r.run("hi")
-	r.equal(r.lastRequest().Tools, []string{"read", "write", "edit", "shell", "grep", "glob", "channel_list", "channel_send", "ask_user"})
+	r.equal(r.lastRequest().Tools, []string{
+		"read", "write", "edit", "shell", "grep", "glob", "channel_list", "channel_send", "ask_user", "job", "fetch", "todo", "task",
+	})
 	if size := len(r.lastRequest().Body); size >= 10_000 {
 		t.Errorf("it has %d bytes", size)
 	}
