@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,9 @@ import (
 	"agent/internal/model/catalogue"
 	"agent/internal/model/chat"
 	"agent/internal/policy"
+	"agent/internal/tool"
+	"agent/internal/tool/mcp"
+	"agent/internal/transcript"
 	"agent/store"
 )
 
@@ -38,8 +42,15 @@ type app struct {
 	store     *store.Store
 	host      *host.Host
 	companion *companion.Server
-	// agent is resolved on demand, since much works without a model.
-	agent func() (*harness.Agent, error)
+	profiles  policy.Profiles
+	jobs      *tool.Jobs
+	// mcp starts the servers at its first call, since much works without them.
+	mcp func() *mcp.Servers
+	// base is what every setting's agent has in common.
+	base harness.Agent
+	// flags is the command line's setting, and agents has those that were asked for.
+	flags  transcript.Setting
+	agents sync.Map
 	// environ is this process's environment without its keys.
 	environ []string
 	demo    bool
@@ -47,7 +58,7 @@ type app struct {
 
 // with runs use on the parts, and then stops them.
 func (g *globals) with(s setup, use func(*app) error) (err error) {
-	a := &app{demo: s.demo}
+	a := &app{demo: s.demo, flags: transcript.Setting{Model: g.model, Effort: g.effort, Profile: g.profile}, jobs: tool.NewJobs()}
 	if a.config, err = config.Load(os.Getenv); err != nil {
 		return usage(err)
 	}
@@ -57,6 +68,9 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	}
 	if rules, err = rules.With(s.allow); err != nil {
 		return usage(fmt.Errorf("--allow: %w", err))
+	}
+	if a.profiles, err = policy.NewProfiles(a.config.Profiles); err != nil {
+		return usage(fmt.Errorf("%s: %w", a.config.File, err))
 	}
 	if s.demo {
 		if a.workspace, err = demoWorkspace(); err != nil {
@@ -71,23 +85,26 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 		a.store = store.New(a.config.DataDir, a.workspace)
 	}
 	a.environ = a.config.WithoutKeys(os.Environ())
-	a.agent = sync.OnceValues(func() (*harness.Agent, error) {
-		agent := &harness.Agent{Workspace: a.workspace, Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds}
-		return agent, usage(a.chooseModel(agent, g.model))
-	})
+	stopServers := a.serveMCP()
+	a.base = harness.Agent{
+		Workspace: a.workspace, ConfigDir: filepath.Dir(a.config.File), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
+		Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
+	}
 	a.host = host.New(host.Options{
-		Store: a.store, Kind: s.kind, Agent: a.agent, Attended: s.attended,
+		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended,
 		Socket: func() (string, error) { return a.companion.Socket() },
 	})
 	a.companion = companion.New(companion.Options{
 		Host: a.host, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
 	})
 	// This runs on a panic too, so that no tool outlives the process.
+	defer stopServers()
+	defer a.jobs.Close()
 	defer func() { err = errors.Join(err, a.host.Close(), a.companion.Close()) }()
 	return use(a)
 }
 
-func (a *app) chooseModel(agent *harness.Agent, name string) error {
+func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
 	if a.demo {
 		useDemoModel(agent)
 		return nil
@@ -96,6 +113,8 @@ func (a *app) chooseModel(agent *harness.Agent, name string) error {
 	if err != nil {
 		return err
 	}
+	endpoint.Effort = cmp.Or(effort, endpoint.Effort)
+	agent.Effort = endpoint.Effort
 	agent.Model, agent.Name = chat.New(endpoint), endpoint.Name
 	agent.ContextWindow, agent.Images = catalogue.Lookup(endpoint)
 	return nil

@@ -27,7 +27,7 @@ type globals struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 
-	model, workspace string
+	model, effort, profile, workspace string
 }
 
 // Execute runs the command line and returns the exit code.
@@ -54,6 +54,8 @@ func newRoot(g *globals) *cobra.Command {
 	})
 	flags := root.PersistentFlags()
 	flags.StringVarP(&g.model, "model", "m", "", "the model, as `PROVIDER/MODEL`")
+	flags.StringVar(&g.effort, "effort", "", "how much the model reasons: `LEVEL` is off, low, medium, high or max")
+	flags.StringVar(&g.profile, "profile", "", "the profile `NAME`: build, reviewer or your own")
 	flags.StringVarP(&g.workspace, "workspace", "C", ".", "work in `DIR`")
 	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newDoctor(g), newCheckFile(g), newDemoRender())
 	return root

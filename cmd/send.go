@@ -147,6 +147,9 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if err != nil {
 		return err
 	}
+	if !o.deliver {
+		text = o.expandPrompt(a, text)
+	}
 	if err := host.CheckContent(text, o.key, files, limits); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/host"
 	"agent/internal/media"
+	"agent/internal/project"
 )
 
 // pipePatience is how long an unasked-for pipe may stay silent. Some callers
@@ -84,4 +85,22 @@ func strayFile(args, attached []string, limits media.Limits) error {
 		}
 	}
 	return nil
+}
+
+// expandPrompt replaces a first word that is /NAME with that prompt file, if there is one.
+func (o *sendOptions) expandPrompt(a *app, text string) string {
+	if !strings.HasPrefix(text, "/") {
+		return text
+	}
+	prompts, problems := project.New(a.workspace, a.base.ConfigDir).Prompts()
+	for _, problem := range problems {
+		o.note("agent: %v", problem)
+	}
+	command := strings.Fields(text)[0]
+	for _, prompt := range prompts {
+		if command == "/"+prompt.Name {
+			return prompt.Expand(strings.TrimSpace(text[len(command):]))
+		}
+	}
+	return text
 }
