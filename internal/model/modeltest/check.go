@@ -11,7 +11,7 @@ import (
 
 var toolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
-// check holds a well-formed request to the rules of the strictest providers.
+// check holds a well-formed request, of any API, to the rules of the strictest providers.
 func (r Request) check() error {
 	if r.Model == "" {
 		return errors.New("model is empty")
@@ -30,6 +30,9 @@ func (r Request) check() error {
 	if err := calls.settled(); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Role != "system" }); i >= 0 && r.Messages[i].Role != "user" {
+		return errors.New("the first message is not a user's")
+	}
 	if role := r.Last().Role; role != "user" && role != "tool" {
 		return errors.New("the last message is neither a user's nor a tool's")
 	}
@@ -41,10 +44,12 @@ func (m Message) check() error {
 	switch {
 	case !slices.Contains([]string{"system", "user", "assistant", "tool"}, m.Role):
 		return fmt.Errorf("the role %q is unknown", m.Role)
-	case media > 0 && m.Role != "user":
+	case media > 0 && m.Role != "user" && m.Role != "tool":
 		return fmt.Errorf("a %s message holds an image or a file", m.Role)
 	case len(m.Calls) > 0 && m.Role != "assistant":
 		return fmt.Errorf("a %s message holds calls", m.Role)
+	case m.Reasoning != "" && m.Role != "assistant":
+		return fmt.Errorf("a %s message holds reasoning", m.Role)
 	case strings.TrimSpace(m.Text) == "" && media == 0 && len(m.Calls) == 0:
 		return fmt.Errorf("the %s message is empty", m.Role)
 	}
@@ -56,6 +61,24 @@ func (m Message) check() error {
 		if json.Unmarshal([]byte(call.Arguments), &object) != nil || object == nil {
 			return fmt.Errorf("the arguments %q are not a JSON object", call.Arguments)
 		}
+	}
+	return nil
+}
+
+// answersAll is for the APIs that want all of a round's results in one message,
+// which has just been read into the messages from start on.
+func (r Request) answersAll(start int) error {
+	if start == 0 {
+		return nil
+	}
+	results := 0
+	for _, m := range r.Messages[start:] {
+		if m.Role == "tool" {
+			results++
+		}
+	}
+	if calls := len(r.Messages[start-1].Calls); results < calls {
+		return fmt.Errorf("a call is unanswered: the next message has %d results for %d calls", results, calls)
 	}
 	return nil
 }

@@ -21,55 +21,65 @@ const (
 	tokensPerFile = 1000
 )
 
+// event is one server-sent event. Its data is JSON, unless it is a string.
+type event struct {
+	name string
+	data any
+}
+
+// typed is an event that carries its name in its data too.
+func typed(name string, fields object) event {
+	fields["type"] = name
+	return event{name, fields}
+}
+
 // play writes step as the answer to req.
-func play(ctx context.Context, w http.ResponseWriter, number int, req Request, step Step) {
+func play(ctx context.Context, w http.ResponseWriter, api dialect, req Request, step Step) {
 	if step.Wait != nil && !await(ctx, step.Wait) {
 		return
 	}
 	if step.RetryAfter != "" {
 		w.Header().Set("Retry-After", step.RetryAfter)
 	}
-	if step.Status != 0 {
+	if step.Status != 0 && !step.Late {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(step.Status)
-		_ = json.NewEncoder(w).Encode(object{"error": object{"message": step.Message}})
+		_ = json.NewEncoder(w).Encode(api.failure(step.Status, step.Message).data)
 		return
 	}
 
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(chunk object) {
-		chunk["id"], chunk["object"], chunk["model"] = fmt.Sprint("chatcmpl-", number), "chat.completion.chunk", req.Model
-		data, _ := json.Marshal(chunk)
-		fmt.Fprintf(w, "data: %s\n\n", data)
-		_ = http.NewResponseController(w).Flush()
-	}
-	for _, delta := range step.deltas() {
+	_ = http.NewResponseController(w).Flush()
+	body, end := api.reply(req, step)
+	for _, e := range body {
 		if step.Delay > 0 && !await(ctx, time.After(step.Delay)) {
 			return
 		}
-		send(object{"choices": []object{{"index": 0, "delta": delta, "finish_reason": nil}}})
+		e.send(w)
 	}
-	if step.Hang {
+	switch {
+	case step.Hang:
 		<-ctx.Done()
+	case step.Status != 0:
+		api.failure(step.Status, step.Message).send(w)
+	case !step.Cut:
+		for _, e := range end {
+			e.send(w)
+		}
 	}
-	if step.Hang || step.Cut {
-		return
+}
+
+func (e event) send(w http.ResponseWriter) {
+	if e.name != "" {
+		fmt.Fprintf(w, "event: %s\n", e.name)
 	}
-	finish := "stop"
-	if len(step.Calls) > 0 {
-		finish = "tool_calls"
+	text, ok := e.data.(string)
+	if !ok {
+		data, _ := json.Marshal(e.data)
+		text = string(data)
 	}
-	send(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": cmp.Or(step.Finish, finish)}}})
-	if req.wantsUsage {
-		usage := step.usage(req)
-		send(object{"choices": []object{}, "usage": object{
-			"prompt_tokens":         usage.Input,
-			"completion_tokens":     usage.Output,
-			"total_tokens":          usage.Input + usage.Output,
-			"prompt_tokens_details": object{"cached_tokens": usage.Cached},
-		}})
-	}
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	fmt.Fprintf(w, "data: %s\n\n", text)
+	_ = http.NewResponseController(w).Flush()
 }
 
 func await[T any](ctx context.Context, ch <-chan T) bool {
@@ -81,25 +91,17 @@ func await[T any](ctx context.Context, ch <-chan T) bool {
 	}
 }
 
-func (s Step) deltas() []object {
-	deltas := []object{{"role": "assistant", "content": ""}}
-	for _, piece := range pieces(s.Reasoning) {
-		deltas = append(deltas, object{"reasoning_content": piece})
+// newID is random so that a session can go on with another server.
+func newID(prefix string) string { return prefix + rand.Text()[:12] }
+
+// finish is the finish reason, in an API's words where it has its own.
+func (s Step) finish(words map[string]string) string {
+	reason := "stop"
+	if len(s.Calls) > 0 {
+		reason = "tool_calls"
 	}
-	for _, piece := range pieces(s.Text) {
-		deltas = append(deltas, object{"content": piece})
-	}
-	for i, call := range s.Calls {
-		// The ID is random so that a session can go on with another server.
-		id := cmp.Or(call.ID, "call_"+rand.Text()[:12])
-		deltas = append(deltas, object{"tool_calls": []object{
-			{"index": i, "id": id, "type": "function", "function": object{"name": call.Name, "arguments": ""}},
-		}})
-		for _, piece := range pieces(call.Arguments) {
-			deltas = append(deltas, object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
-		}
-	}
-	return deltas
+	reason = cmp.Or(s.Finish, reason)
+	return cmp.Or(words[reason], reason)
 }
 
 // pieces splits text into at least two deltas, if it has as many characters.
@@ -129,4 +131,12 @@ func (s Step) usage(req Request) Usage {
 		out += len(call.Name) + len(call.Arguments)
 	}
 	return Usage{Input: in / bytesPerToken, Output: out/bytesPerToken + 1}
+}
+
+// reasoningShare is how many of the output tokens are said to be reasoning.
+func (s Step) reasoningShare(usage Usage) int {
+	if s.Reasoning == "" {
+		return 0
+	}
+	return usage.Output / 2
 }

@@ -16,17 +16,29 @@ import (
 	_ "golang.org/x/image/webp" // As above.
 )
 
+// API is a protocol that the server speaks.
+type API string
+
+// The APIs.
+const (
+	Chat      API = "chat"
+	Anthropic API = "anthropic"
+	Responses API = "responses"
+	Gemini    API = "gemini"
+)
+
 // Request is what a client sent.
 type Request struct {
+	API    API
 	Header http.Header
-	Body   []byte
-	Model  string
-	// Messages begin with the system message, if there is one.
+	// Key is from the header in which the API takes it.
+	Key   string
+	Body  []byte
+	Model string
+	// Messages begin with the system message, if there is one. Each result is a message of its own.
 	Messages []Message
 	// Tools are the names of the tools on offer.
 	Tools []string
-
-	wantsUsage bool
 }
 
 // Message is one message of a Request.
@@ -34,7 +46,8 @@ type Message struct {
 	// Role is "system", "user", "assistant" or "tool".
 	Role string
 	// Text is the content, or its text parts with line feeds between them.
-	Text      string
+	Text string
+	// Reasoning is that of the Step, if it came back in the form that the API reads.
 	Reasoning string
 	// Images and PDFs hold each file's bytes.
 	Images [][]byte
@@ -51,124 +64,73 @@ func (r Request) Last() Message {
 	return r.Messages[len(r.Messages)-1]
 }
 
-type wireRequest struct {
-	Model         string
-	Stream        bool
-	StreamOptions struct {
-		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
-	Messages []wireMessage
-	Tools    []struct {
-		Type     string
-		Function struct {
-			Name       string
-			Parameters struct{ Type string }
-		}
-	}
+// add appends a message, and returns it to be filled in.
+func (r *Request) add(role string) *Message {
+	r.Messages = append(r.Messages, Message{Role: role})
+	return &r.Messages[len(r.Messages)-1]
 }
 
-type wireMessage struct {
-	Role      string
-	Content   json.RawMessage
-	Reasoning string `json:"reasoning_content"`
-	CallID    string `json:"tool_call_id"`
-	Calls     []struct {
-		ID, Type string
-		Function struct{ Name, Arguments string }
-	} `json:"tool_calls"`
-}
+var errNoStream = errors.New("stream is not true")
 
-type wirePart struct {
-	Type, Text string
-	Image      struct{ URL string } `json:"image_url"`
-	File       struct {
-		Filename string
-		Data     string `json:"file_data"`
-	}
-}
-
-// parseRequest returns as much as it could read, with the first fault of form.
-func parseRequest(header http.Header, body []byte) (Request, error) {
-	req := Request{Header: header, Body: body}
-	var wire wireRequest
-	if err := json.Unmarshal(body, &wire); err != nil {
-		return req, fmt.Errorf("the body is malformed: %w", err)
-	}
-	req.Model, req.wantsUsage = wire.Model, wire.StreamOptions.IncludeUsage
-	if !wire.Stream {
-		return req, errors.New("stream is not true")
-	}
-	if wire.Tools != nil && len(wire.Tools) == 0 {
-		return req, errors.New("tools is an empty array")
-	}
-	for i, tool := range wire.Tools {
-		if tool.Type != "function" || tool.Function.Parameters.Type != "object" {
-			return req, fmt.Errorf("tools[%d] is not a function whose parameters are an object", i)
-		}
-		req.Tools = append(req.Tools, tool.Function.Name)
-	}
-	for i, w := range wire.Messages {
-		m, err := w.parse()
-		if err != nil {
-			return req, fmt.Errorf("messages[%d]: %w", i, err)
-		}
-		req.Messages = append(req.Messages, m)
-	}
-	return req, nil
-}
-
-func (w wireMessage) parse() (Message, error) {
-	m := Message{Role: w.Role, Reasoning: w.Reasoning, CallID: w.CallID}
-	if w.Calls != nil && len(w.Calls) == 0 {
-		return m, errors.New("tool_calls is an empty array")
-	}
-	for _, call := range w.Calls {
-		if call.Type != "function" {
-			return m, fmt.Errorf("a call has the type %q", call.Type)
-		}
-		m.Calls = append(m.Calls, Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
-	}
-	if len(w.Content) == 0 || json.Unmarshal(w.Content, &m.Text) == nil {
-		return m, nil
-	}
-	var parts []wirePart
-	if err := json.Unmarshal(w.Content, &parts); err != nil {
-		return m, errors.New("content is neither a string nor an array of parts")
-	}
-	for _, part := range parts {
-		if err := m.add(part); err != nil {
-			return m, err
-		}
-	}
-	return m, nil
-}
-
-func (m *Message) add(part wirePart) error {
-	switch part.Type {
-	case "text":
-		if strings.TrimSpace(part.Text) == "" {
-			return errors.New("a text part is empty")
-		}
-		if m.Text != "" {
-			m.Text += "\n"
-		}
-		m.Text += part.Text
-	case "image_url":
-		mediaType, data := parseDataURL(part.Image.URL)
-		if _, format, err := image.DecodeConfig(bytes.NewReader(data)); err != nil || mediaType != "image/"+format {
-			return fmt.Errorf("an image is not the %q that its data URL says", mediaType)
-		}
-		m.Images = append(m.Images, data)
-	case "file":
-		mediaType, data := parseDataURL(part.File.Data)
-		if mediaType != "application/pdf" || !bytes.HasPrefix(data, []byte("%PDF-")) || part.File.Filename == "" {
-			return errors.New("a file part is not a PDF with a name")
-		}
-		m.PDFs = append(m.PDFs, data)
-	default:
-		return fmt.Errorf("a part has the type %q", part.Type)
+// decode refuses a field that the API does not have, as the vendors do.
+func decode(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("the body is malformed: %w", err)
 	}
 	return nil
+}
+
+// ignored is a field that the API has and no check reads.
+type ignored = json.RawMessage
+
+// each visits the elements of an array, and says where the first fault is.
+func each[T any](name string, elements []T, visit func(T) error) error {
+	for i, element := range elements {
+		if err := visit(element); err != nil {
+			return fmt.Errorf("%s[%d]: %w", name, i, err)
+		}
+	}
+	return nil
+}
+
+func bearer(header http.Header) string {
+	return strings.TrimPrefix(header.Get("Authorization"), "Bearer ")
+}
+
+func (m *Message) addText(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("a text part is empty")
+	}
+	if m.Text != "" {
+		m.Text += "\n"
+	}
+	m.Text += text
+	return nil
+}
+
+func (m *Message) addImage(mediaType string, data []byte) error {
+	if _, format, err := image.DecodeConfig(bytes.NewReader(data)); err != nil || mediaType != "image/"+format {
+		return fmt.Errorf("an image is not the %q that its media type or data URL says", mediaType)
+	}
+	m.Images = append(m.Images, data)
+	return nil
+}
+
+func (m *Message) addPDF(mediaType string, data []byte) error {
+	if mediaType != "application/pdf" || !bytes.HasPrefix(data, []byte("%PDF-")) {
+		return errors.New("a file is not a PDF")
+	}
+	m.PDFs = append(m.PDFs, data)
+	return nil
+}
+
+func (m *Message) addNamedPDF(name, dataURL string) error {
+	if name == "" {
+		return errors.New("a file has no name")
+	}
+	return m.addPDF(parseDataURL(dataURL))
 }
 
 // parseDataURL returns nothing for anything but a well-formed base64 data URL.

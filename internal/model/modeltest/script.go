@@ -8,10 +8,12 @@ import (
 
 // Step is the server's answer to one request.
 type Step struct {
-	Text      string
+	Text string
+	// Reasoning is shown and signed only as far as the request asks for that.
 	Reasoning string
 	Calls     []Call
-	// Finish is the finish reason. It defaults to "tool_calls" or "stop".
+	// Finish is "stop", "tool_calls", "length" or "content_filter", which each API
+	// puts in its own words, or a word of the API's. It defaults to one of the first two.
 	Finish string
 	// Usage defaults to an estimate from the sizes of the request and the reply.
 	Usage *Usage
@@ -19,6 +21,8 @@ type Step struct {
 	// Status, when set, makes the answer an HTTP error that says Message.
 	Status  int
 	Message string
+	// Late sends that error in the stream, after the deltas.
+	Late bool
 	// RetryAfter is sent as the header of that name.
 	RetryAfter string
 
@@ -41,9 +45,10 @@ type Call struct {
 	Arguments string
 }
 
-// Usage counts tokens. Input includes Cached.
+// Usage counts tokens. Input includes Cached, which were read from the cache,
+// and Written, which only Anthropic reports. Output includes the reasoning.
 type Usage struct {
-	Input, Output, Cached int
+	Input, Output, Cached, Written int
 }
 
 // Script is the answers of a Server, in order. The zero Script expects no

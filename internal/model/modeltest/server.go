@@ -1,4 +1,6 @@
-// Package modeltest is a scripted Chat Completions server for tests.
+// Package modeltest is a scripted model server for tests. One script answers Chat
+// Completions, Anthropic's Messages, OpenAI's Responses and Gemini's
+// streamGenerateContent, and a request of any of them is read into one type.
 //
 // It is as strict as a real provider. A request that one would reject gets a
 // 400 and fails the test, and so does a request after the script's end. It
@@ -8,6 +10,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,28 +23,43 @@ import (
 	"testing"
 )
 
-// Server plays a Script.
+// dialect is one request in an API's own terms, and words the answer to it.
+type dialect interface {
+	// read fills in as much of req as it can, and returns the first fault that is particular to the API.
+	read(req *Request, r *http.Request) error
+	// reply returns the deltas, and the events that end a whole reply.
+	reply(req Request, step Step) (body, end []event)
+	// failure is an error in a stream. Its data is also the body of an HTTP error.
+	failure(status int, message string) event
+}
+
+// Server plays a Script. Requests may come at the same time.
 type Server struct {
-	// URL ends in /v1.
-	URL string
+	// URL, which ends in /v1, is the base for Chat and Responses. Root is the base for the others.
+	URL, Root string
 
 	mu       sync.Mutex
 	script   Script
 	requests []Request
 	rejected []error
+	// thinkers has the models that wrote each reasoning text. Chat Completions has no signature to tell.
+	thinkers map[string][]string
 }
 
 // Serve starts a server on loopback, which stops when the test ends.
 func Serve(t testing.TB, script Script) *Server {
 	t.Helper()
-	s := &Server{script: script}
+	s := &Server{script: script, thinkers: map[string][]string{}}
 	ctx, release := context.WithCancel(context.Background())
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/chat/completions", s.complete)
+	routes.Handle("POST /v1/chat/completions", s.handler(Chat, func() dialect { return new(chatRequest) }))
+	routes.Handle("POST /v1/messages", s.handler(Anthropic, func() dialect { return new(anthropicRequest) }))
+	routes.Handle("POST /v1/responses", s.handler(Responses, func() dialect { return new(responsesRequest) }))
+	routes.Handle("POST /v1beta/models/{call}", s.handler(Gemini, func() dialect { return new(geminiRequest) }))
 	listener := httptest.NewUnstartedServer(routes)
 	listener.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	listener.Start()
-	s.URL = listener.URL + "/v1"
+	s.URL, s.Root = listener.URL+"/v1", listener.URL
 	t.Cleanup(func() {
 		release()
 		listener.Close()
@@ -62,37 +80,54 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return // The client went away.
+func (s *Server) handler(api API, newDialect func() dialect) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // The client went away.
+		}
+		req, wire := Request{API: api, Header: r.Header, Body: body}, newDialect()
+		if err = wire.read(&req, r); err == nil {
+			err = cmp.Or(req.check(), s.checkThinkers(req))
+		}
+		step := s.admit(req, err)(req)
+		if step.Reasoning != "" {
+			s.mu.Lock()
+			s.thinkers[step.Reasoning] = append(s.thinkers[step.Reasoning], req.Model)
+			s.mu.Unlock()
+		}
+		play(r.Context(), w, wire, req, step)
 	}
-	req, err := parseRequest(r.Header, body)
-	if err == nil {
-		err = req.check()
-	}
-	number, answer := s.admit(req, err)
-	play(r.Context(), w, number, req, answer(req))
 }
 
-// admit numbers a request and picks its answer, which runs outside the lock.
-func (s *Server) admit(req Request, invalid error) (number int, answer func(Request) Step) {
+func (s *Server) checkThinkers(req Request) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return each("messages", req.Messages, func(m Message) error {
+		if models := s.thinkers[m.Reasoning]; models != nil && !slices.Contains(models, req.Model) {
+			return anotherModels(models[0])
+		}
+		return nil
+	})
+}
+
+// admit lists a request and picks its answer, which runs outside the lock.
+func (s *Server) admit(req Request, invalid error) func(Request) Step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, req)
-	number = len(s.requests)
 	if invalid == nil && len(s.script.steps) == 0 {
 		if s.script.answer != nil {
-			return number, s.script.answer
+			return s.script.answer
 		}
 		invalid = errors.New("the script has run out")
 	}
 	var step Step
 	if invalid != nil {
-		s.rejected = append(s.rejected, fmt.Errorf("request %d: %w; its last message is %.200q", number, invalid, req.Last().Text))
+		s.rejected = append(s.rejected, fmt.Errorf("request %d: %w; its last message is %.200q", len(s.requests), invalid, req.Last().Text))
 		step = Step{Status: http.StatusBadRequest, Message: invalid.Error()}
 	} else {
 		step, s.script.steps = s.script.steps[0], s.script.steps[1:]
 	}
-	return number, func(Request) Step { return step }
+	return func(Request) Step { return step }
 }
