@@ -39,6 +39,15 @@ func newEndpoint(c config.MCPServer) (*endpoint, error) {
 	return e, nil
 }
 
+// Connect lets hangUp end the SDK's pauses between attempts too.
+func (e *endpoint) Connect(ctx context.Context) (sdk.Connection, error) {
+	conn, err := e.StreamableClientTransport.Connect(ctx)
+	if err == nil {
+		context.AfterFunc(e.life, func() { _ = conn.Close() })
+	}
+	return conn, err
+}
+
 // RoundTrip adds the headers. It follows no redirect to another origin, which
 // would get them, the session's id and a call's arguments.
 func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
