@@ -59,8 +59,8 @@ type app struct {
 // with runs use on the parts, and then stops them.
 func (g *globals) with(s setup, use func(*app) error) (err error) {
 	a := &app{demo: s.demo, flags: transcript.Setting{Model: g.model, Effort: g.effort, Profile: g.profile}, jobs: tool.NewJobs()}
-	if a.config, err = config.Load(os.Getenv); err != nil {
-		return usage(err)
+	if a.config, err = g.loadConfig(s.demo); err != nil {
+		return err
 	}
 	rules, err := policy.New(a.config.Permissions.Allow, a.config.Permissions.Deny)
 	if err != nil {
@@ -109,14 +109,14 @@ func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
 		useDemoModel(agent)
 		return nil
 	}
-	endpoint, err := a.config.Resolve(name)
+	endpoint, err := catalogue.Resolve(a.config, name)
 	if err != nil {
 		return err
 	}
 	endpoint.Effort = cmp.Or(effort, endpoint.Effort)
 	agent.Effort = endpoint.Effort
 	agent.Model, agent.Name = chat.New(endpoint), endpoint.Name
-	agent.ContextWindow, agent.Images = catalogue.Lookup(endpoint)
+	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
 	return nil
 }
 

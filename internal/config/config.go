@@ -1,9 +1,13 @@
-// Package config reads the user's config.toml and the environment, and turns a
-// model's name into the endpoint that serves it.
+// Package config reads the settings, and turns a model's name into the endpoint
+// that serves it.
 //
-// The environment beats the file. The file is read strictly: a key that is
+// The environment beats a trusted workspace's file, which beats the user's,
+// which beats what the first run saved. A file is read strictly: a key that is
 // unknown, or whose value cannot be used, is an error of one line that names
 // the file, the line and the key, so a default never stands in for a typo.
+//
+// Nothing here writes to a file of the user's. Keys, trust and saved rules are
+// in the data folder, each in a file of its own, so writers need no lock.
 package config
 
 import (
@@ -12,6 +16,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -24,7 +29,10 @@ type Config struct {
 	// DataDir is the absolute path of the folder for sessions, which need not exist.
 	DataDir string
 	// Model is the default PROVIDER/MODEL, and empty when none is set.
-	Model       string
+	Model string
+	// Effort is the default one of Efforts, and empty when none is set.
+	Effort string
+	// Permissions are the rules of every file, with those that Allow saved.
 	Permissions Permissions
 	Companion   Companion
 	// Profile names the default profile, and is empty when none is set.
@@ -34,7 +42,14 @@ type Config struct {
 	// MCP lists the enabled servers, by name.
 	MCP []MCPServer
 
-	file   document
+	// Workspace is the workspace's own file, and nil when there is none.
+	Workspace *WorkspaceFile
+
+	firstRun, user, local document
+	// file is those three, each laid over the one before.
+	file document
+	// state is the folder of what is kept about the workspace, if there is one.
+	state  string
 	getenv func(string) string
 }
 
@@ -56,21 +71,51 @@ type Companion struct {
 	Hosts []string `toml:"hosts"`
 }
 
-// Load reads the user's config file, if there is one.
-func Load(getenv func(string) string) (*Config, error) {
-	c := &Config{getenv: getenv}
+// Load reads the settings that hold in workspace, which is a resolved path, or
+// empty for none.
+func Load(getenv func(string) string, workspace string) (c *Config, err error) {
+	c = &Config{getenv: getenv}
 	c.File, c.DataDir = Folders(getenv)
-	text, err := readFile(c.File)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the config %s: %w", c.File, err)
-	}
-	if c.file, err = parse(c.File, text); err != nil {
+	if c.user, err = readDocument(c.File); err != nil {
 		return nil, err
 	}
+	if c.firstRun, err = readDocument(c.firstRunFile()); err != nil {
+		return nil, err
+	}
+	if err := c.enter(workspace); err != nil {
+		return nil, err
+	}
+	c.file = c.local.over(c.user.over(c.firstRun))
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.file.Model)
-	c.Permissions = c.file.Permissions
+	c.Effort, c.Profile, c.Profiles = c.file.Effort, c.file.Profile, c.file.Profiles
 	c.Companion = c.file.Companion
-	return c, nil
+	c.MCP = c.servers()
+	rules, err := c.Rules()
+	for _, rule := range rules {
+		if rule.Deny {
+			c.Permissions.Deny = append(c.Permissions.Deny, rule.Text)
+		} else {
+			c.Permissions.Allow = append(c.Permissions.Allow, rule.Text)
+		}
+	}
+	return c, err
+}
+
+// Dir is the folder of the user's config, which need not exist.
+func (c *Config) Dir() string { return filepath.Dir(c.File) }
+
+// Origin names the variable or the file that decides a top-level key, and is
+// empty when none does.
+func (c *Config) Origin(key string) string {
+	if key == "model" && c.env("AGENT_MODEL") != "" {
+		return "AGENT_MODEL"
+	}
+	for _, doc := range []document{c.local, c.user, c.firstRun} {
+		if doc.sets(key) {
+			return doc.path
+		}
+	}
+	return ""
 }
 
 // env drops the space and line ends that a paste or a CRLF .env file leaves on a value.
@@ -81,11 +126,16 @@ func (c *Config) env(name string) string {
 	return strings.TrimSpace(c.getenv(name))
 }
 
+func readDocument(path string) (document, error) {
+	text, err := readFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return document{}, fmt.Errorf("cannot read the config %s: %w", path, err)
+	}
+	return parse(path, text)
+}
+
 func readFile(path string) (string, error) {
 	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
 	if err != nil {
 		return "", withoutPath(err)
 	}

@@ -24,7 +24,7 @@ func load(t *testing.T, text string, variables env) (*Config, error) {
 			return home
 		}
 		return variables[name]
-	})
+	}, "")
 }
 
 func mustLoad(t *testing.T, text string, variables env) *Config {
@@ -59,14 +59,14 @@ func TestLoad(t *testing.T) {
 
 func TestLoadWithoutAFile(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "new")
-	c, err := Load(env{"AGENT_HOME": home}.get)
+	c, err := Load(env{"AGENT_HOME": home}.get, "")
 	if err != nil || c.Model != "" || c.DataDir != home {
 		t.Fatalf("got %+v, %v", c, err)
 	}
 	if err := os.MkdirAll(c.File, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	_, err = Load(env{"AGENT_HOME": home}.get)
+	_, err = Load(env{"AGENT_HOME": home}.get, "")
 	wantLine(t, err, "cannot read the config "+c.File)
 }
 

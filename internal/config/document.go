@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,10 +14,16 @@ import (
 type document struct {
 	Model                string                   `toml:"model"`
 	StreamTimeoutSeconds int                      `toml:"stream_timeout_seconds"`
+	Effort               string                   `toml:"effort"`
+	Profile              string                   `toml:"profile"`
 	Permissions          Permissions              `toml:"permissions"`
 	Companion            Companion                `toml:"companion"`
 	Providers            map[string]providerTable `toml:"providers"`
 	Models               map[string]modelTable    `toml:"models"`
+	Profiles             map[string]Profile       `toml:"profiles"`
+	MCP                  map[string]mcpTable      `toml:"mcp"`
+
+	path, text string
 }
 
 type providerTable struct {
@@ -25,71 +32,146 @@ type providerTable struct {
 	KeyEnv  string `toml:"key_env"`
 }
 
-type modelTable struct {
-	ContextWindow *int  `toml:"context_window"`
-	Images        *bool `toml:"images"`
-}
-
 const (
 	defaultStreamTimeoutSeconds = 300
-	maxStreamTimeoutSeconds     = 24 * 60 * 60
+	maxSeconds                  = 24 * 60 * 60
+	wantSeconds                 = "must be from 1 to 86400"
+	wantModel                   = "must be PROVIDER/MODEL, such as " + exampleModel
 )
 
 func parse(path, text string) (document, error) {
-	doc := document{StreamTimeoutSeconds: defaultStreamTimeoutSeconds}
+	doc := document{path: path, text: text}
+	if text == "" {
+		return doc, nil
+	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
 		return doc, explain(path, text, err)
 	}
-	if key, problem := doc.check(); problem != "" {
-		return doc, mistake(path, lineOf(text, key), key, problem)
+	return doc, doc.fault(doc.check())
+}
+
+// fault is the error for a problem with key, and nil for no problem.
+func (d document) fault(key []string, problem string) error {
+	if problem == "" {
+		return nil
 	}
-	return doc, nil
+	return mistake(d.path, lineOf(d.text, key), key, problem)
+}
+
+// sets tells a key that is written with a zero value from one that is left out.
+func (d document) sets(key ...string) bool {
+	var value any
+	if toml.Unmarshal([]byte(d.text), &value) != nil {
+		return false
+	}
+	for _, part := range key {
+		table, _ := value.(map[string]any)
+		value = nil
+		for name := range table {
+			if strings.EqualFold(name, part) {
+				value = table[name]
+			}
+		}
+	}
+	return value != nil
+}
+
+// over lays d over base. A named table replaces its namesake whole. Permissions
+// and providers are left out, as it matters which file each came from.
+func (d document) over(base document) document {
+	base.Model = cmp.Or(d.Model, base.Model)
+	base.Effort = cmp.Or(d.Effort, base.Effort)
+	base.Profile = cmp.Or(d.Profile, base.Profile)
+	base.StreamTimeoutSeconds = cmp.Or(d.StreamTimeoutSeconds, base.StreamTimeoutSeconds)
+	if d.Companion.Start || base.Companion.Start && d.sets("companion", "start") {
+		base.Companion.Start = d.Companion.Start
+	}
+	if d.Companion.Port != 0 || base.Companion.Port != 0 && d.sets("companion", "port") {
+		base.Companion.Port = d.Companion.Port
+	}
+	base.Companion.Token = cmp.Or(d.Companion.Token, base.Companion.Token)
+	base.Companion.Hosts = slices.Concat(base.Companion.Hosts, d.Companion.Hosts)
+	base.Models = union(base.Models, d.Models)
+	base.Profiles = union(base.Profiles, d.Profiles)
+	base.MCP = union(base.MCP, d.MCP)
+	return base
+}
+
+func union[T any](tables ...map[string]T) map[string]T {
+	all := map[string]T{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
+	return all
 }
 
 // check finds the first value that has the right type and still cannot be used.
 // A problem never quotes a value that may be a secret.
 func (d document) check() (key []string, problem string) {
-	if _, _, ok := splitName(d.Model); d.Model != "" && !ok {
-		return []string{"model"}, "must be PROVIDER/MODEL, such as " + exampleModel
+	if key, problem := checkChoice(d.Model, d.Effort); problem != "" {
+		return key, problem
 	}
-	if d.StreamTimeoutSeconds < 1 || d.StreamTimeoutSeconds > maxStreamTimeoutSeconds {
-		return []string{"stream_timeout_seconds"}, "must be from 1 to 86400"
+	if n := d.StreamTimeoutSeconds; n < 0 || n > maxSeconds || n == 0 && d.sets("stream_timeout_seconds") {
+		return []string{"stream_timeout_seconds"}, wantSeconds
 	}
-	if d.Companion.Port < 0 || d.Companion.Port > 65535 {
-		return []string{"companion", "port"}, "must be from 1 to 65535, or 0 for any free port"
+	if key, problem := d.Companion.check(); problem != "" {
+		return []string{"companion", key}, problem
 	}
-	if !matches(`^[\w.~-]*$`, d.Companion.Token) {
-		return []string{"companion", "token"}, "travels in a link, so it may hold only letters, digits and - . _ ~"
+	if key, problem := checkEach("providers", d.Providers, providerTable.check); problem != "" {
+		return key, problem
 	}
-	for _, host := range d.Companion.Hosts {
-		if host == "" || strings.ContainsAny(host, "/* ") {
-			return []string{"companion", "hosts"}, `must hold host names such as "dev.example.com", with no scheme, path or wildcard`
-		}
+	if key, problem := checkEach("models", d.Models, modelTable.check); problem != "" {
+		return key, problem
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.Providers)) {
-		if key, problem := d.Providers[name].check(name); problem != "" {
-			return append([]string{"providers", name}, key...), problem
-		}
+	if key, problem := checkEach("profiles", d.Profiles, Profile.check); problem != "" {
+		return key, problem
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.Models)) {
-		if _, _, ok := splitName(name); !ok {
-			return []string{"models", name}, `must be named PROVIDER/MODEL, as in [models."` + exampleModel + `"]`
-		}
-		if window := d.Models[name].ContextWindow; window != nil && *window < 1 {
-			return []string{"models", name, "context_window"}, "must be a number of tokens above 0"
+	return checkEach("mcp", d.MCP, mcpTable.check)
+}
+
+func checkEach[T any](section string, tables map[string]T, check func(T, string) ([]string, string)) (key []string, problem string) {
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		if key, problem := check(tables[name], name); problem != "" {
+			return append([]string{section, name}, key...), problem
 		}
 	}
 	return nil, ""
+}
+
+// checkChoice checks the keys `model` and `effort`, which several tables have.
+func checkChoice(model, effort string) (key []string, problem string) {
+	if _, _, ok := splitName(model); model != "" && !ok {
+		return []string{"model"}, wantModel
+	}
+	if CheckEffort(effort) != nil {
+		return []string{"effort"}, "must be one of " + strings.Join(Efforts, ", ")
+	}
+	return nil, ""
+}
+
+func (c Companion) check() (key, problem string) {
+	if c.Port < 0 || c.Port > 65535 {
+		return "port", "must be from 1 to 65535, or 0 for any free port"
+	}
+	if !matches(`^[\w.~-]*$`, c.Token) {
+		return "token", "travels in a link, so it may hold only letters, digits and - . _ ~"
+	}
+	for _, host := range c.Hosts {
+		if host == "" || strings.ContainsAny(host, "/* ") {
+			return "hosts", `must hold host names such as "dev.example.com", with no scheme, path or wildcard`
+		}
+	}
+	return "", ""
 }
 
 func (p providerTable) check(name string) (key []string, problem string) {
 	if name == "" || strings.Contains(name, "/") {
 		return nil, "must have a name, with no slash in it"
 	}
-	if p.API != "" && p.API != ChatAPI {
-		return []string{"api"}, `must be "chat" (Chat Completions), the only API of this version`
+	if p.API != "" && !slices.Contains([]string{ChatAPI, MessagesAPI, ResponsesAPI, GeminiAPI}, p.API) {
+		return []string{"api"}, `must be "chat" (Chat Completions), "anthropic" (Messages), "responses" or "gemini"`
 	}
-	if p.KeyEnv != "" && !matches(`^[A-Za-z_]\w*$`, p.KeyEnv) {
+	if p.KeyEnv != "" && !isVariable(p.KeyEnv) {
 		return []string{"key_env"}, "must be the name of the environment variable that holds the key, not the key itself"
 	}
 	if p.BaseURL == "" {
@@ -101,6 +183,8 @@ func (p providerTable) check(name string) (key []string, problem string) {
 	}
 	return nil, ""
 }
+
+func isVariable(name string) bool { return matches(`^[A-Za-z_]\w*$`, name) }
 
 func matches(pattern, value string) bool {
 	return regexp.MustCompile(pattern).MatchString(value)

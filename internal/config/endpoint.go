@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
 
 // ErrNoModel is Resolve's error when nothing names a model.
-var ErrNoModel = errors.New("no model is set: pass --model PROVIDER/MODEL (such as " + exampleModel +
-	"), set AGENT_MODEL or `model` in config.toml, or try `agent --demo`")
+var ErrNoModel = errors.New("no model is set: run `agent login`, set a key such as ANTHROPIC_API_KEY, " +
+	"pass --model PROVIDER/MODEL (such as " + exampleModel + "), or try `agent --demo`")
 
 // The APIs that a provider can speak.
 const (
@@ -22,6 +23,14 @@ const (
 
 // Efforts are the settings for how much a model reasons, from the least.
 var Efforts = []string{"off", "low", "medium", "high", "max"}
+
+// CheckEffort accepts one of Efforts, or none.
+func CheckEffort(effort string) error {
+	if effort != "" && !slices.Contains(Efforts, effort) {
+		return fmt.Errorf("there is no effort %q: use one of %s", effort, strings.Join(Efforts, ", "))
+	}
+	return nil
+}
 
 // Price is in US dollars for a million tokens.
 type Price struct {
@@ -40,7 +49,7 @@ type Endpoint struct {
 	BaseURL string
 	// Key is empty for a server that takes none.
 	Key string
-	// KeyEnv names the variable that Key is read from, if there is one.
+	// KeyEnv names the provider's variable for a key, which beats a stored one.
 	KeyEnv string
 	// Effort is one of Efforts, or empty for the model's usual one.
 	Effort string
@@ -71,64 +80,36 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 	if !ok {
 		return Endpoint{}, fmt.Errorf("the model %q must be written PROVIDER/MODEL, such as %s; the providers are %s", name, exampleModel, c.providerNames())
 	}
-	p, ok := c.provider(providerName)
-	if !ok {
-		if _, vendor := vendorKeys[providerName]; vendor {
-			return Endpoint{}, fmt.Errorf("this version has no %s provider: reach that model through one of %s", providerName, c.providerNames())
-		}
-		return Endpoint{}, fmt.Errorf("there is no provider %q: use one of %s, or add it under [providers] in %s", providerName, c.providerNames(), c.File)
-	}
-	base, err := c.url(name, p)
-	if err != nil {
+	p, err := c.Provider(providerName)
+	switch {
+	case err != nil:
 		return Endpoint{}, err
-	}
-	key, err := c.key(name, p)
-	if err != nil {
-		return Endpoint{}, err
+	case p.Problem != nil:
+		return Endpoint{}, p.Problem
+	case p.URL == "":
+		return Endpoint{}, fmt.Errorf("%q needs a server: set %s to its URL, such as %s", name, p.urlEnv, exampleURL)
+	case p.key == "" && p.NeedsKey && p.KeyEnv == "":
+		return Endpoint{}, fmt.Errorf("%q needs a key for %s, the address in %s: run `agent login %s`", name, p.URL, p.URLFrom, p.Name)
+	case p.key == "" && p.NeedsKey:
+		return Endpoint{}, fmt.Errorf("%q needs a key: set %s, or run `agent login %s`", name, p.KeyEnv, p.Name)
 	}
 	table := c.file.Models[name]
-	e := Endpoint{
+	return Endpoint{
 		Name:          name,
 		Provider:      providerName,
 		ID:            id,
-		API:           ChatAPI,
-		BaseURL:       base,
-		Key:           key,
-		KeyEnv:        p.keyEnv,
+		API:           p.API,
+		BaseURL:       p.URL,
+		Key:           p.key,
+		KeyEnv:        p.KeyEnv,
+		Effort:        cmp.Or(table.Effort, c.Effort),
+		ContextWindow: valueOr(table.ContextWindow, 0),
+		MaxOutput:     valueOr(table.MaxOutput, 0),
 		Images:        table.Images,
-		StreamTimeout: time.Duration(c.file.StreamTimeoutSeconds) * time.Second,
-	}
-	if table.ContextWindow != nil {
-		e.ContextWindow = *table.ContextWindow
-	}
-	return e, nil
-}
-
-func (c *Config) url(name string, p provider) (string, error) {
-	raw, want := c.env(p.urlEnv), wantURL
-	if raw != "" && p.urlEnv == builtIns["ollama"].urlEnv {
-		raw, want = ollamaURL(raw), "must be HOST, HOST:PORT or an http or https URL, such as localhost:11434"
-	}
-	if raw = cmp.Or(raw, p.url); raw == "" {
-		return "", fmt.Errorf("%q needs a server: set %s to its URL, such as %s", name, p.urlEnv, exampleURL)
-	}
-	// A URL from the file has passed this check already.
-	base, ok := baseURL(raw)
-	if !ok {
-		return "", fmt.Errorf("%s %s", p.urlEnv, want)
-	}
-	return base, nil
-}
-
-func (c *Config) key(name string, p provider) (string, error) {
-	key := c.env(p.keyEnv)
-	if key == "" && p.keyEnv != "" && !p.keyOptional {
-		return "", fmt.Errorf("%q needs a key: set %s", name, p.keyEnv)
-	}
-	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s holds a line break or another character that no key has: set it again", p.keyEnv)
-	}
-	return key, nil
+		Price:         table.Price.price(),
+		Reasons:       table.Reasoning,
+		StreamTimeout: time.Duration(cmp.Or(c.file.StreamTimeoutSeconds, defaultStreamTimeoutSeconds)) * time.Second,
+	}, nil
 }
 
 func splitName(name string) (provider, id string, ok bool) {

@@ -42,7 +42,7 @@ func TestResolveBuiltIns(t *testing.T) {
 		{"ollama/a:8b", "", keys, "http://127.0.0.1:11434/v1", ""},
 		{"compat/a", override, keys, "http://file.test/v1", "a"},
 		{"compat/a", override, env{"AGENT_BASE_URL": "http://env.test/v1/chat/completions"}, "http://env.test/v1", ""},
-		{"openai/a", "[providers.openai]\nbase_url = 'http://file.test/v1'", keys, "http://file.test/v1", ""},
+		{"openai/a", "[providers.openai]\nbase_url = 'http://file.test/v1'", keys, "http://file.test/v1", "o"},
 	} {
 		e, err := mustLoad(t, c.file, c.env).Resolve(c.name)
 		if err != nil || e.BaseURL != c.url || e.Key != c.key || e.StreamTimeout != 5*time.Minute {
@@ -76,8 +76,8 @@ func TestResolveErrors(t *testing.T) {
 		want string
 	}{
 		{"qwen3", nil, "must be written PROVIDER/MODEL"},
-		{"olama/a", nil, `no provider "olama": use one of compat, lab, ollama, openrouter`},
-		{"anthropic/a", nil, "this version has no anthropic provider: reach that model through one of compat,"},
+		{"olama/a", nil, `no provider "olama": use one of anthropic, openai, gemini, openrouter, ollama, compat, lab`},
+		{"anthropic/a", nil, "set ANTHROPIC_API_KEY, or run `agent login anthropic`"},
 		{"openrouter/a", env{"OPENAI_API_KEY": "s3cret"}, "set OPENROUTER_API_KEY"},
 		{"openrouter/a", env{"OPENROUTER_API_KEY": "s3cret\nmore"}, "OPENROUTER_API_KEY holds a line break"},
 		{"lab/a", nil, "set LAB_KEY"},

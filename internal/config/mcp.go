@@ -1,6 +1,15 @@
 package config
 
-import "time"
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // MCPServer is an [mcp.NAME] table. It has a Command or a URL.
 type MCPServer struct {
@@ -16,4 +25,145 @@ type MCPServer struct {
 	Timeout time.Duration
 	// Problem says why the server cannot be started, such as a variable that is not set.
 	Problem string
+	// Origin is the file that names the server.
+	Origin string
+}
+
+type mcpTable struct {
+	Command        []string          `toml:"command"`
+	URL            string            `toml:"url"`
+	Env            map[string]string `toml:"env"`
+	Headers        map[string]string `toml:"headers"`
+	Enabled        *bool             `toml:"enabled"`
+	WaitSeconds    *int              `toml:"wait_seconds"`
+	TimeoutSeconds *int              `toml:"timeout_seconds"`
+}
+
+const (
+	defaultWaitSeconds = 5
+	defaultCallSeconds = 300
+	wantServerURL      = "must be an http or https URL, such as http://localhost:3000/mcp"
+	reference          = `\$\{[A-Za-z_]\w*\}`
+)
+
+func (m mcpTable) check(name string) (key []string, problem string) {
+	// The name becomes the middle of mcp__SERVER__TOOL, which has at most 64 characters.
+	if !matches(`^[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*$`, name) || len(name) > 32 {
+		return nil, "must have a name of at most 32 letters, digits, - and inner single _, as it becomes part of its tools' names"
+	}
+	local, remote := len(m.Command) > 0, m.URL != ""
+	switch wait, timeout := valueOr(m.WaitSeconds, 0), valueOr(m.TimeoutSeconds, 1); {
+	case local && remote:
+		return []string{"url"}, "does not go with command: keep one of them"
+	case !local && !remote && valueOr(m.Enabled, true):
+		return nil, `needs a command, such as ["npx", "SERVER"], or a url`
+	case local && m.Command[0] == "":
+		return []string{"command"}, "must start with a program"
+	case remote && !strings.Contains(m.URL, "${") && !isServerURL(m.URL):
+		return []string{"url"}, wantServerURL
+	case local && len(m.Headers) > 0:
+		return []string{"headers"}, "goes with url; a command takes env"
+	case remote && len(m.Env) > 0:
+		return []string{"env"}, "goes with command; a url takes headers"
+	case wait < 0 || wait > maxSeconds:
+		return []string{"wait_seconds"}, "must be from 0 to 86400"
+	case timeout < 1 || timeout > maxSeconds:
+		return []string{"timeout_seconds"}, wantSeconds
+	}
+	for variable := range m.Env {
+		if variable == "" || strings.ContainsAny(variable, "= ") {
+			return []string{"env"}, `must map variables' names to values, as in { TOKEN = "${MY_TOKEN}" }`
+		}
+	}
+	for header, value := range m.Headers {
+		if !matches(`^[\w.-]+$`, header) || strings.ContainsAny(value, "\r\n") {
+			return []string{"headers"}, `must map headers' names to values of one line, as in { Authorization = "Bearer ${MY_TOKEN}" }`
+		}
+	}
+	return nil, ""
+}
+
+func isServerURL(raw string) bool {
+	u, err := url.Parse(raw)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
+func (c *Config) servers() []MCPServer {
+	var servers []MCPServer
+	for _, name := range slices.Sorted(maps.Keys(c.file.MCP)) {
+		if table := c.file.MCP[name]; valueOr(table.Enabled, true) {
+			servers = append(servers, c.server(name, table))
+		}
+	}
+	return servers
+}
+
+func (c *Config) server(name string, table mcpTable) MCPServer {
+	s := MCPServer{
+		Name:    name,
+		Wait:    time.Duration(valueOr(table.WaitSeconds, defaultWaitSeconds)) * time.Second,
+		Timeout: time.Duration(valueOr(table.TimeoutSeconds, defaultCallSeconds)) * time.Second,
+		Origin:  c.File,
+	}
+	if _, local := c.local.MCP[name]; local {
+		s.Origin = c.local.path
+	}
+	expand := func(text string) string {
+		return substitute(text, func(variable string) string {
+			if c.env(variable) == "" {
+				s.Problem = cmp.Or(s.Problem, "it needs the variable "+variable+", which is not set")
+			}
+			return c.env(variable)
+		})
+	}
+	for _, word := range table.Command {
+		s.Command = append(s.Command, expand(word))
+	}
+	for _, variable := range slices.Sorted(maps.Keys(table.Env)) {
+		s.Env = append(s.Env, variable+"="+expand(table.Env[variable]))
+	}
+	s.Headers = maps.Clone(table.Headers)
+	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
+		s.Headers[header] = expand(s.Headers[header])
+	}
+	if s.URL = expand(table.URL); table.URL != "" && !isServerURL(s.URL) {
+		s.Problem = cmp.Or(s.Problem, "its url "+wantServerURL)
+	}
+	return s
+}
+
+// substitute replaces each ${VARIABLE}. Any other $ stays, for a shell to read.
+func substitute(text string, value func(variable string) string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	return regexp.MustCompile(reference).ReplaceAllStringFunc(text, func(match string) string { return value(match[2 : len(match)-1]) })
+}
+
+// secrets goes by names, since a server is given ${HOME} just as it is given a token.
+func (m mcpTable) secrets(env func(string) string) []string {
+	var found []string
+	note := func(name, value string) {
+		if matches(`(?i)key|token|secret|passw|auth|credential|cookie|(^|_)pat$`, name) && !filepath.IsAbs(value) {
+			found = append(found, value[strings.LastIndex(value, " ")+1:]) // without a scheme such as Bearer
+		}
+	}
+	expand := func(text string) string {
+		return substitute(text, func(variable string) string {
+			note(variable, env(variable))
+			return env(variable)
+		})
+	}
+	for name, value := range union(m.Env, m.Headers) {
+		note(name, expand(value))
+	}
+	expand(strings.Join(m.Command, " "))
+	if u, err := url.Parse(expand(m.URL)); err == nil {
+		password, _ := u.User.Password()
+		note("password", password)
+		for name, values := range u.Query() {
+			note(name, values[0])
+		}
+	}
+	return found
 }

@@ -65,7 +65,9 @@ func typeAt(key []string) (reflect.Type, int) {
 			if i < 0 {
 				return at, depth
 			}
-			at = at.Field(i).Type
+			if at = at.Field(i).Type; at.Kind() == reflect.Pointer {
+				at = at.Elem()
+			}
 		default:
 			return at, depth
 		}
@@ -76,19 +78,21 @@ func typeAt(key []string) (reflect.Type, int) {
 func keysOf(table reflect.Type) []string {
 	var keys []string
 	for field := range table.Fields() {
-		keys = append(keys, field.Tag.Get("toml"))
+		if field.IsExported() {
+			keys = append(keys, field.Tag.Get("toml"))
+		}
 	}
 	return keys
 }
 
 func describe(t reflect.Type) string {
 	switch t.Kind() {
-	case reflect.Pointer:
-		return describe(t.Elem())
 	case reflect.String:
 		return "a string in quotes"
 	case reflect.Int:
 		return "a whole number"
+	case reflect.Float64:
+		return "a number"
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Slice:

@@ -12,3 +12,10 @@ type Profile struct {
 	// Project, if false, leaves out the workspace's path, instructions and skills.
 	Project *bool `toml:"project"`
 }
+
+func (p Profile) check(name string) (key []string, problem string) {
+	if !matches(`^[\w-]+$`, name) {
+		return nil, "must have a name of letters, digits, - and _"
+	}
+	return checkChoice(p.Model, p.Effort)
+}

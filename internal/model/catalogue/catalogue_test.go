@@ -24,7 +24,7 @@ func unlikeTheDefault(t *testing.T) (id string, contextWindow int) {
 	return "", 0
 }
 
-func TestLookup(t *testing.T) {
+func TestComplete(t *testing.T) {
 	id, window := unlikeTheDefault(t)
 	for name, c := range map[string]struct {
 		endpoint config.Endpoint
@@ -38,8 +38,8 @@ func TestLookup(t *testing.T) {
 		"window from config": {config.Endpoint{Provider: "openrouter", ID: id, ContextWindow: 9000}, 9000, false},
 		"images from config": {config.Endpoint{Provider: "openrouter", ID: id, Images: new(true)}, window, true},
 	} {
-		if window, images := Lookup(c.endpoint); window != c.window || images != c.images {
-			t.Errorf("%s: got %d, %t; want %d, %t", name, window, images, c.window, c.images)
+		if e := Complete(c.endpoint); e.ContextWindow != c.window || *e.Images != c.images {
+			t.Errorf("%s: got %d, %t; want %d, %t", name, e.ContextWindow, *e.Images, c.window, c.images)
 		}
 	}
 }

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Choice is what the user answers at the first run.
+type Choice struct {
+	Provider, ID string
+	// URL, which has passed CleanURL, and Key are empty where none was asked for.
+	URL, Key string
+}
+
+func (c *Config) firstRunFile() string { return filepath.Join(c.DataDir, "settings", "first-run.toml") }
+
+// CleanURL returns a server's base URL as it is stored.
+func CleanURL(text string) (string, error) {
+	url, ok := baseURL(strings.TrimSpace(text))
+	if !ok {
+		return "", errors.New("the address " + wantURL)
+	}
+	return url, nil
+}
+
+// Remember stores a choice, which counts from the next Load where nothing else is set.
+func (c *Config) Remember(choice Choice) error {
+	p, err := c.Provider(choice.Provider)
+	if err != nil {
+		return err
+	}
+	settings := map[string]any{"model": choice.Provider + "/" + choice.ID}
+	if choice.URL != "" {
+		p.URL = withoutRoute(choice.URL, p.API)
+		settings["providers"] = map[string]any{p.Name: map[string]string{"base_url": p.URL}}
+	}
+	if choice.Key != "" {
+		if _, err := c.StoreKey(p, choice.Key); err != nil {
+			return err
+		}
+	}
+	text, err := toml.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	return save(c.firstRunFile(), "# Chosen at the first run. config.toml beats this file; delete it to choose again.\n"+string(text))
+}

@@ -1,0 +1,145 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxKeySize is far above the length of any key.
+	MaxKeySize = 16 << 10
+	// minSecret keeps a placeholder such as "x" or "ollama" from counting as a secret.
+	minSecret = 8
+)
+
+// sdkKeys are the other variables from which the vendors' SDKs take a secret.
+var sdkKeys = []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_WEBHOOK_SIGNING_KEY", "GOOGLE_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"}
+
+// key returns p's key, and the variable or the file that holds it.
+func (c *Config) key(p Provider) (key, from string, err error) {
+	if key, from = c.env(p.KeyEnv), p.KeyEnv; key == "" {
+		from = c.keyFile(p)
+		text, err := readFile(from)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", "", fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
+		}
+		if key = strings.TrimSpace(text); key == "" {
+			return "", "", nil
+		}
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", from, fmt.Errorf("%s holds a line break or another character that no key has: set it again", from)
+	}
+	return key, from, nil
+}
+
+func (c *Config) keyFolder() string { return filepath.Join(c.DataDir, "keys") }
+
+func (c *Config) keyFile(p Provider) string {
+	name := url.QueryEscape(p.Name)
+	if p.roams {
+		name += "@" + digest(p.URL)[:16]
+	}
+	return filepath.Join(c.keyFolder(), name+".key")
+}
+
+// KeyFiles lists the files that hold a stored key.
+func (c *Config) KeyFiles() []string {
+	files, _ := filesIn(c.keyFolder(), ".key") // a key that cannot be read is reported when it is needed
+	return files
+}
+
+// CleanKey returns a key without what a paste or a shell leaves around it.
+func CleanKey(text string) (string, error) {
+	key := strings.Trim(text, " \t\r\n\u00a0\u200b\ufeff")
+	if n := len(key); n > 1 && key[0] == key[n-1] && (key[0] == '"' || key[0] == '\'') {
+		key = key[1 : n-1] // cmd.exe's echo keeps quotes
+	}
+	switch name, _, assigns := strings.Cut(key, "="); {
+	case key == "":
+		return "", errors.New("the key is empty")
+	case len(key) > MaxKeySize:
+		return "", errors.New("this is over 16 KiB, too long for a key")
+	case assigns && strings.HasSuffix(name, "_KEY"):
+		return "", errors.New("this sets a variable: give only the key, which follows the =")
+	case strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return "", errors.New("this has a space, a line break or another character that no key has: give the key alone")
+	}
+	return key, nil
+}
+
+// StoreKey keeps p's key in a file that only the user can read, and returns its path.
+func (c *Config) StoreKey(p Provider, key string) (string, error) {
+	key, err := CleanKey(key)
+	if err != nil {
+		return "", err
+	}
+	return c.keyFile(p), save(c.keyFile(p), key+"\n")
+}
+
+// RemoveKey deletes p's stored key, and reports whether there was one.
+func (c *Config) RemoveKey(p Provider) (bool, error) { return remove(c.keyFile(p)) }
+
+// keyVariables names every variable that is meant for a provider's key.
+func keyVariables(docs ...document) []string {
+	names := slices.Clone(sdkKeys)
+	for _, p := range builtIns {
+		names = append(names, p.KeyEnv)
+	}
+	for _, doc := range docs {
+		for _, table := range doc.Providers {
+			names = append(names, table.KeyEnv)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// Keys lists every secret that this process knows of, the longest first: the
+// environment's keys, the stored ones and those for MCP servers. None is shorter
+// than 8 characters. It reads the stored keys anew.
+func (c *Config) Keys() []string {
+	var keys []string
+	for _, name := range keyVariables(c.user, c.local) {
+		keys = append(keys, c.env(name))
+	}
+	for _, file := range c.KeyFiles() {
+		text, _ := readFile(file)
+		keys = append(keys, strings.TrimSpace(text))
+	}
+	for _, doc := range []document{c.user, c.local} {
+		for _, table := range doc.MCP {
+			keys = append(keys, table.secrets(c.env)...)
+		}
+	}
+	keys = slices.DeleteFunc(keys, func(key string) bool { return len(key) < minSecret })
+	slices.Sort(keys)
+	slices.SortStableFunc(keys, func(a, b string) int { return len(b) - len(a) })
+	return slices.Compact(keys)
+}
+
+// WithoutKeys returns a copy of environ that holds no key, under its own name or
+// another, for a process that a model can direct.
+func (c *Config) WithoutKeys(environ []string) []string {
+	names, keys := keyVariables(c.user, c.local), c.Keys()
+	// The result is never nil, which os/exec takes to mean the whole environment.
+	kept := make([]string, 0, len(environ))
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		value = strings.TrimSpace(value)
+		// A value that only contains a key stays: with the key "lm-studio", PATH may.
+		if !hasVariable(names, name) && !slices.Contains(keys, strings.TrimPrefix(value, "Bearer ")) {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// hasVariable ignores the case of a name, as Windows does.
+func hasVariable(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}

@@ -1,0 +1,71 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const ruleSuffix = ".allow"
+
+// Rule is a permission rule as it is written, with where it comes from.
+type Rule struct {
+	Text string
+	Deny bool
+	// Origin is the file that holds the rule.
+	Origin string
+	// Saved says that Allow saved the rule, so that Forget can remove it.
+	Saved bool
+}
+
+// Rules lists the user's rules, the trusted workspace's, and those saved by now.
+func (c *Config) Rules() ([]Rule, error) {
+	var rules []Rule
+	for _, doc := range []document{c.user, c.local} {
+		for i, text := range slices.Concat(doc.Permissions.Allow, doc.Permissions.Deny) {
+			rules = append(rules, Rule{Text: text, Deny: i >= len(doc.Permissions.Allow), Origin: doc.path})
+		}
+	}
+	if c.state == "" {
+		return rules, nil
+	}
+	// A saved rule only allows, so one that is out of reach costs no more than a question.
+	files, _ := filesIn(c.state, ruleSuffix)
+	written := len(rules)
+	for _, file := range files {
+		switch text, err := readFile(file); {
+		case err == nil:
+			rules = append(rules, Rule{Text: strings.TrimSpace(text), Origin: file, Saved: true})
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("cannot read the saved rule %s: %w", file, err)
+		}
+	}
+	slices.SortFunc(rules[written:], func(a, b Rule) int { return strings.Compare(a.Text, b.Text) })
+	return rules, nil
+}
+
+// Allow saves an allow rule for this workspace, which the caller has found valid.
+// It is in Rules at once, and in Permissions from the next Load.
+func (c *Config) Allow(rule string) error {
+	if c.state == "" {
+		return errors.New("a rule cannot be saved here, as the workspace is temporary")
+	}
+	return save(c.ruleFile(rule), strings.TrimSpace(rule)+"\n")
+}
+
+// Forget removes a rule that Allow saved.
+func (c *Config) Forget(rule string) error {
+	if c.state != "" {
+		if existed, err := remove(c.ruleFile(rule)); existed || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s is not a rule that was saved for this workspace: `agent doctor` lists each rule with its place", rule)
+}
+
+func (c *Config) ruleFile(rule string) string {
+	return filepath.Join(c.state, digest(strings.TrimSpace(rule))[:32]+ruleSuffix)
+}

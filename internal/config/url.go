@@ -1,0 +1,63 @@
+package config
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+const (
+	exampleURL = "http://localhost:8080/v1"
+	wantURL    = "must be an http or https URL with no password or query, such as " + exampleURL
+)
+
+// withoutRoute drops the part of a URL that the API's client adds by itself.
+func withoutRoute(base, api string) string {
+	switch api {
+	case MessagesAPI:
+		return strings.TrimSuffix(strings.TrimSuffix(base, "/v1/messages"), "/v1")
+	case ResponsesAPI:
+		return strings.TrimSuffix(base, "/responses")
+	case GeminiAPI:
+		return strings.TrimSuffix(base, "/v1beta")
+	}
+	return base
+}
+
+// baseURL returns raw without a final slash, or the route that people often
+// copy along with it. The result is safe to show: it holds no password.
+func baseURL(raw string) (string, bool) {
+	u, err := url.Parse(raw)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(raw, "?#") {
+		return "", false
+	}
+	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16); err != nil {
+		return "", false
+	}
+	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/chat/completions"), true
+}
+
+// ollamaURL reads OLLAMA_HOST as Ollama does: the scheme, the host and the port
+// are each optional, and a scheme brings its own default port. The variable also
+// tells Ollama where to listen, so an address for every interface means loopback.
+func ollamaURL(value string) string {
+	scheme, rest, hasScheme := strings.Cut(value, "://")
+	if !hasScheme {
+		scheme, rest = "http", value
+	}
+	address, path, _ := strings.Cut(rest, "/")
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host = strings.Trim(address, "[]")
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if port == "" && !hasScheme {
+		port = "11434"
+	}
+	address = strings.TrimSuffix(net.JoinHostPort(host, port), ":")
+	return scheme + "://" + address + strings.TrimSuffix(strings.TrimRight("/"+path, "/"), "/v1") + "/v1"
+}
