@@ -182,7 +182,8 @@ func TestAnthropicRefusals(t *testing.T) {
 func TestNewerClaudesBindThinkingToWhatCameBefore(t *testing.T) {
 	const model = "claude-opus-5-5"
 	first := strings.NewReplacer(claude, model, budget, `"type":"adaptive","display":"summarized"`).Replace(string(anthropicSample))
-	_, body, err := sample(first[:strings.Index(first, ",\n"+`{"role":"assistant"`)] + "]}").send(Serve(t, Then(Step{Reasoning: "hmm"})))
+	opening, _, _ := strings.Cut(first, ",\n"+`{"role":"assistant"`)
+	_, body, err := sample(opening + "]}").send(Serve(t, Then(Step{Reasoning: "hmm"})))
 	if err != nil {
 		t.Fatal(err)
 	}
