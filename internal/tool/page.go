@@ -36,12 +36,13 @@ func decodeBody(data []byte, contentType string) string {
 
 // pageText returns a page as markdown or, if that would cost too much, as plain text.
 func pageText(ctx context.Context, page string, at *url.URL) string {
-	if !cheapToParse(page) {
+	simple, ok := simplify(page)
+	if !ok {
 		return plainText(page)
 	}
 	parsing, cancel := context.WithTimeout(ctx, parseTime)
 	defer cancel()
-	root, err := html.Parse(stoppable{parsing, strings.NewReader(page)})
+	root, err := html.Parse(stoppable{parsing, strings.NewReader(simple)})
 	if err != nil {
 		return plainText(page)
 	}
@@ -70,18 +71,18 @@ func (s stoppable) Read(p []byte) (int, error) {
 	return n, cmp.Or(s.ctx.Err(), err)
 }
 
-// trim removes what is of no use to a model, and the spans that would let one
-// cell make a table of any size.
+// trim removes what a reader of the page does not see as text, and makes
+// plain text of a link that leads to no other page.
 func trim(parent *html.Node) {
 	for _, n := range slices.Collect(parent.ChildNodes()) {
-		if n.Type == html.CommentNode || isUnseen(n.DataAtom) {
-			parent.RemoveChild(n)
-			continue
+		if n.DataAtom == atom.A && len(n.Attr) == 0 {
+			n.DataAtom, n.Data = atom.Span, "span"
 		}
-		n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool {
-			return strings.HasPrefix(a.Val, "data:") || (a.Key == "colspan" || a.Key == "rowspan") && len(a.Val) > 1
-		})
-		trim(n)
+		if isUnseen(n.DataAtom) {
+			parent.RemoveChild(n)
+		} else {
+			trim(n)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -11,34 +12,64 @@ import (
 // converter, and neither can be stopped for memory. These limits are far above
 // what a page for people needs.
 const (
-	maxPageNodes = 300_000
+	maxPageElements = 100_000
+	maxPageNodes    = 3 * maxPageElements
 	// maxPageWork is about how many bytes the converter may have to copy.
 	maxPageWork = 128 << 20
 )
 
-// cheapToParse counts the nodes that a page could make. The parser opens every
-// unclosed formatting element again in each block that follows it.
-func cheapToParse(page string) bool {
-	var nodes, unclosed int
-	open := map[atom.Atom]int{}
-	for tokens := html.NewTokenizer(strings.NewReader(page)); nodes <= maxPageNodes; {
-		kind := tokens.Next()
-		name, _ := tokens.TagName()
-		switch tag := atom.Lookup(name); {
-		case kind == html.ErrorToken:
-			return true
-		case !isFormatting(tag):
-			nodes += 1 + unclosed
-		case kind != html.EndTagToken:
-			open[tag]++
-			unclosed++
-			nodes++
-		case open[tag] > 0:
-			open[tag]--
-			unclosed--
+// simplify writes a page again with only the markup that markdown can use, or
+// reports that it has too much. The parser opens every unclosed formatting element
+// again in each later block, but at most three that are alike: so few kinds stay,
+// and with no attributes to tell them apart.
+func simplify(page string) (string, bool) {
+	var out strings.Builder
+	tokens := html.NewTokenizer(strings.NewReader(page))
+	for elements := 0; elements <= maxPageElements; {
+		if tokens.Next() == html.ErrorToken {
+			return out.String(), true
 		}
+		token := tokens.Token()
+		switch token.Type {
+		case html.CommentToken:
+			continue
+		case html.SelfClosingTagToken:
+			tokens.NextIsNotRawText()
+			elements++
+		case html.StartTagToken:
+			elements++
+		}
+		switch token.DataAtom {
+		case atom.A:
+		case atom.B, atom.Strong:
+			token.Data, token.Attr = "b", nil
+		case atom.I, atom.Em:
+			token.Data, token.Attr = "i", nil
+		case atom.Code, atom.Tt:
+			token.Data, token.Attr = "code", nil
+		default:
+			if isFormatting(token.DataAtom) {
+				continue
+			}
+		}
+		token.Attr = slices.DeleteFunc(token.Attr, isNeedless)
+		out.WriteString(token.String())
 	}
-	return false
+	return "", false
+}
+
+func isNeedless(a html.Attribute) bool {
+	switch a.Key {
+	case "alt", "role":
+		return false
+	case "href", "src":
+		return strings.HasPrefix(a.Val, "data:") || strings.HasPrefix(a.Val, "#")
+	case "start":
+		return len(a.Val) > 4
+	case "colspan", "rowspan": // or one cell could make a table of any size
+		return len(a.Val) > 1
+	}
+	return true
 }
 
 func isFormatting(tag atom.Atom) bool {
@@ -85,8 +116,10 @@ func tableCells(table *html.Node) int64 {
 			continue
 		}
 		var width int64
-		for range n.ChildNodes() {
-			width++
+		for cell := range n.ChildNodes() {
+			if width++; len(cell.Attr) > 0 {
+				width += 8 // It may span that many more.
+			}
 		}
 		rows, widest = rows+1, max(widest, width)
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"agent/internal/policy"
+	"agent/internal/project"
 )
 
 type object = map[string]any
@@ -20,6 +21,9 @@ type bench struct {
 	*testing.T
 	env     Env
 	outside string
+	skills  []project.Skill
+	// from is all of a call but its arguments.
+	from Call
 }
 
 func newBench(t *testing.T, files map[string]string) *bench {
@@ -82,9 +86,10 @@ func (b *bench) prepare(name string, args any) (*Action, error) {
 	if !isRaw {
 		raw, _ = json.Marshal(args)
 	}
-	for _, tool := range Workspace(b.env) {
-		if tool.Name == name {
-			return tool.Prepare(b.Context(), Call{Arguments: raw})
+	for _, tool := range append(Workspace(b.env), Todo(), Job(b.env), Fetch(b.env), Skill(b.env, b.skills)) {
+		if call := b.from; tool.Name == name {
+			call.Arguments = raw
+			return tool.Prepare(b.Context(), call)
 		}
 	}
 	return nil, fmt.Errorf("no tool %s", name)
