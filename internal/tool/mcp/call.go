@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -37,14 +38,13 @@ func (srv *server) tool(o offer, env tool.Env) tool.Tool {
 				if err != nil {
 					return tool.Result{}, err
 				}
-				result, hide := resultOf(o.remote, answer), srv.secrets.certain
+				result := resultOf(o.remote, answer)
 				if answer.IsError {
-					err, hide = errors.New("the tool reported an error"), srv.secrets.possible
-				} else {
-					result.Text = cmp.Or(result.Text, "(no output)")
+					text := cmp.Or(strings.TrimSpace(result.Text), "the tool failed, and did not say why")
+					return tool.Result{}, errors.New(env.Bound(srv.secrets.possible.Replace(text)))
 				}
-				result.Text = env.Bound(hide.Replace(result.Text))
-				return result, err
+				result.Text = env.Bound(srv.secrets.certain.Replace(cmp.Or(result.Text, "(no output)")))
+				return result, nil
 			},
 		}, nil
 	}

@@ -22,13 +22,15 @@ type reply struct {
 	stem  string
 	lines []string
 	media []media.Attachment
+	// failed is set for an error, which carries no files.
+	failed bool
 	// structured is the structured content, until a part turns out to repeat it.
 	structured []byte
 }
 
 // resultOf turns an answer into text, of any length, and files.
 func resultOf(name string, answer *sdk.CallToolResult) tool.Result {
-	r := reply{stem: fmt.Sprintf("%.64s", plain(name))}
+	r := reply{stem: fmt.Sprintf("%.64s", plain(name)), failed: answer.IsError}
 	if answer.StructuredContent != nil {
 		r.structured = encode(answer.StructuredContent)
 	}
@@ -102,6 +104,11 @@ func (r *reply) addFile(data []byte) {
 	if len(data) > 0 && bytes.Contains(r.structured, base64.StdEncoding.AppendEncode(nil, data[:min(len(data), 48)])) {
 		r.structured = nil
 	}
+	if r.failed {
+		r.note("A file is left out, since the call failed")
+		return
+	}
+	data = mendPNG(data)
 	file := media.File{Name: r.stem, Type: media.TypeOf(data), Data: data}
 	if len(r.media) > 0 {
 		file.Name += fmt.Sprintf("-%d", len(r.media)+1)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"image"
 	"image/png"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,6 +43,7 @@ func TestResults(t *testing.T) {
 		"unknown blob":   {content: parts{blob([]byte{0, 1, 2})}, text: "[Resource: demo://a]\n[A file is left out: *]"},
 		"pdf":            {content: parts{blob([]byte("%PDF-1.4\n"))}, text: "*[Attached: get.pdf, application/pdf, 9 B]", files: "get.pdf"},
 		"image":          {content: parts{picture}, structured: map[string]any{"data": picture.Data}, text: "[Attached: get.png, image/png, * B]", files: "get.png"},
+		"bad checksum":   {content: parts{&sdk.ImageContent{Data: slices.Concat(picture.Data[:33], []byte("\x00\x00\x00\x01tEXtx0000"), picture.Data[33:])}}, text: "[Attached: *", files: "get.png"},
 		"cut image":      {content: parts{&sdk.ImageContent{Data: picture.Data[:40]}}, text: "[A file is left out: get.png *]"},
 		"svg": {
 			content: parts{&sdk.ImageContent{MIMEType: "image/png", Data: []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`)}},

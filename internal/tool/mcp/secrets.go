@@ -57,6 +57,17 @@ func secretsOf(c config.MCPServer) secrets {
 		add(name, value)
 	}
 	addURL(c.URL)
+	flag := ""
+	for _, word := range c.Command {
+		// An argument counts as in "--token=VALUE" and "--token VALUE".
+		if name, value, ok := strings.Cut(word, "="); ok && namesCredential(name) {
+			add(name, value)
+		} else if strings.HasPrefix(flag, "-") && namesCredential(flag) && !strings.Contains(flag, "=") {
+			add(flag, word)
+		}
+		addURL(word)
+		flag = word
+	}
 	return secrets{possible: hider(possible, 6), certain: hider(certain, 8)}
 }
 

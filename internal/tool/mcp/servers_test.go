@@ -39,8 +39,8 @@ func TestACallIsPreviewedAndRun(t *testing.T) {
 			_, err := c.tool("echo").Prepare(t.Context(), tool.Call{Arguments: []byte(bad)})
 			contains(t, err, "not a JSON object")
 		}
-		result, err := c.prepare("fail", `{"why":"so"}`).Run(t.Context())
-		contains(t, fmt.Sprint(result.Text, err), `{"why":"so"}`, "reported an error")
+		_, err := c.prepare("fail", `{"why":"so"}`).Run(t.Context())
+		contains(t, err, `{"why":"so"}`)
 	})
 }
 
