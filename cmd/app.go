@@ -84,10 +84,11 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 		}
 		a.store = store.New(a.config.DataDir, a.workspace)
 	}
+	a.store.Conceal(a.config.Keys())
 	a.environ = a.config.WithoutKeys(os.Environ())
 	stopServers := a.serveMCP()
 	a.base = harness.Agent{
-		Workspace: a.workspace, ConfigDir: filepath.Dir(a.config.File), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
+		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
 		Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
 	}
 	a.host = host.New(host.Options{
@@ -117,6 +118,9 @@ func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
 	agent.Effort = endpoint.Effort
 	agent.Model, agent.Name = chat.New(endpoint), endpoint.Name
 	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
+	if endpoint.Price != nil {
+		agent.Price = *endpoint.Price
+	}
 	return nil
 }
 
