@@ -86,14 +86,14 @@ To look around first, there is agent --demo.
 `
 
 func (o *tuiOptions) show(ctx context.Context, a *app) error {
-	agent, err := a.agent()
-	if err != nil {
+	if _, err := a.agent(); err != nil {
 		return err
 	}
 	if !isTerminal(o.stdout) || !isTerminal(o.stdin) {
 		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
 	}
-	options := tui.Options{Host: a.host, Companion: a.companion, Model: agent.Name, Workspace: a.workspace, Demo: o.demo, Prompt: o.prompt}
+	options := a.tuiOptions()
+	options.Prompt = o.prompt
 	if o.demo {
 		a.purgeOldDemos(ctx)
 		options.Prompt = cmp.Or(o.prompt, demo.Prompt)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/media"
 	"agent/internal/transcript"
 	"agent/tui/styled"
 )
@@ -29,20 +30,29 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	}
 	diff := hunks(card.Diff)
 	switch {
+	case card.Tool == "todo" && card.State == transcript.CallOK:
+		return append(blocks, checklist(output))
+	case card.Task != "" && card.State == transcript.CallRunning:
+		return append(blocks, oneRow(styled.Join(cardMargin).Add(inline(card.Progress), styled.Dim)))
 	case open:
 		blocks = append(blocks, wholeSubject(card.Subject)...)
 		blocks = append(blocks, styled.Listing{Margin: cardMargin, StyleOf: diffStyle}.Blocks(diff)...)
 		blocks = append(blocks, listing.Blocks(output)...)
-		return append(blocks, fileList(e.Files, cardMargin))
+		return append(blocks, mediaBlocks(e)...)
 	case card.Answer != "":
 		return append(blocks, firstRows(card.Answer, styled.Plain))
 	case diff != "":
 		return append(blocks, shortDiff(diff))
+	case hasMedia(e):
+		if words := withoutFileNotes(output); words != "" {
+			blocks = append(blocks, firstRows(words, listing.Style))
+		}
+		return append(blocks, mediaBlocks(e)...)
 	case output == "" || card.State == transcript.CallDenied:
 		return blocks
-	case card.Tool == "shell":
+	case card.Tool == "shell", card.Tool == "job" && card.State == transcript.CallOK:
 		return append(blocks, lastLines(output))
-	case card.State != transcript.CallOK:
+	case card.State != transcript.CallOK, strings.HasPrefix(card.Tool, transcript.MCPPrefix):
 		return append(blocks, firstRows(output, listing.Style))
 	default:
 		return blocks
@@ -51,7 +61,7 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 
 func cardHeading(card transcript.Card, summary styled.Line) *styled.Block {
 	return styled.NewBlock(func(width int) []styled.Line {
-		row := stateMark(card.State).Add(inline(card.Tool), styled.Bold)
+		row := stateMark(card.State).Add(inline(toolName(card.Tool)), styled.Bold)
 		if card.Subject != "" {
 			row = row.Add(" "+inline(strings.ReplaceAll(styled.Head(card.Subject, glimpse), "\n", " ↵ ")), styled.Plain)
 		}
@@ -99,12 +109,18 @@ func summary(e *transcript.Entry, output string) styled.Line {
 		return styled.New(inline(output), styled.Yellow)
 	case card.State == transcript.CallDenied, card.State == transcript.CallBlocked, card.State == transcript.CallInterrupted:
 		return styled.New(string(card.State), styled.Yellow)
-	case card.State != transcript.CallOK:
+	case card.State != transcript.CallOK, hasMedia(e):
 		return nil
 	case card.Diff != "":
 		return diffSummary(hunks(card.Diff))
 	case len(e.Files) > 0:
 		return styled.New(inline(e.Files[0].MediaType), styled.Dim)
+	case card.Task != "":
+		return styled.New(inline(card.Progress), styled.Dim)
+	case card.Tool == "todo":
+		return styled.New(checklistSummary(output), styled.Dim)
+	case card.Tool == "fetch":
+		return styled.New(media.Size(int64(len(output))), styled.Dim)
 	default:
 		return styled.New(found(card.Tool, output), styled.Dim)
 	}

@@ -2,47 +2,22 @@ package tui
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"time"
 
 	"agent/tui/styled"
 )
 
-type command struct {
-	name, does string
-	run        func(*controller)
-}
-
-// commands is the one list of slash commands, from which /help is made too.
-func commands() []command {
-	return []command{
-		{"help", "show these keys and commands", func(c *controller) { c.notices.message = helpRows() }},
-		{"compact", "summarise the conversation, to free the model's context", (*controller).compact},
-		{"companion", "open this session in the browser", func(c *controller) { c.show("") }},
-		{"quit", "leave; `agent -c` continues", (*controller).quit},
-	}
-}
-
-// commandName does not match a path such as /etc/hosts.
-var commandName = regexp.MustCompile(`^/([A-Za-z][\w-]*)(?:\s*$|\s+(\S))`)
-
-// parseCommand returns the command that text calls, or nil if it is a message.
-func parseCommand(text string) (*command, error) {
-	match := commandName.FindStringSubmatch(text)
-	if match == nil {
-		return nil, nil
-	}
-	for _, command := range commands() {
-		if command.name != match[1] {
-			continue
-		}
-		if match[2] != "" {
-			return nil, fmt.Errorf("/%s takes nothing after it", command.name)
-		}
-		return &command, nil
-	}
-	return nil, fmt.Errorf("/%.40s is not a command: see /help, or put a space first to send it", match[1])
+func (c *controller) registerCommands() {
+	c.commands.find = c.promptCommands
+	c.commands.add(command{"help", "", "show the keys and commands", simply(c.showHelp)})
+	c.commands.add(c.settingCommands()...)
+	c.commands.add(
+		command{"tasks", "", "list subagents and background jobs", simply(c.showTasks)},
+		command{"mcp", "", "list MCP servers, and restart one", simply(c.showServers)},
+		command{"compact", "", "summarise the conversation, to free context", simply(c.compact)},
+		command{"companion", "", "open this session in the browser", simply(func() { c.show("") })},
+		command{"quit", "", "leave; `agent -c` continues", simply(c.quit)},
+	)
 }
 
 // compaction is a /compact in progress.

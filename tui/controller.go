@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"agent/internal/policy"
+	"agent/internal/project"
+	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
 	"agent/tui/styled"
 )
@@ -17,8 +20,24 @@ type controller struct {
 	companion Companion
 	loop      *loop
 	term      *terminal
-	setting   status
 	welcome   []styled.Line
+	demo      bool
+	jobs      Jobs
+	models    func() []Model
+
+	commands       registry
+	menu           commandMenu
+	prompts        func() ([]project.Prompt, []error)
+	promptProblems []string // those that have been shown
+
+	startServers func() Servers
+	servers      Servers // nil until they are needed
+	serverStatus []mcp.Status
+
+	// These are as readSetting last found them.
+	setting       transcript.Setting
+	contextWindow int
+	profiles      policy.Profiles
 
 	fold     transcript.Fold
 	caughtUp bool
@@ -43,17 +62,20 @@ type otherApproval struct {
 func newController(o Options, l *loop, term *terminal) *controller {
 	c := &controller{
 		session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
-		setting: status{model: o.Model, demo: o.Demo}, welcome: welcomeRows(o.Workspace, o.Demo),
+		demo: o.Demo, welcome: welcomeRows(o.Workspace, o.Demo),
+		jobs: o.Jobs, models: o.Models, prompts: o.Prompts, startServers: o.Servers,
 	}
 	c.window = newWindow(&c.fold)
 	c.composer.set(o.Session.Draft())
 	c.notices.replace(styled.Yellow, o.Notes)
+	c.registerCommands()
 	return c
 }
 
 // start submits the command line's prompt beside a restored draft. If it is
 // refused, it joins the draft.
 func (c *controller) start(prompt string) {
+	c.readSetting()
 	if strings.TrimSpace(prompt) == "" {
 		return
 	}
@@ -64,7 +86,10 @@ func (c *controller) start(prompt string) {
 }
 
 func (c *controller) apply(e transcript.Event) {
-	c.transcript.applied(e, c.fold.Apply(e))
+	change := c.fold.Apply(e)
+	for _, view := range c.transcripts() {
+		view.applied(e, change)
+	}
 	switch e.Body.(type) {
 	case transcript.BacklogDone:
 		c.caughtUp = true
@@ -108,22 +133,37 @@ func (c *controller) busy() bool { return c.fold.Running || c.compaction != nil 
 func (c *controller) setDraft(text string) {
 	c.composer.set(text)
 	c.session.SaveDraft(text)
+	c.menu = commandMenu{}
+}
+
+// edited follows a change that the user has made to the draft.
+func (c *controller) edited() {
+	c.session.SaveDraft(c.composer.text)
+	c.offerCommands()
+}
+
+func (c *controller) say(text string) error {
+	err := c.session.Say(text)
+	if err == nil {
+		c.transcript.toEnd()
+	}
+	return err
 }
 
 // submit is Enter in the composer. The draft is cleared only once it has been taken.
 func (c *controller) submit() {
 	text := c.composer.text
 	c.notices.message = nil
-	command, err := parseCommand(text)
+	call, err := c.commands.parse(text)
 	switch {
 	case !c.notices.report(err):
-	case command != nil:
-		c.setDraft("")
-		command.run(c)
+	case call != nil:
+		if c.setDraft(""); !c.notices.report(call()) {
+			c.setDraft(text)
+		}
 	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
-		if c.notices.report(c.session.Say(text)) {
+		if c.notices.report(c.say(text)) {
 			c.setDraft("")
-			c.transcript.toEnd()
 		}
 	case len(c.fold.Queue) > 0 && !c.busy():
 		c.notices.report(c.session.Resume())

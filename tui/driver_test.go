@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"agent/internal/host"
 	"agent/internal/policy"
 	"agent/internal/question"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -54,6 +57,7 @@ type user struct {
 	t         *testing.T
 	options   Options
 	workspace string
+	agent     harness.Agent
 	host      *host.Host
 	session   *host.Session
 	browser   *browser
@@ -72,19 +76,34 @@ func prepare(t *testing.T, turns ...turn) *user {
 	u.must(err)
 	rules, err := policy.New(nil, nil)
 	u.must(err)
-	agent := &harness.Agent{
+	profiles, err := policy.NewProfiles(nil)
+	u.must(err)
+	jobs := tool.NewJobs()
+	t.Cleanup(jobs.Close)
+	u.agent = harness.Agent{
 		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
-		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules,
+		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules, Profiles: profiles, Jobs: jobs,
 	}
 	u.host = host.New(host.Options{
 		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
-		Agent: func(transcript.Setting) (*harness.Agent, error) { return agent, nil },
+		Agent: u.agentFor,
 	})
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())
 	u.must(err)
-	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, Model: agent.Name, Workspace: u.workspace}
+	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, Jobs: jobs, Workspace: u.workspace}
 	return u
+}
+
+// agentFor knows the provider "test" alone.
+func (u *user) agentFor(setting transcript.Setting) (_ *harness.Agent, err error) {
+	agent := u.agent
+	agent.Name, agent.Effort = cmp.Or(setting.Model, agent.Name), setting.Effort
+	if !strings.HasPrefix(agent.Name, "test/") {
+		return nil, errors.New("there is no such provider")
+	}
+	agent.Profile, err = agent.Profiles.Find(setting.Profile)
+	return &agent, err
 }
 
 func startTUI(t *testing.T, turns ...turn) *user {

@@ -68,7 +68,7 @@ func origin(source transcript.Source) string {
 func replyBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	blocks := []*styled.Block{thought(e.Reasoning, false)}
 	if open {
-		blocks = marked("∴ ", styled.Dim, strings.TrimSpace(e.Reasoning), styled.Dim.Italic(true))
+		blocks = marked("∴ ", styled.Dim, plainTitles(strings.TrimSpace(e.Reasoning)), styled.Dim.Italic(true))
 	}
 	blocks = append(blocks, prose(e.Text, gutter)...)
 	if e.Interrupted {
@@ -86,13 +86,24 @@ func thought(reasoning string, ongoing bool) *styled.Block {
 		}
 		mark, style := styled.New("∴ ", styled.Dim), styled.Dim.Italic(true)
 		if !ongoing {
-			return []styled.Line{styled.Join(mark, styled.New(inline(reasoning), style)).Clip(width)}
+			return []styled.Line{styled.Join(mark, styled.New(inline(plainTitles(styled.Head(reasoning, glimpse))), style)).Clip(width)}
 		}
 		// The start moves in steps, so that rows do not break anew with each word.
 		recent := styled.Tail(reasoning, glimpse+len(reasoning)%glimpse)
-		rows := styled.New(transcript.Line(recent), style).Wrap(width - 2)
+		rows := styled.New(transcript.Line(plainTitles(recent)), style).Wrap(width - 2)
 		return styled.Hang(mark, gutter, rows[max(len(rows)-2, 0):])
 	})
+}
+
+// plainTitles drops the stars from the titles that OpenAI and Gemini give the parts of their reasoning.
+func plainTitles(reasoning string) string {
+	lines := strings.Split(reasoning, "\n")
+	for i, line := range lines {
+		if title, starts := strings.CutPrefix(line, "**"); starts && strings.HasSuffix(title, "**") {
+			lines[i] = strings.TrimSuffix(title, "**") + ":"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func inBrowser(e *transcript.Entry) bool {

@@ -34,6 +34,10 @@ func TestHowEntriesLook(t *testing.T) {
 ✓ edit a.sql · +1 -1
   │ --- old
   │ +-- new`},
+		{card("fetch", "https://example.com/a/page", transcript.CallOK, strings.Repeat("x", 2048), ""), `
+✓ fetch https://exam… · 2.0 KiB`},
+		{card("skill", "release", transcript.CallOK, numbered(9), ""), `
+✓ skill release`},
 		{card("shell", "sleep 9", transcript.CallRunning, "", ""), `
 ● shell sleep 9`},
 		{transcript.Entry{Kind: transcript.AssistantEntry, Reasoning: numbered(50), Text: "Half", Interrupted: true}, `

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,7 +17,8 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 	if c.busy() {
 		c.composer.placeholder = "Queue a message"
 	}
-	if p := c.approval; p != nil {
+	held := c.holdPrompt()
+	if p := c.approval; p != nil && held == nil {
 		p.armed = !now.Before(c.arming.armedAt())
 		if p.shownAt.IsZero() && p.armed {
 			p.shownAt = now
@@ -24,14 +26,21 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 		p.behindDraft = c.behindDraft()
 		c.composer.focused = c.arming.typing(now) || p.behindDraft
 	}
-	if c.question != nil {
+	if c.question != nil && held == nil {
 		c.offerFocus(now)
 		c.composer.focused = !c.question.focused()
 	}
 
-	s := scenery{queue: queueRows(c.fold.Queue, !c.busy(), width), status: c.setting, dismissible: !c.busy()}
+	s := scenery{queue: queueRows(c.fold.Queue, !c.busy(), width), held: held, dismissible: !c.busy() && !c.inSheet() && !c.inMenu()}
+	if c.inMenu() {
+		s.menu = &c.menu.list
+	}
 	s.attached = attachmentRows(c.fold.Attached, c.composer.text == "" && c.composer.focused, width)
-	s.status.activity, s.status.address = c.activity(now), c.companion.Address()
+	s.status = status{
+		activity: c.activity(now), address: c.companion.Address(), demo: c.demo,
+		setting: c.setting, usage: c.fold.Usage, context: c.fold.Context,
+	}
+	s.status.context.Window = cmp.Or(c.contextWindow, c.fold.Context.Window) // the model may have changed since
 	if c.caughtUp && len(c.fold.Entries) == 0 {
 		s.welcome = c.welcome
 	}
@@ -51,6 +60,14 @@ func (c *controller) activity(now time.Time) styled.Line {
 	switch {
 	case now.Before(c.quitUntil):
 		return styled.New("Ctrl+C again to quit", styled.Yellow)
+	case c.inSheet() && c.prompt() != nil:
+		return styled.New("Waiting for you", styled.Cyan)
+	case c.inSheet() && c.busy():
+		return activity("Working", elapsed, "")
+	case c.inSheet():
+		return nil
+	case c.inMenu():
+		return styled.New("↑/↓ · Tab to complete · Enter to run", styled.Dim)
 	case c.approval != nil && !c.busy():
 		return styled.New("Another session is waiting for you", styled.Cyan)
 	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
@@ -75,6 +92,9 @@ func (c *controller) nextChange(now time.Time) time.Time {
 	times := []time.Time{c.quitUntil}
 	if c.busy() {
 		times = append(times, now.Add(time.Second-now.Sub(c.busySince())%time.Second))
+	}
+	if s := c.sheet(); s != nil && s.ticks() {
+		times = append(times, now.Add(time.Second))
 	}
 	if c.approval != nil {
 		times = append(times, c.arming.armedAt())

@@ -3,6 +3,7 @@ package tui
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agent/tui/styled"
@@ -26,21 +27,31 @@ var otherKeys = []tip{
 	{"Ctrl+D", "quit, when the draft is empty"},
 }
 
-func tipRows(tips []tip) []styled.Line {
+// tipRows lays tips out in two columns, within width.
+func tipRows(tips []tip, width int) []styled.Line {
+	column := 12
+	for _, t := range tips {
+		column = max(column, styled.New(t.key, styled.Plain).Width()+2)
+	}
+	column = min(column, width/2)
 	var rows []styled.Line
 	for _, t := range tips {
-		key := styled.New(t.key, styled.Cyan)
-		rows = append(rows, styled.Join(key, styled.Spaces(12-key.Width())).Add(t.does, styled.Plain))
+		key := styled.New(t.key, styled.Cyan).Clip(column - 1)
+		does := styled.New(t.does, styled.Plain).Wrap(width - column)
+		rows = append(rows, styled.Hang(styled.Join(key, styled.Spaces(column-key.Width())), styled.Spaces(column), does)...)
 	}
 	return rows
 }
 
-func helpRows() []styled.Line {
-	rows := append(tipRows(mainKeys), tipRows(otherKeys)...)
-	for _, command := range commands() {
-		rows = append(rows, tipRows([]tip{{"/" + command.name, command.does}})...)
+func (c *controller) showHelp() {
+	var commands []tip
+	for _, command := range c.commands.all() {
+		commands = append(commands, tip{strings.TrimSpace("/" + inline(command.name) + " " + command.takes), inline(command.does)})
 	}
-	return rows
+	table := func(tips []tip) *styled.Block {
+		return styled.NewBlock(func(width int) []styled.Line { return styled.Hang(gutter, gutter, tipRows(tips, width-gutter.Width())) })
+	}
+	c.view("Keys and commands", []*styled.Block{table(slices.Concat(mainKeys, otherKeys)), blankRow(), table(commands)})
 }
 
 // welcomeRows is what an empty session shows.
@@ -55,8 +66,7 @@ func welcomeRows(workspace string, demo bool) []styled.Line {
 		styled.New(invitation, styled.Plain),
 		nil,
 	}
-	rows = append(rows, tipRows(mainKeys)...)
-	return append(rows, tipRows([]tip{{"/help", "all keys and commands"}})...)
+	return append(rows, tipRows(slices.Concat(mainKeys, []tip{{"/", "commands; /help has all keys too"}}), 80)...)
 }
 
 func abbreviated(path string) string {

@@ -17,11 +17,14 @@ func (c *controller) key(key *tcell.EventKey) {
 		c.quitUntil = time.Time{}
 	}
 	switch {
-	case c.globalKey(key):
+	case !c.inSheet() && c.globalKey(key):
 	case c.arming.stray(key.When()) && key.Key() != tcell.KeyCtrlY && (key.Key() != tcell.KeyEsc || c.approval != nil):
 		c.arming.cutOff = key.When()
 	case isEnter(key) && c.arming.repeating(key.When()):
 		c.arming.answered = key.When() // so a held key never gets through
+	case c.inSheet():
+		c.sheetKey(key)
+	case c.menuKey(key):
 	case c.approval != nil && c.approvalKey(key):
 	case c.questionKey(key):
 	case c.prompt() == nil && c.browsing && c.transcriptKey(key):
@@ -34,10 +37,13 @@ func isEnter(key *tcell.EventKey) bool { return key.Key() == tcell.KeyEnter && k
 
 func (c *controller) globalKey(key *tcell.EventKey) bool {
 	page := c.transcript.page
-	if c.approval != nil && c.approval.overflows {
+	switch {
+	case !c.inSheet() && c.approval != nil && c.approval.overflows:
 		page = c.approval.page
-	} else if c.question != nil && c.question.overflows {
+	case !c.inSheet() && c.question != nil && c.question.overflows:
 		page = c.question.page
+	case c.sheet() != nil:
+		page = c.sheet().page
 	}
 	switch k, ctrl := key.Key(), key.Modifiers() == tcell.ModCtrl; {
 	case k == tcell.KeyCtrlC:
@@ -45,7 +51,8 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 	case k == tcell.KeyCtrlD && c.composer.text == "" && !c.question.focused():
 		c.quit()
 	case k == tcell.KeyCtrlO:
-		c.show(c.transcript.delivery())
+		views := c.transcripts()
+		c.show(views[len(views)-1].delivery())
 	case k == tcell.KeyCtrlL:
 		c.term.Sync()
 	case k == tcell.KeyPgUp:
@@ -130,22 +137,33 @@ func (c *controller) browse(on bool) {
 }
 
 func (c *controller) transcriptKey(key *tcell.EventKey) bool {
+	if key.Key() == tcell.KeyEsc {
+		c.browse(false)
+		return true
+	}
+	return c.cardKey(c.transcript, key)
+}
+
+// cardKey takes the keys that pick and open cards, in the session's transcript or a subagent's.
+func (c *controller) cardKey(v *transcriptView, key *tcell.EventKey) bool {
 	switch key.Key() {
 	case tcell.KeyUp:
-		c.transcript.pickNext(-1)
+		v.pickNext(-1)
 	case tcell.KeyDown:
-		c.transcript.pickNext(1)
+		v.pickNext(1)
 	case tcell.KeyHome:
-		c.transcript.toStart()
+		v.toStart()
 	case tcell.KeyEnd:
-		c.transcript.toEnd()
-	case tcell.KeyEsc:
-		c.browse(false)
+		v.toEnd()
 	case tcell.KeyEnter:
-		if entry := c.transcript.pickedEntry(); entry != nil && inBrowser(entry) {
+		switch entry := v.pickedEntry(); {
+		case entry == nil:
+		case inBrowser(entry):
 			c.show(entry.DeliveryID)
-		} else {
-			c.transcript.togglePicked()
+		case entry.Card.Task != "":
+			c.openTask(entry.Card.Task)
+		default:
+			v.togglePicked()
 		}
 	default:
 		return false
@@ -155,6 +173,10 @@ func (c *controller) transcriptKey(key *tcell.EventKey) bool {
 
 func (c *controller) composerKey(key *tcell.EventKey) {
 	if key.Key() == tcell.KeyEsc {
+		if c.busy() && key.When().Before(c.arming.closed.Add(repeatGap)) {
+			c.arming.closed = key.When() // one Esc too many must not cost the run
+			return
+		}
 		if !c.busy() {
 			c.notices = notices{}
 		}
@@ -175,7 +197,7 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 			c.arming.erased = key.When()
 		}
 		if c.composer.edit(key); c.composer.text != before {
-			c.session.SaveDraft(c.composer.text)
+			c.edited()
 		}
 	}
 }
@@ -203,17 +225,25 @@ func (c *controller) paste(text string) {
 		c.arming.cutOff = now
 		return
 	}
+	if c.inSheet() {
+		c.arming.typed = time.Now()
+		c.sheet().paste(text)
+		return
+	}
 	c.typed(time.Now())
 	c.composer.insert(text)
-	c.session.SaveDraft(c.composer.text)
+	c.edited()
 }
 
 func (c *controller) wheel(y, distance int) {
-	if p := c.approval; p != nil && p.overflows && p.InRect(0, y) {
-		p.scroll(distance)
-	} else if p := c.question; p != nil && p.overflows && p.InRect(0, y) {
-		p.scroll(distance)
-	} else {
+	switch a, q := c.approval, c.question; {
+	case !c.inSheet() && a != nil && a.overflows && a.InRect(0, y):
+		a.scroll(distance)
+	case !c.inSheet() && q != nil && q.overflows && q.InRect(0, y):
+		q.scroll(distance)
+	case c.sheet() != nil:
+		c.sheet().scroll(distance)
+	default:
 		c.transcript.scroll(distance)
 	}
 }

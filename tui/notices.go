@@ -26,6 +26,12 @@ func (n *notices) say(style tcell.Style, lines ...string) {
 	}
 }
 
+// warn adds a line to the message.
+func (n *notices) warn(line string) {
+	const most = 3
+	n.message = append(n.message[max(len(n.message)-most, 0):], styled.New(styled.Head(line, glimpse), styled.Yellow))
+}
+
 // report shows err, if there is one, and says whether all went well.
 func (n *notices) report(err error) bool {
 	if err != nil {

@@ -24,6 +24,7 @@ const (
 type transcriptView struct {
 	*tview.Box
 	fold    *transcript.Fold
+	actor   string // of the subagent whose fold it is
 	layouts map[*transcript.Entry][]*styled.Block
 	opened  map[string]bool // by entry ID
 
@@ -52,7 +53,7 @@ func newTranscriptView(fold *transcript.Fold) *transcriptView {
 
 // applied keeps the view in step with an event that the fold has taken.
 func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
-	if e.Actor != "" {
+	if e.Actor != v.actor {
 		return
 	}
 	switch body := e.Body.(type) {
@@ -62,7 +63,7 @@ func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
 		}
 	case transcript.Assistant:
 		v.dropReply()
-		if v.topID == replyID && len(change.Entries) > 0 {
+		if v.topID == replyID && v.actor == "" && len(change.Entries) > 0 {
 			v.topID = change.Entries[0].ID
 		}
 	case transcript.Result:
@@ -172,26 +173,26 @@ func (v *transcriptView) Draw(screen tcell.Screen) {
 		row.Draw(screen, x, y+i, width)
 	}
 	if v.away && v.height() > 0 {
-		hint := styled.New("↓ More below", styled.Cyan).Add(" · PgDn or Ctrl+End", styled.Dim)
-		indent := max(width-hint.Width()-1, 0)
-		hint.Draw(screen, x+indent, y+v.height(), width-indent)
+		drawRight(screen, y+v.height(), width, styled.New("↓ More below", styled.Cyan).Add(" · PgDn or Ctrl+End", styled.Dim))
 	}
 }
 
 // delivery returns the ID of the browser's delivery that the user means: the
-// one picked, else the last in view when scrolled back, else the newest.
+// one picked, else the last in view when scrolled back, else the newest. It is
+// "" where that is a card with media, which the session itself shows.
 func (v *transcriptView) delivery() string {
 	entries := v.fold.Entries
-	if entry := v.pickedEntry(); entry != nil && inBrowser(entry) {
+	viewable := func(e *transcript.Entry) bool { return inBrowser(e) || hasMedia(e) }
+	if entry := v.pickedEntry(); entry != nil && viewable(entry) {
 		return entry.DeliveryID
 	}
 	for _, row := range slices.Backward(v.visible()) {
-		if v.away && row.item < len(entries) && row.block > 0 && inBrowser(entries[row.item]) {
+		if v.away && row.item < len(entries) && row.block > 0 && viewable(entries[row.item]) {
 			return entries[row.item].DeliveryID
 		}
 	}
 	for _, entry := range slices.Backward(entries) {
-		if inBrowser(entry) {
+		if viewable(entry) {
 			return entry.DeliveryID
 		}
 	}

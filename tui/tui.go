@@ -7,9 +7,11 @@
 // of text reaches the screen as a styled.Line.
 //
 // The window stacks the transcript, notices, the queue, an approval or a question,
-// the draft's files, the composer and the status line. The controller turns keys
-// into changes of those and into calls on the Session. It makes the calls that only
-// commit a record on the event loop, so that they happen in the order of the keys.
+// the draft's files, the menu of commands, the composer and the status line. A
+// command of the registry may open a sheet, a picker or a viewer, over those. The
+// controller turns keys into changes of the window and into calls on the Session. It
+// makes the calls that only commit a record on the event loop, so that they happen
+// in the order of the keys.
 package tui
 
 import (
@@ -19,6 +21,8 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/harness"
+	"agent/internal/project"
 	"agent/internal/transcript"
 )
 
@@ -44,6 +48,10 @@ type Session interface {
 	Withdraw(messageID string) error
 	// Compact returns when it is done, with an error that is fit for the user.
 	Compact(ctx context.Context) error
+	// Agent is what the next run will be carried out with.
+	Agent() (*harness.Agent, error)
+	// Choose changes that, or says why it cannot.
+	Choose(transcript.Setting) error
 	Draft() string
 	// SaveDraft is cheap enough to call on every change.
 	SaveDraft(text string)
@@ -71,10 +79,15 @@ type Companion interface {
 
 // Options configures Run.
 type Options struct {
-	Session          Session
-	Host             Host
-	Companion        Companion
-	Model, Workspace string
+	Session   Session
+	Host      Host
+	Companion Companion
+	Workspace string
+	// Jobs and the three functions may be nil, and none is called before it is needed.
+	Jobs    Jobs
+	Servers func() Servers
+	Models  func() []Model
+	Prompts func() ([]project.Prompt, []error)
 	// Demo labels the model as scripted.
 	Demo bool
 	// Prompt is submitted at the start.

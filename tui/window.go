@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -16,6 +18,10 @@ type window struct {
 	// At most one of these is set.
 	approval *approvalPrompt
 	question *questionPrompt
+	// sheets are in the transcript's place, the last one uppermost.
+	sheets []sheet
+	// attended is the prompt to which Tab has moved the keys from a sheet.
+	attended prompt
 }
 
 // prompt is an approval or a question.
@@ -43,6 +49,8 @@ func newWindow(fold *transcript.Fold) window {
 // scenery is what a frame shows that has no state of its own.
 type scenery struct {
 	welcome     []styled.Line // in the place of the transcript
+	held        styled.Line   // in the place of the prompt
+	menu        *list
 	queue       []styled.Line
 	attached    []styled.Line
 	status      status
@@ -59,6 +67,18 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 		return taken
 	}
 	prompt := w.prompt()
+	var held []styled.Line
+	if s.held != nil {
+		prompt, held = nil, []styled.Line{s.held.Clip(width - 1)}
+	}
+	if w.inSheet() {
+		below := slices.Concat(w.notices.rows(width, false), held, []styled.Line{s.status.row(width)})
+		below = below[max(len(below)-height/2, 0):]
+		screen.HideCursor()
+		drawSheet(screen, w.sheet(), width, height-len(below), true)
+		drawRows(screen, 0, height-len(below), width, below)
+		return
+	}
 	composer, status, asking := take(1), take(1), 0
 	rules := 0
 	if height >= 12 {
@@ -73,6 +93,11 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 		// A tall screen keeps a few rows of the conversation that led here.
 		asking = take(prompt.height(width, max(free-height/6, min(free, 12))))
 	}
+	held = held[:take(len(held))]
+	var menu []styled.Line
+	if s.menu != nil {
+		menu = s.menu.rows(width-1, take(min(len(s.menu.items), menuRows)))
+	}
 	attached := s.attached[:take(len(s.attached))]
 	notices := w.notices.rows(width, s.dismissible)
 	notices = notices[:take(len(notices))]
@@ -80,8 +105,7 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 
 	y := 0
 	put := func(p tview.Primitive, rows int) {
-		p.SetRect(0, y, width, rows)
-		p.Draw(screen)
+		drawAt(screen, p, y, width, rows)
 		y += rows
 	}
 	rows := func(rows ...styled.Line) {
@@ -90,20 +114,38 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 	}
 	rule := []styled.Line{styled.Rule(width)}[:rules]
 	screen.HideCursor()
-	if len(s.welcome) <= free {
-		drawRows(screen, gutter.Width(), 0, width-gutter.Width(), s.welcome)
+	if sheet := w.sheet(); sheet != nil {
+		drawSheet(screen, sheet, width, free, false)
+		y = free
+	} else {
+		if len(s.welcome) <= free {
+			drawRows(screen, gutter.Width(), 0, width-gutter.Width(), s.welcome)
+		}
+		put(w.transcript, free)
 	}
-	put(w.transcript, free)
 	rows(notices...)
 	rows(queue...)
 	if prompt != nil {
 		put(prompt, asking)
 	}
+	rows(held...)
 	rows(attached...)
+	rows(menu...)
 	rows(rule...)
 	put(w.composer, composer)
 	rows(rule...)
 	rows([]styled.Line{s.status.row(width)}[:status]...)
+}
+
+func drawAt(screen tcell.Screen, p tview.Primitive, y, width, height int) {
+	p.SetRect(0, y, width, height)
+	p.Draw(screen)
+}
+
+// drawRight ends a row one column before the edge.
+func drawRight(screen tcell.Screen, y, width int, row styled.Line) {
+	indent := max(width-row.Width()-1, 0)
+	row.Draw(screen, indent, y, width-indent)
 }
 
 func drawRows(screen tcell.Screen, x, y, width int, rows []styled.Line) {

@@ -1,9 +1,7 @@
 package transcript
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -73,19 +71,4 @@ func entryID(seq uint64, call int, sent uint64) string {
 
 func cardID(call Anchor) string {
 	return entryID(call.Seq, call.Position+1, 0)
-}
-
-// Subject is what the call is about, for a card or a line of progress.
-func (c Call) Subject() string {
-	var args map[string]any
-	if json.Unmarshal(c.Arguments, &args) != nil {
-		return ""
-	}
-	var parts []string
-	for _, key := range []string{"command", "question", "pattern", "path", "channel", "url", "name"} {
-		if value, _ := args[key].(string); value != "" {
-			parts = append(parts, value)
-		}
-	}
-	return strings.Join(parts, " in ")
 }

@@ -1,0 +1,183 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/config"
+	"agent/internal/model"
+	"agent/internal/project"
+	"agent/internal/transcript"
+)
+
+func TestTheMenuNarrowsCompletesAndRuns(t *testing.T) {
+	u := startTUI(t)
+	u.Type("/")
+	u.Sees("❯ /help", "/model", "change the model", "Tab to complete")
+	u.Type("comp")
+	u.SeesNo("/model")
+	u.Sees("❯ /compact", "/companion")
+	u.Press(tcell.KeyDown, tcell.KeyEnter)
+	u.Sees("Opened in your browser.")
+
+	u.Type("/efrt")
+	u.Press(tcell.KeyTab)
+	u.HasDraft("/effort ")
+	u.Submit("high")
+	u.Sees("From here on: effort high", "test/script (high)")
+
+	u.Submit("/quit now")
+	u.Sees("/quit takes nothing after it")
+	u.Press(tcell.KeyCtrlC)
+	u.Type("/q")
+	u.Sees("❯ /quit")
+	u.Press(tcell.KeyEsc)
+	u.SeesNo("❯ /quit")
+	u.HasDraft("/q")
+}
+
+// withPrompts counts how often the prompt files are read.
+func (u *user) withPrompts() *atomic.Int32 {
+	u.must(os.MkdirAll(filepath.Join(u.workspace, ".agents/prompts"), 0o700))
+	reads := new(atomic.Int32)
+	u.options.Prompts = func() ([]project.Prompt, []error) {
+		reads.Add(1)
+		return project.New(u.workspace, "").Prompts()
+	}
+	return reads
+}
+
+func TestAPromptFileIsACommand(t *testing.T) {
+	t.Parallel()
+	u := prepare(t, says("Hello."), says("Reviewed."), says("Shipped."))
+	reads := u.withPrompts()
+	u.WriteFile(".agents/prompts/review.md", "---\ndescription: look for \x1b[2Jfaults\n---\nReview $1 for $2.")
+	u.WriteFile(".agents/prompts/compact.md", "Not the built-in one.")
+	u.WriteFile(".agents/prompts/empty.md", "")
+	u.Start().Submit("hello")
+	if u.Sees("Hello.", idleHint); reads.Load() != 0 {
+		t.Error("the prompt files were read before a command was typed")
+	}
+	u.Type("/rev")
+	u.Sees("❯ /review", "look for", "faults", "empty.md")
+	u.Press(tcell.KeyTab)
+	u.Submit(`main.go "data races"`)
+	u.Sees("› Review main.go for data races.", "Reviewed.", idleHint)
+
+	u.WriteFile(".agents/prompts/2-ship.md", "Ship $ARGUMENTS.")
+	u.Paste("/2-ship it all")
+	u.Press(tcell.KeyEnter)
+	u.Sees("› Ship it all.", "Shipped.")
+
+	u.Type("/compact")
+	u.Sees("❯ /compact", "summarise")
+	u.SeesNo("Not the built-in")
+}
+
+func TestHelpScrollsThroughEveryCommand(t *testing.T) {
+	t.Parallel()
+	u := prepare(t)
+	u.withPrompts()
+	for i := range 30 {
+		u.WriteFile(fmt.Sprintf(".agents/prompts/p%02d.md", i), "Do it.")
+	}
+	u.Start().Submit("/help")
+	u.Sees("Ctrl+J", "/model [PROVIDER/MODEL]", "More below")
+	u.Press(tcell.KeyPgDn, tcell.KeyPgDn, tcell.KeyPgDn)
+	u.Sees("/p29")
+	u.Press(tcell.KeyHome)
+	u.Sees("Ctrl+J")
+	u.Press(tcell.KeyEsc)
+	u.Sees("Message the agent")
+}
+
+func TestTheModelChangesInMidSession(t *testing.T) {
+	t.Parallel()
+	u := prepare(t, says("One."), says("Two."), says("Three."))
+	u.options.Models = func() []Model {
+		return []Model{{"test/large", 1_000_000, config.Price{Input: 3, Output: 15}}, {Name: "test/script"}, {Name: "test/small", Window: 32_000}}
+	}
+	u.Start().Submit("first")
+	u.Sees("One.", idleHint)
+	u.Submit("/model")
+	u.Sees("❯ test/script (current)", "1M  $3.00 / $15.00", "32k")
+	u.Submit("lrg")
+	u.Sees("From here on: model test/large", idleHint)
+	u.Submit("second")
+	u.Sees("Two.", idleHint)
+
+	u.Submit("/model")
+	u.Submit("other/model")
+	u.Sees("there is no such provider", "❯ other/model", "as typed")
+	u.Press(tcell.KeyCtrlU)
+	u.Submit("test/sl") // which test/small resembles
+	u.Submit("third")
+	u.Sees("Three.")
+	var used []string
+	for _, reply := range recorded[transcript.Assistant](u) {
+		used = append(used, reply.Model)
+	}
+	if want := []string{"test/script", "test/large", "test/sl"}; !slices.Equal(used, want) {
+		t.Errorf("the replies are from %v, want %v", used, want)
+	}
+}
+
+func TestAProfileIsChosenAndARefusedOneKeepsTheDraft(t *testing.T) {
+	u := startTUI(t)
+	u.Submit("/profile nobody")
+	u.Sees(`there is no profile "nobody"`)
+	u.HasDraft("/profile nobody")
+	u.Press(tcell.KeyCtrlC)
+	u.Submit("/profile")
+	u.Sees("❯ build (current)", "reads only")
+	u.Press(tcell.KeyUp, tcell.KeyEnter)
+	u.Sees("reviewer · test/script")
+	u.cancel()
+	u.must(u.Ends())
+	u.Start().Sees("reviewer · test/script")
+}
+
+func TestTheStatusLineCountsWhatARunUsed(t *testing.T) {
+	t.Parallel()
+	u := prepare(t, func(context.Context, func(transcript.Delta)) (model.Reply, error) {
+		return model.Reply{
+			Text: "Done.", Reasoning: []transcript.Reasoning{{Text: "**Weighing it**\n\nIt is 2**8."}},
+			Usage: transcript.Usage{InputTokens: 49_000, OutputTokens: 1000},
+		}, nil
+	})
+	u.agent.ContextWindow, u.agent.Price = 200_000, config.Price{Input: 10, Output: 30}
+	u.Start().Submit("go")
+	u.Sees("∴ Weighing it:", "It is 2**8.", "test/script · 25% context · 50k tokens · $0.52")
+}
+
+func TestTheStatusLineGivesUpTheLeastUsefulFirst(t *testing.T) {
+	s := status{
+		activity: activity("Working", 0, ""), address: "127.0.0.1:4747",
+		setting: transcript.Setting{Model: "openai/gpt-5", Effort: "high", Profile: "reviewer"},
+		usage:   transcript.Usage{InputTokens: 1_240_000, Cost: 0.4}, context: transcript.Context{Tokens: 31, Window: 100},
+	}
+	for width, want := range map[int]string{
+		120: "Working 0s 127.0.0.1:4747 · reviewer · openai/gpt-5 (high) · 31% context · 1.2M tokens · $0.40",
+		80:  "Working 0s web :4747 · reviewer · gpt-5 (high) · 31% ctx · 1.2M tok · $0.40",
+		60:  "Working 0s reviewer · gpt-5 (high) · 31% ctx · $0.40",
+		32:  "Working 0s reviewer · gpt-5",
+		5:   "Wo…",
+	} {
+		if got := strings.Join(strings.Fields(s.row(width).String()), " "); got != want {
+			t.Errorf("at %d columns: %q, want %q", width, got, want)
+		}
+	}
+	for width := 5; width < 120; width++ {
+		if s.demo = width%2 == 0; s.row(width).Width() > width {
+			t.Errorf("%q is wider than %d", s.row(width), width)
+		}
+	}
+}

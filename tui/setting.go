@@ -1,0 +1,131 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/config"
+	"agent/internal/transcript"
+	"agent/tui/styled"
+)
+
+// Model is one that /model offers. A window or a price of zero is unknown.
+type Model struct {
+	// Name is PROVIDER/MODEL.
+	Name   string
+	Window int
+	Price  config.Price
+}
+
+// readSetting asks what the next run will use. That reads the journal, so it is
+// done at the start and after a choice.
+func (c *controller) readSetting() {
+	if agent, err := c.session.Agent(); c.notices.report(err) {
+		c.setting = transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name}
+		c.contextWindow, c.profiles = agent.ContextWindow, agent.Profiles
+		if agent.Profile.UsesMCP() {
+			c.watchServers()
+		}
+	}
+}
+
+func (c *controller) choose(choice transcript.Setting) error {
+	if err := c.session.Choose(choice); err != nil {
+		return err
+	}
+	c.readSetting()
+	c.transcript.toEnd()
+	if c.fold.Running {
+		c.notices.say(styled.Dim, "That holds from the next message. The run in progress goes on as it began.")
+	}
+	return nil
+}
+
+// choosing is the run of a command that takes a name or, without one, opens a picker.
+func (c *controller) choosing(offer func() *picker, setting func(name string) transcript.Setting) func(string) error {
+	return func(name string) error {
+		if name != "" {
+			return c.choose(setting(name))
+		}
+		p := offer()
+		p.actions = []action{{tcell.KeyEnter, "Enter to choose", func(name string) {
+			if c.notices.report(c.choose(setting(name))) {
+				c.closeSheet()
+			}
+		}}}
+		c.pick(p)
+		return nil
+	}
+}
+
+func (c *controller) settingCommands() []command {
+	return []command{
+		{"model", "[PROVIDER/MODEL]", "change the model",
+			c.choosing(c.modelPicker, func(name string) transcript.Setting { return transcript.Setting{Model: name} })},
+		{"effort", "[LEVEL]", "set how much the model reasons",
+			c.choosing(c.effortPicker, func(name string) transcript.Setting { return transcript.Setting{Effort: name} })},
+		{"profile", "[NAME]", "change the role: instructions and tools",
+			c.choosing(c.profilePicker, func(name string) transcript.Setting { return transcript.Setting{Profile: name} })},
+	}
+}
+
+func option(name, detail, current string) item {
+	return item{id: name, name: name, detail: styled.New(inline(detail), styled.Dim), current: name == current}
+}
+
+func fixedPicker(name string, items []item) *picker {
+	return &picker{name: name, source: func() []item { return items }}
+}
+
+func (c *controller) modelPicker() *picker {
+	var models []Model
+	if c.models != nil {
+		models = c.models()
+	}
+	current := c.setting.Model
+	if current != "" && !slices.ContainsFunc(models, func(m Model) bool { return m.Name == current }) {
+		models = append([]Model{{Name: current, Window: c.contextWindow}}, models...)
+	}
+	var items []item
+	for _, m := range models {
+		detail := "     "
+		if m.Window > 0 {
+			detail = fmt.Sprintf("%5s", amount(m.Window))
+		}
+		if m.Price.Input > 0 || m.Price.Output > 0 {
+			detail += fmt.Sprintf("  $%.2f / $%.2f", m.Price.Input, m.Price.Output)
+		}
+		it := option(m.Name, "", current)
+		it.detail = styled.New(detail, styled.Dim)
+		items = append(items, it)
+	}
+	p := fixedPicker("Model · window, and price of a million tokens in / out", items)
+	p.invitation = "Type to search, or any PROVIDER/MODEL"
+	p.typed = func(name string) (item, bool) {
+		name = strings.TrimSpace(name)
+		_, model, _ := strings.Cut(name, "/")
+		return option(name, "as typed", ""), model != ""
+	}
+	return p
+}
+
+func (c *controller) effortPicker() *picker {
+	details := map[string]string{"off": "answers soonest, where the model allows it", "max": "reasons longest, and costs most"}
+	var items []item
+	for _, effort := range config.Efforts {
+		items = append(items, option(effort, details[effort], c.setting.Effort))
+	}
+	return fixedPicker("Effort", items)
+}
+
+func (c *controller) profilePicker() *picker {
+	var items []item
+	for _, p := range c.profiles {
+		items = append(items, option(p.Name, cmp.Or(p.Description, p.Model), c.setting.Profile))
+	}
+	return fixedPicker("Profile", items)
+}
