@@ -32,11 +32,17 @@ linters:
           files: ["!**/internal/model/*/*.go"]
           deny:
             - { pkg: github.com/openai, desc: only an adapter imports an SDK }
+            - { pkg: github.com/anthropics, desc: only an adapter imports an SDK }
+            - { pkg: google.golang.org/genai, desc: only an adapter imports an SDK }
         adapters:
           # The host's tests check the whole engine against a strict server.
           files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go"]
           deny:
+            - { pkg: agent/internal/model/anthropic, desc: only cmd picks an adapter }
             - { pkg: agent/internal/model/chat, desc: only cmd picks an adapter }
+            - { pkg: agent/internal/model/gemini, desc: only cmd picks an adapter }
+            - { pkg: agent/internal/model/responses, desc: only cmd picks an adapter }
+            - { pkg: agent/internal/model/exchange, desc: it is for the adapters }
         # Imports run one way. Each rule denies the layers above its own.
         views:
           files: ["**/tui/**", "**/companion/**"]

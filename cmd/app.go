@@ -15,7 +15,6 @@ import (
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/model/catalogue"
-	"agent/internal/model/chat"
 	"agent/internal/policy"
 	"agent/internal/tool"
 	"agent/internal/tool/mcp"
@@ -116,7 +115,7 @@ func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
 	}
 	endpoint.Effort = cmp.Or(effort, endpoint.Effort)
 	agent.Effort = endpoint.Effort
-	agent.Model, agent.Name = chat.New(endpoint), endpoint.Name
+	agent.Model, agent.Name = newModel(endpoint), endpoint.Name
 	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
 	if endpoint.Price != nil {
 		agent.Price = *endpoint.Price

@@ -11,7 +11,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// Model answers one request. It never retries: that is the harness's job.
+// Model answers one request. It never sends the same request twice: retrying is
+// the harness's job.
 type Model interface {
 	// Stream calls onDelta, on the caller's goroutine, for each piece of the
 	// reply. A reply that did not reach its end is an error, and none of its
@@ -22,6 +23,8 @@ type Model interface {
 // Request is valid for every API: no message is empty, and each call is
 // answered, in order, by the tool messages that follow its assistant message.
 type Request struct {
+	// Session names the conversation, so that a provider can find its cache. It may be empty.
+	Session  string
 	System   string
 	Messages []Message
 	Tools    []Tool

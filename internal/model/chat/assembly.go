@@ -1,25 +1,17 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"strings"
 
 	"agent/internal/model"
+	"agent/internal/model/exchange"
 	"agent/internal/transcript"
-)
-
-var (
-	errCut       = errors.New("the stream closed before the reply was finished")
-	errGarbled   = errors.New("the stream broke off in an event that is not JSON")
-	errAbandoned = errors.New("the server gave up in the middle of the reply")
-	errFiltered  = errors.New("the provider's content filter stopped the reply")
 )
 
 // assembly puts a reply together from the events of its stream.
 type assembly struct {
+	model        string
 	text         strings.Builder
 	thought      thought
 	calls        callList
@@ -27,22 +19,23 @@ type assembly struct {
 	finishReason string
 }
 
-// add takes one event's data, and returns what it adds to the screen.
-func (a *assembly) add(data []byte) (transcript.Delta, error) {
+func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	var c chunk
-	// After a field of an unexpected type, the decoder still fills in the others.
-	if _, garbled := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &c)); garbled {
-		if a.finishReason != "" || len(bytes.TrimSpace(data)) == 0 {
-			return transcript.Delta{}, nil
-		}
-		return transcript.Delta{}, errGarbled
+	if err := exchange.Decode(data, &c); err != nil {
+		return transcript.Delta{}, err
 	}
-	if c.Object == "error" || c.Error != nil && textOf(c.Error) != "" {
-		refused, _ := parseRefusal(data)
-		return transcript.Delta{}, refused
+	if c.Object == "error" || exchange.TextOf(c.Error) != "" {
+		return transcript.Delta{}, exchange.Refusal(data)
 	}
 	if u := c.Usage; u != nil {
-		a.usage = transcript.Usage{InputTokens: u.Prompt, OutputTokens: u.Completion, CachedTokens: cmp.Or(u.PromptDetails.Cached, u.CacheHits)}
+		a.usage = transcript.Usage{
+			InputTokens: u.Prompt,
+			// Some servers count reasoning in the total alone.
+			OutputTokens:     max(u.Completion, u.Total-u.Prompt),
+			CachedTokens:     cmp.Or(u.PromptDetails.Cached, u.CacheHits),
+			CacheWriteTokens: u.PromptDetails.Written,
+			Cost:             u.Cost,
+		}
 	}
 	if len(c.Choices) == 0 {
 		return transcript.Delta{}, nil
@@ -57,17 +50,16 @@ func (a *assembly) add(data []byte) (transcript.Delta, error) {
 	return transcript.Delta{Text: text, Reasoning: a.thought.add(d)}, nil
 }
 
-// finish returns the reply of the model called name, if the stream reached its end.
-func (a *assembly) finish(name string) (model.Reply, error) {
-	reply := model.Reply{Text: a.text.String(), Calls: a.calls.finish(name), Usage: a.usage}
+func (a *assembly) Finished() bool { return a.finishReason != "" }
+
+func (a *assembly) Reply() (model.Reply, error) {
+	reply := model.Reply{Text: a.text.String(), Calls: a.calls.finish(a.model), Usage: a.usage}
 	reply.Reasoning = a.thought.finish(len(reply.Calls) > 0)
 	switch a.finishReason {
-	case "":
-		return model.Reply{}, errCut
 	case "error", "abort", "insufficient_system_resource":
-		return model.Reply{}, errAbandoned
+		return model.Reply{}, exchange.ErrAbandoned
 	case "content_filter":
-		return model.Reply{}, errFiltered
+		return model.Reply{}, exchange.Filtered(a.finishReason)
 	case "length", "max_tokens", "model_length":
 		reply.Truncated = true
 	}

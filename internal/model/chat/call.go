@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/model/exchange"
 	"agent/internal/transcript"
 )
 
@@ -39,7 +40,7 @@ type partialCall struct {
 type callList []*partialCall
 
 func (l *callList) add(f callFragment) {
-	arguments := textOf(f.Function.Arguments)
+	arguments := exchange.TextOf(f.Function.Arguments)
 	call := l.latest(f)
 	if call == nil || call.endsAt(f, arguments) {
 		call = &partialCall{index: f.Index}
@@ -48,7 +49,7 @@ func (l *callList) add(f callFragment) {
 	call.id = cmp.Or(call.id, f.ID)
 	call.name = cmp.Or(call.name, f.Function.Name)
 	call.arguments = append(call.arguments, arguments...)
-	if textOf(f.Extra) != "" {
+	if exchange.TextOf(f.Extra) != "" {
 		call.extra = f.Extra
 	}
 }

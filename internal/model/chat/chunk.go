@@ -1,8 +1,9 @@
 package chat
 
 import (
-	"bytes"
 	"encoding/json"
+
+	"agent/internal/model/exchange"
 )
 
 // chunk is one event of a stream. A field that servers send in more than one
@@ -13,11 +14,15 @@ type chunk struct {
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
 	Usage *struct {
-		Prompt        int `json:"prompt_tokens"`
-		Completion    int `json:"completion_tokens"`
-		CacheHits     int `json:"prompt_cache_hit_tokens"`
+		Prompt     int `json:"prompt_tokens"`
+		Completion int `json:"completion_tokens"`
+		CacheHits  int `json:"prompt_cache_hit_tokens"`
+		Total      int `json:"total_tokens"`
+		// Cost is OpenRouter's, in dollars.
+		Cost          float64 `json:"cost"`
 		PromptDetails struct {
-			Cached int `json:"cached_tokens"`
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
 		} `json:"prompt_tokens_details"`
 	} `json:"usage"`
 	Error  json.RawMessage `json:"error"`
@@ -40,7 +45,7 @@ type content struct {
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		c.text = textOf(data)
+		c.text = exchange.TextOf(data)
 		return nil
 	}
 	var parts []struct {
@@ -54,17 +59,4 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		c.thinking += part.Thinking.text
 	}
 	return nil
-}
-
-// textOf returns a JSON string's value, nothing for null, and any other value as JSON.
-func textOf(raw json.RawMessage) string {
-	var text string
-	if json.Unmarshal(raw, &text) != nil {
-		return string(raw)
-	}
-	return text
-}
-
-func isDone(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("[DONE]"))
 }

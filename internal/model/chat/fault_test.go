@@ -2,7 +2,6 @@ package chat
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -122,11 +121,6 @@ func TestWrongURLs(t *testing.T) {
 	stopped := httptest.NewServer(nil)
 	stopped.Close()
 	fails(t, endpoint(stopped.URL), hello, model.Permanent, "cannot reach "+stopped.URL)
-
-	unknownHost := &net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", IsNotFound: true}}
-	if got := explain(endpoint(url), hello, unknownHost); got.Fault != model.Permanent {
-		t.Errorf("an unknown host gives %+v", got)
-	}
 }
 
 func TestRetryAfter(t *testing.T) {

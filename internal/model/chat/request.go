@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/media"
 	"agent/internal/model"
+	"agent/internal/model/exchange"
 )
 
 type (
@@ -25,19 +25,14 @@ type (
 func buildRequest(e config.Endpoint, req model.Request) (openai.ChatCompletionNewParams, error) {
 	params := openai.ChatCompletionNewParams{
 		Model:         e.ID,
-		Messages:      messages(e.Name, req),
+		Messages:      messages(e, req),
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
+	tune(&params, e, req.Session)
 	for _, tool := range req.Tools {
-		// The values stay raw to keep the order of the properties, which is the
-		// order in which a model writes them.
-		var schema map[string]json.RawMessage
-		if err := json.Unmarshal(tool.Schema, &schema); err != nil {
-			return params, fmt.Errorf("the schema of the tool %s is not a JSON object: %w", tool.Name, err)
-		}
-		parameters := shared.FunctionParameters{"properties": struct{}{}}
-		for key, value := range schema {
-			parameters[key] = value
+		parameters, err := exchange.Schema(tool)
+		if err != nil {
+			return params, err
 		}
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
 			Name:        tool.Name,
@@ -48,9 +43,10 @@ func buildRequest(e config.Endpoint, req model.Request) (openai.ChatCompletionNe
 	return params, nil
 }
 
-func messages(name string, req model.Request) []messageParam {
+func messages(e config.Endpoint, req model.Request) []messageParam {
+	req.Messages = exchange.FitCallIDs(req.Messages, callIDPattern(e))
 	var out []messageParam
-	if !blank(req.System) {
+	if !exchange.Blank(req.System) {
 		out = append(out, openai.SystemMessage(req.System))
 	}
 	// A tool message holds only text, and nothing may come between the results
@@ -61,9 +57,9 @@ func messages(name string, req model.Request) []messageParam {
 		case model.User:
 			out = append(out, userMessage(m))
 		case model.Assistant:
-			out = append(out, assistantMessage(name, m))
+			out = append(out, assistantMessage(e, m))
 		case model.ToolResult:
-			if blank(m.Text) && len(m.Media) > 0 {
+			if exchange.Blank(m.Text) && len(m.Media) > 0 {
 				m.Text = "The result follows in the next user message."
 			}
 			out = append(out, openai.ToolMessage(m.Text, m.CallID))
@@ -75,6 +71,12 @@ func messages(name string, req model.Request) []messageParam {
 			}
 		}
 	}
+	if isMistral(e) {
+		out = answerResults(out)
+	}
+	if viaOpenRouter(e) && isClaude(e) {
+		markForCache(out)
+	}
 	return out
 }
 
@@ -84,7 +86,7 @@ func userMessage(m model.Message) messageParam {
 		return openai.UserMessage(m.Text)
 	}
 	var parts []partParam
-	if !blank(m.Text) {
+	if !exchange.Blank(m.Text) {
 		parts = append(parts, openai.TextContentPart(m.Text))
 	}
 	for _, file := range m.Media {
@@ -94,8 +96,8 @@ func userMessage(m model.Message) messageParam {
 }
 
 func filePart(file media.File) partParam {
-	url := "data:" + file.Type + ";base64," + base64.StdEncoding.EncodeToString(file.Data)
-	if strings.HasPrefix(file.Type, "image/") {
+	url := exchange.DataURL(file)
+	if exchange.IsImage(file) {
 		return openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: url})
 	}
 	return openai.FileContentPart(openai.ChatCompletionContentPartFileFileParam{
@@ -104,26 +106,29 @@ func filePart(file media.File) partParam {
 	})
 }
 
-func assistantMessage(name string, m model.Message) messageParam {
+func assistantMessage(e config.Endpoint, m model.Message) messageParam {
 	var out openai.ChatCompletionAssistantMessageParam
-	if !blank(m.Text) {
+	if !exchange.Blank(m.Text) {
 		out.Content.OfString = openai.String(m.Text)
 	}
-	for _, call := range m.Calls {
+	for i, call := range m.Calls {
 		function := &openai.ChatCompletionMessageFunctionToolCallParam{
 			ID:       call.ID,
 			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
 		}
 		var data callData
-		if json.Unmarshal(call.Data, &data) == nil && data.Model == name {
+		if json.Unmarshal(call.Data, &data) == nil && data.Model == e.Name {
 			function.SetExtraFields(map[string]any{"extra_content": data.Extra})
+		} else if i == 0 && strings.HasPrefix(e.ID, "gemini-3") {
+			function.SetExtraFields(map[string]any{"extra_content": object{"google": object{"thought_signature": exchange.NoSignature}}})
 		}
 		out.ToolCalls = append(out.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
 	}
 	if field := replay(m.Reasoning, m.Text); field != nil {
 		out.SetExtraFields(field)
+	} else if len(m.Calls) > 0 && strings.HasPrefix(e.ID, "deepseek-") {
+		// DeepSeek wants the field beside another model's calls too.
+		out.SetExtraFields(object{inReasoningContent: ""})
 	}
 	return messageParam{OfAssistant: &out}
 }
-
-func blank(text string) bool { return strings.TrimSpace(text) == "" }

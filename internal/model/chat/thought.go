@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"agent/internal/model/exchange"
 	"agent/internal/transcript"
 )
 
@@ -74,19 +75,19 @@ func (t *thought) finish(withCalls bool) []transcript.Reasoning {
 	return []transcript.Reasoning{{Text: t.text.String(), Data: data}}
 }
 
-func (d detail) text() string { return textOf(d["text"]) + textOf(d["summary"]) }
+func (d detail) text() string { return exchange.TextOf(d["text"]) + exchange.TextOf(d["summary"]) }
 
 // goesOnWith says whether piece is more of d. A signature covers a whole block
 // and ends it; an encrypted block comes in one piece.
 func (d detail) goesOnWith(piece detail) bool {
 	return bytes.Equal(d["type"], piece["type"]) && bytes.Equal(d["index"], piece["index"]) &&
-		piece["data"] == nil && (textOf(d["signature"]) == "" || piece.text() == "")
+		piece["data"] == nil && (exchange.TextOf(d["signature"]) == "" || piece.text() == "")
 }
 
 func (d detail) join(piece detail) {
 	for key, value := range piece {
 		switch old := d[key]; {
-		case textOf(value) == "":
+		case exchange.TextOf(value) == "":
 		case (key == "text" || key == "summary") && isString(old) && isString(value):
 			// Splicing the quoted forms saves decoding the block for each piece.
 			d[key] = append(old[:len(old)-1], value[1:]...)
@@ -114,7 +115,7 @@ func replay(blocks []transcript.Reasoning, reply string) map[string]any {
 	case inThinkingPart:
 		type part = map[string]any
 		parts := []part{{"type": "thinking", "thinking": []part{{"type": "text", "text": text}}}}
-		if !blank(reply) {
+		if !exchange.Blank(reply) {
 			parts = append(parts, part{"type": "text", "text": reply})
 		}
 		return map[string]any{"content": parts}

@@ -1,4 +1,4 @@
-package chat
+package exchange
 
 import (
 	"bufio"
@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/openai/openai-go/v3/option"
 )
 
 const maxRefusalSize = 64 << 10
@@ -22,21 +20,22 @@ type refusal struct {
 	status  int
 	header  http.Header
 	message string
-	// code is the server's own name for the error.
+	// code holds the server's own names for the error.
 	code string
+	// details are Google's, and say which quota ran out and for how long.
+	details []struct {
+		Reason, RetryDelay string
+		Violations         []struct{ QuotaID string }
+	}
 	// page says that the body was HTML, which is never shown.
 	page bool
 }
 
 func (r *refusal) Error() string { return r.message }
 
-// requireStream is the middleware that lets an event stream through, and turns
-// any other response into a refusal.
-func requireStream(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	res, err := next(r)
-	if err != nil {
-		return nil, err
-	}
+// requireStream lets an event stream through, and turns any other response,
+// a redirect too, into a refusal.
+func requireStream(res *http.Response) (*http.Response, error) {
 	body := bufio.NewReader(res.Body)
 	if res.StatusCode == http.StatusOK && isStream(res.Header, body) {
 		// The blank line ends a last event that the server left open.
@@ -69,6 +68,12 @@ func isStream(header http.Header, body *bufio.Reader) bool {
 	return found && (len(field) == 0 || string(field) == "data" || string(field) == "event")
 }
 
+// Refusal is the error that an event of a stream holds.
+func Refusal(event []byte) error {
+	refused, _ := parseRefusal(event)
+	return refused
+}
+
 // parseRefusal finds the message in any of the usual shapes of an error, or
 // else takes the whole body for it. isError says that the body had such a shape.
 func parseRefusal(body []byte) (r *refusal, isError bool) {
@@ -79,19 +84,28 @@ func parseRefusal(body []byte) (r *refusal, isError bool) {
 	var outer, inner struct {
 		Error           json.RawMessage
 		Message, Detail json.RawMessage
-		Code            json.RawMessage
+		Code, Type      json.RawMessage
+		Details         json.RawMessage
 		// Metadata holds, at OpenRouter, the error of the provider behind it.
 		Metadata struct{ Raw string }
 	}
 	// Google puts the object in an array. A part that does not fit stays empty.
 	_ = json.Unmarshal(bytes.Trim(body, "[]"), &outer)
 	_ = json.Unmarshal(outer.Error, &inner)
-	message := cmp.Or(textOf(inner.Message), textOf(outer.Error), textOf(outer.Message), textOf(outer.Detail))
-	r = &refusal{message: cmp.Or(message, string(body)), code: cmp.Or(textOf(inner.Code), textOf(outer.Code))}
+	message := cmp.Or(TextOf(inner.Message), TextOf(outer.Error), TextOf(outer.Message), TextOf(outer.Detail))
+	code := cmp.Or(TextOf(inner.Code), TextOf(outer.Code))
+	r = &refusal{message: cmp.Or(message, string(body)), code: code + " " + TextOf(inner.Type)}
+	_ = json.Unmarshal(inner.Details, &r.details)
+	for _, detail := range r.details {
+		r.code += " " + detail.Reason
+		for _, violation := range detail.Violations {
+			r.code += " " + violation.QuotaID
+		}
+	}
 	if inner.Metadata.Raw != "" {
 		r.message += ": " + inner.Metadata.Raw
 	}
-	if status, _ := strconv.Atoi(r.code); status >= 400 && status < 600 {
+	if status, _ := strconv.Atoi(code); status >= 400 && status < 600 {
 		r.status = status
 	}
 	return r, message != ""
@@ -100,7 +114,11 @@ func parseRefusal(body []byte) (r *refusal, isError bool) {
 // retryAfter reads the wait in milliseconds, in seconds or as a date.
 func (r *refusal) retryAfter() time.Duration {
 	value := r.header.Get("Retry-After")
-	for _, text := range []string{r.header.Get("Retry-After-Ms") + "ms", value + "s"} {
+	waits := []string{r.header.Get("Retry-After-Ms") + "ms", value + "s"}
+	for _, detail := range r.details {
+		waits = append(waits, detail.RetryDelay)
+	}
+	for _, text := range waits {
 		if wait, err := time.ParseDuration(text); err == nil {
 			return max(wait, 0)
 		}

@@ -1,4 +1,4 @@
-package chat
+package exchange
 
 import (
 	"cmp"
@@ -17,13 +17,38 @@ import (
 	"agent/internal/transcript"
 )
 
-// Servers have no common code for these two faults, only wordings.
+// Servers have no common code for these faults, only wordings.
 const (
 	overflowWords = `prompt is too long|input is too long|input token count|maximum (context|prompt) length|` +
 		`exceed(s|ed)? (the )?(\w+ )?context (window|size|length|limit)|context[ _](length|window|size)[ _](has been )?exceeded|` +
 		`(greater|longer) than the (model's )?(context|maximum model) length|context length of only|reduce the length of the messages`
-	mediaWords = `image|\bvision\b|multi-?modal|mmproj|\bpdf\b|file_data|file input|content(\[\]\.| |_| part )type|unknown variant .file|content.{0,20}must be a string`
+	mediaWords = `image|\bvision\b|multi-?modal|mmproj|\bpdf\b|file_data|file input|content(\[\]\.| |_| part )type|unknown variant .file|content.{0,20}must be a string|should be .input text`
+	// A limit for the minute is no spent quota, though Google words the two alike.
+	quotaWords = `insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|insufficient (balance|credits)|spend(ing)?[ _](limit|cap)|perday|limit: 0\b`
+	// Inside a stream there is no status to say that the request is to blame.
+	blameWords = `\binvalid_|authentication_error|permission_error|not_found_error|_policy`
 )
+
+// The ways in which a stream fails to end in a reply.
+var (
+	errCut     = errors.New("the stream closed before the reply was finished")
+	errGarbled = errors.New("the stream broke off in an event that is not JSON")
+	// ErrAbandoned is a reply that the server ended for a reason that may pass.
+	ErrAbandoned = errors.New("the server gave up in the middle of the reply")
+)
+
+// Filtered is a reply that the provider stopped on purpose. It holds the reason given.
+type Filtered string
+
+func (f Filtered) Error() string {
+	return fmt.Sprintf("the provider's content filter stopped the reply (%s): reword the request, or use another model", string(f))
+}
+
+// Mentions says whether err is a failed request whose message holds words.
+func Mentions(err error, words string) bool {
+	failed, ok := errors.AsType[*model.Error](err)
+	return ok && strings.Contains(failed.Message, words)
+}
 
 const maxQuoteRunes = 400
 
@@ -39,10 +64,10 @@ func explain(e config.Endpoint, req model.Request, err error) *model.Error {
 	switch {
 	case errors.Is(err, errSilent):
 		message = fmt.Sprintf("%s sent nothing for %v; if it is only slow, raise stream_timeout_seconds in the config", e.Name, e.StreamTimeout)
-	case errors.Is(err, errCut), errors.Is(err, errGarbled), errors.Is(err, errAbandoned):
-		message = fmt.Sprintf("%s: %v", e.Name, err)
-	case errors.Is(err, errFiltered):
-		fault, message = model.Permanent, fmt.Sprintf("%s: %v", e.Name, err)
+	case errors.Is(err, errCut), errors.Is(err, errGarbled), errors.Is(err, ErrAbandoned):
+		message = e.Name + ": " + quote(e, err.Error())
+	case errors.As(err, new(Filtered)):
+		fault, message = model.Permanent, e.Name+": "+quote(e, err.Error())
 	case unreachable(err):
 		fault, message = model.Permanent, fmt.Sprintf("cannot reach %s (%s): check the URL, and that the server is running", e.BaseURL, quote(e, err.Error()))
 	default:
@@ -61,7 +86,14 @@ func unreachable(err error) bool {
 	return untrusted || notTLS || errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "malformed HTTP")
 }
 
+func (r *refusal) outOfQuota() bool {
+	return regexp.MustCompile(quotaWords).MatchString(strings.ToLower(r.code + " " + r.message))
+}
+
 func (r *refusal) fault(e config.Endpoint, req model.Request) model.Fault {
+	if r.outOfQuota() {
+		return model.Permanent
+	}
 	// Local servers blame the request with a 500 too. Other statuses mean what
 	// they say: a 429 that counts tokens is no overflow.
 	if slices.Contains([]int{0, 400, 404, 413, 415, 422, 500}, r.status) {
@@ -82,6 +114,8 @@ func (r *refusal) fault(e config.Endpoint, req model.Request) model.Fault {
 	switch {
 	case r.status == http.StatusRequestEntityTooLarge:
 		return model.Overflow
+	case r.status == 0 && regexp.MustCompile(blameWords).MatchString(r.code):
+		return model.Permanent
 	case r.status >= 500, slices.Contains([]int{0, 408, 409, 429}, r.status):
 		return model.Transient
 	default:
@@ -95,22 +129,29 @@ func (r *refusal) describe(e config.Endpoint) string {
 		said = ": " + said
 	}
 	answer := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.Name, r.status, http.StatusText(r.status))) + said
+	// The other two adapters add the version themselves.
+	usualEnd := ", which usually ends in /v1"
+	if e.API == config.MessagesAPI || e.API == config.GeminiAPI {
+		usualEnd = ""
+	}
 	var line string
 	switch {
+	case r.outOfQuota():
+		line = e.Name + " is out of quota or credit" + said + "; see to the account, or use another model"
 	case r.status == 0:
 		line = e.Name + " failed" + said
 	case r.status < 300 && r.page:
-		line = e.BaseURL + " answered with a web page, not a model's reply: use the URL of its API, which usually ends in /v1"
+		line = e.BaseURL + " answered with a web page, not a model's reply: use the URL of its API" + usualEnd
 	case r.status < 300:
-		line = e.BaseURL + " did not answer with an event stream: use a Chat Completions server that can stream"
+		line = e.BaseURL + " did not answer with an event stream: use a server that can stream"
 	case r.status < 400:
 		line = fmt.Sprintf("%s redirects to %s: correct the base URL", e.BaseURL, quote(e, cmp.Or(r.header.Get("Location"), "another address")))
-	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, strings.Contains(r.code, "API_KEY_INVALID"):
 		line = answer + "; " + keyAdvice(e)
 	case r.status == http.StatusNotFound && strings.HasSuffix(e.BaseURL, "/v1"):
 		line = fmt.Sprintf("%s; check the model's name and the base URL %s", answer, e.BaseURL)
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed:
-		line = fmt.Sprintf("%s; check the model's name and the base URL %s, which usually ends in /v1", answer, e.BaseURL)
+		line = fmt.Sprintf("%s; check the model's name and the base URL %s%s", answer, e.BaseURL, usualEnd)
 	default:
 		line = answer
 	}

@@ -1,14 +1,11 @@
-package chat
+package exchange
 
 import (
 	"context"
 	"errors"
 	"io"
 	"math"
-	"net/http"
 	"time"
-
-	"github.com/openai/openai-go/v3/option"
 )
 
 var errSilent = errors.New("the server is silent")
@@ -38,15 +35,7 @@ func (w *watchdog) release() {
 	w.cancel(nil)
 }
 
-// guard is the middleware that has the watchdog time each read of the response.
-func (w *watchdog) guard(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	res, err := next(r)
-	if err == nil {
-		res.Body = watchedBody{res.Body, w}
-	}
-	return res, err
-}
-
+// watchedBody has the watchdog time each read.
 type watchedBody struct {
 	io.ReadCloser
 	dog *watchdog

@@ -1,0 +1,144 @@
+package anthropic
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"agent/internal/config"
+	"agent/internal/model"
+	"agent/internal/model/exchange"
+)
+
+type blockParam = sdk.ContentBlockParamUnion
+
+// message is the user's or the assistant's, and has at least one block.
+type message struct {
+	assistant bool
+	blocks    []blockParam
+}
+
+func buildRequest(e config.Endpoint, req model.Request) (sdk.MessageNewParams, error) {
+	params := sdk.MessageNewParams{Model: e.ID}
+	if !exchange.Blank(req.System) {
+		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	}
+	tools := req.Tools
+	if len(tools) == 0 {
+		// Calls in the history need their tools declared, though none may be used now.
+		if tools = calledTools(req.Messages); len(tools) > 0 {
+			none := sdk.NewToolChoiceNoneParam()
+			params.ToolChoice.OfNone = &none
+		}
+	}
+	for _, tool := range tools {
+		schema, err := exchange.Schema(tool)
+		if err != nil {
+			return params, err
+		}
+		raw, _ := json.Marshal(schema)
+		declared := sdk.ToolParam{Name: tool.Name, InputSchema: param.Override[sdk.ToolInputSchemaParam](json.RawMessage(raw))}
+		if tool.Description != "" {
+			declared.Description = sdk.String(tool.Description)
+		}
+		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &declared})
+	}
+	history := messages(exchange.FitCallIDs(req.Messages, exchange.PlainCallID))
+	setThinking(&params, e, history)
+	markForCache(history)
+	for _, m := range history {
+		wrap := sdk.NewUserMessage
+		if m.assistant {
+			wrap = sdk.NewAssistantMessage
+		}
+		params.Messages = append(params.Messages, wrap(m.blocks...))
+	}
+	return params, nil
+}
+
+func calledTools(history []model.Message) (tools []model.Tool) {
+	for _, m := range history {
+		for _, call := range m.Calls {
+			if !slices.ContainsFunc(tools, func(tool model.Tool) bool { return tool.Name == call.Name }) {
+				tools = append(tools, model.Tool{Name: call.Name, Schema: []byte("{}")})
+			}
+		}
+	}
+	return tools
+}
+
+// messages joins neighbours of one role: the results of a reply, and what the
+// user says after them, are one message.
+func messages(history []model.Message) (out []message) {
+	for _, m := range history {
+		var next message
+		switch m.Role {
+		case model.User:
+			next.blocks = content(m)
+		case model.Assistant:
+			next.assistant, next.blocks = true, reply(m)
+		case model.ToolResult:
+			result := sdk.ToolResultBlockParam{ToolUseID: m.CallID}
+			if m.Failed {
+				result.IsError = sdk.Bool(true)
+			}
+			for _, b := range content(m) {
+				result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfText: b.OfText, OfImage: b.OfImage, OfDocument: b.OfDocument})
+			}
+			next.blocks = []blockParam{{OfToolResult: &result}}
+		}
+		if last := len(out) - 1; last >= 0 && out[last].assistant == next.assistant {
+			out[last].blocks = append(out[last].blocks, next.blocks...)
+		} else if len(next.blocks) > 0 {
+			out = append(out, next)
+		}
+	}
+	return out
+}
+
+func content(m model.Message) (blocks []blockParam) {
+	if !exchange.Blank(m.Text) {
+		blocks = append(blocks, sdk.NewTextBlock(m.Text))
+	}
+	for _, file := range m.Media {
+		if data := base64.StdEncoding.EncodeToString(file.Data); exchange.IsImage(file) {
+			blocks = append(blocks, sdk.NewImageBlockBase64(file.Type, data))
+		} else {
+			blocks = append(blocks, sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: data}))
+		}
+	}
+	return blocks
+}
+
+func reply(m model.Message) (blocks []blockParam) {
+	for _, part := range exchange.Split(config.MessagesAPI, m) {
+		switch part.Kind {
+		case exchange.Text:
+			blocks = append(blocks, sdk.NewTextBlock(part.Text))
+		case exchange.Call:
+			blocks = append(blocks, sdk.NewToolUseBlock(part.Call.ID, part.Call.Arguments, part.Call.Name))
+		case exchange.Thought:
+			var s seal
+			if _ = json.Unmarshal(part.Native, &s); s.Redacted != "" {
+				blocks = append(blocks, sdk.NewRedactedThinkingBlock(s.Redacted))
+			} else {
+				blocks = append(blocks, sdk.NewThinkingBlock(s.Signature, part.Text))
+			}
+		}
+	}
+	return blocks
+}
+
+// markForCache sets a breakpoint at the end, to write the cache, and one where
+// the last request ended, to read it: the server looks only 20 blocks back, and
+// a round of many calls is longer. With the system prompt's, that is three of four.
+func markForCache(messages []message) {
+	for i := len(messages) - 1; i >= max(len(messages)-3, 0); i-- {
+		if m := messages[i]; !m.assistant {
+			*m.blocks[len(m.blocks)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
+		}
+	}
+}
