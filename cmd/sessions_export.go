@@ -100,7 +100,11 @@ func (a *app) export(ctx context.Context, id string, all bool) (render.Export, e
 		}
 		return asset.Data, nil
 	}
-	return render.Export{ID: info.ID, Title: info.Title, Created: info.Created, Entries: entries, Read: read}, nil
+	subagents := map[string][]*transcript.Entry{}
+	for _, sub := range fold.Subagents {
+		subagents[sub.ID] = sub.Fold.Entries
+	}
+	return render.Export{ID: info.ID, Title: info.Title, Created: info.Created, Entries: entries, Subagents: subagents, Read: read}, nil
 }
 
 // folder is where a markdown export keeps its files.

@@ -29,16 +29,20 @@ func newSessionsShow(g *globals) *cobra.Command {
 		if asJSON {
 			return json.NewEncoder(g.stdout).Encode(struct {
 				store.Listing
-				Entries []*transcript.Entry `json:"entries"`
-				Queue   []transcript.User   `json:"queue"`
-				Events  []transcript.Event  `json:"events"`
-			}{info.Listing(), fold.Entries, fold.Queue, append([]transcript.Event{}, events...)})
+				Entries   []*transcript.Entry `json:"entries"`
+				Subagents []shownSubagent     `json:"subagents"`
+				Queue     []transcript.User   `json:"queue"`
+				Events    []transcript.Event  `json:"events"`
+			}{info.Listing(), fold.Entries, subagentsOf(fold), fold.Queue, append([]transcript.Event{}, events...)})
 		}
 		out := bufio.NewWriter(g.stdout)
 		fmt.Fprintf(out, "%s  %s\n", info.ID, transcript.Line(label(info.Listing())))
-		for _, entry := range fold.Entries {
-			writeEntry(out, entry)
-		}
+		writeEntries(out, fold.Entries, func(id string) *transcript.Subagent {
+			if !all {
+				return nil
+			}
+			return fold.Subagent(id)
+		})
 		if reply, _ := fold.Reply(); reply != "" {
 			writeBlock(out, "Agent (still writing)", reply, nil)
 		}
@@ -47,8 +51,8 @@ func newSessionsShow(g *globals) *cobra.Command {
 		}
 		return out.Flush()
 	})
-	c.Flags().BoolVar(&all, "all", false, "show what compaction has summarised too, in its place")
-	c.Flags().BoolVar(&asJSON, "json", false, "print the entries, the queue and every event as JSON")
+	c.Flags().BoolVar(&all, "all", false, "show subagents' transcripts and what compaction has summarised too, each in its place")
+	c.Flags().BoolVar(&asJSON, "json", false, "print the entries, the subagents, the queue and every event as JSON")
 	return c
 }
 
@@ -63,18 +67,53 @@ func foldEvents(events []transcript.Event, all bool) *transcript.Fold {
 	return fold
 }
 
+// shownSubagent has the ID that its card gives as its task.
+type shownSubagent struct {
+	ID      string              `json:"id"`
+	Name    string              `json:"name"`
+	State   transcript.State    `json:"state"`
+	Entries []*transcript.Entry `json:"entries"`
+}
+
+func subagentsOf(fold *transcript.Fold) []shownSubagent {
+	shown := []shownSubagent{}
+	for _, sub := range fold.Subagents {
+		shown = append(shown, shownSubagent{sub.ID, sub.Name, sub.State, sub.Fold.Entries})
+	}
+	return shown
+}
+
+// writeEntries puts each transcript that subagent finds under its card, behind a bar.
+func writeEntries(out io.Writer, entries []*transcript.Entry, subagent func(id string) *transcript.Subagent) {
+	for _, entry := range entries {
+		writeEntry(out, entry)
+		if sub := subagent(entry.Card.Task); sub != nil {
+			var inner strings.Builder
+			writeEntries(&inner, sub.Fold.Entries, subagent)
+			for line := range strings.Lines(strings.TrimPrefix(inner.String(), "\n")) {
+				fmt.Fprintln(out, strings.TrimRight("  │ "+line, " \n"))
+			}
+		}
+	}
+}
+
 func writeEntry(out io.Writer, entry *transcript.Entry) {
 	heading, text := "", entry.Text
 	switch card := entry.Card; entry.Kind {
 	case transcript.UserEntry:
-		heading = "You"
+		if heading = "You"; entry.Source == "" {
+			heading = "Prompt" // of a subagent
+		}
 	case transcript.AssistantEntry:
 		heading = "Agent"
 	case transcript.ToolEntry:
 		heading, text = fmt.Sprintf("Tool %s (%s)", card.Tool, card.State), card.Subject
+		if card.Progress != "" {
+			text += "\n" + card.Progress
+		}
 		if card.Answer != "" {
 			text += "\nAnswer: " + card.Answer
-		} else if card.State != transcript.CallOK {
+		} else if card.State != transcript.CallOK || card.Tool == "todo" {
 			text += "\n" + card.Output
 		}
 	case transcript.DeliveryEntry:

@@ -93,7 +93,12 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 		for err == nil { // the page reconnects to learn why the stream ended
 			view := &entriesView{send: send, fold: span.Fold(), seq: span.Head}
 			view.status = func() statusFrame { return s.statusOf(r, view.fold) }
-			if err = errors.Join(view.emit("snapshot", frameOf(span, view.fold)), view.emit("status", view.status())); err == nil {
+			// An owner of an earlier version cannot say, and the span's own count stands.
+			if spent, err := s.options.Host.Spending(ctx, r.PathValue("id"), span.Head); err == nil {
+				view.fold.Usage, view.fold.Context = spent.Usage, spent.Context
+			}
+			err = errors.Join(view.emit("snapshot", frameOf(span, view.fold)), view.emit("status", view.status()), view.emit("usage", view.spending()))
+			if err == nil {
 				err = s.options.Host.Follow(ctx, r.PathValue("id"), span.Head, view.apply)
 			}
 			if errors.Is(err, errRebuilt) {
@@ -116,8 +121,13 @@ type entriesView struct {
 
 func (v *entriesView) emit(event string, frame any) error { return v.send(v.seq, event, frame) }
 
+func (v *entriesView) spending() store.Spending {
+	return store.Spending{Usage: v.fold.Usage, Context: v.fold.Context}
+}
+
 func (v *entriesView) apply(e transcript.Event) error {
-	wasState, wasQueued := state(v.fold), len(v.fold.Queue)
+	wasState, wasQueued, wasSpent := state(v.fold), len(v.fold.Queue), v.spending()
+	wasApproval, wasQuestion := v.fold.Approval, v.fold.Question
 	change := v.fold.Apply(e)
 	v.seq = max(v.seq, e.Seq)
 	if change.Rebuilt {
@@ -132,19 +142,31 @@ func (v *entriesView) apply(e transcript.Event) error {
 		}
 		errs = append(errs, v.emit("entry", frame))
 	}
-	switch body := e.Body.(type) {
-	case transcript.Delta:
-		errs = append(errs, v.emitReply(body.Reset))
-		time.Sleep(replyGap)
-	case transcript.Assistant, transcript.Result:
-		errs = append(errs, v.emitReply(true))
-	case transcript.BacklogDone:
-		errs = append(errs, v.emit(body.Type(), e))
-	}
-	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued {
+	errs = append(errs, v.emitNews(e))
+	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued || v.fold.Approval != wasApproval || v.fold.Question != wasQuestion {
 		errs = append(errs, v.emit("status", v.status()))
 	}
+	if v.spending() != wasSpent {
+		errs = append(errs, v.emit("usage", v.spending()))
+	}
 	return errors.Join(errs...)
+}
+
+// emitNews sends what an event means beside its entries.
+func (v *entriesView) emitNews(e transcript.Event) error {
+	if e.Actor != "" {
+		return v.emit("subagent", newsOf(e, v.fold))
+	}
+	switch body := e.Body.(type) {
+	case transcript.Delta:
+		defer time.Sleep(replyGap)
+		return v.emitReply(body.Reset)
+	case transcript.Assistant, transcript.Result:
+		return v.emitReply(true)
+	case transcript.BacklogDone:
+		return v.emit(body.Type(), e)
+	}
+	return nil
 }
 
 // emitReply renders only what has not settled, so a long reply costs no more for each delta.

@@ -2,6 +2,7 @@ package companion
 
 import (
 	"net/http"
+	"strconv"
 
 	"agent/assets"
 	"agent/internal/host"
@@ -55,6 +56,7 @@ func (s *Server) apiRoutes() *http.ServeMux {
 	mux.Handle("GET /api/sessions/{id}/assets/{file}", handler(s.asset))
 	mux.Handle("DELETE /api/sessions/{id}", answer(smallBody, s.purgeSession))
 	mux.Handle("GET /api/sessions/{id}/entries", answer(smallBody, s.earlierEntries))
+	mux.Handle("GET /api/sessions/{id}/subagents/{actor}", answer(smallBody, s.subagentEntries))
 	mux.Handle("GET /api/sessions/{id}/status", answer(smallBody, s.status))
 	mux.Handle("GET /api/sessions/{id}/media", answer(smallBody, s.media))
 	mux.Handle("POST /api/sessions/{id}/uploads", handler(s.upload))
@@ -103,6 +105,16 @@ func (s *Server) peerRoutes() http.Handler {
 		return none{}, h.Answer(r.Context(), r.PathValue("id"), reply)
 	}))
 	mux.Handle("GET /peer/sessions/{id}/span", answer(smallBody, func(r *http.Request, _ none) (any, error) { return s.span(r) }))
+	mux.Handle("GET /peer/sessions/{id}/subagents/{actor}", answer(smallBody, func(r *http.Request, _ none) (any, error) {
+		return h.Subagent(r.Context(), r.PathValue("id"), r.PathValue("actor"))
+	}))
+	mux.Handle("GET /peer/sessions/{id}/spending/{through}", answer(smallBody, func(r *http.Request, _ none) (any, error) {
+		through, err := strconv.ParseUint(r.PathValue("through"), 10, 64)
+		if err != nil {
+			return nil, wire.Errorf(wire.BadRequest, "a record is named by its number")
+		}
+		return h.Spending(r.Context(), r.PathValue("id"), through)
+	}))
 	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
 	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))
 	return mux

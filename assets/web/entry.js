@@ -1,6 +1,7 @@
 import { addCopyButtons } from "./copy.js";
 import { parse } from "./dom.js";
 import { Figure } from "./figure.js";
+import { Subagent } from "./subagent.js";
 
 /** @import { Library } from "./library.js" */
 
@@ -26,17 +27,21 @@ export function render(html) {
   return content;
 }
 
-/** One entry of the transcript, and the files that it holds. */
+/** One entry of the transcript, and the files or the subagent that it holds. */
 export class Entry {
   #figures;
   #openAtFirst;
+  /** @type {(html: string) => Entry} */
+  #build;
 
   /**
    * @param {string} html
+   * @param {string} session
    * @param {Library} library
    * @param {HTMLElement} scroller
    */
-  constructor(html, library, scroller) {
+  constructor(html, session, library, scroller) {
+    this.#build = (other) => new Entry(other, session, library, scroller);
     this.html = html;
     const content = render(html);
     this.element = /** @type {HTMLElement} */ (content.firstElementChild);
@@ -45,13 +50,37 @@ export class Entry {
       return new Figure({ id, name, media_type: type, size: Number(size) }, library, scroller, figure);
     });
     this.#openAtFirst = this.#cards().map((card) => card.open);
+    const list = content.querySelector(".subagent");
+    this.subagent = list instanceof HTMLElement ? new Subagent(session, list, this.#build) : undefined;
+  }
+
+  /**
+   * Shows a later version. A task's card changes around its subagent, where the user may be reading or listening.
+   * @param {string} html
+   * @returns {Entry} this one, or the one that has taken its place
+   */
+  become(html) {
+    if (html === this.html) return this;
+    const next = this.#build(html);
+    if (!this.subagent || !next.subagent) {
+      next.#succeed(this);
+      return next;
+    }
+    const [card, ...rest] = this.element.children;
+    const [nextCard, ...nextRest] = next.element.children;
+    card.firstElementChild?.replaceChildren(...(nextCard.firstElementChild?.childNodes ?? []));
+    for (const node of rest) node.remove();
+    card.after(...nextRest);
+    this.element.dataset.state = next.element.dataset.state;
+    this.html = html;
+    return this;
   }
 
   /**
    * Takes an earlier version's place, with the focus and with what the user has opened or closed.
    * @param {Entry} old
    */
-  succeed(old) {
+  #succeed(old) {
     const cards = this.#cards();
     const focused = old.#cards().findIndex((card) => card.contains(document.activeElement));
     old.#cards().forEach((card, i) => {
@@ -65,6 +94,7 @@ export class Entry {
   }
 
   close() {
+    this.subagent?.close();
     for (const figure of this.#figures) figure.close();
     this.element.remove();
   }

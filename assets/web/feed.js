@@ -84,6 +84,11 @@ export class Feed {
     this.show(this.#wanted);
   }
 
+  /** @param {string[]} [ids] the subagents that have news; without it, any may have */
+  notifySubagents(ids) {
+    for (const entry of this.#shown.values()) entry.subagent?.notify(ids);
+  }
+
   /**
    * Brings a delivery into view: now, from an earlier page, or when it arrives.
    * @param {string} delivery
@@ -115,10 +120,7 @@ export class Feed {
    * @returns {HTMLElement} the entry's node, which is in the list only if its ID already was
    */
   #put({ id, html }) {
-    const old = this.#shown.get(id);
-    if (old?.html === html) return old.element;
-    const entry = new Entry(html, this.#library, byID("transcript"));
-    if (old) entry.succeed(old);
+    const entry = this.#shown.get(id)?.become(html) ?? new Entry(html, this.#session, this.#library, byID("transcript"));
     this.#shown.set(id, entry);
     return entry.element;
   }

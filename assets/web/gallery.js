@@ -47,7 +47,7 @@ export class Gallery {
       for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
       this.#hint.textContent = files.length
         ? "Tick Compare on two images to see them side by side."
-        : "No media yet. What the agent delivers and what you attach is collected here.";
+        : "No media yet. What the agent delivers, what its tools return and what you attach is collected here.";
     } catch (error) {
       this.#hint.textContent = `Could not list the media: ${describe(error)}.`;
     }

@@ -4,6 +4,7 @@ import { Gallery } from "./gallery.js";
 import { Library } from "./library.js";
 import { showPrompts } from "./prompts.js";
 import { showReply } from "./reply.js";
+import { showUsage } from "./usage.js";
 
 /** All that the page shows of one session, and the media that it holds for that. */
 export class View {
@@ -25,10 +26,16 @@ export class View {
     if (event === "snapshot") {
       showReply({ reset: true });
       this.feed.restart(data);
+      this.feed.notifySubagents();
       this.gallery.refresh();
     } else if (event === "entry") {
       this.feed.update(data);
       if (data.html.includes("<figure")) this.gallery.refresh();
+    } else if (event === "subagent") {
+      this.feed.notifySubagents(data.ids);
+      if (data.media) this.gallery.refresh();
+    } else if (event === "usage") {
+      showUsage(data);
     } else if (event === "reply") {
       showReply(data);
     } else if (event === "status") {
@@ -41,5 +48,6 @@ export class View {
     this.feed.close();
     showReply({ reset: true });
     showPrompts(this.session, { state: "idle" });
+    showUsage();
   }
 }

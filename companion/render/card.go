@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"strings"
 
 	"agent/internal/transcript"
@@ -16,14 +17,20 @@ func (m *markup) card(e *transcript.Entry) {
 		m.question(e)
 		return
 	}
-	diff, output := hunks(card.Diff), strings.TrimRight(card.Output, "\r\n")
+	diff, output, todos := hunks(card.Diff), strings.TrimRight(card.Output, "\r\n"), todosOf(card)
 	var open trusted
-	if diff != "" || card.State == transcript.CallFailed {
+	if diff != "" || todos != nil || card.State == transcript.CallFailed {
 		open = " open"
 	}
 	m.add(`<div class="entry tool" data-state="%s"><details%s><summary>`, card.State, open)
 	m.state(card.State)
-	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(card.Tool), glimpse(card.Subject))
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, toolName(card), glimpse(cmp.Or(card.Subject, gist(card))))
+	if todos != nil {
+		m.add(`<span class="outcome">%s</span></summary>`, todoTally(todos))
+		m.todos(todos)
+		m.add(`</details>`)
+		return
+	}
 	m.outcome(card, diff, output)
 	m.add(`</summary>`)
 
@@ -36,6 +43,8 @@ func (m *markup) card(e *transcript.Entry) {
 		if card.State != transcript.CallOK && output != "" {
 			m.listing("output", output)
 		}
+	case output != "" && isProse(card):
+		m.listing("output prose", output)
 	case output != "":
 		m.listing("output", output)
 	case card.State == transcript.CallPending, card.State == transcript.CallWaiting, card.State == transcript.CallRunning:
@@ -44,6 +53,23 @@ func (m *markup) card(e *transcript.Entry) {
 		m.add(`<p class="no-output">No output</p>`)
 	}
 	m.add(`</details>`)
+}
+
+// task leaves its card open at the place of the subagent's transcript, and
+// returns what follows that.
+func (m *markup) task(card transcript.Card) (end string) {
+	m.add(`<div class="entry tool task" data-state="%s"><details><summary>`, card.State)
+	m.state(card.State)
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(cmp.Or(card.Subject, card.Tool)), glimpse(card.Progress))
+	m.outcome(card, "", "")
+	m.add(`</summary><div class="subagent" data-task="%s">`, card.Task)
+
+	// A report is the transcript's last reply, but the reason for a failure is only here.
+	var rest markup
+	if rest.add(`</div></details>`); card.State == transcript.CallFailed {
+		rest.listing("output", strings.TrimSpace(card.Output))
+	}
+	return rest.String() + "</div>"
 }
 
 func (m *markup) state(state transcript.State) {

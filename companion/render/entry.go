@@ -8,7 +8,8 @@ import (
 
 // Entry returns one element, whose classes are "entry" and the entry's kind.
 // Only a delivery is an article. Each file is an empty figure, with data-file,
-// data-name, data-type and data-size, for the page to fill.
+// data-name, data-type and data-size, for the page to fill. So is a subagent's
+// transcript an empty element, with data-task.
 func Entry(e *transcript.Entry) string {
 	m, end := openEntry(e)
 	for _, file := range e.Files {
@@ -18,7 +19,7 @@ func Entry(e *transcript.Entry) string {
 	return m.String() + end
 }
 
-// openEntry returns all that comes before an entry's files, and the tag that follows them.
+// openEntry returns all that comes before an entry's files or its subagent, and all that follows.
 func openEntry(e *transcript.Entry) (m *markup, end string) {
 	m = new(markup)
 	switch e.Kind {
@@ -37,6 +38,9 @@ func openEntry(e *transcript.Entry) (m *markup, end string) {
 	case transcript.AssistantEntry:
 		m.reply(e)
 	case transcript.ToolEntry:
+		if e.Card.Task != "" {
+			return m, m.task(e.Card)
+		}
 		m.card(e)
 	case transcript.SummaryEntry:
 		m.add(`<div class="entry summary"><details><summary class="divider">%s</summary>`, compacted)

@@ -17,6 +17,8 @@ type Export struct {
 	ID, Title string
 	Created   time.Time
 	Entries   []*transcript.Entry
+	// Subagents has the entries of each Card.Task, at any depth.
+	Subagents map[string][]*transcript.Entry
 	// Read returns a file's bytes. They are let go before the next file is read.
 	Read func(transcript.File) ([]byte, error)
 }

@@ -21,9 +21,23 @@ func (x Export) WriteHTML(w io.Writer) error {
 	}
 	out := htmlStream{bufio.NewWriter(w)}
 	out.add("%s", head)
-	for _, e := range x.Entries {
+	if err := x.writeEntries(out, x.Entries); err != nil {
+		return err
+	}
+	if len(x.Entries) == 0 {
+		out.add(`<p class="facts">%s</p>`, noEntries)
+	}
+	out.add("</main>\n</body>\n</html>\n")
+	return out.Flush()
+}
+
+func (x Export) writeEntries(out htmlStream, entries []*transcript.Entry) error {
+	for _, e := range entries {
 		m, end := openEntry(e)
 		out.add("%s", trusted(m.String()))
+		if err := x.writeEntries(out, x.Subagents[e.Card.Task]); err != nil {
+			return err
+		}
 		for _, file := range e.Files {
 			data, err := x.Read(file)
 			if err != nil {
@@ -36,11 +50,7 @@ func (x Export) WriteHTML(w io.Writer) error {
 			return err
 		}
 	}
-	if len(x.Entries) == 0 {
-		out.add(`<p class="facts">%s</p>`, noEntries)
-	}
-	out.add("</main>\n</body>\n</html>\n")
-	return out.Flush()
+	return nil
 }
 
 func (x Export) head() (trusted, error) {

@@ -19,33 +19,67 @@ func (x Export) WriteMarkdown(w io.Writer, folder string, save func(name string,
 	if _, err := io.WriteString(w, paragraphs(blocks...)+"\n"); err != nil {
 		return err
 	}
-	names := fileNames{byID: map[string]string{}, taken: map[string]bool{}}
+	document := markdownExport{x, folder, save, fileNames{byID: map[string]string{}, taken: map[string]bool{}}}
+	return document.entries(x.Entries, "## ", func(text string) error {
+		_, err := io.WriteString(w, "\n"+text+"\n")
+		return err
+	})
+}
+
+type markdownExport struct {
+	Export
+	folder string
+	save   func(name string, data []byte) error
+	names  fileNames
+}
+
+// entries gives write the text of each entry. level starts a heading.
+func (x markdownExport) entries(entries []*transcript.Entry, level string, write func(string) error) error {
 	speaker := ""
-	for _, e := range x.Entries {
-		blocks = nil
+	for _, e := range entries {
+		var blocks []string
 		// The agent's replies and calls run on under one heading.
 		if heading := headingOf(e); heading != "" && (heading != speaker || heading != agentHeading) {
-			blocks, speaker = append(blocks, "## "+heading), heading
+			blocks, speaker = append(blocks, level+heading), heading
 		}
 		blocks = append(blocks, bodyOf(e)...)
 		for _, file := range e.Files {
-			name, isNew := names.of(file)
-			if isNew {
-				data, err := x.Read(file)
-				if err != nil {
-					return err
-				}
-				if err := save(name, data); err != nil {
-					return err
-				}
+			link, err := x.link(file)
+			if err != nil {
+				return err
 			}
-			blocks = append(blocks, fileLink(file, pathSegment(folder)+"/"+pathSegment(name)))
+			blocks = append(blocks, link)
 		}
-		if _, err := io.WriteString(w, "\n"+paragraphs(blocks...)+"\n"); err != nil {
+		var subagent []string
+		if err := x.entries(x.Subagents[e.Card.Task], "#"+level, func(text string) error {
+			subagent = append(subagent, text)
+			return nil
+		}); err != nil {
+			return err
+		}
+		if subagent != nil {
+			blocks = append(blocks, quoted(subagent...))
+		}
+		if err := write(paragraphs(blocks...)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// link saves a file, unless it has been saved.
+func (x markdownExport) link(file transcript.File) (string, error) {
+	name, isNew := x.names.of(file)
+	if isNew {
+		data, err := x.Read(file)
+		if err != nil {
+			return "", err
+		}
+		if err := x.save(name, data); err != nil {
+			return "", err
+		}
+	}
+	return fileLink(file, pathSegment(x.folder)+"/"+pathSegment(name)), nil
 }
 
 const agentHeading = "Agent"
@@ -100,11 +134,17 @@ func cardBlocks(e *transcript.Entry) []string {
 		}
 		return []string{quoted("**The agent asks**", literal(card.Subject), "**"+outcome+"**", literal(cut(text).String()))}
 	}
-	line, subject := "**"+literal(transcript.Line(card.Tool))+"** ", transcript.Exact(card.Subject)
+	line, subject := "**"+literal(toolName(card))+"** ", transcript.Exact(card.Subject)
 	if subject != "" && len(subject) <= longestSubject && !strings.Contains(subject, "\n") {
 		line, subject = line+codeSpan(subject)+" ", ""
 	}
 	blocks := []string{line + "· " + stateWords[card.State]}
+	if todos := todosOf(card); todos != nil {
+		return append(blocks, todoMarkdown(todos))
+	}
+	if card.Task != "" && card.State == transcript.CallOK {
+		return blocks // the report ends the subagent's transcript, which follows
+	}
 	for _, part := range []struct{ language, text string }{{"text", subject}, {"diff", card.Diff}, {"text", card.Output}} {
 		if strings.TrimSpace(part.text) != "" {
 			blocks = append(blocks, fenced(part.language, cut(part.text).String()))

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"strings"
 
 	"agent/internal/transcript"
 )
@@ -33,11 +34,42 @@ func sender(e *transcript.Entry) string {
 		from = "From the agent"
 	case e.Source == transcript.FromTerminal:
 		from = "You, in the terminal"
+	case e.Source == "":
+		from = "Prompt" // of a subagent
 	}
 	if e.Channel != "" && e.Channel != transcript.WebChannel {
 		return from + " to " + transcript.Line(e.Channel)
 	}
 	return from
+}
+
+// toolName gives an MCP tool as its server and its own name.
+func toolName(card transcript.Card) string {
+	if name, external := strings.CutPrefix(card.Tool, mcpPrefix); external {
+		return transcript.Line(strings.Replace(name, "__", " › ", 1))
+	}
+	return transcript.Line(card.Tool)
+}
+
+const mcpPrefix = "mcp__"
+
+// gist stands in for the subject that a job's or an MCP tool's call may lack.
+func gist(card transcript.Card) string {
+	output := strings.TrimSpace(card.Output)
+	switch {
+	case card.State != transcript.CallOK:
+		return ""
+	case card.Tool == "job":
+		return strings.Trim(output[lineStart(output, len(output)):], "[]")
+	case strings.HasPrefix(card.Tool, mcpPrefix):
+		return strings.Join(strings.Fields(clip(output, 2*longestSubject)), " ")
+	}
+	return ""
+}
+
+// isProse reports whether a card's output has paragraphs, which have to wrap.
+func isProse(card transcript.Card) bool {
+	return card.Tool == "fetch" || card.Tool == "skill" || strings.HasPrefix(card.Tool, mcpPrefix)
 }
 
 func isQuestion(card transcript.Card) bool { return card.Tool == "ask_user" }

@@ -1,0 +1,33 @@
+import { byID } from "./dom.js";
+
+/**
+ * @typedef {object} Spending
+ * @property {{input_tokens: number, output_tokens: number, cached_tokens: number, cost_usd?: number}} usage
+ * @property {{tokens: number, window: number}} context
+ */
+
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const exact = new Intl.NumberFormat("en");
+
+/**
+ * Shows what the session has used, and leaves out what is not known.
+ * @param {Spending} [spending]
+ */
+export function showUsage(spending) {
+  const line = byID("usage");
+  line.textContent = line.title = "";
+  if (!spending) return;
+  const { input_tokens: input, output_tokens: output, cached_tokens: cached, cost_usd: cost } = spending.usage;
+  const { tokens, window: room } = spending.context;
+  const tokensIn = (/** @type {Intl.NumberFormat} */ style) => input + output > 0 && `${style.format(input)} tokens in, ${style.format(output)} out`;
+  line.textContent = [
+    tokensIn(short),
+    cost && `$${cost.toFixed(cost < 0.01 ? 4 : 2)}`,
+    tokens && room && `${Math.round((100 * tokens) / room)}% of context`,
+  ].filter(Boolean).join(" · ");
+  line.title = [
+    tokensIn(exact),
+    cached && `${exact.format(cached)} read from the cache`,
+    tokens && room && `Context: ${exact.format(tokens)} of ${exact.format(room)}`,
+  ].filter(Boolean).join("\n");
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/transcript"
+)
+
+// Subagent returns the records so far of a subagent and of those that it started.
+func (s *Session) Subagent(actor string) (events []transcript.Event, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		tasks, err := all[transcript.Task](tx, End)
+		if err != nil {
+			return err
+		}
+		at := slices.IndexFunc(tasks, func(e transcript.Event) bool { return e.Actor == actor })
+		if at < 0 {
+			return fmt.Errorf("subagent %.40q %w", actor, ErrNotFound)
+		}
+		events, err = readSubagent(tx, tasks[at])
+		return err
+	})
+	return events, err
+}
+
+func readSubagent(tx *bolt.Tx, start transcript.Event) ([]transcript.Event, error) {
+	events, call := []transcript.Event{start}, start.Body.(transcript.Task).Anchor
+	actors, kept := map[string]bool{start.Actor: true}, map[uint64]bool{}
+	for seq := start.Seq + 1; seq <= tx.Bucket(recordsBucket).Sequence(); seq++ {
+		e, err := record(tx, seq)
+		if err != nil {
+			return nil, err
+		}
+		switch body := e.Body.(type) {
+		case transcript.Task:
+			actors[e.Actor] = kept[body.Anchor.Seq]
+		case transcript.ToolResult:
+			if body.Anchor == call {
+				return events, nil
+			}
+		}
+		if actors[e.Actor] {
+			events, kept[seq] = append(events, e), true
+		}
+	}
+	return events, nil
+}
+
+// Spending is a session's usage, and the state of its window, as of one record.
+type Spending struct {
+	Usage   transcript.Usage   `json:"usage"`
+	Context transcript.Context `json:"context"`
+}
+
+// Spending counts on from the last result before a record. A Span need not hold
+// one, in a long run or after a compaction.
+func (s *Session) Spending(through uint64) (Spending, error) {
+	var events []transcript.Event
+	err := s.db.view(func(tx *bolt.Tx) error {
+		for seq := min(through, tx.Bucket(recordsBucket).Sequence()); seq > 0; seq-- {
+			e, err := record(tx, seq)
+			if err != nil {
+				return err
+			}
+			events = append(events, e)
+			if _, totals := e.Body.(transcript.Result); totals {
+				break
+			}
+		}
+		return nil
+	})
+	var fold transcript.Fold
+	for _, e := range slices.Backward(events) {
+		fold.Apply(e)
+	}
+	return Spending{fold.Usage, fold.Context}, err
+}
