@@ -60,7 +60,7 @@ func (m *markup) card(e *transcript.Entry) {
 func (m *markup) task(card transcript.Card) (end string) {
 	m.add(`<div class="entry tool task" data-state="%s"><details><summary>`, card.State)
 	m.state(card.State)
-	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(cmp.Or(card.Subject, card.Tool)), glimpse(card.Progress))
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(strings.TrimSuffix(card.Tool+within+card.Subject, within)), glimpse(card.Progress))
 	m.outcome(card, "", "")
 	m.add(`</summary><div class="subagent" data-task="%s">`, card.Task)
 

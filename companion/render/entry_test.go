@@ -28,7 +28,11 @@ func hostileEntries() (entries []*transcript.Entry) {
 	}
 	question, short := *entries[2], *entries[2]
 	question.Card.Tool, short.Card.Subject = "ask_user", "` <img src=//a.test/x> ``"
-	return append(entries, &question, &short)
+	task, external, todo := *entries[2], *entries[2], *entries[2]
+	task.Card.Task, task.Card.Progress, task.Card.State = hostile, hostile, transcript.CallFailed
+	external.Card = transcript.Card{Tool: "mcp__a__" + hostile, State: transcript.CallOK, Output: hostile}
+	todo.Card = transcript.Card{Tool: "todo", State: transcript.CallOK, Output: "[x] " + hostile}
+	return append(entries, &question, &short, &task, &external, &todo)
 }
 
 var inertTag = regexp.MustCompile(`</?(a|article|blockquote|br|code|del|details|div|em|figure|h[1-6]|hr|input|li|ol|p|pre|span|strong|summary|table|tbody|td|th|thead|time|tr|ul)` +

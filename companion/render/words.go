@@ -46,12 +46,15 @@ func sender(e *transcript.Entry) string {
 // toolName gives an MCP tool as its server and its own name.
 func toolName(card transcript.Card) string {
 	if name, external := strings.CutPrefix(card.Tool, mcpPrefix); external {
-		return transcript.Line(strings.Replace(name, "__", " › ", 1))
+		return transcript.Line(strings.Replace(name, "__", within, 1))
 	}
 	return transcript.Line(card.Tool)
 }
 
-const mcpPrefix = "mcp__"
+const (
+	mcpPrefix = "mcp__"
+	within    = " › "
+)
 
 // gist stands in for the subject that a job's or an MCP tool's call may lack.
 func gist(card transcript.Card) string {
@@ -62,7 +65,8 @@ func gist(card transcript.Card) string {
 	case card.Tool == "job":
 		return strings.Trim(output[lineStart(output, len(output)):], "[]")
 	case strings.HasPrefix(card.Tool, mcpPrefix):
-		return strings.Join(strings.Fields(clip(output, 2*longestSubject)), " ")
+		first, _, _ := strings.Cut(output, "\n")
+		return first
 	}
 	return ""
 }
