@@ -77,6 +77,9 @@ func TestAPromptFileIsACommand(t *testing.T) {
 	u.Press(tcell.KeyEnter)
 	u.Sees("› Ship it all.", "Shipped.")
 
+	u.Submit("/empty")
+	u.Sees("/empty is not a command", "empty.md")
+	u.Press(tcell.KeyCtrlC)
 	u.Type("/compact")
 	u.Sees("❯ /compact", "summarise")
 	u.SeesNo("Not the built-in")

@@ -28,7 +28,7 @@ type controller struct {
 	commands       registry
 	menu           commandMenu
 	prompts        func() ([]project.Prompt, []error)
-	promptProblems []string // those that have been shown
+	promptProblems []string // as of the last reading
 
 	startServers func() Servers
 	servers      Servers // nil until they are needed
@@ -157,6 +157,7 @@ func (c *controller) submit() {
 	call, err := c.commands.parse(text)
 	switch {
 	case !c.notices.report(err):
+		c.explainMissing(text)
 	case call != nil:
 		if c.setDraft(""); !c.notices.report(call()) {
 			c.setDraft(text)

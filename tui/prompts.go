@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // promptCommands reads the prompt files. What is wrong with one is said once.
@@ -11,10 +12,11 @@ func (c *controller) promptCommands() []command {
 		return nil
 	}
 	prompts, problems := c.prompts()
+	known := c.promptProblems
+	c.promptProblems = nil
 	for _, problem := range problems {
-		if text := problem.Error(); !slices.Contains(c.promptProblems, text) {
-			c.promptProblems = append(c.promptProblems, text)
-			c.notices.warn(text)
+		if c.promptProblems = append(c.promptProblems, problem.Error()); !slices.Contains(known, problem.Error()) {
+			c.notices.warn(problem.Error())
 		}
 	}
 	var commands []command
@@ -25,4 +27,14 @@ func (c *controller) promptCommands() []command {
 		})
 	}
 	return commands
+}
+
+// explainMissing says again what is wrong with the file of a command that was not found.
+func (c *controller) explainMissing(text string) {
+	file := strings.TrimPrefix(strings.Fields(text)[0], "/") + ".md"
+	for _, problem := range c.promptProblems {
+		if strings.Contains(problem, file) {
+			c.notices.warn(problem)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ func (c *controller) readSetting() {
 }
 
 func (c *controller) choose(choice transcript.Setting) error {
+	if c.demo && choice.Model != "" {
+		return errors.New("the demo has only its scripted model: to use another, start agent without --demo")
+	}
 	if err := c.session.Choose(choice); err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ func TestTheStartHasItsPromptNotesAndDraft(t *testing.T) {
 	u.options.Prompt, u.options.Notes, u.options.Demo = "greet me", []string{"Mind the gap."}, true
 	u.Start().Sees("› greet me", "Hello.", "Mind the gap.", "› half a thought", "DEMO · scripted model")
 	u.HasDraft("half a thought")
+	u.Press(tcell.KeyCtrlC)
+	u.Submit("/model test/other")
+	u.Sees("the demo has only its scripted model")
 }
 
 func TestCtrlCClearsThenInterruptsThenQuits(t *testing.T) {
