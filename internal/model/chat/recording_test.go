@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
-	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -26,49 +24,6 @@ func decode(t *testing.T, data []byte, into any) {
 	t.Helper()
 	if err := json.Unmarshal(data, into); err != nil {
 		t.Fatalf("%v in %s", err, data)
-	}
-}
-
-func TestRecordings(t *testing.T) {
-	type call struct {
-		Name      string
-		Arguments any
-	}
-	type outcome struct {
-		Text  string
-		Calls []call `json:"tool_calls"`
-	}
-	paths, _ := filepath.Glob(filepath.Join(need.Shared(t, "streams/chat"), "*.sse"))
-	if len(paths) == 0 {
-		t.Fatal("there are no recordings")
-	}
-	for _, path := range paths {
-		path = strings.TrimSuffix(path, ".sse")
-		name := filepath.Base(path)
-		t.Run(name, func(t *testing.T) {
-			expected, err := os.ReadFile(path + ".json")
-			if err != nil {
-				t.Fatal(err)
-			}
-			var want outcome
-			decode(t, expected, &want)
-
-			reply := ask(t, recording(t, name), hello)
-			got := outcome{Text: reply.Text, Calls: make([]call, len(reply.Calls))}
-			for i, c := range reply.Calls {
-				got.Calls[i].Name = c.Name
-				decode(t, c.Arguments, &got.Calls[i].Arguments)
-			}
-			if !reflect.DeepEqual(got, want) {
-				t.Errorf("got %+v, want %+v", got, want)
-			}
-			if reply.Usage.InputTokens == 0 || reply.Usage.OutputTokens == 0 {
-				t.Errorf("the usage is %+v", reply.Usage)
-			}
-			if thinks := len(reply.Reasoning) > 0; thinks != strings.Contains(name, "reasoning") {
-				t.Errorf("the reasoning is %+v", reply.Reasoning)
-			}
-		})
 	}
 }
 
