@@ -44,6 +44,7 @@ workspace, that process serves the page; otherwise this one does, until stopped.
 }
 
 func (o *companionOptions) run(ctx context.Context, a *app) error {
+	o.warnUntrusted(a.config)
 	links, servedHere, err := o.invite(ctx, a)
 	if err != nil {
 		return err

@@ -3,40 +3,26 @@ package cmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
 )
 
 func newDoctor(g *globals) *cobra.Command {
-	c := g.command("doctor", "Check the config and every session file, and rebuild listings", g.doctor)
-	c.Long = `Check the config, and every session of every workspace against its checksums.
+	c := g.command("doctor", "Say what is configured and from where, and check every session file", g.doctor)
+	c.Long = `Say what is configured and from where, contacting and starting nothing. Then
+check every session of every workspace against its checksums.
 A damaged file is named and left as it is. Sidecars, which listings read, are
 rebuilt. The exit code is 1 if a session is damaged, and 2 if the config is.`
 	return c
 }
 
 func (g *globals) doctor(ctx context.Context, a *app, _ []string) error {
-	report := func(topic, format string, args ...any) {
-		fmt.Fprintf(g.stdout, "%-9s%s\n", topic, transcript.Line(fmt.Sprintf(format, args...)))
-	}
-	if _, err := os.Stat(a.config.File); err != nil {
-		report("config", "%s (none yet)", a.config.File)
-	} else {
-		report("config", "%s", a.config.File)
-	}
-	if endpoint, err := a.config.Resolve(g.model); err != nil {
-		report("model", "%v", err)
-	} else {
-		report("model", "%s at %s", endpoint.Name, endpoint.BaseURL)
-	}
-	report("data", "%s", a.config.DataDir)
-
+	g.describe(a)
+	report := g.report
 	paths, err := a.store.Paths()
 	if err != nil {
 		return err

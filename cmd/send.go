@@ -78,7 +78,12 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
 	if err == nil {
-		err = o.with(o.setup, func(a *app) error { return o.send(ctx, a, args, &result) })
+		err = o.with(o.setup, func(a *app) error {
+			if !o.deliver {
+				o.warnUntrusted(a.config)
+			}
+			return o.send(ctx, a, args, &result)
+		})
 	}
 	if err != nil && ctx.Err() != nil {
 		err = stopCause(ctx)

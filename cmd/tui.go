@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"agent/internal/config"
 	"agent/internal/host"
 	"agent/internal/model/demo"
 	"agent/internal/wire"
@@ -59,31 +57,23 @@ func (o *tuiOptions) run(ctx context.Context) error {
 	if err := exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}); err != nil {
 		return err
 	}
-	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
-		func(a *app) error { return o.show(ctx, a) })
-	if !errors.Is(err, config.ErrNoModel) || !o.interactive() {
-		return cmp.Or(err, ctx.Err()) // a signal must not hide that the draft could not be saved
+	if err := o.offerTrust(ctx); err != nil {
+		return err
 	}
-	file, _ := config.Folders(os.Getenv)
-	fmt.Fprintf(o.stderr, noModelHelp, file)
-	if !o.agrees(ctx, "Run the demo now? It needs no key and no network.") {
-		return usage(errors.New(""))
-	}
-	o.demo, o.latest, o.session, o.prompt = true, false, "", ""
-	return o.run(ctx)
+	return o.start(ctx)
 }
 
-const noModelHelp = `No model is set. Choose one in any of these ways:
-
-  agent -m ollama/MODEL
-  OPENROUTER_API_KEY=… agent -m openrouter/VENDOR/MODEL
-  AGENT_BASE_URL=http://localhost:8080/v1 agent -m compat/MODEL
-
-To keep it, set AGENT_MODEL, or put model = "PROVIDER/MODEL" in
-%s.
-To look around first, there is agent --demo.
-
-`
+func (o *tuiOptions) start(ctx context.Context) error {
+	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
+		func(a *app) error { return o.show(ctx, a) })
+	if !o.needsFirstRun(err) {
+		return cmp.Or(err, ctx.Err()) // a signal must not hide that the draft could not be saved
+	}
+	if err := o.firstRun(ctx); err != nil {
+		return err
+	}
+	return o.start(ctx)
+}
 
 func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	if _, err := a.agent(); err != nil {
@@ -93,7 +83,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
 	}
 	options := a.tuiOptions()
-	options.Prompt = o.prompt
+	options.Prompt, options.Notes = o.prompt, append(options.Notes, untrusted(a.config)...)
 	if o.demo {
 		a.purgeOldDemos(ctx)
 		options.Prompt = cmp.Or(o.prompt, demo.Prompt)

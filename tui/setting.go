@@ -22,6 +22,20 @@ type Model struct {
 	Price  config.Price
 }
 
+const modelTitle = "Model · window, and price of a million tokens in / out"
+
+// facts is the model's window and price, as columns of a list.
+func (m Model) facts() string {
+	facts := "     "
+	if m.Window > 0 {
+		facts = fmt.Sprintf("%5s", amount(m.Window))
+	}
+	if m.Price.Input > 0 || m.Price.Output > 0 {
+		facts += fmt.Sprintf("  $%.2f / $%.2f", m.Price.Input, m.Price.Output)
+	}
+	return facts
+}
+
 // readSetting asks what the next run will use. That reads the journal, so it is
 // done at the start and after a choice.
 func (c *controller) readSetting() {
@@ -96,18 +110,11 @@ func (c *controller) modelPicker() *picker {
 	}
 	var items []item
 	for _, m := range models {
-		detail := "     "
-		if m.Window > 0 {
-			detail = fmt.Sprintf("%5s", amount(m.Window))
-		}
-		if m.Price.Input > 0 || m.Price.Output > 0 {
-			detail += fmt.Sprintf("  $%.2f / $%.2f", m.Price.Input, m.Price.Output)
-		}
 		it := option(m.Name, "", current)
-		it.detail = styled.New(detail, styled.Dim)
+		it.detail = styled.New(m.facts(), styled.Dim)
 		items = append(items, it)
 	}
-	p := fixedPicker("Model · window, and price of a million tokens in / out", items)
+	p := fixedPicker(modelTitle, items)
 	p.invitation = "Type to search, or any PROVIDER/MODEL"
 	p.typed = func(name string) (item, bool) {
 		name = strings.TrimSpace(name)

@@ -93,26 +93,20 @@ func (c *Config) checkBorrowedKey(table providerTable, name string) (key []strin
 
 func (c *Config) trustFile() string { return filepath.Join(c.state, "trusted") }
 
-// CheckWorkspace reports what keeps the workspace's file from being trusted.
-func (c *Config) CheckWorkspace() error {
+// CheckWorkspace reports what keeps the workspace's file from being trusted, and
+// returns the parts of it that only the policy can check.
+func (c *Config) CheckWorkspace() (Permissions, map[string]Profile, error) {
 	if err := c.Workspace.Unreadable; err != nil {
-		return fmt.Errorf("cannot read the config %s: %w", c.Workspace.Path, err)
+		return Permissions{}, nil, fmt.Errorf("cannot read the config %s: %w", c.Workspace.Path, err)
 	}
-	_, err := c.parseWorkspace()
-	return err
-}
-
-// WorkspacePermissions returns the rules in the workspace's file, trusted or not,
-// so that they can be checked before it is.
-func (c *Config) WorkspacePermissions() Permissions {
-	doc, _ := c.parseWorkspace()
-	return doc.Permissions
+	doc, err := c.parseWorkspace()
+	return doc.Permissions, doc.Profiles, err
 }
 
 // Trust makes c.Workspace.Text count from the next Load. A text with a mistake
 // is refused, as it would stop every command.
 func (c *Config) Trust() error {
-	if err := c.CheckWorkspace(); err != nil {
+	if _, _, err := c.CheckWorkspace(); err != nil {
 		return err
 	}
 	return save(c.trustFile(), digest(c.Workspace.Text)+"\n")

@@ -115,7 +115,7 @@ func TestWithNoModelTheDemoIsOfferedAndDeliversAChartAndASound(t *testing.T) {
 	w := newWorld(t, model.Script{})
 	w.env = append(w.env, "AGENT_MODEL=")
 
-	term := w.InTerminal().Sees("No model is set", "AGENT_MODEL", "Run the demo now?").Press("Enter")
+	term := w.InTerminal().Sees("No model is set", "no key and no network").Submit("demo")
 	term.Approval("Create plot.sh", "DEMO · scripted model").Allow()
 	term.Approval("$ sh plot.sh").Allow()
 	term.Approval("timings.png", "timings.wav").Allow()

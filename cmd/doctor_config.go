@@ -1,0 +1,119 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os"
+	"runtime"
+
+	"agent/internal/config"
+	"agent/internal/model/catalogue"
+	"agent/internal/transcript"
+)
+
+func (g *globals) report(topic, format string, args ...any) {
+	fmt.Fprintf(g.stdout, "%-9s%s\n", topic, transcript.Line(fmt.Sprintf(format, args...)))
+}
+
+// describe says what is configured, and never any part of a secret.
+func (g *globals) describe(a *app) {
+	c := a.config
+	if _, err := os.Stat(c.File); err != nil {
+		g.report("config", "%s (none yet)", c.File)
+	} else {
+		g.report("config", "%s", c.File)
+	}
+	if warnings := untrusted(c); warnings != nil {
+		g.report("config", "%s", warnings[0])
+	} else if c.Workspace != nil {
+		g.report("config", "%s (trusted)", c.Workspace.Path)
+	}
+	g.report("data", "%s", c.DataDir)
+	g.describeSetting(a)
+	for _, p := range c.Providers() {
+		g.report("provider", "%s: %s", p.Name, describeProvider(p))
+	}
+	for _, file := range c.KeyFiles() {
+		// Windows has no such bits.
+		if stat, err := os.Stat(file); err == nil && stat.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+			g.report("warning", "others have access to the key in %s: run chmod 600 on it", file)
+		}
+	}
+	rules, _ := c.Rules() // they were read a moment ago
+	for _, rule := range rules {
+		switch {
+		case rule.Deny:
+			g.report("deny", "%s%s", rule.Text, from(rule.Origin))
+		case rule.Saved:
+			g.report("allow", "%s (saved for this workspace; `agent trust --forget RULE` removes it)", rule.Text)
+		default:
+			g.report("allow", "%s%s", rule.Text, from(rule.Origin))
+		}
+	}
+	for _, server := range c.MCP {
+		g.report("mcp", "%s: %s%s", server.Name, describeServer(server), from(server.Origin))
+	}
+}
+
+func (g *globals) describeSetting(a *app) {
+	c := a.config
+	name := cmp.Or(g.profile, c.Profile)
+	profile, err := a.profiles.Find(name)
+	if err != nil {
+		g.report("profile", "%v", err)
+	} else {
+		g.report("profile", "%s%s", profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
+	}
+	own, itsOwn := c.Profiles[name], "the profile "+name
+	e, err := catalogue.Resolve(c, cmp.Or(g.model, own.Model))
+	if err != nil {
+		g.report("model", "%v", err)
+		return
+	}
+	origin := cmp.Or(ifSet(g.model, "--model"), ifSet(own.Model, itsOwn), c.Origin("model"), "the first provider with a key")
+	g.report("model", "%s at %s%s", e.Name, e.BaseURL, from(origin))
+	price := "no known price"
+	if e.Price != nil {
+		price = fmt.Sprintf("$%.2f in and $%.2f out for a million", e.Price.Input, e.Price.Output)
+	}
+	g.report("", "%d tokens, %s, images: %t", e.ContextWindow, price, *e.Images)
+	if origin = c.Origin("effort"); e.Effort != c.Effort {
+		origin = fmt.Sprintf("[models.%q]", e.Name)
+	}
+	origin = cmp.Or(ifSet(g.effort, "--effort"), ifSet(own.Effort, itsOwn), origin)
+	g.report("effort", "%s%s", cmp.Or(g.effort, own.Effort, e.Effort, "the model's usual one"), from(origin))
+}
+
+func describeProvider(p config.Provider) string {
+	if p.Problem != nil {
+		return p.Problem.Error()
+	}
+	key := "no key"
+	if p.HasKey() {
+		key = "key from " + p.KeyFrom
+	} else if p.NeedsKey && p.KeyEnv != "" {
+		key += " (" + p.KeyEnv + ")"
+	}
+	return fmt.Sprintf("%s%s, %s API, %s", cmp.Or(p.URL, "no address"), from(p.URLFrom), p.API, key)
+}
+
+// describeServer leaves out arguments and paths, in which servers take secrets too.
+func describeServer(s config.MCPServer) string {
+	if s.Problem != "" {
+		return "cannot start: " + s.Problem
+	}
+	if u, err := url.Parse(s.URL); err == nil && s.URL != "" {
+		return "at " + u.Scheme + "://" + u.Host
+	}
+	return "runs " + s.Command[0]
+}
+
+func from(origin string) string { return ifSet(origin, " (from "+origin+")") }
+
+func ifSet(value, then string) string {
+	if value == "" {
+		return ""
+	}
+	return then
+}

@@ -1,0 +1,54 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"agent/internal/config"
+	"agent/internal/model/catalogue"
+	"agent/tui"
+)
+
+var aboutProviders = map[string]string{
+	"anthropic":  "Claude",
+	"openai":     "GPT",
+	"gemini":     "Google's Gemini",
+	"openrouter": "Many vendors' models, with one key",
+	"ollama":     "Models on your own machine",
+	"compat":     "Any Chat Completions server, such as llama.cpp or vLLM",
+}
+
+// firstRun asks what to use, and stores it or switches to the demo.
+func (o *tuiOptions) firstRun(ctx context.Context) error {
+	c, err := o.loadConfig(false)
+	if err != nil {
+		return err
+	}
+	options := tui.SetupOptions{Save: c.Remember}
+	for _, p := range c.Providers() {
+		offer := tui.Provider{
+			Name: p.Name, About: cmp.Or(aboutProviders[p.Name], p.URL), NeedsKey: p.NeedsKey,
+			AskURL: p.URL == "" && p.URLFrom == "", AskKey: !p.HasKey() && p.Name != "ollama",
+		}
+		for _, m := range catalogue.Models(p.Name) {
+			offer.Models = append(offer.Models, tui.Model{Name: m.Ref(), Window: m.ContextWindow, Price: *m.Price})
+		}
+		options.Providers = append(options.Providers, offer)
+	}
+	outcome, err := tui.Setup(ctx, options)
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return cmp.Or(err, ctx.Err())
+	case outcome == tui.SetupLeft:
+		return usage(config.ErrNoModel)
+	case outcome == tui.SetupDemo:
+		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
+	}
+	return nil
+}
+
+// needsFirstRun reports whether err is one that firstRun can mend.
+func (o *tuiOptions) needsFirstRun(err error) bool {
+	return errors.Is(err, config.ErrNoModel) && isTerminal(o.stdin) && isTerminal(o.stdout)
+}
