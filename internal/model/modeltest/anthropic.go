@@ -81,7 +81,7 @@ func (w *anthropicRequest) read(req *Request, _ *http.Request) error {
 	if err := decode(req.Body, w); err != nil {
 		return err
 	}
-	req.Model, req.Key = w.Model, req.Header.Get("X-Api-Key")
+	req.Model, req.Key = w.Model, cmp.Or(req.Header.Get("X-Api-Key"), bearer(req.Header))
 	w.count(w.Cache)
 	err := each("tools", w.Tools, func(tool anthropicTool) error {
 		req.Tools = append(req.Tools, tool.Name)

@@ -37,8 +37,8 @@ func (w *anthropicRequest) checkSettings(header http.Header) error {
 	thinking, version := w.Thinking, claudeVersion(w.Model)
 	early, budgeted := version != 0 && version < thinksAdaptively, thinking.Type == "enabled"
 	switch {
-	case header.Get("Anthropic-Version") != "2023-06-01":
-		return errors.New("the anthropic-version header is not 2023-06-01")
+	case !slices.Contains([]string{"2023-06-01", "2026-10-21"}, header.Get("Anthropic-Version")):
+		return errors.New("the anthropic-version header is missing or unknown")
 	case !w.Stream:
 		return errNoStream
 	case w.MaxTokens < 1 || w.MaxTokens > 128_000 || early && w.MaxTokens > 64_000:

@@ -140,6 +140,7 @@ func anthropicImage(data string) string {
 func TestAnthropicRefusals(t *testing.T) {
 	wide := encodedPNG(2001, 0)
 	anthropicSample.try(t,
+		accepts("2023-06-01", "2026-10-21"),
 		refuses("anthropic-version", "2023-06-01", "2020"),
 		refuses("stream is not", `"stream":true,`, ``),
 		refuses("unknown field", `"stream"`, `"store":false,"stream"`),

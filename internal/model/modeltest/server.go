@@ -19,6 +19,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -78,6 +79,16 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Excuse keeps the rejections so far that say words from failing the test, and
+// counts them. It is for a client that is meant to learn from one.
+func (s *Server) Excuse(words string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.rejected)
+	s.rejected = slices.DeleteFunc(s.rejected, func(err error) bool { return strings.Contains(err.Error(), words) })
+	return before - len(s.rejected)
 }
 
 func (s *Server) handler(api API, newDialect func() dialect) http.HandlerFunc {
