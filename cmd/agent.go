@@ -20,7 +20,11 @@ func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
 	if known, ok := a.agents.Load(setting); ok {
 		return known.(*harness.Agent), nil
 	}
-	if setting.Effort != "" && !slices.Contains(config.Efforts, setting.Effort) {
+	effort := setting.Effort
+	if effort == config.DefaultEffort {
+		effort = ""
+	}
+	if effort != "" && !slices.Contains(config.Efforts, effort) {
 		return nil, usage(fmt.Errorf("there is no effort %.40q; use one of %s", setting.Effort, strings.Join(config.Efforts, ", ")))
 	}
 	profile, err := a.profiles.Find(cmp.Or(setting.Profile, a.config.Profile))
@@ -33,7 +37,7 @@ func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
 	}
 	agent := a.base
 	agent.Profile = profile
-	if err := a.chooseModel(&agent, model, cmp.Or(setting.Effort, profile.Effort)); err != nil {
+	if err := a.chooseModel(&agent, model, cmp.Or(effort, profile.Effort)); err != nil {
 		return nil, usage(err)
 	}
 	if profile.UsesMCP() {

@@ -32,6 +32,9 @@ func CheckEffort(effort string) error {
 	return nil
 }
 
+// DefaultEffort, as the user's choice, withdraws an earlier one.
+const DefaultEffort = "default"
+
 // Price is in US dollars for a million tokens.
 type Price struct {
 	Input, Output, CacheRead, CacheWrite float64

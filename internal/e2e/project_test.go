@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	model "agent/internal/model/modeltest"
+	"agent/internal/transcript"
 )
 
 // WriteOwn puts a file in the user's config folder.
@@ -35,4 +37,25 @@ func TestInstructionsSkillsAndPromptFilesReachTheModel(t *testing.T) {
 	equal(t, "the message", first.Last().Text, "Ship v2")
 	equal(t, "that the skill is loaded before its call", strings.Contains(string(first.Body), "checklist"), false)
 	requireInOrder(t, second.Last().Text, "Follow the checklist.", "skills/release")
+}
+
+func TestOfTheConfigFolderOnlyASkillsFilesAreReadUnasked(t *testing.T) {
+	t.Parallel()
+	paths := make(chan string, 2)
+	w := newWorld(t, model.Answers(func(model.Request) model.Step {
+		select {
+		case path := <-paths:
+			return model.Step{Calls: []model.Call{{Name: "read", Arguments: fmt.Sprintf(`{"path":%q}`, path)}}}
+		default:
+			return model.Step{Text: "Done."}
+		}
+	}))
+	w.WriteOwn("skills/release/SKILL.md", "Follow checklist.md.")
+	for _, name := range []string{"skills/release/checklist.md", "notes.md"} {
+		w.WriteOwn(name, "The text of "+name)
+		paths <- filepath.Join(w.home, name)
+	}
+	results := only[transcript.ToolResult](w.Start("send", "--json", "go").Exits(3).Events())
+	equal(t, "reading the skill's file", results[0].State, transcript.CallOK)
+	equal(t, "reading another file", results[1].State, transcript.CallBlocked)
 }

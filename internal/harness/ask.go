@@ -78,7 +78,7 @@ func (r *run) request() (model.Request, []string, error) {
 }
 
 func (r *run) bareRequest() model.Request {
-	req := model.Request{System: r.system}
+	req := model.Request{Session: r.Session.ID() + r.actor, System: r.system}
 	for _, t := range r.tools {
 		req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 	}

@@ -46,6 +46,9 @@ func (r *run) equip() error {
 			return err
 		}
 	}
+	for _, skill := range skills {
+		r.env.SkillDirs = append(r.env.SkillDirs, skill.Dir)
+	}
 	tools := slices.Concat(tool.Workspace(r.env), tool.Channels(r.env, dispatcher), []tool.Tool{
 		tool.AskUser(r.Ask), tool.Job(r.env), tool.Fetch(r.env), tool.Todo(), tool.Task(r.env, r.Profiles, r.delegate),
 	})

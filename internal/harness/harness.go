@@ -41,7 +41,7 @@ type Agent struct {
 
 	// ConfigDir has the user's own instructions and skills.
 	ConfigDir string
-	Jobs    *tool.Jobs
+	Jobs      *tool.Jobs
 	// MCP, if not nil, returns the servers' tools as they are now, and what is wrong with any server.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
 

@@ -70,7 +70,7 @@ func profile(name string, own map[string]config.Profile) func(*rig) {
 
 func TestSubagentsRunSideBySideAndReport(t *testing.T) {
 	agents := cast{
-		"go": {calling("task", task("north"), "task", task("south"))},
+		"go":    {calling("task", task("north"), "task", task("south"))},
 		"north": {calling("read", args{"path": "a.txt"})},
 	}
 	var met sync.WaitGroup
@@ -175,7 +175,9 @@ func TestSubagentsAreBoundedInDepthNumberAndRounds(t *testing.T) {
 }
 
 func TestChildrenAskOneAtATimeUnderTheirNames(t *testing.T) {
-	write := func(path string) []modeltest.Step { return []modeltest.Step{calling("write", args{"path": path, "content": "x"})} }
+	write := func(path string) []modeltest.Step {
+		return []modeltest.Step{calling("write", args{"path": path, "content": "x"})}
+	}
 	r := start(t, cast{
 		"go": {calling("task", task("a"), "task", task("b"), "task", task("c"))}, "a": write("a"), "b": write("b"), "c": write("c"),
 	}.script())

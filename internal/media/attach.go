@@ -38,11 +38,12 @@ func Attach(f File) (Attachment, error) {
 	if f.Type == typePDF {
 		return Attachment{File: f}, nil
 	}
-	config, err := measure(f, f.Data)
+	still := mendPNG(f.Data)
+	sound := len(still) == len(f.Data)
+	config, err := measure(f, still)
 	if err != nil {
 		return Attachment{}, err
 	}
-	still := f.Data
 	if frame := firstWebPFrame(f.Data); frame != nil {
 		// A frame states a size of its own, which the canvas does not bound.
 		if _, err := measure(f, frame); err != nil {
@@ -55,7 +56,7 @@ func Attach(f File) (Attachment, error) {
 		return Attachment{}, undecodable(f, err)
 	}
 	turn := orientationOf(f.Data)
-	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright {
+	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright && sound {
 		return Attachment{File: f}, nil
 	}
 	smaller, err := encode(f, fit(picture, turn))

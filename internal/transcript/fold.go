@@ -180,6 +180,9 @@ func (f *Fold) update(call Anchor, change func(*Entry)) Change {
 func (f *Fold) addReply(e Event, reply Assistant) Change {
 	var reasoning strings.Builder
 	for _, block := range reply.Reasoning {
+		if reasoning.Len() > 0 && block.Text != "" && !strings.HasSuffix(reasoning.String(), "\n") {
+			reasoning.WriteString("\n\n")
+		}
 		reasoning.WriteString(block.Text)
 	}
 	var change Change

@@ -108,7 +108,6 @@ func (r *reply) addFile(data []byte) {
 		r.note("A file is left out, since the call failed")
 		return
 	}
-	data = mendPNG(data)
 	file := media.File{Name: r.stem, Type: media.TypeOf(data), Data: data}
 	if len(r.media) > 0 {
 		file.Name += fmt.Sprintf("-%d", len(r.media)+1)

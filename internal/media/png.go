@@ -1,4 +1,4 @@
-package mcp
+package media
 
 import (
 	"bytes"
@@ -7,8 +7,8 @@ import (
 )
 
 // mendPNG drops the optional chunks of a PNG whose checksums are wrong, and
-// leaves any other file alone. Browsers skip such a chunk, so servers ship them
-// unawares (the protocol's own example does), but Go's decoder refuses the file.
+// leaves any other file alone. Browsers skip such a chunk, so people have them
+// unawares, but Go's decoder refuses the file, as a provider may.
 func mendPNG(data []byte) []byte {
 	const (
 		signature = "\x89PNG\r\n\x1a\n"
