@@ -130,7 +130,7 @@ func (c *controller) effortPicker() *picker {
 	for _, effort := range config.Efforts {
 		items = append(items, option(effort, details[effort], c.setting.Effort))
 	}
-	return fixedPicker("Effort", items)
+	return fixedPicker("Effort", append(items, option(config.DefaultEffort, "as the config says, or else the model", cmp.Or(c.setting.Effort, config.DefaultEffort))))
 }
 
 func (c *controller) profilePicker() *picker {

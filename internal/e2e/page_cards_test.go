@@ -75,9 +75,9 @@ func TestThePageShowsAChecklistAndTheCardsOfFetchSkillAndJob(t *testing.T) {
 	w.Write(".agents/skills/deploy/SKILL.md", []byte("---\nname: deploy\ndescription: Ships it\n---\nRun the release script.\n"))
 	id := w.Run("send", "--json", "--yes", "go").Result().SessionID
 
-	tab := w.OpenCompanion().WithAxe().Sees("1 of 3 done", "Read the <b>manual</b>", site.URL, "has ended", "the entry point (cmd/main.go)")
+	tab := w.OpenCompanion().WithAxe().Sees("1 of 3 done", "Read the <b>manual</b>", site.URL, "stop j", "the entry point (cmd/main.go)")
 	tab.Has(`[...document.querySelectorAll(".todos li")].map((item) => item.dataset.status)`, "completed,in_progress,pending")
-	tab.Click("Done: skill deploy").Sees("Run the release script.").Click("Done: fetch").Sees("# Manual").
+	tab.Click("Done: job stop").Sees("has ended").Click("Done: skill deploy").Sees("Run the release script.").Click("Done: fetch").Sees("# Manual").
 		Has(`[...document.querySelectorAll(".output")].some((pre) => pre.scrollWidth > pre.clientWidth && pre.checkVisibility())`, "false").IsAccessible("the cards")
 
 	w.Run("sessions", "show", id).Prints("[>] Start the server")
