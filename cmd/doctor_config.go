@@ -66,6 +66,9 @@ func (g *globals) describeSetting(a *app) {
 		g.report("profile", "%s%s", profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
 	}
 	own, itsOwn := c.Profiles[name], "the profile "+name
+	if g.profile == "" && c.Origin("model") == "AGENT_MODEL" {
+		own.Model = "" // the environment beats what the config alone chose
+	}
 	e, err := catalogue.Resolve(c, cmp.Or(g.model, own.Model))
 	if err != nil {
 		g.report("model", "%v", err)

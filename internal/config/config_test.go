@@ -99,10 +99,24 @@ func TestMistakes(t *testing.T) {
 		"[providers.compat]\nkey_env = 'sk-s3cret'":            ":2: providers.compat.key_env must be the name",
 		"[models.qwen3]\nimages = true":                        ":1: models.qwen3 must be named PROVIDER/MODEL",
 		"[models.'a/b']\n\ncontext_window = 0":                 `:3: models."a/b".context_window must be a number of tokens`,
+		"effort = 'hgih'":                                      ":1: effort must be one of off,",
+		"[models.'a/b']\nmax_output = -1":                      `:2: models."a/b".max_output must be a number of tokens`,
+		"[models.'a/b']\nprice = { input = 3 }":                `:2: models."a/b".price needs input and output`,
+		"[models.'a/b']\nprice = { input = nan, output = 1 }":  `:2: models."a/b".price must be in US dollars`,
+		"[models.'a/b'.price]\ninput = '$3'":                   `:2: models."a/b".price.input must be a number`,
+		"[models.'a/b'.price]\ninpt = 3":                       `:2: models."a/b".price.inpt is not a setting; the keys here are input,`,
+		"[profiles.x]\nmodel = 'b'":                            ":2: profiles.x.model must be PROVIDER/MODEL",
+		"[mcp.a__b]\ncommand = ['x']":                          ":1: mcp.a__b must have a name",
+		"[mcp.a]":                                              ":1: mcp.a needs a command",
+		"[mcp.a]\ncommand = 'npx x'":                           ":2: mcp.a.command must be a list of strings",
+		"[mcp.a]\ncommand = ['x']\nurl = 'http://a.test'":      ":3: mcp.a.url does not go with command",
+		"[mcp.a]\nurl = 'a.test/s3cret'":                       ":2: mcp.a.url must be an http",
+		"[mcp.a]\ncommand = ['x']\ntimeout_seconds = 0":        ":3: mcp.a.timeout_seconds must be from 1",
 		strings.Repeat("#\n", maxFileSize):                     ": it is over 1 MiB",
 	} {
 		_, err := load(t, text, nil)
 		wantLine(t, err, fileName+want)
+		wantLine(t, newPlace(t, "", text, nil).load().Trust(), filepath.Join(".agent", fileName)+want)
 	}
 }
 

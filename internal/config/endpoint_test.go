@@ -106,3 +106,17 @@ func TestWithoutKeys(t *testing.T) {
 		t.Error("got nil, with which a child inherits every variable")
 	}
 }
+
+func TestResolveVendors(t *testing.T) {
+	c := mustLoad(t, "effort = 'low'\n[models.'gemini/a']\neffort = 'max'\nprice = { input = 2, output = 8.5, cache_read = 0 }",
+		env{"ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o", "GEMINI_API_KEY": "g", "ANTHROPIC_BASE_URL": "http://proxy.test/v1/"})
+	for name, want := range map[string][]any{
+		"anthropic/a": {MessagesAPI, "http://proxy.test", "a", "low", (*Price)(nil)},
+		"openai/a":    {ResponsesAPI, "https://api.openai.com/v1", "o", "low", (*Price)(nil)},
+		"gemini/a":    {GeminiAPI, "https://generativelanguage.googleapis.com", "g", "max", &Price{Input: 2, Output: 8.5, CacheWrite: 2}},
+	} {
+		e, err := c.Resolve(name)
+		must(t, err)
+		same(t, []any{e.API, e.BaseURL, e.Key, e.Effort, e.Price}, want)
+	}
+}

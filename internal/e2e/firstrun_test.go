@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	model "agent/internal/model/modeltest"
@@ -54,7 +55,7 @@ func TestLeavingTheFirstRunStoresNothing(t *testing.T) {
 	w := newcomer(t, model.Script{})
 	term := w.InTerminal().Sees("Choose a provider").Press("Enter").Sees("Your key").Submit("dummy-typed-key").Sees("default")
 	term.run("resize-window", "-x", "5", "-y", "3")
-	term.Lacks("default").Press("Escape").Sees("••")
+	term.Lacks("default").Press("Escape").Sees("Your", "•")
 	term.run("resize-window", "-x", "80", "-y", "24")
 	term.Sees("Your key").Press("C-c").Sees("agent login", "[exit 2]")
 	if _, err := os.Stat(filepath.Join(w.home, "keys")); err == nil {
@@ -81,7 +82,7 @@ func TestTheTerminalAsksBeforeItTrustsAWorkspace(t *testing.T) {
 	w.InTerminal().Sees("[y/N]").Submit("y").Sees("›", "compat/theirs").Quit()
 	w.StartTUI().Sees("compat/theirs").Quit()
 	w.Write(".agent/config.toml", []byte("model = 'compat/other'\n"))
-	w.InTerminal().Sees("has changed", "[y/N]").Press("C-c").Sees("[exit 130]")
+	w.InTerminal().Sees("has changed", "[y/N]").Signal(syscall.SIGINT).Sees("[exit 130]")
 	w.Write(".agent/config.toml", []byte("modl = 3\n"))
 	w.StartTUI().Sees("compat/mine", "mended").Quit()
 }
