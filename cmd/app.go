@@ -88,10 +88,10 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	stopServers := a.serveMCP()
 	a.base = harness.Agent{
 		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
-		Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
+		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
 	}
 	a.host = host.New(host.Options{
-		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended,
+		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended, SaveRule: a.config.Allow,
 		Socket: func() (string, error) { return a.companion.Socket() },
 	})
 	a.companion = companion.New(companion.Options{

@@ -90,7 +90,7 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 			o.out.progress("waiting for approval where the session is open")
 		} else if ok && session.Asks(approval.ID) {
 			questions.dropLateAnswer(ctx)
-			_ = session.Decide(approval.ID, o.approve(ctx, approval)) // it fails only if the run has ended
+			_ = session.Decide(transcript.Decision{ID: approval.ID, Choice: o.approve(ctx, approval)}) // it fails only if the run has ended
 		}
 		switch q, ok := e.Body.(transcript.Question); {
 		case !ok:

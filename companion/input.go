@@ -58,11 +58,13 @@ func (s *Server) answerQuestion(r *http.Request, body answerRequest) (any, error
 
 type decisionRequest struct {
 	Decision transcript.Choice `json:"decision"`
+	Message  string            `json:"message"`
 }
 
 func (s *Server) decide(r *http.Request, body decisionRequest) (any, error) {
 	if !s.mayApprove(r) {
 		return nil, wire.Errorf(wire.Forbidden, "this link cannot approve: answer in the terminal")
 	}
-	return none{}, s.options.Host.Decide(r.Context(), r.PathValue("id"), r.PathValue("approval"), body.Decision)
+	return none{}, s.options.Host.Decide(r.Context(), r.PathValue("id"),
+		transcript.Decision{ID: r.PathValue("approval"), Choice: body.Decision, Message: body.Message})
 }

@@ -116,7 +116,7 @@ func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (trans
 var indexed = []string{
 	transcript.User{}.Type(), transcript.Result{}.Type(), transcript.Delivery{}.Type(),
 	transcript.Compaction{}.Type(), transcript.Decision{}.Type(), transcript.Question{}.Type(),
-	transcript.Setting{}.Type(), transcript.Task{}.Type(),
+	transcript.Setting{}.Type(), transcript.Task{}.Type(), transcript.Rewind{}.Type(), transcript.Revoked{}.Type(),
 }
 
 // index keeps all that is derived from the records in step with a new one.
@@ -131,6 +131,8 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	case transcript.User:
 		key = body.Key
 		info.use(body.Text, body.Files)
+		errs = append(errs, queue.Delete([]byte(body.ID)))
+	case transcript.Steer:
 		errs = append(errs, queue.Delete([]byte(body.ID)))
 	case transcript.Withdrawn:
 		errs = append(errs, queue.Delete([]byte(body.ID)))

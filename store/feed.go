@@ -13,6 +13,7 @@ type Cursor struct {
 
 	reply           *reply
 	text, reasoning int // bytes of reply that the reader has
+	output          transcript.Output
 	attached        []transcript.File
 	announced       *transcript.Result
 }
@@ -35,7 +36,7 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	// The head, the reply and the wake channel must be of the same moment.
 	s.mu.Lock()
 	head, current, unrecorded := s.info.LastSeq, s.live.reply, s.live.unrecorded
-	attached := s.live.attached
+	attached, output := s.live.attached, s.live.output
 	page := Page{Owned: s.info.Owner != nil, Wake: s.wake}
 	var text, reasoning string
 	if current != nil {
@@ -61,6 +62,10 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	}
 	if delta, ok := c.advance(current, text, reasoning); ok {
 		page.Events = append(page.Events, transcript.Event{Body: delta})
+	}
+	if output != c.output && output.Text != "" {
+		c.output = output
+		page.Events = append(page.Events, transcript.Event{Body: output})
 	}
 	if !slices.Equal(attached, c.attached) {
 		c.attached = attached

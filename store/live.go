@@ -16,6 +16,7 @@ const saveDelay = 500 * time.Millisecond
 // live is the part of a session that is not yet a record.
 type live struct {
 	reply    *reply
+	output   transcript.Output
 	draft    string
 	attached []transcript.File
 	// Each change counts, so that a save knows whether it is still the latest.
@@ -58,6 +59,14 @@ func (s *Session) Stream(delta transcript.Delta) {
 	s.live.reply.reasoning.WriteString(delta.Reasoning)
 	s.live.changes.reply++
 	s.saveSoon()
+	s.wakeReaders()
+}
+
+// ShowOutput tells readers what a running call has printed. It is never saved.
+func (s *Session) ShowOutput(call transcript.Anchor, text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live.output = transcript.Output{Anchor: call, Text: s.secrets.conceal(text)}
 	s.wakeReaders()
 }
 
@@ -172,6 +181,8 @@ func (l *live) recorded(e transcript.Event) {
 	switch e.Body.(type) {
 	case transcript.User, transcript.Result:
 		l.unrecorded = nil
+	case transcript.ToolResult:
+		l.output = transcript.Output{}
 	}
 	if endsReply(e) {
 		l.reply = nil

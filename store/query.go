@@ -89,10 +89,12 @@ func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 	return body, seq, err
 }
 
-func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 {
+func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 { return seqBefore[B](tx, End) }
+
+func seqBefore[B transcript.Body](tx *bolt.Tx, seq uint64) uint64 {
 	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
 	var key []byte
-	if beyond, _ := cursor.Seek(slices.Concat(prefix, number(End))); beyond == nil {
+	if beyond, _ := cursor.Seek(slices.Concat(prefix, number(seq))); beyond == nil {
 		key, _ = cursor.Last()
 	} else {
 		key, _ = cursor.Prev()
@@ -124,7 +126,7 @@ func queued(tx *bolt.Tx) ([]transcript.Event, error) {
 		events = append(events, e)
 		return err
 	})
-	slices.SortFunc(events, func(a, b transcript.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(events, bySeq)
 	return events, err
 }
 
@@ -141,3 +143,23 @@ func (s *Session) ByKey(key string) (e transcript.Event, err error) {
 	})
 	return e, err
 }
+
+// Grants returns the rules that have been allowed for the session, oldest first.
+func (s *Session) Grants() (rules []string, err error) {
+	decisions, err := All[transcript.Decision](s)
+	if err != nil {
+		return nil, err
+	}
+	revoked, err := All[transcript.Revoked](s)
+	for _, e := range slices.SortedFunc(slices.Values(append(decisions, revoked...)), bySeq) {
+		switch body := e.Body.(type) {
+		case transcript.Decision:
+			rules = append(rules, body.Grants...)
+		case transcript.Revoked:
+			rules = slices.DeleteFunc(rules, func(rule string) bool { return rule == body.Rule })
+		}
+	}
+	return rules, err
+}
+
+func bySeq(a, b transcript.Event) int { return cmp.Compare(a.Seq, b.Seq) }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -21,18 +20,15 @@ func (s *Session) Span(before uint64, entries int) (span transcript.Span, err er
 
 func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) {
 	span := transcript.Span{
-		Head: tx.Bucket(recordsBucket).Sequence(), Epoch: lastSeq[transcript.Compaction](tx),
+		Head: tx.Bucket(recordsBucket).Sequence(), Epoch: max(lastSeq[transcript.Compaction](tx), lastSeq[transcript.Rewind](tx)),
 		Running: lastSeq[transcript.User](tx) > lastSeq[transcript.Result](tx),
 	}
-	var compaction transcript.Event
-	var top uint64
-	if span.Epoch != 0 {
-		var err error
-		if compaction, err = recordAt[transcript.Compaction](tx, span.Epoch); err != nil {
-			return span, err
-		}
-		top = compaction.Body.(transcript.Compaction).Through
+	compaction, rewinds, err := currentWindow(tx)
+	if err != nil {
+		return span, err
 	}
+	summary, _ := compaction.Body.(transcript.Compaction)
+	top := summary.Through
 
 	// A span reaches back to every call that it refers to, and the end of a
 	// running session to the calls that are still open.
@@ -41,6 +37,9 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 		e, err := record(tx, seq)
 		if err != nil {
 			return span, err
+		}
+		if _, stays := e.Body.(transcript.Delivery); !stays && rewinds.Undo(seq) {
+			continue
 		}
 		if e.Actor != "" { // it counts with the call that started its subagent
 			span.Events = append(span.Events, e)
@@ -55,7 +54,7 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 			entries, open = entries-max(len(body.Calls), 1), false
 		case transcript.ToolResult:
 			needed = min(needed, body.Anchor.Seq)
-		case transcript.Delivery, transcript.Notice, transcript.Setting:
+		case transcript.Delivery, transcript.Notice, transcript.Setting, transcript.Steer, transcript.Rewind:
 			entries--
 		}
 		span.Events = append(span.Events, e)
@@ -79,11 +78,37 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 	return span, err
 }
 
+// Window returns the compaction that the model's window begins with, which is
+// zero if there is none, and the rewinds.
+func (s *Session) Window() (summary transcript.Compaction, rewinds transcript.Rewinds, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		var compaction transcript.Event
+		compaction, rewinds, err = currentWindow(tx)
+		summary, _ = compaction.Body.(transcript.Compaction)
+		return err
+	})
+	return summary, rewinds, err
+}
+
+func currentWindow(tx *bolt.Tx) (compaction transcript.Event, rewinds transcript.Rewinds, err error) {
+	if rewinds, err = all[transcript.Rewind](tx, End); err != nil {
+		return compaction, nil, err
+	}
+	seq := lastSeq[transcript.Compaction](tx)
+	for rewinds.Undo(seq) {
+		seq = seqBefore[transcript.Compaction](tx, seq)
+	}
+	if seq != 0 {
+		compaction, err = recordAt[transcript.Compaction](tx, seq)
+	}
+	return compaction, rewinds, err
+}
+
 // Media returns the records that carry media, oldest first.
 func (s *Session) Media() (events []transcript.Event, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
 		for _, find := range []func(*bolt.Tx, uint64) ([]transcript.Event, error){
-			all[transcript.User], all[transcript.ToolResult], all[transcript.Delivery],
+			all[transcript.User], all[transcript.Steer], all[transcript.ToolResult], all[transcript.Delivery],
 		} {
 			found, err := find(tx, End)
 			if err != nil {
@@ -93,6 +118,6 @@ func (s *Session) Media() (events []transcript.Event, err error) {
 		}
 		return nil
 	})
-	slices.SortFunc(events, func(a, b transcript.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(events, bySeq)
 	return events, err
 }

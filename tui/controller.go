@@ -194,7 +194,7 @@ func (c *controller) decide(choice transcript.Choice) {
 	if request == c.other.request {
 		sessionID = c.other.sessionID
 	}
-	if c.notices.report(c.host.Decide(c.loop.ctx, sessionID, request.ID, choice)) {
+	if c.notices.report(c.host.Decide(c.loop.ctx, sessionID, transcript.Decision{ID: request.ID, Choice: choice})) {
 		c.answered = request.ID
 		c.choosePrompt()
 	}

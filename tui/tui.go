@@ -61,7 +61,7 @@ type Session interface {
 type Host interface {
 	// OtherApprovals gives each the one to ask about now, or nil, until ctx ends.
 	OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval))
-	Decide(ctx context.Context, sessionID, approvalID string, choice transcript.Choice) error
+	Decide(ctx context.Context, sessionID string, decision transcript.Decision) error
 }
 
 // Companion shows in a browser what a terminal cannot.

@@ -17,6 +17,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +33,7 @@ type Config struct {
 	Model string
 	// Effort is the default one of Efforts, and empty when none is set.
 	Effort string
-	// Permissions are the rules of every file, with those that Allow saved.
+	// Permissions are the rules of both files. Saved has the others.
 	Permissions Permissions
 	Companion   Companion
 	// Profile names the default profile, and is empty when none is set.
@@ -90,15 +91,9 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c.Effort, c.Profile, c.Profiles = c.file.Effort, c.file.Profile, c.file.Profiles
 	c.Companion = c.file.Companion
 	c.MCP = c.servers()
-	rules, err := c.Rules()
-	for _, rule := range rules {
-		if rule.Deny {
-			c.Permissions.Deny = append(c.Permissions.Deny, rule.Text)
-		} else {
-			c.Permissions.Allow = append(c.Permissions.Allow, rule.Text)
-		}
-	}
-	return c, err
+	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.local.Permissions.Allow)
+	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.local.Permissions.Deny)
+	return c, nil
 }
 
 // Dir is the folder of the user's config, which need not exist.

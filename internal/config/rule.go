@@ -47,8 +47,18 @@ func (c *Config) Rules() ([]Rule, error) {
 	return rules, nil
 }
 
+// Saved returns the rules that Allow has saved by now, in any process.
+func (c *Config) Saved() (texts []string, err error) {
+	rules, err := c.Rules()
+	for _, rule := range rules {
+		if rule.Saved {
+			texts = append(texts, rule.Text)
+		}
+	}
+	return texts, err
+}
+
 // Allow saves an allow rule for this workspace, which the caller has found valid.
-// It is in Rules at once, and in Permissions from the next Load.
 func (c *Config) Allow(rule string) error {
 	if c.state == "" {
 		return errors.New("a rule cannot be saved here, as the workspace is temporary")

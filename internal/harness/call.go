@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"agent/internal/media"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
@@ -110,7 +109,11 @@ func (r *run) prepareCall(ctx context.Context, call transcript.Call, anchor tran
 	origin := transcript.Origin{
 		Kind: transcript.ByModel, Session: r.Session.ID(), Run: r.Start.Body.(transcript.User).ID, Call: call.ID,
 	}
-	action, err := called.Prepare(ctx, tool.Call{Arguments: call.Arguments, Origin: origin, Anchor: anchor})
+	use := tool.Call{Arguments: call.Arguments, Origin: origin, Anchor: anchor}
+	if r.parent == nil && r.Approve != nil { // someone is watching
+		use.Progress = func(text string) { r.Session.ShowOutput(anchor, text) }
+	}
+	action, err := called.Prepare(ctx, use)
 	if err == nil && action.Edit != nil && r.Session.HoldsKey(action.Edit.Before) && bytes.Contains(action.Edit.After, []byte(store.Concealed)) {
 		return nil, fmt.Errorf("%s stands for a key that you are not shown, and writing it would destroy that key: edit only the other lines", store.Concealed)
 	}
@@ -125,13 +128,11 @@ func (r *run) execute(ctx context.Context, action *tool.Action, answer *transcri
 	start := transcript.ToolStart{Anchor: answer.Anchor, Tool: answer.Tool}
 	var blobs []store.Blob
 	if edit := action.Edit; edit != nil {
-		start.Edit = &transcript.Edit{Path: edit.Path, AfterSHA256: store.Digest(edit.After)}
 		r.team.editing.Lock()
 		defer r.team.editing.Unlock()
-		if start.Edit.Withheld = r.Session.HoldsKey(edit.Before); !edit.Created && !start.Edit.Withheld {
-			before := store.NewBlob(media.File{Name: edit.Path, Type: "application/octet-stream", Data: edit.Before})
-			start.Edit.Before, blobs = &before.File, []store.Blob{before}
-		}
+		start.Edit = new(transcript.Edit)
+		*start.Edit, blobs = keep(r.Session, edit.Path, edit.Before, !edit.Created)
+		start.Edit.AfterSHA256 = store.Digest(edit.After)
 	}
 	if _, err := r.append(start, blobs...); err != nil {
 		return nil, err

@@ -137,6 +137,9 @@ func retell(events []transcript.Event) string {
 				fmt.Fprintf(&text, "User attaches %s\n", file.Name)
 			}
 		case transcript.Assistant:
+			if body.ByUser {
+				continue
+			}
 			if body.Text != "" {
 				fmt.Fprintf(&text, "Agent: %s\n", body.Text)
 			}

@@ -34,10 +34,7 @@ func (r *run) equip() error {
 	if err != nil {
 		return err
 	}
-	r.env = tool.Env{
-		Workspace: r.Workspace, Policy: r.team.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs,
-		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
-	}
+	r.env = r.toolEnv()
 	var skills []project.Skill
 	if r.seesProject() && r.offers("skill") {
 		var problems []error
@@ -58,6 +55,13 @@ func (r *run) equip() error {
 	r.builtIn = r.offered(tools)
 	r.system, err = r.systemPrompt()
 	return err
+}
+
+func (r *run) toolEnv() tool.Env {
+	return tool.Env{
+		Workspace: r.Workspace, Policy: r.team.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs,
+		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
+	}
 }
 
 // refreshTools adds those of the MCP servers, which come and go.

@@ -50,6 +50,8 @@ type Agent struct {
 	// Environ is the environment of tools' commands.
 	Environ []string
 	Policy  *policy.Policy
+	// Saved, if not nil, returns the allow rules that are saved for the workspace by now.
+	Saved func() ([]string, error)
 	// Yes approves whatever the policy does not deny.
 	Yes bool
 	// MaxRounds bounds the model's replies in a run. Zero is no bound.
@@ -66,11 +68,15 @@ type Turn struct {
 	Start transcript.Event
 	// Approve records the request and waits for its answer. Nil means that
 	// nobody can give one.
-	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Choice, error)
+	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error)
 	// Ask does the same for a question.
 	Ask tool.Asker
 	// Terminal says that a TUI shows the session.
 	Terminal bool
+	// Mode, if not nil, is asked for each call, since the user can change it during the run.
+	Mode func() policy.Mode
+	// Steer, if not nil, commits the queued messages that may join the run.
+	Steer func() error
 }
 
 // run is the state of one agent in one turn: the main one, or a subagent.
@@ -98,8 +104,11 @@ type run struct {
 func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	defer contain(&err)
 	r := &run{Agent: a, Turn: turn}
-	if r.team, err = newTeam(a.Policy, turn.Session); err != nil {
+	if r.team, err = a.newTeam(turn.Session); err != nil {
 		return err
+	}
+	if message := turn.Start.Body.(transcript.User); message.Shell {
+		return r.shell(ctx, strings.TrimPrefix(message.Text, "!"))
 	}
 	if r.history, err = loadHistory(r.Session); err != nil {
 		return err
@@ -127,6 +136,11 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		return "", err
 	}
 	for round := 1; maxRounds == 0 || round <= maxRounds; round++ {
+		if round > 1 && r.parent == nil && r.Steer != nil {
+			if err := r.Steer(); err != nil {
+				return text, err
+			}
+		}
 		if err := r.refreshTools(ctx); err != nil {
 			return text, err
 		}

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"slices"
+
 	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/transcript"
@@ -28,7 +30,7 @@ func newHistory(session *store.Session, actor string, after uint64) *history {
 
 // loadHistory returns the main agent's.
 func loadHistory(session *store.Session) (*history, error) {
-	compaction, _, err := store.Last[transcript.Compaction](session)
+	compaction, _, err := session.Window()
 	if err != nil {
 		return nil, err
 	}
@@ -36,21 +38,33 @@ func loadHistory(session *store.Session) (*history, error) {
 	return h, h.catchUp()
 }
 
-// catchUp reads the agent's new records. To a subagent, its task is the user's message.
 func (h *history) catchUp() error {
 	events, err := h.session.Records(h.head, store.End)
+	h.take(events)
+	return err
+}
+
+// take keeps the agent's own records. A subagent's task and a steer are the user's
+// messages to it, and what a rewind has undone is dropped.
+func (h *history) take(events []transcript.Event) {
 	h.head += uint64(len(events))
 	for _, e := range events {
 		if e.Actor != h.actor {
 			continue
 		}
-		if task, ok := e.Body.(transcript.Task); ok {
-			e.Body = transcript.User{Text: task.Prompt}
+		switch body := e.Body.(type) {
+		case transcript.Task:
+			e.Body = transcript.User{Text: body.Prompt}
+		case transcript.Steer:
+			e.Body = transcript.User(body)
+		case transcript.Rewind:
+			if body.Conversation {
+				h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq >= body.To })
+			}
 		}
 		e.Actor = ""
 		h.events = append(h.events, e)
 	}
-	return err
 }
 
 func (h *history) file(id string) (media.File, error) {

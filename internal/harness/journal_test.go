@@ -46,7 +46,9 @@ func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 		must(t, err)
 		for n := range len(events) + 1 {
 			for _, b := range []builder{{model: "test/a", images: true, load: w.session.File}, {model: "test/b"}} {
-				b.build(events[:n])
+				var h history
+				h.take(events[:n])
+				b.build(h.events)
 				if err := valid(b.messages); err != nil {
 					t.Fatalf("after %d records: %v\n%+v", n, err, b.messages)
 				}
@@ -66,7 +68,7 @@ func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 			w.followTail(tail, events[tail.Head:])
 		}
 	})
-	if len(types) < 13 {
+	if len(types) < 15 {
 		t.Errorf("the journals have only %v", types)
 	}
 }
@@ -152,7 +154,7 @@ func (w *world) plot() media.File {
 
 func (w *world) step() {
 	w.agent.Name, w.replies = pick(w, "test/a", "test/b"), 0
-	switch pick(w, "say", "say", "attach", "dequeue", "compact", "die in a call") {
+	switch pick(w, "say", "say", "attach", "dequeue", "compact", "die in a call", "rewind") {
 	case "say":
 		w.run(w.add(transcript.User{ID: transcript.NewID(), Text: "go"}))
 	case "attach":
@@ -164,6 +166,12 @@ func (w *world) step() {
 		}
 	case "compact":
 		_ = w.agent.Compact(context.Background(), w.session) // it may fail, as drawn
+	case "rewind":
+		prompts, err := Prompts(w.session)
+		if must(w, err); len(prompts) > 0 {
+			_, err = Rewind(w.session, w.agent.Workspace, Rewinding{To: pick(w, prompts...).Seq, Conversation: true})
+			must(w, err)
+		}
 	case "die in a call":
 		w.add(transcript.User{ID: transcript.NewID(), Text: "go"})
 		reply := w.add(transcript.Assistant{Calls: []transcript.Call{sendPlot, sendPlot}})
@@ -174,7 +182,7 @@ func (w *world) step() {
 }
 
 func (w *world) run(start transcript.Event) {
-	err := w.agent.Run(context.Background(), Turn{Session: w.session, Start: start, Approve: w.approve})
+	err := w.agent.Run(context.Background(), Turn{Session: w.session, Start: start, Approve: w.approve, Steer: w.steer})
 	switch {
 	case w.escaped != nil:
 		panic(w.escaped)
@@ -263,16 +271,23 @@ func (w *world) stream(req model.Request, onDelta func(transcript.Delta)) (model
 	return reply, nil
 }
 
-func (w *world) approve(_ context.Context, _ string, request transcript.Approval) (transcript.Choice, error) {
+func (w *world) approve(_ context.Context, _ string, request transcript.Approval) (transcript.Decision, error) {
 	defer w.notePanic()
 	w.add(request)
 	w.meanwhile()
 	if err := pick(w, nil, nil, nil, context.Canceled, errKilled); err != nil {
-		return "", err
+		return transcript.Decision{}, err
 	}
 	choice := pick(w, transcript.AllowOnce, transcript.Deny)
-	w.add(transcript.Decision{ID: request.ID, Choice: choice})
-	return choice, nil
+	return w.add(transcript.Decision{ID: request.ID, Choice: choice}).Body.(transcript.Decision), nil
+}
+
+func (w *world) steer() error {
+	defer w.notePanic()
+	if w.watch(); len(w.fold.Queue) > 0 && pick(w, true, false) {
+		w.add(transcript.Steer(w.fold.Queue[0]))
+	}
+	return nil
 }
 
 func (w *world) watch() {

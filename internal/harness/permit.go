@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent/internal/policy"
@@ -13,7 +14,7 @@ import (
 // permit consults the policy and then the user. If the action may not run, it
 // says why in answer.
 func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcript.ToolResult) (bool, error) {
-	verdict := r.judge(action)
+	verdict := r.judge(answer.Tool, action)
 	if verdict.Effect == policy.Ask && r.Approve != nil {
 		select {
 		case r.team.asking <- struct{}{}:
@@ -21,9 +22,12 @@ func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcrip
 		case <-ctx.Done():
 			return false, ctx.Err()
 		}
-		verdict = r.judge(action) // the answer that it waited behind may cover it
+		verdict = r.judge(answer.Tool, action) // the answer that it waited behind may cover it
 	}
 	switch {
+	case verdict.Effect == policy.Deny && verdict.Rule == "":
+		answer.State, answer.Text = transcript.CallDenied, "denied while planning, which is read-only"
+		return false, nil
 	case verdict.Effect == policy.Deny:
 		answer.State, answer.Text = transcript.CallDenied, "denied by the user's rule "+verdict.Rule
 		return false, nil
@@ -41,23 +45,39 @@ func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcrip
 	if r.parent != nil {
 		request.Title = fmt.Sprintf("Subagent “%s”: %s", r.name, request.Title)
 	}
-	choice, err := r.Approve(ctx, r.actor, request)
-	switch {
-	case err != nil:
+	decision, err := r.Approve(ctx, r.actor, request)
+	if err != nil {
 		return false, err
-	case choice == transcript.AllowSession:
-		err = r.team.grant(verdict.Grants)
-	case choice != transcript.AllowOnce:
-		answer.State, answer.Text = transcript.CallDenied, "denied by the user"
+	}
+	if decision.Choice == transcript.Deny {
+		if answer.State, answer.Text = transcript.CallDenied, "denied by the user"; decision.Message != "" {
+			answer.Text += ", who says: " + decision.Message
+		}
 		return false, nil
 	}
-	return true, err
+	return true, r.team.grant(slices.Concat(decision.Grants, decision.Saved))
 }
 
-func (r *run) judge(action *tool.Action) policy.Verdict {
-	verdict := r.team.rules().Judge(action.Needs...)
-	if verdict.Effect == policy.Ask && r.Yes {
+// judge gives the rules' verdict under the mode. A denial that names no rule is the mode's.
+func (r *run) judge(name string, action *tool.Action) policy.Verdict {
+	verdict, mode := r.team.rules().Judge(action.Needs...), policy.Asking
+	if r.Mode != nil {
+		mode = r.Mode()
+	}
+	unaccepted := slices.ContainsFunc(action.Needs, func(need policy.Access) bool { return !mode.Accepts(need) })
+	switch {
+	case verdict.Effect == policy.Deny:
+	case mode == policy.Planning && r.changes(name):
+		return policy.Verdict{Effect: policy.Deny}
+	case r.Yes || !unaccepted:
 		verdict.Effect = policy.Allow
 	}
 	return verdict
+}
+
+// changes reports whether a tool can change anything outside the session. An MCP
+// server says so itself, of the tools that may run side by side.
+func (r *run) changes(name string) bool {
+	t, _ := r.tool(name)
+	return !t.Parallel && !slices.Contains([]string{"todo", "job", "ask_user", "channel_send"}, name)
 }

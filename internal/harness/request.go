@@ -12,7 +12,11 @@ import (
 	"agent/internal/transcript"
 )
 
-const summaryLead = "The conversation so far was replaced by this summary:\n\n"
+const (
+	summaryLead  = "The conversation so far was replaced by this summary:\n\n"
+	planningNote = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
+	plannedNote  = "[Planning is over: you can edit and run commands again.]"
+)
 
 var (
 	validToolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
@@ -41,9 +45,10 @@ type builder struct {
 
 	messages []model.Message
 	// files are the IDs of the files that the messages carry, oldest first.
-	files   []string
-	refused map[string]bool
-	callIDs map[string]bool
+	files    []string
+	refused  map[string]bool
+	callIDs  map[string]bool
+	planning bool
 }
 
 // build is the one way from a journal to a request. For any prefix of any
@@ -69,7 +74,9 @@ func (b *builder) build(events []transcript.Event) {
 	for _, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.User:
-			b.add(b.withFiles(model.Message{Role: model.User, Text: body.Text}, body.Files))
+			b.addMessage(body)
+		case transcript.Rewind:
+			b.addRewind(body)
 		case transcript.Assistant:
 			b.addReply(e.Seq, body, results)
 		}
@@ -95,7 +102,37 @@ func (b *builder) add(m model.Message) {
 	b.messages = append(b.messages, m)
 }
 
+// addMessage tells the model of the mode here and not in the system prompt, which stays cached.
+func (b *builder) addMessage(message transcript.User) {
+	switch {
+	case message.Shell:
+		message.Text = "I ran this command myself:\n" + strings.TrimPrefix(message.Text, "!")
+	case message.Planning:
+		message.Text, b.planning = paragraphs(message.Text, planningNote), true
+	case b.planning:
+		message.Text, b.planning = paragraphs(message.Text, plannedNote), false
+	}
+	b.add(b.withFiles(model.Message{Role: model.User, Text: message.Text}, message.Files))
+}
+
+// addRewind tells the model of restored files whose edits it still remembers.
+func (b *builder) addRewind(rewind transcript.Rewind) {
+	if rewind.Conversation {
+		return
+	}
+	var paths []string
+	for _, edit := range rewind.Edits {
+		paths = append(paths, edit.Path)
+	}
+	b.add(model.Message{Role: model.User, Text: "[The user has undone changes to " + strings.Join(paths, ", ") + ".]"})
+}
+
 func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[transcript.Anchor]transcript.ToolResult) {
+	if reply.ByUser {
+		output := cmp.Or(results[transcript.Anchor{Seq: seq}].Text, outcomeUnknown)
+		b.add(model.Message{Role: model.User, Text: "<output>\n" + strings.TrimRight(output, "\n") + "\n</output>"})
+		return
+	}
 	m := model.Message{Role: model.Assistant, Text: reply.Text}
 	own := reply.Model == b.model
 	if own && !reply.Interrupted {

@@ -30,18 +30,19 @@ type team struct {
 	tasks   atomic.Int32
 }
 
-func newTeam(rules *policy.Policy, session *store.Session) (*team, error) {
-	decisions, err := store.All[transcript.Decision](session)
-	if err != nil {
-		return nil, err
-	}
-	var grants []string
-	for _, e := range decisions {
-		grants = append(grants, e.Body.(transcript.Decision).Grants...)
-	}
+func (a *Agent) newTeam(session *store.Session) (*team, error) {
 	t := &team{asking: make(chan struct{}, 1)}
-	t.policy.Store(rules)
-	return t, t.grant(grants)
+	t.policy.Store(a.Policy)
+	for _, source := range []func() ([]string, error){a.Saved, session.Grants} {
+		if source == nil {
+			continue
+		}
+		rules, err := source()
+		if err = cmp.Or(err, t.grant(rules)); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
 }
 
 func (t *team) rules() *policy.Policy { return t.policy.Load() }

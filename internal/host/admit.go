@@ -70,16 +70,32 @@ func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
 	return receipt, err
 }
 
-// Say admits a message typed at the terminal, with the draft's files. The draft is
-// cleared in the same commit, so that after a crash the text is in exactly one of the two.
-func (s *Session) Say(text string) error {
+// Say admits a message typed at the terminal. If the session is busy, it waits for the run's end.
+func (s *Session) Say(text string) error { return s.say(transcript.User{Text: text}) }
+
+// Steer is Say for a message that joins a run at its next tool boundary.
+func (s *Session) Steer(text string) error { return s.say(transcript.User{Text: text, Steers: true}) }
+
+// Shell is Say for a command, whose output enters the conversation. Only the
+// terminal offers it, since it needs no approval.
+func (s *Session) Shell(command string) error {
+	if strings.TrimSpace(command) == "" {
+		return wire.Errorf(wire.BadRequest, "give a command after the !")
+	}
+	return s.say(transcript.User{Text: "!" + command, Shell: true})
+}
+
+// say takes the draft's files along. The draft is cleared in the same commit, so
+// that after a crash the text is in exactly one of the two.
+func (s *Session) say(user transcript.User) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	draft, files := s.Draft(), s.journal.Attached()
-	if err := cmp.Or(checkText(text, len(files) > 0), s.runnable(), s.takes(len(files))); err != nil {
+	draft := s.Draft()
+	user.Files, user.Source = s.journal.Attached(), transcript.FromTerminal
+	if err := cmp.Or(checkText(user.Text, len(user.Files) > 0), s.runnable(), s.takes(len(user.Files))); err != nil {
 		return err
 	}
-	_, err := s.admit(transcript.User{Text: text, Files: files, Source: transcript.FromTerminal},
+	_, err := s.admit(user,
 		func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
 			return s.journal.AppendDraft(body, draft)
 		})

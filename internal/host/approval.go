@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"agent/internal/policy"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
@@ -14,12 +16,12 @@ type approval struct {
 	transcript.Approval
 	session *Session
 	actor   string
-	answer  chan transcript.Choice
+	answer  chan transcript.Decision
 }
 
 // approve records a request, which is how the views learn of it, and waits for Decide.
-func (s *Session) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Choice, error) {
-	open := &approval{request, s, actor, make(chan transcript.Choice, 1)}
+func (s *Session) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error) {
+	open := &approval{request, s, actor, make(chan transcript.Decision, 1)}
 	s.mu.Lock()
 	_, err := s.journal.AppendAs(actor, request)
 	if err == nil {
@@ -27,16 +29,16 @@ func (s *Session) approve(ctx context.Context, actor string, request transcript.
 	}
 	s.mu.Unlock()
 	if err != nil {
-		return "", err
+		return transcript.Decision{}, err
 	}
 	select {
-	case choice := <-open.answer:
-		return choice, nil
+	case decision := <-open.answer:
+		return decision, nil
 	case <-ctx.Done():
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.setApproval(nil)
-		return "", ctx.Err()
+		return transcript.Decision{}, ctx.Err()
 	}
 }
 
@@ -97,29 +99,57 @@ func (h *Host) Runs(id string) bool {
 
 // Decide answers an approval of a session that this process runs. It is never
 // forwarded, or a tool could approve itself through the socket.
-func (h *Host) Decide(ctx context.Context, id, approvalID string, choice transcript.Choice) error {
-	return h.route(ctx, id, func(s *Session) error { return s.Decide(approvalID, choice) }, nil)
+func (h *Host) Decide(ctx context.Context, id string, decision transcript.Decision) error {
+	return h.route(ctx, id, func(s *Session) error { return s.Decide(decision) }, nil)
 }
 
-// Decide commits the answer to an open approval. The first answer wins.
-func (s *Session) Decide(approvalID string, choice transcript.Choice) error {
+// Decide commits the answer to the open approval that has its ID. The first answer
+// wins. Its rules are the approval's, whatever the caller has put there.
+func (s *Session) Decide(decision transcript.Decision) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.approval == nil || s.approval.ID != approvalID {
+	if s.approval == nil || s.approval.ID != decision.ID {
 		return wire.Errorf(wire.Conflict, "that approval is no longer open")
 	}
-	decision := transcript.Decision{ID: approvalID, Choice: choice}
-	switch choice {
-	case transcript.AllowSession:
+	decision.Grants, decision.Saved, decision.Message = nil, nil, strings.TrimSpace(decision.Message)
+	if err := checkText(decision.Message, true); err != nil {
+		return err
+	}
+	switch choice := decision.Choice; {
+	case choice != transcript.Deny && decision.Message != "":
+		return wire.Errorf(wire.BadRequest, "a message goes only with %q", transcript.Deny)
+	case choice == transcript.AllowSession:
 		decision.Grants = s.approval.Grants
-	case transcript.AllowOnce, transcript.Deny:
-	default:
-		return wire.Errorf(wire.BadRequest, "the decision must be %q, %q or %q", transcript.AllowOnce, transcript.AllowSession, transcript.Deny)
+	case choice == transcript.AllowAlways && s.host.options.SaveRule != nil:
+		decision.Saved = s.approval.Grants
+		for _, rule := range decision.Saved {
+			if err := s.host.options.SaveRule(rule); err != nil {
+				return err
+			}
+		}
+	case choice != transcript.AllowOnce && choice != transcript.Deny:
+		return wire.Errorf(wire.BadRequest, "the decision must be %q, %q, %q or %q",
+			transcript.AllowOnce, transcript.AllowSession, transcript.AllowAlways, transcript.Deny)
 	}
 	if _, err := s.journal.AppendAs(s.approval.actor, decision); err != nil {
 		return err
 	}
-	s.approval.answer <- choice
+	s.approval.answer <- decision
 	s.setApproval(nil)
 	return nil
 }
+
+// Grants returns the rules that have been allowed for this session.
+func (s *Session) Grants() ([]string, error) { return s.journal.Grants() }
+
+// Revoke ends one of Grants, from the next run on.
+func (s *Session) Revoke(rule string) error {
+	_, err := s.journal.Append(transcript.Revoked{Rule: rule})
+	return err
+}
+
+// Mode is the session's while this process has it open.
+func (s *Session) Mode() policy.Mode { return policy.Mode(s.mode.Load()) }
+
+// SetMode takes effect at the next call, in a run too.
+func (s *Session) SetMode(mode policy.Mode) { s.mode.Store(int32(mode)) }

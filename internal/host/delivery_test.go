@@ -62,7 +62,7 @@ func TestAScriptsDeliveryDuringACallIsNotThatRuns(t *testing.T) {
 	approval := next[transcript.Approval](r)
 	_, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "script"})
 	r.must(err)
-	r.must(r.session.Decide(approval.ID, transcript.AllowOnce))
+	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
 	r.equal(r.ends(transcript.Completed).Deliveries, []string{all[transcript.Delivery](r)[1].ID})
 	r.shows("user: go", "tool: ok", "delivery: model", "delivery: script", "assistant: Sent.")
 }
@@ -176,7 +176,7 @@ func TestDenialLeavesNoDelivery(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")).Says("Fine."))
 	r.say("send")
 	approval := r.answer(transcript.Deny)
-	r.refused(r.session.Decide(approval.ID, transcript.AllowOnce), wire.Conflict)
+	r.refused(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
 	r.ends(transcript.Completed)
 	r.shows("user: send", "tool: denied", "assistant: Fine.")
 }
@@ -209,8 +209,8 @@ func TestAnotherSessionBecomingCurrentCannotRedirectASend(t *testing.T) {
 	other, err := r.host.Create(r.ctx)
 	r.must(err)
 	r.must(r.session.Release())
-	r.refused(other.Decide(approval.ID, transcript.AllowOnce), wire.Conflict)
-	r.must(r.host.Decide(r.ctx, r.id, approval.ID, transcript.AllowOnce))
+	r.refused(other.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
+	r.must(r.host.Decide(r.ctx, r.id, transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
 	r.ends(transcript.Completed)
 	delivery := only[transcript.Delivery](r)
 	r.equal(delivery.Origin.Session, r.id)
@@ -224,7 +224,7 @@ func TestTrashDuringTheApprovalLeavesNoDelivery(t *testing.T) {
 	r.say("send")
 	approval := next[transcript.Approval](r)
 	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
-	_ = r.session.Decide(approval.ID, transcript.AllowOnce) // it races the interruption, and either may win
+	_ = r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}) // it races the interruption, and either may win
 	r.ends(transcript.Interrupted)
 	none[transcript.Delivery](r)
 }
@@ -234,7 +234,7 @@ func TestTheBytesShownForApprovalAreTheBytesStored(t *testing.T) {
 	r.say("send")
 	approval := next[transcript.Approval](r)
 	r.write("plot.png", picture(99, 99))
-	r.must(r.session.Decide(approval.ID, transcript.AllowOnce))
+	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
 	r.ends(transcript.Completed)
 	shown := picture(8, 8)
 	r.equal(approval.Files, []transcript.File{{Name: "plot.png", MediaType: "image/png", Size: int64(len(shown)), SHA256: store.Digest(shown)}})
@@ -294,7 +294,7 @@ func TestInterruptingBeforeTheCommitLeavesNoDelivery(t *testing.T) {
 	approval := next[transcript.Approval](r)
 	r.session.Interrupt()
 	r.ends(transcript.Interrupted)
-	r.refused(r.session.Decide(approval.ID, transcript.AllowOnce), wire.Conflict)
+	r.refused(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
 	r.equal(r.fold().Approval == nil, true)
 	r.run("never mind")
 	r.shows("user: send", "tool: interrupted", "notice: Interrupted", "user: never mind", "assistant: Fine.")

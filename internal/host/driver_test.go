@@ -195,7 +195,7 @@ func (r *rig) ends(status transcript.Status) transcript.Result {
 func (r *rig) answer(choice transcript.Choice) transcript.Approval {
 	r.Helper()
 	approval := next[transcript.Approval](r)
-	r.must(r.session.Decide(approval.ID, choice))
+	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: choice}))
 	return approval
 }
 

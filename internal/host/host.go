@@ -46,6 +46,8 @@ type Options struct {
 	Agent func(transcript.Setting) (*harness.Agent, error)
 	// Setting is the command line's. It beats what a session has recorded.
 	Setting transcript.Setting
+	// SaveRule keeps an allow rule for the workspace.
+	SaveRule func(rule string) error
 	// Socket starts serving other processes, if need be, and returns the socket's
 	// path. If it is nil, they cannot reach the sessions that this host owns.
 	Socket func() (string, error)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"agent/internal/harness"
+	"agent/internal/policy"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -57,7 +58,9 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	if err != nil {
 		return 0, err
 	}
-	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
+	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0, Mode: s.Mode}
+	turn.Steer = func() error { return s.steer(ctx) }
+	msg.Planning = s.Mode() == policy.Planning
 	if s.host.options.Attended {
 		turn.Approve, turn.Ask = s.approve, s.ask
 	}
@@ -95,6 +98,25 @@ func (s *Session) next() error {
 		}
 	}
 	return nil
+}
+
+// steer moves the queued messages that may join the run into it. Unlike the rest,
+// it is called by the run, without s.mu.
+func (s *Session) steer(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.ready) == 0 || ctx.Err() != nil {
+		return nil
+	}
+	queue, err := s.journal.Queue()
+	for _, e := range queue {
+		if msg := transcript.Steer(e.Body.(transcript.Queued)); msg.Steers && s.ready[msg.ID] && err == nil {
+			delete(s.ready, msg.ID)
+			msg.Planning = s.Mode() == policy.Planning
+			_, err = s.journal.Append(msg)
+		}
+	}
+	return err
 }
 
 func (s *Session) unpause(messageID string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"agent/internal/transcript"
 	"agent/internal/wire"
@@ -17,6 +18,7 @@ type Session struct {
 	host    *Host
 	journal *store.Session
 	uses    int // guarded by host.mu
+	mode    atomic.Int32
 
 	// mu makes admitting, starting and ending a run single steps. It is taken before host.mu.
 	mu       sync.Mutex

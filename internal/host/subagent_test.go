@@ -187,7 +187,7 @@ func TestChildrenAskOneAtATimeUnderTheirNames(t *testing.T) {
 	r.equal(r.fold().Approval.ID, first.ID)
 	refused := first.Title[len(first.Title)-1:]
 	r.contains(first.Title, "Subagent “"+refused+"”")
-	r.must(r.session.Decide(first.ID, transcript.Deny))
+	r.must(r.session.Decide(transcript.Decision{ID: first.ID, Choice: transcript.Deny}))
 	r.answer(transcript.AllowSession) // which covers the third
 	r.ends(transcript.Completed)
 

@@ -18,6 +18,8 @@ const (
 	fetch = "fetch"
 )
 
+const workspaceEdits = "edit(**)"
+
 // Access is one thing that a call needs to be permitted.
 type Access struct {
 	// Tool is "read" for whatever reads a file, "edit" for whatever changes one,
@@ -173,7 +175,7 @@ func allowedByDefault(need Access) bool {
 func grant(need Access) string {
 	switch {
 	case need.Tool == edit && !isAbs(need.Subject) && !need.either(isGuarded):
-		return "edit(**)"
+		return workspaceEdits
 	case need.Subject == "":
 		return need.Tool
 	case need.Tool == read, need.Tool == edit:

@@ -55,6 +55,8 @@ type Card struct {
 	Diff    string `json:"diff,omitempty"`
 	// Answer is the user's, to a question.
 	Answer string `json:"answer,omitempty"`
+	// ByUser marks a command that the user ran.
+	ByUser bool `json:"by_user,omitempty"`
 	// Task is the Actor of the subagent that the call started, and Progress one
 	// line on how far that has come.
 	Task     string `json:"task,omitempty"`

@@ -2,8 +2,8 @@
 // one fold from events to the entries that every view displays.
 //
 // An event with a sequence number is a record: it is in the journal and never
-// changes. A Delta, an Attached or a BacklogDone has none and exists only in a
-// stream. The JSON of an event is the same in the journal, in `agent send --json`
+// changes. A Delta, an Output, an Attached or a BacklogDone has none and exists
+// only in a stream. The JSON of an event is the same in the journal, in `agent send --json`
 // and in the companion's stream, so fields may be added but never renamed.
 package transcript
 
@@ -41,6 +41,8 @@ func (e Event) Files() []File {
 	case User:
 		return body.Files
 	case Queued:
+		return body.Files
+	case Steer:
 		return body.Files
 	case ToolResult:
 		return body.Files
@@ -119,6 +121,10 @@ var decoders = map[string]func([]byte) (Body, error){
 	Result{}.Type():       decode[Result],
 	Setting{}.Type():      decode[Setting],
 	Task{}.Type():         decode[Task],
+	Steer{}.Type():        decode[Steer],
+	Revoked{}.Type():      decode[Revoked],
+	Rewind{}.Type():       decode[Rewind],
+	Output{}.Type():       decode[Output],
 	Delta{}.Type():        decode[Delta],
 	BacklogDone{}.Type():  decode[BacklogDone],
 }
@@ -137,6 +143,12 @@ type Delta struct {
 	Reasoning string `json:"reasoning,omitempty"`
 }
 
+// Output is the end of what a running call has printed, in the place of the last Output.
+type Output struct {
+	Anchor Anchor `json:"anchor"`
+	Text   string `json:"text"`
+}
+
 // Attached lists the files that go with the terminal's unsent draft.
 type Attached struct {
 	Files []File `json:"files"`
@@ -146,6 +158,7 @@ type Attached struct {
 type BacklogDone struct{}
 
 func (Delta) Type() string       { return "delta" }
+func (Output) Type() string      { return "tool_output" }
 func (Attached) Type() string    { return "attached" }
 func (BacklogDone) Type() string { return "backlog_done" }
 

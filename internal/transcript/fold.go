@@ -33,6 +33,7 @@ type Fold struct {
 
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
+	summarised      []summarised
 }
 
 // Change says what one event did to Fold.Entries.
@@ -70,6 +71,17 @@ func (f *Fold) Apply(e Event) Change {
 		f.dequeue(body.ID)
 		f.Running = true
 		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source})
+	case Steer:
+		f.dequeue(body.ID)
+		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source})
+	case Rewind:
+		return f.rewind(e, body)
+	case Output:
+		return f.update(body.Anchor, func(entry *Entry) {
+			if entry.Card.State == CallRunning {
+				entry.Card.Output = body.Text
+			}
+		})
 	case Assistant:
 		f.dropReply()
 		return f.addReply(e, body)
@@ -194,7 +206,7 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 	for position, call := range reply.Calls {
 		added := f.add(e, Entry{
 			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry,
-			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending},
+			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending, ByUser: reply.ByUser},
 		})
 		change.Entries = append(change.Entries, added.Entries...)
 	}
@@ -238,6 +250,7 @@ func (f *Fold) compact(e Event, c Compaction) {
 		earlier = slices.Insert(earlier, 0, &Entry{ID: entryID(0, 0, 0), Kind: HeadingEntry, Text: EarlierDeliveries})
 	}
 	summary := &Entry{ID: entryID(c.Through, afterEveryCall, e.Seq), Kind: SummaryEntry, Time: e.Time, Text: c.Summary}
+	f.summarised = append(f.summarised, summarised{e.Seq, f.Entries})
 	f.Entries = slices.Concat(earlier, []*Entry{summary}, current)
 }
 

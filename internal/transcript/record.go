@@ -37,10 +37,19 @@ type User struct {
 	Key string `json:"key,omitempty"`
 	// Uploads are the IDs that the files were staged under, by which a retry is known.
 	Uploads []string `json:"uploads,omitempty"`
+	// Steers lets a queued message join the run at its next tool boundary.
+	Steers bool `json:"steers,omitempty"`
+	// Shell says that Text is "!" and a command, which is run with no model.
+	Shell bool `json:"shell,omitempty"`
+	// Planning says that the message entered while the session was read-only.
+	Planning bool `json:"planning,omitempty"`
 }
 
+// Steer is a queued message that enters the conversation within another's run.
+type Steer User
+
 // Queued is a message admitted while the session was busy. It leaves the queue
-// with the User or the Withdrawn that has its ID.
+// with the User, the Steer or the Withdrawn that has its ID.
 type Queued User
 
 // Withdrawn takes a message out of the queue without running it.
@@ -60,6 +69,8 @@ type Assistant struct {
 	Context   Context     `json:"context,omitzero"`
 	// Interrupted marks the part of a reply that arrived before its run ended.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// ByUser marks the call that carries out a User's Shell, which no model made.
+	ByUser bool `json:"by_user,omitempty"`
 }
 
 // Reasoning is one block of a model's thinking.
@@ -106,7 +117,7 @@ type Approval struct {
 	Anchor Anchor `json:"anchor"`
 	Tool   string `json:"tool"`
 	Preview
-	// Grants are the rules that AllowSession adds.
+	// Grants are the rules that AllowSession adds, and AllowAlways saves.
 	Grants []string `json:"grants,omitempty"`
 }
 
@@ -117,7 +128,9 @@ type Choice string
 const (
 	AllowOnce    Choice = "allow"
 	AllowSession Choice = "allow_session"
-	Deny         Choice = "deny"
+	// AllowAlways saves its rules for the workspace.
+	AllowAlways Choice = "allow_always"
+	Deny        Choice = "deny"
 )
 
 // Decision answers the Approval that has its ID.
@@ -126,6 +139,15 @@ type Decision struct {
 	Choice Choice `json:"decision"`
 	// Grants are the rules that hold for the session from here on.
 	Grants []string `json:"grants,omitempty"`
+	// Saved are the rules that AllowAlways has saved.
+	Saved []string `json:"saved,omitempty"`
+	// Message tells the model what to do in the place of a denied call.
+	Message string `json:"message,omitempty"`
+}
+
+// Revoked ends a rule that a Decision has granted for the session.
+type Revoked struct {
+	Rule string `json:"rule"`
 }
 
 // ToolStart is recorded just before a call runs, so that after a crash a call
@@ -140,7 +162,8 @@ type ToolStart struct {
 type Edit struct {
 	Path string `json:"path"`
 	// Before is nil when the tool creates the file.
-	Before      *File  `json:"before,omitempty"`
+	Before *File `json:"before,omitempty"`
+	// AfterSHA256 is empty when a rewind removes the file.
 	AfterSHA256 string `json:"after_sha256"`
 	// Withheld says that the earlier content held a key, and so was not kept.
 	Withheld bool `json:"withheld,omitempty"`
@@ -298,3 +321,5 @@ func (Notice) Type() string       { return "notice" }
 func (Result) Type() string       { return "result" }
 func (Setting) Type() string      { return "setting" }
 func (Task) Type() string         { return "task" }
+func (Steer) Type() string        { return "steer" }
+func (Revoked) Type() string      { return "revoked" }

@@ -10,7 +10,8 @@ type Span struct {
 	// Head is the session's last record, and Running its state there.
 	Head    uint64 `json:"head"`
 	Running bool   `json:"running"`
-	// Epoch is the last compaction's record. Spans of different epochs do not join.
+	// Epoch is the last record that rebuilt the views: a compaction or a rewind.
+	// Spans of different epochs do not join.
 	Epoch uint64 `json:"epoch"`
 }
 

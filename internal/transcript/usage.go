@@ -36,6 +36,8 @@ func (e Event) Spent() (usage Usage, window Context) {
 		usage, window = body.Usage, body.Context
 	case Compaction:
 		usage, window = body.Usage, body.Context
+	case Rewind:
+		window = body.Context
 	}
 	if e.Actor != "" {
 		window = Context{}
