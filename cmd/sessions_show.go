@@ -56,13 +56,21 @@ func newSessionsShow(g *globals) *cobra.Command {
 	return c
 }
 
-// foldEvents with all leaves compactions out, so that what they summarise stays in its place.
+// foldEvents with all leaves compactions and rewinds undone, so that what they hide stays in its place.
 func foldEvents(events []transcript.Event, all bool) *transcript.Fold {
 	fold := &transcript.Fold{Entries: []*transcript.Entry{}, Queue: []transcript.User{}}
 	for _, e := range events {
-		if _, compaction := e.Body.(transcript.Compaction); !compaction || !all {
-			fold.Apply(e)
+		switch body := e.Body.(type) {
+		case transcript.Compaction:
+			if all {
+				continue
+			}
+		case transcript.Rewind:
+			if all {
+				e.Body = transcript.Notice{Text: body.Notice()}
+			}
 		}
+		fold.Apply(e)
 	}
 	return fold
 }

@@ -10,6 +10,7 @@ import (
 func (a *app) tuiOptions() tui.Options {
 	options := tui.Options{
 		Host: a.host, Companion: a.companion, Jobs: a.jobs, Workspace: a.workspace, Demo: a.demo,
+		Environ: a.environ, Settings: a.config.Terminal,
 		Servers: func() tui.Servers { return a.mcp() },
 		Prompts: project.New(a.workspace, a.base.ConfigDir).Prompts,
 	}

@@ -81,9 +81,9 @@ func (c *controller) openLink(p *questionPrompt, link *externalLink) {
 		return
 	}
 	c.showing = true
-	c.loop.spawn(func(context.Context) {
+	c.spawn(func(context.Context) {
 		lines, err := c.companion.OpenQuestion(*p.question)
-		c.loop.post(func() {
+		c.post(func() {
 			switch c.showing = false; {
 			case c.question != p:
 			case err != nil:

@@ -11,6 +11,7 @@ func (c *controller) registerCommands() {
 	c.commands.find = c.promptCommands
 	c.commands.add(command{"help", "", "show the keys and commands", simply(c.showHelp)})
 	c.commands.add(c.settingCommands()...)
+	c.commands.add(c.transcriptCommands()...)
 	c.commands.add(
 		command{"tasks", "", "list subagents and background jobs", simply(c.showTasks)},
 		command{"mcp", "", "list MCP servers, and restart one", simply(c.showServers)},
@@ -30,13 +31,13 @@ func (c *controller) compact() {
 	if c.compaction != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(c.loop.ctx)
+	ctx, cancel := context.WithCancel(c.ctx)
 	c.compaction = &compaction{time.Now(), cancel}
-	c.loop.spawn(func(context.Context) {
+	c.spawn(func(context.Context) {
 		defer cancel()
 		err := c.session.Compact(ctx)
 		cancelled := err != nil && ctx.Err() != nil
-		c.loop.post(func() {
+		c.post(func() {
 			if c.compaction = nil; cancelled {
 				c.notices.say(styled.Dim, "Compaction cancelled; the conversation is as it was.")
 			} else if c.notices.report(err) {
@@ -52,9 +53,9 @@ func (c *controller) show(deliveryID string) {
 		return
 	}
 	c.showing = true
-	c.loop.spawn(func(context.Context) {
+	c.spawn(func(context.Context) {
 		lines, err := c.companion.Show(c.session.ID(), deliveryID)
-		c.loop.post(func() {
+		c.post(func() {
 			c.showing = false
 			c.notices.replace(styled.Dim, lines)
 			c.notices.report(err)

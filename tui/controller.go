@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,12 @@ import (
 // controller stands between the session and the window.
 type controller struct {
 	window
+	composing
+	reading
+	options Options
+	// ctx ends when the session leaves the screen.
+	ctx       context.Context
+	leave     context.CancelFunc
 	session   Session
 	host      Host
 	companion Companion
@@ -26,7 +33,6 @@ type controller struct {
 	models    func() []Model
 
 	commands       registry
-	menu           commandMenu
 	prompts        func() ([]project.Prompt, []error)
 	promptProblems []string // as of the last reading
 
@@ -47,7 +53,6 @@ type controller struct {
 	other    otherApproval
 
 	arming     arming
-	browsing   bool      // the transcript has the focus
 	quitUntil  time.Time // until then, Ctrl+C quits
 	compaction *compaction
 	showing    bool // the companion has been asked, and has not answered
@@ -61,15 +66,51 @@ type otherApproval struct {
 
 func newController(o Options, l *loop, term *terminal) *controller {
 	c := &controller{
-		session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
+		options: o, session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
 		demo: o.Demo, welcome: welcomeRows(o.Workspace, o.Demo),
 		jobs: o.Jobs, models: o.Models, prompts: o.Prompts, startServers: o.Servers,
 	}
+	c.ctx, c.leave = context.WithCancel(l.ctx)
 	c.window = newWindow(&c.fold)
 	c.composer.set(o.Session.Draft())
 	c.notices.replace(styled.Yellow, o.Notes)
 	c.registerCommands()
 	return c
+}
+
+// follow starts the session's events flowing to the screen, until leave.
+func (c *controller) follow() {
+	c.start(c.options.Prompt)
+	c.spawn(func(ctx context.Context) {
+		err := c.session.Follow(ctx, 0, func(e transcript.Event) error {
+			c.post(func() { c.apply(e) })
+			return nil
+		})
+		if ctx.Err() == nil {
+			c.loop.stop(err)
+		}
+	})
+	c.spawn(func(ctx context.Context) {
+		c.host.OtherApprovals(ctx, c.session.ID(), func(sessionID string, request *transcript.Approval) {
+			c.post(func() {
+				c.other = otherApproval{sessionID, request}
+				c.choosePrompt()
+			})
+		})
+	})
+}
+
+// spawn and post are the loop's, for as long as the session is on the screen.
+func (c *controller) spawn(task func(context.Context)) {
+	c.loop.spawn(func(context.Context) { task(c.ctx) })
+}
+
+func (c *controller) post(apply func()) {
+	c.loop.post(func() {
+		if c.ctx.Err() == nil {
+			apply()
+		}
+	})
 }
 
 // start submits the command line's prompt beside a restored draft. If it is
@@ -129,57 +170,6 @@ func (c *controller) choosePrompt() {
 }
 
 func (c *controller) busy() bool { return c.fold.Running || c.compaction != nil }
-
-func (c *controller) setDraft(text string) {
-	c.composer.set(text)
-	c.session.SaveDraft(text)
-	c.menu = commandMenu{}
-}
-
-// edited follows a change that the user has made to the draft.
-func (c *controller) edited() {
-	c.session.SaveDraft(c.composer.text)
-	c.offerCommands()
-}
-
-func (c *controller) say(text string) error {
-	err := c.session.Say(text)
-	if err == nil {
-		c.transcript.toEnd()
-	}
-	return err
-}
-
-// submit is Enter in the composer. The draft is cleared only once it has been taken.
-func (c *controller) submit() {
-	text := c.composer.text
-	c.notices.message = nil
-	call, err := c.commands.parse(text)
-	switch {
-	case !c.notices.report(err):
-		c.explainMissing(text)
-	case call != nil:
-		if c.setDraft(""); !c.notices.report(call()) {
-			c.setDraft(text)
-		}
-	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
-		if c.notices.report(c.say(text)) {
-			c.setDraft("")
-		}
-	case len(c.fold.Queue) > 0 && !c.busy():
-		c.notices.report(c.session.Resume())
-	}
-}
-
-// takeBack moves the last message that this terminal queued into the empty draft.
-func (c *controller) takeBack() {
-	switch message, found := lastFromTerminal(c.fold.Queue); {
-	case len(message.Files) > 0:
-		c.notices.say(styled.Yellow, "That message stays queued: taking it back would lose its files.")
-	case found && c.notices.report(c.session.Withdraw(message.ID)):
-		c.setDraft(message.Text)
-	}
-}
 
 // interrupt asks the session even if the fold is idle, since that may be a frame behind.
 func (c *controller) interrupt() {

@@ -12,11 +12,8 @@ import (
 
 func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 	width, _ := screen.Size()
-	c.term.captureMouse(!c.notices.selecting)
-	c.composer.focused, c.composer.placeholder = !c.browsing, "Message the agent"
-	if c.busy() {
-		c.composer.placeholder = "Queue a message"
-	}
+	c.term.captureMouse(c.wantsMouse())
+	c.composer.focused = !c.browsing
 	held := c.holdPrompt()
 	if p := c.approval; p != nil && held == nil {
 		p.armed = !now.Before(c.arming.armedAt())
@@ -31,11 +28,8 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 		c.composer.focused = !c.question.focused()
 	}
 
-	s := scenery{queue: queueRows(c.fold.Queue, !c.busy(), width), held: held, dismissible: !c.busy() && !c.inSheet() && !c.inMenu()}
-	if c.inMenu() {
-		s.menu = &c.menu.list
-	}
-	s.attached = attachmentRows(c.fold.Attached, c.composer.text == "" && c.composer.focused, width)
+	s := scenery{held: held, dismissible: !c.busy() && !c.inSheet() && !c.inMenu()}
+	c.setComposer(&s, width)
 	s.status = status{
 		activity: c.activity(now), address: c.companion.Address(), demo: c.demo,
 		setting: c.setting, usage: c.fold.Usage, context: c.fold.Context,
@@ -66,8 +60,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 		return activity("Working", elapsed, "")
 	case c.inSheet():
 		return nil
-	case c.inMenu():
-		return styled.New("↑/↓ · Tab to complete · Enter to run", styled.Dim)
+	case c.composerHint() != nil:
+		return c.composerHint()
 	case c.approval != nil && !c.busy():
 		return styled.New("Another session is waiting for you", styled.Cyan)
 	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
@@ -76,8 +70,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
 	case c.question != nil:
 		return activity("Waiting for your answer", elapsed, " · Esc to interrupt")
-	case c.browsing:
-		return styled.New("↑/↓ to pick · Enter to open or close · F6 to return", styled.Cyan)
+	case c.transcriptHint() != nil:
+		return c.transcriptHint()
 	case c.compaction != nil:
 		return activity("Compacting", elapsed, " · Esc to cancel")
 	case c.fold.Running:

@@ -19,10 +19,6 @@ var mainKeys = []tip{
 }
 
 var otherKeys = []tip{
-	{"PgUp PgDn", "scroll; Ctrl+Home and Ctrl+End go all the way"},
-	{"F6", "pick a card to open; or move between a question and the draft"},
-	{"↑", "take the last queued message back"},
-	{"Backspace", "remove the last attached file, when the draft is empty"},
 	{"Ctrl+C", "clear the draft (Ctrl+Y undoes), or interrupt, or quit (twice)"},
 	{"Ctrl+D", "quit, when the draft is empty"},
 }
@@ -51,7 +47,7 @@ func (c *controller) showHelp() {
 	table := func(tips []tip) *styled.Block {
 		return styled.NewBlock(func(width int) []styled.Line { return styled.Hang(gutter, gutter, tipRows(tips, width-gutter.Width())) })
 	}
-	c.view("Keys and commands", []*styled.Block{table(slices.Concat(mainKeys, otherKeys)), blankRow(), table(commands)})
+	c.view("Keys and commands", []*styled.Block{table(slices.Concat(mainKeys, composerTips, transcriptTips, otherKeys)), blankRow(), table(commands)})
 }
 
 // welcomeRows is what an empty session shows.

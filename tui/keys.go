@@ -130,78 +130,6 @@ func (c *controller) approvalKey(key *tcell.EventKey) bool {
 	return true
 }
 
-func (c *controller) browse(on bool) {
-	if c.browsing, c.transcript.picked = on, ""; on {
-		c.transcript.pickNearest()
-	}
-}
-
-func (c *controller) transcriptKey(key *tcell.EventKey) bool {
-	if key.Key() == tcell.KeyEsc {
-		c.browse(false)
-		return true
-	}
-	return c.cardKey(c.transcript, key)
-}
-
-// cardKey takes the keys that pick and open cards, in the session's transcript or a subagent's.
-func (c *controller) cardKey(v *transcriptView, key *tcell.EventKey) bool {
-	switch key.Key() {
-	case tcell.KeyUp:
-		v.pickNext(-1)
-	case tcell.KeyDown:
-		v.pickNext(1)
-	case tcell.KeyHome:
-		v.toStart()
-	case tcell.KeyEnd:
-		v.toEnd()
-	case tcell.KeyEnter:
-		switch entry := v.pickedEntry(); {
-		case entry == nil:
-		case inBrowser(entry):
-			c.show(entry.DeliveryID)
-		case entry.Card.Task != "":
-			c.openTask(entry.Card.Task)
-		default:
-			v.togglePicked()
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (c *controller) composerKey(key *tcell.EventKey) {
-	if key.Key() == tcell.KeyEsc {
-		if c.busy() && key.When().Before(c.arming.closed.Add(repeatGap)) {
-			c.arming.closed = key.When() // one Esc too many must not cost the run
-			return
-		}
-		if !c.busy() {
-			c.notices = notices{}
-		}
-		c.interrupt()
-		return
-	}
-	c.typed(key.When())
-	before := c.composer.text
-	switch {
-	case isEnter(key):
-		c.submit()
-	case key.Key() == tcell.KeyUp && before == "":
-		c.takeBack()
-	case key.Key() == tcell.KeyBackspace && before == "":
-		c.detachLast(key.When())
-	default:
-		if key.Key() == tcell.KeyBackspace {
-			c.arming.erased = key.When()
-		}
-		if c.composer.edit(key); c.composer.text != before {
-			c.edited()
-		}
-	}
-}
-
 // typed gives the draft the focus. A button that was chosen before is forgotten,
 // so the Enter that ends a sentence can never allow anything.
 func (c *controller) typed(now time.Time) {
@@ -230,20 +158,5 @@ func (c *controller) paste(text string) {
 		c.sheet().paste(text)
 		return
 	}
-	c.typed(time.Now())
-	c.composer.insert(text)
-	c.edited()
-}
-
-func (c *controller) wheel(y, distance int) {
-	switch a, q := c.approval, c.question; {
-	case !c.inSheet() && a != nil && a.overflows && a.InRect(0, y):
-		a.scroll(distance)
-	case !c.inSheet() && q != nil && q.overflows && q.InRect(0, y):
-		q.scroll(distance)
-	case c.sheet() != nil:
-		c.sheet().scroll(distance)
-	default:
-		c.transcript.scroll(distance)
-	}
+	c.pasteIntoDraft(text)
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -18,8 +19,8 @@ const frameGap = 33 * time.Millisecond
 type handler interface {
 	key(*tcell.EventKey)
 	paste(text string)
-	// wheel gets the row under the pointer, and a negative distance for up.
-	wheel(y, distance int)
+	// mouse reports whether the event has changed anything.
+	mouse(tview.MouseAction, *tcell.EventMouse) bool
 	// draw returns when the picture changes by itself, or zero if it does not.
 	draw(screen tcell.Screen, now time.Time) time.Time
 }
@@ -29,9 +30,11 @@ type loop struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	term   *terminal
-	tasks  sync.WaitGroup
-	wake   chan struct{}
-	alarm  *time.Timer
+	// handler belongs to the event loop, which may replace it.
+	handler handler
+	tasks   sync.WaitGroup
+	wake    chan struct{}
+	alarm   *time.Timer
 
 	mu      sync.Mutex
 	mailbox []func()
@@ -47,11 +50,12 @@ func newLoop(ctx context.Context, term *terminal) *loop {
 
 // run returns once the loop has been stopped and every task has ended.
 func (l *loop) run(h handler) error {
+	l.handler = h
 	app := tview.NewApplication().SetScreen(l.term).EnablePaste(true)
-	app.SetRoot(&root{tview.NewBox(), l, h}, true)
+	app.SetRoot(&root{tview.NewBox(), l}, true)
 	// Keys are captured because tview would otherwise stop at Ctrl+C.
 	app.SetInputCapture(func(key *tcell.EventKey) *tcell.EventKey {
-		l.guard(func() { h.key(key) })
+		l.guard(func() { l.handler.key(key) })
 		return nil
 	})
 	l.tasks.Go(func() { l.pace(app) })
@@ -104,6 +108,14 @@ func (l *loop) post(apply func()) {
 	}
 }
 
+// suspend gives the terminal to another program while use runs. It is called on the event loop.
+func (l *loop) suspend(use func() error) error {
+	if err := l.term.Suspend(); err != nil {
+		return err
+	}
+	return errors.Join(use(), l.term.Resume())
+}
+
 // spawn runs task off the event loop. Its context ends when the loop stops.
 func (l *loop) spawn(task func(context.Context)) {
 	l.tasks.Go(func() { l.guard(func() { task(l.ctx) }) })
@@ -134,13 +146,12 @@ func (l *loop) guard(f func()) {
 // root is the primitive through which tview reaches the handler.
 type root struct {
 	*tview.Box
-	loop    *loop
-	handler handler
+	loop *loop
 }
 
 func (r *root) Draw(screen tcell.Screen) {
 	r.loop.guard(func() {
-		if next := r.handler.draw(screen, time.Now()); next.IsZero() {
+		if next := r.loop.handler.draw(screen, time.Now()); next.IsZero() {
 			r.loop.alarm.Stop()
 		} else {
 			r.loop.alarm.Reset(time.Until(next))
@@ -150,20 +161,14 @@ func (r *root) Draw(screen tcell.Screen) {
 
 func (r *root) PasteHandler() func(string, func(tview.Primitive)) {
 	return func(text string, _ func(tview.Primitive)) {
-		r.loop.guard(func() { r.handler.paste(text) })
+		r.loop.guard(func() { r.loop.handler.paste(text) })
 	}
 }
 
 func (r *root) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, func(tview.Primitive)) (bool, tview.Primitive) {
 	return func(action tview.MouseAction, event *tcell.EventMouse, _ func(tview.Primitive)) (bool, tview.Primitive) {
-		distance := 3
-		if action == tview.MouseScrollUp {
-			distance = -distance
-		} else if action != tview.MouseScrollDown {
-			return false, nil
-		}
-		_, y := event.Position()
-		r.loop.guard(func() { r.handler.wheel(y, distance) })
-		return true, nil
+		changed := false
+		r.loop.guard(func() { changed = r.loop.handler.mouse(action, event) })
+		return changed, nil
 	}
 }

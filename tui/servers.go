@@ -30,13 +30,13 @@ func (c *controller) watchServers() {
 	changed := servers.Changed()
 	c.servers = servers
 	c.serversChanged(servers.Status())
-	c.loop.spawn(func(ctx context.Context) {
+	c.spawn(func(ctx context.Context) {
 		for {
 			select {
 			case <-changed:
 				changed = servers.Changed()
 				status := servers.Status()
-				c.loop.post(func() { c.serversChanged(status) })
+				c.post(func() { c.serversChanged(status) })
 			case <-ctx.Done():
 				return
 			}

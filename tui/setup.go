@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
 
 	"agent/internal/config"
 	"agent/tui/styled"
@@ -191,8 +192,8 @@ func (s *setup) paste(text string) {
 	s.page().paste(text)
 }
 
-// wheel gets nothing, as the mouse is left to the terminal for pasting.
-func (*setup) wheel(int, int) {}
+// mouse gets nothing, as the mouse is left to the terminal for pasting.
+func (*setup) mouse(tview.MouseAction, *tcell.EventMouse) bool { return false }
 
 func (s *setup) draw(screen tcell.Screen, _ time.Time) time.Time {
 	width, height := screen.Size()

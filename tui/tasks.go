@@ -126,8 +126,8 @@ func (c *controller) stopJob(id string) {
 		c.notices.say(styled.Yellow, "That is a subagent. It stops when you interrupt the run.")
 		return
 	}
-	c.loop.spawn(func(context.Context) {
+	c.spawn(func(context.Context) {
 		err := c.jobs.Stop(c.session.ID(), id)
-		c.loop.post(func() { c.notices.report(err) })
+		c.post(func() { c.notices.report(err) })
 	})
 }

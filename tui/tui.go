@@ -21,6 +21,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/project"
 	"agent/internal/transcript"
@@ -29,32 +30,22 @@ import (
 // Session is the conversation on the screen. Its methods are safe to call from
 // any goroutine, and may wait for the disk.
 type Session interface {
+	sender
+	moded
 	ID() string
 	// Follow sends the backlog after the given sequence number, then
 	// transcript.BacklogDone, then live events, until ctx ends.
 	Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error
-	// Say runs a message or, when the session is busy, queues it. The draft's files
-	// go with it, and the saved draft is cleared.
-	Say(text string) error
-	// Detach takes a file out of the draft.
-	Detach(fileID string) error
 	// Answer says why an answer is invalid, and is a wire.Conflict once the question has closed.
 	Answer(questionID string, answer json.RawMessage) error
 	// Interrupt stops the run. The queue stays, paused.
 	Interrupt()
-	// Resume runs a paused queue.
-	Resume() error
-	// Withdraw takes a message out of the queue.
-	Withdraw(messageID string) error
 	// Compact returns when it is done, with an error that is fit for the user.
 	Compact(ctx context.Context) error
 	// Agent is what the next run will be carried out with.
 	Agent() (*harness.Agent, error)
 	// Choose changes that, or says why it cannot.
 	Choose(transcript.Setting) error
-	Draft() string
-	// SaveDraft is cheap enough to call on every change.
-	SaveDraft(text string)
 }
 
 // Host has the approvals of the other sessions that this process runs.
@@ -88,6 +79,9 @@ type Options struct {
 	Servers func() Servers
 	Models  func() []Model
 	Prompts func() ([]project.Prompt, []error)
+	// Environ is for the user's editor.
+	Environ  []string
+	Settings config.Terminal
 	// Demo labels the model as scripted.
 	Demo bool
 	// Prompt is submitted at the start.
@@ -109,23 +103,6 @@ func Run(ctx context.Context, o Options) error {
 	}
 	l := newLoop(ctx, term)
 	c := newController(o, l, term)
-	l.post(func() { c.start(o.Prompt) })
-	l.spawn(func(ctx context.Context) {
-		err := o.Session.Follow(ctx, 0, func(e transcript.Event) error {
-			l.post(func() { c.apply(e) })
-			return nil
-		})
-		if ctx.Err() == nil {
-			l.stop(err)
-		}
-	})
-	l.spawn(func(ctx context.Context) {
-		o.Host.OtherApprovals(ctx, o.Session.ID(), func(sessionID string, request *transcript.Approval) {
-			l.post(func() {
-				c.other = otherApproval{sessionID, request}
-				c.choosePrompt()
-			})
-		})
-	})
+	l.post(c.follow)
 	return l.run(c)
 }

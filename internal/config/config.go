@@ -36,6 +36,7 @@ type Config struct {
 	// Permissions are the rules of both files. Saved has the others.
 	Permissions Permissions
 	Companion   Companion
+	Terminal    Terminal
 	// Profile names the default profile, and is empty when none is set.
 	Profile string
 	// Profiles are the user's own, by name.

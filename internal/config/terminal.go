@@ -1,0 +1,4 @@
+package config
+
+// Terminal holds the settings of the TUI.
+type Terminal struct{}
