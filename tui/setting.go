@@ -126,11 +126,11 @@ func (c *controller) modelPicker() *picker {
 
 func (c *controller) effortPicker() *picker {
 	details := map[string]string{"off": "answers soonest, where the model allows it", "max": "reasons longest, and costs most"}
-	var items []item
+	items := []item{option(config.DefaultEffort, "as the config says, or else the model", cmp.Or(c.setting.Effort, config.DefaultEffort))}
 	for _, effort := range config.Efforts {
 		items = append(items, option(effort, details[effort], c.setting.Effort))
 	}
-	return fixedPicker("Effort", append(items, option(config.DefaultEffort, "as the config says, or else the model", cmp.Or(c.setting.Effort, config.DefaultEffort))))
+	return fixedPicker("Effort", items)
 }
 
 func (c *controller) profilePicker() *picker {
