@@ -90,7 +90,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c.file = c.local.over(c.user.over(c.firstRun))
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.file.Model)
 	c.Effort, c.Profile, c.Profiles = c.file.Effort, c.file.Profile, c.file.Profiles
-	c.Companion = c.file.Companion
+	c.Companion, c.Terminal = c.file.Companion, c.file.Terminal
 	c.MCP = c.servers()
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.local.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.local.Permissions.Deny)

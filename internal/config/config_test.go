@@ -81,6 +81,8 @@ func TestMistakes(t *testing.T) {
 		"permissions = true":                                   ":1: permissions must be a table",
 		"[permissions]\nallow = 'edit'":                        ":2: permissions.allow must be a list of strings",
 		"[permissions]\nallow = [\n'edit',\n3]":                ":4: permissions.allow must be a list of strings",
+		"[terminal]\nnotify = 'loud'":                          `:2: terminal.notify must be "bell", "desktop" or "off"`,
+		"[terminal]\nmouse = 'no'":                             ":2: terminal.mouse must be true or false",
 		"[companion]\nport = '80'":                             ":2: companion.port must be a whole number",
 		"[models.'a/b.c']\nimages = 'no'":                      `:2: models."a/b.c".images must be true or false`,
 		"model\u00a0= 'a/b'":                                   ":1: this line is not valid TOML, and has a no-break space",

@@ -18,6 +18,7 @@ type document struct {
 	Profile              string                   `toml:"profile"`
 	Permissions          Permissions              `toml:"permissions"`
 	Companion            Companion                `toml:"companion"`
+	Terminal             Terminal                 `toml:"terminal"`
 	Providers            map[string]providerTable `toml:"providers"`
 	Models               map[string]modelTable    `toml:"models"`
 	Profiles             map[string]Profile       `toml:"profiles"`
@@ -91,6 +92,7 @@ func (d document) over(base document) document {
 	}
 	base.Companion.Token = cmp.Or(d.Companion.Token, base.Companion.Token)
 	base.Companion.Hosts = slices.Concat(base.Companion.Hosts, d.Companion.Hosts)
+	base.Terminal = d.Terminal.over(base.Terminal)
 	base.Models = union(base.Models, d.Models)
 	base.Profiles = union(base.Profiles, d.Profiles)
 	base.MCP = union(base.MCP, d.MCP)
@@ -116,6 +118,9 @@ func (d document) check() (key []string, problem string) {
 	}
 	if key, problem := d.Companion.check(); problem != "" {
 		return []string{"companion", key}, problem
+	}
+	if key, problem := d.Terminal.check(); problem != "" {
+		return []string{"terminal", key}, problem
 	}
 	if key, problem := checkEach("providers", d.Providers, providerTable.check); problem != "" {
 		return key, problem

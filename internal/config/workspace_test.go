@@ -56,12 +56,13 @@ func same(t *testing.T, got, want any) {
 
 func TestATrustedWorkspaceLiesOverTheUsersFile(t *testing.T) {
 	p := newPlace(t,
-		"model = 'ollama/user'\neffort = 'low'\npermissions.deny = ['shell']\ncompanion = { start = true, port = 7000 }\nmcp.a.command = ['a']",
-		"model = 'ollama/team'\npermissions = { allow = ['shell'], deny = [] }\ncompanion.start = false\nmcp.a.enabled = false", nil)
+		"model = 'ollama/user'\neffort = 'low'\npermissions.deny = ['shell']\ncompanion = { start = true, port = 7000 }\nmcp.a.command = ['a']\nterminal = { mouse = true, notify = 'off' }",
+		"model = 'ollama/team'\npermissions = { allow = ['shell'], deny = [] }\ncompanion.start = false\nmcp.a.enabled = false\nterminal.mouse = false", nil)
 	view := func(c *Config) []any { return []any{c.Model, c.Effort, c.Permissions, c.Companion, len(c.MCP)} }
 	shell := []string{"shell"}
 	same(t, view(p.load()), []any{"ollama/user", "low", Permissions{Deny: shell}, Companion{Start: true, Port: 7000}, 1})
 	same(t, view(p.trusted()), []any{"ollama/team", "low", Permissions{shell, shell}, Companion{Port: 7000}, 0})
+	same(t, p.load().Terminal, Terminal{Mouse: new(false), Notify: NotifyOff})
 	p.env["AGENT_MODEL"] = "ollama/variable"
 	same(t, p.load().Model, "ollama/variable")
 }
