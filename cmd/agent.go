@@ -2,10 +2,7 @@ package cmd
 
 import (
 	"cmp"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"agent/internal/config"
 	"agent/internal/harness"
@@ -24,8 +21,8 @@ func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
 	if effort == config.DefaultEffort {
 		effort = ""
 	}
-	if effort != "" && !slices.Contains(config.Efforts, effort) {
-		return nil, usage(fmt.Errorf("there is no effort %.40q; use one of %s", setting.Effort, strings.Join(config.Efforts, ", ")))
+	if err := config.CheckEffort(effort); err != nil {
+		return nil, usage(err)
 	}
 	profile, err := a.profiles.Find(cmp.Or(setting.Profile, a.config.Profile))
 	if err != nil {
