@@ -14,6 +14,7 @@ import (
 func (a *app) agent() (*harness.Agent, error) { return a.agentFor(a.flags) }
 
 func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
+	a.store.Conceal(a.config.Keys()) // another terminal may have stored one since
 	if known, ok := a.agents.Load(setting); ok {
 		return known.(*harness.Agent), nil
 	}

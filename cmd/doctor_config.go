@@ -6,9 +6,11 @@ import (
 	"net/url"
 	"os"
 	"runtime"
+	"slices"
 
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
+	"agent/internal/project"
 	"agent/internal/transcript"
 )
 
@@ -53,6 +55,25 @@ func (g *globals) describe(a *app) {
 	}
 	for _, server := range c.MCP {
 		g.report("mcp", "%s: %s%s", server.Name, describeServer(server), from(server.Origin))
+	}
+	g.describeProject(project.New(a.workspace, c.Dir()))
+}
+
+func (g *globals) describeProject(p *project.Project) {
+	instructions, unread := p.Instructions()
+	for _, file := range instructions {
+		g.report("reads", "%s", file.Path)
+	}
+	skills, unloaded := p.Skills()
+	for _, skill := range skills {
+		g.report("skill", "%s%s", skill.Name, from(skill.Dir))
+	}
+	prompts, unusable := p.Prompts()
+	for _, prompt := range prompts {
+		g.report("prompt", "/%s", prompt.Name)
+	}
+	for _, problem := range slices.Concat(unread, unloaded, unusable) {
+		g.report("warning", "%v", problem)
 	}
 }
 

@@ -150,7 +150,7 @@ type snapshot struct {
 	changes struct{ reply, draft uint64 }
 }
 
-func (l *live) unsaved(secrets secrets) snapshot {
+func (l *live) unsaved(secrets *secrets) snapshot {
 	unsaved := snapshot{changes: l.changes}
 	if l.reply != nil && l.changes.reply != l.savedChanges.reply {
 		unsaved.reply = new(l.reply.record())

@@ -2,9 +2,11 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"agent/internal/transcript"
 )
@@ -16,34 +18,46 @@ const Concealed = "[key removed]"
 // such as "ollama", which are ordinary words too.
 const shortestSecret = 12
 
-// secrets are the keys that no record may hold, the longest first.
-type secrets []string
+// secrets are the keys that no record may hold. A store shares them with its sessions.
+type secrets struct{ keys atomic.Pointer[[]string] }
 
-// Conceal keeps keys out of the records and drafts of the sessions that are opened from now on.
-func (st *Store) Conceal(keys []string) {
-	st.secrets = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return len(key) < shortestSecret })
-	slices.SortFunc(st.secrets, func(a, b string) int { return len(b) - len(a) })
+// all has the longest first.
+func (s *secrets) all() []string {
+	if s == nil || s.keys.Load() == nil {
+		return nil
+	}
+	return *s.keys.Load()
 }
+
+// Conceal keeps these keys out of the records and drafts from now on.
+func (st *Store) Conceal(keys []string) {
+	keys = slices.DeleteFunc(slices.Concat(keys, st.secrets.all()), func(key string) bool { return len(key) < shortestSecret })
+	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	st.secrets.keys.Store(new(slices.Compact(keys)))
+}
+
+// Keys are those that the session conceals, the longest first.
+func (s *Session) Keys() []string { return s.secrets.all() }
 
 // HoldsKey reports whether data has a key in it, and so must not be stored.
 func (s *Session) HoldsKey(data []byte) bool {
-	return slices.ContainsFunc(s.secrets, func(key string) bool { return bytes.Contains(data, []byte(key)) })
+	return slices.ContainsFunc(s.Keys(), func(key string) bool { return bytes.Contains(data, []byte(key)) })
 }
 
 // Conceal returns text as a record would hold it.
 func (s *Session) Conceal(text string) string { return s.secrets.conceal(text) }
 
-func (keys secrets) conceal(text string) string {
-	for _, key := range keys {
+func (s *secrets) conceal(text string) string {
+	for _, key := range s.all() {
 		text = strings.ReplaceAll(text, key, Concealed)
 	}
 	return text
 }
 
 // encode returns e's JSON without any key, and makes e agree with it.
-func (keys secrets) encode(e *transcript.Event) ([]byte, error) {
+func (s *secrets) encode(e *transcript.Event) ([]byte, error) {
 	data, err := transcript.JSON(e)
-	for _, key := range keys {
+	for _, key := range s.all() {
 		quoted, _ := transcript.JSON(key) // a string always marshals
 		if written := quoted[1 : len(quoted)-1]; err == nil && bytes.Contains(data, written) {
 			data = bytes.ReplaceAll(data, written, []byte(Concealed))

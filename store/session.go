@@ -21,7 +21,7 @@ const allocSize = 256 << 10
 // Its methods may be called from any goroutine.
 type Session struct {
 	db      *database
-	secrets secrets
+	secrets *secrets
 
 	// writing orders commits, and is taken before mu.
 	writing sync.Mutex
@@ -90,7 +90,7 @@ func (st *Store) Open(id string) (*Session, error) {
 	}
 	s, err := open(path)
 	if err == nil {
-		s.secrets = st.secrets
+		s.secrets = &st.secrets
 	}
 	return s, err
 }

@@ -81,6 +81,13 @@ func TestKeysAreKnownWhereverTheyComeFrom(t *testing.T) {
 	same(t, got, []string{"HOME=/home/someone", "SHLVL=1"})
 }
 
+func TestAServersOrdinarySettingsAreNoKeys(t *testing.T) {
+	c := mustLoad(t, `[mcp.db]
+command = ["db"]
+env = { AUTH_TYPE = "service_account", KEYCLOAK_URL = "http://localhost:8080", POSTGRES_PASSWORD = "postgres" }`, nil)
+	same(t, len(c.Keys()), 0)
+}
+
 func TestTheFirstRunsChoiceYieldsToEverythingElse(t *testing.T) {
 	p := newPlace(t, "", "", nil)
 	must(t, p.load().Remember(Choice{Provider: "compat", ID: `a"b`, URL: "http://first.test/v1", Key: "first"}))

@@ -142,9 +142,10 @@ func substitute(text string, value func(variable string) string) string {
 
 // secrets goes by names, since a server is given ${HOME} just as it is given a token.
 func (m mcpTable) secrets(env func(string) string) []string {
+	const shortestToken = 12 // a password such as "postgres" is a user's name too
 	var found []string
 	note := func(name, value string) {
-		if matches(`(?i)key|token|secret|passw|auth|credential|cookie|(^|_)pat$`, name) && !filepath.IsAbs(value) {
+		if matches(`(?i)(key|token|secret|passw(or)?d|authorization|credentials?|cookie|(^|[_-])(pat|auth))$`, name) && !filepath.IsAbs(value) && len(value) >= shortestToken {
 			found = append(found, value[strings.LastIndex(value, " ")+1:]) // without a scheme such as Bearer
 		}
 	}

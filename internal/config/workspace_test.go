@@ -138,8 +138,10 @@ func TestSavedRulesBelongToOneWorkspace(t *testing.T) {
 	for _, rule := range []string{"shell(go test *)", "fetch", "fetch"} {
 		must(t, c.Allow(rule))
 	}
-	same(t, p.load().Permissions.Allow, []string{"edit", "fetch", "shell(go test *)"})
-	same(t, (&place{t, p.env, t.TempDir()}).load().Permissions.Allow, []string{"edit"})
+	saved, err := p.load().Saved()
+	same(t, []any{saved, err}, []any{[]string{"fetch", "shell(go test *)"}, nil})
+	saved, err = (&place{t, p.env, t.TempDir()}).load().Saved()
+	same(t, []any{len(saved), err}, []any{0, nil})
 	must(t, c.Forget("fetch"))
 	wantLine(t, c.Forget("edit"), "not a rule that was saved")
 	rules, err := c.Rules()

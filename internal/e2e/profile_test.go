@@ -56,9 +56,9 @@ func TestABadProfileOrEffortIsAUsageError(t *testing.T) {
 	}
 	says("the profiles are build, guest, reviewer", "send", "--profile", "reveiwer")
 	says("use one of off, low", "send", "--effort", "huge")
+	equal(t, "sessions", len(w.Sessions()), 0)
 	w.Configure("[profiles.p]\ntools = [\"bash\"]\n")
 	says(`profiles.p.tools: there is no tool "bash"`, "send")
-	equal(t, "sessions", len(w.Sessions()), 0)
 }
 
 func TestTheReadOnlyCallsOfAReplyRunTogetherAndTheOthersInOrder(t *testing.T) {

@@ -36,8 +36,8 @@ func vet(call transcript.Call, cut bool) transcript.Call {
 const maxParallel = 8
 
 // callAll answers a reply's calls in order, but for neighbours that can run side by side.
-func (r *run) callAll(ctx context.Context, reply transcript.Event) error {
-	calls := reply.Body.(transcript.Assistant).Calls
+// They run as the model wrote them, though the record may have a key removed.
+func (r *run) callAll(ctx context.Context, reply uint64, calls []transcript.Call) error {
 	parallel := func(position int) bool {
 		t, _ := r.tool(calls[position].Name)
 		return t.Parallel
@@ -46,7 +46,7 @@ func (r *run) callAll(ctx context.Context, reply transcript.Event) error {
 		for end < len(calls) && parallel(first) && parallel(end) {
 			end++
 		}
-		if err := r.callTogether(ctx, calls[first:end], transcript.Anchor{Seq: reply.Seq, Position: first}); err != nil {
+		if err := r.callTogether(ctx, calls[first:end], transcript.Anchor{Seq: reply, Position: first}); err != nil {
 			return err
 		}
 	}

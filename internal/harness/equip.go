@@ -59,7 +59,7 @@ func (r *run) equip() error {
 
 func (r *run) toolEnv() tool.Env {
 	return tool.Env{
-		Workspace: r.Workspace, Policy: r.team.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs,
+		Workspace: r.Workspace, Policy: r.team.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs, Keys: r.Session.Keys(),
 		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
 	}
 }

@@ -149,11 +149,15 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 			return text, err
 		}
 		text = reply.Text
-		recorded, err := r.record(reply)
+		calls := slices.Clone(reply.Calls)
+		for i := range calls {
+			calls[i] = vet(calls[i], reply.Truncated && i == len(calls)-1)
+		}
+		recorded, err := r.record(reply, calls)
 		if err != nil || len(reply.Calls) == 0 {
 			return text, err
 		}
-		if err := r.callAll(ctx, recorded); err != nil {
+		if err := r.callAll(ctx, recorded.Seq, calls); err != nil {
 			return text, err
 		}
 	}
@@ -165,11 +169,7 @@ func (r *run) append(body transcript.Body, blobs ...store.Blob) (transcript.Even
 }
 
 // record commits a reply, with its calls, before any of them runs.
-func (r *run) record(reply model.Reply) (transcript.Event, error) {
-	calls := slices.Clone(reply.Calls)
-	for i := range calls {
-		calls[i] = vet(calls[i], reply.Truncated && i == len(calls)-1)
-	}
+func (r *run) record(reply model.Reply, calls []transcript.Call) (transcript.Event, error) {
 	record := transcript.Assistant{Model: r.Name, Text: reply.Text, Reasoning: reply.Reasoning, Calls: calls, Usage: r.priced(reply.Usage)}
 	record.Context = transcript.Context{Tokens: reply.Usage.InputTokens + reply.Usage.OutputTokens, Window: r.ContextWindow}
 	if reply.Usage.InputTokens == 0 {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -104,6 +106,19 @@ func TestAFoldersInstructionsComeOnceWithTheFirstResultFromIt(t *testing.T) {
 	r.must(r.session.Compact(r.ctx))
 	r.run("three")
 	r.equal(times(), 1)
+}
+
+func TestAKeyThatComesLaterOrInLongOutputIsConcealedToo(t *testing.T) {
+	const key = "sk-no-key-required"
+	r := start(t, modeltest.Calls("write", args{"path": "k", "content": key}).
+		Calls("shell", args{"command": "seq 30000; head -c 9 k; sleep 0.05; tail -c +10 k; cat k; seq 30000"}).Says("ok"), yes)
+	r.options.Store.Conceal([]string{key})
+	r.run("go")
+	r.holds("k", key) // a call runs as the model wrote it
+	r.lacks(string(r.lastRequest().Body), key)
+	saved, err := os.ReadFile(regexp.MustCompile(`/\S+\.txt`).FindString(r.lastRequest().Last().Text))
+	r.must(err)
+	r.contains(string(saved), "\n30000\n"+strings.Repeat("*", 2*len(key))+"1\n2\n")
 }
 
 func TestAKeyNeverReachesTheJournalOrTheModel(t *testing.T) {

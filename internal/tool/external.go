@@ -2,13 +2,6 @@ package tool
 
 import "os/exec"
 
-// Bound makes any text fit for a Result. What does not fit is saved in OutputDir.
-func (env Env) Bound(text string) string {
-	out := &output{dir: env.OutputDir}
-	_, _ = out.Write([]byte(text)) // It never fails.
-	return out.finish()
-}
-
 // Clip keeps about limit bytes from the two ends of text.
 func Clip(text string, limit int) string { return clipMiddle(text, limit) }
 

@@ -136,7 +136,7 @@ func (env Env) readResponse(ctx context.Context, u *url.URL, response *http.Resp
 	if failure != nil {
 		return Result{Text: clipMiddle(text, maxFailureBytes)}, failure
 	}
-	return Result{Text: cmp.Or(env.bounded(text), "(no text; the page may need a browser)")}, ctx.Err()
+	return Result{Text: cmp.Or(env.Bound(text), "(no text; the page may need a browser)")}, ctx.Err()
 }
 
 func readBody(response *http.Response) ([]byte, error) {

@@ -82,7 +82,7 @@ func (env Env) startJob(ctx context.Context, session string, timeout time.Durati
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	j, err := env.Jobs.start(session, command, env.OutputDir, func(ctx context.Context, out io.Writer) (string, error) {
+	j, err := env.Jobs.start(session, command, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
 		return env.runFor(ctx, timeout, command, out)
 	})
 	if err != nil {

@@ -90,7 +90,7 @@ func (js *Jobs) find(session, id string) (*job, error) {
 	return nil, fmt.Errorf("this session has no job %.40q; a job ends with the agent process that started it, so after a restart run its command again", id)
 }
 
-func (js *Jobs) start(session, command, outputDir string, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
+func (js *Jobs) start(session, command string, out *output, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	if err := js.makeRoom(session); err != nil {
@@ -101,7 +101,7 @@ func (js *Jobs) start(session, command, outputDir string, run func(context.Conte
 		// A counter would give an ID from before a restart to another command.
 		id:      "j" + strings.ToLower(rand.Text()[:5]),
 		session: session, command: command, started: time.Now(),
-		cancel: cancel, done: make(chan struct{}), unread: &output{dir: outputDir},
+		cancel: cancel, done: make(chan struct{}), unread: out,
 	}
 	js.all = append(js.all, j)
 	go func() {
@@ -160,7 +160,7 @@ func (j *job) take() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	out := j.unread
-	j.unread = &output{dir: out.dir, spent: out.spent + out.saved}
+	j.unread = &output{dir: out.dir, keys: out.keys, spent: out.spent + out.saved}
 	return out.finish()
 }
 

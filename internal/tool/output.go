@@ -25,14 +25,17 @@ var errSavedEnough = errors.New("the command has used up its room on disk")
 // output takes any amount of a command's output in bounded memory. It keeps the
 // two ends and, once they are not all of it, saves it to a file in dir.
 type output struct {
-	dir string
+	dir  string
+	keys []string
 	// spent is how much of maxSavedBytes went to earlier output of the same command.
 	spent      int64
 	head, tail []byte
 	total      int64
 
-	file    *os.File
-	saved   int64
+	file  *os.File
+	saved int64
+	// last is the end of the file, in which a key may have begun.
+	last    []byte
 	saveErr error
 }
 
@@ -62,11 +65,27 @@ func (o *output) save(p []byte) {
 		o.save(o.tail)
 	}
 	if room := maxSavedBytes - o.spent - o.saved; room > 0 && o.saveErr == nil {
-		var n int
-		n, o.saveErr = o.file.Write(p[:min(int64(len(p)), room)])
-		o.saved += int64(n)
+		p = p[:min(int64(len(p)), room)]
+		o.saveErr = o.writeBlotted(p)
+		o.saved += int64(len(p))
 	}
 }
+
+// writeBlotted appends p to the file with stars for each key, even one that came in two writes.
+func (o *output) writeBlotted(p []byte) error {
+	at := o.saved - int64(len(o.last))
+	if len(o.keys) > 0 {
+		p = append(o.last, p...)
+		for _, key := range o.keys {
+			p = bytes.ReplaceAll(p, []byte(key), bytes.Repeat([]byte("*"), len(key)))
+		}
+		o.last = bytes.Clone(p[max(len(p)-len(o.keys[0]), 0):])
+	}
+	_, err := o.file.WriteAt(p, at)
+	return err
+}
+
+func (env Env) newOutput() *output { return &output{dir: env.OutputDir, keys: env.Keys} }
 
 // finish closes the file and returns the text for the model.
 func (o *output) finish() string {
@@ -93,9 +112,9 @@ func (o *output) finish() string {
 	return onlyText(fmt.Appendf(nil, "%s\n[%s of output is cut here. %s]\n%s", head, cut, o.whereSaved(), tail))
 }
 
-// bounded returns text as a result, cut and saved as a command's output is.
-func (env Env) bounded(text string) string {
-	out := &output{dir: env.OutputDir}
+// Bound returns text as a result, cut and saved as a command's output is.
+func (env Env) Bound(text string) string {
+	out := env.newOutput()
 	_, _ = out.Write([]byte(text))
 	return out.finish()
 }

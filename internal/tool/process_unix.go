@@ -50,11 +50,18 @@ func signalSession(leader int, signal unix.Signal) (found bool) {
 	return found
 }
 
-// watch kills a process group if this process dies first, however it dies: a
+// avenge is signalSession for a shell, given the leader. A process's session is
+// the fourth field after its name in /proc.
+const avenge = `read _; leader=$1; kill -s KILL -- -$leader
+for stat in /proc/[0-9]*/stat; do
+	read -r line <$stat && set -- ${line##*) } && [ "$4" = $leader ] && kill -s KILL ${line%% *}
+done`
+
+// watch kills a session if this process dies first, however it dies: a
 // small shell waits for the end of a pipe that only this process holds open.
 // A command can run without that care, so a failure is not reported.
-func watch(group int) (dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", "read _; kill -s KILL -- -"+strconv.Itoa(group))
+func watch(leader int) (dismiss func()) {
+	watcher := exec.Command("/bin/sh", "-c", avenge, "sh", strconv.Itoa(leader))
 	watcher.Dir, watcher.Env = "/", []string{}
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {

@@ -57,7 +57,7 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 		Needs:   []policy.Access{{Tool: "shell", Subject: args.Command}},
 		Preview: transcript.Preview{Title: "Run a command", Command: args.Command},
 		Run: func(ctx context.Context) (Result, error) {
-			out := &output{dir: env.OutputDir}
+			out := env.newOutput()
 			live, stop := report(call.Progress)
 			defer stop()
 			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, io.MultiWriter(out, live))

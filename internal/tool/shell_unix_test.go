@@ -112,7 +112,11 @@ func TestCommandsDieWithTheAgent(t *testing.T) {
 	if dir := os.Getenv("TOOL_TEST_WORKSPACE"); dir != "" {
 		env := Env{Workspace: dir, Environ: os.Environ()}
 		// Output is read only once the command is watched, and this is more than a pipe holds.
-		_, err := env.runCommand(t.Context(), "head -c 2000000 /dev/zero; exec 3>alive; sleep 300 & echo >&3; wait", io.Discard)
+		script := "head -c 2000000 /dev/zero; exec 3>alive; sleep 300 & "
+		if runtime.GOOS == "linux" {
+			script += "set -m; sleep 300 & " // in a process group of its own
+		}
+		_, err := env.runCommand(t.Context(), script+"echo >&3; wait", io.Discard)
 		t.Fatal("the command ended before this process was killed:", err)
 	}
 	b := newBench(t, nil)

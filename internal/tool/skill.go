@@ -55,7 +55,7 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 		Needs:   []policy.Access{{Tool: "skill", Subject: skill.Name}},
 		Preview: transcript.Preview{Title: "Load the skill " + skill.Name},
 		Run: func(ctx context.Context) (Result, error) {
-			return Result{Text: env.bounded(addNote(skill.Body, env.describeFolder(ctx, dir)))}, ctx.Err()
+			return Result{Text: env.Bound(addNote(skill.Body, env.describeFolder(ctx, dir)))}, ctx.Err()
 		},
 	}
 	if env.Policy.Withholds(file.access("read")) {

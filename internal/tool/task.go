@@ -36,9 +36,7 @@ func Task(env Env, profiles policy.Profiles, delegate Delegate) Tool {
 			Preview: transcript.Preview{Title: "Start a subagent", Text: task.Prompt},
 			Run: func(ctx context.Context) (Result, error) {
 				report, err := delegate(ctx, task)
-				out := &output{dir: env.OutputDir}
-				_, _ = out.Write([]byte(report)) // what it cannot save, its text says
-				return Result{Text: out.finish()}, err
+				return Result{Text: env.Bound(report)}, err
 			},
 		}, nil
 	})

@@ -74,6 +74,8 @@ type Env struct {
 	OutputDir string
 	// Environ is the environment of commands, which holds no key.
 	Environ []string
+	// Keys are blotted out of what is saved in OutputDir. The longest is first.
+	Keys []string
 	// Images says whether the model takes images and PDFs.
 	Images bool
 	// Jobs runs commands in the background. Without it none can be.
