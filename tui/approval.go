@@ -49,7 +49,7 @@ func newApprovalPrompt(request *transcript.Approval) *approvalPrompt {
 	p.body = slices.Concat(
 		[]*styled.Block{ifClipped(p.title())},
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
-		styled.Listing{Margin: gutter, Wrapped: wrapped, StyleOf: diffStyle, Exact: true}.Blocks(hunks(request.Diff)),
+		diffListing{margin: gutter, exact: true}.blocks(hunks(request.Diff)),
 		styled.Listing{Margin: gutter, Words: true, Exact: true}.Blocks(request.Text),
 		[]*styled.Block{fileList(request.Files, gutter), ifClipped(p.grants())},
 	)

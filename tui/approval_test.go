@@ -143,7 +143,7 @@ func TestAnEditIsApprovedByItsDiff(t *testing.T) {
 	u.WriteFile("a.txt", "one\ntwo\nthree\n")
 	u.Submit("go")
 	u.Allow("Edit a.txt", " one", "-two", "+2")
-	u.Sees("✓ edit a.txt · +1 -1\n  │ -two\n  │ +2\n")
+	u.Sees("✓ edit a.txt · +1 -1\n  │ 2 -two\n  │ 2 +2\n")
 }
 
 func TestFocusAndScrollReturnAfterAnApproval(t *testing.T) {

@@ -36,7 +36,7 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 		return append(blocks, oneRow(styled.Join(cardMargin).Add(inline(card.Progress), styled.Dim)))
 	case open:
 		blocks = append(blocks, wholeSubject(card.Subject)...)
-		blocks = append(blocks, styled.Listing{Margin: cardMargin, StyleOf: diffStyle}.Blocks(diff)...)
+		blocks = append(blocks, diffListing{margin: cardMargin}.blocks(diff)...)
 		blocks = append(blocks, listing.Blocks(output)...)
 		return append(blocks, mediaBlocks(e)...)
 	case card.Answer != "":

@@ -32,8 +32,8 @@ func TestHowEntriesLook(t *testing.T) {
   │ you mean a.go?`},
 		{card("edit", "a.sql", transcript.CallOK, "", "--- a\n+++ a\n@@ -1,2 +1,2 @@\n same\n--- old\n+-- new\n"), `
 ✓ edit a.sql · +1 -1
-  │ --- old
-  │ +-- new`},
+  │ 2 --- old
+  │ 2 +-- new`},
 		{card("fetch", "https://example.com/a/page", transcript.CallOK, strings.Repeat("x", 2048), ""), `
 ✓ fetch https://exam… · 2.0 KiB`},
 		{card("skill", "release", transcript.CallOK, numbered(9), ""), `

@@ -133,7 +133,7 @@ func (d *Document) block(end int) *styled.Block {
 			rows = append([]styled.Line{nil}, rows...)
 		}
 		return styled.Hang(margin, margin, rows)
-	})
+	}).Of(text)
 }
 
 func isBlank(text string) bool { return strings.TrimLeft(text, " \t\r\n") == "" }

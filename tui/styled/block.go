@@ -6,6 +6,7 @@ type Block struct {
 	layOut func(width int) []Line
 	width  int
 	rows   []Line
+	source string
 }
 
 // NewBlock returns a block that calls layOut when it is first needed at a width.
@@ -20,3 +21,12 @@ func (b *Block) Rows(width int) []Line {
 	}
 	return b.rows
 }
+
+// Of records the text that the block shows, and returns the block.
+func (b *Block) Of(source string) *Block {
+	b.source = source
+	return b
+}
+
+// Source lets a search pass over a block without laying it out.
+func (b *Block) Source() string { return b.source }

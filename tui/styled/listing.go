@@ -38,7 +38,7 @@ func (l Listing) Blocks(text string) []*Block {
 			piece = piece[:lastFeed+1]
 		}
 		first, begun := at == 0, text[lineStart:at]
-		blocks = append(blocks, NewBlock(func(width int) []Line { return l.layOut(piece, first, begun, width) }))
+		blocks = append(blocks, NewBlock(func(width int) []Line { return l.layOut(piece, first, begun, width) }).Of(piece))
 		if at += len(piece); lastFeed >= 0 {
 			lineStart = at
 		}
