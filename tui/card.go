@@ -15,6 +15,7 @@ import (
 const (
 	outputLines = 4
 	diffLines   = 8
+	ownLines    = 50 // of a command that the user ran
 )
 
 var cardMargin = styled.New("  │ ", styled.Dim)
@@ -22,7 +23,10 @@ var cardMargin = styled.New("  │ ", styled.Dim)
 // cardBlocks is a call's heading and, below it, a little or all of what came of it.
 func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	card := e.Card
-	output := strings.TrimRight(card.Output, "\r\n")
+	output := cardOutput(card)
+	if card.ByUser {
+		return ownCommandBlocks(card.State, output, open)
+	}
 	blocks := []*styled.Block{cardHeading(card, summary(e, output))}
 	listing := styled.Listing{Margin: cardMargin, Style: styled.Dim}
 	if card.State == transcript.CallFailed && card.Tool != "shell" {
@@ -35,7 +39,11 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	case card.Task != "" && card.State == transcript.CallRunning:
 		return append(blocks, oneRow(styled.Join(cardMargin).Add(inline(card.Progress), styled.Dim)))
 	case open:
-		blocks = append(blocks, wholeSubject(card.Subject)...)
+		whole := wholeSubject(card.Subject)
+		if whole == nil {
+			blocks[0].Of(card.Subject)
+		}
+		blocks = append(blocks, whole...)
 		blocks = append(blocks, diffListing{margin: cardMargin}.blocks(diff)...)
 		blocks = append(blocks, listing.Blocks(output)...)
 		return append(blocks, mediaBlocks(e)...)
@@ -163,7 +171,7 @@ func lastLines(output string) *styled.Block {
 		var rows []styled.Line
 		hidden := strings.Count(output, "\n") + 1 - outputLines
 		if hidden > 1 {
-			rows = append(rows, styled.New("… "+count(hidden, "line", "lines")+" above", styled.Dim.Italic(true)))
+			rows = append(rows, linesAbove(hidden))
 		} else {
 			hidden = 0 // one line takes no more room than a note about it
 		}

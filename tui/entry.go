@@ -139,7 +139,14 @@ func fileList(files []transcript.File, margin styled.Line) *styled.Block {
 			rows = append(rows, row.Wrap(width-margin.Width())...)
 		}
 		return styled.Hang(margin, margin, rows)
-	})
+	}).Of(fileNames(files))
+}
+
+func fileNames(files []transcript.File) (names string) {
+	for _, file := range files {
+		names += file.Name + "\n"
+	}
+	return names
 }
 
 func heading(text string) *styled.Block {

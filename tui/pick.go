@@ -1,13 +1,14 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"agent/internal/transcript"
 )
 
-// pickable says whether Enter does something on an entry.
-func pickable(e *transcript.Entry) bool {
+// opens says whether Enter or a click does something on an entry.
+func opens(e *transcript.Entry) bool {
 	return e.Kind == transcript.ToolEntry || inBrowser(e) || strings.TrimSpace(e.Reasoning) != ""
 }
 
@@ -18,57 +19,79 @@ func (v *transcriptView) pickedEntry() *transcript.Entry {
 	return nil
 }
 
-// pickNearest picks the last card that is not below the view, or else the first.
-func (v *transcriptView) pickNearest() {
-	last := len(v.fold.Entries) - 1
-	if rows := v.visible(); len(rows) > 0 {
-		last = min(last, rows[len(rows)-1].item)
+// inView returns the entries that have a row in view, the lowest first.
+func (v *transcriptView) inView() (entries []*transcript.Entry) {
+	for _, row := range slices.Backward(v.visible()) {
+		if row.block > 0 && row.item < len(v.fold.Entries) {
+			entries = append(entries, v.fold.Entries[row.item])
+		}
 	}
-	if !v.pickFrom(last, -1) {
-		v.pickFrom(last+1, 1)
+	return slices.Compact(entries)
+}
+
+// pickNearest picks the lowest card in view or else the lowest entry, and does not scroll.
+func (v *transcriptView) pickNearest() {
+	entries := v.inView()
+	if v.picked = ""; len(entries) > 0 {
+		card := slices.IndexFunc(entries, func(e *transcript.Entry) bool { return e.Kind == transcript.ToolEntry || inBrowser(e) })
+		v.picked = entries[max(card, 0)].ID
 	}
 }
 
-// pickNext moves to the next card in a direction. Past the last, it scrolls.
-func (v *transcriptView) pickNext(direction int) {
-	if item, found := v.find(v.picked); !found {
-		v.pickNearest()
-	} else if v.pickFrom(item+direction, direction) {
-		return
+// pickNext moves to the next entry in a direction that is wanted. Past the last, it scrolls.
+func (v *transcriptView) pickNext(direction int, wanted func(*transcript.Entry) bool) {
+	item, _ := v.find(v.picked)
+	if !slices.Contains(v.inView(), v.pickedEntry()) {
+		if v.pickNearest(); v.picked != "" {
+			return
+		}
+		item = len(v.fold.Entries)
+	}
+	for item += direction; item >= 0 && item < len(v.fold.Entries); item += direction {
+		if entry := v.fold.Entries[item]; wanted(entry) {
+			v.picked = entry.ID
+			v.reveal(v.firstRow(item))
+			return
+		}
 	}
 	v.scroll(direction)
 }
 
-func (v *transcriptView) pickFrom(item, direction int) bool {
-	for entries := v.fold.Entries; item >= 0 && item < len(entries); item += direction {
-		if pickable(entries[item]) {
-			v.picked = entries[item].ID
-			v.reveal(item)
-			return true
-		}
-	}
-	return false
+// firstRow is where an item starts, below its gap.
+func (v *transcriptView) firstRow(item int) place {
+	_, at := v.pager().read(place{item: item, block: 1}, 0)
+	return at
 }
 
-// reveal scrolls to the first row of an item, unless that is in view.
-func (v *transcriptView) reveal(item int) {
-	first := place{item: item, block: 1}
-	for _, row := range v.visible() {
-		if row.place == first {
-			return
-		}
+// reveal scrolls to a row, unless that is in view.
+func (v *transcriptView) reveal(at place) {
+	if !slices.ContainsFunc(v.visible(), func(row placedRow) bool { return row.place == at }) {
+		v.moveTo(v.pager().back(at, v.height()/3))
 	}
-	v.moveTo(v.pager().back(first, v.height()/3))
 }
 
-// togglePicked opens or closes the picked card, whose first row stays in view.
-func (v *transcriptView) togglePicked() {
-	item, found := v.find(v.picked)
-	if !found {
-		return
+// toggle opens or closes a card, whose first row stays in view.
+func (v *transcriptView) toggle(id string) {
+	if item, found := v.find(id); found {
+		v.scroll(0) // holds the top row, which following the end would push away
+		v.setOpen(id, !v.opened[id])
+		v.reveal(v.firstRow(item))
 	}
-	v.scroll(0) // holds the top row, which following the end would push away
-	v.opened[v.picked] = !v.opened[v.picked]
-	delete(v.layouts, v.fold.Entries[item])
-	v.reveal(item)
+}
+
+func (v *transcriptView) setOpen(id string, open bool) {
+	v.opened[id] = open
+	if item, found := v.find(id); found {
+		delete(v.layouts, v.fold.Entries[item])
+	}
+}
+
+// entryAt returns the entry on a row of the screen, or nil.
+func (v *transcriptView) entryAt(y int) (entry *transcript.Entry, firstRow bool) {
+	_, top, _, _ := v.GetRect()
+	rows := v.visible()
+	if y -= top; y < 0 || y >= len(rows) || rows[y].block == 0 || rows[y].item == len(v.fold.Entries) {
+		return nil, false
+	}
+	return v.fold.Entries[rows[y].item], rows[y].place == v.firstRow(rows[y].item)
 }

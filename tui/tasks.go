@@ -104,7 +104,7 @@ func (c *controller) openSubagent(sub *transcript.Subagent) {
 		heading: func() styled.Line {
 			return styled.New("Subagent "+inline(sub.Name), styled.Bold).Add(" · "+stateWord(sub.State), styled.Dim)
 		},
-		keys: func(key *tcell.EventKey) bool { return c.cardKey(v, key) }, keysHint: "↑/↓ to pick · Enter to open",
+		keys: func(key *tcell.EventKey) bool { return c.cardKey(v, key) }, keysHint: "↑/↓ pick · Enter open · y copy",
 	})
 }
 
@@ -112,13 +112,19 @@ func (c *controller) openSubagent(sub *transcript.Subagent) {
 func (w *window) transcripts() []*transcriptView {
 	views := []*transcriptView{w.transcript}
 	for _, s := range w.sheets {
-		if v, ok := s.(*viewer); ok {
-			if view, ok := v.scroller.(*transcriptView); ok {
-				views = append(views, view)
-			}
+		if view := transcriptIn(s); view != nil {
+			views = append(views, view)
 		}
 	}
 	return views
+}
+
+// transcriptIn is nil unless the sheet is a subagent's transcript.
+func transcriptIn(s sheet) (view *transcriptView) {
+	if v, ok := s.(*viewer); ok {
+		view, _ = v.scroller.(*transcriptView)
+	}
+	return view
 }
 
 func (c *controller) stopJob(id string) {

@@ -27,6 +27,8 @@ type transcriptView struct {
 	actor   string // of the subagent whose fold it is
 	layouts map[*transcript.Entry][]*styled.Block
 	opened  map[string]bool // by entry ID
+	steers  map[string]bool // the user's entries that joined a run
+	version int             // counts the changes of the fold's entries
 
 	reply       markdown.Document
 	replyBlocks []*styled.Block
@@ -45,7 +47,7 @@ type transcriptView struct {
 func newTranscriptView(fold *transcript.Fold) *transcriptView {
 	v := &transcriptView{
 		Box: tview.NewBox(), fold: fold,
-		layouts: map[*transcript.Entry][]*styled.Block{}, opened: map[string]bool{},
+		layouts: map[*transcript.Entry][]*styled.Block{}, opened: map[string]bool{}, steers: map[string]bool{},
 	}
 	v.dropReply()
 	return v
@@ -53,10 +55,19 @@ func newTranscriptView(fold *transcript.Fold) *transcriptView {
 
 // applied keeps the view in step with an event that the fold has taken.
 func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
+	if _, streaming := e.Body.(transcript.Delta); !streaming {
+		v.version++
+	}
 	if e.Actor != v.actor {
 		return
 	}
 	switch body := e.Body.(type) {
+	case transcript.Steer:
+		for _, entry := range change.Entries {
+			v.steers[entry.ID] = true
+		}
+	case transcript.Rewind:
+		v.toEnd()
 	case transcript.Delta:
 		if body.Reset {
 			v.dropReply()
@@ -68,6 +79,17 @@ func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
 		}
 	case transcript.Result:
 		v.dropReply()
+	}
+	if change.Rebuilt {
+		v.rebuilt()
+	}
+}
+
+// rebuilt forgets what depends on an entry's neighbours, or on one that is gone.
+func (v *transcriptView) rebuilt() {
+	clear(v.layouts)
+	if v.picked != "" && v.pickedEntry() == nil {
+		v.pickNearest()
 	}
 }
 
@@ -104,10 +126,13 @@ func (v *transcriptView) blocks(item int) []*styled.Block {
 			clear(v.layouts)
 		}
 		gap := blankRow()
-		if item > 0 && entry.Kind == transcript.ToolEntry && entries[item-1].Kind == transcript.ToolEntry {
+		if entry.Card.ByUser || item > 0 && entry.Kind == transcript.ToolEntry && entries[item-1].Kind == transcript.ToolEntry {
 			gap = noRows()
 		}
 		blocks = append([]*styled.Block{gap}, entryBlocks(entry, v.opened[entry.ID])...)
+		if v.steers[entry.ID] {
+			blocks = append(blocks, oneRow(styled.Join(gutter).Add("sent while it worked", styled.Dim)))
+		}
 		v.layouts[entry] = blocks
 	}
 	return blocks
@@ -167,8 +192,11 @@ func (v *transcriptView) Draw(screen tcell.Screen) {
 	x, y, width, _ := v.GetRect()
 	picked, isPicked := v.find(v.picked)
 	for i, row := range v.visible() {
-		if isPicked && row.place == (place{item: picked, block: 1}) {
-			row.Line = styled.Join(row.Line, styled.Spaces(width-row.Width())).In(styled.Plain.Reverse(true))
+		if isPicked && row.item == picked && row.block > 0 {
+			if row.Line = styled.Join(row.Line, styled.Spaces(width-1-row.Width())); row.place == v.firstRow(picked) {
+				row.Line = row.In(styled.Plain.Reverse(true))
+			}
+			row.Line = row.Add("▐", styled.Cyan) // marks all of an entry, whose first row may be out of view
 		}
 		row.Draw(screen, x, y+i, width)
 	}

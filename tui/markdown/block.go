@@ -29,9 +29,14 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 // renderer lays out the nodes of one parsed source.
 type renderer struct{ source []byte }
 
-func render(source string, width int) []styled.Line {
+func parse(source string) (renderer, ast.Node) {
 	r := renderer{[]byte(strings.ReplaceAll(source, "\r\n", "\n"))}
-	return r.children(sharedParser().Parse(text.NewReader(r.source)), width, true)
+	return r, sharedParser().Parse(text.NewReader(r.source))
+}
+
+func render(source string, width int) []styled.Line {
+	r, document := parse(source)
+	return r.children(document, width, true)
 }
 
 func (r renderer) children(parent ast.Node, width int, spaced bool) []styled.Line {

@@ -54,7 +54,11 @@ func (r renderer) inline(line styled.Line, node ast.Node, style tcell.Style) sty
 	case *ast.AutoLink:
 		return line.Add(string(n.Label(r.source)), tinted(style, styled.Blue).Underline(true))
 	case *ast.RawHTML:
-		return line.Add(string(n.Segments.Value(r.source)), style)
+		html := string(n.Segments.Value(r.source))
+		if strings.Trim(html, "</ >") == "br" { // the only way to end a line in a table's cell
+			html = "\n"
+		}
+		return line.Add(html, style)
 	default:
 		return r.inlines(line, n, style)
 	}

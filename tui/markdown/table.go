@@ -18,7 +18,9 @@ func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 		record := make([]styled.Line, len(widths))
 		for i, cell := 0, row.FirstChild(); cell != nil && i < len(widths); i, cell = i+1, cell.NextSibling() {
 			record[i] = r.inlines(nil, cell, style)
-			widths[i] = max(widths[i], record[i].Width())
+			for _, line := range record[i].Lines() {
+				widths[i] = max(widths[i], line.Width())
+			}
 		}
 		records, style = append(records, record), styled.Plain
 	}
@@ -30,9 +32,18 @@ func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 	for i, w := range widths {
 		rules[i] = styled.Rule(w)
 	}
-	var rows []styled.Line
+	var laidOut [][]styled.Line
 	for _, record := range slices.Insert(records, 1, rules) {
-		rows = append(rows, tableRows(record, widths, table.Alignments)...)
+		laidOut = append(laidOut, tableRows(record, widths, table.Alignments))
+	}
+	// Once a record takes several rows, only a gap tells where the next begins.
+	spaced := slices.ContainsFunc(laidOut[2:], func(rows []styled.Line) bool { return len(rows) > 1 })
+	var rows []styled.Line
+	for i, record := range laidOut {
+		if spaced && i > 2 {
+			rows = append(rows, nil)
+		}
+		rows = append(rows, record...)
 	}
 	return rows
 }
@@ -91,7 +102,8 @@ func stacked(records [][]styled.Line, width int) []styled.Line {
 		}
 		for i, cell := range record {
 			if len(cell) > 0 {
-				rows = append(rows, styled.Join(headings[i], styled.New(": ", styled.Dim), cell).Wrap(width)...)
+				field := styled.Join(headings[i], styled.New(": ", styled.Dim), cell)
+				rows = append(rows, styled.Hang(nil, styled.Spaces(columnGap), field.Wrap(width-columnGap))...)
 			}
 		}
 	}

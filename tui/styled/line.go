@@ -50,6 +50,17 @@ func Rule(n int) Line { return New(strings.Repeat("─", max(n, 0)), Dim) }
 // In returns the same text in one style.
 func (l Line) In(style tcell.Style) Line { return Line{{l.String(), style}} }
 
+// Restyle returns the line with the bytes from one offset to another in a style.
+func (l Line) Restyle(from, to int, style tcell.Style) Line {
+	var out Line
+	for _, s := range l {
+		start, end := min(max(from, 0), len(s.text)), min(max(to, 0), len(s.text))
+		out = append(out, span{s.text[:start], s.style}, span{s.text[start:end], style}, span{s.text[end:], s.style})
+		from, to = from-len(s.text), to-len(s.text)
+	}
+	return slices.DeleteFunc(out, func(s span) bool { return s.text == "" })
+}
+
 // String is the text without its styles.
 func (l Line) String() string {
 	var text strings.Builder

@@ -1,5 +1,7 @@
 package styled
 
+import "math"
+
 // TabWidth is the distance between tab stops.
 const TabWidth = 4
 
@@ -16,6 +18,9 @@ func (l Line) Wrap(width int) []Line { return l.rows(width, true) }
 
 // Break is Wrap for text whose every space counts: it fills each row to its end.
 func (l Line) Break(width int) []Line { return l.rows(width, false) }
+
+// Lines breaks at line feeds alone.
+func (l Line) Lines() []Line { return l.Break(math.MaxInt) }
 
 // Clip returns the first row, which ends in an ellipsis if there is more.
 func (l Line) Clip(width int) Line {

@@ -1,0 +1,84 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/transcript"
+	"agent/tui/styled"
+)
+
+func TestSearchGoesThroughRepliesAndClosedCards(t *testing.T) {
+	u := startTUI(t, calls("read", args{"path": "a.txt"}), says("A NEEDLE first.\n\n"+numbered(80)+"\nA needle last.\n\n"+numbered(30)))
+	u.WriteFile("a.txt", numbered(60)+"the Needle in a card\n")
+	u.Submit("go")
+	u.Sees("line 30", idleHint)
+	u.Type("draft")
+	u.Press(tcell.KeyCtrlS)
+	u.Type("needle")
+	u.Sees("/ needle", "3 of 3", "A needle last.")
+	u.Press(tcell.KeyEnter)
+	u.Sees("2 of 3", "A NEEDLE first.")
+	u.Press(tcell.KeyUp)
+	u.Sees("1 of 3", "the Needle in a card")
+	u.Press(tcell.KeyDown)
+	u.Sees("2 of 3")
+	u.SeesNo("in a card")
+	u.Type("x")
+	u.Sees("No matches", "line 30")
+	u.Press(tcell.KeyBackspace2, tcell.KeyDown)
+	u.Sees("1 of 3")
+	u.Press(tcell.KeyEsc)
+	u.Sees("the Needle in a card", "› draft")
+	u.HasDraft("draft")
+}
+
+func TestSearchKeepsItsKeysFromAnApproval(t *testing.T) {
+	gate := make(chan struct{})
+	u := startTUI(t, after(gate, runs("echo hay")), says("Ran."))
+	u.Submit("find hay")
+	u.Sees("Working")
+	u.Submit("/search HAY")
+	u.Sees("1 of 1")
+	close(gate)
+	u.Sees("Tab to answer", "1 of 2")
+	u.Press(tcell.KeyRight, tcell.KeyEnter)
+	u.Sees("2 of 2")
+	u.Decided()
+	u.Press(tcell.KeyEsc)
+	u.Allow("$ echo hay")
+	u.Sees("Ran.", idleHint)
+	u.Press(tcell.KeyF6)
+	u.Type("/ran")
+	u.Sees("/ ran", "1 of 1")
+}
+
+func TestAMatchIsHighlightedAcrossRows(t *testing.T) {
+	var m matches
+	m.in(newTranscriptView(&transcript.Fold{}), "É two")
+	rows := []placedRow{{styled.New("┃ café", styled.Plain), place{}}, {styled.New("┃ TWO more", styled.Plain), place{row: 1}}}
+	lit := styled.Yellow.Reverse(true)
+	want := []styled.Line{
+		styled.New("┃ caf", styled.Plain).Add("é", lit),
+		styled.New("┃ ", styled.Plain).Add("TWO", lit).Add(" more", styled.Plain),
+	}
+	if got := m.highlight(rows, mark{}); !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %#v", got)
+	}
+}
+
+// BenchmarkSearch is a key of the query, and its frame.
+func BenchmarkSearch(b *testing.B) {
+	var s *searchSheet
+	forSizes(b, func(stage *stage, i int) {
+		if i == 0 {
+			s = &searchSheet{view: stage.transcript}
+			stage.sheets = []sheet{s}
+		}
+		s.query.set("")
+		s.paste(strings.Fields("para paragraph")[i%2])
+	})
+}
