@@ -78,6 +78,20 @@ func TestARewindShowsTheNewEndAndPicksWhatIsLeft(t *testing.T) {
 	u.Copied("1 line", "Rewound the conversation")
 }
 
+func TestACompactionLeavesTheSummaryWhereTheViewWas(t *testing.T) {
+	u := startTUI(t, says(numbered(80)), says("We counted."))
+	u.Submit("count")
+	u.Sees("line 80", idleHint)
+	u.Press(tcell.KeyPgUp, tcell.KeyCtrlS)
+	u.Type("count")
+	u.Sees("› count", "1 of 1")
+	u.must(u.session.Compact(t.Context()))
+	u.Sees("Summary of earlier context", "We counted.", "1 match")
+	u.SeesNo("line ")
+	u.Press(tcell.KeyEnter)
+	u.Sees("1 of 1")
+}
+
 func TestADiffOfManyFilesHasNamesAndLineNumbers(t *testing.T) {
 	const diff = "--- a.sql\n+++ a.sql\n@@ -8,2 +8,2 @@\n same\n--- old\n+++ new, and too long for a row\n@@ -99 +99,2 @@\n \n+x\n" +
 		"\\ No newline\n--- /dev/null\n+++ b\n@@ -0,0 +1 @@\n+\tb\n"

@@ -13,21 +13,18 @@ import (
 
 // pointer is what the mouse has done lately.
 type pointer struct {
-	switched         bool // from how the settings have it
 	pressed, clicked image.Point
 	clickedAt        time.Time
 }
 
 func (c *controller) mouseReleased() bool {
 	setting := c.options.Settings.Mouse
-	return (setting != nil && !*setting) != c.pointer.switched
+	return setting != nil && !*setting
 }
 
 func (c *controller) switchMouse() {
-	// A link has released it already, so the user means to take it back.
-	if !c.notices.selecting || c.mouseReleased() {
-		c.pointer.switched = !c.pointer.switched
-	}
+	// Where a link has released it, the user means to take it back.
+	c.options.Settings.Mouse = new(!c.wantsMouse())
 	if c.notices.selecting = false; c.mouseReleased() {
 		c.notices.say(styled.Dim, "The mouse now selects text, and PgUp and PgDn scroll. F2 takes it back.")
 	} else {

@@ -65,6 +65,10 @@ func (s *searchSheet) key(key *tcell.EventKey) {
 		s.step(-1)
 	case tcell.KeyDown, tcell.KeyCtrlN:
 		s.step(1)
+	case tcell.KeyHome:
+		s.view.toStart()
+	case tcell.KeyEnd:
+		s.view.toEnd()
 	case tcell.KeyBackspace, tcell.KeyBackspace2:
 		s.erase(s.query.glyphLeft())
 	case tcell.KeyCtrlW:

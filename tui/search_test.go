@@ -56,6 +56,22 @@ func TestSearchKeepsItsKeysFromAnApproval(t *testing.T) {
 	u.Sees("/ ran", "1 of 1")
 }
 
+func TestSearchAndPickingSurviveATinyTerminal(t *testing.T) {
+	u := startTUI(t, says("漢字 👨‍👩‍👧 and 漢字\n\n|a|漢字|\n|-|-|\n|1|2|\n\n```\n漢字漢字漢字\n```"))
+	u.Submit("go")
+	u.Sees("and", idleHint)
+	u.Press(tcell.KeyF6)
+	u.Type("/漢字")
+	for _, size := range [][2]int{{5, 8}, {1, 1}, {2, 4}, {80, 24}} {
+		before := u.Sees().frames
+		u.screen.SetSize(size[0], size[1])
+		u.Post(tcell.NewEventResize(size[0], size[1]))
+		u.Press(tcell.KeyUp)
+		u.Until("a frame of that size", func(p picture) bool { return p.frames > before && len(p.rows) == size[1] })
+	}
+	u.Sees("2 of 6")
+}
+
 func TestAMatchIsHighlightedAcrossRows(t *testing.T) {
 	var m matches
 	m.in(newTranscriptView(&transcript.Fold{}), "É two")

@@ -43,6 +43,12 @@ var samples = []struct{ source, want string }{
 	{"|name|ms|\n|-|-:|\n|漢字|5|\n|b|276|", "name   ms\n────  ───\n漢字    5\nb     276"},
 	{"|a|b|\n|-|-|\n|c|a cell that is too long for one row|", "a  b\n─  " + strings.Repeat("─", 27) + "\nc  a cell that is too long for\n   one row"},
 	{"|a|b|c|d|\n|-|-|-|-|\n|12345678|12345678|12345678|1|", "a: 12345678\nb: 12345678\nc: 12345678\nd: 1"},
+	{"|a|b|\n|-|-|\n|c|d<br>e|\n|f|g|", "a  b\n─  ─\nc  d\n   e\n\nf  g"},
+	{
+		"|a|b|c|\n|-|-|-|\n|long_name.go|some more words here|1234|",
+		"a             b           c\n────────────  ──────────  ────\nlong_name.go  some more   1234\n              words here",
+	},
+	{"```\n" + strings.Repeat("x", 30) + "\ny\n```", "  " + strings.Repeat("x", 28) + "\n↪ xx\n  y"},
 }
 
 func TestLayout(t *testing.T) {

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"slices"
+	"strings"
 
 	gfm "github.com/yuin/goldmark/extension/ast"
 
@@ -12,7 +13,7 @@ const columnGap = 2
 
 func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 	var records [][]styled.Line
-	widths := make([]int, len(table.Alignments))
+	widths, words := make([]int, len(table.Alignments)), make([]int, len(table.Alignments))
 	style := styled.Bold
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		record := make([]styled.Line, len(widths))
@@ -21,10 +22,13 @@ func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 			for _, line := range record[i].Lines() {
 				widths[i] = max(widths[i], line.Width())
 			}
+			for word := range strings.FieldsSeq(record[i].String()) {
+				words[i] = max(words[i], styled.New(word, styled.Plain).Width())
+			}
 		}
 		records, style = append(records, record), styled.Plain
 	}
-	if !squeeze(widths, width-columnGap*(len(widths)-1)) {
+	if !squeeze(widths, words, width-columnGap*(len(widths)-1)) {
 		return stacked(records, width)
 	}
 
@@ -48,15 +52,24 @@ func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 	return rows
 }
 
-// squeeze narrows the widest columns until all fit in room, if they can stay readable.
-func squeeze(widths []int, room int) bool {
+// squeeze narrows the widest columns until all fit in room, if they can stay
+// readable. It breaks a column's longest word only when no other can give way.
+func squeeze(widths, words []int, room int) bool {
 	total := 0
 	for i := range widths {
 		widths[i] = min(widths[i], max(room, narrowest))
 		total += widths[i]
 	}
 	for ; total > room; total-- {
-		widest := slices.Index(widths, slices.Max(widths))
+		widest := -1
+		for i, width := range widths {
+			if width > max(min(words[i], room/2), narrowest) && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			widest = slices.Index(widths, slices.Max(widths))
+		}
 		if widths[widest] <= narrowest {
 			return false
 		}

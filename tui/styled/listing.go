@@ -19,8 +19,6 @@ type Listing struct {
 	// before the very first and Wrapped before those that continue a line.
 	Margin, First, Wrapped Line
 	Style                  tcell.Style
-	// StyleOf, if set, replaces Style with one for each line, given its start.
-	StyleOf func(line string) tcell.Style
 	// Words breaks lines between words.
 	Words bool
 	// Exact is for text that is being approved: nothing in it stays invisible.
@@ -30,24 +28,21 @@ type Listing struct {
 // Blocks cuts text into blocks, between lines unless one is longer than a block.
 func (l Listing) Blocks(text string) []*Block {
 	var blocks []*Block
-	lineStart := 0
 	for at := 0; at < len(text); {
 		piece := Head(text[at:], blockSize)
 		lastFeed := strings.LastIndexByte(piece, '\n')
 		if lastFeed >= 0 && at+len(piece) < len(text) {
 			piece = piece[:lastFeed+1]
 		}
-		first, begun := at == 0, text[lineStart:at]
+		first, begun := at == 0, at > 0 && text[at-1] != '\n'
 		blocks = append(blocks, NewBlock(func(width int) []Line { return l.layOut(piece, first, begun, width) }).Of(piece))
-		if at += len(piece); lastFeed >= 0 {
-			lineStart = at
-		}
+		at += len(piece)
 	}
 	return blocks
 }
 
-// layOut makes rows of a piece. If that starts within a line, begun is the part before.
-func (l Listing) layOut(piece string, first bool, begun string, width int) []Line {
+// layOut makes rows of a piece. begun says that it starts within a line.
+func (l Listing) layOut(piece string, first, begun bool, width int) []Line {
 	wrapped := l.Wrapped
 	if wrapped == nil {
 		wrapped = l.Margin
@@ -55,20 +50,17 @@ func (l Listing) layOut(piece string, first bool, begun string, width int) []Lin
 	width -= l.Margin.Width()
 	var rows []Line
 	for line := range strings.Lines(piece) {
-		margin, start, style := l.Margin, line, l.Style
-		if begun != "" {
-			margin, start = wrapped, begun
+		margin := l.Margin
+		if begun {
+			margin = wrapped
 		} else if first && l.First != nil {
 			margin = l.First
-		}
-		if l.StyleOf != nil {
-			style = l.StyleOf(start)
 		}
 		if l.Exact {
 			line = Reveal(line)
 		}
-		rows = append(rows, Hang(margin, wrapped, New(line, style).rows(width, l.Words))...)
-		first, begun = false, ""
+		rows = append(rows, Hang(margin, wrapped, New(line, l.Style).rows(width, l.Words))...)
+		first, begun = false, false
 	}
 	return rows
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gdamore/tcell/v2"
 	"pgregory.net/rapid"
 )
 
@@ -64,14 +63,12 @@ func TestWrappingFitsAndLosesOnlySpaces(t *testing.T) {
 }
 
 func TestAListingKeepsALinesStyleAndMarksAcrossBlocks(t *testing.T) {
-	listing := Listing{Margin: Spaces(1), Wrapped: New(">", Plain), StyleOf: func(line string) tcell.Style {
-		return Plain.Bold(line[0] == '+')
-	}}
+	listing := Listing{Margin: Spaces(1), Wrapped: New(">", Plain), Style: Bold}
 	text := "-a\n+" + strings.Repeat("é", 3*blockSize) + "\n-b\n"
 	var rebuilt string
 	for _, block := range listing.Blocks(text) {
 		for _, row := range block.Rows(40) {
-			if bold := row[1].style == Bold; bold != strings.Contains(row.String(), "é") {
+			if row[1].style != Bold {
 				t.Fatalf("%q has the wrong style", row)
 			}
 			rebuilt += strings.NewReplacer(" ", "\n", ">", "").Replace(row.String())
