@@ -84,7 +84,7 @@ func TestACompactionLeavesTheSummaryWhereTheViewWas(t *testing.T) {
 	u.Sees("line 80", idleHint)
 	u.Press(tcell.KeyPgUp, tcell.KeyCtrlS)
 	u.Type("count")
-	u.Sees("› count", "1 of 1")
+	u.Sees("› count", "/ count", "1 of 1")
 	u.must(u.session.Compact(t.Context()))
 	u.Sees("Summary of earlier context", "We counted.", "1 match")
 	u.SeesNo("line ")

@@ -59,7 +59,7 @@ func TestSearchKeepsItsKeysFromAnApproval(t *testing.T) {
 func TestSearchAndPickingSurviveATinyTerminal(t *testing.T) {
 	u := startTUI(t, says("漢字 👨‍👩‍👧 and 漢字\n\n|a|漢字|\n|-|-|\n|1|2|\n\n```\n漢字漢字漢字\n```"))
 	u.Submit("go")
-	u.Sees("and", idleHint)
+	u.Sees("漢字漢字漢字", idleHint)
 	u.Press(tcell.KeyF6)
 	u.Type("/漢字")
 	for _, size := range [][2]int{{5, 8}, {1, 1}, {2, 4}, {80, 24}} {
