@@ -42,13 +42,10 @@ Markdown has its media beside it: those of NAME.md are in NAME-files.`
 }
 
 func (o exportOptions) run(ctx context.Context, a *app, id string, stdout io.Writer) error {
-	if o.format == "" && strings.EqualFold(filepath.Ext(o.output), ".md") {
-		o.format = "md"
+	if err := o.chooseFormat(); err != nil {
+		return err
 	}
-	switch o.format = cmp.Or(o.format, "html"); {
-	case o.format != "html" && o.format != "md":
-		return usage(fmt.Errorf("there is no format %q: use html or md", o.format))
-	case o.format == "md" && o.output == "-":
+	if o.format == "md" && o.output == "-" {
 		return usage(errors.New("markdown needs a folder for its files: give --output a file's name, or use --format html"))
 	}
 	export, err := a.export(ctx, id, o.all)
@@ -58,13 +55,30 @@ func (o exportOptions) run(ctx context.Context, a *app, id string, stdout io.Wri
 	if o.output == "-" {
 		return export.WriteHTML(stdout)
 	}
-	o.output = cmp.Or(o.output, "agent-"+export.ID+"."+o.format)
-	if err := o.write(export); err != nil {
+	o.output = cmp.Or(o.output, o.defaultName(export.ID))
+	switch err := o.write(export); {
+	case errors.Is(err, fs.ErrExist):
+		return usage(fmt.Errorf("%w: choose another name with --output, or add --force", err))
+	case errors.As(err, new(takenError)):
+		return usage(fmt.Errorf("%w with --output", err))
+	case err != nil:
 		return err
 	}
 	_, err = fmt.Fprintln(stdout, o.output)
 	return err
 }
+
+func (o *exportOptions) chooseFormat() error {
+	if o.format == "" && strings.EqualFold(filepath.Ext(o.output), ".md") {
+		o.format = "md"
+	}
+	if o.format = cmp.Or(o.format, "html"); o.format != "html" && o.format != "md" {
+		return usage(fmt.Errorf("there is no format %q: use html or md", o.format))
+	}
+	return nil
+}
+
+func (o exportOptions) defaultName(id string) string { return "agent-" + id + "." + o.format }
 
 // export has what `agent sessions show` has, with a reply so far and the queue.
 func (a *app) export(ctx context.Context, id string, all bool) (render.Export, error) {
@@ -145,6 +159,18 @@ func (o exportOptions) write(export render.Export) error {
 	return os.Rename(document.Name(), o.output)
 }
 
+// takenError says that something is in an export's place. It is fs.ErrExist if force would replace that.
+type takenError struct{ path, isNot string }
+
+func (e takenError) Is(target error) bool { return target == fs.ErrExist && e.isNot == "" }
+
+func (e takenError) Error() string {
+	if e.isNot == "" {
+		return e.path + " exists"
+	}
+	return fmt.Sprintf("%s exists and is not a %s: choose another name", e.path, e.isNot)
+}
+
 // checkPlace lets --force replace a plain file, but never a device, a link or a folder.
 func (o exportOptions) checkPlace() error {
 	check := func(path string, mode fs.FileMode, kind string) error {
@@ -152,9 +178,9 @@ func (o exportOptions) checkPlace() error {
 		case err != nil:
 			return nil
 		case stat.Mode().Type() != mode:
-			return usage(fmt.Errorf("%s exists and is not a %s: choose another name with --output", path, kind))
+			return takenError{path, kind}
 		case !o.force:
-			return usage(fmt.Errorf("%s exists: choose another name with --output, or add --force", path))
+			return takenError{path: path}
 		}
 		return nil
 	}

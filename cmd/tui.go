@@ -11,6 +11,7 @@ import (
 
 	"agent/internal/host"
 	"agent/internal/model/demo"
+	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/tui"
 )
@@ -104,10 +105,14 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 			options.Notes = append(options.Notes, err.Error())
 		}
 	}
-	if err := tui.Run(ctx, options); err != nil {
+	options.Switched = func(shown *host.Session) { session = shown }
+	if err := tui.Run(ctx, options); err != nil || o.demo {
 		return err
 	}
-	if !o.demo && !session.Info().Provisional {
+	for _, unseen := range a.host.Unseen() {
+		o.note("Interrupted “%s”: agent --session %s", transcript.Line(unseen.Title), unseen.ID)
+	}
+	if !session.Info().Provisional {
 		o.note("To continue: agent --session %s", session.ID())
 	}
 	return nil

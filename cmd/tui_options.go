@@ -1,6 +1,12 @@
 package cmd
 
 import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
 	"agent/internal/model/catalogue"
 	"agent/internal/project"
 	"agent/tui"
@@ -10,7 +16,7 @@ import (
 func (a *app) tuiOptions() tui.Options {
 	options := tui.Options{
 		Host: a.host, Companion: a.companion, Jobs: a.jobs, Workspace: a.workspace, Demo: a.demo,
-		Environ: a.environ, Settings: a.config.Terminal,
+		Environ: a.environ, Settings: a.config.Terminal, Rules: a.config, Export: a.exportFromTerminal,
 		Servers: func() tui.Servers { return a.mcp() },
 		Prompts: project.New(a.workspace, a.base.ConfigDir).Prompts,
 	}
@@ -18,6 +24,36 @@ func (a *app) tuiOptions() tui.Options {
 		options.Models = a.usableModels
 	}
 	return options
+}
+
+// exportFromTerminal takes a relative name to be in the workspace, but for the demo's, which is deleted.
+func (a *app) exportFromTerminal(ctx context.Context, request tui.Export) (path string, err error) {
+	o := exportOptions{format: request.Format, output: request.File, force: request.Replace}
+	if err := o.chooseFormat(); err != nil {
+		return "", err
+	}
+	o.output = cmp.Or(o.output, o.defaultName(request.SessionID))
+	folder := a.workspace
+	if rest, atHome := strings.CutPrefix(o.output, "~/"); atHome {
+		o.output = rest
+		folder, err = os.UserHomeDir()
+	} else if a.demo {
+		folder, err = os.Getwd()
+	}
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(o.output) {
+		o.output = filepath.Join(folder, o.output)
+	}
+	if stat, err := os.Stat(o.output); err == nil && stat.IsDir() {
+		o.output = filepath.Join(o.output, o.defaultName(request.SessionID))
+	}
+	export, err := a.export(ctx, request.SessionID, false)
+	if err != nil {
+		return "", err
+	}
+	return o.output, o.write(export)
 }
 
 func (a *app) usableModels() (models []tui.Model) {

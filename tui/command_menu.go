@@ -34,7 +34,7 @@ func (c *controller) offerCommands() {
 	if m.all == nil {
 		for _, command := range c.commands.all() {
 			m.all = append(m.all, item{
-				id: command.name, name: command.name,
+				id: command.name, name: command.name, alias: command.alias(),
 				mark: styled.New("/", styled.Dim), detail: styled.New(inline(command.does), styled.Dim),
 			})
 		}

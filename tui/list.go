@@ -12,7 +12,9 @@ import (
 // item is a row of a list.
 type item struct {
 	// id is what choosing the item gives, and name what is shown and searched.
-	id, name     string
+	id, name string
+	// alias is another name, which is found by its start and not shown.
+	alias        string
 	mark, detail styled.Line
 	current      bool
 	// ticks means that the detail holds a clock.
@@ -26,13 +28,17 @@ func search(items []item, text string) (holding, resembling []item) {
 		return items, nil
 	}
 	var names []string
-	var exact, starting, others []item
+	var exact, starting, aliased, others []item
 	for _, it := range items {
 		switch name := strings.ToLower(it.name); {
 		case name == text:
 			exact = append(exact, it)
 		case strings.HasPrefix(name, text):
 			starting = append(starting, it)
+		case it.alias == text:
+			starting = slices.Insert(starting, 0, it)
+		case strings.HasPrefix(it.alias, text):
+			aliased = append(aliased, it)
 		case strings.Contains(name, text):
 			holding = append(holding, it)
 		default:
@@ -42,7 +48,7 @@ func search(items []item, text string) (holding, resembling []item) {
 	for _, match := range fuzzy.Find(strings.ReplaceAll(text, " ", ""), names) {
 		resembling = append(resembling, others[match.Index])
 	}
-	return slices.Concat(exact, starting, holding), resembling
+	return slices.Concat(exact, starting, aliased, holding), resembling
 }
 
 // list is items of which one is selected.

@@ -51,7 +51,10 @@ func (p *picker) refresh() {
 		}
 	}
 	p.list.items = slices.Concat(items, resembling)
-	p.list.at = max(slices.IndexFunc(p.list.items, func(it item) bool { return it.id == before.id }), 0)
+	if at := slices.IndexFunc(p.list.items, func(it item) bool { return it.id == before.id }); at >= 0 {
+		p.list.at = at
+	}
+	p.list.scroll(0) // where an item has gone, its neighbour is selected
 }
 
 func (p *picker) title() styled.Line { return styled.New(p.name, styled.Bold) }

@@ -26,6 +26,12 @@ func simply(do func()) func(string) error {
 	}
 }
 
+// alias is the name under which other programs have taught a command, or "".
+// A prompt file of that name comes first.
+func (c command) alias() string {
+	return map[string]string{"quit": "exit", "new": "clear", "sessions": "resume", "rewind": "undo"}[c.name]
+}
+
 // registry is the one list of commands, from which the menu and /help are made.
 type registry struct {
 	added []command
@@ -38,6 +44,11 @@ func (r *registry) add(commands ...command) { r.added = append(r.added, commands
 // all has the added commands, and then those found now whose names are free.
 func (r *registry) all() []command {
 	all := slices.Clone(r.added)
+	for i, c := range all {
+		if c.alias() != "" {
+			all[i].does += " (also /" + c.alias() + ")"
+		}
+	}
 	for _, found := range r.find() {
 		if !slices.ContainsFunc(r.added, named(found.name)) {
 			all = append(all, found)
@@ -65,7 +76,11 @@ func (r *registry) parse(text string) (call func() error, err error) {
 	if !slices.ContainsFunc(commands, named(name)) {
 		commands = r.all()
 	}
-	switch at := slices.IndexFunc(commands, named(name)); {
+	at := slices.IndexFunc(commands, named(name))
+	if at < 0 && name != "" {
+		at = slices.IndexFunc(commands, func(c command) bool { return c.alias() == name })
+	}
+	switch {
 	case at < 0 && regexp.MustCompile(`^[A-Za-z][\w-]*$`).MatchString(name):
 		return nil, fmt.Errorf("/%.40s is not a command: see /help, or put a space first to send it", name)
 	case at < 0:

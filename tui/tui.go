@@ -1,4 +1,4 @@
-// Package tui is the terminal's view of one session.
+// Package tui is the terminal's view of one session at a time.
 //
 // All of its state belongs to tview's event loop. Other goroutines post to that
 // loop and never wait for it, and what they post is applied a frame at a time.
@@ -11,7 +11,7 @@
 // command of the registry may open a sheet, a picker or a viewer, over those. The
 // controller turns keys into changes of the window and into calls on the Session. It
 // makes the calls that only commit a record on the event loop, so that they happen
-// in the order of the keys.
+// in the order of the keys. Switching to another session replaces the controller.
 package tui
 
 import (
@@ -23,8 +23,10 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/harness"
+	"agent/internal/host"
 	"agent/internal/project"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 // Session is the conversation on the screen. Its methods are safe to call from
@@ -32,7 +34,12 @@ import (
 type Session interface {
 	sender
 	moded
+	rewinder
+	granter
 	ID() string
+	Info() store.Info
+	// Release lets other processes have the session, once its work has ended.
+	Release() error
 	// Follow sends the backlog after the given sequence number, then
 	// transcript.BacklogDone, then live events, until ctx ends.
 	Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error
@@ -48,8 +55,10 @@ type Session interface {
 	Choose(transcript.Setting) error
 }
 
-// Host has the approvals of the other sessions that this process runs.
+// Host has the workspace's other sessions, and the approvals of those that this process runs.
 type Host interface {
+	shelf
+	Deliveries(ctx context.Context, sessionID string) ([]transcript.Delivery, error)
 	// OtherApprovals gives each the one to ask about now, or nil, until ctx ends.
 	OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval))
 	Decide(ctx context.Context, sessionID string, decision transcript.Decision) error
@@ -79,6 +88,12 @@ type Options struct {
 	Servers func() Servers
 	Models  func() []Model
 	Prompts func() ([]project.Prompt, []error)
+	// Rules and Export may be nil too. Export returns the file's path, and is
+	// fs.ErrExist where it would need Replace.
+	Rules  Rules
+	Export func(context.Context, Export) (string, error)
+	// Switched, if set, is told of each session that takes the place of the one before.
+	Switched func(*host.Session)
 	// Environ is for the user's editor.
 	Environ  []string
 	Settings config.Terminal

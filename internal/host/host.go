@@ -36,6 +36,8 @@ const (
 	Companion Kind = "companion"
 	// Headless runs its own message alone, and takes only reads and deliveries from others.
 	Headless Kind = "headless"
+	// Background is only ever an owner's: a terminal that has left a session at work.
+	Background Kind = "background"
 )
 
 // Options configures a Host.
@@ -83,6 +85,7 @@ type OwnedError struct {
 func (e *OwnedError) Error() string {
 	where := map[Kind]string{
 		Terminal: "open in another terminal", Companion: "running in `agent companion`", Headless: "running in `agent send`",
+		Background: "running in the background of another terminal",
 	}[Kind(e.Owner.Kind)]
 	return fmt.Sprintf("session %s is %s (process %d)", e.ID, where, e.Owner.PID)
 }

@@ -3,7 +3,10 @@ package host
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -47,7 +50,8 @@ func (s *Session) Follow(ctx context.Context, after uint64, each func(transcript
 	return s.host.Follow(ctx, s.ID(), after, each)
 }
 
-// Release gives up the claim that Claim or Create made.
+// Release gives up the claim that Claim or Create made. Work in progress goes on,
+// and keeps the lock until it ends.
 func (s *Session) Release() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +59,34 @@ func (s *Session) Release() error {
 		return nil
 	}
 	s.claims--
+	if owner := s.Info().Owner; s.claims == 0 && s.work != nil && InTerminal(s.Info()) {
+		// Scripts and the page must not take it for the session on the screen.
+		_ = s.journal.SetOwner(&store.Owner{PID: owner.PID, Kind: string(Background), Socket: owner.Socket})
+	}
 	return s.disown()
+}
+
+// Unseen is a session that this process runs and does not show.
+type Unseen struct {
+	ID, Title string
+	// Waiting says that it has an approval or a question open.
+	Waiting bool
+}
+
+// Unseen lists the sessions that are at work with no claim on them, which Close would interrupt.
+func (h *Host) Unseen() (unseen []Unseen) {
+	h.mu.Lock()
+	open := slices.Collect(maps.Values(h.sessions))
+	h.mu.Unlock()
+	for _, s := range open {
+		s.mu.Lock()
+		if s.claims == 0 && s.work != nil {
+			unseen = append(unseen, Unseen{s.ID(), s.Info().Title, s.approval != nil || s.question != nil})
+		}
+		s.mu.Unlock()
+	}
+	slices.SortFunc(unseen, func(a, b Unseen) int { return strings.Compare(a.ID, b.ID) })
+	return unseen
 }
 
 func (s *Session) claim() error {

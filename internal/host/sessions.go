@@ -91,7 +91,7 @@ func (h *Host) Add() (store.Info, error) {
 }
 
 // Update renames a session, or moves it into or out of the trash. Trashing
-// interrupts its run.
+// interrupts its run, and stops the jobs that it has in the process that does it.
 func (h *Host) Update(ctx context.Context, id string, change wire.Change) error {
 	if change.Title != nil {
 		change.Title = new(strings.TrimSpace(transcript.Line(*change.Title)))
@@ -99,7 +99,13 @@ func (h *Host) Update(ctx context.Context, id string, change wire.Change) error 
 			return wire.Errorf(wire.BadRequest, "a title has 1 to %d characters", maxTitle)
 		}
 	}
-	return h.route(ctx, id, func(s *Session) error { return s.update(change) }, func(owner wire.Client) error {
+	return h.route(ctx, id, func(s *Session) error {
+		err := s.update(change)
+		if err == nil && s.Info().Trashed {
+			s.stopJobs()
+		}
+		return err
+	}, func(owner wire.Client) error {
 		return owner.Call(ctx, http.MethodPatch, "/api/sessions/"+id, change, nil)
 	})
 }
@@ -128,6 +134,15 @@ func (s *Session) update(change wire.Change) error {
 		_, err = s.journal.Append(transcript.Notice{Text: "This session was moved to the trash. To go on: agent sessions restore " + s.ID()})
 	}
 	return err
+}
+
+// stopJobs waits for their end. Where no agent can be had, none has started one.
+func (s *Session) stopJobs() {
+	if agent, err := s.Agent(); err == nil && agent.Jobs != nil {
+		for _, job := range agent.Jobs.List(s.ID()) {
+			_ = agent.Jobs.Stop(s.ID(), job.ID) // one that is gone has ended
+		}
+	}
 }
 
 // Purge deletes a session from the disk, damaged or not, unless it has an owner.
@@ -185,9 +200,13 @@ func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
 	for _, e := range queue {
 		err = errors.Join(err, fork.Withdraw(e.Body.(transcript.Queued).ID))
 	}
-	return fork, errors.Join(err, fork.journal.Describe(func(info *store.Info) {
+	err = errors.Join(err, fork.journal.Describe(func(info *store.Info) {
 		info.Title = strings.TrimSpace(info.Title + " (fork)")
 	}))
+	if err != nil {
+		return nil, errors.Join(err, fork.Release())
+	}
+	return fork, nil
 }
 
 // Visible says why a session cannot be shown, if it is missing, damaged or in the trash.
