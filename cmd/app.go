@@ -92,7 +92,7 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	}
 	a.host = host.New(host.Options{
 		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended, SaveRule: a.config.Allow,
-		Socket: func() (string, error) { return a.companion.Socket() },
+		Jobs: a.jobs, Socket: func() (string, error) { return a.companion.Socket() },
 	})
 	a.companion = companion.New(companion.Options{
 		Host: a.host, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,

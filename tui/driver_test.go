@@ -86,7 +86,7 @@ func prepare(t *testing.T, turns ...turn) *user {
 	}
 	u.host = host.New(host.Options{
 		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
-		Agent: u.agentFor,
+		Agent: u.agentFor, Jobs: jobs,
 	})
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())

@@ -18,6 +18,7 @@ import (
 
 	"agent/internal/harness"
 	"agent/internal/media"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -50,6 +51,8 @@ type Options struct {
 	Setting transcript.Setting
 	// SaveRule keeps an allow rule for the workspace.
 	SaveRule func(rule string) error
+	// Jobs, if not nil, holds the background commands of the sessions run here.
+	Jobs *tool.Jobs
 	// Socket starts serving other processes, if need be, and returns the socket's
 	// path. If it is nil, they cannot reach the sessions that this host owns.
 	Socket func() (string, error)

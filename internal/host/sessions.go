@@ -136,11 +136,11 @@ func (s *Session) update(change wire.Change) error {
 	return err
 }
 
-// stopJobs waits for their end. Where no agent can be had, none has started one.
+// stopJobs waits for their end.
 func (s *Session) stopJobs() {
-	if agent, err := s.Agent(); err == nil && agent.Jobs != nil {
-		for _, job := range agent.Jobs.List(s.ID()) {
-			_ = agent.Jobs.Stop(s.ID(), job.ID) // one that is gone has ended
+	if jobs := s.host.options.Jobs; jobs != nil {
+		for _, job := range jobs.List(s.ID()) {
+			_ = jobs.Stop(s.ID(), job.ID) // one that is gone has ended
 		}
 	}
 }
