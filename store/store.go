@@ -155,7 +155,7 @@ func remove(path string) error {
 	}
 	var errs []error
 	uploads := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
-	for _, rest := range append(uploads, sibling(path, sidecarExt), sibling(path, outputExt)) {
+	for _, rest := range append(uploads, sibling(path, sidecarExt), sibling(path, outputExt), sibling(path, historyExt)) {
 		errs = append(errs, os.RemoveAll(rest))
 	}
 	return errors.Join(errs...)

@@ -42,31 +42,20 @@ func (c *controller) offerCommands() {
 	m.list = list{items: slices.Concat(search(m.all, name))}
 }
 
-// inMenu reports whether the menu is shown, and has its keys.
-func (c *controller) inMenu() bool {
-	return len(c.menu.list.items) > 0 && !c.browsing && !c.question.focused()
-}
-
-func (c *controller) menuKey(key *tcell.EventKey) bool {
-	if !c.inMenu() {
-		return false
-	}
+func (c *controller) commandKey(key *tcell.EventKey) bool {
 	selected, _ := c.menu.list.selected()
 	switch k := key.Key(); {
-	case k == tcell.KeyUp, k == tcell.KeyCtrlP:
-		c.menu.list.step(-1)
-	case k == tcell.KeyDown, k == tcell.KeyCtrlN:
-		c.menu.list.step(1)
+	case vertical(key) != 0:
+		c.menu.list.step(vertical(key))
 	case k == tcell.KeyTab:
 		c.setDraft("/" + selected.id + " ")
 	case isEnter(key):
 		c.setDraft("/" + selected.id)
-		c.submit()
+		c.submit(c.session.Steer)
 	case k == tcell.KeyEsc:
-		c.menu, c.arming.closed = commandMenu{}, key.When()
+		c.menu = commandMenu{}
 	default:
 		return false
 	}
-	c.typed(key.When())
 	return true
 }

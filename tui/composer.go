@@ -24,96 +24,36 @@ type composer struct {
 	placeholder string
 	focused     bool
 	top         int // the offset of the first row in view
+	// shell marks the draft as a command.
+	shell bool
+	// over, if set, is shown in the draft's place.
+	over *composer
 }
 
 // extent is the part of the draft that is on one row.
 type extent struct{ from, to int }
-
-// edit applies a key, and ignores one that means nothing here.
-func (c *composer) edit(key *tcell.EventKey) {
-	byWord := key.Modifiers()&(tcell.ModAlt|tcell.ModCtrl) != 0
-	left, right := c.glyphLeft, c.glyphRight
-	if byWord {
-		left, right = c.wordLeft, c.wordRight
-	}
-	if isNewline(key) {
-		c.insert("\n")
-		return
-	}
-	switch key.Key() {
-	case tcell.KeyRune:
-		c.editRune(key.Rune(), key.Modifiers())
-	case tcell.KeyTab:
-		c.insert("\t")
-	case tcell.KeyLeft:
-		c.cursor = left()
-	case tcell.KeyRight:
-		c.cursor = right()
-	case tcell.KeyCtrlB:
-		c.cursor = c.glyphLeft()
-	case tcell.KeyCtrlF:
-		c.cursor = c.glyphRight()
-	case tcell.KeyUp:
-		c.moveRow(-1)
-	case tcell.KeyDown:
-		c.moveRow(1)
-	case tcell.KeyHome, tcell.KeyCtrlA:
-		c.cursor = c.lineStart()
-	case tcell.KeyEnd, tcell.KeyCtrlE:
-		c.cursor = c.lineEnd()
-	case tcell.KeyBackspace:
-		c.deleteTo(left())
-	case tcell.KeyDelete:
-		c.deleteTo(right())
-	case tcell.KeyCtrlH:
-		c.deleteTo(c.glyphLeft())
-	case tcell.KeyCtrlD:
-		c.deleteTo(c.glyphRight())
-	case tcell.KeyCtrlW:
-		c.killTo(c.wordLeft())
-	case tcell.KeyCtrlU:
-		c.killTo(c.lineStart())
-	case tcell.KeyCtrlK:
-		c.killTo(max(c.lineEnd(), c.glyphRight()))
-	case tcell.KeyCtrlY:
-		c.insert(c.killed)
-	}
-}
-
-func (c *composer) editRune(r rune, mod tcell.ModMask) {
-	switch {
-	case mod&^tcell.ModShift == 0:
-		c.insert(string(r))
-	case mod != tcell.ModAlt:
-	case r == 'b':
-		c.cursor = c.wordLeft()
-	case r == 'f':
-		c.cursor = c.wordRight()
-	case r == 'd':
-		c.killTo(c.wordRight())
-	}
-}
-
-// isNewline knows Alt+Enter also as older terminals send it, which is Alt+Ctrl+M.
-func isNewline(key *tcell.EventKey) bool {
-	switch key.Key() {
-	case tcell.KeyCtrlJ, tcell.KeyLF:
-		return true
-	case tcell.KeyEnter:
-		return key.Modifiers() != 0
-	default:
-		return key.Key() == tcell.KeyRune && key.Rune() == 'm' && key.Modifiers() == tcell.ModAlt|tcell.ModCtrl
-	}
-}
 
 // shown is how a piece of the draft appears.
 func shown(text string) styled.Line {
 	return styled.New(strings.ReplaceAll(text, "\t", strings.Repeat(" ", styled.TabWidth)), styled.Plain)
 }
 
-// step returns the size in bytes and in columns of the first glyph of text.
-func step(text string) (size, width int) {
-	glyph, width := styled.Glyph(text)
+// line is how the draft appears between two offsets.
+func (c *composer) line(from, to int) (line styled.Line) {
+	for _, p := range c.chips {
+		if from <= p.from && p.to <= to {
+			line, from = styled.Join(line, shown(c.text[from:p.from])).Add(p.label, styled.Cyan), p.to
+		}
+	}
+	return styled.Join(line, shown(c.text[from:to]))
+}
+
+// step returns the size in bytes and in columns of the glyph or the chip at an offset.
+func (c *composer) step(at int) (size, width int) {
+	if p, is := c.chipFrom(at); is {
+		return p.to - at, len(p.label)
+	}
+	glyph, width := styled.Glyph(c.text[at:c.runAround(at).to])
 	if width == 0 || transcript.Exact(glyph) != glyph {
 		width = shown(glyph).Width()
 	}
@@ -125,14 +65,16 @@ func step(text string) (size, width int) {
 func (c *composer) extents(width int) (rows []extent, cursorRow int) {
 	width -= gutter.Width() + 1
 	// The start moves in steps, so that rows do not break anew with each key.
-	from := len(styled.Head(c.text, max(c.cursor/reach-1, 0)*reach))
-	end := len(styled.Head(c.text, c.cursor+reach+utf8.UTFMax))
+	from := len(styled.Head(c.text, c.offsetOf(max(c.placeOf(c.cursor)/reach-1, 0)*reach)))
+	end := len(styled.Head(c.text, c.offsetOf(c.placeOf(c.cursor)+reach+utf8.UTFMax)))
 	used, gap := 0, from
 	for at := from; at < end; {
-		size, columns := step(c.text[at:end])
-		hangs := c.text[at] == ' ' && used == width
+		size, columns := c.step(at)
+		_, isChip := c.chipFrom(at)
+		space := c.text[at] == ' ' && !isChip
+		hangs := space && used == width
 		switch {
-		case c.text[at] == '\n':
+		case c.text[at] == '\n' && !isChip:
 			rows = append(rows, extent{from, at})
 			from, at, used = at+1, at+1, 0
 		case used+columns > width && at > from && !hangs:
@@ -142,7 +84,7 @@ func (c *composer) extents(width int) (rows []extent, cursorRow int) {
 			rows = append(rows, extent{from, at})
 			from, used = at, 0
 		default:
-			if c.text[at] == ' ' {
+			if space {
 				gap = at + size
 			}
 			at, used = at+size, used+columns
@@ -162,29 +104,39 @@ func rowOf(rows []extent, offset int) int {
 
 // height is how many rows the draft would like.
 func (c *composer) height(width int) int {
+	if c.over != nil {
+		return c.over.height(width)
+	}
 	rows, _ := c.extents(width)
 	return len(rows)
 }
 
-func (c *composer) moveRow(direction int) {
+// moveRow reports whether there is a row to move to.
+func (c *composer) moveRow(direction int) bool {
 	_, _, width, _ := c.GetRect()
 	rows, row := c.extents(width)
-	column := shown(c.text[rows[row].from:c.cursor]).Width()
+	column := c.line(rows[row].from, c.cursor).Width()
 	if row += direction; row < 0 || row >= len(rows) {
-		return
+		return false
 	}
 	for c.cursor = rows[row].from; c.cursor < rows[row].to; {
-		size, columns := step(c.text[c.cursor:])
+		size, columns := c.step(c.cursor)
 		if column -= columns; column < 0 || rowOf(rows, c.cursor+size) != row {
-			return
+			break
 		}
 		c.cursor += size
 	}
+	return true
 }
 
 func (c *composer) Draw(screen tcell.Screen) {
 	x, y, width, height := c.GetRect()
 	if height < 1 {
+		return
+	}
+	if c.over != nil {
+		c.over.focused = c.focused
+		drawAt(screen, c.over, y, width, height)
 		return
 	}
 	rows, cursor := c.view(width, height)
@@ -201,6 +153,8 @@ func (c *composer) view(width, height int) (lines []styled.Line, cursor image.Po
 	for i, row := range rows[top:min(top+height, len(rows))] {
 		mark := gutter
 		switch {
+		case row.from == 0 && c.shell:
+			mark = styled.New("$ ", styled.Yellow.Bold(true))
 		case row.from == 0 && c.focused:
 			mark = styled.New("› ", styled.Cyan.Bold(true))
 		case row.from == 0:
@@ -210,12 +164,12 @@ func (c *composer) view(width, height int) (lines []styled.Line, cursor image.Po
 		case i == height-1 && row.to < len(c.text):
 			mark = styled.New("↓ ", styled.Dim)
 		}
-		line := styled.Join(mark, shown(c.text[row.from:row.to]))
+		line := styled.Join(mark, c.line(row.from, row.to))
 		if c.text == "" {
 			line = line.Add(c.placeholder, styled.Dim)
 		}
 		lines = append(lines, line)
 	}
-	column := gutter.Width() + shown(c.text[rows[cursorRow].from:c.cursor]).Width()
+	column := gutter.Width() + c.line(rows[cursorRow].from, c.cursor).Width()
 	return lines, image.Pt(min(column, width-1), cursorRow-top)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -11,58 +12,161 @@ import (
 
 // composing is the controller's state for writing and sending.
 type composing struct {
-	menu commandMenu
+	menu     commandMenu
+	mentions fileMenu
+	recall   recall
+	// pickedMessage is the ID of the queued message that has the keys, if one has.
+	pickedMessage string
 }
 
 // sender is the part of a Session that takes messages.
 type sender interface {
-	// Say runs a message or, when the session is busy, queues it. The draft's files
-	// go with it, and the saved draft is cleared.
+	// Say runs a message or, when the session is busy, queues it for the run's end.
+	// The draft's files go with it, and the saved draft is cleared.
 	Say(text string) error
+	// Steer is Say for a message that joins a run at its next tool boundary.
+	Steer(text string) error
+	// Shell is Say for a command.
+	Shell(command string) error
+	// Attach adds an image or a PDF to the draft.
+	Attach(path string) error
 	// Detach takes a file out of the draft.
 	Detach(fileID string) error
 	// Resume runs a paused queue.
 	Resume() error
 	// Withdraw takes a message out of the queue.
 	Withdraw(messageID string) error
+	// TakeBack withdraws a message and saves it as the draft, whose text it returns.
+	TakeBack(messageID string) (string, error)
+	Requeue(messageID string, steers bool) error
 	Draft() string
 	// SaveDraft is cheap enough to call on every change.
 	SaveDraft(text string)
+	Remember(text string) error
+	// History has the newest first.
+	History() []string
+	// Paths lists the workspace, with a slash after each folder.
+	Paths(ctx context.Context, limit int) (paths []string, complete bool, err error)
 }
 
 var composerTips = []tip{
-	{"↑", "take the last queued message back"},
+	{"Enter, Tab", "while it works: steer at its next step, or queue for the end"},
+	{"Alt+↑", "pick a queued message to edit, withdraw or switch"},
+	{"↑, Ctrl+R", "recall or search earlier prompts; ↑ takes a queued one first"},
+	{"@", "complete a path; an image or a PDF is attached"},
+	{"!", "run a shell command, when first in the draft"},
+	{"Ctrl+G", "edit the draft in $VISUAL or $EDITOR"},
+	{"Ctrl+X", "unfold a large paste"},
+	{"Ctrl+_", "undo; readline's other keys work too"},
 	{"Backspace", "remove the last attached file, when the draft is empty"},
 }
 
 // setComposer fills in what a frame shows of the draft and the queue.
 func (c *controller) setComposer(s *scenery, width int) {
-	if c.composer.placeholder = "Message the agent"; c.busy() {
-		c.composer.placeholder = "Queue a message"
+	switch {
+	case c.busy() && c.prompt() == nil:
+		c.composer.placeholder = "Enter steers at its next step · Tab queues for the end"
+	case c.busy():
+		c.composer.placeholder = "Steer the agent at its next step"
+	default:
+		c.composer.placeholder = "Message the agent"
 	}
+	c.composer.shell = c.inShell()
 	if c.inMenu() {
-		s.menu = &c.menu.list
+		s.menu = c.openList()
 	}
-	s.queue = queueRows(c.fold.Queue, !c.busy(), width)
+	s.queue = c.queueRows(width)
 	s.attached = attachmentRows(c.fold.Attached, c.composer.text == "" && c.composer.focused, width)
 }
 
 // composerHint, unless it is nil, takes the place of the status line's activity.
 func (c *controller) composerHint() styled.Line {
-	if c.inMenu() {
-		return styled.New("↑/↓ · Tab to complete · Enter to run", styled.Dim)
+	hint := func(text string) styled.Line { return styled.New(text, styled.Dim) }
+	switch menu := c.inMenu(); {
+	case menu && c.searchingHistory() && len(c.recall.matches.items) == 0:
+		return hint("No earlier prompt matches · Esc to cancel")
+	case menu && c.searchingHistory():
+		return hint("↑/↓ · Enter to edit · Esc to cancel")
+	case menu && c.pickedMessage != "":
+		return hint("↑/↓ · Esc to go back to the draft")
+	case menu && c.mentions.open:
+		return hint(c.mentions.hint())
+	case menu:
+		return hint("↑/↓ · Tab to complete · Enter to run")
+	case c.prompt() != nil || c.browsing || c.composer.text == "":
+		return nil
+	case c.inShell() && c.busy():
+		return styled.New("Shell", styled.Yellow).Add(" · Enter runs it when the agent has finished", styled.Dim)
+	case c.inShell():
+		return styled.New("Shell", styled.Yellow).Add(" · Enter runs it, and the agent sees the output", styled.Dim)
+	case c.fold.Running && c.compaction == nil:
+		return activity("Working", time.Since(c.runBegan), " · Enter steers · Tab queues")
+	case len(c.composer.chips) > 0 && !c.busy():
+		return hint("Ctrl+X to unfold")
+	default:
+		return nil
 	}
-	return nil
 }
 
-func (c *controller) pasteIntoDraft(text string) {
-	c.typed(time.Now())
-	c.composer.insert(text)
-	c.edited()
+func (c *controller) inShell() bool { return strings.HasPrefix(c.composer.text, "!") }
+
+// openList is the list above the draft, if there is one.
+func (c *controller) openList() *list {
+	switch {
+	case c.searchingHistory():
+		return &c.recall.matches
+	case c.mentions.open:
+		return &c.mentions.list
+	case len(c.menu.list.items) > 0:
+		return &c.menu.list
+	default:
+		return nil
+	}
+}
+
+// inMenu reports whether a list or the queue has the keys before the draft.
+func (c *controller) inMenu() bool {
+	return (c.openList() != nil || c.pickedMessage != "") && !c.browsing && !c.question.focused()
+}
+
+func (c *controller) menuKey(key *tcell.EventKey) (taken bool) {
+	switch {
+	case !c.inMenu():
+	case c.searchingHistory():
+		taken = c.historySearchKey(key)
+	case c.pickedMessage != "":
+		taken = c.queueKey(key)
+	case c.mentions.open:
+		taken = c.mentionKey(key)
+	default:
+		taken = c.commandKey(key)
+	}
+	if taken {
+		if c.typed(key.When()); key.Key() == tcell.KeyEsc {
+			c.arming.closed = key.When()
+		}
+	}
+	return taken
+}
+
+// cancelsSearch keeps Ctrl+C and Ctrl+D from what is behind a search of the history.
+func (c *controller) cancelsSearch(key *tcell.EventKey) bool {
+	cancels := c.searchingHistory() && c.inMenu() && !c.inSheet() && (key.Key() == tcell.KeyCtrlC || key.Key() == tcell.KeyCtrlD)
+	if cancels {
+		c.closeMenus()
+	}
+	return cancels
+}
+
+func (c *controller) closeMenus() {
+	c.menu, c.pickedMessage, c.composer.over = commandMenu{}, "", nil
+	c.mentions.close()
 }
 
 func (c *controller) composerKey(key *tcell.EventKey) {
-	if key.Key() == tcell.KeyEsc {
+	k, before := key.Key(), c.composer.text
+	switch {
+	case k == tcell.KeyEsc:
 		if c.busy() && key.When().Before(c.arming.closed.Add(repeatGap)) {
 			c.arming.closed = key.When() // one Esc too many must not cost the run
 			return
@@ -72,73 +176,94 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 		}
 		c.interrupt()
 		return
+	case k == tcell.KeyTab && c.question != nil:
+		c.switchFocus(key.When())
+		return
+	case k == tcell.KeyTab && c.approval != nil:
+		return // too soon after typing for the approval, and not to be taken for "queue this"
 	}
 	c.typed(key.When())
-	before := c.composer.text
 	switch {
 	case isEnter(key):
-		c.submit()
-	case key.Key() == tcell.KeyUp && before == "":
-		c.takeBack()
-	case key.Key() == tcell.KeyBackspace && before == "":
+		c.submit(c.session.Steer)
+	case k == tcell.KeyTab && c.busy():
+		c.submit(c.session.Say)
+	case k == tcell.KeyUp && key.Modifiers() == tcell.ModAlt:
+		c.pickQueued()
+	case k == tcell.KeyUp && before == "" && c.takeBackLast():
+	case vertical(key) != 0:
+		c.moveOrRecall(vertical(key))
+	case k == tcell.KeyCtrlR:
+		c.searchHistory()
+	case k == tcell.KeyCtrlG:
+		c.editOutside()
+	case k == tcell.KeyBackspace && before == "":
 		c.detachLast(key.When())
 	default:
-		if key.Key() == tcell.KeyBackspace {
+		if k == tcell.KeyBackspace {
 			c.arming.erased = key.When()
 		}
 		if c.composer.edit(key); c.composer.text != before {
 			c.edited()
+		} else {
+			c.mentions.close()
 		}
 	}
 }
 
 func (c *controller) setDraft(text string) {
+	c.keepAside()
+	c.recall = recall{}
 	c.composer.set(text)
 	c.session.SaveDraft(text)
-	c.menu = commandMenu{}
+	c.closeMenus()
 }
 
 // edited follows a change that the user has made to the draft.
 func (c *controller) edited() {
+	c.keepAside()
 	c.session.SaveDraft(c.composer.text)
 	c.offerCommands()
+	c.offerFiles()
 }
 
-func (c *controller) say(text string) error {
-	err := c.session.Say(text)
+func (c *controller) say(text string) error { return c.sendBy(c.session.Steer, text) }
+
+func (c *controller) sendBy(send func(string) error, text string) error {
+	err := send(text)
 	if err == nil {
 		c.transcript.toEnd()
 	}
 	return err
 }
 
-// submit is Enter in the composer. The draft is cleared only once it has been taken.
-func (c *controller) submit() {
-	text := c.composer.text
+// submit runs the draft, or gives it to send. It is cleared only once it has been taken.
+func (c *controller) submit(send func(string) error) {
+	text, aside := c.composer.text, c.recall.aside
 	c.notices.message = nil
+	c.keepAside()
 	call, err := c.commands.parse(text)
 	switch {
 	case !c.notices.report(err):
 		c.explainMissing(text)
 	case call != nil:
+		c.remember(text)
 		if c.setDraft(""); !c.notices.report(call()) {
 			c.setDraft(text)
+		} else if c.composer.text == "" && c.ctx.Err() == nil {
+			c.bringBack(aside)
 		}
 	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
-		if c.notices.report(c.say(text)) {
+		message := text
+		if c.inShell() {
+			send, message = c.session.Shell, text[1:]
+		}
+		if c.notices.report(c.sendBy(send, message)) {
+			c.remember(text)
 			c.setDraft("")
+			c.bringBack(aside)
 		}
 	case len(c.fold.Queue) > 0 && !c.busy():
 		c.notices.report(c.session.Resume())
-	}
-}
-
-// takeBack moves the last message that this terminal queued into the empty draft.
-func (c *controller) takeBack() {
-	switch message, found := lastFromTerminal(c.fold.Queue); {
-	case len(message.Files) > 0:
-		c.notices.say(styled.Yellow, "That message stays queued: taking it back would lose its files.")
-	case found && c.notices.report(c.session.Withdraw(message.ID)):
-		c.setDraft(message.Text)
 	}
 }

@@ -7,43 +7,139 @@ import (
 	"agent/tui/styled"
 )
 
-// draft is the text being written, and a cursor between two of its glyphs.
-type draft struct {
+// The most that undo keeps, though never less than one step.
+const (
+	undoSteps = 200
+	undoBytes = 32 << 20
+)
+
+// writing is a text, and a cursor between two of its glyphs or chips. It is a
+// value: an edit changes no copy of it.
+type writing struct {
 	text   string
 	cursor int
-	// killed is what Ctrl+Y puts back.
-	killed string
+	chips  []chip
 }
 
-func (d *draft) set(text string) { d.text, d.cursor = text, len(text) }
+// draft is the text being written.
+type draft struct {
+	writing
+	// killed is what Ctrl+Y puts back.
+	killed string
+	past   []writing
+	// last is what the key before has done, and now what this one has.
+	last, now editKind
+}
+
+// editKind tells the edits that join with the next of their kind.
+type editKind int
+
+const (
+	otherEdit editKind = iota
+	typingEdit
+	erasingEdit
+	killingEdit
+)
+
+func (d *draft) set(text string) {
+	if text != d.text {
+		d.begin(otherEdit)
+	}
+	d.writing = writing{text: text, cursor: len(text)}
+}
+
+// begin makes the edit that follows a step for undo, unless it continues one.
+func (d *draft) begin(kind editKind) {
+	if d.now = kind; kind != otherEdit && kind == d.last {
+		return
+	}
+	d.past = append(d.past, d.writing)
+	size := 0
+	for _, w := range d.past {
+		size += len(w.text)
+	}
+	for len(d.past) > undoSteps || size > undoBytes && len(d.past) > 1 {
+		size -= len(d.past[0].text)
+		d.past[0], d.past = writing{}, d.past[1:]
+	}
+}
+
+func (d *draft) undo() {
+	if n := len(d.past) - 1; n >= 0 {
+		d.writing, d.past = d.past[n], d.past[:n]
+	}
+}
+
+// replace puts text, and the cursor after it, between two offsets that are in no chip.
+func (w *writing) replace(from, to int, text string) {
+	var chips []chip
+	for _, p := range w.chips {
+		if shift := len(text) - (to - from); p.from >= to {
+			chips = append(chips, chip{extent{p.from + shift, p.to + shift}, p.label})
+		} else if p.to <= from {
+			chips = append(chips, p)
+		}
+	}
+	*w = writing{w.text[:from] + text + w.text[to:], from + len(text), chips}
+}
 
 func (d *draft) insert(text string) {
-	d.text = d.text[:d.cursor] + text + d.text[d.cursor:]
-	d.cursor += len(text)
+	if text != "" {
+		d.begin(otherEdit)
+		d.replace(d.cursor, d.cursor, text)
+	}
 }
 
 // deleteTo removes, and returns, what is between the cursor and offset.
-func (d *draft) deleteTo(offset int) string {
+func (d *draft) deleteTo(offset int, kind editKind) string {
 	from, to := min(d.cursor, offset), max(d.cursor, offset)
 	deleted := d.text[from:to]
-	d.text, d.cursor = d.text[:from]+d.text[to:], from
+	if deleted != "" {
+		d.begin(kind)
+		d.replace(from, to, "")
+	}
 	return deleted
 }
 
+// killTo adds to what the key before has killed.
 func (d *draft) killTo(offset int) {
-	if offset != d.cursor {
-		d.killed = d.deleteTo(offset)
+	backwards := offset < d.cursor
+	switch text := d.deleteTo(offset, killingEdit); {
+	case text == "":
+		d.now = d.last
+	case d.last != killingEdit:
+		d.killed = text
+	case backwards:
+		d.killed = text + d.killed
+	default:
+		d.killed += text
+	}
+}
+
+// transpose swaps the glyphs around the cursor or, at the end of a line, before it.
+func (d *draft) transpose() {
+	w := d.writing
+	if w.cursor == w.lineEnd() {
+		w.cursor = w.glyphLeft()
+	}
+	from, to, run := w.glyphLeft(), w.glyphRight(), w.runAround(w.cursor)
+	if from < w.cursor && from >= max(run.from, d.lineStart()) && to <= run.to {
+		d.begin(otherEdit)
+		d.replace(from, to, w.text[w.cursor:to]+w.text[from:w.cursor])
 	}
 }
 
 // The methods below return an offset, and move nothing.
 
-func (d *draft) glyphLeft() int {
+func (w *writing) glyphLeft() int {
+	if p, is := w.chipTo(w.cursor); is {
+		return p.from
+	}
 	// Glyphs can only be told apart going forwards.
-	at := d.cursor - len(styled.Tail(d.text[:d.cursor], 256))
-	for at < d.cursor {
-		glyph, _ := styled.Glyph(d.text[at:d.cursor])
-		if at+len(glyph) == d.cursor {
+	at := w.cursor - len(styled.Tail(w.text[w.runAround(w.cursor).from:w.cursor], 256))
+	for at < w.cursor {
+		glyph, _ := styled.Glyph(w.text[at:w.cursor])
+		if at+len(glyph) == w.cursor {
 			break
 		}
 		at += len(glyph)
@@ -51,27 +147,60 @@ func (d *draft) glyphLeft() int {
 	return at
 }
 
-func (d *draft) glyphRight() int {
-	if d.cursor == len(d.text) {
-		return d.cursor
+func (w *writing) glyphRight() int {
+	if p, is := w.chipFrom(w.cursor); is {
+		return p.to
 	}
-	glyph, _ := styled.Glyph(d.text[d.cursor:])
-	return d.cursor + len(glyph)
+	if w.cursor == len(w.text) {
+		return w.cursor
+	}
+	glyph, _ := styled.Glyph(w.text[w.cursor:w.runAround(w.cursor).to])
+	return w.cursor + len(glyph)
 }
 
-func (d *draft) wordLeft() int {
-	return len(strings.TrimRightFunc(strings.TrimRightFunc(d.text[:d.cursor], unicode.IsSpace), inWord))
+// wordLeft and wordRight take a chip for a word.
+func (w *writing) wordLeft(inWord func(rune) bool) int {
+	from := w.runAround(w.cursor).from
+	rest := strings.TrimRightFunc(w.text[from:w.cursor], func(r rune) bool { return !inWord(r) })
+	if p, is := w.chipTo(from); is && rest == "" {
+		return p.from
+	}
+	return from + len(strings.TrimRightFunc(rest, inWord))
 }
 
-func (d *draft) wordRight() int {
-	return len(d.text) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(d.text[d.cursor:], unicode.IsSpace), inWord))
+func (w *writing) wordRight() int {
+	to := w.runAround(w.cursor).to
+	rest := strings.TrimLeftFunc(w.text[w.cursor:to], func(r rune) bool { return !alphanumeric(r) })
+	if p, is := w.chipFrom(to); is && rest == "" {
+		return p.to
+	}
+	return to - len(strings.TrimLeftFunc(rest, alphanumeric))
 }
 
-func (d *draft) lineStart() int { return strings.LastIndexByte(d.text[:d.cursor], '\n') + 1 }
-
-func (d *draft) lineEnd() int {
-	line, _, _ := strings.Cut(d.text[d.cursor:], "\n")
-	return d.cursor + len(line)
+func (w *writing) lineStart() int {
+	for at := w.cursor; ; {
+		from := w.runAround(at).from
+		newline := strings.LastIndexByte(w.text[from:at], '\n')
+		p, is := w.chipTo(from)
+		if newline >= 0 || !is {
+			return from + newline + 1
+		}
+		at = p.from
+	}
 }
 
-func inWord(r rune) bool { return !unicode.IsSpace(r) }
+func (w *writing) lineEnd() int {
+	for at := w.cursor; ; {
+		to := w.runAround(at).to
+		line, _, ends := strings.Cut(w.text[at:to], "\n")
+		p, is := w.chipFrom(to)
+		if ends || !is {
+			return at + len(line)
+		}
+		at = p.to
+	}
+}
+
+// A word is made of these for readline's Alt keys, and of those for Ctrl+W.
+func alphanumeric(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
+func notSpace(r rune) bool     { return !unicode.IsSpace(r) }

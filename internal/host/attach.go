@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agent/internal/media"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -53,7 +54,31 @@ func (s *Session) attach(uploadIDs []string) error {
 	if err != nil {
 		return err
 	}
-	attachments, err := s.size(uploads)
+	if err = s.attachFiles(uploads); err == nil {
+		s.unstage(uploadIDs)
+	}
+	return err
+}
+
+// Attach adds the image or PDF at path to the draft, unless that has it already.
+func (s *Session) Attach(path string) error {
+	path, err := tool.Find(s.Info().Workspace, path)
+	if err != nil {
+		return err
+	}
+	file, err := media.Model.Open(path)
+	if err != nil {
+		return err
+	}
+	digest := store.Digest(file.Data)
+	if slices.ContainsFunc(s.journal.Attached(), func(has transcript.File) bool { return has.SHA256 == digest && has.Name == file.Name }) {
+		return nil
+	}
+	return s.attachFiles([]media.File{file})
+}
+
+func (s *Session) attachFiles(originals []media.File) error {
+	attachments, err := s.size(originals)
 	if err != nil {
 		return err
 	}
@@ -71,10 +96,24 @@ func (s *Session) attach(uploadIDs []string) error {
 	if err := s.takes(len(files)); err != nil {
 		return err
 	}
-	if err = s.journal.SetAttached(files, blobs...); err == nil {
-		s.unstage(uploadIDs)
+	return s.journal.SetAttached(files, blobs...)
+}
+
+// copies reads a message's files anew, to be stored under other IDs.
+func (s *Session) copies(refs []transcript.File) ([]media.Attachment, error) {
+	var attachments []media.Attachment
+	for _, ref := range refs {
+		file, err := s.journal.File(ref.ID)
+		if err != nil {
+			return nil, err
+		}
+		attachment, err := media.Attach(file)
+		if err != nil {
+			return nil, err
+		}
+		attachments = append(attachments, attachment)
 	}
-	return err
+	return attachments, nil
 }
 
 // Detach takes a file out of the draft.

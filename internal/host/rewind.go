@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"agent/internal/harness"
-	"agent/internal/media"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -43,17 +42,9 @@ func (s *Session) Rewind(request harness.Rewinding) (string, error) {
 
 // attachCopies gives the draft files of its own, since it deletes those that it drops.
 func (s *Session) attachCopies(refs []transcript.File) error {
-	var attachments []media.Attachment
-	for _, ref := range refs {
-		file, err := s.journal.File(ref.ID)
-		if err != nil {
-			return err
-		}
-		attachment, err := media.Attach(file)
-		if err != nil {
-			return err
-		}
-		attachments = append(attachments, attachment)
+	attachments, err := s.copies(refs)
+	if err != nil {
+		return err
 	}
 	files, blobs := store.Attach(attachments)
 	return s.journal.SetAttached(files, blobs...)

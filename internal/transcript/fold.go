@@ -64,6 +64,7 @@ func (f *Fold) Apply(e Event) Change {
 		f.text.WriteString(body.Text)
 		f.reasoning.WriteString(body.Reasoning)
 	case Queued:
+		f.dequeue(body.ID) // it may have been queued in another manner before
 		f.Queue = append(f.Queue, User(body))
 	case Withdrawn:
 		f.dequeue(body.ID)

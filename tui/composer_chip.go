@@ -1,0 +1,94 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A paste that is past either of these is folded.
+const (
+	foldLines      = 10
+	foldCharacters = 1000
+)
+
+// chip is a part of the text that is shown as its label, and is one glyph to the keys.
+type chip struct {
+	extent
+	label string
+}
+
+// insertFolded is insert for text that may be too much to show.
+func (d *draft) insertFolded(text string) {
+	from := d.cursor
+	d.insert(text)
+	lines, characters := strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, utf8.RuneCountInString(text)
+	size := count(lines, "line", "lines")
+	if lines <= foldLines {
+		if size = count(characters, "character", "characters"); characters <= foldCharacters {
+			return
+		}
+	}
+	d.chips = append(d.chips, chip{extent{from, d.cursor}, "[Pasted " + size + "]"})
+	slices.SortFunc(d.chips, func(a, b chip) int { return a.from - b.from })
+}
+
+// unfold opens the last chip that starts at or before the cursor, or else the first.
+func (d *draft) unfold() {
+	if len(d.chips) == 0 {
+		return
+	}
+	at := 0
+	for at+1 < len(d.chips) && d.chips[at+1].from <= d.cursor {
+		at++
+	}
+	d.begin(otherEdit)
+	d.chips = slices.Concat(d.chips[:at], d.chips[at+1:])
+}
+
+func (w *writing) chipFrom(offset int) (chip, bool) {
+	return w.findChip(func(p chip) bool { return p.from == offset })
+}
+
+func (w *writing) chipTo(offset int) (chip, bool) {
+	return w.findChip(func(p chip) bool { return p.to == offset })
+}
+
+func (w *writing) findChip(is func(chip) bool) (chip, bool) {
+	if at := slices.IndexFunc(w.chips, is); at >= 0 {
+		return w.chips[at], true
+	}
+	return chip{}, false
+}
+
+// runAround is the text on both sides of an offset, up to the chips.
+func (w *writing) runAround(offset int) extent {
+	from := 0
+	for _, p := range w.chips {
+		if p.from >= offset {
+			return extent{from, p.from}
+		}
+		from = p.to
+	}
+	return extent{from, len(w.text)}
+}
+
+// placeOf counts the bytes before an offset, with a chip as one. offsetOf is its inverse.
+func (w *writing) placeOf(offset int) int {
+	place := offset
+	for _, p := range w.chips {
+		if p.to <= offset {
+			place -= p.to - p.from - 1
+		}
+	}
+	return place
+}
+
+func (w *writing) offsetOf(place int) int {
+	for _, p := range w.chips {
+		if p.from < place {
+			place += p.to - p.from - 1
+		}
+	}
+	return place
+}
