@@ -16,7 +16,7 @@ const (
 	mostPaths    = 200_000
 	listPatience = 5 * time.Second
 	mostMatches  = 50
-	longestQuery = 256
+	longestMention = 256
 )
 
 // fileMenu offers paths while the cursor is at the end of a word that starts
@@ -56,7 +56,7 @@ func (m *fileMenu) hint() string {
 
 // mention finds the @word, or @"some words, that ends at the cursor.
 func (w *writing) mention() (from int, query string, found bool) {
-	before := styled.Tail(w.text[w.runAround(w.cursor).from:w.cursor], longestQuery)
+	before := styled.Tail(w.text[w.runAround(w.cursor).from:w.cursor], longestMention)
 	for at := strings.LastIndexByte(before, '@'); at >= 0; at = strings.LastIndexByte(before[:at], '@') {
 		if from = w.cursor - len(before) + at; from > 0 && !strings.ContainsRune(" \t\n([", rune(w.text[from-1])) {
 			continue

@@ -18,7 +18,7 @@ const longestDrop = 8 << 10
 func (c *controller) pasteIntoDraft(text string) {
 	c.typed(time.Now())
 	if c.searchingHistory() {
-		c.composer.over.insert(inline(styled.Head(text, longestQuery)))
+		c.composer.over.insert(inline(styled.Head(text, longestMention)))
 		c.matchHistory()
 		return
 	}

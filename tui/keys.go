@@ -18,6 +18,7 @@ func (c *controller) key(key *tcell.EventKey) {
 	}
 	switch {
 	case c.readingKey(key):
+	case c.cancelsSearch(key):
 	case !c.inSheet() && c.globalKey(key):
 	case c.arming.stray(key.When()) && key.Key() != tcell.KeyCtrlY && (key.Key() != tcell.KeyEsc || c.approval != nil):
 		c.arming.cutOff = key.When()

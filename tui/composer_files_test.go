@@ -1,0 +1,59 @@
+package tui
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+)
+
+func TestAtCompletesPaths(t *testing.T) {
+	u := startTUI(t)
+	u.must(os.Mkdir(filepath.Join(u.workspace, "my docs"), 0o700))
+	u.WriteFile(".gitignore", "*.log\n")
+	for _, name := range []string{"main_loop.go", "main.log", "my docs/first plan.md"} {
+		u.WriteFile(name, "text")
+	}
+	u.WriteImage("logo.png")
+	u.Type("read @ma")
+	u.Sees("❯ main_loop.go")
+	u.SeesNo("main.log")
+	u.Type("lpg")
+	u.Press(tcell.KeyTab) // before the list has caught up
+	u.HasDraft("read main_loop.go ")
+	u.Type("@myd")
+	u.Sees("❯ my docs/\n")
+	u.Press(tcell.KeyTab)
+	u.HasDraft(`read main_loop.go @"my docs/`)
+	u.Type("first p")
+	u.Press(tcell.KeyTab)
+	u.HasDraft(`read main_loop.go "my docs/first plan.md" `)
+	u.Type("@logo")
+	u.Sees("❯ logo.png")
+	u.Press(tcell.KeyEnter)
+	u.Sees("1 file attached", `plan.md" logo.png`)
+}
+
+func TestAnAddressOrAnUnknownNameIsSentAsTyped(t *testing.T) {
+	u := startTUI(t, says("Mailed."), says("Decorated."))
+	u.WriteFile("example.org", "text")
+	u.Submit("mail me@example.org")
+	u.Sees("› mail me@example.org", "Mailed.", idleHint)
+	u.Type("use @property")
+	u.Sees("No file matches")
+	u.Press(tcell.KeyEnter)
+	u.Sees("› use @property", "Decorated.")
+}
+
+func BenchmarkMatchIn100000Paths(b *testing.B) {
+	paths := make([]string, 100_000)
+	for i := range paths {
+		paths[i] = fmt.Sprintf("services/part%d/internal/handler_%d.go", i/100, i)
+	}
+	index := newPathIndex(paths, true)
+	for b.Loop() {
+		index.match("srvhand99")
+	}
+}
