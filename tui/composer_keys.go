@@ -100,7 +100,7 @@ func (c *controller) composerHint() styled.Line {
 	case c.inShell():
 		return styled.New("Shell", styled.Yellow).Add(" · Enter runs it, and the agent sees the output", styled.Dim)
 	case c.fold.Running && c.compaction == nil:
-		return activity("Working", time.Since(c.runBegan), " · Enter steers · Tab queues")
+		return activity("Working", time.Since(c.runBegan), " · Enter steers · Tab queues · Esc to interrupt")
 	case len(c.composer.chips) > 0 && !c.busy():
 		return hint("Ctrl+X to unfold")
 	default:

@@ -72,7 +72,7 @@ func (s *searchSheet) key(key *tcell.EventKey) {
 	case tcell.KeyBackspace, tcell.KeyBackspace2:
 		s.erase(s.query.glyphLeft())
 	case tcell.KeyCtrlW:
-		s.erase(s.query.wordLeft())
+		s.erase(s.query.wordLeft(notSpace))
 	case tcell.KeyCtrlU:
 		s.erase(0)
 	case tcell.KeyRune:
@@ -81,7 +81,7 @@ func (s *searchSheet) key(key *tcell.EventKey) {
 }
 
 func (s *searchSheet) erase(to int) {
-	s.query.deleteTo(to)
+	s.query.deleteTo(to, erasingEdit)
 	s.restart()
 }
 
