@@ -93,7 +93,9 @@ func TestHelpScrollsThroughEveryCommand(t *testing.T) {
 		u.WriteFile(fmt.Sprintf(".agents/prompts/p%02d.md", i), "Do it.")
 	}
 	u.Start().Submit("/help")
-	u.Sees("Ctrl+J", "/model [PROVIDER/MODEL]", "More below")
+	u.Sees("Ctrl+J", "More below")
+	u.Press(tcell.KeyPgDn)
+	u.Sees("/model [PROVIDER/MODEL]", "More below")
 	u.Press(tcell.KeyPgDn, tcell.KeyPgDn, tcell.KeyPgDn)
 	u.Sees("/p29")
 	u.Press(tcell.KeyHome)

@@ -176,10 +176,10 @@ func TestTypingAsAQuestionAppearsAllGoesToTheDraft(t *testing.T) {
 		u.Sees("F6 to answer")
 		u.Press(tcell.KeyF6)
 		u.Submit("da")
-		u.Sees("│ Ada", "Thanks.")
+		u.Sees("│ Ada", "sent while it worked", "Thanks.")
 		u.Answered(`"Ada"`)
 		u.HasDraft("a draft, longer")
-	}, asks("text", "Which name?"), says("Noted."), says("Thanks."))
+	}, asks("text", "Which name?"), says("Thanks."))
 }
 
 func TestTheEnterThatEndsASentenceSelectsNothing(t *testing.T) {
