@@ -49,11 +49,12 @@ type Server struct {
 	servers []*http.Server
 	socket  string
 	port    int
+	opened  chan struct{}
 }
 
 // New returns a server that is not yet listening.
 func New(options Options) *Server {
-	s := &Server{options: options, keys: newKeys(options.Config.Token)}
+	s := &Server{options: options, keys: newKeys(options.Config.Token), opened: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }
@@ -94,8 +95,12 @@ func (s *Server) Listen(port int) error {
 	s.port = listener.Addr().(*net.TCPAddr).Port
 	s.serve(listener, s.browserRoutes())
 	s.serving.Go(s.options.Host.SweepUploads)
+	close(s.opened)
 	return nil
 }
+
+// Opened is closed once the port is open.
+func (s *Server) Opened() <-chan struct{} { return s.opened }
 
 // Address is that of the open port, or "" if there is none.
 func (s *Server) Address() string {

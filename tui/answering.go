@@ -2,10 +2,12 @@ package tui
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/tui/styled"
 )
@@ -67,12 +69,19 @@ func (c *controller) answer() {
 		p.refuse("There is no answer yet")
 		return
 	}
-	if err := c.session.Answer(p.question.ID, encode(value)); err != nil && !wire.Is(err, wire.Conflict) {
+	if err := c.sendAnswer(p.question, encode(value)); err != nil && !wire.Is(err, wire.Conflict) {
 		p.refuse(err.Error())
 		return
 	}
 	c.answered, p.touched = p.question.ID, false
 	c.choosePrompt()
+}
+
+func (c *controller) sendAnswer(q *transcript.Question, answer json.RawMessage) error {
+	if q == c.otherQuestion.request {
+		return c.host.Answer(c.ctx, c.otherQuestion.sessionID, wire.Reply{QuestionID: q.ID, Answer: answer, Source: transcript.FromTerminal})
+	}
+	return c.session.Answer(q.ID, answer)
 }
 
 // openLink asks the companion off the event loop, since it may start a browser.
@@ -110,9 +119,17 @@ func (c *controller) closeQuestion() {
 	if c.arming.answered = time.Now(); !p.touched {
 		return
 	}
-	c.arming.cutOff = c.arming.answered
-	if in, ok := p.widget.(*input); ok && in.text != "" {
-		c.composer.killed = in.text
-		c.notices.say(styled.Dim, "The question has closed. Ctrl+Y puts what you had typed in the draft.")
+	var text string
+	if in, ok := p.widget.(*input); ok {
+		text = in.text
+	}
+	c.cutOff("question", text)
+}
+
+// cutOff follows a prompt that has closed under the user's hands, and keeps their text.
+func (c *controller) cutOff(what, text string) {
+	if c.arming.cutOff = time.Now(); text != "" {
+		c.composer.killed = text
+		c.notices.say(styled.Dim, "The "+what+" has closed. Ctrl+Y puts what you had typed in the draft.")
 	}
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,8 @@ import (
 )
 
 type button struct {
-	label  string
+	label string
+	// choice is empty for the button that opens the field for a message.
 	choice transcript.Choice
 }
 
@@ -33,16 +35,25 @@ type approvalPrompt struct {
 	behindDraft, entered bool
 	// shownAt is when it was first drawn armed. A key from before was pressed unseen.
 	shownAt time.Time
+	// message goes with a denial, and has the keys while explaining.
+	message    *input
+	explaining bool
 }
 
 var approvalBar = styled.New("┃ ", styled.Yellow)
 
-func newApprovalPrompt(request *transcript.Approval) *approvalPrompt {
-	p := &approvalPrompt{Box: tview.NewBox(), request: request, buttons: []button{{"Allow once", transcript.AllowOnce}}}
-	if len(request.Grants) > 0 {
-		p.buttons = append(p.buttons, button{"Allow for the session", transcript.AllowSession})
+// newApprovalPrompt orders the buttons by how much they allow. saves says that a rule can be saved.
+func newApprovalPrompt(request *transcript.Approval, saves bool) *approvalPrompt {
+	p := &approvalPrompt{
+		Box: tview.NewBox(), request: request, message: newInput("", "Tell the agent what to do instead", nil),
+		buttons: []button{{"Deny with a message", ""}, {"Deny", transcript.Deny}, {"Allow once", transcript.AllowOnce}},
 	}
-	p.buttons = append(p.buttons, button{"Deny", transcript.Deny})
+	if len(request.Grants) > 0 {
+		p.buttons = append(p.buttons, button{"This session", transcript.AllowSession})
+		if saves {
+			p.buttons = append(p.buttons, button{"Always", transcript.AllowAlways})
+		}
+	}
 	p.focusDeny()
 
 	wrapped := styled.New("↪ ", styled.Dim)
@@ -51,7 +62,7 @@ func newApprovalPrompt(request *transcript.Approval) *approvalPrompt {
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
 		diffListing{margin: gutter, exact: true}.blocks(hunks(request.Diff)),
 		styled.Listing{Margin: gutter, Words: true, Exact: true}.Blocks(request.Text),
-		[]*styled.Block{fileList(request.Files, gutter), ifClipped(p.grants())},
+		[]*styled.Block{fileList(request.Files, gutter), ifClipped(p.rules("Rule: "))},
 	)
 	return p
 }
@@ -60,11 +71,26 @@ func (p *approvalPrompt) title() styled.Line {
 	return styled.New(exactLine(styled.Head(p.request.Title, 4*glimpse)), styled.Yellow.Bold(true))
 }
 
-func (p *approvalPrompt) grants() styled.Line {
+func (p *approvalPrompt) rules(lead string) styled.Line {
 	if len(p.request.Grants) == 0 {
 		return nil
 	}
-	return styled.New("For the session, also allows ", styled.Dim).Add(exactLine(strings.Join(p.request.Grants, ", ")), styled.Plain)
+	return styled.New(lead, styled.Dim).Add(exactLine(strings.Join(p.request.Grants, ", ")), styled.Plain)
+}
+
+// grants is the rules, with what the chosen button does with them where that fits.
+func (p *approvalPrompt) grants(width int) styled.Line {
+	lead := "Rule for more than once: "
+	switch p.choice() {
+	case transcript.AllowSession:
+		lead = "Allows for this session: "
+	case transcript.AllowAlways:
+		lead = "Saves for this workspace: "
+	}
+	if line := p.rules(lead); line.Width() <= width {
+		return line
+	}
+	return p.rules("Rule: ").Clip(width)
 }
 
 // ifClipped puts all of a line in the body when its own row has to clip it.
@@ -77,7 +103,7 @@ func ifClipped(line styled.Line) *styled.Block {
 	})
 }
 
-func (p *approvalPrompt) focusDeny() { p.focus = len(p.buttons) - 1 }
+func (p *approvalPrompt) focusDeny() { p.focus = 1 }
 
 func (p *approvalPrompt) moveFocus(direction int) {
 	p.focus = (p.focus + direction + len(p.buttons)) % len(p.buttons)
@@ -108,23 +134,36 @@ func (p *approvalPrompt) height(width, limit int) int {
 	return min(len(rows)+p.frameHeight(width), limit)
 }
 
-func (p *approvalPrompt) controls(width int) []styled.Line {
-	rows := []styled.Line{nil}
+// buttonRows shows the chosen button alone when two rows cannot hold them all.
+func (p *approvalPrompt) buttonRows(width int) []styled.Line {
+	rows, armed := []styled.Line{nil}, p.armed && !p.behindDraft
 	for i, b := range p.buttons {
-		label := buttonLabel(b.label, i == p.focus, p.armed && !p.behindDraft)
+		label := buttonLabel(b.label, i == p.focus, armed)
 		if last := rows[len(rows)-1]; len(last) > 0 && last.Width()+label.Width() > width {
 			rows = append(rows, nil)
 		}
 		rows[len(rows)-1] = styled.Join(rows[len(rows)-1], label, styled.Spaces(1))
 	}
-	if grants := p.grants(); grants != nil {
-		rows = append(rows, grants.Clip(width))
+	if len(rows) > 2 {
+		place := fmt.Sprintf(" %d/%d", p.focus+1, len(p.buttons))
+		return []styled.Line{buttonLabel(p.buttons[p.focus].label, true, armed).Add(place, styled.Dim).Clip(width)}
+	}
+	return rows
+}
+
+func (p *approvalPrompt) controls(width int) []styled.Line {
+	if p.explaining {
+		return append(p.message.layOut(width, true).rows, styled.New("Enter to deny with this message · Esc to go back", styled.Dim).Clip(width))
+	}
+	rows := p.buttonRows(width)
+	if len(p.request.Grants) > 0 {
+		rows = append(rows, p.grants(width))
 	}
 	hint := styled.New("Pause typing to answer", styled.Yellow)
 	if p.armed && p.behindDraft {
 		hint = styled.New("Tab to answer · Esc to deny", styled.Yellow)
 	} else if p.armed {
-		hint = styled.New("←/→ to choose · Enter to confirm · Esc to deny", styled.Dim)
+		hint = styled.New("Ctrl+A", styled.Bold).Add(" to allow once · Esc to deny · ←/→ and Enter to confirm another", styled.Dim)
 	}
 	return append(rows, hint.Clip(width))
 }
@@ -148,6 +187,12 @@ func (p *approvalPrompt) Draw(screen tcell.Screen) {
 	} else if p.overflows {
 		hint = styled.New("↑ More above · ↑/↓ or PgUp/PgDn to scroll", styled.Dim)
 	}
-	rows = append(append(rows, hint), p.controls(pager.width)...)
+	controls := p.controls(pager.width)
+	rows = append(rows, hint)[:max(min(len(rows)+1, height-len(controls)), min(len(rows), 2))] // on a low screen
+	if p.explaining {
+		cursor := p.message.layOut(pager.width, true).cursor
+		screen.ShowCursor(x+approvalBar.Width()+cursor.X, y+len(rows)+cursor.Y)
+	}
+	rows = append(rows, controls...)
 	drawRows(screen, x, y, width, styled.Hang(approvalBar, approvalBar, rows[:min(len(rows), height)]))
 }

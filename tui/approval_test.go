@@ -37,9 +37,9 @@ func TestEnterAndEscBothDenyAtFirst(t *testing.T) {
 func TestAllowingForTheSessionShowsTheRuleAndAsksNoMore(t *testing.T) {
 	u := startTUI(t, runs("echo one"), runs("echo one"), says("Done."))
 	u.Submit("go")
-	u.Sees("For the session, also allows shell(echo", armedHint)
-	u.Press(tcell.KeyLeft)
-	u.Sees("[ Allow for the session ]")
+	u.Sees("shell(echo one)", armedHint)
+	u.Press(tcell.KeyRight, tcell.KeyRight)
+	u.Sees("[ This session ]", "Allows for this session: shell(echo one)")
 	u.Press(tcell.KeyEnter)
 	u.Sees("Done.")
 	u.Decided(transcript.AllowSession)
@@ -156,7 +156,8 @@ func TestFocusAndScrollReturnAfterAnApproval(t *testing.T) {
 	u.Press(tcell.KeyPgUp, tcell.KeyF6)
 	top := u.Sees("More below", "F6 to return").rows[0]
 	close(gate)
-	u.Allow("a.txt")
+	u.Sees("a.txt", "Tab to answer")
+	u.Press(tcell.KeyCtrlA)
 	u.SeesNo("Allow once")
 	if p := u.Sees("F6 to return"); p.rows[0] != top {
 		t.Errorf("the view began with %q, and is now:\n%s", top, p)

@@ -160,7 +160,7 @@ func TestTheStatusLineCountsWhatARunUsed(t *testing.T) {
 	})
 	u.agent.ContextWindow, u.agent.Price = 200_000, config.Price{Input: 10, Output: 30}
 	u.Start().Submit("go")
-	u.Sees("∴ Weighing it:", "It is 2**8.", "test/script · 25% context · 50k tokens · $0.52")
+	u.Sees("∴ Weighing it:", "It is 2**8.", "test/script · 25% ctx · 50k tok · $0.52")
 }
 
 func TestTheStatusLineGivesUpTheLeastUsefulFirst(t *testing.T) {
@@ -172,7 +172,7 @@ func TestTheStatusLineGivesUpTheLeastUsefulFirst(t *testing.T) {
 	for width, want := range map[int]string{
 		120: "Working 0s 127.0.0.1:4747 · reviewer · openai/gpt-5 (high) · 31% context · 1.2M tokens · $0.40",
 		80:  "Working 0s web :4747 · reviewer · gpt-5 (high) · 31% ctx · 1.2M tok · $0.40",
-		60:  "Working 0s reviewer · gpt-5 (high) · 31% ctx · $0.40",
+		60:  "Working 0s reviewer · gpt-5 · 31% ctx · $0.40",
 		32:  "Working 0s reviewer · gpt-5",
 		5:   "Wo…",
 	} {

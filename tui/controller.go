@@ -49,8 +49,9 @@ type controller struct {
 	caughtUp bool
 	runBegan time.Time
 	// answered is the ID of an approval or a question that is answered, though the fold may not know yet.
-	answered string
-	other    otherApproval
+	answered      string
+	otherApproval elsewhere[transcript.Approval]
+	otherQuestion elsewhere[transcript.Question]
 
 	arming     arming
 	quitUntil  time.Time // until then, Ctrl+C quits
@@ -58,10 +59,10 @@ type controller struct {
 	showing    bool // the companion has been asked, and has not answered
 }
 
-// otherApproval is the open request, if any, of a session that is not on the screen.
-type otherApproval struct {
+// elsewhere is the open request, if any, of a session that is not on the screen.
+type elsewhere[T any] struct {
 	sessionID string
-	request   *transcript.Approval
+	request   *T
 }
 
 func newController(o Options, l *loop, term *terminal) *controller {
@@ -90,14 +91,26 @@ func (c *controller) follow() {
 			c.loop.stop(err)
 		}
 	})
+	c.spawn(func(ctx context.Context) { c.host.OtherApprovals(ctx, c.session.ID(), c.otherApproval.receiver(c)) })
+	c.spawn(func(ctx context.Context) { c.host.OtherQuestions(ctx, c.session.ID(), c.otherQuestion.receiver(c)) })
 	c.spawn(func(ctx context.Context) {
-		c.host.OtherApprovals(ctx, c.session.ID(), func(sessionID string, request *transcript.Approval) {
-			c.post(func() {
-				c.other = otherApproval{sessionID, request}
-				c.choosePrompt()
-			})
-		})
+		select {
+		case <-c.companion.Opened():
+			c.post(func() {}) // the frame reads the address
+		case <-ctx.Done():
+		}
 	})
+}
+
+func (e *elsewhere[T]) receiver(c *controller) func(string, *T) {
+	return func(sessionID string, request *T) {
+		c.post(func() {
+			if *e = (elsewhere[T]{sessionID, request}); request != nil {
+				c.notify(needsYou)
+			}
+			c.choosePrompt()
+		})
+	}
 }
 
 // spawn and post are the loop's, for as long as the session is on the screen.
@@ -131,6 +144,9 @@ func (c *controller) apply(e transcript.Event) {
 	for _, view := range c.transcripts() {
 		view.applied(e, change)
 	}
+	if c.caughtUp {
+		c.announce(e)
+	}
 	switch e.Body.(type) {
 	case transcript.BacklogDone:
 		c.caughtUp = true
@@ -145,27 +161,26 @@ func (c *controller) apply(e transcript.Event) {
 // choosePrompt shows an open question or approval. One that is on the screen stays
 // until it is closed, so that a key never answers another than the one that was read.
 func (c *controller) choosePrompt() {
-	open := slices.DeleteFunc([]*transcript.Approval{c.fold.Approval, c.other.request}, func(request *transcript.Approval) bool {
+	open := slices.DeleteFunc([]*transcript.Approval{c.fold.Approval, c.otherApproval.request}, func(request *transcript.Approval) bool {
 		return request == nil || request.ID == c.answered || !c.caughtUp
 	})
 	if c.approval != nil && !slices.Contains(open, c.approval.request) {
-		c.approval = nil
+		c.closeApproval()
 	}
-	asked := c.fold.Question
-	if asked != nil && (asked.ID == c.answered || !c.caughtUp) {
-		asked = nil
-	}
-	if c.question != nil && c.question.question != asked {
+	asked := slices.DeleteFunc([]*transcript.Question{c.fold.Question, c.otherQuestion.request}, func(q *transcript.Question) bool {
+		return q == nil || q.ID == c.answered || !c.caughtUp
+	})
+	if c.question != nil && !slices.Contains(asked, c.question.question) {
 		c.closeQuestion()
 	}
 	switch {
 	case c.prompt() != nil:
-	case asked != nil:
-		if c.question = newQuestionPrompt(asked); c.composer.text != "" {
+	case len(asked) > 0:
+		if c.question = newQuestionPrompt(asked[0]); c.composer.text != "" {
 			c.question.blur()
 		}
 	case len(open) > 0:
-		c.approval = newApprovalPrompt(open[0])
+		c.approval = newApprovalPrompt(open[0], !c.demo)
 	}
 }
 
@@ -177,16 +192,4 @@ func (c *controller) interrupt() {
 	if c.compaction != nil {
 		c.compaction.cancel()
 	}
-}
-
-func (c *controller) decide(choice transcript.Choice) {
-	request, sessionID := c.approval.request, c.session.ID()
-	if request == c.other.request {
-		sessionID = c.other.sessionID
-	}
-	if c.notices.report(c.host.Decide(c.loop.ctx, sessionID, transcript.Decision{ID: request.ID, Choice: choice})) {
-		c.answered = request.ID
-		c.choosePrompt()
-	}
-	c.arming.answered = time.Now()
 }

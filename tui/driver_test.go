@@ -50,6 +50,8 @@ func (b *browser) OpenQuestion(q transcript.Question) ([]string, error) {
 	return []string{"Open this link:", question.Link(q, "http://"+b.Address())}, nil
 }
 
+func (b *browser) Opened() <-chan struct{} { return nil }
+
 func (b *browser) Address() string { return "127.0.0.1:4747" }
 
 // user sits at a terminal that has the real host, store and tools behind it.

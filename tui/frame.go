@@ -13,6 +13,7 @@ import (
 func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 	width, _ := screen.Size()
 	c.term.captureMouse(c.wantsMouse())
+	c.term.entitle(c.title())
 	c.composer.focused = !c.browsing
 	held := c.holdPrompt()
 	if p := c.approval; p != nil && held == nil {
@@ -21,7 +22,7 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 			p.shownAt = now
 		}
 		p.behindDraft = c.behindDraft()
-		c.composer.focused = c.arming.typing(now) || p.behindDraft
+		c.composer.focused = !p.explaining && !c.browsing && (c.arming.typing(now) || p.behindDraft)
 	}
 	if c.question != nil && held == nil {
 		c.offerFocus(now)
@@ -31,7 +32,7 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 	s := scenery{held: held, dismissible: !c.busy() && !c.inSheet() && !c.inMenu()}
 	c.setComposer(&s, width)
 	s.status = status{
-		activity: c.activity(now), address: c.companion.Address(), demo: c.demo,
+		activity: c.activity(now), hint: c.hint(now), mode: c.session.Mode(), address: c.companion.Address(), demo: c.demo,
 		setting: c.setting, usage: c.fold.Usage, context: c.fold.Context,
 	}
 	s.status.context.Window = cmp.Or(c.contextWindow, c.fold.Context.Window) // the model may have changed since
@@ -49,33 +50,50 @@ func (c *controller) busySince() time.Time {
 	return c.runBegan
 }
 
+// activity is what the session is doing, and nil while it is idle.
 func (c *controller) activity(now time.Time) styled.Line {
-	elapsed := now.Sub(c.busySince())
+	elapsed, stop := now.Sub(c.busySince()), " · Esc to interrupt"
+	switch {
+	case c.inSheet(), c.inMenu(), c.browsing && c.prompt() == nil, c.explaining(): // where Esc goes back
+		stop = ""
+	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
+		stop = ""
+	case c.approval != nil:
+		stop = " · Ctrl+C to interrupt"
+	case c.compaction != nil:
+		stop = " · Esc to cancel"
+	}
+	switch {
+	case c.prompt() != nil && !c.busy():
+		return styled.New("Another session is waiting for you", styled.Cyan)
+	case c.approval != nil, c.question != nil && c.inSheet():
+		return activity("Waiting for you", elapsed, stop)
+	case c.question != nil:
+		return activity("Waiting for your answer", elapsed, stop)
+	case c.compaction != nil:
+		return activity("Compacting", elapsed, stop)
+	case c.fold.Running:
+		return activity("Working", elapsed, stop)
+	default:
+		return nil
+	}
+}
+
+// hint names the keys of whatever has the focus, unless that does so itself.
+func (c *controller) hint(now time.Time) styled.Line {
 	switch {
 	case now.Before(c.quitUntil):
 		return styled.New("Ctrl+C again to quit", styled.Yellow)
-	case c.inSheet() && c.prompt() != nil:
-		return styled.New("Waiting for you", styled.Cyan)
-	case c.inSheet() && c.busy():
-		return activity("Working", elapsed, "")
 	case c.inSheet():
 		return nil
 	case c.composerHint() != nil:
 		return c.composerHint()
-	case c.approval != nil && !c.busy():
-		return styled.New("Another session is waiting for you", styled.Cyan)
-	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
-		return activity("Waiting for you", elapsed, "")
-	case c.approval != nil:
-		return activity("Waiting for you", elapsed, " · Ctrl+C to interrupt")
-	case c.question != nil:
-		return activity("Waiting for your answer", elapsed, " · Esc to interrupt")
+	case c.prompt() != nil:
+		return nil
 	case c.transcriptHint() != nil:
 		return c.transcriptHint()
-	case c.compaction != nil:
-		return activity("Compacting", elapsed, " · Esc to cancel")
-	case c.fold.Running:
-		return activity("Working", elapsed, " · Esc to interrupt")
+	case c.busy():
+		return nil
 	default:
 		return styled.New("/help for keys", styled.Dim)
 	}

@@ -15,12 +15,22 @@ var mainKeys = []tip{
 	{"Enter", "send"},
 	{"Ctrl+J", "add a line"},
 	{"Esc", "interrupt"},
+	{"Shift+Tab", "switch between asking, accepting edits and planning"},
 	{"Ctrl+O", "view images, audio and video in the browser"},
 }
 
 var otherKeys = []tip{
 	{"Ctrl+C", "clear the draft (Ctrl+Y undoes), or interrupt, or quit (twice)"},
 	{"Ctrl+D", "quit, when the draft is empty"},
+	{"Ctrl+Z", "suspend; the shell's fg comes back"},
+	{"Ctrl+L", "draw the screen again"},
+}
+
+var approvalTips = []tip{
+	{"Ctrl+A", "allow once"},
+	{"← → Enter", "allow for the session or always, or deny with a message"},
+	{"Esc", "deny"},
+	{"Tab", "move from a draft or the transcript to the approval"},
 }
 
 // tipRows lays tips out in two columns, within width.
@@ -44,10 +54,20 @@ func (c *controller) showHelp() {
 	for _, command := range c.commands.all() {
 		commands = append(commands, tip{strings.TrimSpace("/" + inline(command.name) + " " + command.takes), inline(command.does)})
 	}
-	table := func(tips []tip) *styled.Block {
-		return styled.NewBlock(func(width int) []styled.Line { return styled.Hang(gutter, gutter, tipRows(tips, width-gutter.Width())) })
+	var page []*styled.Block
+	for _, group := range []struct {
+		name string
+		tips []tip
+	}{
+		{"Keys", slices.Concat(mainKeys, otherKeys)}, {"Writing", composerTips},
+		{"Reading", transcriptTips}, {"Approvals", approvalTips}, {"Commands", commands},
+	} {
+		page = append(page, styled.NewBlock(func(width int) []styled.Line {
+			rows := append([]styled.Line{styled.New(group.name, styled.Bold)}, tipRows(group.tips, width-gutter.Width())...)
+			return styled.Hang(gutter, gutter, rows)
+		}), blankRow())
 	}
-	c.view("Keys and commands", []*styled.Block{table(slices.Concat(mainKeys, composerTips, transcriptTips, otherKeys)), blankRow(), table(commands)})
+	c.view("Keys and commands", page[:len(page)-1])
 }
 
 // welcomeRows is what an empty session shows.

@@ -1,11 +1,10 @@
 package tui
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
-
-	"agent/internal/transcript"
 )
 
 // quitPatience is how long the first Ctrl+C waits for the second.
@@ -19,6 +18,10 @@ func (c *controller) key(key *tcell.EventKey) {
 	switch {
 	case c.readingKey(key):
 	case c.cancelsSearch(key):
+	case key.Key() == tcell.KeyCtrlZ:
+		c.notices.report(c.loop.suspend(stopJob))
+	case c.explaining() && !slices.Contains([]tcell.Key{tcell.KeyPgUp, tcell.KeyPgDn, tcell.KeyCtrlL, tcell.KeyCtrlO}, key.Key()):
+		c.messageKey(key)
 	case !c.inSheet() && c.globalKey(key):
 	case c.arming.stray(key.When()) && key.Key() != tcell.KeyCtrlY && (key.Key() != tcell.KeyEsc || c.approval != nil):
 		c.arming.cutOff = key.When()
@@ -29,7 +32,8 @@ func (c *controller) key(key *tcell.EventKey) {
 	case c.menuKey(key):
 	case c.approval != nil && c.approvalKey(key):
 	case c.questionKey(key):
-	case c.prompt() == nil && c.browsing && c.transcriptKey(key):
+	case c.browsing && (c.question == nil || !c.question.focused() && !c.question.parked) && c.transcriptKey(key):
+		c.disarm(key.When())
 	default:
 		c.composerKey(key)
 	}
@@ -55,6 +59,8 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 	case k == tcell.KeyCtrlO:
 		views := c.transcripts()
 		c.show(views[len(views)-1].delivery())
+	case k == tcell.KeyBacktab && !c.question.focused(): // where it moves through a form
+		c.session.SetMode(c.session.Mode().Next())
 	case k == tcell.KeyCtrlL:
 		c.term.Sync()
 	case k == tcell.KeyPgUp:
@@ -92,51 +98,17 @@ func (c *controller) cancel(now time.Time) {
 	}
 }
 
-// behindDraft reports whether the approval must be entered with Tab. Arrows and
-// Enter are keys of a draft too, however long its writer has paused.
-func (c *controller) behindDraft() bool { return c.composer.text != "" && !c.approval.entered }
-
-// approvalKey takes the keys that work the prompt, unless the user is typing.
-func (c *controller) approvalKey(key *tcell.EventKey) bool {
-	p, now := c.approval, key.When()
-	if c.arming.typing(now) {
-		return key.Key() == tcell.KeyEsc // which is no key of the draft's, and would interrupt
-	}
-	var act func()
-	switch k := key.Key(); {
-	case k == tcell.KeyEsc:
-		act = func() { c.decide(transcript.Deny) }
-	case c.behindDraft():
-		if k != tcell.KeyTab {
-			return false
-		}
-		act = func() { p.entered = true }
-	case isEnter(key):
-		act = func() { c.decide(p.choice()) }
-	case k == tcell.KeyLeft, k == tcell.KeyBacktab:
-		act = func() { p.moveFocus(-1) }
-	case k == tcell.KeyRight, k == tcell.KeyTab:
-		act = func() { p.moveFocus(1) }
-	case k == tcell.KeyUp:
-		act = func() { p.scroll(-1) }
-	case k == tcell.KeyDown:
-		act = func() { p.scroll(1) }
-	default:
-		return false
-	}
-	if c.arming.repeating(now) {
-		c.arming.answered = now
-	} else if !p.shownAt.IsZero() && !now.Before(p.shownAt) {
-		act()
-	}
-	return true
+// typed gives the draft the focus.
+func (c *controller) typed(now time.Time) {
+	c.notices.selecting = false
+	c.browse(false)
+	c.disarm(now)
 }
 
-// typed gives the draft the focus. A button that was chosen before is forgotten,
-// so the Enter that ends a sentence can never allow anything.
-func (c *controller) typed(now time.Time) {
-	c.arming.typed, c.notices.selecting = now, false
-	c.browse(false)
+// disarm follows a key that was not for a prompt. A button that was chosen before
+// is forgotten, so the Enter that ends a sentence can never allow anything.
+func (c *controller) disarm(now time.Time) {
+	c.arming.typed = now
 	if c.approval != nil {
 		c.approval.focusDeny()
 		c.approval.entered = false
@@ -147,6 +119,10 @@ func (c *controller) typed(now time.Time) {
 }
 
 func (c *controller) paste(text string) {
+	if c.explaining() {
+		c.approval.message.insert(text)
+		return
+	}
 	if p := c.question; p.focused() && p.widget.paste(text) {
 		p.touched = true
 		return

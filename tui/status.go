@@ -11,14 +11,16 @@ import (
 	"agent/tui/styled"
 )
 
-// status is the last row: what is going on to the left, and the setting to the right.
+// status is the last row: the mode and a hint to the left, and the setting to the right.
 type status struct {
-	activity styled.Line
-	setting  transcript.Setting
-	usage    transcript.Usage
-	context  transcript.Context
-	address  string
-	demo     bool
+	// activity is here only when there is no rule above the composer to carry it.
+	activity, hint styled.Line
+	mode           policy.Mode
+	setting        transcript.Setting
+	usage          transcript.Usage
+	context        transcript.Context
+	address        string
+	demo           bool
 }
 
 // The steps by which the right side gives up room, in order.
@@ -26,9 +28,9 @@ const (
 	shortAddress = iota + 1
 	shortUnits
 	noProvider
-	noAddress
 	noTokens
 	noEffort
+	noAddress
 	noCost
 	noContext
 )
@@ -124,9 +126,24 @@ func (s status) right(step int) (line styled.Line) {
 	return line
 }
 
+// left gives up the label of the default mode for an activity or a long hint, and never another's.
+func (s status) left(width int) styled.Line {
+	text := s.hint
+	if text == nil {
+		text = s.activity
+	}
+	if s.mode == policy.Asking && (s.activity != nil || text.Width() > width/3) {
+		return styled.Join(gutter, text)
+	}
+	if text == nil {
+		return styled.Join(gutter, modeLabel(s.mode))
+	}
+	return styled.Join(gutter, modeLabel(s.mode), styled.Spaces(1), text)
+}
+
 // row shortens the right side until it fits, but never drops the demo's label.
 func (s status) row(width int) styled.Line {
-	left, room := styled.Join(gutter, s.activity), width-1
+	left, room := s.left(width), width-1
 	fits := func(right styled.Line) bool { return left.Width()+2+right.Width() <= room }
 	right := s.right(0)
 	for step := 1; step <= noContext && !fits(right); step++ {

@@ -3,6 +3,7 @@ package tui
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -21,6 +22,9 @@ type terminal struct {
 	mouse         bool
 	width, height int
 	frame         []cell
+	title         string
+	// focused is true only if the terminal has said so, which not all do.
+	focused atomic.Bool
 
 	pasting, afterCR bool // PollEvent's alone
 }
@@ -40,6 +44,7 @@ func openTerminal(screen tcell.Screen) (*terminal, error) {
 	if err := screen.Init(); err != nil {
 		return nil, err
 	}
+	screen.EnableFocus()
 	// tcell shows dark colours in reverse video when it has none, so they are dropped first.
 	return &terminal{Screen: screen, colourless: os.Getenv("NO_COLOR") != "" || screen.Colors() == 0}, nil
 }
@@ -77,6 +82,14 @@ func (t *terminal) captureMouse(capture bool) {
 		t.EnableMouse(tcell.MouseButtonEvents)
 	} else {
 		t.DisableMouse()
+	}
+}
+
+// entitle sets the title. tcell has the terminal keep the old one, and put it back.
+func (t *terminal) entitle(title string) {
+	if title != t.title {
+		t.title = title
+		t.SetTitle(title)
 	}
 }
 
@@ -127,6 +140,9 @@ func (t *terminal) PollEvent() tcell.Event {
 		switch e := event.(type) {
 		case *tcell.EventError:
 			t.gone()
+			continue
+		case *tcell.EventFocus:
+			t.focused.Store(e.Focused)
 			continue
 		case *tcell.EventPaste:
 			t.pasting, t.afterCR = e.Start(), false

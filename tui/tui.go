@@ -26,6 +26,7 @@ import (
 	"agent/internal/host"
 	"agent/internal/project"
 	"agent/internal/transcript"
+	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -55,12 +56,14 @@ type Session interface {
 	Choose(transcript.Setting) error
 }
 
-// Host has the workspace's other sessions, and the approvals of those that this process runs.
+// Host has the workspace's other sessions, and the approvals and questions of those that this process runs.
 type Host interface {
 	shelf
 	Deliveries(ctx context.Context, sessionID string) ([]transcript.Delivery, error)
 	// OtherApprovals gives each the one to ask about now, or nil, until ctx ends.
 	OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval))
+	OtherQuestions(ctx context.Context, shown string, each func(sessionID string, q *transcript.Question))
+	Answer(ctx context.Context, sessionID string, reply wire.Reply) error
 	Decide(ctx context.Context, sessionID string, decision transcript.Decision) error
 }
 
@@ -75,6 +78,8 @@ type Companion interface {
 	// Address is "127.0.0.1:PORT", or "" while no port is open. It is asked for
 	// each frame, so it does not wait for Show.
 	Address() string
+	// Opened is closed once a port is open, whoever asked for it.
+	Opened() <-chan struct{}
 }
 
 // Options configures Run.

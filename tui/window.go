@@ -131,7 +131,12 @@ func (w *window) draw(screen tcell.Screen, s scenery) {
 	rows(held...)
 	rows(attached...)
 	rows(menu...)
-	rows(rule...)
+	if rules > 0 && s.status.activity != nil {
+		rows(titledRule(s.status.activity, width))
+		s.status.activity = nil
+	} else {
+		rows(rule...)
+	}
 	put(w.composer, composer)
 	rows(rule...)
 	rows([]styled.Line{s.status.row(width)}[:status]...)

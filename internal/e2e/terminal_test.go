@@ -160,7 +160,7 @@ func (a approval) Allow() *terminal {
 
 func (a approval) AllowForSession() *terminal {
 	a.t.Helper()
-	return a.Press("Left").Sees("[ Allow for the session ]").Press("Enter")
+	return a.Press("Right", "Right").Sees("[ This session ]").Press("Enter")
 }
 
 func (a approval) Deny() *terminal {

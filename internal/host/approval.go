@@ -2,8 +2,6 @@ package host
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"agent/internal/policy"
@@ -14,14 +12,13 @@ import (
 // approval is a request that waits for its answer.
 type approval struct {
 	transcript.Approval
-	session *Session
-	actor   string
-	answer  chan transcript.Decision
+	actor  string
+	answer chan transcript.Decision
 }
 
 // approve records a request, which is how the views learn of it, and waits for Decide.
 func (s *Session) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error) {
-	open := &approval{request, s, actor, make(chan transcript.Decision, 1)}
+	open := &approval{request, actor, make(chan transcript.Decision, 1)}
 	s.mu.Lock()
 	_, err := s.journal.AppendAs(actor, request)
 	if err == nil {
@@ -44,42 +41,10 @@ func (s *Session) approve(ctx context.Context, actor string, request transcript.
 
 // setApproval is called with s.mu held.
 func (s *Session) setApproval(open *approval) {
-	s.approval = open
-	h := s.host
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.approvals = slices.DeleteFunc(h.approvals, func(a *approval) bool { return a.session == s }); open != nil {
-		h.approvals = append(h.approvals, open)
-	}
-	close(h.approvalsChanged)
-	h.approvalsChanged = make(chan struct{})
-}
-
-// OtherApprovals is for a view of one session, whose user also answers for the
-// sessions that a browser has this process run. Until ctx ends, it gives each the
-// oldest open approval of those, titled with its session's name, or nil for none.
-func (h *Host) OtherApprovals(ctx context.Context, shown string, each func(sessionID string, request *transcript.Approval)) {
-	for last := (*approval)(nil); ctx.Err() == nil; {
-		var oldest *approval
-		h.mu.Lock()
-		if at := slices.IndexFunc(h.approvals, func(a *approval) bool { return a.session.ID() != shown }); at >= 0 {
-			oldest = h.approvals[at]
-		}
-		changed := h.approvalsChanged
-		h.mu.Unlock()
-
-		if oldest != nil && oldest != last {
-			request := oldest.Approval
-			request.Title = fmt.Sprintf("In “%s”: %s", oldest.session.Info().Title, request.Title)
-			each(oldest.session.ID(), &request)
-		} else if oldest != last {
-			each("", nil)
-		}
-		last = oldest
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+	if s.approval = open; open == nil {
+		s.host.approvals.set(s, nil)
+	} else {
+		s.host.approvals.set(s, &open.Approval)
 	}
 }
 

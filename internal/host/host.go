@@ -69,14 +69,14 @@ type Host struct {
 	chosen   transcript.Setting  // by the user, since the start
 	closed   bool
 	runs     sync.WaitGroup
-	// approvals are the open ones, oldest first.
-	approvals        []*approval
-	approvalsChanged chan struct{}
+
+	approvals waiting[transcript.Approval]
+	questions waiting[transcript.Question]
 }
 
 // New returns a host that has no session open.
 func New(options Options) *Host {
-	return &Host{options: options, sessions: map[string]*Session{}, approvalsChanged: make(chan struct{})}
+	return &Host{options: options, sessions: map[string]*Session{}}
 }
 
 // OwnedError says that another process owns a session.

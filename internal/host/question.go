@@ -32,6 +32,10 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		return transcript.Answer{}, err
 	}
 	s.question = open
+	if s.Info().Connector == "" { // else it is for someone outside
+		s.host.questions.set(s, &open.Question)
+		defer s.host.questions.set(s, nil)
+	}
 	s.mu.Unlock()
 	select {
 	case answer := <-open.answer:

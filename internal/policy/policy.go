@@ -171,7 +171,7 @@ func allowedByDefault(need Access) bool {
 	return false
 }
 
-// grant returns the rule that "allow for the session" adds for need.
+// grant returns the rule that an approval offers for need.
 func grant(need Access) string {
 	switch {
 	case need.Tool == edit && !isAbs(need.Subject) && !need.either(isGuarded):
@@ -180,6 +180,10 @@ func grant(need Access) string {
 		return need.Tool
 	case need.Tool == read, need.Tool == edit:
 		return need.Tool + "(" + escapePath(need.Subject) + ")"
+	case need.Tool == shell:
+		if prefix := commonPrefix(need.Subject); prefix != "" {
+			return "shell(" + prefix + " *)"
+		}
 	case need.Tool == fetch:
 		if u, err := ParseURL(need.Subject); err == nil {
 			return "fetch(" + u.Scheme + "://" + u.Host + "/*)"
