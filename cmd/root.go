@@ -93,11 +93,16 @@ func (g *globals) interactive() bool { return isTerminal(g.stdin) && isTerminal(
 
 // ask returns the line that the user types, in lower case.
 func (g *globals) ask(ctx context.Context, question string) (string, error) {
+	answer, err := g.askVerbatim(ctx, question)
+	return strings.ToLower(answer), err
+}
+
+func (g *globals) askVerbatim(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(g.stderr, question+" ")
 	return await(ctx, func() (string, error) {
-		line := make([]byte, 256) // a terminal gives one line to a read
+		line := make([]byte, 4096) // a terminal gives one line to a read
 		n, err := g.stdin.Read(line)
-		return strings.ToLower(strings.TrimSpace(string(line[:n]))), err
+		return strings.TrimSpace(string(line[:n])), err
 	})
 }
 

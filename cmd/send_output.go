@@ -122,7 +122,7 @@ func (p *printer) preview(approval transcript.Approval) {
 		p.note("  │ %s", describeFile(file))
 	}
 	if len(approval.Grants) > 0 {
-		p.note("Always would allow: %s", strings.Join(approval.Grants, ", "))
+		p.note("The rule, for this session or to save: %s", strings.Join(approval.Grants, ", "))
 	}
 }
 

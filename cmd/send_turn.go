@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"agent/internal/host"
@@ -90,7 +91,7 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 			o.out.progress("waiting for approval where the session is open")
 		} else if ok && session.Asks(approval.ID) {
 			questions.dropLateAnswer(ctx)
-			_ = session.Decide(transcript.Decision{ID: approval.ID, Choice: o.approve(ctx, approval)}) // it fails only if the run has ended
+			o.approve(ctx, session, approval)
 		}
 		switch q, ok := e.Body.(transcript.Question); {
 		case !ok:
@@ -112,14 +113,28 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 	return result, err
 }
 
-func (o *sendOptions) approve(ctx context.Context, approval transcript.Approval) transcript.Choice {
+// approve asks again when the answer is refused, as a rule that cannot be saved is.
+func (o *sendOptions) approve(ctx context.Context, session *host.Session, approval transcript.Approval) {
 	o.out.preview(approval)
-	switch answer, _ := o.ask(ctx, "Allow? [y]es once, [a]lways in this session, [N]o:"); answer {
-	case "y", "yes":
-		return transcript.AllowOnce
-	case "a", "always":
-		return transcript.AllowSession
-	default:
-		return transcript.Deny
+	for {
+		answer, unread := o.askVerbatim(ctx, "Allow? [y]es once, [a]lways in this session, [s]ave the rule, [N]o [MESSAGE]:")
+		decision := transcript.Decision{ID: approval.ID, Choice: transcript.Deny}
+		switch strings.ToLower(answer) {
+		case "y", "yes":
+			decision.Choice = transcript.AllowOnce
+		case "a", "always":
+			decision.Choice = transcript.AllowSession
+		case "s", "save":
+			decision.Choice = transcript.AllowAlways
+		default:
+			if word, message, _ := strings.Cut(answer, " "); strings.EqualFold(word, "n") || strings.EqualFold(strings.TrimRight(word, ",:"), "no") {
+				decision.Message = message
+			}
+		}
+		err := session.Decide(decision)
+		if err == nil || unread != nil || !session.Asks(approval.ID) {
+			return
+		}
+		o.note("%v", err)
 	}
 }

@@ -50,8 +50,8 @@ type controller struct {
 	runBegan time.Time
 	// answered is the ID of an approval or a question that is answered, though the fold may not know yet.
 	answered      string
-	otherApproval elsewhere[transcript.Approval]
-	otherQuestion elsewhere[transcript.Question]
+	otherApproval otherRequest[transcript.Approval]
+	otherQuestion otherRequest[transcript.Question]
 
 	arming     arming
 	quitUntil  time.Time // until then, Ctrl+C quits
@@ -59,8 +59,8 @@ type controller struct {
 	showing    bool // the companion has been asked, and has not answered
 }
 
-// elsewhere is the open request, if any, of a session that is not on the screen.
-type elsewhere[T any] struct {
+// otherRequest is the open request, if any, of a session that is not on the screen.
+type otherRequest[T any] struct {
 	sessionID string
 	request   *T
 }
@@ -102,10 +102,10 @@ func (c *controller) follow() {
 	})
 }
 
-func (e *elsewhere[T]) receiver(c *controller) func(string, *T) {
+func (e *otherRequest[T]) receiver(c *controller) func(string, *T) {
 	return func(sessionID string, request *T) {
 		c.post(func() {
-			if *e = (elsewhere[T]{sessionID, request}); request != nil {
+			if *e = (otherRequest[T]{sessionID, request}); request != nil {
 				c.notify(needsYou)
 			}
 			c.choosePrompt()

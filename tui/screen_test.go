@@ -15,6 +15,8 @@ type picture struct {
 	// frames and cells count what has been sent to the terminal so far.
 	frames, cells int
 	restored      bool
+	title         string
+	bells         int
 }
 
 func (p picture) String() string { return strings.Join(p.rows, "\n") }

@@ -32,25 +32,34 @@ export function approvalNotice(approval) {
  * An approval with its answers. The dialog is not modal, so the transcript that
  * explains it can be read, and typing carries on in the composer.
  * @param {Approval} approval
- * @param {(decision: string) => Promise<unknown>} decide
+ * @param {(decision: string, message: string) => Promise<unknown>} decide
  * @param {HTMLElement} composer where typed text belongs
  * @returns {HTMLElement}
  */
 export function approvalDialog(approval, decide, composer) {
   const problem = element("p", { className: "problem", role: "alert" });
+  const message = element("input", { type: "text", ariaLabel: "Message with a denial", placeholder: "To deny with a message, type it here" });
   const button = (/** @type {string} */ label, /** @type {string} */ decision) => {
+    const send = () => decide(decision, decision === "deny" ? message.value : "");
     // The second click of a double click would land on the next approval.
-    const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || decide(decision).catch((error) => problem.replaceChildren(describe(error)));
+    const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || send().catch((error) => problem.replaceChildren(describe(error)));
     return element("button", { onclick }, label);
   };
   const deny = button("Deny", "deny");
   const answers = element("div", { className: "answers" }, deny, button("Allow once", "allow"), button("Allow for the session", "allow_session"));
   const dialog = element("dialog", { className: "approving", ariaLabel: "Approval", open: true }, ...subject(approval));
-  if (approval.grants?.length) dialog.append(element("p", { className: "facts" }, `For the session allows: ${approval.grants.join(", ")}`));
-  dialog.append(problem, answers);
+  if (approval.grants?.length) {
+    answers.append(button("Always", "allow_always"));
+    dialog.append(element("p", { className: "facts" }, `The rule, for the session or always in this workspace: ${approval.grants.join(", ")}`));
+  }
+  dialog.append(message, problem, answers);
   dialog.onkeydown = (event) => {
     if (event.repeat && event.key === "Enter") event.preventDefault();
-    else if (event.key === "Escape") deny.click();
+    else if (event.target === message) {
+      if (event.isComposing) return;
+      if (event.key === "Escape") deny.focus();
+      else if (event.key === "Enter" && message.value.trim()) deny.click();
+    } else if (event.key === "Escape") deny.click();
     else if (event.key === " " && event.target !== deny) return; // the user has moved to this button
     else if (/^.$/u.test(event.key) && !event.ctrlKey && !event.metaKey) composer.focus();
   };

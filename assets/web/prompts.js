@@ -30,7 +30,7 @@ export function showPrompts(session, { state, queue, approval, may_approve: mayA
   fill("question", question ? `${path} ${question.id}` : "", () => question && formFor(path, question));
   fill("approval", approval ? `${path} ${approval.id} ${mayApprove}` : "", () => {
     if (!approval || !mayApprove) return approval && approvalNotice(approval);
-    return approvalDialog(approval, (decision) => call(`${path}/approvals/${approval.id}`, { decision }), byID("text"));
+    return approvalDialog(approval, (decision, message) => call(`${path}/approvals/${approval.id}`, { decision, message }), byID("text"));
   });
 }
 

@@ -18,3 +18,14 @@ func TestABrowsersRunIsApprovedInTheTUIUnderItsSessionsName(t *testing.T) {
 	term.Approval("In “Release notes”: ", "$ echo elsewhere").Allow().Lacks("echo elsewhere")
 	waitForText(t, func() string { return w.Run("sessions", "show", idle).Stdout.String() }, "Tool shell (ok)", "It ran.")
 }
+
+func TestABrowsersQuestionIsAnsweredInTheTUIUnderItsSessionsName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("ask_user", args{"format": "text", "question": "Which version?"}).Says("Noted."))
+	idle := w.Run("send", "--deliver", "--json", "Release notes").Result().SessionID
+	term := w.StartTUI("--companion")
+
+	equal(t, "the status", newAPI(t, term.Link()).Status("POST", "/api/sessions/"+idle+"/messages", `{"text":"ask"}`), 200)
+	term.Sees("In “Release notes”: Which version?", "Enter to answer").Submit("v1.2").Lacks("Which version?")
+	waitForText(t, func() string { return w.Run("sessions", "show", idle).Stdout.String() }, "v1.2", "Noted.")
+}

@@ -97,11 +97,21 @@ func TestThePagesApprovalIsNotAnsweredByTyping(t *testing.T) {
 	tab.Sees("$ echo first").Type(" then this"+kb.Enter).Sees("Queued", "and then this").HasDraft("")
 	tab.Reload().Focused("Deny").Type(" more words").HasDraft(" more words")
 	tab.Sees("$ echo first").Click("Allow once").Sees("$ echo second")
-	tab.Reload().Sees("$ echo second").PressShift(kb.Tab).Focused("Allow for the session").Type(kb.Escape).Sees("Finished.")
+	tab.Reload().Sees("$ echo second").PressShift(kb.Tab).Focused("Always").Type(kb.Escape).Sees("Finished.")
 
 	var states []string
 	for _, result := range only[transcript.ToolResult](w.Journal(w.Sessions()[0])) {
 		states = append(states, string(result.State))
 	}
 	equal(t, "the calls' ends", strings.Join(states, " "), "ok denied")
+}
+
+func TestThePageDeniesWithAMessageAndSavesARule(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("shell", args{"command": "ls -a"}).Calls("shell", args{"command": "ls -l"}).Says("Listed.").
+		Calls("shell", args{"command": "ls"}).Says("Again."))
+	tab := w.OpenCompanion().Submit("list").Sees("$ ls -a", "shell(ls *)")
+	tab.Click("Message with a denial").Type("Use -l" + kb.Enter).Sees("$ ls -l").HasDraft("").Click("Always").Sees("Listed.")
+	equal(t, "what the model was told", w.model.Requests()[1].Last().Text, "denied by the user, who says: Use -l")
+	w.Run("send", "list").Exits(0).Prints("Again.")
 }

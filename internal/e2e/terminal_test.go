@@ -32,6 +32,11 @@ func (w *world) StartTUI(args ...string) *terminal {
 // InTerminal runs the binary on an 80x24 terminal, which shows "[exit N]" after it.
 func (w *world) InTerminal(args ...string) *terminal {
 	w.t.Helper()
+	return w.inTerminal(append([]string{binary}, args...)...)
+}
+
+func (w *world) inTerminal(command ...string) *terminal {
+	w.t.Helper()
 	tmux := need.Program(w.t, "tmux")
 	dir, err := os.MkdirTemp("", "tmux-") // a test's own folder is too long for a socket
 	check(w.t, err)
@@ -44,7 +49,7 @@ func (w *world) InTerminal(args ...string) *terminal {
 	const shell = `sh -c 'echo $$ > "$0"; exec "$@"' "$0" "$@"; echo "[exit $?]"; exec cat`
 	term.run(slices.Concat(
 		[]string{"-f", os.DevNull, "new-session", "-d", "-x", "80", "-y", "24", "-c", w.dir, "env", "-i", "TERM=xterm-256color"},
-		w.env, []string{"sh", "-c", shell, pidFile, binary}, args)...)
+		w.env, []string{"sh", "-c", shell, pidFile}, command)...)
 	eventually(w.t, func() string {
 		pid, _ := os.ReadFile(pidFile)
 		if term.pid, err = strconv.Atoi(strings.TrimSpace(string(pid))); err != nil {
