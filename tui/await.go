@@ -30,9 +30,13 @@ func (w *waiting) paste(text string) { w.ahead = append(w.ahead, typedAhead{past
 
 func (w *waiting) key(key *tcell.EventKey) {
 	w.ahead = append(w.ahead, typedAhead{key: key})
-	if key.Key() == tcell.KeyEsc || key.Key() == tcell.KeyCtrlC {
+	if givesUp(key) {
 		w.giveUp()
 	}
+}
+
+func givesUp(key *tcell.EventKey) bool {
+	return key.Key() == tcell.KeyEsc || key.Key() == tcell.KeyCtrlC
 }
 
 // await runs work off the event loop, and then on it the function that work has
@@ -57,8 +61,7 @@ func (c *controller) await(doing string, work func(context.Context) (then func()
 			if c.loop.handler, c.notices.message = c, nil; err == nil {
 				then()
 			}
-			if !givenUp {
-				w.replay(err != nil)
+			if w.replay(err != nil); !givenUp {
 				c.notices.report(err)
 			}
 		})
@@ -68,9 +71,11 @@ func (c *controller) await(doing string, work func(context.Context) (then func()
 // replay hands over what was typed. After a failure, that is kept and not sent.
 func (w *waiting) replay(failed bool) {
 	for _, typed := range w.ahead {
-		if typed.key == nil {
+		switch {
+		case typed.key == nil:
 			w.loop.handler.paste(typed.pasted)
-		} else if !failed || typed.key.Key() == tcell.KeyRune {
+		case givesUp(typed.key) && w.ctx.Err() != nil: // too late, and not meant to interrupt the next session
+		case !failed || typed.key.Key() == tcell.KeyRune:
 			w.loop.handler.key(typed.key)
 		}
 	}

@@ -84,7 +84,7 @@ func (l *sessionList) rows(trashed bool) (items []item) {
 		case at >= 0:
 			it.detail, it.ticks = it.detail.Add("working in the background · ", styled.Cyan), true
 		case info.Owner != nil:
-			it.detail = it.detail.Add(elsewhere(info.Owner)+" · ", styled.Yellow)
+			it.detail = it.detail.Add(whereOpen(info.Owner)+" · ", styled.Yellow)
 		}
 		it.detail = it.detail.Add(humanize.Time(info.Used), styled.Dim)
 		items = append(items, it)
@@ -92,7 +92,7 @@ func (l *sessionList) rows(trashed bool) (items []item) {
 	return items
 }
 
-func elsewhere(owner *store.Owner) string {
+func whereOpen(owner *store.Owner) string {
 	switch host.Kind(owner.Kind) {
 	case host.Headless:
 		return "in agent send"
@@ -154,7 +154,7 @@ func (l *sessionList) trash(id string) {
 	case id == c.session.ID():
 		stake, do = "It is the session on the screen, so a new one takes its place.", func() { c.trashShown(note) }
 	case info.Owner != nil:
-		stake = "It is " + elsewhere(info.Owner) + "."
+		stake = "It is " + whereOpen(info.Owner) + "."
 	case c.host.Runs(id) || c.jobs != nil && slices.ContainsFunc(c.jobs.List(id), func(job tool.JobInfo) bool { return job.Running }):
 		stake = "It is still working."
 	default:

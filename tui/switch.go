@@ -84,7 +84,7 @@ func (c *controller) switchTo(claim func(context.Context) (*host.Session, error)
 			return nil, err
 		}
 		// Damage that the new controller met would end the program.
-		if _, err := c.host.Backlog(ctx, session.ID()); err != nil {
+		if _, err := c.host.Backlog(c.ctx, session.ID()); err != nil {
 			return nil, errors.Join(err, session.Release())
 		}
 		// A run keeps its mode: looking at one that only plans must not let it edit.
