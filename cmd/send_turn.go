@@ -95,6 +95,8 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 		}
 		switch q, ok := e.Body.(transcript.Question); {
 		case !ok:
+		case q.Recipient != "":
+			o.out.progress("waiting for an answer from %s", q.Recipient)
 		case session == nil:
 			o.note("waiting for an answer where the session is open")
 		case o.json:

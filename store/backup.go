@@ -75,6 +75,9 @@ func (st *Store) adopt(path string) (string, error) {
 		if _, err := st.Path(info.ID); err == nil || !validID.MatchString(info.ID) {
 			info.ID = transcript.NewID()
 		}
+		if info.ID != st.ConversationID(info.Connector, info.Conversation) {
+			info.Connector, info.Conversation = "", "" // a copy is the user's own
+		}
 		info.Workspace, info.Trashed = st.workspace, false
 		info.use("", nil)
 		return putJSON(tx.Bucket(metaBucket), infoKey, info)

@@ -21,8 +21,9 @@ type Info struct {
 	Used    time.Time `json:"used"`
 	LastSeq uint64    `json:"last_seq"`
 	Trashed bool      `json:"trashed"`
-	// Connector is set when the conversation belongs to someone outside.
-	Connector string `json:"connector,omitempty"`
+	// Connector and Conversation are set when the session belongs to someone outside.
+	Connector    string `json:"connector,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 	// Provisional marks a session that is deleted on closing if it still has
 	// no record and no draft.
 	Provisional bool `json:"provisional,omitempty"`
@@ -149,13 +150,15 @@ type Listing struct {
 	Size    int64     `json:"size"`
 	Trashed bool      `json:"trashed"`
 	// Owner is the Kind of the process that has the session, if one has.
-	Owner  string `json:"owner,omitempty"`
-	Damage string `json:"damage,omitempty"`
+	Owner        string `json:"owner,omitempty"`
+	Damage       string `json:"damage,omitempty"`
+	Connector    string `json:"connector,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // Listing leaves out what only agent's own processes need.
 func (info Info) Listing() Listing {
-	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Damage}
+	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Damage, info.Connector, info.Conversation}
 	if info.Owner != nil {
 		listing.Owner = info.Owner.Kind
 	}

@@ -38,8 +38,29 @@ type Session struct {
 
 // Create makes an empty session and returns its ID. See Info.Provisional.
 func (st *Store) Create(provisional bool) (string, error) {
+	return st.create(Info{ID: transcript.NewID(), Provisional: provisional})
+}
+
+// ConversationID is that of a connector's conversation, whose session need not exist.
+// It is derived, so that no index has to be kept in step with the sessions.
+func (st *Store) ConversationID(connector, conversation string) string {
+	return Digest(fmt.Appendf(nil, "%q%q%q", st.workspace, connector, conversation))[:20]
+}
+
+// Converse returns the ID of a connector's conversation, whose session it makes if need be.
+func (st *Store) Converse(connector, conversation string) (string, error) {
+	st.conversing.Lock()
+	defer st.conversing.Unlock()
+	id := st.ConversationID(connector, conversation)
+	if exists(filepath.Join(st.dir, id+journalExt)) {
+		return id, nil
+	}
+	return st.create(Info{ID: id, Connector: connector, Conversation: conversation})
+}
+
+func (st *Store) create(info Info) (string, error) {
 	now := time.Now().UTC()
-	info := Info{ID: transcript.NewID(), Workspace: st.workspace, Created: now, Used: now, Provisional: provisional}
+	info.Workspace, info.Created, info.Used = st.workspace, now, now
 	_, err := st.install(func(path string) (string, error) {
 		db, err := bolt.Open(path, 0o600, boltOptions())
 		if err != nil {

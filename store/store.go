@@ -25,6 +25,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The endings of a session's files.
@@ -47,7 +48,9 @@ type Store struct {
 	root      string // holds a folder for each workspace
 	dir       string
 	workspace string
-	secrets   secrets
+	// conversing is enough to make a session once, since one process listens to a connector.
+	conversing sync.Mutex
+	secrets    secrets
 }
 
 // New returns the workspace's store under dataDir, and touches no file.

@@ -78,6 +78,8 @@ func (b builtin) Send(ctx context.Context, msg Message) (transcript.Delivery, er
 	return b.session.Deliver(delivery, msg.Files)
 }
 
-func (b builtin) Listen(context.Context, func(conversation, text string) error) error {
-	return fmt.Errorf("%s cannot listen: the host admits its input", b.name)
+func (b builtin) Listen(context.Context, Inbox) error { return cannotListen(b.name) }
+
+func cannotListen(name string) error {
+	return fmt.Errorf("%s cannot listen: the host admits its input", name)
 }

@@ -4,6 +4,7 @@ package channel
 
 import (
 	"context"
+	"fmt"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
@@ -19,9 +20,9 @@ type Channel interface {
 	// Send delivers all of the message or none of it, and tries once. A receipt
 	// means that the delivery exists, even if ctx was cancelled on the way.
 	Send(ctx context.Context, msg Message) (transcript.Delivery, error)
-	// Listen hands incoming text to admit until ctx ends. The dispatcher never
+	// Listen hands incoming messages to inbox until ctx ends. The dispatcher never
 	// calls it: sending does not depend on a listener.
-	Listen(ctx context.Context, admit func(conversation, text string) error) error
+	Listen(ctx context.Context, inbox Inbox) error
 }
 
 // Listing is a channel's entry in the catalogue.
@@ -31,6 +32,23 @@ type Listing struct {
 	// Content is nil when the channel declares nothing, which says neither that
 	// it takes only text nor that it takes everything.
 	Content *Descriptor `json:"content_capabilities,omitempty"`
+	Actions []Action    `json:"actions,omitempty"`
+}
+
+// Validate says why the listing cannot be bound, if it cannot.
+func (l Listing) Validate() error {
+	if !validName.MatchString(l.Name) {
+		return fmt.Errorf("%.80q is not a valid name for a channel", l.Name)
+	}
+	if l.Content != nil {
+		if err := l.Content.validate(); err != nil {
+			return fmt.Errorf("the descriptor of channel %s is invalid: %w", l.Name, err)
+		}
+	}
+	if err := validateActions(l.Actions); err != nil {
+		return fmt.Errorf("channel %s cannot be used: %w", l.Name, err)
+	}
+	return nil
 }
 
 // Request is a send as the model asks for it.

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"agent/internal/media"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,63}$`)
@@ -22,6 +24,8 @@ type Dispatcher struct {
 	workspace string
 	channels  map[string]Channel
 	catalogue []Listing
+	// home is the only conversation that an outside session can reach, and zero for the user's own.
+	home Address
 }
 
 // NewDispatcher binds channels, whose files come from workspace. It refuses a
@@ -30,16 +34,11 @@ func NewDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	d := &Dispatcher{workspace: workspace, channels: map[string]Channel{}}
 	for _, channel := range channels {
 		listing := channel.Listing()
-		if !validName.MatchString(listing.Name) {
-			return nil, fmt.Errorf("%.80q is not a valid name for a channel", listing.Name)
+		if err := listing.Validate(); err != nil {
+			return nil, err
 		}
 		if d.channels[listing.Name] != nil {
 			return nil, fmt.Errorf("two channels are named %s", listing.Name)
-		}
-		if listing.Content != nil {
-			if err := listing.Content.validate(); err != nil {
-				return nil, fmt.Errorf("the descriptor of channel %s is invalid: %w", listing.Name, err)
-			}
 		}
 		d.channels[listing.Name] = channel
 		d.catalogue = append(d.catalogue, listing)
@@ -47,23 +46,73 @@ func NewDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	return d, nil
 }
 
+// ForSession binds what a session may reach. The user's own has builtin.web,
+// builtin.tui under a terminal, and every connector. One that belongs to someone
+// outside has their connector alone, and their conversation alone.
+func ForSession(workspace string, session *store.Session, terminal bool, connectors []Connector) (*Dispatcher, error) {
+	var channels []Channel
+	info := session.Info()
+	if info.Connector == "" {
+		if channels = append(channels, Web(session)); terminal {
+			channels = append(channels, Terminal(session))
+		}
+	}
+	for _, connector := range connectors {
+		if info.Connector == "" || info.Connector == connector.Listing().Name {
+			channels = append(channels, Outside(connector, session))
+		}
+	}
+	d, err := NewDispatcher(workspace, channels...)
+	if err == nil {
+		d.home = Address{info.Connector, info.Conversation}
+	}
+	return d, err
+}
+
+// Home is the conversation of a session that belongs to someone outside, and otherwise zero.
+func (d *Dispatcher) Home() Address { return d.home }
+
+func (d *Dispatcher) find(name string) (Channel, error) {
+	if channel := d.channels[name]; channel != nil {
+		return channel, nil
+	}
+	var names []string
+	for _, listing := range d.catalogue {
+		names = append(names, listing.Name)
+	}
+	return nil, fmt.Errorf("there is no channel %.80q here; use %s", name, strings.Join(names, " or "))
+}
+
+// CheckQuestion says why a question cannot be put to a conversation, if it cannot.
+func (d *Dispatcher) CheckQuestion(to Address) error {
+	channel, err := d.find(to.Connector)
+	if err != nil {
+		return err
+	}
+	if _, asks := connectorOf(channel).(Questioner); !asks {
+		return fmt.Errorf("%s cannot show a question: ask it in a reply or a send", to.Connector)
+	}
+	return d.check(channel, Request{Channel: to.Connector, Destination: to.Conversation})
+}
+
+func (d *Dispatcher) check(channel Channel, req Request) error {
+	if d.home != (Address{}) && req.Destination != d.home.Conversation {
+		return errors.New("only this conversation can be reached from here: name no other")
+	}
+	return channel.Check(req)
+}
+
 // Catalogue lists the channels in the order in which they were bound.
 func (d *Dispatcher) Catalogue() []Listing { return slices.Clone(d.catalogue) }
 
 // Prepare checks a request and reads its files. It sends nothing.
 func (d *Dispatcher) Prepare(req Request, origin transcript.Origin, anchor transcript.Anchor) (Message, error) {
-	channel := d.channels[req.Channel]
-	if channel == nil {
-		var names []string
-		for _, listing := range d.catalogue {
-			names = append(names, listing.Name)
-		}
-		return Message{}, fmt.Errorf("there is no channel %.80q here; use %s", req.Channel, strings.Join(names, " or "))
+	channel, err := d.find(req.Channel)
+	if err != nil {
+		return Message{}, err
 	}
-	if req.Destination == "" {
-		req.Destination = origin.Session
-	}
-	if err := channel.Check(req); err != nil {
+	req.Destination = cmp.Or(req.Destination, d.home.Conversation, origin.Session)
+	if err := d.check(channel, req); err != nil {
 		return Message{}, err
 	}
 	if strings.TrimSpace(req.Text) == "" && len(req.Attachments) == 0 {

@@ -44,6 +44,10 @@ type Config struct {
 	// MCP lists the enabled servers, by name.
 	MCP []MCPServer
 
+	Guest Guest
+	// Connectors are the enabled ones, by name.
+	Connectors []Connector
+
 	// Workspace is the workspace's own file, and nil when there is none.
 	Workspace *WorkspaceFile
 

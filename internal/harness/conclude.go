@@ -37,7 +37,7 @@ func Recover(session *store.Session) {
 // completion, context.Canceled an interruption, and any other error a failure.
 // It keeps the partial reply, answers every open call, and commits the result.
 // If that cannot be done, readers get a result that says so.
-func Conclude(session *store.Session, start uint64, cause error) {
+func Conclude(session *store.Session, start uint64, cause error) transcript.Result {
 	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}}
 	err := settle(session, start, &result)
 	switch {
@@ -59,6 +59,7 @@ func Conclude(session *store.Session, start uint64, cause error) {
 		}
 		session.Announce(result)
 	}
+	return result
 }
 
 // settle commits what the run still lacks, and sums it up in result.

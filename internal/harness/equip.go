@@ -25,12 +25,12 @@ func (r *run) offers(name string) bool {
 }
 
 // equip gives the run its built-in tools and its system prompt.
-func (r *run) equip() error {
-	channels := []channel.Channel{channel.Web(r.Session)}
-	if r.Terminal {
-		channels = append(channels, channel.Terminal(r.Session))
+func (r *run) equip(ctx context.Context) error {
+	var connectors []channel.Connector
+	if r.Connectors != nil && r.parent == nil {
+		connectors = r.Connectors(ctx)
 	}
-	dispatcher, err := channel.NewDispatcher(r.Workspace, channels...)
+	dispatcher, err := channel.ForSession(r.Workspace, r.Session, r.Terminal, connectors)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (r *run) equip() error {
 		r.env.SkillDirs = append(r.env.SkillDirs, skill.Dir)
 	}
 	tools := slices.Concat(tool.Workspace(r.env), tool.Channels(r.env, dispatcher), []tool.Tool{
-		tool.AskUser(r.Ask), tool.Job(r.env), tool.Fetch(r.env), tool.Todo(), tool.Task(r.env, r.Profiles, r.delegate),
+		tool.AskUser(r.Ask, dispatcher, r.offers("channel_send")), tool.Job(r.env), tool.Fetch(r.env), tool.Todo(), tool.Task(r.env, r.Profiles, r.delegate),
 	})
 	if len(skills) > 0 {
 		tools = append(tools, tool.Skill(r.env, skills))

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/policy"
@@ -25,6 +26,9 @@ import (
 
 // Agent is what runs are carried out with.
 type Agent struct {
+	// Command, if set, answers each message in the model's place.
+	Command []string
+
 	Model model.Model
 	// Name is the model's PROVIDER/MODEL.
 	Name          string
@@ -71,6 +75,10 @@ type Turn struct {
 	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error)
 	// Ask does the same for a question.
 	Ask tool.Asker
+	// Connectors, if not nil, returns those that can be reached now.
+	Connectors func(context.Context) []channel.Connector
+	// Params are the message's link parameters, for a Command.
+	Params map[string]string
 	// Terminal says that a TUI shows the session.
 	Terminal bool
 	// Mode, if not nil, is asked for each call, since the user can change it during the run.
@@ -104,6 +112,9 @@ type run struct {
 func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	defer contain(&err)
 	r := &run{Agent: a, Turn: turn}
+	if len(a.Command) > 0 {
+		return r.command(ctx)
+	}
 	if r.team, err = a.newTeam(turn.Session); err != nil {
 		return err
 	}
@@ -132,7 +143,7 @@ var errRounds = errors.New("with work still to do")
 // loop returns the text of the last reply.
 func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) {
 	r.told.recall(r.history.events)
-	if err := r.equip(); err != nil {
+	if err := r.equip(ctx); err != nil {
 		return "", err
 	}
 	for round := 1; maxRounds == 0 || round <= maxRounds; round++ {

@@ -31,7 +31,9 @@ func (r *run) systemPrompt() (string, error) {
 	sees := r.seesProject()
 	add(sees, assets.Prompt("system"))
 	add(!sees && r.Profile.Instructions == "", assets.Prompt("conversation"))
-	add(sees && r.offers("channel_send"), assets.Prompt("show"))
+	outside := r.Session.Info().Connector != ""
+	add(sees && !outside && r.offers("channel_send"), assets.Prompt("show"))
+	add(outside && r.parent == nil, assets.Prompt("visitor"))
 	add(r.parent != nil, assets.Prompt("subagent"))
 	add(true, r.Profile.Instructions)
 	add(sees, fmt.Sprintf("Workspace: %s\nSystem: %s", r.Workspace, runtime.GOOS))

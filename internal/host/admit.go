@@ -51,8 +51,13 @@ func (s *Session) Submit(msg wire.Message) (wire.Receipt, error) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.runnable(); err != nil {
+	if err := cmp.Or(s.runnable(), s.hears(msg.Source)); err != nil {
 		return wire.Receipt{}, err
+	}
+	if s.isOutside() {
+		if err := s.welcome(msg.Params); err != nil {
+			return wire.Receipt{}, err
+		}
 	}
 	if first, err := s.journal.ByKey(msg.Key); err != nil {
 		return wire.Receipt{}, err
@@ -92,7 +97,7 @@ func (s *Session) say(user transcript.User) error {
 	defer s.mu.Unlock()
 	draft := s.Draft()
 	user.Files, user.Source = s.journal.Attached(), transcript.FromTerminal
-	if err := cmp.Or(checkText(user.Text, len(user.Files) > 0), s.runnable(), s.takes(len(user.Files))); err != nil {
+	if err := cmp.Or(s.hears(user.Source), checkText(user.Text, len(user.Files) > 0), s.runnable(), s.takes(len(user.Files))); err != nil {
 		return err
 	}
 	_, err := s.admit(user,
@@ -170,7 +175,7 @@ func (s *Session) repeat(first transcript.Event, msg wire.Message) (wire.Receipt
 	}
 	sameUploads := len(msg.Uploads) > 0 && slices.Equal(original.Uploads, msg.Uploads) && sameContent(original.Text, nil, msg.Text, nil)
 	sameFiles := len(msg.Files) >= len(msg.Uploads) && sameContent(original.Text, original.Files, msg.Text, msg.Files)
-	if original.ID == "" || !sameUploads && !sameFiles {
+	if original.ID == "" || !sameUploads && !sameFiles && !s.isOutside() {
 		return wire.Receipt{}, keyReused(msg.Key)
 	}
 	receipt := wire.Receipt{MessageID: original.ID, Seq: first.Seq}

@@ -28,6 +28,7 @@ func (s *Session) approve(ctx context.Context, actor string, request transcript.
 	if err != nil {
 		return transcript.Decision{}, err
 	}
+	s.offerApproval(ctx, request)
 	select {
 	case decision := <-open.answer:
 		return decision, nil

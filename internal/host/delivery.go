@@ -44,6 +44,8 @@ func (s *Session) deliver(ctx context.Context, parcel wire.Parcel) (transcript.E
 		return transcript.Event{}, errClosing
 	case s.Info().Trashed:
 		return transcript.Event{}, inTrash(s.ID())
+	case s.isOutside():
+		return transcript.Event{}, s.hears(transcript.FromScript)
 	}
 	first, err := s.journal.ByKey(parcel.Key)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/media"
 	"agent/internal/tool"
@@ -49,6 +50,10 @@ type Options struct {
 	Agent func(transcript.Setting) (*harness.Agent, error)
 	// Setting is the command line's. It beats what a session has recorded.
 	Setting transcript.Setting
+	// Connectors, if not nil, returns those that can be reached now, in this process or another.
+	Connectors func(context.Context) []channel.Connector
+	// Outside returns what answers a connector's conversation, or why nothing does.
+	Outside func(channel.Address) (*harness.Agent, error)
 	// SaveRule keeps an allow rule for the workspace.
 	SaveRule func(rule string) error
 	// Jobs, if not nil, holds the background commands of the sessions run here.

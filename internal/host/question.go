@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"agent/internal/question"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -22,6 +24,9 @@ type openQuestion struct {
 
 // ask records a question, which is how the views learn of it, and waits for an answer.
 func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
+	if q.Recipient == "" && !s.host.options.Attended {
+		return transcript.Answer{}, tool.ErrNobody
+	}
 	if q.Format == transcript.ExternalFormat {
 		q.Callback = "/callback/" + s.ID() + "/" + rand.Text()
 	}
@@ -37,6 +42,14 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		defer s.host.questions.set(s, nil)
 	}
 	s.mu.Unlock()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var unshown error
+	if q.Recipient != "" {
+		if unshown = s.askVisitor(ctx, q); unshown != nil {
+			fail(unshown)
+		}
+	}
 	select {
 	case answer := <-open.answer:
 		s.mu.Lock()
@@ -48,7 +61,7 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		return <-open.answer, nil
 	}
 	s.question = nil
-	return transcript.Answer{}, ctx.Err()
+	return transcript.Answer{}, cmp.Or(unshown, ctx.Err())
 }
 
 // Answer commits the terminal's answer to the open question.
@@ -85,7 +98,11 @@ func (s *Session) reply(reply wire.Reply) error {
 	return nil
 }
 
+// names holds a visitor, and a ticket, to the listener that asked. The user can answer any question.
 func names(reply wire.Reply, q transcript.Question) bool {
+	if (reply.Channel != "" || reply.Callback != "") && reply.Channel != q.Channel {
+		return false
+	}
 	if reply.Callback != "" {
 		return subtle.ConstantTimeCompare([]byte(reply.Callback), []byte(q.Callback)) == 1
 	}

@@ -30,7 +30,7 @@ func (s *Session) Rewind(request harness.Rewinding) (string, error) {
 		return "", wire.Errorf(wire.Conflict, "the agent is working: interrupt it before you rewind")
 	}
 	agent, err := s.Agent()
-	if err = errors.Join(err, s.runnable()); err != nil {
+	if err = errors.Join(err, s.runnable(), s.hears(transcript.FromTerminal)); err != nil {
 		return "", err
 	}
 	prompt, err := harness.Rewind(s.journal, agent.Workspace, request)

@@ -61,8 +61,9 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0, Mode: s.Mode}
 	turn.Steer = func() error { return s.steer(ctx) }
 	msg.Planning = s.Mode() == policy.Planning
+	turn.Ask, turn.Connectors, turn.Params = s.ask, s.host.options.Connectors, s.params
 	if s.host.options.Attended {
-		turn.Approve, turn.Ask = s.approve, s.ask
+		turn.Approve = s.approve
 	}
 	if turn.Start, err = commit(msg, blobs...); err != nil {
 		clear(s.ready)
@@ -76,7 +77,11 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		harness.Conclude(s.journal, turn.Start.Seq, err)
+		if result := harness.Conclude(s.journal, turn.Start.Seq, err); s.isOutside() {
+			s.mu.Unlock() // the session stays busy, so replies go out in order
+			s.answerVisitor(result)
+			s.mu.Lock()
+		}
 		s.end()
 	}()
 	return turn.Start.Seq, nil
@@ -144,6 +149,10 @@ func (s *Session) Interrupt() {
 func (s *Session) Resume() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.resume()
+}
+
+func (s *Session) resume() error {
 	queue, err := s.journal.Queue()
 	if err != nil {
 		return err

@@ -30,7 +30,9 @@ type Session struct {
 	ready    map[string]bool // the queued messages that are not paused
 	approval *approval
 	question *openQuestion
-	closing  bool
+	// params came with a visitor's last message, and are never recorded.
+	params  map[string]string
+	closing bool
 }
 
 // ID is the session's ID.

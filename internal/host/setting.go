@@ -8,7 +8,12 @@ import (
 )
 
 // Agent returns what the session's next run will be carried out with.
-func (s *Session) Agent() (*harness.Agent, error) { return s.agentWith(transcript.Setting{}) }
+func (s *Session) Agent() (*harness.Agent, error) {
+	if s.isOutside() {
+		return s.host.outsideAgent(s.address())
+	}
+	return s.agentWith(transcript.Setting{})
+}
 
 // agentWith lays choice over the user's earlier ones in this process, those over
 // the command line, and that over what the session has recorded.
@@ -34,6 +39,9 @@ func (s *Session) agentWith(choice transcript.Setting) (*harness.Agent, error) {
 func (s *Session) Choose(choice transcript.Setting) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.hears(transcript.FromTerminal); err != nil {
+		return err
+	}
 	if _, err := s.agentWith(choice); err != nil {
 		return wire.Errorf(wire.BadRequest, "%v", err)
 	}

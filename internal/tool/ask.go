@@ -1,12 +1,16 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/policy"
 	"agent/internal/question"
 	"agent/internal/transcript"
@@ -19,7 +23,7 @@ const askSchema = `{"type":"object","properties":{
 "schema":{"type":"object","description":"For form: the JSON Schema of an object"},
 "url":{"type":"string","description":"For external"},
 "timeout_seconds":{"type":"number","minimum":0,"maximum":2592000},
-"channel":{"type":"string"},
+"channel":{"type":"string","description":"Only to ask a visitor"},
 "recipient":{"type":"string"}
 },"required":["question","format"],"additionalProperties":false}`
 
@@ -31,19 +35,36 @@ type Asker func(ctx context.Context, q transcript.Question) (transcript.Answer, 
 
 type askArgs struct {
 	transcript.Question
-	Timeout   float64 `json:"timeout_seconds"`
-	Channel   string  `json:"channel"`
-	Recipient string  `json:"recipient"`
+	Timeout float64 `json:"timeout_seconds"`
 }
 
-// AskUser returns ask_user. A nil ask means that nobody is there.
-func AskUser(ask Asker) Tool {
+// visitorPatience is how long a visitor has to answer unless the call says, since they may have left.
+const visitorPatience = time.Hour
+
+// AskUser returns ask_user. A nil ask means that nobody is there. Without sends,
+// it reaches only the session's own conversation.
+func AskUser(ask Asker, d *channel.Dispatcher, sends bool) Tool {
 	return define("ask_user", askSchema, func(_ context.Context, call Call, args askArgs) (*Action, error) {
-		if args.Channel != "" && args.Channel != transcript.TerminalChannel && args.Channel != transcript.WebChannel ||
-			args.Recipient != "" && args.Recipient != call.Origin.Session {
-			return nil, errors.New("only the user of this session can be asked: leave out channel and recipient")
+		to, err := args.address(d.Home(), call.Origin.Session)
+		timeout, need, title := time.Duration(args.Timeout*float64(time.Second)), policy.Access{Tool: "ask_user"}, "Ask a question"
+		if err == nil && to != d.Home() {
+			if need.Subject, title = to.Connector, "Ask "+to.Conversation+" on "+to.Connector; !sends {
+				err = errOwnUser
+			}
 		}
-		q := transcript.Question{ID: transcript.NewID(), Anchor: call.Anchor, Question: args.Question.Question, Format: args.Format}
+		if err == nil && to.Connector != "" {
+			timeout, err = cmp.Or(timeout, visitorPatience), d.CheckQuestion(to)
+			if err != nil && to != d.Home() {
+				err = fmt.Errorf("%w; to ask the user of this session, leave out channel and recipient", err)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		q := transcript.Question{
+			ID: transcript.NewID(), Anchor: call.Anchor, Question: args.Question.Question, Format: args.Format,
+			Channel: to.Connector, Recipient: to.Conversation,
+		}
 		switch q.Format {
 		case transcript.SelectFormat:
 			q.Options = args.Options
@@ -59,13 +80,33 @@ func AskUser(ask Asker) Tool {
 			return nil, err
 		}
 		return &Action{
-			Needs:   []policy.Access{{Tool: "ask_user"}},
-			Preview: transcript.Preview{Title: "Ask a question", Text: q.Question},
-			Run: func(ctx context.Context) (Result, error) {
-				return ask.within(ctx, time.Duration(args.Timeout*float64(time.Second)), q)
-			},
+			Needs:   []policy.Access{need},
+			Preview: transcript.Preview{Title: title, Text: strings.TrimSpace(strings.Join(slices.Concat([]string{q.Question}, q.Options, []string{q.URL + string(q.Schema)}), "\n"))},
+			Run:     func(ctx context.Context) (Result, error) { return ask.within(ctx, timeout, q) },
 		}, nil
 	})
+}
+
+var errOwnUser = errors.New("only the user of this session can be asked: leave out channel and recipient")
+
+// address is whom the call means, and zero for the user of the user's own session.
+func (args askArgs) address(home channel.Address, session string) (channel.Address, error) {
+	builtIn := args.Channel == "" || args.Channel == transcript.TerminalChannel || args.Channel == transcript.WebChannel
+	switch {
+	case home != channel.Address{}:
+		to := channel.Address{Connector: cmp.Or(args.Channel, home.Connector), Conversation: cmp.Or(args.Recipient, home.Conversation)}
+		if to != home {
+			return home, errOwnUser
+		}
+		return home, nil
+	case builtIn && args.Recipient != "" && args.Recipient != session:
+		return home, errOwnUser
+	case builtIn:
+		return home, nil
+	case args.Recipient == "":
+		return home, errors.New("name the recipient on that channel, or leave out channel to ask the user of this session")
+	}
+	return channel.Address{Connector: args.Channel, Conversation: args.Recipient}, nil
 }
 
 // within waits for ever if timeout is zero.

@@ -1,10 +1,14 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
+	"strings"
 
+	"agent/assets"
 	"agent/internal/channel"
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -20,15 +24,21 @@ const sendSchema = `{"type":"object","properties":{
 "reply_to":{"type":"string"}
 },"required":["channel"],"additionalProperties":false}`
 
-// Channels returns channel_list and channel_send.
+const actionSchema = `{"type":"object","properties":{
+"channel":{"type":"string"},
+"action":{"type":"string"},
+"arguments":{"type":"object"}
+},"required":["channel","action"],"additionalProperties":false}`
+
+// Channels returns channel_list, channel_send and, if a channel has actions, channel_action.
 func Channels(env Env, d *channel.Dispatcher) []Tool {
 	list := func(_ context.Context, call Call, _ struct{}) (*Action, error) {
 		return &Action{
 			Needs:   []policy.Access{{Tool: "channel_list"}},
 			Preview: transcript.Preview{Title: "List the channels"},
 			Run: func(context.Context) (Result, error) {
-				text, err := json.Marshal(map[string]any{"destination": call.Origin.Session, "channels": d.Catalogue()})
-				return Result{Text: string(text)}, err
+				text, err := json.Marshal(map[string]any{"destination": cmp.Or(d.Home().Conversation, call.Origin.Session), "channels": d.Catalogue()})
+				return Result{Text: env.Bound(string(text))}, err
 			},
 		}, nil
 	}
@@ -59,16 +69,50 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 		if err != nil {
 			return nil, err
 		}
+		if msg.Destination != call.Origin.Session {
+			action.Preview.Title += ", to " + msg.Destination
+		}
 		for i, file := range msg.Files {
 			action.Preview.Files = append(action.Preview.Files,
 				transcript.File{Name: paths[i], MediaType: file.Type, Size: int64(len(file.Data)), SHA256: store.Digest(file.Data)})
 		}
 		return action, nil
 	}
-	return []Tool{
+	tools := []Tool{
 		parallel(define("channel_list", `{"type":"object","properties":{},"additionalProperties":false}`, list)),
 		define("channel_send", sendSchema, send),
 	}
+	if d.Home().Connector != "" {
+		tools[1].Description = fmt.Sprintf(strings.TrimSpace(assets.Prompt("tools/channel_send_outside")), d.Home().Connector)
+	}
+	if d.HasActions() {
+		tools = append(tools, channelAction(env, d))
+	}
+	return tools
+}
+
+func channelAction(env Env, d *channel.Dispatcher) Tool {
+	return define("channel_action", actionSchema, func(_ context.Context, call Call, args struct{ Channel, Action string }) (*Action, error) {
+		// The checked arguments have lost the precision of large numbers, such as a chat's ID.
+		var written map[string]json.RawMessage
+		_ = json.Unmarshal(call.Arguments, &written)
+		arguments := written["arguments"]
+		if arguments == nil || string(arguments) == "null" {
+			arguments = json.RawMessage("{}")
+		}
+		act, err := d.PrepareAction(args.Channel, args.Action, arguments)
+		if err != nil {
+			return nil, err
+		}
+		return &Action{
+			Needs:   []policy.Access{{Tool: "channel_action", Subject: args.Channel + ":" + args.Action}},
+			Preview: transcript.Preview{Title: args.Action + " on " + args.Channel, Text: string(arguments)},
+			Run: func(ctx context.Context) (Result, error) {
+				result, err := act(ctx)
+				return Result{Text: env.Bound(result)}, err
+			},
+		}, nil
+	})
 }
 
 // Receipt is the result of the channel_send that made a delivery.

@@ -36,9 +36,10 @@ type Entry struct {
 	// the card of a question, where it says who answered.
 	Source      Source `json:"source,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
-	// DeliveryID and Channel are set on a DeliveryEntry.
-	DeliveryID string `json:"delivery_id,omitempty"`
-	Channel    string `json:"channel,omitempty"`
+	// DeliveryID, Channel and, for a connector, Destination are set on a DeliveryEntry.
+	DeliveryID  string `json:"delivery_id,omitempty"`
+	Channel     string `json:"channel,omitempty"`
+	Destination string `json:"destination,omitempty"`
 	// Card is set on a ToolEntry.
 	Card Card `json:"card,omitzero"`
 

@@ -17,7 +17,7 @@ type Fold struct {
 	Queue []User
 	// Approval is the open request, if there is one.
 	Approval *Approval
-	// Question is the open question, if there is one.
+	// Question is the open question, if there is one and it is for the user.
 	Question *Question
 	// Attached holds the files of the terminal's draft.
 	Attached []File
@@ -33,6 +33,7 @@ type Fold struct {
 
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
+	asked           Anchor // the call of the last question
 	summarised      []summarised
 }
 
@@ -92,7 +93,9 @@ func (f *Fold) Apply(e Event) Change {
 	case Decision:
 		f.Approval = nil
 	case Question:
-		f.Question = &body
+		if f.asked = body.Anchor; body.Recipient == "" {
+			f.Question = &body
+		}
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
 	case Answer:
 		return f.answer(body)
@@ -215,18 +218,14 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 }
 
 func (f *Fold) answer(a Answer) Change {
-	if f.Question == nil {
-		return Change{}
-	}
-	call := f.Question.Anchor
 	f.Question = nil
-	return f.update(call, func(entry *Entry) {
+	return f.update(f.asked, func(entry *Entry) {
 		entry.Card.State, entry.Card.Answer, entry.Source = CallRunning, a.Readable(), a.Source
 	})
 }
 
 func (f *Fold) addDelivery(e Event, d Delivery) Change {
-	entry := Entry{Kind: DeliveryEntry, Text: d.Text, Files: d.Files, DeliveryID: d.ID, Channel: d.Channel}
+	entry := Entry{Kind: DeliveryEntry, Text: d.Text, Files: d.Files, DeliveryID: d.ID, Channel: d.Channel, Destination: d.Destination}
 	if d.Origin.Kind == ByScript {
 		entry.Source = FromScript
 	} else {

@@ -31,10 +31,13 @@ type Question struct {
 	Options  []string        `json:"options,omitempty"`
 	Schema   json.RawMessage `json:"schema,omitempty"`
 	URL      string          `json:"url,omitempty"`
-	// Callback is the path, on the companion's port, that answers an external
+	// Callback is the path, on the port of whoever is asked, that answers an external
 	// question. It ends in a ticket, and works once.
 	Callback  string    `json:"callback_path,omitempty"`
 	TimeoutAt time.Time `json:"timeout_at,omitzero"`
+	// Channel and Recipient are set when it is put to a visitor, and not to the user.
+	Channel   string `json:"channel,omitempty"`
+	Recipient string `json:"recipient,omitempty"`
 }
 
 // FromCallback is the Source of an external question's Answer.

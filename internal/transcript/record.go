@@ -13,6 +13,8 @@ const (
 	FromTerminal Source = "terminal"
 	FromScript   Source = "script"
 	FromBrowser  Source = "browser"
+	// FromVisitor is someone outside, whom a connector reaches.
+	FromVisitor Source = "visitor"
 )
 
 // File refers to bytes that the store keeps beside the records.
@@ -213,9 +215,11 @@ const (
 type Delivery struct {
 	ID      string `json:"id"`
 	Channel string `json:"channel"`
-	Text    string `json:"text"`
-	Files   []File `json:"files"`
-	Origin  Origin `json:"origin"`
+	// Destination is the conversation that a connector took it to.
+	Destination string `json:"destination,omitempty"`
+	Text        string `json:"text"`
+	Files       []File `json:"files"`
+	Origin      Origin `json:"origin"`
 	// Anchor is the call that sent it or, for a script, the last record before it.
 	Anchor Anchor `json:"anchor"`
 	// Key is a script's retry key.

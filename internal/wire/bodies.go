@@ -16,6 +16,8 @@ type Message struct {
 	Uploads []string `json:"uploads,omitempty"`
 	// Key is a retry key: the same key and content is admitted once.
 	Key string `json:"key,omitempty"`
+	// Params are a visitor's link parameters.
+	Params map[string]string `json:"params,omitempty"`
 	// Flags names the sender's flags that choose a model or rules. Another
 	// process cannot honour them, and so refuses the message.
 	Flags []string `json:"flags,omitempty"`
@@ -49,6 +51,8 @@ type Reply struct {
 	Callback   string            `json:"callback,omitempty"`
 	Answer     json.RawMessage   `json:"answer"`
 	Source     transcript.Source `json:"source"`
+	// Channel is the connector that the answer came by, which must be the one that asked.
+	Channel string `json:"channel,omitempty"`
 }
 
 // Uploads names staged files.

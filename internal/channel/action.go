@@ -1,0 +1,93 @@
+package channel
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// The bounds of a channel's actions.
+const (
+	maxActions     = 32
+	maxActionBytes = 8 << 10
+)
+
+// Action is something besides a send that a channel can do.
+type Action struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Schema is the JSON Schema of the arguments, which are an object.
+	Schema json.RawMessage `json:"schema"`
+}
+
+func (a Action) resolve() (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(a.Schema, &schema); err != nil {
+		return nil, err
+	}
+	return schema.Resolve(nil) // with no loader, a reference to elsewhere is an error
+}
+
+func validateActions(actions []Action) error {
+	if len(actions) > maxActions {
+		return fmt.Errorf("it has %d actions, and the limit is %d", len(actions), maxActions)
+	}
+	for i, action := range actions {
+		switch {
+		case !validName.MatchString(action.Name) || slices.IndexFunc(actions, action.isNamed) < i:
+			return fmt.Errorf("%.80q is not a valid name for an action, or is used twice", action.Name)
+		case len(action.Description)+len(action.Schema) > maxActionBytes:
+			return fmt.Errorf("the action %s takes more than %d bytes", action.Name, maxActionBytes)
+		}
+		if _, err := action.resolve(); err != nil {
+			return fmt.Errorf("the schema of the action %s cannot be used: %w", action.Name, err)
+		}
+	}
+	return nil
+}
+
+func (a Action) isNamed(other Action) bool { return a.Name == other.Name }
+
+// HasActions reports whether any channel has one.
+func (d *Dispatcher) HasActions() bool {
+	return slices.ContainsFunc(d.catalogue, func(l Listing) bool { return len(l.Actions) > 0 })
+}
+
+// PrepareAction checks a call against its action's schema, and returns what carries it out.
+func (d *Dispatcher) PrepareAction(channel, name string, arguments json.RawMessage) (func(context.Context) (string, error), error) {
+	bound, err := d.find(channel)
+	if err != nil {
+		return nil, err
+	}
+	actions := d.catalogue[slices.IndexFunc(d.catalogue, func(l Listing) bool { return l.Name == channel })].Actions
+	at := slices.IndexFunc(actions, Action{Name: name}.isNamed)
+	actor, acts := connectorOf(bound).(Actor)
+	if at < 0 || !acts {
+		var names []string
+		for _, action := range actions {
+			names = append(names, action.Name)
+		}
+		return nil, fmt.Errorf("%s has no action %.80q; it has [%s]", channel, name, strings.Join(names, ", "))
+	}
+	var value any
+	schema, err := actions[at].resolve()
+	if err == nil {
+		err = json.Unmarshal(arguments, &value)
+	}
+	if err == nil {
+		err = schema.Validate(value)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the arguments do not fit the schema of %s: %.300s", name, err.Error())
+	}
+	return func(ctx context.Context) (string, error) { return actor.Act(ctx, d.home.Conversation, name, arguments) }, nil
+}
+
+func connectorOf(c Channel) Connector {
+	o, _ := c.(outside)
+	return o.Connector
+}

@@ -1,0 +1,85 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"agent/internal/config"
+	"agent/internal/media"
+	"agent/internal/tool"
+	"agent/internal/transcript"
+)
+
+// The bounds of a Command.
+const (
+	commandTimeout = time.Minute
+	maxCommandText = 64 << 10
+)
+
+// commandInput is the JSON on a Command's stdin.
+type commandInput struct {
+	Channel      string `json:"channel"`
+	Conversation string `json:"conversation"`
+	Session      string `json:"session_id"`
+	Message      string `json:"message_id"`
+	Text         string `json:"text"`
+	// Params is left out when there are none.
+	Params map[string]string `json:"params,omitempty"`
+}
+
+// command has a program answer the message: what it prints is the reply.
+func (r *run) command(ctx context.Context) error {
+	info, message := r.Session.Info(), r.Start.Body.(transcript.User)
+	input, err := transcript.JSON(commandInput{info.Connector, info.Conversation, info.ID, message.ID, message.Text, r.Params})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("it took more than %s", commandTimeout))
+	defer cancel()
+	stdout := &capped{full: func() { stop(fmt.Errorf("it printed more than %s", media.Size(maxCommandText))) }}
+
+	// Its stderr is dropped, since it may repeat the parameters, which no record may hold.
+	cmd := exec.CommandContext(ctx, r.Command[0], r.Command[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Workspace, r.Environ, time.Second
+	cmd.Stdin, cmd.Stdout = bytes.NewReader(append(input, '\n')), stdout
+	kill, err := tool.StartGroup(cmd)
+	if err == nil {
+		err = cmd.Wait()
+		kill()
+	}
+	if errors.Is(err, exec.ErrWaitDelay) { // it ended well, and left something running
+		err = nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the command %s failed: %w", r.Command[0], err)
+	}
+	text, err := config.ReadText(&stdout.data, 2*maxCommandText)
+	if err == nil {
+		_, err = r.append(transcript.Assistant{Text: strings.TrimSpace(text)})
+	}
+	return err
+}
+
+// capped keeps what it is given, and calls full in the place of growing past maxCommandText.
+type capped struct {
+	data bytes.Buffer
+	full func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.data.Len()+len(p) > maxCommandText {
+		c.full()
+		return len(p), nil
+	}
+	return c.data.Write(p)
+}

@@ -1,0 +1,134 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"agent/internal/channel"
+	"agent/internal/harness"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+const (
+	// replyPatience bounds the sending of a reply, which outlasts an interrupt.
+	replyPatience = 30 * time.Second
+	// apology is all that a visitor learns of a failure.
+	apology = "Sorry, something went wrong on our side. Please try again later."
+)
+
+// Receive admits a connector's message to its conversation's session, which it makes if need be.
+func (h *Host) Receive(ctx context.Context, msg channel.Incoming) (string, error) {
+	if err := checkText(msg.Text, false); err != nil {
+		return "", err
+	}
+	if _, err := h.outsideAgent(msg.Address); err != nil {
+		return "", err
+	}
+	id, err := h.options.Store.Converse(msg.Connector, msg.Conversation)
+	if err != nil {
+		return "", err
+	}
+	if len(msg.ID) > maxKey {
+		msg.ID = store.Digest([]byte(msg.ID))
+	}
+	receipt, err := h.Submit(ctx, id, wire.Message{Text: msg.Text, Key: msg.ID, Source: transcript.FromVisitor, Params: msg.Params})
+	return receipt.MessageID, err
+}
+
+// Approve answers, for once, an approval that is open in the conversation that the answer came from.
+func (h *Host) Approve(ctx context.Context, from channel.Address, approvalID string, allow bool) error {
+	decision := transcript.Decision{ID: approvalID, Choice: transcript.Deny}
+	if allow {
+		decision.Choice = transcript.AllowOnce
+	}
+	return h.Decide(ctx, h.options.Store.ConversationID(from.Connector, from.Conversation), decision)
+}
+
+func (h *Host) outsideAgent(address channel.Address) (*harness.Agent, error) {
+	if h.options.Outside == nil {
+		return nil, wire.Errorf(wire.NotFound, "nothing here answers %s", address.Connector)
+	}
+	return h.options.Outside(address)
+}
+
+// connector is nil if none of that name can be reached now.
+func (h *Host) connector(ctx context.Context, name string) channel.Connector {
+	if h.options.Connectors != nil {
+		for _, connector := range h.options.Connectors(ctx) {
+			if connector.Listing().Name == name {
+				return connector
+			}
+		}
+	}
+	return nil
+}
+
+// address is zero for one of the user's own sessions.
+func (s *Session) address() channel.Address {
+	info := s.Info()
+	return channel.Address{Connector: info.Connector, Conversation: info.Conversation}
+}
+
+func (s *Session) isOutside() bool { return s.Info().Connector != "" }
+
+// hears says why the session takes nothing from source, if it does not. The
+// user only watches a visitor's session, and a visitor has no other.
+func (s *Session) hears(source transcript.Source) error {
+	switch address, visitor := s.address(), source == transcript.FromVisitor; {
+	case s.isOutside() && !visitor:
+		return wire.Errorf(wire.Conflict, "this is the conversation %s on %s, which you can only watch: "+
+			"to write to it, ask the agent in a session of your own", address.Conversation, address.Connector)
+	case !s.isOutside() && visitor:
+		return wire.Errorf(wire.Conflict, "session %s takes no message from outside", s.ID())
+	}
+	return nil
+}
+
+// welcome prepares for a visitor's message, with s.mu held. What a restart or an
+// interrupt has paused runs first, since a visitor cannot resume a queue.
+func (s *Session) welcome(params map[string]string) error {
+	s.params = params
+	return s.resume()
+}
+
+// answerVisitor sends a run's last text to the conversation that it answers, once.
+func (s *Session) answerVisitor(result transcript.Result) {
+	text, address := s.journal.Conceal(result.Text), s.address()
+	if result.Status == transcript.Failed {
+		text = apology
+	}
+	if result.Status == transcript.Interrupted || strings.TrimSpace(text) == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), replyPatience)
+	defer cancel()
+	err := fmt.Errorf("%s is not running", address.Connector)
+	if connector := s.host.connector(ctx, address.Connector); connector != nil {
+		err = connector.Send(ctx, channel.Request{Channel: address.Connector, Destination: address.Conversation, Text: text}, nil)
+	}
+	if err != nil {
+		_, _ = s.journal.Append(transcript.Notice{Text: fmt.Sprint("The reply may not have reached the visitor: ", err)}) // nobody else can be told
+	}
+}
+
+// askVisitor shows a question that has been recorded.
+func (s *Session) askVisitor(ctx context.Context, q transcript.Question) error {
+	questioner, ok := s.host.connector(ctx, q.Channel).(channel.Questioner)
+	if !ok {
+		return fmt.Errorf("%s is not running", q.Channel)
+	}
+	return questioner.Ask(ctx, s.ID(), q)
+}
+
+// offerApproval lets an outside session's connector show a request too, if it does that.
+func (s *Session) offerApproval(ctx context.Context, request transcript.Approval) {
+	if address := s.address(); s.isOutside() {
+		if approver, ok := s.host.connector(ctx, address.Connector).(channel.Approver); ok {
+			approver.RequestApproval(ctx, address.Conversation, request)
+		}
+	}
+}
