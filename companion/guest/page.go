@@ -1,0 +1,128 @@
+package guest
+
+import (
+	"crypto/sha512"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"agent/assets"
+)
+
+const (
+	assetsPath = "/api/channels/web/assets/"
+	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; " +
+		"font-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
+)
+
+// page is the chat page. Its files are read and hashed when it is first asked for.
+type page struct {
+	title  string
+	bundle func() *bundle
+}
+
+func newPage(title string) *page {
+	return &page{title: title, bundle: sync.OnceValue(newBundle)}
+}
+
+func (p *page) serveHTML(w http.ResponseWriter, identity string) {
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", pagePolicy)
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-store")
+	blanks := strings.NewReplacer("{title}", html.EscapeString(p.title), "{identity}", html.EscapeString(identity))
+	_, _ = blanks.WriteString(w, p.bundle().shell) // the visitor has gone
+}
+
+// serveAsset writes nothing unless name is exactly that of one of the page's files.
+func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
+	text, found := p.bundle().files[name]
+	if !found {
+		return false
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/javascript; charset=utf-8")
+	if path.Ext(name) == ".css" {
+		header.Set("Content-Type", "text/css; charset=utf-8")
+	}
+	header.Set("Content-Length", strconv.Itoa(len(text)))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	_, _ = io.WriteString(w, text) // the visitor has gone
+	return true
+}
+
+// bundle holds what the page links to, and what that imports, and nothing else.
+type bundle struct {
+	shell string
+	files map[string]string // by hashed name
+
+	imports *regexp.Regexp
+	added   map[string]asset // by source path
+	modules []asset
+}
+
+type asset struct{ name, integrity string }
+
+func (a asset) attributes(key string) string {
+	return fmt.Sprintf(`%s="%s%s" integrity="%s"`, key, assetsPath, a.name, a.integrity)
+}
+
+// newBundle points the shell at the hashed files. An import cannot carry an
+// integrity and an import map is an inline script, so each module is preloaded
+// with its own: an import then gets that checked copy, or fails.
+func newBundle() *bundle {
+	b := &bundle{files: map[string]string{}, added: map[string]asset{}, imports: regexp.MustCompile(`(?m)^import [^;"]*"[^"]+"`)}
+	links := regexp.MustCompile(`(href|src)="[^"]+\.(css|js)"`)
+	b.shell = links.ReplaceAllStringFunc(pageSource("guest/index.html"), func(link string) string {
+		key, target, _ := strings.Cut(link, "=")
+		return b.add(path.Join("guest", strings.Trim(target, `"`))).attributes(key)
+	})
+	var preloads strings.Builder
+	for _, module := range b.modules {
+		fmt.Fprintf(&preloads, "<link rel=\"modulepreload\" %s>\n    ", module.attributes("href"))
+	}
+	b.shell = strings.Replace(b.shell, "<script", preloads.String()+"<script", 1)
+	return b
+}
+
+// add hashes a file after its imports, so that a change to one renames all that
+// depend on it. The modules therefore must not import each other in a circle.
+func (b *bundle) add(source string) asset {
+	if known, ok := b.added[source]; ok {
+		return known
+	}
+	text := b.imports.ReplaceAllStringFunc(pageSource(source), func(statement string) string {
+		names, target, _ := strings.Cut(strings.TrimSuffix(statement, `"`), `"`)
+		return names + `"./` + b.add(path.Join(path.Dir(source), target)).name + `"`
+	})
+	sum, extension := sha512.Sum384([]byte(text)), path.Ext(source)
+	added := asset{
+		name:      fmt.Sprintf("%s-%x%s", strings.TrimSuffix(path.Base(source), extension), sum[:8], extension),
+		integrity: "sha384-" + base64.StdEncoding.EncodeToString(sum[:]),
+	}
+	b.added[source], b.files[added.name] = added, text
+	if extension == ".js" {
+		b.modules = append(b.modules, added)
+	}
+	return added
+}
+
+// pageSource panics if the file is missing, which is a bug.
+func pageSource(name string) string {
+	text, err := fs.ReadFile(assets.Guest(), name)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
