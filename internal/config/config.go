@@ -95,7 +95,10 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.file.Model)
 	c.Effort, c.Profile, c.Profiles = c.file.Effort, c.file.Profile, c.file.Profiles
 	c.Companion, c.Terminal = c.file.Companion, c.file.Terminal
-	c.MCP = c.servers()
+	if err := c.user.checkAnswerers(c.Profiles); err != nil {
+		return nil, err
+	}
+	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.routes(), c.connectors()
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.local.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.local.Permissions.Deny)
 	return c, nil

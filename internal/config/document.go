@@ -12,17 +12,19 @@ import (
 
 // document is the shape of config.toml.
 type document struct {
-	Model                string                   `toml:"model"`
-	StreamTimeoutSeconds int                      `toml:"stream_timeout_seconds"`
-	Effort               string                   `toml:"effort"`
-	Profile              string                   `toml:"profile"`
-	Permissions          Permissions              `toml:"permissions"`
-	Companion            Companion                `toml:"companion"`
-	Terminal             Terminal                 `toml:"terminal"`
-	Providers            map[string]providerTable `toml:"providers"`
-	Models               map[string]modelTable    `toml:"models"`
-	Profiles             map[string]Profile       `toml:"profiles"`
-	MCP                  map[string]mcpTable      `toml:"mcp"`
+	Model                string                    `toml:"model"`
+	StreamTimeoutSeconds int                       `toml:"stream_timeout_seconds"`
+	Effort               string                    `toml:"effort"`
+	Profile              string                    `toml:"profile"`
+	Permissions          Permissions               `toml:"permissions"`
+	Companion            Companion                 `toml:"companion"`
+	Terminal             Terminal                  `toml:"terminal"`
+	Providers            map[string]providerTable  `toml:"providers"`
+	Models               map[string]modelTable     `toml:"models"`
+	Profiles             map[string]Profile        `toml:"profiles"`
+	MCP                  map[string]mcpTable       `toml:"mcp"`
+	Guest                guestTable                `toml:"guest"`
+	Connectors           map[string]connectorTable `toml:"connectors"`
 
 	path, text string
 }
@@ -96,6 +98,8 @@ func (d document) over(base document) document {
 	base.Models = union(base.Models, d.Models)
 	base.Profiles = union(base.Profiles, d.Profiles)
 	base.MCP = union(base.MCP, d.MCP)
+	base.Guest = d.Guest.over(base.Guest)
+	base.Connectors = union(base.Connectors, d.Connectors)
 	return base
 }
 
@@ -129,6 +133,12 @@ func (d document) check() (key []string, problem string) {
 		return key, problem
 	}
 	if key, problem := checkEach("profiles", d.Profiles, Profile.check); problem != "" {
+		return key, problem
+	}
+	if key, problem := d.Guest.check(); problem != "" {
+		return append([]string{"guest"}, key...), problem
+	}
+	if key, problem := checkEach("connectors", d.Connectors, connectorTable.check); problem != "" {
 		return key, problem
 	}
 	return checkEach("mcp", d.MCP, mcpTable.check)

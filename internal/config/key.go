@@ -115,6 +115,9 @@ func (c *Config) Keys() []string {
 		for _, table := range doc.MCP {
 			keys = append(keys, table.secrets(c.env)...)
 		}
+		for _, table := range doc.Connectors {
+			keys = append(keys, table.program().secrets(c.env)...)
+		}
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return len(key) < minSecret })
 	slices.Sort(keys)

@@ -51,6 +51,10 @@ func (m mcpTable) check(name string) (key []string, problem string) {
 	if !matches(`^[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*$`, name) || len(name) > 32 {
 		return nil, "must have a name of at most 32 letters, digits, - and inner single _, as it becomes part of its tools' names"
 	}
+	return m.checkValues()
+}
+
+func (m mcpTable) checkValues() (key []string, problem string) {
 	local, remote := len(m.Command) > 0, m.URL != ""
 	switch wait, timeout := valueOr(m.WaitSeconds, 0), valueOr(m.TimeoutSeconds, 1); {
 	case local && remote:

@@ -1,18 +1,107 @@
 package config
 
-// Target is what answers a conversation from outside: a profile, or a command.
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// visitorsProfile answers where the config names no other.
+const visitorsProfile = "guest"
+
+// Target is a [guest.routes.NAME] table: what answers a visitor. In a Config it
+// has a Profile or a Command.
 type Target struct {
 	Profile string   `toml:"profile"`
 	Command []string `toml:"command"`
-}
-
-// Guest is the [guest] table.
-type Guest struct {
-	Routes map[string]Target `toml:"routes"`
 }
 
 // Connector is a [connectors.NAME] table.
 type Connector struct {
 	Name    string
 	Command []string
+	// Env is added to the command's environment, as NAME=VALUE.
+	Env []string
+	// Profile answers its conversations.
+	Profile string
+	// Approvals lets the people in a conversation answer its approvals.
+	Approvals bool
+	// Problem says why it cannot be started, such as a variable that is not set.
+	Problem string
+}
+
+type connectorTable struct {
+	Command   []string          `toml:"command"`
+	Env       map[string]string `toml:"env"`
+	Profile   string            `toml:"profile"`
+	Approvals bool              `toml:"approvals"`
+	Enabled   *bool             `toml:"enabled"`
+}
+
+func (t Target) check(name string) (key []string, problem string) {
+	switch {
+	case !matches(`^[A-Za-z0-9][\w.-]{0,63}$`, name):
+		return nil, "must have a name of at most 64 letters, digits, - _ and ., starting with a letter or a digit, as it becomes part of a link"
+	case t.Command != nil && t.Profile != "":
+		return []string{"command"}, "does not go with profile: keep one of them"
+	case t.Command != nil && (len(t.Command) == 0 || t.Command[0] == ""):
+		return []string{"command"}, "must start with a program"
+	}
+	return nil, ""
+}
+
+// program is the table as that of an MCP server, whose command and env are read alike.
+func (t connectorTable) program() mcpTable {
+	return mcpTable{Command: t.Command, Env: t.Env, Enabled: t.Enabled}
+}
+
+func (t connectorTable) check(name string) (key []string, problem string) {
+	switch {
+	case name == "web":
+		return nil, "has the guest chat's name: choose another, or see [guest]"
+	case !matches(`^[A-Za-z0-9][\w-]{0,31}$`, name):
+		return nil, "must have a name of at most 32 letters, digits, - and _, starting with a letter or a digit"
+	case len(t.Command) == 0 && valueOr(t.Enabled, true):
+		return nil, `needs a command, such as ["./connector.py"]`
+	}
+	return t.program().checkValues()
+}
+
+func (c *Config) routes() map[string]Target {
+	routes := maps.Clone(c.file.Guest.Routes)
+	for name, route := range routes {
+		if route.Command == nil {
+			routes[name] = Target{Profile: cmp.Or(route.Profile, visitorsProfile)}
+		}
+	}
+	return routes
+}
+
+func (c *Config) connectors() []Connector {
+	var all []Connector
+	for _, name := range slices.Sorted(maps.Keys(c.file.Connectors)) {
+		if table := c.file.Connectors[name]; valueOr(table.Enabled, true) {
+			program := c.server(name, table.program())
+			all = append(all, Connector{
+				Name: name, Command: program.Command, Env: program.Env, Problem: program.Problem,
+				Profile: cmp.Or(table.Profile, visitorsProfile), Approvals: table.Approvals,
+			})
+		}
+	}
+	return all
+}
+
+// checkAnswerers finds a route or a connector of d whose profile is neither
+// built in nor among own.
+func (d document) checkAnswerers(own map[string]Profile) error {
+	known := func(profile string) (key []string, problem string) {
+		if _, ok := own[profile]; ok || slices.Contains([]string{"", "build", "reviewer", visitorsProfile}, profile) {
+			return nil, ""
+		}
+		return []string{"profile"}, "names no profile: use build, reviewer, guest or a [profiles.NAME] of your own"
+	}
+	if key, problem := checkEach("routes", d.Guest.Routes, func(t Target, _ string) ([]string, string) { return known(t.Profile) }); problem != "" {
+		return d.fault(append([]string{"guest"}, key...), problem)
+	}
+	return d.fault(checkEach("connectors", d.Connectors, func(t connectorTable, _ string) ([]string, string) { return known(t.Profile) }))
 }

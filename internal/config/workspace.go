@@ -78,6 +78,9 @@ func (c *Config) parseWorkspace() (document, error) {
 	if len(doc.Companion.Hosts) > 0 {
 		return doc, doc.fault([]string{"companion", "hosts"}, personal)
 	}
+	if err := doc.checkAnswerers(union(c.user.Profiles, doc.Profiles)); err != nil {
+		return doc, err
+	}
 	return doc, doc.fault(checkEach("providers", doc.Providers, c.checkBorrowedKey))
 }
 
