@@ -19,6 +19,7 @@ type arming struct {
 	cutOff   time.Time // when a half-answered question closed, or the last key that was still meant for it
 	erased   time.Time // the last Backspace that erased text, or the last repeat of it
 	closed   time.Time // the last Esc that closed a sheet or the menu, or the last repeat of it
+	escaped  time.Time // the last key, if it was an Esc with nothing to close or interrupt
 }
 
 func (a *arming) typing(now time.Time) bool { return now.Before(a.typed.Add(typingPause)) }

@@ -34,7 +34,7 @@ func revisionBlocks(revisions []harness.Revision, describe func(harness.Revision
 		row, style := styled.New(exactLine(r.Path)+"  ", styled.Bold), styled.Dim
 		if diff != "" {
 			row = styled.Join(row, diffSummary(hunks(diff)), styled.Spaces(2))
-			diffs = append(append(diffs, blankRow(), heading(exactLine(r.Path))), diffBlocks(diff)...)
+			diffs = append(append(diffs, blankRow()), diffBlocks(diff)...)
 		}
 		if r.Obstacle != "" {
 			style = styled.Yellow

@@ -21,6 +21,7 @@ var mainKeys = []tip{
 
 var otherKeys = []tip{
 	{"Ctrl+C", "clear the draft (Ctrl+Y undoes), or interrupt, or quit (twice)"},
+	{"Esc Esc", "rewind, while the agent is idle"},
 	{"Ctrl+D", "quit, when the draft is empty"},
 	{"Ctrl+Z", "suspend; the shell's fg comes back"},
 	{"Ctrl+L", "draw the screen again"},

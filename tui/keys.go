@@ -34,6 +34,7 @@ func (c *controller) key(key *tcell.EventKey) {
 	case c.questionKey(key):
 	case c.browsing && (c.question == nil || !c.question.focused() && !c.question.parked) && c.transcriptKey(key):
 		c.disarm(key.When())
+	case c.rewindKey(key):
 	default:
 		c.composerKey(key)
 	}

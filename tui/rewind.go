@@ -3,9 +3,11 @@ package tui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/gdamore/tcell/v2"
@@ -23,6 +25,24 @@ type rewinder interface {
 	Revisions(from uint64) ([]harness.Revision, error)
 	// Rewind returns the prompt's text.
 	Rewind(harness.Rewinding) (string, error)
+}
+
+// rewindKey takes the second of two quick Escs that have nothing else to do. One
+// that closes a sheet or interrupts a run is not the first of such a pair.
+func (c *controller) rewindKey(key *tcell.EventKey) bool {
+	now, first := key.When(), c.arming.escaped
+	if c.arming.escaped = (time.Time{}); key.Key() != tcell.KeyEsc || c.busy() || c.prompt() != nil || c.pickedMessage != "" {
+		return false
+	}
+	switch {
+	case now.Before(c.arming.closed.Add(repeatGap)):
+		c.arming.closed = now
+	case now.Before(first.Add(repeatGap)), key.Modifiers() == tcell.ModAlt: // as two that arrive together are read
+		return c.notices.report(c.showRewind(""))
+	default:
+		c.arming.escaped = now
+	}
+	return false
 }
 
 func (c *controller) showRewind(string) error {
@@ -81,7 +101,7 @@ func (c *controller) previewRewind(prompt transcript.Event, later int) {
 func rewindPreview(prompts int, revisions []harness.Revision) []*styled.Block {
 	files := "the agent's tools have changed none since."
 	if len(revisions) > 0 {
-		files = count(len(revisions), "file", "files") + " changed since; restoring does what is shown below."
+		files = fmt.Sprint(len(revisions), " changed since. Restoring does what is shown below.")
 	}
 	return slices.Concat(
 		paragraph("Conversation: "+count(prompts, "prompt goes", "prompts go")+", and this one returns to the draft."),

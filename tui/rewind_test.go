@@ -43,13 +43,25 @@ func TestRewindPreviewsAndThenTakesBackTheConversationAndTheFiles(t *testing.T) 
 	u.Submit("/rewind")
 	u.Sees("❯ change it", "make it")
 	u.Press(tcell.KeyEnter)
-	u.Sees("1 prompt goes", "2 files changed", "shell commands did is not undone", "Deliveries stay", "will be deleted", "two", "one")
+	u.Sees("1 prompt goes", "Files: 2 changed", "shell commands did is not undone", "Deliveries stay", "will be deleted", "two", "one")
 	u.Confirms("Rewind the conversation and the files", 1)
 	u.Sees("Rewound the conversation, and restored 2 files", "a keepsake", "Made.")
 	u.SeesNo("Changed.")
 	u.HasDraft("change it")
 	u.Holds("a.txt", "one\n")
 	u.Holds("b.txt", "")
+}
+
+func TestEscEscRewindsAndKeepsTheDraft(t *testing.T) {
+	u := twoEdits(t)
+	u.Type("an idea")
+	first, second := tcell.NewEventKey(tcell.KeyEsc, 0, 0), tcell.NewEventKey(tcell.KeyEsc, 0, 0)
+	u.Post(first)
+	u.Post(second)
+	u.Sees("❯ change it")
+	u.Press(tcell.KeyEnter)
+	u.Confirms("Rewind only the conversation", 2)
+	u.HasDraft("an idea\n\nchange it")
 }
 
 func TestAHeldEnterRewindsNothing(t *testing.T) {
