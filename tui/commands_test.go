@@ -94,7 +94,7 @@ func TestHelpScrollsThroughEveryCommand(t *testing.T) {
 	}
 	u.Start().Submit("/help")
 	u.Sees("Ctrl+J", "More below")
-	u.Press(tcell.KeyPgDn)
+	u.Press(tcell.KeyPgDn, tcell.KeyPgDn)
 	u.Sees("/model [PROVIDER/MODEL]", "More below")
 	u.Press(tcell.KeyPgDn, tcell.KeyPgDn, tcell.KeyPgDn)
 	u.Sees("/p29")
