@@ -37,7 +37,7 @@ func (c *controller) rewindKey(key *tcell.EventKey) bool {
 	switch {
 	case now.Before(c.arming.closed.Add(repeatGap)):
 		c.arming.closed = now
-	case now.Before(first.Add(repeatGap)), key.Modifiers() == tcell.ModAlt: // as two that arrive together are read
+	case now.Before(first.Add(repeatGap)):
 		return c.notices.report(c.showRewind(""))
 	default:
 		c.arming.escaped = now
