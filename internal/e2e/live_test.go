@@ -59,7 +59,7 @@ func requireARealCall(t *testing.T, journal []transcript.Event) {
 		t.Fatalf("the run did not complete: %s", result.Error)
 	}
 	if !found || !strings.Contains(strings.ToLower(result.Text), secretWord) {
-		t.Error("the model did not read the word and report it")
+		t.Fatal("the model did not read the word and report it")
 	}
 }
 
