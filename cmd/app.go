@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"agent/companion"
+	"agent/companion/guest"
 	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/host"
@@ -41,6 +42,7 @@ type app struct {
 	store     *store.Store
 	host      *host.Host
 	companion *companion.Server
+	guest     *guest.Chat
 	profiles  policy.Profiles
 	jobs      *tool.Jobs
 	// mcp starts the servers at its first call, since much works without them.
@@ -90,17 +92,21 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
 		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
 	}
+	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
 		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended, SaveRule: a.config.Allow,
-		Jobs: a.jobs, Socket: func() (string, error) { return a.companion.Socket() },
+		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent,
 	})
+	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests
+	a.guest = guest.New(guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket})
 	a.companion = companion.New(companion.Options{
-		Host: a.host, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
+		Host: a.host, Guest: a.guest, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
 	})
 	// This runs on a panic too, so that no tool outlives the process.
 	defer stopServers()
 	defer a.jobs.Close()
-	defer func() { err = errors.Join(err, a.host.Close(), a.companion.Close()) }()
+	// The host goes first, since its last replies leave through the connectors.
+	defer func() { err = errors.Join(err, a.host.Close(), a.guest.Close(), a.companion.Close()) }()
 	return use(a)
 }
 

@@ -18,6 +18,7 @@ type companionOptions struct {
 	*globals
 	wire.Invite
 	noOpen bool
+	guests guestPort
 }
 
 func newCompanion(g *globals) *cobra.Command {
@@ -26,9 +27,11 @@ func newCompanion(g *globals) *cobra.Command {
 		Use:   "companion",
 		Short: "Open the workspace's sessions and their media in a browser",
 		Long: `Print the companion's link and open it in a browser. With a TUI running in the
-workspace, that process serves the page; otherwise this one does, until stopped.`,
+workspace, that process serves the page; otherwise this one does, until stopped.
+With --guest-port it is always this one, which serves the guest chat too.`,
 		Example: `  agent companion
-  agent companion --no-open --port 7070   then: ssh -L 7070:127.0.0.1:7070 HOST`,
+  agent companion --no-open --port 7070   then: ssh -L 7070:127.0.0.1:7070 HOST
+  agent companion --no-open --guest-port 8080`,
 		Args: arguments(0),
 		RunE: func(c *cobra.Command, _ []string) error {
 			if o.Port < 0 || o.Port > 65535 {
@@ -40,17 +43,28 @@ workspace, that process serves the page; otherwise this one does, until stopped.
 	c.Flags().IntVar(&o.Port, "port", 0, "listen on port `N` of 127.0.0.1")
 	c.Flags().BoolVar(&o.noOpen, "no-open", false, "only print the link")
 	c.Flags().StringVar(&o.Session, "session", "", "open the session `ID`")
+	o.guests.addTo(c)
 	return c
 }
 
 func (o *companionOptions) run(ctx context.Context, a *app) error {
 	o.warnUntrusted(a.config)
+	chats, notes, err := a.serveGuests(o.guests)
+	if err != nil {
+		return err
+	}
 	links, servedHere, err := o.invite(ctx, a)
 	if err != nil {
 		return err
 	}
 	if _, err := fmt.Fprintln(o.stdout, links.URL); err != nil {
 		return err
+	}
+	for _, note := range notes {
+		o.note("%s", note)
+	}
+	for _, chat := range chats {
+		fmt.Fprintln(o.stdout, chat)
 	}
 	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.environ) {
 		for _, line := range companion.Tunnel(links.URL, a.environ) {
@@ -65,7 +79,8 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 }
 
 // invite asks the TUI that has the session, or else the latest TUI, to serve,
-// and serves here if there is none.
+// and serves here if there is none. It also does when the visitors are here, as
+// only this process's page can answer their sessions' approvals.
 func (o *companionOptions) invite(ctx context.Context, a *app) (links wire.Links, servedHere bool, err error) {
 	terminal, _, err := a.host.LatestInTerminal()
 	if err != nil {
@@ -79,7 +94,7 @@ func (o *companionOptions) invite(ctx context.Context, a *app) (links wire.Links
 			terminal = info
 		}
 	}
-	if terminal.Owner != nil {
+	if terminal.Owner != nil && !o.guests.given {
 		invite := wire.Invite{Port: o.Port, Session: cmp.Or(o.Session, terminal.ID)}
 		err := wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, "/peer/invite", invite, &links)
 		if !errors.Is(err, wire.ErrUnreachable) {

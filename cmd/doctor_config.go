@@ -56,7 +56,29 @@ func (g *globals) describe(a *app) {
 	for _, server := range c.MCP {
 		g.report("mcp", "%s: %s%s", server.Name, describeServer(server), from(server.Origin))
 	}
+	g.describeOutside(a)
 	g.describeProject(project.New(a.workspace, c.Dir()))
+}
+
+func (g *globals) describeOutside(a *app) {
+	for _, name := range a.routeNames() {
+		if route := a.config.Guest.Routes[name]; route.Command != nil {
+			g.report("guest", "%s: runs %s", name, route.Command[0])
+		} else {
+			g.report("guest", "%s: the profile %s", name, route.Profile)
+		}
+	}
+	warnings := a.guestWarnings()
+	for _, c := range a.config.Connectors {
+		g.report("channel", "%s: %s; the profile %s", c.Name, describeServer(config.MCPServer{Command: c.Command, Problem: c.Problem}), c.Profile)
+		warnings = append(warnings, a.targetWarnings("The connector "+c.Name, config.Target{Profile: c.Profile})...)
+		if c.Approvals {
+			g.report("", "the people in its conversations can approve calls")
+		}
+	}
+	for _, warning := range warnings {
+		g.report("warning", "%s", warning)
+	}
 }
 
 func (g *globals) describeProject(p *project.Project) {

@@ -96,6 +96,9 @@ func newSessionsList(g *globals) *cobra.Command {
 
 func label(s store.Listing) string {
 	title := cmp.Or(s.Title, "(untitled)")
+	if s.Connector != "" {
+		title = fmt.Sprintf("[%s %s] %s", s.Connector, s.Conversation, title)
+	}
 	switch {
 	case s.Damage != "":
 		return s.Damage

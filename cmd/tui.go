@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,7 @@ type tuiOptions struct {
 	latest, demo     bool
 	companion        bool
 	browserApprovals bool
+	guests           guestPort
 }
 
 func newTUI(g *globals) *cobra.Command {
@@ -51,6 +53,7 @@ func newTUI(g *globals) *cobra.Command {
 	flags.BoolVar(&o.companion, "companion", false, "open the companion's port at once, and show its link")
 	flags.BoolVar(&o.browserApprovals, "browser-approvals", false, "let the companion answer approvals too")
 	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
+	o.guests.addTo(c)
 	return c
 }
 
@@ -105,6 +108,11 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 			options.Notes = append(options.Notes, err.Error())
 		}
 	}
+	chats, notes, err := a.serveGuests(o.guests)
+	if err != nil {
+		return err
+	}
+	options.Notes = slices.Concat(options.Notes, notes, chats)
 	options.Switched = func(shown *host.Session) { session = shown }
 	if err := tui.Run(ctx, options); err != nil || o.demo {
 		return err

@@ -27,6 +27,11 @@ import (
 type Options struct {
 	Host   *host.Host
 	Config config.Companion
+	// Guest, if not nil, has routes of its own for the owner and for other processes.
+	Guest interface {
+		OwnerRoutes(*http.ServeMux)
+		PeerRoutes(*http.ServeMux)
+	}
 	// DataDir holds the socket.
 	DataDir string
 	// Approvals lets a browser answer approvals.

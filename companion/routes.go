@@ -77,6 +77,9 @@ func (s *Server) browserRoutes() http.Handler {
 	api := s.apiRoutes()
 	api.Handle("GET /api/place", answer(smallBody, s.place))
 	api.Handle("POST /api/sessions/{id}/approvals/{approval}", answer(smallBody, s.decide))
+	if s.options.Guest != nil {
+		s.options.Guest.OwnerRoutes(api)
+	}
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", s.authenticated(api))
@@ -117,5 +120,8 @@ func (s *Server) peerRoutes() http.Handler {
 	}))
 	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
 	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))
+	if s.options.Guest != nil {
+		s.options.Guest.PeerRoutes(mux)
+	}
 	return mux
 }
