@@ -20,9 +20,10 @@ func TestTheEditorHasTheTerminalAndItsCtrlC(t *testing.T) {
 
 func TestTheTerminalsKeysAddLinesAndRecallAfterARestart(t *testing.T) {
 	w := newWorld(t, modeltest.Says("Got it."))
+	rows := []string{"› a", "\n  b", "\n  c", "\n  d", "\n  e f/g"}
 	const shiftEnter, shiftEnterOfXterm = "\x1b[13;2u", "\x1b[27;2;13~"
 	term := w.StartTUI().Type("a").Press("C-j").Type("b").Press("M-Enter").Type("c" + shiftEnter + "d" + shiftEnterOfXterm + "e f/g")
-	term.Press("M-BSpace").Type("h").Sees("e f/h").Press("C-_", "C-_").Sees("› a\n  b\n  c\n  d\n  e f/g")
+	term.Press("M-BSpace").Type("h").Sees("e f/h").Press("C-_", "C-_").Sees(rows...)
 	term.Press("Enter").Sees("Got it.").Quit()
-	w.StartTUI().Press("Up").Sees("› a\n  b\n  c\n  d\n  e f/g")
+	w.StartTUI().Press("Up").Sees(rows...)
 }
