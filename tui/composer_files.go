@@ -13,9 +13,9 @@ import (
 
 // The bounds of the menu of files.
 const (
-	mostPaths    = 200_000
-	listPatience = 5 * time.Second
-	mostMatches  = 50
+	mostPaths      = 200_000
+	listPatience   = 5 * time.Second
+	mostMatches    = 50
 	longestMention = 256
 )
 

@@ -248,10 +248,12 @@ func (c *controller) submit(send func(string) error) {
 		c.explainMissing(text)
 	case call != nil:
 		c.remember(text)
-		if c.setDraft(""); !c.notices.report(call()) {
+		c.setDraft("")
+		c.bringBack(aside) // first, since the command may leave the session
+		if !c.notices.report(call()) {
 			c.setDraft(text)
-		} else if c.composer.text == "" && c.ctx.Err() == nil {
-			c.bringBack(aside)
+		} else if aside.text != "" && c.ctx.Err() == nil {
+			c.session.SaveDraft(c.composer.text) // a prompt file's message has cleared it
 		}
 	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
 		message := text
