@@ -57,7 +57,9 @@ func (c *controller) approvalKey(key *tcell.EventKey) bool {
 }
 
 // explaining reports whether the field for a denial's message has the keys.
-func (c *controller) explaining() bool { return c.approval != nil && c.approval.explaining && !c.inSheet() }
+func (c *controller) explaining() bool {
+	return c.approval != nil && c.approval.explaining && !c.inSheet()
+}
 
 func (c *controller) messageKey(key *tcell.EventKey) {
 	switch p := c.approval; {

@@ -25,6 +25,8 @@ type terminal struct {
 	title         string
 	// focused is true only if the terminal has said so, which not all do.
 	focused atomic.Bool
+	// resized is true from a resize until the next frame.
+	resized atomic.Bool
 
 	pasting, afterCR bool // PollEvent's alone
 }
@@ -129,6 +131,9 @@ func (t *terminal) Show() {
 			t.Screen.Put(x, y, c.glyph, c.style)
 		}
 	}
+	if t.resized.Swap(false) {
+		t.Sync() // the terminal may have moved text into cells that tcell takes to be blank
+	}
 	t.Screen.Show()
 }
 
@@ -141,6 +146,8 @@ func (t *terminal) PollEvent() tcell.Event {
 		case *tcell.EventError:
 			t.gone()
 			continue
+		case *tcell.EventResize:
+			t.resized.Store(true)
 		case *tcell.EventFocus:
 			t.focused.Store(e.Focused)
 			continue

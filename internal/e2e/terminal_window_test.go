@@ -29,6 +29,19 @@ func TestCtrlZSuspendsAndFgComesBackAtTheNewSize(t *testing.T) {
 	term.Type(" more").Sees("a draft more").Press("C-c", "C-d").Sees("To continue").HasTitle("mine")
 }
 
+func TestAResizeLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	term := newWorld(t, model.Calls("shell", args{"command": "go test ./x"})).StartTUI().Submit("hi")
+	term.Approval()
+	term.run("resize-window", "-x", "5", "-y", "16")
+	term.Sees("┃ R…")
+	term.run("resize-window", "-x", "40", "-y", "16")
+	term.Sees("[ Deny ] 2/5")
+	term.run("resize-window", "-x", "80", "-y", "12")
+	before := strings.Fields(term.Sees("Allow once").Screen())
+	equal(t, "how often the rule shows", strings.Count(strings.Join(before, " "), "test *)"), 1)
+}
+
 func TestAlwaysSavesTheRuleThatWasShown(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Calls("shell", args{"command": "ls -a"}).Says("Listed.").Calls("shell", args{"command": "ls -l"}).Says("Again."))
