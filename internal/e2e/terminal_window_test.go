@@ -69,5 +69,5 @@ func TestADesktopNoticeIsSentAndAPortOpenedElsewhereShowsAtOnce(t *testing.T) {
 	term.Submit("hi").Sees("Hello.", "/help for keys")
 	waitForText(t, func() string { sent, _ := os.ReadFile(raw); return string(sent) }, "\x1b]9;Finished · hi · agent\a")
 	w.Run("companion", "--no-open").Exits(0)
-	term.Sees("127.0.0.1:")
+	term.Sees("web :")
 }
