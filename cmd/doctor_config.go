@@ -62,11 +62,7 @@ func (g *globals) describe(a *app) {
 
 func (g *globals) describeOutside(a *app) {
 	for _, name := range a.routeNames() {
-		if route := a.config.Guest.Routes[name]; route.Command != nil {
-			g.report("guest", "%s: runs %s", name, route.Command[0])
-		} else {
-			g.report("guest", "%s: the profile %s", name, route.Profile)
-		}
+		g.report("guest", "%s: %s", name, describeTarget(a.config.Guest.Routes[name]))
 	}
 	warnings := a.guestWarnings()
 	for _, c := range a.config.Connectors {
@@ -153,6 +149,13 @@ func describeServer(s config.MCPServer) string {
 		return "at " + u.Scheme + "://" + u.Host
 	}
 	return "runs " + s.Command[0]
+}
+
+func describeTarget(target config.Target) string {
+	if target.Command != nil {
+		return "the command " + target.Command[0]
+	}
+	return "the profile " + target.Profile
 }
 
 func from(origin string) string { return ifSet(origin, " (from "+origin+")") }

@@ -20,22 +20,12 @@ import (
 )
 
 func newSessions(g *globals) *cobra.Command {
-	c := &cobra.Command{
-		Use:   "sessions",
-		Short: "List, show, rename, trash and back up sessions",
-		RunE: func(c *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usage(fmt.Errorf("there is no command %q: see `agent sessions --help`", args[0]))
-			}
-			return c.Help()
-		},
-	}
 	update := func(change func(args []string) wire.Change) action {
 		return func(ctx context.Context, a *app, args []string) error {
 			return a.host.Update(ctx, args[0], change(args))
 		}
 	}
-	c.AddCommand(
+	return group("sessions", "List, show, rename, trash and back up sessions",
 		newSessionsList(g),
 		newSessionsShow(g),
 		newSessionsExport(g),
@@ -50,6 +40,20 @@ func newSessions(g *globals) *cobra.Command {
 		newSessionsBackup(g),
 		g.command("import FILE", "Add a backup to this workspace, and print its ID", g.importSession),
 	)
+}
+
+// group is a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	c := &cobra.Command{
+		Use: use, Short: short,
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usage(fmt.Errorf("there is no command %q: see `%s --help`", args[0], c.CommandPath()))
+			}
+			return c.Help()
+		},
+	}
+	c.AddCommand(commands...)
 	return c
 }
 

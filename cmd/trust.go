@@ -22,7 +22,8 @@ func newTrust(g *globals) *cobra.Command {
 		Use:   "trust",
 		Short: "Show the workspace's .agent/config.toml, and let it count",
 		Long: `Show the workspace's .agent/config.toml, and let it count. It can allow commands,
-start MCP servers and choose where prompts go. Any change to it needs trust anew.`,
+start MCP servers and connectors, answer visitors and choose where prompts go.
+Any change to it needs trust anew.`,
 		Example: `  agent trust
   agent trust --revoke
   agent trust --forget 'shell(go test *)'`,
@@ -51,7 +52,7 @@ func (o *trustOptions) run(ctx context.Context) error {
 	case c.Workspace == nil:
 		return usage(errors.New("this workspace has no .agent/config.toml to trust"))
 	}
-	showWorkspaceFile(o.stdout, c.Workspace)
+	showWorkspaceFile(o.stdout, c)
 	if err := checkWorkspace(c); err != nil {
 		return usage(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (o *tuiOptions) offerTrust(ctx context.Context) error {
 	if err != nil || c.Workspace == nil || c.Workspace.Trusted || checkWorkspace(c) != nil {
 		return err
 	}
-	showWorkspaceFile(o.stderr, c.Workspace)
+	showWorkspaceFile(o.stderr, c)
 	if agreed, err := o.askTrust(ctx, c.Workspace); !agreed {
 		return err
 	}
@@ -52,10 +53,22 @@ func (o *tuiOptions) offerTrust(ctx context.Context) error {
 }
 
 // showWorkspaceFile marks each line, so that none can pass for the program's own.
-func showWorkspaceFile(out io.Writer, w *config.WorkspaceFile) {
+// It then spells out what would let other people in.
+func showWorkspaceFile(out io.Writer, c *config.Config) {
+	w := c.Workspace
 	fmt.Fprintln(out, transcript.Line(w.Path))
 	for line := range strings.Lines(transcript.Exact(w.Text)) {
 		fmt.Fprintln(out, "│", strings.TrimSuffix(line, "\n"))
+	}
+	routes, connectors := c.WorkspaceAdmits()
+	for _, name := range slices.Sorted(maps.Keys(routes)) {
+		fmt.Fprintf(out, "With --guest-port, visitors to the route %s reach %s.\n", name, transcript.Line(describeTarget(routes[name])))
+	}
+	for _, connector := range connectors {
+		fmt.Fprintf(out, "It starts the connector %s, through which people outside reach the profile %s.\n", connector.Name, connector.Profile)
+		if connector.Approvals {
+			fmt.Fprintln(out, "Those people can approve its calls, in your place.")
+		}
 	}
 }
 

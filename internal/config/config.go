@@ -98,7 +98,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	if err := c.user.checkAnswerers(c.Profiles); err != nil {
 		return nil, err
 	}
-	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.routes(), c.connectors()
+	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.file.routes(), c.connectors(c.file)
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.local.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.local.Permissions.Deny)
 	return c, nil

@@ -67,8 +67,18 @@ func (t connectorTable) check(name string) (key []string, problem string) {
 	return t.program().checkValues()
 }
 
-func (c *Config) routes() map[string]Target {
-	routes := maps.Clone(c.file.Guest.Routes)
+// WorkspaceAdmits returns the routes and connectors of the workspace's file,
+// trusted or not, and none if it has a mistake.
+func (c *Config) WorkspaceAdmits() (map[string]Target, []Connector) {
+	doc, err := c.parseWorkspace()
+	if err != nil {
+		return nil, nil
+	}
+	return doc.routes(), c.connectors(doc)
+}
+
+func (d document) routes() map[string]Target {
+	routes := maps.Clone(d.Guest.Routes)
 	for name, route := range routes {
 		if route.Command == nil {
 			routes[name] = Target{Profile: cmp.Or(route.Profile, visitorsProfile)}
@@ -77,10 +87,10 @@ func (c *Config) routes() map[string]Target {
 	return routes
 }
 
-func (c *Config) connectors() []Connector {
+func (c *Config) connectors(d document) []Connector {
 	var all []Connector
-	for _, name := range slices.Sorted(maps.Keys(c.file.Connectors)) {
-		if table := c.file.Connectors[name]; valueOr(table.Enabled, true) {
+	for _, name := range slices.Sorted(maps.Keys(d.Connectors)) {
+		if table := d.Connectors[name]; valueOr(table.Enabled, true) {
 			program := c.server(name, table.program())
 			all = append(all, Connector{
 				Name: name, Command: program.Command, Env: program.Env, Problem: program.Problem,
