@@ -8,15 +8,10 @@ package companion
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
-	"strconv"
 	"sync"
-	"time"
 
 	"agent/internal/config"
 	"agent/internal/host"
@@ -46,21 +41,18 @@ type Server struct {
 	keys    *keys
 	tabs    tabs
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	serving sync.WaitGroup
+	server *wire.Server
 
-	mu      sync.Mutex
-	servers []*http.Server
-	socket  string
-	port    int
-	opened  chan struct{}
+	mu     sync.Mutex
+	socket string
+	port   int
+	opened chan struct{}
 }
 
 // New returns a server that is not yet listening.
 func New(options Options) *Server {
 	s := &Server{options: options, keys: newKeys(options.Config.Token), opened: make(chan struct{})}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.server = wire.NewServer()
 	return s
 }
 
@@ -74,7 +66,7 @@ func (s *Server) Socket() (string, error) {
 			return "", fmt.Errorf("cannot open the socket for other terminals: %w", err)
 		}
 		s.socket = listener.Addr().String()
-		s.serve(listener, s.peerRoutes())
+		s.server.Serve(listener, s.peerRoutes())
 	}
 	return s.socket, nil
 }
@@ -93,13 +85,13 @@ func (s *Server) Listen(port int) error {
 	if port == 0 {
 		port = s.options.Config.Port
 	}
-	listener, err := net.Listen("tcp", address(port))
+	listener, err := net.Listen("tcp", wire.Loopback(port))
 	if err != nil {
 		return fmt.Errorf("the companion cannot open port %d, so choose another: %w", port, err)
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
-	s.serve(listener, s.browserRoutes())
-	s.serving.Go(s.options.Host.SweepUploads)
+	s.server.Serve(listener, s.browserRoutes())
+	s.server.Go(func(context.Context) { s.options.Host.SweepUploads() })
 	close(s.opened)
 	return nil
 }
@@ -114,39 +106,9 @@ func (s *Server) Address() string {
 	if s.port == 0 {
 		return ""
 	}
-	return address(s.port)
-}
-
-func address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
-
-func (s *Server) serve(listener net.Listener, handler http.Handler) {
-	server := &http.Server{
-		Handler:           handler,
-		BaseContext:       func(net.Listener) context.Context { return s.ctx },
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       time.Minute,
-		ErrorLog:          log.New(io.Discard, "", 0), // stderr may be the TUI's screen
-	}
-	s.servers = append(s.servers, server)
-	s.serving.Go(func() { _ = server.Serve(listener) })
+	return wire.Loopback(s.port)
 }
 
 // Close ends every stream, gives other requests a moment to finish, and frees
 // the port and the socket.
-func (s *Server) Close() error {
-	s.cancel()
-	s.mu.Lock()
-	servers := s.servers
-	s.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
-	var errs []error
-	for _, server := range servers {
-		if server.Shutdown(ctx) != nil {
-			errs = append(errs, server.Close())
-		}
-	}
-	s.serving.Wait()
-	return errors.Join(errs...)
-}
+func (s *Server) Close() error { return s.server.Close() }

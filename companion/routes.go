@@ -29,17 +29,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // answer is a route whose JSON body is an In, and whose answer is data in an envelope.
 func answer[In any](limit int64, do func(r *http.Request, body In) (any, error)) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		var body In
-		if err := wire.Decode(r, limit, &body); err != nil {
-			return err
-		}
-		data, err := do(r, body)
-		if err == nil {
-			wire.Respond(w, data)
-		}
-		return err
-	}
+	return wire.Route(limit, do)
 }
 
 // none is the body, or the data, of a route that has none.

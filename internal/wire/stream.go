@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	keepalive = 15 * time.Second
+	defaultKeepalive = 15 * time.Second
 	// stallTimeout is how long a client may leave a frame unread before it is dropped.
 	stallTimeout = 30 * time.Second
 	streamName   = "events"
@@ -41,6 +41,11 @@ func LastEventID(r *http.Request) (uint64, error) {
 // An sse.Server stalls all of a stream's clients when one stops reading, so each
 // connection gets a server of its own, and a slow client holds up only its pump.
 func Stream(w http.ResponseWriter, r *http.Request, pump func(context.Context, Send)) {
+	StreamEvery(w, r, defaultKeepalive, pump)
+}
+
+// StreamEvery is Stream with another interval between its keepalive comments.
+func StreamEvery(w http.ResponseWriter, r *http.Request, keepalive time.Duration, pump func(context.Context, Send)) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	unsubscribed := make(chan struct{})

@@ -44,7 +44,7 @@ var statuses = map[Code]int{
 // Error is a refused or failed request, and the envelope that carries it.
 type Error struct {
 	Message string `json:"error"`
-	Code    Code   `json:"code"`
+	Code    Code   `json:"code,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -74,7 +74,26 @@ func Respond(w http.ResponseWriter, data any) {
 
 // Fail sends the envelope of a failure.
 func Fail(w http.ResponseWriter, failure *Error) {
-	send(w, failure.Status(), failure)
+	FailWith(w, failure.Status(), failure)
+}
+
+// FailWith is Fail for a listener that has statuses and codes of its own.
+func FailWith(w http.ResponseWriter, status int, failure *Error) { send(w, status, failure) }
+
+// Route is a route whose JSON body is an In, and whose answer is data in an
+// envelope. If it returns an error, it has written nothing.
+func Route[In any](limit int64, do func(r *http.Request, body In) (any, error)) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var body In
+		if err := Decode(r, limit, &body); err != nil {
+			return err
+		}
+		data, err := do(r, body)
+		if err == nil {
+			Respond(w, data)
+		}
+		return err
+	}
 }
 
 func send(w http.ResponseWriter, status int, envelope any) {

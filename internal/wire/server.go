@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// Server serves any number of listeners until Close.
+type Server struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	serving sync.WaitGroup
+
+	mu      sync.Mutex
+	servers []*http.Server
+}
+
+// NewServer returns a server that has no listener.
+func NewServer() *Server {
+	s := &Server{}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// Loopback is the address of a port that only this machine can reach.
+func Loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+// Serve starts answering a listener's requests.
+func (s *Server) Serve(listener net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return s.ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0), // stderr may be the TUI's screen
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.servers = append(s.servers, server)
+	s.serving.Go(func() { _ = server.Serve(listener) })
+}
+
+// Go starts work that Close cancels and waits for.
+func (s *Server) Go(work func(context.Context)) { s.serving.Go(func() { work(s.ctx) }) }
+
+// Close ends every stream, gives other requests a moment to finish, and closes the listeners.
+func (s *Server) Close() error {
+	s.cancel()
+	s.mu.Lock()
+	servers := s.servers
+	s.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	var errs []error
+	for _, server := range servers {
+		if server.Shutdown(ctx) != nil {
+			errs = append(errs, server.Close())
+		}
+	}
+	s.serving.Wait()
+	return errors.Join(errs...)
+}
