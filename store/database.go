@@ -65,8 +65,37 @@ type database struct {
 	path string
 }
 
-// openDatabase takes the lock of an existing file without waiting.
-func openDatabase(path string) (*database, error) {
+// layout is a kind of file: what it is called, its version and its buckets.
+type layout struct {
+	name    string
+	format  int
+	buckets [][]byte
+}
+
+func sessionLayout() layout { return layout{"a session", format, buckets} }
+
+// build makes a file, and has fill add what is particular to it.
+func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
+	db, err := bolt.Open(path, 0o600, boltOptions())
+	if err != nil {
+		return err
+	}
+	db.AllocSize = allocSize
+	return errors.Join(db.Update(func(tx *bolt.Tx) error {
+		for _, name := range l.buckets {
+			if _, err := tx.CreateBucket(name); err != nil {
+				return err
+			}
+		}
+		meta := tx.Bucket(metaBucket)
+		return errors.Join(meta.Put(formatKey, []byte(strconv.Itoa(l.format))), fill(meta))
+	}), db.Close())
+}
+
+func openDatabase(path string) (*database, error) { return sessionLayout().open(path) }
+
+// open takes the lock of an existing file without waiting.
+func (l layout) open(path string) (*database, error) {
 	db := &database{path: path}
 	var file *os.File
 	options := boltOptions()
@@ -99,7 +128,7 @@ func openDatabase(path string) (*database, error) {
 	case err != nil:
 		return nil, &DamagedError{path, err.Error()}
 	}
-	if err := db.view(func(tx *bolt.Tx) error { return checkHeader(tx, path) }); err != nil {
+	if err := db.view(func(tx *bolt.Tx) error { return l.checkHeader(tx, path) }); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
 	return db, nil
@@ -110,7 +139,7 @@ func boltOptions() *bolt.Options {
 	return &bolt.Options{Timeout: 1, InitialMmapSize: initialMmapSize}
 }
 
-func checkHeader(tx *bolt.Tx, path string) error {
+func (l layout) checkHeader(tx *bolt.Tx, path string) error {
 	stat, err := os.Stat(path)
 	if err != nil {
 		return sessionNotFound(IDOf(path)) // purged while we took the lock
@@ -120,16 +149,16 @@ func checkHeader(tx *bolt.Tx, path string) error {
 	}
 	meta := tx.Bucket(metaBucket)
 	if meta == nil {
-		return damage("it is not a session")
+		return damage("it is not " + l.name)
 	}
 	version, err := strconv.Atoi(string(meta.Get(formatKey)))
 	if err != nil || version < 1 {
 		return damage("it has no format version")
 	}
-	if version > format {
-		return fmt.Errorf("%s has format %d, and this agent reads up to format %d: upgrade agent", path, version, format)
+	if version > l.format {
+		return fmt.Errorf("%s has format %d, and this agent reads up to format %d: upgrade agent", path, version, l.format)
 	}
-	for _, name := range buckets {
+	for _, name := range l.buckets {
 		if tx.Bucket(name) == nil {
 			return damage("it lacks the bucket " + string(name))
 		}

@@ -111,11 +111,17 @@ func writeSidecar(path string, info Info) error {
 	if old, _ := os.ReadFile(sidecar); bytes.Equal(old, data) && !outdated(path) {
 		return nil
 	}
-	if err = os.WriteFile(sidecar+".tmp", data, 0o600); err == nil {
-		err = os.Rename(sidecar+".tmp", sidecar)
+	return replaceFile(sidecar, data)
+}
+
+// replaceFile never lets a reader see part of data.
+func replaceFile(path string, data []byte) error {
+	err := os.WriteFile(path+".tmp", data, 0o600)
+	if err == nil {
+		err = os.Rename(path+".tmp", path)
 	}
 	if err != nil {
-		_ = os.Remove(sidecar + ".tmp")
+		_ = os.Remove(path + ".tmp")
 	}
 	return err
 }

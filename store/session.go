@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 
@@ -62,27 +61,12 @@ func (st *Store) create(info Info) (string, error) {
 	now := time.Now().UTC()
 	info.Workspace, info.Created, info.Used = st.workspace, now, now
 	_, err := st.install(func(path string) (string, error) {
-		db, err := bolt.Open(path, 0o600, boltOptions())
-		if err != nil {
-			return "", err
-		}
-		db.AllocSize = allocSize
-		return info.ID, errors.Join(db.Update(func(tx *bolt.Tx) error { return initialise(tx, info) }), db.Close())
+		return info.ID, sessionLayout().build(path, func(meta *bolt.Bucket) error { return putJSON(meta, infoKey, info) })
 	})
 	if err != nil {
 		return "", fmt.Errorf("cannot create a session: %w", err)
 	}
 	return info.ID, nil
-}
-
-func initialise(tx *bolt.Tx, info Info) error {
-	for _, name := range buckets {
-		if _, err := tx.CreateBucket(name); err != nil {
-			return err
-		}
-	}
-	meta := tx.Bucket(metaBucket)
-	return errors.Join(meta.Put(formatKey, []byte(strconv.Itoa(format))), putJSON(meta, infoKey, info))
 }
 
 // install has build write a session's file under another name, so that a crash

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"cmp"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// GuestTx is a transaction on the guest file. Its methods return no errors: the
+// first one fails the transaction, and whatever was read in it does not count.
+type GuestTx struct {
+	// Now is when it began.
+	Now  time.Time
+	bolt *bolt.Tx
+	err  error
+}
+
+// View reads.
+func (g *Guests) View(read func(*GuestTx)) error { return g.db.view(g.within(read)) }
+
+// Update commits all of write's changes, or none.
+func (g *Guests) Update(write func(*GuestTx)) error { return g.db.update(g.within(write)) }
+
+func (g *Guests) within(use func(*GuestTx)) func(*bolt.Tx) error {
+	return func(inner *bolt.Tx) error {
+		tx := &GuestTx{Now: g.now().UTC(), bolt: inner}
+		use(tx)
+		return tx.err
+	}
+}
+
+func (tx *GuestTx) note(err error) { tx.err = cmp.Or(tx.err, err) }
+
+func (tx *GuestTx) keys(bucket []byte) (keys []string) {
+	tx.note(tx.bolt.Bucket(bucket).ForEach(func(key, _ []byte) error {
+		keys = append(keys, string(key))
+		return nil
+	}))
+	return keys
+}
+
+// Table is a bucket of rows that may expire. One that has is not found.
+type Table[T any] struct {
+	tx   *GuestTx
+	name string
+}
+
+type row[T any] struct {
+	Expires time.Time `json:"expires,omitzero"`
+	Value   T         `json:"value"`
+}
+
+func (t Table[T]) bucket() *bolt.Bucket { return t.tx.bolt.Bucket([]byte(t.name)) }
+
+func (t Table[T]) row(key string) (found row[T], live bool) {
+	stored := t.bucket().Get([]byte(key))
+	if stored == nil {
+		return found, false
+	}
+	t.tx.note(getJSON(stored, "a row of "+t.name, &found))
+	if !found.Expires.IsZero() && !t.tx.Now.Before(found.Expires) {
+		return row[T]{}, false
+	}
+	return found, true
+}
+
+// Get returns a row's value.
+func (t Table[T]) Get(key string) (value T, live bool) {
+	found, live := t.row(key)
+	return found.Value, live
+}
+
+// Expires is zero for a row that never does, or is not found.
+func (t Table[T]) Expires(key string) time.Time {
+	found, _ := t.row(key)
+	return found.Expires
+}
+
+// Put writes a row that lasts until expires or, for zero, for ever.
+func (t Table[T]) Put(key string, value T, expires time.Time) {
+	t.tx.note(putJSON(t.bucket(), []byte(key), row[T]{expires, value}))
+}
+
+// Delete removes a row, if there is one.
+func (t Table[T]) Delete(key string) { t.tx.note(t.bucket().Delete([]byte(key))) }
+
+// Visit is a browser's session.
+type Visit struct {
+	Route   string            `json:"route"`
+	Visitor string            `json:"visitor"`
+	Params  map[string]string `json:"params,omitempty"`
+}
+
+// Conversation is the visit's address, ROUTE:VISITOR.
+func (v Visit) Conversation() string { return v.Route + ":" + v.Visitor }
+
+// Visits are keyed by the Digest of a cookie's token.
+func (tx *GuestTx) Visits() Table[Visit] { return Table[Visit]{tx, "visits"} }
+
+// Pairs hold the conversation that a pair code joins, under the code's Digest.
+func (tx *GuestTx) Pairs() Table[Visit] { return Table[Visit]{tx, "pairs"} }
+
+// Conversations are those that a browser may still come back to.
+func (tx *GuestTx) Conversations() Table[bool] { return Table[bool]{tx, "conversations"} }
+
+// Retries hold the ID of the message that first used a retry key.
+func (tx *GuestTx) Retries() Table[string] { return Table[string]{tx, "retries"} }
+
+// Asked is a question that was put to a visitor.
+type Asked struct {
+	ID           string `json:"id"`
+	Conversation string `json:"conversation"`
+	// Session is the one that waits for the answer.
+	Session  string `json:"session"`
+	Refusals int    `json:"refusals,omitempty"`
+}
+
+// Questions are keyed by their ID.
+func (tx *GuestTx) Questions() Table[Asked] { return Table[Asked]{tx, "questions"} }
+
+// Tickets are the external questions, keyed by the Digest of their callback's path.
+func (tx *GuestTx) Tickets() Table[Asked] { return Table[Asked]{tx, "tickets"} }
+
+// Gate is a route's entry gate.
+type Gate struct {
+	Enabled bool        `json:"enabled"`
+	Codes   []EntryCode `json:"codes"`
+}
+
+// EntryCode describes a code, whose ID is its Digest.
+type EntryCode struct {
+	ID      string     `json:"code_id"`
+	Label   *string    `json:"label"`
+	Created time.Time  `json:"created_at"`
+	Expires *time.Time `json:"expires_at"`
+}
+
+// Gates are keyed by their route.
+func (tx *GuestTx) Gates() Table[Gate] { return Table[Gate]{tx, "gates"} }
