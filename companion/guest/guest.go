@@ -1,20 +1,40 @@
-// Package guest is the guest chat: the connector "web", on a listener of its own.
+// Package guest is the guest chat: the connector "web", through which people who
+// are not at the terminal talk with the agent. Its listener has none of the
+// owner's routes, so that it can stand behind a tunnel or a proxy.
+//
+// A browser's cookie holds a token, which stands for a visit: a route and a
+// visitor's ID. Those two name a conversation, which the host runs as a session.
+// What a visitor can replay is a transcript of its own in the guest file, with
+// only messages, questions and answers, so nothing else of a session can reach them.
+//
+// The process that listens holds the guest file, and others ask it through its
+// socket. While none listens, each opens the file for a moment.
 package guest
 
 import (
 	"context"
 	"errors"
-	"net/http"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/host"
+	"agent/internal/wire"
 	"agent/store"
 )
 
 // Name is the connector's.
 const Name = "web"
+
+const (
+	// lockPatience is how long another process may hold the guest file without listening.
+	lockPatience  = 5 * time.Second
+	sweepInterval = 10 * time.Minute
+)
 
 // Options configures a Chat.
 type Options struct {
@@ -24,82 +44,124 @@ type Options struct {
 	Routes   map[string]config.Target
 	// Socket starts serving other processes, if need be, and returns the socket's path.
 	Socket func() (string, error)
+	// Warn, if not nil, is told of the failures whose words are kept from a visitor.
+	Warn func(error)
 }
 
 // Chat is a workspace's guest chat, as one process sees it.
-type Chat struct{ options Options }
+type Chat struct {
+	options Options
+	now     func() time.Time
 
-// Gate is a route's entry gate.
-type Gate struct {
-	Enabled bool   `json:"enabled"`
-	Codes   []Code `json:"codes"`
+	opening sync.Mutex            // orders Listen and Close
+	doors   atomic.Pointer[doors] // nil unless this process listens
 }
 
-// Code describes an entry code, whose ID is its SHA-256.
-type Code struct {
-	ID      string     `json:"code_id"`
-	Label   *string    `json:"label"`
-	Created time.Time  `json:"created_at"`
-	Expires *time.Time `json:"expires_at"`
-}
-
-// Minted is a new entry code, which cannot be read again.
-type Minted struct {
-	Code    string     `json:"code"`
-	ID      string     `json:"code_id"`
-	Expires *time.Time `json:"expires_at"`
-}
-
-// Invitation lets one browser into a conversation.
-type Invitation struct {
-	// Path is the link without its origin.
-	Path string `json:"path"`
-	// Address is that of the listener, or empty if there is none.
-	Address string `json:"address"`
-	// Code is the pair code, which can also be typed.
-	Code string `json:"code"`
-	// Recipient is the conversation, as ROUTE:VISITOR.
-	Recipient string    `json:"recipient"`
-	Expires   time.Time `json:"expires_at"`
+// desk is the open guest file, and the conversations that are in use.
+type desk struct {
+	*Chat
+	file  *store.Guests
+	rooms rooms
+	// address is the listener's, if there is one.
+	address string
 }
 
 // New touches nothing.
-func New(options Options) *Chat { return &Chat{options} }
+func New(options Options) *Chat { return &Chat{options: options, now: time.Now} }
 
-// Listen serves the doors on loopback.
-func (c *Chat) Listen(port int) (address string, err error) { return "", errors.ErrUnsupported }
-
-// Connector is nil unless a process is listening for the workspace.
-func (c *Chat) Connector(context.Context) channel.Connector { return nil }
-
-// OwnerRoutes adds the gate's routes.
-func (c *Chat) OwnerRoutes(*http.ServeMux) {}
-
-// PeerRoutes adds what other processes forward.
-func (c *Chat) PeerRoutes(*http.ServeMux) {}
-
-// Gate returns a route's gate.
-func (c *Chat) Gate(ctx context.Context, route string) (Gate, error) {
-	return Gate{}, errors.ErrUnsupported
+// Listen takes the guest file, and serves the doors on loopback until Close.
+func (c *Chat) Listen(port int) (address string, err error) {
+	c.opening.Lock()
+	defer c.opening.Unlock()
+	d, other, err := c.open(context.Background())
+	if err != nil {
+		return "", err
+	}
+	if d == nil {
+		return "", wire.Errorf(wire.Conflict, "process %d already serves this workspace's guest chat, at http://%s: stop it, or leave out --guest-port",
+			other.PID, other.Address)
+	}
+	listener, err := d.listen(port)
+	if err != nil {
+		return "", errors.Join(err, d.file.Close())
+	}
+	doors := newDoors(d)
+	c.doors.Store(doors)
+	if err := d.announce(); err != nil {
+		return "", errors.Join(err, listener.Close(), c.doors.Swap(nil).close())
+	}
+	doors.server.Serve(listener, doors.routes())
+	doors.server.Go(d.sweep)
+	return d.address, nil
 }
 
-// SetGate turns a route's gate on or off.
-func (c *Chat) SetGate(ctx context.Context, route string, enabled bool) error {
-	return errors.ErrUnsupported
+func (d *desk) listen(port int) (net.Listener, error) {
+	if err := d.file.Sweep(); err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", wire.Loopback(port))
+	if err != nil {
+		return nil, fmt.Errorf("the guest chat cannot open port %d, so choose another: %w", port, err)
+	}
+	d.address = listener.Addr().String()
+	return listener, nil
 }
 
-// NewCode mints an entry code. Its label may be empty, and its expiry zero.
-func (c *Chat) NewCode(ctx context.Context, route, label string, expires time.Time) (Minted, error) {
-	return Minted{}, errors.ErrUnsupported
+func (d *desk) announce() (err error) {
+	listener := store.Listener{PID: os.Getpid(), Address: d.address}
+	if d.options.Socket != nil {
+		if listener.Socket, err = d.options.Socket(); err != nil {
+			return err
+		}
+	}
+	return d.file.Announce(listener)
 }
 
-// RevokeCode deletes the entry code with that ID.
-func (c *Chat) RevokeCode(ctx context.Context, route, id string) error { return errors.ErrUnsupported }
-
-// Invite mints a pair code for a guest session's conversation or, for "", a new one.
-func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time.Time) (Invitation, error) {
-	return Invitation{}, errors.ErrUnsupported
+func (d *desk) sweep(ctx context.Context) {
+	for ticks := time.Tick(min(sweepInterval, d.options.Settings.PendingTTL)); ; {
+		select {
+		case <-ticks:
+			d.warn(d.file.Sweep())
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
-// Close stops listening.
-func (c *Chat) Close() error { return nil }
+// open takes the guest file or, if a listener has it, returns that instead.
+func (c *Chat) open(ctx context.Context) (*desk, store.Listener, error) {
+	for deadline := time.Now().Add(lockPatience); ; {
+		file, err := c.options.Store.OpenGuests(c.now)
+		if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
+			err = fmt.Errorf("%w: move it away to start without its visitors, gates and codes", err)
+		}
+		if err == nil {
+			return &desk{Chat: c, file: file}, store.Listener{}, nil
+		} else if !errors.Is(err, store.ErrLocked) {
+			return nil, store.Listener{}, err
+		}
+		if listener, found := c.options.Store.GuestListener(); found {
+			return nil, listener, nil
+		}
+		if time.Now().After(deadline) || ctx.Err() != nil {
+			return nil, store.Listener{}, wire.Errorf(wire.Busy, "another process holds the guest chat's file: try again")
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (c *Chat) warn(err error) {
+	if err != nil && c.options.Warn != nil {
+		c.options.Warn(err)
+	}
+}
+
+// Close ends every stream, and frees the port and the guest file.
+func (c *Chat) Close() error {
+	c.opening.Lock()
+	defer c.opening.Unlock()
+	if doors := c.doors.Swap(nil); doors != nil {
+		return doors.close()
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"agent/internal/wire"
+)
+
+const (
+	basePath = "/api/channels/web"
+	chatPath = basePath + "/chat/"
+	// bodyPatience is how long a request's body may take to arrive.
+	bodyPatience = 30 * time.Second
+	// hostPatience bounds a call to the host, which may have to ask another process.
+	hostPatience = 15 * time.Second
+)
+
+// doors are the public routes.
+type doors struct {
+	*desk
+	server *wire.Server
+	page   *page
+
+	requests, streams, turns *limiter
+	guesses                  *attempts
+}
+
+func newDoors(d *desk) *doors {
+	s := d.options.Settings
+	return &doors{
+		desk: d, server: wire.NewServer(), page: newPage(s.PageTitle),
+		requests: &limiter{perMinute: s.RequestsPerMinute, what: "requests"},
+		// After a restart every stream comes back at once, perhaps through one address.
+		streams: &limiter{perMinute: s.RequestsPerMinute, spare: s.MaxStreamsTotal, what: "requests"},
+		turns:   &limiter{perMinute: s.TurnsPerMinute, what: "messages"},
+		guesses: &attempts{allowed: s.EntryAttempts, window: s.EntryWindow},
+	}
+}
+
+func (d *doors) close() error { return errors.Join(d.server.Close(), d.file.Close()) }
+
+// door is a route that fails by returning an error, before it has written anything.
+type door struct {
+	serve func(http.ResponseWriter, *http.Request) error
+	// method is the only one that it takes, if not empty. A POST's origin is checked.
+	method string
+	limit  *limiter
+	// asPage says whether a refusal is HTML. If it is nil, none is.
+	asPage func(*http.Request) bool
+}
+
+func (d *doors) routes() http.Handler {
+	const get, post = http.MethodGet, http.MethodPost
+	mux := http.NewServeMux()
+	for pattern, door := range map[string]door{
+		chatPath + "{identity}":             {d.chat, get, d.requests, func(*http.Request) bool { return true }},
+		assetsPath + "{file}":               {d.asset, get, nil, nil}, // served from memory, and a page needs many
+		basePath + "/stream":                {d.stream, get, d.streams, nil},
+		basePath + "/messages":              {d.message, post, d.requests, nil},
+		basePath + "/questions/{id}/answer": {d.answer, post, d.requests, nil},
+		basePath + "/session/rotate":        {d.rotate, post, d.requests, nil},
+		// A callback comes from another site by design, and its ticket guards it.
+		"/callback/{session}/{ticket}": {d.callback, "", d.requests, wire.FromPerson},
+		"/":                            {serve: noDoor},
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := d.pass(door, w, r); err != nil {
+				d.fail(w, err, door.asPage != nil && door.asPage(r))
+			}
+		})
+	}
+	return mux
+}
+
+func (d *doors) pass(door door, w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Security-Policy", noticePolicy)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cache-Control", "no-store")
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // every connection here has one
+	}
+	if door.method != "" && r.Method != door.method {
+		w.Header().Set("Allow", door.method)
+		return refuse(http.StatusMethodNotAllowed, "this route takes only %s", door.method)
+	}
+	if door.method == http.MethodPost && !sameOrigin(r) {
+		return errOrigin
+	}
+	if door.limit != nil {
+		if _, err := door.limit.take(d.client(r), d.now()); err != nil {
+			return err
+		}
+	}
+	return door.serve(w, r)
+}
+
+func noDoor(http.ResponseWriter, *http.Request) error {
+	return refuse(http.StatusNotFound, "there is nothing here")
+}
+
+func (d *doors) asset(w http.ResponseWriter, r *http.Request) error {
+	if !d.page.serveAsset(w, r.PathValue("file")) {
+		return noDoor(w, r)
+	}
+	return nil
+}
+
+// steady outlasts the browser: what the host has taken must get its frame.
+func steady(r *http.Request) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(r.Context()), hostPatience)
+}

@@ -1,0 +1,72 @@
+package guest
+
+import (
+	"encoding/json"
+	"time"
+
+	"agent/internal/question"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// frame is all that a visitor can be shown.
+type frame interface{ event() string }
+
+type messageFrame struct {
+	ID        string    `json:"id"`
+	Direction string    `json:"direction"`
+	Text      string    `json:"text"`
+	Time      time.Time `json:"ts"`
+	RetryKey  string    `json:"client_message_id,omitempty"`
+}
+
+type questionFrame struct {
+	ID          string            `json:"id"`
+	Interaction string            `json:"interaction_id"`
+	Question    string            `json:"question"`
+	Format      transcript.Format `json:"answer_format"`
+	Options     []string          `json:"options"`
+	Schema      json.RawMessage   `json:"schema,omitempty"`
+	// Callback and URL are stored as the question has them, since each stream has its own origin.
+	Callback  string    `json:"callback_url,omitempty"`
+	URL       string    `json:"url,omitempty"`
+	TimeoutAt time.Time `json:"timeout_at"`
+	Time      time.Time `json:"ts"`
+}
+
+type answeredFrame struct {
+	ID          string          `json:"id"`
+	Interaction string          `json:"interaction_id"`
+	Answer      json.RawMessage `json:"answer"`
+	Time        time.Time       `json:"ts"`
+}
+
+func (messageFrame) event() string  { return "chat.message" }
+func (questionFrame) event() string { return "chat.question" }
+func (answeredFrame) event() string { return "chat.answered" }
+
+// append adds to a transcript. The caller has the conversation's floor.
+func (d *desk) append(tx *store.GuestTx, conversation string, f frame) {
+	data, _ := transcript.JSON(f) // its only raw parts have been parsed before
+	settings := d.options.Settings
+	expires := tx.Now.Add(settings.TranscriptTTL)
+	tx.Append(conversation, store.Frame{Event: f.event(), Data: data}, settings.TranscriptMaxEntries, expires)
+	remember(tx, conversation, expires)
+}
+
+// remember lets a conversation be written to until then, at least.
+func remember(tx *store.GuestTx, conversation string, until time.Time) {
+	if until.After(tx.Conversations().Expires(conversation)) {
+		tx.Conversations().Put(conversation, true, until)
+	}
+}
+
+// shownAt is a stored frame's data for a browser at origin.
+func shownAt(stored store.Frame, origin string) any {
+	var f questionFrame
+	if stored.Event != f.event() || json.Unmarshal(stored.Data, &f) != nil || f.Callback == "" {
+		return stored.Data
+	}
+	f.URL, f.Callback = question.Link(transcript.Question{URL: f.URL, Callback: f.Callback}, origin), origin+f.Callback
+	return f
+}

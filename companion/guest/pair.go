@@ -1,0 +1,121 @@
+package guest
+
+import (
+	"context"
+	"crypto/rand"
+	"math/big"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// The shape of a pair code.
+const (
+	pairPrefix   = "LINK-"
+	pairLength   = 8
+	pairAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+)
+
+// Invitation lets one browser into a conversation.
+type Invitation struct {
+	// Path is the link without its origin.
+	Path string `json:"path"`
+	// Address is that of the listener, or empty if there is none.
+	Address string `json:"address"`
+	// Code is the pair code, which can also be typed.
+	Code string `json:"code"`
+	// Recipient is the conversation, as ROUTE:VISITOR.
+	Recipient string    `json:"recipient"`
+	Expires   time.Time `json:"expires_at"`
+}
+
+type invitee struct {
+	store.Visit
+	Expires time.Time
+}
+
+var inviting = errand[invitee, Invitation]{"invite", (*desk).invite}
+
+// Invite mints a pair code for a guest session's conversation or, for "", for a
+// new one, which can be written to at once. On a gated route the link also has
+// an entry code of the same life.
+func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time.Time) (Invitation, error) {
+	if _, routed := c.options.Routes[route]; !routed {
+		return Invitation{}, wire.Errorf(wire.NotFound, "there is no route %.80q: add it under [guest.routes] in the config", route)
+	}
+	if !expires.After(c.now()) {
+		return Invitation{}, wire.Errorf(wire.BadRequest, "an invitation must expire in the future")
+	}
+	guest := invitee{store.Visit{Route: route, Visitor: random(visitorBytes)}, expires.UTC()}
+	if sessionID != "" {
+		info, err := c.options.Store.Info(sessionID)
+		guest.Route, guest.Visitor, _ = Split(info.Conversation)
+		switch {
+		case err != nil:
+			return Invitation{}, err
+		case info.Connector != Name || sessionID != c.options.Store.ConversationID(Name, info.Conversation):
+			return Invitation{}, wire.Errorf(wire.Conflict, "session %s is not a guest's in this workspace: leave out --session to start a conversation", sessionID)
+		case guest.Route != route:
+			return Invitation{}, wire.Errorf(wire.Conflict, "session %s belongs to the route %s: invite to that", sessionID, guest.Route)
+		case info.Trashed:
+			return Invitation{}, wire.Errorf(wire.Conflict, "session %s is in the trash: restore it first", sessionID)
+		}
+	}
+	return inviting.run(ctx, c, guest)
+}
+
+func (d *desk) invite(guest invitee) (Invitation, error) {
+	code := newPairCode()
+	query := url.Values{pairParam: {code}}
+	err := d.changeGate(guest.Route, func(tx *store.GuestTx, gate *Gate) {
+		tx.Pairs().Put(digest(code), guest.Visit, guest.Expires)
+		remember(tx, guest.Conversation(), guest.Expires)
+		if gate.Enabled {
+			query.Set(entryParam, addCode(tx, gate, Code{Label: new("invite " + guest.Conversation()), Expires: &guest.Expires}).Code)
+		}
+	})
+	return Invitation{chatPath + url.PathEscape(guest.Route) + "?" + query.Encode(), d.address, code, guest.Conversation(), guest.Expires}, err
+}
+
+func newPairCode() string {
+	code := []byte(pairPrefix)
+	for range pairLength {
+		at, _ := rand.Int(rand.Reader, big.NewInt(int64(len(pairAlphabet)))) // this reader never fails
+		code = append(code, pairAlphabet[at.Int64()])
+	}
+	return string(code)
+}
+
+func isPairCode(text string) bool {
+	rest, ok := strings.CutPrefix(text, pairPrefix)
+	return ok && len(rest) == pairLength && strings.Trim(rest, pairAlphabet) == ""
+}
+
+// redeem moves a visit into a pair code's conversation, and ends its streams of the old one.
+func (d *doors) redeem(r *http.Request, v visit, code, key string) (receipt, error) {
+	defer d.rooms.takeFloor(v.Conversation())()
+	retry := digest(v.token + code + key) // the conversation changes, so it cannot scope the key
+	var id string
+	var err error
+	paired := d.guesses.try(d.client(r), d.now(), func() bool {
+		err = d.renew(v, func(tx *store.GuestTx, stored *store.Visit) {
+			id, _ = tx.Retries().Get(retry)
+			if joined, live := tx.Pairs().Get(digest(code)); live && joined.Route == v.Route {
+				id, stored.Visitor = random(visitorBytes), joined.Visitor
+				if key != "" {
+					tx.Retries().Put(retry, id, tx.Pairs().Expires(digest(code)))
+				}
+				tx.Pairs().Delete(digest(code))
+			}
+		})
+		return id != ""
+	})
+	if err == nil && !paired {
+		err = errPair
+	}
+	return receipt{id, true}, err
+}

@@ -1,0 +1,80 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"html"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"agent/internal/wire"
+)
+
+const noticePolicy = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
+
+// refusal is the only kind of error whose words reach a visitor.
+type refusal struct {
+	status  int
+	code    wire.Code
+	message string
+	// wait is how long until it is worth trying again, if that is known.
+	wait time.Duration
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+var (
+	errNoSession     = &refusal{status: http.StatusUnauthorized, code: "session_missing", message: "there is no chat session: open the chat's link again"}
+	errOrigin        = &refusal{status: http.StatusForbidden, code: "origin_mismatch", message: "requests from another site are refused"}
+	errNotNavigation = &refusal{status: http.StatusForbidden, code: "not_a_navigation", message: "open this chat's link in a tab of its own"}
+	errEntry         = &refusal{status: http.StatusForbidden, code: "entry_refused", message: "this link does not open the chat: ask for a new one, or try again later"}
+	errPair          = &refusal{status: http.StatusBadRequest, code: "pair_refused", message: "this invitation cannot be used: ask for a new one, or try again later"}
+	errUnavailable   = &refusal{status: http.StatusNotFound, message: "this chat is not available"}
+	errNoQuestion    = &refusal{status: http.StatusNotFound, message: "there is no such question, or it has closed"}
+	errBusy          = &refusal{status: http.StatusServiceUnavailable, message: "the chat is busy: try again in a moment", wait: 5 * time.Second}
+	errFault         = &refusal{status: http.StatusInternalServerError, message: "something went wrong on our side: try again later"}
+)
+
+// fail answers with a page or with JSON. Of any error but a refusal, only the owner is told.
+func (d *doors) fail(w http.ResponseWriter, err error, asPage bool) {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok {
+		d.warn(err)
+		refused = errFault
+	}
+	if refused.wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refused.wait.Seconds()))))
+	}
+	if asPage {
+		d.notice(w, refused.status, refused.code, "Sorry, "+refused.message+".")
+	} else {
+		wire.FailWith(w, refused.status, &wire.Error{Message: refused.message, Code: refused.code})
+	}
+}
+
+// notice is a page that links, runs and styles nothing.
+func (d *doors) notice(w http.ResponseWriter, status int, code wire.Code, text string) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	var meta string
+	if code != "" {
+		meta = `<meta name="tai42-refusal-code" content="` + string(code) + "\">\n"
+	}
+	fmt.Fprintf(w, `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+%s<title>%s</title>
+</head>
+<body><main><h1>%[2]s</h1><p>%s</p></main></body>
+</html>
+`, meta, html.EscapeString(d.options.Settings.PageTitle), html.EscapeString(text))
+}
