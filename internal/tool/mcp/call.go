@@ -41,9 +41,9 @@ func (srv *server) tool(o offer, env tool.Env) tool.Tool {
 				result := resultOf(o.remote, answer)
 				if answer.IsError {
 					text := cmp.Or(strings.TrimSpace(result.Text), "the tool failed, and did not say why")
-					return tool.Result{}, errors.New(env.Bound(srv.secrets.possible.Replace(text)))
+					return tool.Result{}, errors.New(env.Bound(srv.secrets.Possible.Replace(text)))
 				}
-				result.Text = env.Bound(srv.secrets.certain.Replace(cmp.Or(result.Text, "(no output)")))
+				result.Text = env.Bound(srv.secrets.Certain.Replace(cmp.Or(result.Text, "(no output)")))
 				return result, nil
 			},
 		}, nil
@@ -77,5 +77,5 @@ func (srv *server) call(ctx context.Context, name string, arguments json.RawMess
 	if errors.Is(err, sdk.ErrSessionMissing) {
 		return nil, fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
 	}
-	return nil, fmt.Errorf("the call to the MCP server %s failed: %s", srv.Name, srv.secrets.line(s.link.explain(err).Error()))
+	return nil, fmt.Errorf("the call to the MCP server %s failed: %s", srv.Name, srv.secrets.Line(s.link.explain(err).Error()))
 }

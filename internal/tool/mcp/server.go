@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agent/internal/config"
+	"agent/internal/tool/stdio"
 )
 
 // renewalPause keeps a server that forgets every session from being hammered.
@@ -17,7 +18,7 @@ type server struct {
 	config.MCPServer
 	owner   *Servers
 	prefix  string
-	secrets secrets
+	secrets stdio.Secrets
 
 	view view
 	stop context.CancelFunc
@@ -38,7 +39,7 @@ func (v view) awaited() bool { return v.state == Starting && !v.late }
 
 // publish shows v, unless the run that ctx belongs to has been stopped.
 func (srv *server) publish(ctx context.Context, v view) {
-	v.problem = srv.secrets.line(v.problem)
+	v.problem = srv.secrets.Line(v.problem)
 	srv.owner.mu.Lock()
 	defer srv.owner.mu.Unlock()
 	if ctx.Err() == nil {

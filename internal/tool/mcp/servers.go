@@ -17,6 +17,7 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/tool"
+	"agent/internal/tool/stdio"
 )
 
 const (
@@ -77,7 +78,7 @@ func Start(servers []config.MCPServer, o Options) *Servers {
 	defer s.mu.Unlock()
 	for _, c := range servers {
 		c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
-		srv := &server{MCPServer: c, owner: s, prefix: prefixes[c.Name], secrets: secretsOf(c)}
+		srv := &server{MCPServer: c, owner: s, prefix: prefixes[c.Name], secrets: stdio.SecretsOf(c.Command, c.Env, c.Headers, c.URL)}
 		s.servers = append(s.servers, srv)
 		s.launch(srv)
 	}

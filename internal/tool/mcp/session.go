@@ -12,13 +12,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent/internal/tool/stdio"
 )
 
 const (
 	// maxMessageBytes has room for a result's files, in base64.
 	maxMessageBytes = 48 << 20
-	// grace is how long a server has for each step of leaving.
-	grace = 300 * time.Millisecond
 	// handshakeVersion is the last version of the protocol that opens with
 	// "initialize". It is tried first, since some servers exit on anything else.
 	handshakeVersion = "2025-11-25"
@@ -100,7 +100,7 @@ func (s *session) abandon(ctx context.Context, err error) error {
 // close gives the SDK a moment to take its leave, which waits for open calls.
 func (s *session) close() {
 	if s.ClientSession != nil {
-		impatient := time.AfterFunc(grace, s.link.hangUp)
+		impatient := time.AfterFunc(stdio.Grace, s.link.hangUp)
 		_ = s.Close()
 		impatient.Stop()
 	}

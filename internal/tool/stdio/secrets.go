@@ -1,4 +1,4 @@
-package mcp
+package stdio
 
 import (
 	"cmp"
@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"agent/internal/config"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 )
 
-// secrets hides what a server was configured with, which it may well repeat.
-type secrets struct {
-	// possible hides every value but the shortest, and is for messages.
-	possible *strings.Replacer
-	// certain hides only what is named as a credential. It is for results,
+// Secrets hides what a server or a program was configured with, which it may well repeat.
+type Secrets struct {
+	// Possible hides every value but the shortest, and is for messages.
+	Possible *strings.Replacer
+	// Certain hides only what is named as a credential. It is for results,
 	// where a value such as a folder's path has to come through.
-	certain *strings.Replacer
+	Certain *strings.Replacer
 }
 
-func secretsOf(c config.MCPServer) secrets {
+// SecretsOf finds them in a command, its variables, and any headers and URLs.
+func SecretsOf(command, env []string, headers map[string]string, urls ...string) Secrets {
 	var possible, certain []string
 	add := func(name, value string) {
 		values := []string{value, url.QueryEscape(value)}
@@ -48,17 +48,19 @@ func secretsOf(c config.MCPServer) secrets {
 			add("", segment)
 		}
 	}
-	for _, variable := range c.Env {
+	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		add(name, value)
 		addURL(value)
 	}
-	for name, value := range c.Headers {
+	for name, value := range headers {
 		add(name, value)
 	}
-	addURL(c.URL)
+	for _, text := range urls {
+		addURL(text)
+	}
 	flag := ""
-	for _, word := range c.Command {
+	for _, word := range command {
 		// An argument counts as in "--token=VALUE" and "--token VALUE".
 		if name, value, ok := strings.Cut(word, "="); ok && namesCredential(name) {
 			add(name, value)
@@ -68,7 +70,7 @@ func secretsOf(c config.MCPServer) secrets {
 		addURL(word)
 		flag = word
 	}
-	return secrets{possible: hider(possible, 6), certain: hider(certain, 8)}
+	return Secrets{Possible: hider(possible, 6), Certain: hider(certain, 8)}
 }
 
 func namesCredential(name string) bool {
@@ -89,7 +91,7 @@ func hider(values []string, shortest int) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// line makes a message one short, printable line without secrets.
-func (s secrets) line(message string) string {
-	return tool.Clip(transcript.Line(s.possible.Replace(message)), 400)
+// Line makes a message one short, printable line without secrets.
+func (s Secrets) Line(message string) string {
+	return tool.Clip(transcript.Line(s.Possible.Replace(message)), 400)
 }

@@ -1,0 +1,159 @@
+// Package stdio runs a program that exchanges lines with this one, as MCP servers
+// and connector programs do. Whatever it does, it can be left promptly, and
+// what it prints takes bounded memory.
+package stdio
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+
+	"agent/internal/media"
+	"agent/internal/tool"
+)
+
+// Grace is how long a program has for each step of leaving.
+const Grace = 300 * time.Millisecond
+
+// Process is a running program. One goroutine reads, and any may write.
+type Process struct {
+	stdin, stdout *os.File
+	lines         *bufio.Scanner
+	maxLine       int
+	outbox        chan []byte
+	stderr, junk  tail
+	terminate     context.CancelFunc
+	wg            sync.WaitGroup
+	closing       sync.Once
+
+	exited chan struct{}
+	// state is set before exited is closed.
+	state *os.ProcessState
+}
+
+// Start runs command in dir, with env. It may print lines of up to maxLine bytes. HangUp must be called.
+func Start(command []string, dir string, env []string, maxLine int) (*Process, error) {
+	childIn, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childIn.Close()
+	stdout, childOut, err := os.Pipe()
+	if err != nil {
+		stdin.Close()
+		return nil, err
+	}
+	defer childOut.Close()
+
+	ctx, terminate := context.WithCancel(context.Background())
+	p := &Process{
+		stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), maxLine: maxLine,
+		outbox: make(chan []byte), terminate: terminate, exited: make(chan struct{}),
+	}
+	p.lines.Buffer(nil, maxLine)
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(slices.Clip(env), "PWD="+dir)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, &p.stderr
+	cmd.WaitDelay = Grace
+	kill, err := tool.StartGroup(cmd)
+	if err != nil {
+		terminate()
+		stdin.Close()
+		stdout.Close()
+		if errors.Is(err, exec.ErrNotFound) {
+			return nil, fmt.Errorf("%q is not on the PATH; install it, or correct the command", command[0])
+		}
+		return nil, fmt.Errorf("cannot start %q: %w", command[0], cmp.Or(errors.Unwrap(err), err))
+	}
+	p.wg.Go(func() {
+		_ = cmd.Wait() // The state tells how it ended.
+		kill()
+		// A daemon that it left behind may hold the pipe open.
+		_ = stdout.SetReadDeadline(time.Now().Add(Grace))
+		p.state = cmd.ProcessState
+		close(p.exited)
+	})
+	p.wg.Go(p.feed)
+	return p, nil
+}
+
+func (p *Process) feed() {
+	for {
+		select {
+		case line := <-p.outbox:
+			_, _ = p.stdin.Write(line) // ReadLine learns that the process has gone.
+		case <-p.exited:
+			return
+		}
+	}
+}
+
+// ReadLine returns the next line, which the caller may keep, or io.EOF.
+func (p *Process) ReadLine() ([]byte, error) {
+	if p.lines.Scan() {
+		return bytes.Clone(bytes.TrimPrefix(p.lines.Bytes(), []byte("\uFEFF"))), nil
+	}
+	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
+		return nil, fmt.Errorf("it sent a message of over %s", media.Size(int64(p.maxLine)))
+	}
+	return nil, io.EOF
+}
+
+// Skip keeps a line that made no sense, for Explain.
+func (p *Process) Skip(line []byte) { fmt.Fprintf(&p.junk, "%s\n", line) }
+
+// WriteLine hands a line over. After an error, none of it has been written.
+func (p *Process) WriteLine(ctx context.Context, line []byte) error {
+	select {
+	case p.outbox <- append(line, '\n'):
+		return nil
+	case <-p.exited:
+		return io.EOF
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// HangUp closes the program's input, then asks it to end, then kills it. It can be repeated.
+func (p *Process) HangUp() {
+	p.closing.Do(func() {
+		p.stdin.Close()
+		select {
+		case <-p.exited:
+		case <-time.After(Grace):
+		}
+		p.terminate()
+		p.wg.Wait()
+		p.stdout.Close()
+	})
+}
+
+// Explain adds an ended program's last words to err. One of gone, which says
+// only that it has left, is replaced by how it ended.
+func (p *Process) Explain(err error, protocol string, gone ...error) error {
+	select {
+	case <-p.exited:
+		if slices.ContainsFunc(gone, func(target error) bool { return errors.Is(err, target) }) && p.state != nil {
+			err = fmt.Errorf("it ended with %v", p.state)
+		}
+	default:
+		return err
+	}
+	if text := p.stderr.gist(); text != "" {
+		return fmt.Errorf("%w; stderr: %s", err, text)
+	}
+	if text := p.junk.gist(); text != "" {
+		return fmt.Errorf("%w; it printed what is not %s: %s", err, protocol, text)
+	}
+	return err
+}
