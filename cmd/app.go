@@ -12,6 +12,7 @@ import (
 
 	"agent/companion"
 	"agent/companion/guest"
+	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/host"
@@ -43,6 +44,7 @@ type app struct {
 	host      *host.Host
 	companion *companion.Server
 	guest     *guest.Chat
+	programs  *program.Programs
 	profiles  policy.Profiles
 	jobs      *tool.Jobs
 	// mcp starts the servers at its first call, since much works without them.
@@ -88,9 +90,10 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	a.store.Conceal(a.config.Keys())
 	a.environ = a.config.WithoutKeys(os.Environ())
 	stopServers := a.serveMCP()
+	a.programs = a.newPrograms()
 	a.base = harness.Agent{
 		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
-		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools,
+		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools, ConnectorProblems: a.programs.Problems,
 	}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
@@ -106,7 +109,7 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	defer stopServers()
 	defer a.jobs.Close()
 	// The host goes first, since its last replies leave through the connectors.
-	defer func() { err = errors.Join(err, a.host.Close(), a.guest.Close(), a.companion.Close()) }()
+	defer func() { err = errors.Join(err, a.closeHost(), a.guest.Close(), a.companion.Close()) }()
 	return use(a)
 }
 

@@ -73,6 +73,7 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 	}
 	if servedHere {
 		o.note("Serving until you press Ctrl+C.")
+		a.programs.Listen(a.host, func(problem error) { o.note("%v", problem) })
 		<-ctx.Done()
 	}
 	return nil

@@ -66,7 +66,7 @@ func (g *globals) describeOutside(a *app) {
 	}
 	warnings := a.guestWarnings()
 	for _, c := range a.config.Connectors {
-		g.report("channel", "%s: %s; the profile %s", c.Name, describeServer(config.MCPServer{Command: c.Command, Problem: c.Problem}), c.Profile)
+		g.report("channel", "%s: %s; the profile %s", c.Name, a.describeProgram(c), c.Profile)
 		warnings = append(warnings, a.targetWarnings("The connector "+c.Name, config.Target{Profile: c.Profile})...)
 		if c.Approvals {
 			g.report("", "the people in its conversations can approve calls")

@@ -20,7 +20,7 @@ func (a *app) connectors(ctx context.Context) (all []channel.Connector) {
 	if web := a.guest.Connector(ctx); web != nil {
 		all = append(all, web)
 	}
-	return all
+	return append(all, a.programs.Connectors(ctx)...)
 }
 
 // outsideAgent returns what the config has answer a conversation.

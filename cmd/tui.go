@@ -113,6 +113,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		return err
 	}
 	options.Notes = slices.Concat(options.Notes, notes, chats)
+	a.programs.Listen(a.host, nil)
 	options.Switched = func(shown *host.Session) { session = shown }
 	if err := tui.Run(ctx, options); err != nil || o.demo {
 		return err

@@ -29,6 +29,11 @@ func (r *run) equip(ctx context.Context) error {
 	var connectors []channel.Connector
 	if r.Connectors != nil && r.parent == nil {
 		connectors = r.Connectors(ctx)
+		if r.ConnectorProblems != nil && r.Session.Info().Connector == "" && ctx.Err() == nil {
+			if err := r.warn(r.ConnectorProblems()); err != nil {
+				return err
+			}
+		}
 	}
 	dispatcher, err := channel.ForSession(r.Workspace, r.Session, r.Terminal, connectors)
 	if err != nil {

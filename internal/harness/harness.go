@@ -48,6 +48,8 @@ type Agent struct {
 	Jobs      *tool.Jobs
 	// MCP, if not nil, returns the servers' tools as they are now, and what is wrong with any server.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
+	// ConnectorProblems, if not nil, says what is wrong with any connector.
+	ConnectorProblems func() []error
 
 	// Workspace is absolute, with its links resolved.
 	Workspace string

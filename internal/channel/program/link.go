@@ -104,7 +104,7 @@ func (l *link) greet(hello []byte) error {
 	}
 	l.approves = slices.Contains(listing.Capabilities, canApprove)
 	l.program.change(func(s *state) { *s = state{listing: listing, link: l} })
-	if l.program.owner.inbox != nil && slices.Contains(listing.Capabilities, canReceive) {
+	if slices.Contains(listing.Capabilities, canReceive) {
 		l.wg.Go(l.listen)
 	}
 	return nil

@@ -26,6 +26,11 @@ var (
 
 // listen waits to be the one listener, and then admits messages in their order.
 func (l *link) listen() {
+	for l.program.owner.listener.Load() == nil {
+		if !sleep(l.ctx, lockPause) {
+			return
+		}
+	}
 	if !l.lock() {
 		return
 	}
@@ -34,7 +39,7 @@ func (l *link) listen() {
 	for l.program.pace.Wait(l.ctx) == nil {
 		select {
 		case in := <-l.waiting:
-			_, err := l.program.owner.inbox.Receive(l.ctx, channel.Incoming{Address: l.address(in), ID: in.ID, Text: in.Text})
+			_, err := l.program.owner.listener.Load().Receive(l.ctx, channel.Incoming{Address: l.address(in), ID: in.ID, Text: in.Text})
 			if err != nil && l.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
 				l.program.complain(fmt.Sprint("a message was not taken: ", err))
 			}
@@ -82,7 +87,7 @@ func (l *link) decide(in input) {
 	case !l.listening.Load():
 		l.ack(in, errNotListening, false)
 	default:
-		l.ack(in, l.program.owner.inbox.Approve(l.ctx, l.address(in), in.ID, *in.Allow), false)
+		l.ack(in, l.program.owner.listener.Load().Approve(l.ctx, l.address(in), in.ID, *in.Allow), false)
 	}
 }
 

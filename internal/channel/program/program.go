@@ -82,8 +82,8 @@ func (p *program) complain(problem string) {
 	}
 	problem, isNew := p.secrets.Line(problem), false
 	p.change(func(s *state) { isNew, p.reported, s.problem = p.reported != problem, problem, problem })
-	if isNew && p.owner.report != nil {
-		p.owner.report(p.named(problem))
+	if to := p.owner.listener.Load(); isNew && to != nil && to.report != nil {
+		to.report(p.named(problem))
 	}
 }
 

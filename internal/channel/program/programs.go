@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -43,11 +44,15 @@ type Programs struct {
 	cancel   context.CancelFunc
 	wg       sync.WaitGroup
 
-	// starting guards what follows, which is fixed from then on.
 	starting sync.Once
 	started  time.Time
-	inbox    channel.Inbox
-	report   func(error)
+	// listener is nil until Listen.
+	listener atomic.Pointer[listener]
+}
+
+type listener struct {
+	channel.Inbox
+	report func(error)
 }
 
 // New starts nothing: Listen does, or else the first call of Connectors. Close must be called.
@@ -76,10 +81,14 @@ func Obstacle(c config.Connector) string {
 
 // Listen starts the programs in the background, and hands their messages to inbox
 // whenever no other process does. Report, if not nil, is told each new problem.
-// It comes before any call of Connectors.
 func (ps *Programs) Listen(inbox channel.Inbox, report func(error)) {
+	ps.listener.Store(&listener{inbox, report})
+	ps.start()
+}
+
+func (ps *Programs) start() {
 	ps.starting.Do(func() {
-		ps.started, ps.inbox, ps.report = time.Now(), inbox, report
+		ps.started = time.Now()
 		for _, p := range ps.programs {
 			ps.wg.Go(func() { p.run(ps.ctx) })
 		}
@@ -89,7 +98,7 @@ func (ps *Programs) Listen(inbox channel.Inbox, report func(error)) {
 // Connectors returns the programs that have said hello. It waits for those that
 // are starting for the first time, until Wait has passed since then.
 func (ps *Programs) Connectors(ctx context.Context) (connectors []channel.Connector) {
-	ps.Listen(nil, nil)
+	ps.start()
 	ctx, cancel := context.WithDeadline(ctx, ps.started.Add(ps.options.Wait))
 	defer cancel()
 	for _, p := range ps.programs {
