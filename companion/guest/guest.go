@@ -133,7 +133,7 @@ func (c *Chat) open(ctx context.Context) (*desk, store.Listener, error) {
 	for deadline := time.Now().Add(lockPatience); ; {
 		file, err := c.options.Store.OpenGuests(c.now)
 		if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
-			err = fmt.Errorf("%w: move it away to start without its visitors, gates and codes", err)
+			err = fmt.Errorf("%w: move it away to start with no visitors, and with every gate off", err)
 		}
 		if err == nil {
 			return &desk{Chat: c, file: file}, store.Listener{}, nil
