@@ -26,7 +26,6 @@ import (
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -70,7 +69,9 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*config.GuestS
 		Model: chat.New(endpoint), Name: endpoint.Name, ContextWindow: 100_000, Policy: rules, Yes: true,
 		Workspace: t.TempDir(), Environ: []string{"PATH=" + os.Getenv("PATH")},
 	}
-	r.settings, err = new(config.Config).GuestSettings()
+	defaults, err := config.Load(func(name string) string { return map[string]string{"AGENT_HOME": r.data}[name] }, "")
+	r.must(err)
+	r.settings, err = defaults.GuestSettings()
 	r.must(err)
 	for _, change := range changes {
 		change(&r.settings)
@@ -106,20 +107,14 @@ func (r *rig) another() *process {
 			return nil
 		},
 	})
-	others = companion.New(companion.Options{Host: p.host, DataDir: r.data})
-	socket, err := wire.Listen(r.data)
-	r.must(err)
 	p.chat = New(Options{
 		Host: p.host, Store: p.store, Settings: r.settings, Routes: map[string]config.Target{"support": {}, "sales": {}, "echo": {}},
-		Socket: func() (string, error) { return socket.Addr().String(), nil }, Warn: func(err error) { r.warnings <- err },
+		Socket: func() (string, error) { return others.Socket() }, Warn: func(err error) { r.warnings <- err },
 	})
 	p.chat.now = r.now
-	peers, mux := wire.NewServer(), http.NewServeMux()
-	p.chat.PeerRoutes(mux)
-	peers.Serve(socket, mux)
+	others = companion.New(companion.Options{Host: p.host, Guest: p.chat, DataDir: r.data})
 	r.Cleanup(func() {
 		r.stop(p)
-		r.must(peers.Close())
 		r.must(others.Close())
 	})
 	return p
