@@ -192,7 +192,7 @@ func TestASendThatNobodyCanApproveIsBlocked(t *testing.T) {
 func TestAFileThatMayNotBeReadIsNeitherSentNorDescribed(t *testing.T) {
 	script := sends(web("", "private/a.png")).And("channel_send", web("", "./private/notes.txt")).
 		And("channel_send", web("", "x/../private/gone.png")).Says("Fine.")
-	r := start(t, script, yes, rules(nil, []string{"read(private/**)"}))
+	r := start(t, script, yes, denies("read(private/**)"))
 	r.write("private/a.png", picture(8, 8))
 	r.write("private/notes.txt", []byte("notes"))
 	r.run("send")

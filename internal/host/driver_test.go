@@ -65,7 +65,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 		Store: store.New(t.TempDir(), workspace), Kind: host.Terminal, Attended: true,
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
 	}
-	rules(nil, nil)(r)
+	denies()(r)
 	for _, change := range changes {
 		change(r)
 	}
@@ -81,10 +81,10 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 func yes(r *rig)      { r.agent.Yes = true }
 func headless(r *rig) { r.options.Kind, r.options.Attended = host.Headless, false }
 
-func rules(allow, deny []string) func(*rig) {
+func denies(rules ...string) func(*rig) {
 	return func(r *rig) {
 		var err error
-		r.agent.Policy, err = policy.New(allow, deny)
+		r.agent.Policy, err = policy.New(nil, rules)
 		r.must(err)
 	}
 }

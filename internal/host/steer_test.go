@@ -51,7 +51,7 @@ func TestAPausedSteerStaysOutOfALaterRun(t *testing.T) {
 }
 
 func TestTheUsersCommandShowsLiveAndEntersTheConversation(t *testing.T) {
-	r := start(t, modeltest.Says("I see."), rules(nil, []string{"shell"}))
+	r := start(t, modeltest.Says("I see."), denies("shell"))
 	r.must(r.session.Shell("echo early$((1+1)); until [ -e go ]; do sleep 0.01; done; echo late; exit 3"))
 	var fold transcript.Fold
 	err := r.host.Follow(r.ctx, r.id, 0, func(e transcript.Event) error {
@@ -82,7 +82,7 @@ func TestModes(t *testing.T) {
 	write := func(path string) args { return args{"path": path, "content": "x"} }
 	t.Run("accepting edits covers the workspace alone", func(t *testing.T) {
 		r := start(t, modeltest.Calls("write", write("a")).And("write", write("../outside")).And("write", write(".git/hooks/x")).
-			And("write", write("locked")).And("shell", args{"command": "true"}).Says("ok"), headless, rules(nil, []string{"edit(locked)"}))
+			And("write", write("locked")).And("shell", args{"command": "true"}).Says("ok"), headless, denies("edit(locked)"))
 		r.session.SetMode(policy.AcceptingEdits)
 		r.say("go")
 		r.ends(transcript.Blocked)

@@ -134,7 +134,7 @@ func TestAChildCannotExceedItsParent(t *testing.T) {
 		told    string
 	}{
 		"its profile":      {[]func(*rig){yes, profile("reviewer", nil)}, transcript.Completed, "there is no tool"},
-		"a deny rule":      {[]func(*rig){yes, profile("build", nil), rules(nil, []string{"edit"})}, transcript.Completed, "denied by the user's rule"},
+		"a deny rule":      {[]func(*rig){yes, profile("build", nil), denies("edit")}, transcript.Completed, "denied by the user's rule"},
 		"nobody to ask it": {[]func(*rig){headless, profile("build", nil)}, transcript.Blocked, "blocked"},
 	} {
 		t.Run(name, func(t *testing.T) {
