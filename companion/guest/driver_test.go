@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"agent/companion"
+	"agent/companion" //nolint:depguard // its socket joins the processes of a test
 	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/harness"
@@ -234,7 +234,7 @@ func (b *browser) do(method, path string, body any) *response {
 		req.AddCookie(b.cookie)
 	}
 	got := &response{rig: b.rig}
-	got.Response, err = b.client.Do(req)
+	got.Response, err = b.client.Do(req) //nolint:bodyclose // a stream stays open until the test ends
 	b.must(err)
 	b.Cleanup(func() { _ = got.Body.Close() })
 	for _, cookie := range got.Cookies() {

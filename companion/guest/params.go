@@ -26,17 +26,17 @@ const (
 // linkParams reads the page's query. A refusal names the first bound that is
 // broken, and repeats nothing of the link.
 func linkParams(query string) (params map[string]string, entryCode string, err error) {
-	broken := func(format string, args ...any) (map[string]string, string, error) {
+	broken := func(format string, args ...any) error {
 		refused := refuse(http.StatusBadRequest, "this link is not valid: "+format, args...)
 		refused.code = "link_params_invalid"
-		return nil, "", refused
+		return refused
 	}
 	params = map[string]string{}
 	for field := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(field, "=")
 		name = unescape(name)
 		if _, seen := params[name]; seen {
-			return broken("it has a duplicate parameter")
+			return nil, "", broken("it has a duplicate parameter")
 		}
 		params[name] = unescape(value)
 	}
@@ -44,20 +44,20 @@ func linkParams(query string) (params map[string]string, entryCode string, err e
 	delete(params, entryParam)
 	delete(params, pairParam)
 	if len(params) > maxParams {
-		return broken("it may have at most %d parameters", maxParams)
+		return nil, "", broken("it may have at most %d parameters", maxParams)
 	}
 	for name := range params {
 		if !urlSafe(name, 1, maxParamName) {
-			return broken("a parameter's key must be 1 to %d letters, digits, hyphens and underscores", maxParamName)
+			return nil, "", broken("a parameter's key must be 1 to %d letters, digits, hyphens and underscores", maxParamName)
 		}
 	}
 	for _, value := range params {
 		if utf8.RuneCountInString(value) > maxParamValue {
-			return broken("a parameter's value may have at most %d characters", maxParamValue)
+			return nil, "", broken("a parameter's value may have at most %d characters", maxParamValue)
 		}
 	}
 	if encoded, _ := transcript.JSON(params); len(encoded) > maxParamBytes { // strings always marshal
-		return broken("its parameters may take at most %d bytes in all", maxParamBytes)
+		return nil, "", broken("its parameters may take at most %d bytes in all", maxParamBytes)
 	}
 	return params, entryCode, nil
 }
