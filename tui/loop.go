@@ -55,7 +55,11 @@ func (l *loop) run(h handler) error {
 	app.SetRoot(&root{tview.NewBox(), l}, true)
 	// Keys are captured because tview would otherwise stop at Ctrl+C.
 	app.SetInputCapture(func(key *tcell.EventKey) *tcell.EventKey {
-		l.guard(func() { l.handler.key(key) })
+		if text, is := l.term.pasted(key); is {
+			l.guard(func() { l.handler.paste(text) })
+		} else {
+			l.guard(func() { l.handler.key(key) })
+		}
 		return nil
 	})
 	l.tasks.Go(func() { l.pace(app) })
@@ -157,12 +161,6 @@ func (r *root) Draw(screen tcell.Screen) {
 			r.loop.alarm.Reset(time.Until(next))
 		}
 	})
-}
-
-func (r *root) PasteHandler() func(string, func(tview.Primitive)) {
-	return func(text string, _ func(tview.Primitive)) {
-		r.loop.guard(func() { r.loop.handler.paste(text) })
-	}
 }
 
 func (r *root) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, func(tview.Primitive)) (bool, tview.Primitive) {

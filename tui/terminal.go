@@ -27,8 +27,8 @@ type terminal struct {
 	focused atomic.Bool
 	// resized is true from a resize until the next frame.
 	resized atomic.Bool
-
-	pasting, afterCR bool // PollEvent's alone
+	// pastes has the text of each paste that is on its way, by the key that stands for it.
+	pastes sync.Map
 }
 
 type cell struct {
@@ -39,7 +39,7 @@ type cell struct {
 func openTerminal(screen tcell.Screen) (*terminal, error) {
 	if screen == nil {
 		var err error
-		if screen, err = tcell.NewScreen(); err != nil {
+		if screen, err = newScreen(); err != nil {
 			return nil, err
 		}
 	}
@@ -135,34 +135,4 @@ func (t *terminal) Show() {
 		t.Sync() // the terminal may have moved text into cells that tcell takes to be blank
 	}
 	t.Screen.Show()
-}
-
-// PollEvent keeps the line feeds of a paste, which tview would drop, and keeps
-// a read error from tview, which would stop without telling the loop.
-func (t *terminal) PollEvent() tcell.Event {
-	for {
-		event := t.Screen.PollEvent()
-		switch e := event.(type) {
-		case *tcell.EventError:
-			t.gone()
-			continue
-		case *tcell.EventResize:
-			t.resized.Store(true)
-		case *tcell.EventFocus:
-			t.focused.Store(e.Focused)
-			continue
-		case *tcell.EventPaste:
-			t.pasting, t.afterCR = e.Start(), false
-		case *tcell.EventKey:
-			afterCR := t.afterCR
-			t.afterCR = e.Key() == tcell.KeyEnter
-			if t.pasting && (e.Key() == tcell.KeyCtrlJ || e.Key() == tcell.KeyLF) {
-				if afterCR {
-					continue
-				}
-				return tcell.NewEventKey(tcell.KeyEnter, 0, tcell.ModNone)
-			}
-		}
-		return event
-	}
 }
