@@ -28,9 +28,13 @@ type approvalPrompt struct {
 	top     place
 	// overflows is true while some of the body is out of view.
 	overflows bool
-	buttons   []button
-	focus     int
-	armed     bool
+	// scrolled is true once the user has moved through the body. Until then Up is the draft's.
+	scrolled bool
+	buttons  []button
+	focus    int
+	armed    bool
+	// overDraft is true while the draft has text, and so keeps Ctrl+A.
+	overDraft bool
 	// behindDraft is true while a draft has the keys, and entered once Tab has taken them from it.
 	behindDraft, entered bool
 	// shownAt is when it was first drawn armed. A key from before was pressed unseen.
@@ -117,7 +121,7 @@ func (p *approvalPrompt) pager(width int) pager {
 
 func (p *approvalPrompt) scroll(n int) {
 	_, _, width, _ := p.GetRect()
-	p.top = p.pager(width).move(p.top, n)
+	p.top, p.scrolled = p.pager(width).move(p.top, n), p.scrolled || p.overflows
 }
 
 func (p *approvalPrompt) page(direction int) {
@@ -159,11 +163,15 @@ func (p *approvalPrompt) controls(width int) []styled.Line {
 	if len(p.request.Grants) > 0 {
 		rows = append(rows, p.grants(width))
 	}
-	hint := styled.New("Pause typing to answer", styled.Yellow)
-	if p.armed && p.behindDraft {
+	const others = "Esc to deny · ←/→ and Enter to confirm another"
+	hint := styled.New("Ctrl+A", styled.Bold).Add(" to allow once · "+others, styled.Dim)
+	switch {
+	case !p.armed:
+		hint = styled.New("Pause typing to answer", styled.Yellow)
+	case p.behindDraft:
 		hint = styled.New("Tab to answer · Esc to deny", styled.Yellow)
-	} else if p.armed {
-		hint = styled.New("Ctrl+A", styled.Bold).Add(" to allow once · Esc to deny · ←/→ and Enter to confirm another", styled.Dim)
+	case p.overDraft:
+		hint = styled.New(others, styled.Dim)
 	}
 	return append(rows, hint.Clip(width))
 }

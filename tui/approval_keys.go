@@ -16,44 +16,51 @@ func (c *controller) behindDraft() bool {
 }
 
 // approvalKey takes the keys that work the prompt, unless the user is typing.
-// Ctrl+A can allow by itself because it means nothing to an empty draft.
 func (c *controller) approvalKey(key *tcell.EventKey) bool {
 	p, now := c.approval, key.When()
 	if c.arming.typing(now) {
 		return key.Key() == tcell.KeyEsc // which is no key of the draft's, and would interrupt
 	}
-	var act func()
-	switch k := key.Key(); {
-	case k == tcell.KeyEsc:
-		act = func() { c.decide(transcript.Deny, "") }
-	case k == tcell.KeyCtrlA && (c.composer.text == "" || p.entered):
-		act = func() { c.decide(transcript.AllowOnce, "") }
-	case c.behindDraft():
-		if k != tcell.KeyTab {
-			return false
-		}
-		act = func() { p.entered = true }
-	case isEnter(key) && p.choice() == "":
-		act = func() { p.explaining = true }
-	case isEnter(key):
-		act = func() { c.decide(p.choice(), "") }
-	case k == tcell.KeyLeft:
-		act = func() { p.moveFocus(-1) }
-	case k == tcell.KeyRight, k == tcell.KeyTab:
-		act = func() { p.moveFocus(1) }
-	case k == tcell.KeyUp:
-		act = func() { p.scroll(-1) }
-	case k == tcell.KeyDown:
-		act = func() { p.scroll(1) }
-	default:
+	act := c.approvalAction(key)
+	switch {
+	case act == nil:
 		return false
-	}
-	if c.arming.repeating(now) {
+	case c.arming.repeating(now):
 		c.arming.answered = now
-	} else if !p.shownAt.IsZero() && !now.Before(p.shownAt) {
+	case !p.shownAt.IsZero() && !now.Before(p.shownAt):
 		act()
 	}
 	return true
+}
+
+// approvalAction is nil for a key that is not the prompt's. Ctrl+A can allow by itself
+// because it means nothing to an empty draft, and so Up must reach the draft for
+// whoever recalls a prompt and then goes to its start.
+func (c *controller) approvalAction(key *tcell.EventKey) func() {
+	switch p, k := c.approval, key.Key(); {
+	case k == tcell.KeyEsc:
+		return func() { c.decide(transcript.Deny, "") }
+	case c.behindDraft() && k == tcell.KeyTab:
+		return func() { p.entered = true }
+	case c.behindDraft():
+		return nil
+	case k == tcell.KeyCtrlA && c.composer.text == "":
+		return func() { c.decide(transcript.AllowOnce, "") }
+	case isEnter(key) && p.choice() == "":
+		return func() { p.explaining = true }
+	case isEnter(key):
+		return func() { c.decide(p.choice(), "") }
+	case k == tcell.KeyLeft:
+		return func() { p.moveFocus(-1) }
+	case k == tcell.KeyRight, k == tcell.KeyTab:
+		return func() { p.moveFocus(1) }
+	case k == tcell.KeyUp && key.Modifiers() != tcell.ModAlt && p.scrolled:
+		return func() { p.scroll(-1) }
+	case k == tcell.KeyDown:
+		return func() { p.scroll(1) }
+	default:
+		return nil
+	}
 }
 
 // explaining reports whether the field for a denial's message has the keys.

@@ -86,3 +86,47 @@ func TestTheDemoOffersNoAlwaysAndANarrowScreenShowsTheChosenAnswer(t *testing.T)
 	u.Press(tcell.KeyRight)
 	u.Sees("Create a.txt", "[ Allow once ] 3/4", "edit(**)")
 }
+
+func TestRecallingAPromptAndGoingToItsStartAllowsNothing(t *testing.T) {
+	onOwnClock(t, func(u *user) {
+		u.Sees("a.txt", armedHint)
+		u.Press(tcell.KeyUp, tcell.KeyCtrlA)
+		u.Type("do not ")
+		u.HasDraft("do not go")
+		u.Decided()
+	}, writes("a.txt"))
+}
+
+func TestCtrlAAllowsNothingFromTheTranscriptOrAboveADraft(t *testing.T) {
+	onOwnClock(t, func(u *user) {
+		u.Sees("Hello.", idleHint)
+		u.must(u.session.Say("write"))
+		u.Press(tcell.KeyF6)
+		u.Sees("a.txt", "Tab to answer")
+		u.Press(tcell.KeyCtrlA)
+		u.Type("b")
+		u.Sees("› b", "Tab to answer")
+		u.Press(tcell.KeyTab)
+		u.Sees("┃ Esc to deny", armedHint)
+		u.Press(tcell.KeyCtrlA)
+		u.Type("a")
+		u.HasDraft("ab")
+		u.Decided()
+	}, says("Hello."), writes("a.txt"))
+}
+
+func TestTheQueueIsEditedWhileAnApprovalWaits(t *testing.T) {
+	onOwnClock(t, func(u *user) {
+		u.Sees("a.txt", armedHint)
+		u.Submit("one")
+		u.Submit("two")
+		u.Sees("2 queued", armedHint)
+		u.PressAlt(tcell.KeyUp)
+		u.Sees("❯ next step  › two")
+		u.Press(tcell.KeyDelete)
+		u.Sees("1 queued · ↑ to edit", armedHint)
+		u.Press(tcell.KeyUp)
+		u.HasDraft("one")
+		u.Decided()
+	}, writes("a.txt"))
+}

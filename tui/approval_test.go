@@ -157,7 +157,7 @@ func TestFocusAndScrollReturnAfterAnApproval(t *testing.T) {
 	top := u.Sees("More below", "F6 to return").rows[0]
 	close(gate)
 	u.Sees("a.txt", "Tab to answer")
-	u.Press(tcell.KeyCtrlA)
+	u.Press(tcell.KeyTab, tcell.KeyCtrlA)
 	u.SeesNo("Allow once")
 	if p := u.Sees("F6 to return"); p.rows[0] != top {
 		t.Errorf("the view began with %q, and is now:\n%s", top, p)

@@ -18,6 +18,7 @@ type arming struct {
 	answered time.Time // the last answer, or the last double of it
 	cutOff   time.Time // when a half-answered question closed, or the last key that was still meant for it
 	erased   time.Time // the last Backspace that erased text, or the last repeat of it
+	deleted  time.Time // the same for Ctrl+D
 	closed   time.Time // the last Esc that closed a sheet or the menu, or the last repeat of it
 	escaped  time.Time // the last key, if it was an Esc with nothing to close or interrupt
 }

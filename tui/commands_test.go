@@ -125,7 +125,7 @@ func TestTheModelChangesInMidSession(t *testing.T) {
 	u.Press(tcell.KeyCtrlU)
 	u.Submit("test/sl") // which test/small resembles
 	u.Submit("third")
-	u.Sees("Three.")
+	u.Sees("Three.", idleHint)
 	var used []string
 	for _, reply := range recorded[transcript.Assistant](u) {
 		used = append(used, reply.Model)

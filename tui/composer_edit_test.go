@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 	"pgregory.net/rapid"
@@ -106,4 +107,21 @@ func TestABangRunsACommandAndASpaceSendsIt(t *testing.T) {
 	if sent := recorded[transcript.User](u); len(sent) != 2 || !sent[0].Shell || sent[1].Shell {
 		t.Errorf("sent %+v", sent)
 	}
+}
+
+func TestAHeldCtrlDErasesTheDraftAndDoesNotQuit(t *testing.T) {
+	onOwnClock(t, func(u *user) {
+		u.Type("ab")
+		u.Press(tcell.KeyCtrlA)
+		for range 20 {
+			time.Sleep(repeatGap / 4) // a held key, on the test's own clock
+			u.Press(tcell.KeyCtrlD)
+		}
+		u.Type("c")
+		u.HasDraft("c")
+		u.Press(tcell.KeyBackspace)
+		time.Sleep(repeatGap)
+		u.Press(tcell.KeyCtrlD)
+		u.must(u.Ends())
+	}, says("Hello."))
 }

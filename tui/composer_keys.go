@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -100,7 +99,7 @@ func (c *controller) composerHint() styled.Line {
 	case c.inShell():
 		return styled.New("Shell", styled.Yellow).Add(" · Enter runs it, and the agent sees the output", styled.Dim)
 	case c.fold.Running && c.compaction == nil:
-		return activity("Working", time.Since(c.runBegan), " · Enter steers · Tab queues · Esc to interrupt")
+		return hint("Enter steers · Tab queues")
 	case len(c.composer.chips) > 0 && !c.busy():
 		return hint("Ctrl+X to unfold")
 	default:
@@ -202,6 +201,9 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 	default:
 		if k == tcell.KeyBackspace {
 			c.arming.erased = key.When()
+		}
+		if k == tcell.KeyCtrlD {
+			c.arming.deleted = key.When()
 		}
 		if c.composer.edit(key); c.composer.text != before {
 			c.edited()

@@ -21,7 +21,7 @@ func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
 		if p.shownAt.IsZero() && p.armed {
 			p.shownAt = now
 		}
-		p.behindDraft = c.behindDraft()
+		p.behindDraft, p.overDraft = c.behindDraft(), c.composer.text != ""
 		c.composer.focused = !p.explaining && !c.browsing && (c.arming.typing(now) || p.behindDraft)
 	}
 	if c.question != nil && held == nil {

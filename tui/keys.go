@@ -56,7 +56,7 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 	case k == tcell.KeyCtrlC:
 		c.cancel(key.When())
 	case k == tcell.KeyCtrlD && c.composer.text == "" && !c.question.focused():
-		c.quit()
+		c.quitUnlessErasing(key.When())
 	case k == tcell.KeyCtrlO:
 		views := c.transcripts()
 		c.show(views[len(views)-1].delivery())
@@ -97,6 +97,15 @@ func (c *controller) cancel(now time.Time) {
 	default:
 		c.quitUntil = now.Add(quitPatience)
 	}
+}
+
+// quitUnlessErasing is Ctrl+D on an empty draft. One that is held stops when it has erased the text.
+func (c *controller) quitUnlessErasing(now time.Time) {
+	if now.Before(c.arming.deleted.Add(repeatGap)) {
+		c.arming.deleted = now
+		return
+	}
+	c.quit()
 }
 
 // typed gives the draft the focus.

@@ -53,7 +53,7 @@ func (c *controller) queueRows(width int) []styled.Line {
 func (c *controller) queueHint(picked int) string {
 	if picked < 0 {
 		hint, empty := " · Alt+↑ to pick", c.composer.text == ""
-		if _, found := lastFromTerminal(c.fold.Queue); found && empty {
+		if _, found := lastFromTerminal(c.fold.Queue); found && empty && c.question == nil && (c.approval == nil || !c.approval.scrolled) {
 			hint = " · ↑ to edit" + hint
 		}
 		if !c.busy() && empty {

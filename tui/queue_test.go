@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
@@ -83,4 +84,14 @@ func TestTabFromADraftReachesAnApprovalAndQueuesNothing(t *testing.T) {
 	u.Allow()
 	u.Sees("Ran.")
 	u.HasDraft("unsent")
+}
+
+func TestADraftDuringARunLeavesTheStatusLineItsSetting(t *testing.T) {
+	u := startTUI(t, stalls("Thinking"))
+	u.Submit("go")
+	u.Sees("Thinking")
+	u.Type("unsent")
+	if p := u.Sees("Esc to interrupt", "[ask] Enter steers · Tab queues", "test/script"); strings.Count(p.String(), "Working") != 1 {
+		t.Errorf("the activity is not shown once:\n%s", p)
+	}
 }
