@@ -193,7 +193,7 @@ func (p *page) Submit(text string) *page {
 // Composer puts the focus in the composer, once the page has connected.
 func (p *page) Composer() *page {
 	p.t.Helper()
-	return p.Counts("#status[data-state=connecting]", 0).Click("Message")
+	return p.Counts("#status[data-state=connecting]", 0).Has(`((box) => (box.focus(), box === document.activeElement))(document.querySelector("#text"))`, "true")
 }
 
 func (p *page) HasDraft(text string) *page {
