@@ -127,7 +127,7 @@ func (v *entriesView) spending() store.Spending {
 
 func (v *entriesView) apply(e transcript.Event) error {
 	wasState, wasQueued, wasSpent := state(v.fold), len(v.fold.Queue), v.spending()
-	wasApproval, wasQuestion := v.fold.Approval, v.fold.Question
+	wasApproval, wasQuestion, wasAsking := v.fold.Approval, v.fold.Question, asksVisitor(v.fold)
 	change := v.fold.Apply(e)
 	v.seq = max(v.seq, e.Seq)
 	if change.Rebuilt {
@@ -143,7 +143,8 @@ func (v *entriesView) apply(e transcript.Event) error {
 		errs = append(errs, v.emit("entry", frame))
 	}
 	errs = append(errs, v.emitNews(e))
-	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued || v.fold.Approval != wasApproval || v.fold.Question != wasQuestion {
+	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued || v.fold.Approval != wasApproval || v.fold.Question != wasQuestion ||
+		asksVisitor(v.fold) != wasAsking {
 		errs = append(errs, v.emit("status", v.status()))
 	}
 	if v.spending() != wasSpent {

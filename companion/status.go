@@ -2,6 +2,7 @@ package companion
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"agent/companion/render"
@@ -19,6 +20,8 @@ type statusFrame struct {
 	// MayApprove says whether this page can answer the approval.
 	MayApprove bool          `json:"may_approve"`
 	Question   *pageQuestion `json:"question"`
+	// AsksVisitor says that the run waits, but not for the user.
+	AsksVisitor bool `json:"asks_visitor,omitempty"`
 }
 
 type pageQuestion struct {
@@ -41,17 +44,24 @@ func state(fold *transcript.Fold) string {
 	return "idle"
 }
 
+// asksVisitor reports whether a call waits though nothing is open for the user.
+func asksVisitor(fold *transcript.Fold) bool {
+	return state(fold) == "working" && slices.ContainsFunc(fold.Entries, func(e *transcript.Entry) bool {
+		return e.Card.Tool == "ask_user" && e.Card.State == transcript.CallWaiting
+	})
+}
+
 // status is for a hidden tab, which has no stream and still has a title to keep true.
 func (s *Server) status(r *http.Request, _ none) (any, error) {
 	span, err := s.options.Host.Span(r.Context(), r.PathValue("id"), store.End, 1)
 	fold := span.Fold()
-	return map[string]any{"state": state(fold), "ended": fold.Ended}, err
+	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": asksVisitor(fold)}, err
 }
 
 // statusOf describes fold for the page that made the request.
 func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
 	frame := statusFrame{
-		State: state(fold), Ended: fold.Ended, Queue: []transcript.User{},
+		State: state(fold), Ended: fold.Ended, Queue: []transcript.User{}, AsksVisitor: asksVisitor(fold),
 		MayApprove: s.mayApprove(r) && s.options.Host.Runs(r.PathValue("id")),
 	}
 	for _, message := range fold.Queue {

@@ -2,6 +2,7 @@
 // as long as the tab lives, and goes only to the server and to this page's other tabs.
 
 import { pause } from "./dom.js";
+import { accepted } from "./response.js";
 
 const tabs = new BroadcastChannel("token");
 const askMilliseconds = 1000;
@@ -16,18 +17,6 @@ function borrowToken() {
   tabs.postMessage("");
   const lent = new Promise((resolve) => tabs.addEventListener("message", ({ data }) => data && resolve(data)));
   return Promise.race([lent, pause(askMilliseconds)]);
-}
-
-/** A request that the server refused. */
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} message
-   */
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
 }
 
 /**
@@ -48,14 +37,12 @@ export async function signIn() {
  * @param {RequestInit} [init]
  * @returns {Promise<Response>}
  */
-async function request(path, init) {
+export async function request(path, init) {
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
   const response = await fetch(path, { ...init, headers }).catch((cause) => {
     throw new Error("the agent cannot be reached; check that it is still running", { cause });
   });
-  if (response.ok) return response;
-  const envelope = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Refusal(response.status, envelope.error);
+  return accepted(response);
 }
 
 /**
@@ -76,45 +63,6 @@ export async function call(path, body, method = body ? "POST" : "GET") {
  */
 export function remove(path) {
   return call(path, undefined, "DELETE");
-}
-
-/**
- * @param {string} path
- * @param {AbortSignal} signal
- * @returns {AsyncGenerator<Uint8Array<ArrayBuffer>>} the response's body as it arrives
- */
-export async function* chunks(path, signal) {
-  const reader = (await request(path, { signal })).body?.getReader();
-  try {
-    for (let read; reader && !(read = await reader.read()).done; ) yield read.value;
-  } finally {
-    reader?.cancel().catch(() => {});
-  }
-}
-
-/**
- * Reads an event stream. EventSource cannot send the token.
- * @param {string} path
- * @param {AbortSignal} signal
- * @returns {AsyncGenerator<{event: string, data: any}>}
- */
-export async function* frames(path, signal) {
-  const decoder = new TextDecoder();
-  let unfinished = "";
-  let frame = { event: "", data: undefined };
-  for await (const chunk of chunks(path, signal)) {
-    const lines = decoder.decode(chunk, { stream: true }).split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    for (const line of lines) {
-      if (line.startsWith("event: ")) frame.event = line.slice("event: ".length);
-      if (line.startsWith("data: ")) frame.data = JSON.parse(line.slice("data: ".length));
-      if (line === "" && frame.event) {
-        yield frame;
-        frame = { event: "", data: undefined };
-      }
-    }
-  }
 }
 
 /**

@@ -1,5 +1,5 @@
 import { call, sessionPath } from "./api.js";
-import { byID, describe, element, formatSize, icon, iconButton } from "./dom.js";
+import { byID, describe, element, fit, formatSize, icon, iconButton, submitOnEnter } from "./dom.js";
 import { Draft } from "./draft.js";
 
 /** @import { Attachment } from "./draft.js" */
@@ -30,14 +30,9 @@ export class Composer {
     };
     box.oninput = () => {
       this.#draft.write(box.value);
-      this.#fit();
+      fit(box);
     };
-    box.onkeydown = (event) => {
-      // Safari ends a composition before the Enter that ended it, which it marks with 229.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-      event.preventDefault();
-      this.#send();
-    };
+    submitOnEnter(box);
     byID("attach").onclick = () => picker.click();
     picker.onchange = () => {
       this.#attach([...(picker.files ?? [])]);
@@ -46,7 +41,7 @@ export class Composer {
     byID("stop").onclick = () => this.#attempt(() => call(`${sessionPath(this.#draft.session)}/stop`, {}));
     byID("to-terminal").onclick = () => this.#handToTerminal();
     this.#acceptFiles();
-    addEventListener("resize", () => this.#fit());
+    addEventListener("resize", () => fit(box));
   }
 
   /**
@@ -100,6 +95,7 @@ export class Composer {
 
   /** @param {File[]} files */
   #attach(files) {
+    if (form.hidden) return;
     box.focus();
     this.#attempt(async (draft) => {
       if (!draft.session) await this.#page.startSession();
@@ -159,15 +155,7 @@ export class Composer {
     if (box.value !== this.#draft.text) box.value = this.#draft.text;
     byID("attachments").replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));
     this.setTerminal(this.#hasTerminal);
-    this.#fit();
-  }
-
-  /** Grows the box with its text. The form holds its height meanwhile, so the transcript does not move. */
-  #fit() {
-    form.style.minHeight = `${form.offsetHeight}px`;
-    box.style.height = "";
-    if (box.value) box.style.height = `${box.scrollHeight}px`;
-    form.style.minHeight = "";
+    fit(box);
   }
 
   /**

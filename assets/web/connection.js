@@ -1,5 +1,6 @@
-import { call, frames, Refusal, sessionPath } from "./api.js";
+import { call, request, sessionPath } from "./api.js";
 import { pause } from "./dom.js";
+import { frames, Refusal } from "./response.js";
 
 /** @import { Run } from "./status.js" */
 
@@ -48,7 +49,7 @@ export function connect(session, listener) {
   };
 
   const stream = async () => {
-    for await (const { event, data } of frames(`${path}/events?view=entries&tail=60`, signal)) {
+    for await (const { event, data } of frames(await request(`${path}/events?view=entries&tail=60`, { signal }))) {
       if (signal.aborted) return;
       listener.frame(event, data);
     }

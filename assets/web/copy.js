@@ -8,20 +8,29 @@ const confirmMilliseconds = 1500;
  */
 export function addCopyButtons(root) {
   for (const pre of root.querySelectorAll("pre")) {
-    const button = iconButton("copy", "Copy", async () => {
-      const copied = await copy(pre.textContent ?? "");
-      button.focus();
-      show(copied ? "check" : "close", copied ? "Copied" : "Could not copy");
-      setTimeout(() => show("copy", "Copy"), confirmMilliseconds);
-    });
-    const show = (/** @type {string} */ name, /** @type {string} */ label) => {
-      button.title = button.ariaLabel = label;
-      button.replaceChildren(icon(name));
-    };
     const frame = element("div", { className: "copyable" });
     pre.replaceWith(frame);
-    frame.append(pre, button);
+    frame.append(pre, copyButton("Copy", () => pre.textContent ?? ""));
   }
+}
+
+/**
+ * @param {string} purpose the button's label
+ * @param {() => string} text
+ * @returns {HTMLButtonElement}
+ */
+export function copyButton(purpose, text) {
+  const button = iconButton("copy", purpose, async () => {
+    const copied = await copy(text());
+    button.focus();
+    show(copied ? "check" : "close", copied ? "Copied" : "Could not copy");
+    setTimeout(() => show("copy", purpose), confirmMilliseconds);
+  });
+  const show = (/** @type {string} */ name, /** @type {string} */ label) => {
+    button.title = button.ariaLabel = label;
+    button.replaceChildren(icon(name));
+  };
+  return button;
 }
 
 /**

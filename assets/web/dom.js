@@ -79,3 +79,33 @@ export function iconButton(name, label, onclick) {
 export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
+
+/** crypto.randomUUID is absent over plain http. */
+export function randomID() {
+  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/**
+ * Makes Enter submit a box's form. Shift+Enter still makes a new line.
+ * @param {HTMLTextAreaElement} box
+ */
+export function submitOnEnter(box) {
+  box.onkeydown = (event) => {
+    // Safari ends a composition before the Enter that ended it, which it marks with 229.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    event.preventDefault();
+    box.form?.requestSubmit();
+  };
+}
+
+/**
+ * Grows a box with its text. Its form holds its height meanwhile, so the transcript does not move.
+ * @param {HTMLTextAreaElement} box
+ */
+export function fit(box) {
+  const form = box.form ?? box;
+  form.style.minHeight = `${form.offsetHeight}px`;
+  box.style.height = "";
+  if (box.value) box.style.height = `${box.scrollHeight}px`;
+  form.style.minHeight = "";
+}

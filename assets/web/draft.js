@@ -1,4 +1,5 @@
 import { call, remove, sessionPath } from "./api.js";
+import { randomID } from "./dom.js";
 
 /** @import { FileRef } from "./library.js" */
 
@@ -120,9 +121,4 @@ export class Draft {
       // A draft too large for the storage lasts as long as the page.
     }
   }
-}
-
-/** crypto.randomUUID is absent over plain http. */
-function randomID() {
-  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }

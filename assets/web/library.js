@@ -1,4 +1,5 @@
-import { chunks, sessionPath } from "./api.js";
+import { request, sessionPath } from "./api.js";
+import { chunks } from "./response.js";
 
 /** @typedef {{id: string, name: string, media_type: string, size: number}} FileRef */
 
@@ -101,7 +102,7 @@ export class Library {
       this.#makeRoom();
       const parts = [];
       let size = 0;
-      for await (const chunk of chunks(`${sessionPath(this.#session)}/assets/${file.id}`, signal)) {
+      for await (const chunk of chunks(await request(`${sessionPath(this.#session)}/assets/${file.id}`, { signal }))) {
         if ((size += chunk.length) > file.size) throw new Error("it is larger than it was delivered");
         parts.push(chunk);
       }

@@ -1,12 +1,14 @@
 // Wires the page together: which session it shows, and where each piece of news goes.
 
-import { call, Refusal, signIn } from "./api.js";
+import { call, signIn } from "./api.js";
 import { Composer } from "./composer.js";
 import { connect } from "./connection.js";
 import { byID } from "./dom.js";
+import { Refusal } from "./response.js";
 import { Sidebar, titleOf } from "./sidebar.js";
 import { showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
 import { View } from "./view.js";
+import { showWatching } from "./watching.js";
 
 /** @import { Listener } from "./connection.js" */
 /** @typedef {{session: string, delivery?: string}} Place */
@@ -56,9 +58,10 @@ function listed() {
   if (view && !session && view.session === lastListed) connect(view.session, listener);
   lastListed = session?.id;
   showTitle(session ? titleOf(session) : "");
+  showWatching(session);
   composer.setTerminal(session?.owner === "terminal");
   if (view?.session !== "" || starting) return;
-  if (sidebar.sessions.length) goTo({ session: sidebar.sessions[0].id });
+  if (sidebar.latest) goTo({ session: sidebar.latest });
   else showRun({ state: "idle" });
 }
 
@@ -88,6 +91,7 @@ function goTo({ session, delivery }) {
     composer.setRunning(false);
     connect(session, listener);
     if (session) listed();
+    else showWatching();
   }
   view.gallery.close();
   view.feed.show(delivery ?? "");
@@ -106,7 +110,7 @@ async function start() {
     // A new link to the session that is open brings a new token, and so needs a new stream.
     if (view) connect(view.session, listener);
     if (!view?.session && place.session === "" && !remembered) await sidebar.refresh();
-    goTo(remembered && !(invited && place.session) ? { session: remembered } : { ...place, session: place.session || (sidebar.sessions[0]?.id ?? "") });
+    goTo(remembered && !(invited && place.session) ? { session: remembered } : { ...place, session: place.session || sidebar.latest });
     if (matchMedia("(hover: hover), (pointer: none)").matches) byID("text").focus();
   } catch (error) {
     listener.lost(error);

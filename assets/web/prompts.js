@@ -1,12 +1,13 @@
 import { call, remove, sessionPath } from "./api.js";
 import { approvalDialog, approvalNotice } from "./approval.js";
-import { byID, describe, element, iconButton } from "./dom.js";
+import { byID, describe, element, iconButton, parse } from "./dom.js";
 import { questionForm } from "./question.js";
 
 /** @import { Approval } from "./approval.js" */
 /** @import { FileRef } from "./library.js" */
 /** @import { Question } from "./question.js" */
 
+/** @typedef {Question & {html: string}} Asked html is rendered by the server, with raw HTML off */
 /** @typedef {{id: string, text: string, files?: FileRef[] | null}} Queued */
 
 /**
@@ -15,7 +16,7 @@ import { questionForm } from "./question.js";
  * @property {Queued[] | null} [queue]
  * @property {Approval | null} [approval]
  * @property {boolean} [may_approve]
- * @property {Question | null} [question]
+ * @property {Asked | null} [question]
  */
 
 /**
@@ -40,13 +41,13 @@ const forms = new Map();
 /**
  * Gives the same form for the same question, so an answer outlasts a look at another session.
  * @param {string} path
- * @param {Question} question
+ * @param {Asked} question
  * @returns {HTMLElement | undefined}
  */
 function formFor(path, question) {
   const { id } = question;
   if (forms.get(path)?.id !== id) {
-    forms.set(path, { id, form: questionForm(question, (answer) => call(`${path}/questions/${id}/answer`, { answer })) });
+    forms.set(path, { id, form: questionForm(question, parse(question.html), (answer) => call(`${path}/questions/${id}/answer`, { answer })) });
   }
   return forms.get(path)?.form;
 }

@@ -2,7 +2,7 @@
 // never moves the focus, so any page can show a question beside its composer.
 // Its styles are in question.css.
 
-import { describe, element } from "./dom.js";
+import { describe, element, submitOnEnter } from "./dom.js";
 
 /**
  * @typedef {object} Field
@@ -19,7 +19,6 @@ import { describe, element } from "./dom.js";
 /**
  * @typedef {object} Question
  * @property {string} id
- * @property {string} html the question, rendered by the server with raw HTML off
  * @property {"text" | "confirm" | "select" | "form" | "external"} format
  * @property {string[] | null} [options]
  * @property {Field[] | null} [fields]
@@ -37,16 +36,17 @@ import { describe, element } from "./dom.js";
  * Whether an answer is valid is the server's to say: send rejects with the reason,
  * and the form shows it and keeps what was typed.
  * @param {Question} question
+ * @param {Node} wording what is asked
  * @param {(answer: unknown) => Promise<unknown>} send
  * @returns {HTMLFormElement}
  */
-export function questionForm(question, send) {
+export function questionForm(question, wording, send) {
   const widget = formats[question.format](question);
   const problem = element("p", { className: "problem", role: "alert" });
   const heading = element("p", { className: "heading" }, "The agent asks");
   const deadline = new Date(question.timeout_at ?? 0);
   if (deadline.getTime() > 0) heading.append(element("span", {}, `Open until ${deadline.toLocaleTimeString()}`));
-  const text = element("div", { className: "text", innerHTML: question.html });
+  const text = element("div", { className: "text" }, wording);
   const form = element("form", { className: "asking", noValidate: true }, heading, text, ...widget.nodes);
   form.lastElementChild?.before(problem);
   form.onsubmit = async (event) => {
@@ -70,11 +70,7 @@ export function questionForm(question, send) {
 const formats = {
   text() {
     const box = element("textarea", { rows: 2, ariaLabel: "Your answer", placeholder: "Your answer" });
-    box.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      box.form?.requestSubmit();
-    };
+    submitOnEnter(box);
     return { nodes: [box, submitRow()], read: () => box.value };
   },
 
@@ -98,7 +94,8 @@ const formats = {
   },
 
   external({ link = "" }) {
-    const open = element("a", { className: "primary", href: link, target: "_blank", rel: "noopener noreferrer" }, `Open ${new URL(link).host}`);
+    const open = element("a", { className: "primary", href: link, target: "_blank", rel: "noopener noreferrer" });
+    open.append(`Open ${open.host}`);
     return { nodes: [row(open, element("span", {}, "Finish there, and the agent carries on by itself."))], read: () => undefined };
   },
 };

@@ -12,6 +12,8 @@ import { setDrawer } from "./drawer.js";
  * @property {"terminal" | "companion" | "headless"} [owner]
  * @property {"idle" | "working" | "waiting"} [state]
  * @property {string} [damage]
+ * @property {string} [connector] set, with the conversation, on a visitor's session
+ * @property {string} [conversation]
  */
 
 const list = byID("sessions");
@@ -39,6 +41,11 @@ export class Sidebar {
     this.#page = page;
     byID("new-session").onclick = () => this.#attempt(() => this.create());
     byID("toggle-trash").onclick = () => this.#attempt(async () => (this.#trash = this.#trash ? undefined : await call("api/sessions?trash")));
+  }
+
+  /** The user's own session that was used last, or "". */
+  get latest() {
+    return this.sessions.find(({ connector }) => !connector)?.id ?? "";
   }
 
   async refresh() {
@@ -113,9 +120,10 @@ export class Sidebar {
     const { id, owner, damage } = session;
     const title = titleOf(session);
     const facts = element("small", {}, ago(session.used));
+    if (session.connector) facts.append(element("span", { className: "visitor", title: session.conversation }, `Visitor (${session.connector})`));
     if (damage) facts.append(element("span", { className: "damaged", title: damage }, "Damaged"));
     else if (session.state === "waiting") facts.append(element("span", { className: "owner waiting" }, "Needs you"));
-    else if (owner) facts.append(element("span", { className: "owner" }, owners[owner]));
+    else if (owner && !session.connector) facts.append(element("span", { className: "owner" }, owners[owner]));
     const label = [element("bdi", { title }, title), facts];
     const row = element("li");
     row.dataset.session = id;
@@ -150,7 +158,7 @@ export class Sidebar {
   async #discard(id) {
     await call(sessionPath(id), { trashed: true }, "PATCH");
     await this.refresh();
-    if (id === this.#current) this.#page.open(this.sessions[0]?.id ?? "");
+    if (id === this.#current) this.#page.open(this.latest);
   }
 
   /** @param {Session} session */

@@ -1,6 +1,6 @@
 import { byID, element } from "./dom.js";
 
-/** @typedef {{state: "idle" | "working" | "waiting", ended?: string}} Run */
+/** @typedef {{state: "idle" | "working" | "waiting", ended?: string, asks_visitor?: boolean}} Run */
 
 const labels = {
   connecting: "Connecting",
@@ -10,6 +10,7 @@ const labels = {
   idle: "Idle",
   working: "Working",
   waiting: "Waiting for you",
+  asking: "Waiting for the visitor",
   done: "Done",
   failed: "Failed",
   interrupted: "Stopped",
@@ -28,9 +29,10 @@ export function showConnecting() {
 }
 
 /** @param {Run} run */
-export function showRun({ state: now, ended }) {
+export function showRun({ state: now, ended, asks_visitor: asking }) {
   ran ||= now !== "idle";
-  if (now !== "idle" || !ran) show(now);
+  if (asking) show("asking");
+  else if (now !== "idle" || !ran) show(now);
   else show(ended === "failed" || ended === "interrupted" ? ended : "done");
 }
 

@@ -34,6 +34,8 @@ func sender(e *transcript.Entry) string {
 		from = "From the agent"
 	case e.Source == transcript.FromTerminal:
 		from = "You, in the terminal"
+	case e.Source == transcript.FromVisitor:
+		from = "Visitor"
 	case e.Source == "":
 		from = "Prompt" // of a subagent
 	}
@@ -87,6 +89,8 @@ func answerer(source transcript.Source) string {
 		return "Answered in the " + string(source)
 	case transcript.FromScript, transcript.FromCallback:
 		return "Answered by a " + string(source)
+	case transcript.FromVisitor:
+		return "Answered by the visitor"
 	default:
 		return "Answered"
 	}
