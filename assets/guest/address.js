@@ -1,0 +1,39 @@
+// What the page takes from its own address, and the way back to it.
+
+/** How long a reopened page must have worked before it reopens itself again. */
+const settleMilliseconds = 30_000;
+
+// The mark is in the history, because a browser that refuses cookies refuses storage too.
+const reopened = history.state === "reopened";
+history.replaceState(null, "");
+let leaving = false;
+
+/**
+ * Takes an invite's code out of the address, and leaves the rest exactly as it is written.
+ * @returns {string | undefined}
+ */
+export function takePairCode() {
+  const code = new URLSearchParams(location.search).get("tai_pair") ?? "";
+  if (!/^LINK-[A-Z0-9]{8}$/.test(code)) return undefined;
+  const rest = location.search.slice(1).split("&").filter((pair) => !new URLSearchParams(pair).has("tai_pair"));
+  history.replaceState(null, "", location.pathname + (rest.length ? `?${rest.join("&")}` : "") + location.hash);
+  return code;
+}
+
+/** @returns {string | undefined} */
+export function entryCode() {
+  return new URLSearchParams(location.search).get("tai_entry") ?? undefined;
+}
+
+/**
+ * Opens the chat's address again, which makes a session, unless that has just failed to help.
+ * @param {boolean} worked whether this page has had a session
+ * @returns {boolean} whether it does
+ */
+export function reopen(worked) {
+  if (leaving) return true;
+  if (reopened && !(worked && performance.now() > settleMilliseconds)) return false;
+  history.replaceState("reopened", "");
+  location.reload();
+  return (leaving = true);
+}

@@ -1,0 +1,127 @@
+import { byID, element, pause, randomID } from "../web/dom.js";
+import { bubble } from "./bubble.js";
+import { identity, plainly, post, statusOf } from "./doors.js";
+import { keep, recall } from "./kept.js";
+
+/** @import { Frame } from "./stream.js" */
+/** @typedef {{key: string, text: string, node: HTMLElement, sent?: boolean}} Message */
+
+/** How long the stream may take to bring back a message that the server has taken. */
+const echoMilliseconds = 5000;
+
+/**
+ * The visitor's messages, from Enter until the stream brings them back. Each keeps
+ * its retry key, through a reload too, so that sending it again never makes a second turn.
+ */
+export class Outbox {
+  #page;
+  /** @type {Map<string, Message>} by retry key */
+  #messages = new Map();
+  /** Messages go one at a time, and so arrive in order. */
+  #queue = Promise.resolve();
+
+  /**
+   * @param {object} page
+   * @param {() => void} page.paired a message was a code, and has joined another conversation
+   * @param {() => void} page.stalled the stream is not bringing what it should
+   * @param {(text: string) => void} page.edit
+   * @param {(error: unknown) => void} page.refused
+   */
+  constructor(page) {
+    this.#page = page;
+    for (const { key, text } of recall("outbox") ?? []) this.#fail(this.#add(key, text), "This may not have been sent.", true);
+  }
+
+  /** @param {string} text */
+  send(text) {
+    this.#try(this.#add(randomID(), text));
+  }
+
+  /** @param {Frame} frame */
+  retire({ data }) {
+    this.#remove(data.client_message_id);
+  }
+
+  /** @param {Frame[]} backlog what it lacks of the messages that were taken belongs to another conversation */
+  restart(backlog) {
+    for (const frame of backlog) this.retire(frame);
+    for (const { key, sent } of this.#messages.values()) if (sent) this.#remove(key);
+  }
+
+  clear() {
+    for (const key of this.#messages.keys()) this.#remove(key);
+  }
+
+  /**
+   * @param {string} key
+   * @param {string} text
+   * @returns {Message}
+   */
+  #add(key, text) {
+    const message = { key, text, node: byID("outbox").appendChild(bubble("in", text)) };
+    this.#messages.set(key, message);
+    this.#save();
+    return message;
+  }
+
+  /** @param {string} key */
+  #remove(key) {
+    this.#messages.get(key)?.node.remove();
+    if (this.#messages.delete(key)) this.#save();
+  }
+
+  #save() {
+    keep("outbox", [...this.#messages.values()].map(({ key, text }) => ({ key, text })));
+  }
+
+  /** @param {Message} message */
+  #try(message) {
+    mark(message, false, "Sending…");
+    this.#queue = this.#queue.then(() => this.#post(message));
+  }
+
+  /** @param {Message} message */
+  async #post(message) {
+    const { key, text } = message;
+    if (!this.#messages.has(key)) return;
+    try {
+      const { paired } = await post("messages", { identity, text, client_message_id: key });
+      if (paired) {
+        this.#remove(key);
+        return this.#page.paired();
+      }
+      message.sent = true;
+      mark(message, false, "Sent");
+      pause(echoMilliseconds).then(() => this.#messages.has(key) && this.#page.stalled());
+    } catch (error) {
+      this.#fail(message, `Not sent. ${plainly(error)}`, ![400, 413, 422].includes(statusOf(error)));
+      this.#page.refused(error);
+    }
+  }
+
+  /**
+   * @param {Message} message
+   * @param {string} reason
+   * @param {boolean} passing whether the same text may get through later
+   */
+  #fail(message, reason, passing) {
+    const button = (/** @type {string} */ label, /** @type {() => void} */ onclick) => element("button", { className: "link", onclick }, label);
+    const retry = button("Try again", () => this.#try(message));
+    const edit = button("Edit", () => {
+      this.#remove(message.key);
+      this.#page.edit(message.text);
+    });
+    mark(message, true, element("span", { role: "alert" }, reason), passing ? retry : "", edit);
+  }
+}
+
+/**
+ * @param {Message} message
+ * @param {boolean} failed
+ * @param {...(Node | string)} facts
+ */
+function mark({ node }, failed, ...facts) {
+  if (node.contains(document.activeElement)) byID("text").focus();
+  node.classList.toggle("failed", failed);
+  node.lastElementChild?.replaceChildren(...facts);
+}
