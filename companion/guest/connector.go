@@ -8,6 +8,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/host"
 	"agent/internal/media"
+	"agent/internal/question"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -125,7 +126,7 @@ func (d *desk) ask(p posed) (none, error) {
 		}
 		d.append(tx, q.Recipient, questionFrame{
 			ID: transcript.NewID(), Interaction: q.ID, Question: q.Question, Format: q.Format, Options: q.Options,
-			Schema: q.Schema, Callback: q.Callback, URL: q.URL, TimeoutAt: q.TimeoutAt, Time: tx.Now,
+			Schema: q.Schema, Fields: question.Fields(q), Callback: q.Callback, URL: q.URL, TimeoutAt: q.TimeoutAt, Time: tx.Now,
 		})
 	})
 }

@@ -27,6 +27,7 @@ type questionFrame struct {
 	Format      transcript.Format `json:"answer_format"`
 	Options     []string          `json:"options"`
 	Schema      json.RawMessage   `json:"schema,omitempty"`
+	Fields      []question.Field  `json:"fields,omitempty"`
 	// Callback and URL are stored as the question has them, since each stream has its own origin.
 	Callback  string    `json:"callback_url,omitempty"`
 	URL       string    `json:"url,omitempty"`
