@@ -20,17 +20,23 @@ lint:
 bench:
     go test -run '^$' -bench . ./...
 
-# Build static binaries into dist/, as archives with checksums.
+# Build static binaries into dist/, as archives with the manual and completions, and their checksums.
 dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64":
     #!/bin/sh
     set -eu
     version=${1:-$(git describe --tags --always --dirty)}
     rm -rf dist
+    mkdir -p dist/completions
+    CGO_ENABLED=0 go build -trimpath -o dist/host .
+    dist/host completion bash >dist/completions/agent.bash
+    dist/host completion zsh >dist/completions/_agent
+    dist/host completion fish >dist/completions/agent.fish
+    dist/host completion powershell >dist/completions/agent.ps1
     for target in $2; do
         export CGO_ENABLED=0 GOOS="${target%/*}" GOARCH="${target#*/}"
         name="agent_${version}_${GOOS}_${GOARCH}"
         go build -trimpath -ldflags "-s -w -X agent/cmd.version=$version" -o "dist/$name/agent$(go env GOEXE)" .
-        cp README.md "dist/$name/"
+        cp -R README.md docs dist/completions "dist/$name/"
         if [ "$GOOS" = windows ]; then
             (cd dist && zip -qr "$name.zip" "$name")
         else
@@ -39,6 +45,7 @@ dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
         rm -r "dist/$name"
     done
     cd dist
+    rm -r host completions
     if command -v sha256sum >/dev/null; then sha256sum agent_*; else shasum -a 256 agent_*; fi >checksums.txt
     cat checksums.txt
 
