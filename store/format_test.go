@@ -87,3 +87,29 @@ func TestASessionOfFormat1OpensWhole(t *testing.T) {
 	add(t, s, transcript.Notice{Text: "It goes on."})
 	equal(t, s.Info().LastSeq, uint64(20))
 }
+
+func TestAVisitorsSubagentSteerAndRewindOfFormat1OpenWhole(t *testing.T) {
+	s := openFixture(t, "format-1-subagent")
+	equal(t, []string{s.Info().Connector, s.Info().Conversation}, []string{"web", "support:v1"})
+	span, err := s.Span(End, 100)
+	must(t, err)
+	fold := span.Fold()
+	var shown []string
+	for _, entry := range fold.Entries {
+		shown = append(shown, entry.Text+entry.Card.Output)
+	}
+	equal(t, shown, []string{
+		"From here on: model p/m, effort low, profile build", "Look around", "One file.", "And hurry", "Rewound the conversation, and restored a.txt",
+	})
+	equal(t, fold.Subagent(fold.Entries[2].Card.Task).Fold.Entries[1].Card.Output, "a.txt")
+	equal(t, fold.Usage, transcript.Usage{InputTokens: 100, OutputTokens: 10, CachedTokens: 20, CacheWriteTokens: 30, Cost: 0.5})
+	equal(t, []any{fold.Context, len(fold.Queue)}, []any{transcript.Context{Tokens: 110, Window: 1000}, 0})
+	grants, err := s.Grants()
+	must(t, err)
+	equal(t, grants, []string{"shell(ls *)"})
+	rewind, _, err := Last[transcript.Rewind](s)
+	must(t, err)
+	before, err := s.File(rewind.Edits[0].Before.ID)
+	must(t, err)
+	equal(t, string(before.Data), "before the rewind")
+}

@@ -1,0 +1,56 @@
+package transcript
+
+// Preview is all that a person needs to see to approve a call.
+type Preview struct {
+	// Title is one line, such as "Edit main.go" or "Run a command".
+	Title   string `json:"title"`
+	Command string `json:"command,omitempty"`
+	// Diff is in unified format.
+	Diff  string `json:"diff,omitempty"`
+	Text  string `json:"text,omitempty"`
+	Files []File `json:"files,omitempty"`
+}
+
+// Approval asks whether a call may run. It is open until its Decision, or until
+// the call has a result.
+type Approval struct {
+	ID     string `json:"id"`
+	Anchor Anchor `json:"anchor"`
+	Tool   string `json:"tool"`
+	Preview
+	// Grants are the rules that AllowSession adds, and AllowAlways saves.
+	Grants []string `json:"grants,omitempty"`
+}
+
+// Choice is an answer to an Approval.
+type Choice string
+
+// The answers to an Approval.
+const (
+	AllowOnce    Choice = "allow"
+	AllowSession Choice = "allow_session"
+	// AllowAlways saves its rules for the workspace.
+	AllowAlways Choice = "allow_always"
+	Deny        Choice = "deny"
+)
+
+// Decision answers the Approval that has its ID.
+type Decision struct {
+	ID     string `json:"id"`
+	Choice Choice `json:"decision"`
+	// Grants are the rules that hold for the session from here on.
+	Grants []string `json:"grants,omitempty"`
+	// Saved are the rules that AllowAlways has saved.
+	Saved []string `json:"saved,omitempty"`
+	// Message tells the model what to do in the place of a denied call.
+	Message string `json:"message,omitempty"`
+}
+
+// Revoked ends a rule that a Decision has granted for the session.
+type Revoked struct {
+	Rule string `json:"rule"`
+}
+
+func (Approval) Type() string { return "approval" }
+func (Decision) Type() string { return "decision" }
+func (Revoked) Type() string  { return "revoked" }

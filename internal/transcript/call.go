@@ -1,0 +1,64 @@
+package transcript
+
+// Anchor names a call by its Assistant record and its position there. A call's
+// own ID will not do, since providers repeat and omit them.
+type Anchor struct {
+	Seq      uint64 `json:"seq"`
+	Position int    `json:"position"`
+}
+
+// ToolStart is recorded just before a call runs, so that after a crash a call
+// without one is known to have done nothing.
+type ToolStart struct {
+	Anchor Anchor `json:"anchor"`
+	Tool   string `json:"tool"`
+	Edit   *Edit  `json:"edit,omitempty"`
+}
+
+// Edit keeps what a file held before a tool changed it.
+type Edit struct {
+	Path string `json:"path"`
+	// Before is nil when the tool creates the file.
+	Before *File `json:"before,omitempty"`
+	// AfterSHA256 is empty when a rewind removes the file.
+	AfterSHA256 string `json:"after_sha256"`
+	// Withheld says that the earlier content held a key, and so was not kept.
+	Withheld bool `json:"withheld,omitempty"`
+}
+
+// State is how far a call has come.
+type State string
+
+// A ToolResult has one of the states from CallOK on.
+const (
+	CallPending     State = "pending"
+	CallWaiting     State = "waiting" // for an approval or an answer
+	CallRunning     State = "running"
+	CallOK          State = "ok"
+	CallFailed      State = "error"
+	CallDenied      State = "denied"  // by the user or by a rule
+	CallBlocked     State = "blocked" // nobody could approve it
+	CallInterrupted State = "interrupted"
+)
+
+// ToolResult answers a call. Text and Files go to the model.
+type ToolResult struct {
+	Anchor Anchor `json:"anchor"`
+	Tool   string `json:"tool"`
+	State  State  `json:"state"`
+	Text   string `json:"text"`
+	Files  []File `json:"files,omitempty"`
+	Diff   string `json:"diff,omitempty"`
+	// Instructions are those of the folders that the call was the first to enter.
+	// They go to the model too.
+	Instructions []Instructions `json:"instructions,omitempty"`
+}
+
+// Instructions is the text of an AGENTS.md.
+type Instructions struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+}
+
+func (ToolStart) Type() string  { return "tool_start" }
+func (ToolResult) Type() string { return "tool_result" }

@@ -1,0 +1,80 @@
+package transcript
+
+import "cmp"
+
+// Compaction puts Summary in the place of every record up to Through, in the
+// model's window. The records stay in the journal.
+type Compaction struct {
+	Summary string `json:"summary"`
+	Through uint64 `json:"through"`
+	Usage   Usage  `json:"usage,omitzero"`
+	// Context is an estimate of what is left in the window.
+	Context Context `json:"context,omitzero"`
+}
+
+// MediaRefused records that a model's server would not take these files. From
+// here on that model gets a note in the place of each.
+type MediaRefused struct {
+	Model  string   `json:"model"`
+	Files  []string `json:"file_ids"`
+	Reason string   `json:"reason"`
+}
+
+// Notice tells the user something, such as a retry, that the model never sees.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// Status is how a run ended.
+type Status string
+
+// The ways in which a run ends.
+const (
+	Completed   Status = "completed"
+	Failed      Status = "failed"
+	Blocked     Status = "blocked"
+	Interrupted Status = "interrupted"
+)
+
+// Result ends the run that the message MessageID started.
+type Result struct {
+	Status    Status `json:"status"`
+	Error     string `json:"error,omitempty"`
+	SessionID string `json:"session_id"`
+	MessageID string `json:"message_id,omitempty"`
+	// Text is the run's last reply.
+	Text       string   `json:"text"`
+	Deliveries []string `json:"deliveries"`
+	// Usage is the run's, its subagents included, and SessionUsage that of all runs so far.
+	Usage        Usage   `json:"usage"`
+	SessionUsage Usage   `json:"session_usage,omitzero"`
+	Context      Context `json:"context,omitzero"`
+}
+
+// Setting is the user's choice for the runs that follow. An empty field has no choice.
+type Setting struct {
+	Model   string `json:"model,omitempty"`
+	Effort  string `json:"effort,omitempty"`
+	Profile string `json:"profile,omitempty"`
+}
+
+// Over returns s, with what it leaves open taken from other.
+func (s Setting) Over(other Setting) Setting {
+	return Setting{cmp.Or(s.Model, other.Model), cmp.Or(s.Effort, other.Effort), cmp.Or(s.Profile, other.Profile)}
+}
+
+// Task starts a subagent, whose records all have this one's Actor. It ends with
+// the result of the call at Anchor.
+type Task struct {
+	Anchor  Anchor `json:"anchor"`
+	Name    string `json:"name"`
+	Prompt  string `json:"prompt"`
+	Profile string `json:"profile,omitempty"`
+}
+
+func (Compaction) Type() string   { return "compaction" }
+func (MediaRefused) Type() string { return "media_refused" }
+func (Notice) Type() string       { return "notice" }
+func (Result) Type() string       { return "result" }
+func (Setting) Type() string      { return "setting" }
+func (Task) Type() string         { return "task" }
