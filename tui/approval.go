@@ -46,8 +46,9 @@ type approvalPrompt struct {
 
 var approvalBar = styled.New("┃ ", styled.Yellow)
 
-// newApprovalPrompt orders the buttons by how much they allow. saves says that a rule can be saved.
-func newApprovalPrompt(request *transcript.Approval, saves bool) *approvalPrompt {
+// newApprovalPrompt orders the buttons by how much they allow. asker, if not
+// empty, heads the body. saves says that a rule can be saved.
+func newApprovalPrompt(request *transcript.Approval, asker string, saves bool) *approvalPrompt {
 	p := &approvalPrompt{
 		Box: tview.NewBox(), request: request, message: newInput("", "Tell the agent what to do instead", nil),
 		buttons: []button{{"Deny with a message", ""}, {"Deny", transcript.Deny}, {"Allow once", transcript.AllowOnce}},
@@ -63,6 +64,7 @@ func newApprovalPrompt(request *transcript.Approval, saves bool) *approvalPrompt
 	wrapped := styled.New("↪ ", styled.Dim)
 	p.body = slices.Concat(
 		[]*styled.Block{ifClipped(p.title())},
+		styled.Listing{Style: styled.Magenta, Words: true, Exact: true}.Blocks(asker),
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
 		diffListing{margin: gutter, exact: true}.blocks(hunks(request.Diff)),
 		styled.Listing{Margin: gutter, Words: true, Exact: true}.Blocks(request.Text),

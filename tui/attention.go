@@ -41,11 +41,15 @@ func (c *controller) title() string {
 // announce calls the user back for a live event that leaves the next move to them.
 func (c *controller) announce(e transcript.Event) {
 	switch body := e.Body.(type) {
-	case transcript.Approval, transcript.Question:
+	case transcript.Approval:
 		c.notify(needsYou)
+	case transcript.Question:
+		if body.Recipient == "" {
+			c.notify(needsYou)
+		}
 	case transcript.Result:
 		switch {
-		case e.Actor != "", body.Status == transcript.Interrupted:
+		case e.Actor != "", c.watching(), body.Status == transcript.Interrupted:
 		case body.Status != transcript.Completed:
 			c.notify("Failed")
 		case len(c.fold.Queue) == 0:

@@ -63,6 +63,8 @@ var composerTips = []tip{
 // setComposer fills in what a frame shows of the draft and the queue.
 func (c *controller) setComposer(s *scenery, width int) {
 	switch {
+	case c.watching():
+		c.composer.placeholder = "You can only watch a visitor's session · /new starts your own"
 	case c.busy() && c.prompt() == nil:
 		c.composer.placeholder = "Enter steers at its next step · Tab queues for the end"
 	case c.busy():
@@ -92,7 +94,7 @@ func (c *controller) composerHint() styled.Line {
 		return hint(c.mentions.hint())
 	case menu:
 		return hint("↑/↓ · Tab to complete · Enter to run")
-	case c.prompt() != nil || c.browsing || c.composer.text == "":
+	case c.prompt() != nil || c.browsing || c.composer.text == "" || c.watching():
 		return nil
 	case c.inShell() && c.busy():
 		return styled.New("Shell", styled.Yellow).Add(" · Enter runs it when the agent has finished", styled.Dim)

@@ -48,6 +48,8 @@ type controller struct {
 	fold     transcript.Fold
 	caughtUp bool
 	runBegan time.Time
+	// awaitsVisitor is true while the run waits for a visitor's answer.
+	awaitsVisitor bool
 	// answered is the ID of an approval or a question that is answered, though the fold may not know yet.
 	answered      string
 	otherApproval otherRequest[transcript.Approval]
@@ -144,6 +146,7 @@ func (c *controller) apply(e transcript.Event) {
 	for _, view := range c.transcripts() {
 		view.applied(e, change)
 	}
+	c.followVisitor(e)
 	if c.caughtUp {
 		c.announce(e)
 	}
@@ -180,7 +183,7 @@ func (c *controller) choosePrompt() {
 			c.question.blur()
 		}
 	case len(open) > 0:
-		c.approval = newApprovalPrompt(open[0], !c.demo)
+		c.approval = newApprovalPrompt(open[0], c.whoAsks(open[0]), !c.demo)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"go.uber.org/goleak"
 
+	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/policy"
@@ -63,6 +64,7 @@ type user struct {
 	host      *host.Host
 	session   *host.Session
 	browser   *browser
+	room      channel.Connector
 	screen    *testScreen
 	cancel    context.CancelFunc
 	ended     chan struct{}
@@ -88,7 +90,8 @@ func prepare(t *testing.T, turns ...turn) *user {
 	}
 	u.host = host.New(host.Options{
 		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
-		Agent: u.agentFor, Jobs: jobs,
+		Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
+		Outside: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },
 	})
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())

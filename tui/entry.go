@@ -60,6 +60,8 @@ func origin(source transcript.Source) string {
 		return "from the browser"
 	case transcript.FromCallback:
 		return "from the site"
+	case transcript.FromVisitor:
+		return "from the visitor"
 	default:
 		return ""
 	}
@@ -113,6 +115,9 @@ func inBrowser(e *transcript.Entry) bool {
 func deliveryBlocks(e *transcript.Entry) []*styled.Block {
 	bar := styled.New("┃ ", styled.Magenta)
 	title := styled.Join(bar).Add("Delivery", styled.Magenta.Bold(true)).Add(" · "+inline(e.Channel), styled.Dim)
+	if e.Destination != "" {
+		title = title.Add(" · to "+inline(e.Destination), styled.Dim)
+	}
 	if from := origin(e.Source); from != "" {
 		title = title.Add(" · "+from, styled.Dim)
 	}

@@ -70,6 +70,8 @@ func (c *controller) activity(now time.Time) styled.Line {
 		return activity("Waiting for you", elapsed, stop)
 	case c.question != nil:
 		return activity("Waiting for your answer", elapsed, stop)
+	case c.awaitsVisitor:
+		return activity("Waiting for the visitor", elapsed, stop)
 	case c.compaction != nil:
 		return activity("Compacting", elapsed, stop)
 	case c.fold.Running:

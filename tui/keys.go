@@ -61,7 +61,7 @@ func (c *controller) globalKey(key *tcell.EventKey) bool {
 		views := c.transcripts()
 		c.show(views[len(views)-1].delivery())
 	case k == tcell.KeyBacktab && !c.question.focused(): // where it moves through a form
-		c.session.SetMode(c.session.Mode().Next())
+		setMode(c.session, c.session.Mode().Next())
 	case k == tcell.KeyCtrlL:
 		c.term.Sync()
 	case k == tcell.KeyPgUp:

@@ -89,7 +89,7 @@ func (c *controller) switchTo(claim func(context.Context) (*host.Session, error)
 		}
 		// A run keeps its mode: looking at one that only plans must not let it edit.
 		if !slices.ContainsFunc(unseen, func(s host.Unseen) bool { return s.ID == session.ID() }) {
-			session.SetMode(c.session.Mode())
+			setMode(session, c.session.Mode())
 		}
 		return func() { c.handOver(session, note) }, nil
 	})
