@@ -89,7 +89,7 @@ func (p *printer) entry(entry *transcript.Entry) {
 	case entry.Kind == transcript.NoticeEntry:
 		p.progress("%s", entry.Text)
 	case entry.Kind == transcript.DeliveryEntry:
-		p.progress("delivered %s to %s", entry.DeliveryID, entry.Channel)
+		p.progress("delivered %s to %s", entry.DeliveryID, entry.Channel+ifSet(entry.Destination, " "+entry.Destination))
 		for _, file := range entry.Files {
 			p.progress("  %s", describeFile(file))
 		}

@@ -111,6 +111,8 @@ func writeEntry(out io.Writer, entry *transcript.Entry) {
 	case transcript.UserEntry:
 		if heading = "You"; entry.Source == "" {
 			heading = "Prompt" // of a subagent
+		} else if entry.Source == transcript.FromVisitor {
+			heading = "Message"
 		}
 	case transcript.AssistantEntry:
 		heading = "Agent"
@@ -125,7 +127,7 @@ func writeEntry(out io.Writer, entry *transcript.Entry) {
 			text += "\n" + card.Output
 		}
 	case transcript.DeliveryEntry:
-		heading = "Delivery " + entry.DeliveryID + " to " + entry.Channel
+		heading = "Delivery " + entry.DeliveryID + " to " + entry.Channel + ifSet(entry.Destination, " "+entry.Destination)
 	case transcript.HeadingEntry, transcript.NoticeEntry:
 		heading, text = entry.Text, ""
 	case transcript.ErrorEntry:

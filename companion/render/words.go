@@ -32,6 +32,8 @@ func sender(e *transcript.Entry) string {
 		from = "From a script"
 	case e.Kind == transcript.DeliveryEntry:
 		from = "From the agent"
+	case e.Source == transcript.FromVisitor:
+		from = "The visitor"
 	case e.Source == transcript.FromTerminal:
 		from = "You, in the terminal"
 	case e.Source == transcript.FromVisitor:
@@ -40,7 +42,7 @@ func sender(e *transcript.Entry) string {
 		from = "Prompt" // of a subagent
 	}
 	if e.Channel != "" && e.Channel != transcript.WebChannel {
-		return from + " to " + transcript.Line(e.Channel)
+		return from + " to " + transcript.Line(strings.TrimSpace(e.Channel+" "+e.Destination))
 	}
 	return from
 }
@@ -87,7 +89,7 @@ func answerer(source transcript.Source) string {
 	switch source {
 	case transcript.FromTerminal, transcript.FromBrowser:
 		return "Answered in the " + string(source)
-	case transcript.FromScript, transcript.FromCallback:
+	case transcript.FromScript, transcript.FromCallback, transcript.FromVisitor:
 		return "Answered by a " + string(source)
 	case transcript.FromVisitor:
 		return "Answered by the visitor"
