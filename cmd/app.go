@@ -101,7 +101,11 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent,
 	})
 	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests
-	a.guest = guest.New(guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket})
+	chat := guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket}
+	if s.kind != host.Terminal { // whose stderr is its screen
+		chat.Warn = func(err error) { g.note("agent: the guest chat: %v", err) }
+	}
+	a.guest = guest.New(chat)
 	a.companion = companion.New(companion.Options{
 		Host: a.host, Guest: a.guest, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
 	})

@@ -13,6 +13,7 @@ import (
 
 	"agent/companion/guest"
 	"agent/internal/transcript"
+	"agent/internal/wire"
 )
 
 // defaultInvite is how long an invite waits for its visitor.
@@ -84,7 +85,11 @@ func newCode(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		link := g.guestLink(a, "", chatPath(route)+"?tai_entry="+url.QueryEscape(minted.Code))
+		listener, _ := a.store.GuestListener()
+		if !wire.Listening(listener.Socket) { // it was killed
+			listener.Address = ""
+		}
+		link := g.guestLink(a, listener.Address, chatPath(route)+"?tai_entry="+url.QueryEscape(minted.Code))
 		if !gate.Enabled {
 			g.note("The gate is off, so nobody needs a code yet: `agent guest gate %s on`.", route)
 		}

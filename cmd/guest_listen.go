@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,12 +89,8 @@ func (a *app) guestWarnings() (warnings []string) {
 
 func (a *app) targetWarnings(subject string, target config.Target) (warnings []string) {
 	if target.Command != nil {
-		program := target.Command[0]
-		if filepath.Base(program) != program && !filepath.IsAbs(program) {
-			program = filepath.Join(a.workspace, program)
-		}
-		if _, err := exec.LookPath(program); err != nil {
-			return []string{fmt.Sprintf("%s cannot answer: %v", subject, err)}
+		if !a.canRun(target.Command[0]) {
+			return []string{fmt.Sprintf("%s cannot answer: %s is missing, or is not executable", subject, target.Command[0])}
 		}
 		return nil
 	}

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"strings"
 
 	"agent/companion/guest"
 	"agent/internal/channel"
@@ -26,7 +25,7 @@ func (a *app) connectors(ctx context.Context) (all []channel.Connector) {
 // outsideAgent returns what the config has answer a conversation.
 func (a *app) outsideAgent(address channel.Address) (*harness.Agent, error) {
 	if address.Connector == guest.Name {
-		name, _, _ := strings.Cut(address.Conversation, ":")
+		name, _, _ := guest.Split(address.Conversation)
 		route, err := a.route(name)
 		if err != nil {
 			return nil, err

@@ -32,8 +32,6 @@ func sender(e *transcript.Entry) string {
 		from = "From a script"
 	case e.Kind == transcript.DeliveryEntry:
 		from = "From the agent"
-	case e.Source == transcript.FromVisitor:
-		from = "The visitor"
 	case e.Source == transcript.FromTerminal:
 		from = "You, in the terminal"
 	case e.Source == transcript.FromVisitor:
@@ -89,7 +87,7 @@ func answerer(source transcript.Source) string {
 	switch source {
 	case transcript.FromTerminal, transcript.FromBrowser:
 		return "Answered in the " + string(source)
-	case transcript.FromScript, transcript.FromCallback, transcript.FromVisitor:
+	case transcript.FromScript, transcript.FromCallback:
 		return "Answered by a " + string(source)
 	case transcript.FromVisitor:
 		return "Answered by the visitor"
