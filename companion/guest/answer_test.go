@@ -28,19 +28,20 @@ func form() object {
 }
 
 func TestAVisitorAnswersEachFormatOnce(t *testing.T) {
+	const plain = "answer_format id interaction_id options question timeout_at ts"
 	for format, c := range map[string]struct {
 		args         object
 		wrong, right any
-		extra        string
+		fields       string
 	}{
-		"text":    {nil, 5, "NaN, I say", ""},
-		"confirm": {nil, "yes", false, ""},
-		"select":  {object{"options": []any{"a", "b"}}, "c", "b", ""},
-		"form":    {form(), object{}, object{"name": "Ann"}, "schema "},
+		"text":    {nil, 5, "NaN, I say", plain},
+		"confirm": {nil, "yes", false, plain},
+		"select":  {object{"options": []any{"a", "b"}}, "c", "b", plain},
+		"form":    {form(), object{}, object{"name": "Ann"}, "answer_format fields id interaction_id options question schema timeout_at ts"},
 	} {
 		t.Run(format, func(t *testing.T) {
 			b, f, q := asked(t, format, c.args)
-			b.equal(fieldsOf(q), "answer_format id interaction_id options question "+c.extra+"timeout_at ts")
+			b.equal(fieldsOf(q), c.fields)
 			b.equal([]any{q["answer_format"], q["options"], q["schema"]}, []any{format, c.args["options"], c.args["schema"]})
 			b.answer(q, object{"answer": c.wrong}).refused(400, "")
 			b.equal(b.answer(q, object{"answer": c.right}).is(200).json.Data, object{"status": "answered"})
