@@ -39,9 +39,10 @@ func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
 	if asked.Conversation != v.Conversation() {
 		return errNoQuestion
 	}
-	err = d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor})
+	last := asked.Refusals >= d.options.Settings.MaxAnswerRestores
+	err = d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last})
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusBadRequest {
-		return d.restore(asked, refused)
+		return d.restore(asked, refused, last)
 	}
 	if err == nil {
 		wire.Respond(w, answered)
@@ -104,11 +105,11 @@ func (d *doors) forward(r *http.Request, asked store.Asked, reply wire.Reply) er
 	return err
 }
 
-// restore lets the visitor answer again after a refusal, but only so often.
-func (d *doors) restore(asked store.Asked, refused *refusal) error {
+// restore lets the visitor answer again after a refusal, unless that was their last try.
+func (d *doors) restore(asked store.Asked, refused *refusal, last bool) error {
 	asked.Refusals++
 	err := d.file.Update(func(tx *store.GuestTx) {
-		if expires := tx.Questions().Expires(asked.ID); asked.Refusals > d.options.Settings.MaxAnswerRestores {
+		if expires := tx.Questions().Expires(asked.ID); last {
 			tx.Questions().Delete(asked.ID)
 			refused.message += "; too many answers were refused, so the question has been dropped"
 		} else if !expires.IsZero() {

@@ -80,12 +80,32 @@ func TestWhatTheAnswerDoorRefusesWithoutSpendingTheQuestion(t *testing.T) {
 }
 
 func TestAQuestionIsPutBackOnlySoOften(t *testing.T) {
-	b, _, q := asked(t, "confirm", nil)
+	b, f, q := asked(t, "confirm", nil)
 	for range 5 {
 		b.answer(q, `{"answer":"maybe"}`).is(400, "true or false", "!dropped")
 	}
 	b.answer(q, `{"answer":"maybe"}`).is(400, "true or false", "dropped")
 	b.answer(q, `{"answer":true}`).refused(404, "")
+	f.gets("out Thanks.")
+	b.holds(b.lastRequest().Last().Text, "Error", "dropped")
+}
+
+func TestTheLastTryCountsIfItIsValid(t *testing.T) {
+	b, f, q := asked(t, "confirm", nil)
+	for range 5 {
+		b.answer(q, `{"answer":"maybe"}`).is(400)
+	}
+	b.answer(q, `{"answer":true}`).is(200)
+	f.gets("chat.answered", "out Thanks.")
+}
+
+func TestAQuestionThatARestartHasEndedIs409AndTheConversationGoesOn(t *testing.T) {
+	b, _, q := asked(t, "confirm", nil)
+	b.restart()
+	b.answer(q, `{"answer":true}`).refused(409, "")
+	f := b.listen()
+	b.say("well?").is(200)
+	f.gets("in well?", "out Thanks.")
 }
 
 func TestAQuestionThatTheOwnerHasAnsweredIs409AndGetsNoFrame(t *testing.T) {

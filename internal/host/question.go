@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -19,7 +20,10 @@ import (
 // openQuestion is a question that waits for its answer.
 type openQuestion struct {
 	transcript.Question
-	answer chan transcript.Answer
+	// closed is closed by a reply, once that has set answer or dropped.
+	closed  chan struct{}
+	answer  transcript.Answer
+	dropped error
 }
 
 // ask records a question, which is how the views learn of it, and waits for an answer.
@@ -30,7 +34,7 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 	if q.Format == transcript.ExternalFormat {
 		q.Callback = "/callback/" + s.ID() + "/" + rand.Text()
 	}
-	open := &openQuestion{q, make(chan transcript.Answer, 1)}
+	open := &openQuestion{Question: q, closed: make(chan struct{})}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, err := s.journal.Append(q); err != nil {
@@ -51,14 +55,12 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		}
 	}
 	select {
-	case answer := <-open.answer:
-		s.mu.Lock()
-		return answer, nil
+	case <-open.closed:
 	case <-ctx.Done():
-		s.mu.Lock()
 	}
-	if s.question == nil { // an answer was acknowledged at the last moment, and counts
-		return <-open.answer, nil
+	s.mu.Lock()
+	if s.question != open { // even an answer that was acknowledged at the last moment counts
+		return open.answer, open.dropped
 	}
 	s.question = nil
 	return transcript.Answer{}, cmp.Or(unshown, ctx.Err())
@@ -70,7 +72,7 @@ func (s *Session) Answer(questionID string, answer json.RawMessage) error {
 }
 
 // Answer commits an answer, wherever the session is owned. The first valid one
-// wins, and an invalid one leaves the question open.
+// wins, and an invalid one leaves the question open unless it is the last try.
 func (h *Host) Answer(ctx context.Context, id string, reply wire.Reply) error {
 	return h.route(ctx, id, func(s *Session) error { return s.reply(reply) }, func(owner wire.Client) error {
 		return owner.Call(ctx, http.MethodPost, "/peer/sessions/"+id+"/answer", reply, nil)
@@ -83,19 +85,29 @@ func (s *Session) reply(reply wire.Reply) error {
 	if s.question == nil || !names(reply, s.question.Question) {
 		return s.notOpen(reply)
 	}
+	invalid := question.Validate(s.question.Question, reply.Answer)
 	if s.question.Format == transcript.ExternalFormat && reply.Callback == "" {
-		return wire.Errorf(wire.BadRequest, "this question is answered by opening its link")
+		invalid = errors.New("this question is answered by opening its link")
 	}
-	if err := question.Validate(s.question.Question, reply.Answer); err != nil {
-		return wire.Errorf(wire.BadRequest, "%v", err)
+	if invalid != nil {
+		if reply.LastTry {
+			s.closeQuestion(transcript.Answer{}, errors.New("dropped: the user gave too many answers that did not fit the question"))
+		}
+		return wire.Errorf(wire.BadRequest, "%v", invalid)
 	}
 	answer := transcript.Answer{ID: s.question.ID, Answer: reply.Answer, Source: reply.Source}
 	if _, err := s.journal.Append(answer); err != nil {
 		return err
 	}
-	s.question.answer <- answer
-	s.question = nil
+	s.closeQuestion(answer, nil)
 	return nil
+}
+
+// closeQuestion is called with s.mu held.
+func (s *Session) closeQuestion(answer transcript.Answer, dropped error) {
+	s.question.answer, s.question.dropped = answer, dropped
+	close(s.question.closed)
+	s.question = nil
 }
 
 // names holds a visitor, and a ticket, to the listener that asked. The user can answer any question.

@@ -53,6 +53,8 @@ type Reply struct {
 	Source     transcript.Source `json:"source"`
 	// Channel is the connector that the answer came by, which must be the one that asked.
 	Channel string `json:"channel,omitempty"`
+	// LastTry makes an invalid answer end the question, which otherwise stays open.
+	LastTry bool `json:"last_try,omitempty"`
 }
 
 // Uploads names staged files.
