@@ -119,7 +119,7 @@ type Asked struct {
 // Questions are keyed by their ID.
 func (tx *GuestTx) Questions() Table[Asked] { return Table[Asked]{tx, "questions"} }
 
-// Tickets are the external questions, keyed by the Digest of their callback's path.
+// Tickets are the external questions, keyed by the Digest of their callback's ticket.
 func (tx *GuestTx) Tickets() Table[Asked] { return Table[Asked]{tx, "tickets"} }
 
 // Gate is a route's entry gate.

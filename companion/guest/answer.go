@@ -126,7 +126,8 @@ func (d *doors) restore(asked store.Asked, refused *refusal, last bool) error {
 func (d *doors) callback(w http.ResponseWriter, r *http.Request) error {
 	var asked store.Asked
 	var found bool
-	if err := d.file.View(func(tx *store.GuestTx) { asked, found = tx.Tickets().Get(digest(r.URL.Path)) }); err != nil {
+	ticket := r.PathValue("ticket")
+	if err := d.file.View(func(tx *store.GuestTx) { asked, found = tx.Tickets().Get(digest(ticket)) }); err != nil {
 		return err
 	}
 	if !found {
@@ -137,7 +138,8 @@ func (d *doors) callback(w http.ResponseWriter, r *http.Request) error {
 		return refuse(host.Explain(err).Status(), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
 	}
 	defer d.rooms.takeFloor(asked.Conversation)()
-	if err := d.forward(r, asked, wire.Reply{Callback: r.URL.Path, Answer: answer, Source: transcript.FromCallback}); err != nil {
+	reply := wire.Reply{Callback: host.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
+	if err := d.forward(r, asked, reply); err != nil {
 		return err
 	}
 	if wire.FromPerson(r) {

@@ -137,6 +137,7 @@ func TestAnExternalQuestionIsAnsweredByItsTicketOnce(t *testing.T) {
 			callback, site := q["callback_url"].(string), b.stranger("")
 			b.equal(fieldsOf(q), "answer_format callback_url id interaction_id options question timeout_at ts url")
 			b.equal(q["url"], "https://pay.example/?back="+url.QueryEscape(callback))
+			b.holds(callback, b.origin+basePath+"/", "!"+b.session())
 			proxied := b.with("X-Forwarded-Proto", "https", "X-Forwarded-Host", "chat.example.com")
 			replayed := proxied.replay().gets("in hi", "chat.question")
 			b.equal(replayed["callback_url"], strings.Replace(callback, b.origin, "https://chat.example.com", 1))

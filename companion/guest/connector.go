@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"errors"
+	"path"
 	"strings"
 
 	"agent/internal/channel"
@@ -122,7 +123,9 @@ func (d *desk) ask(p posed) (none, error) {
 		asked := store.Asked{ID: q.ID, Conversation: q.Recipient, Session: p.Session}
 		tx.Questions().Put(q.ID, asked, q.TimeoutAt)
 		if q.Callback != "" {
-			tx.Tickets().Put(digest(q.Callback), asked, q.TimeoutAt)
+			ticket := path.Base(q.Callback)
+			tx.Tickets().Put(digest(ticket), asked, q.TimeoutAt)
+			q.Callback = callbackPath + ticket
 		}
 		d.append(tx, q.Recipient, questionFrame{
 			ID: transcript.NewID(), Interaction: q.ID, Question: q.Question, Format: q.Format, Options: q.Options,

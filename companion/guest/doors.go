@@ -12,6 +12,8 @@ import (
 const (
 	basePath = "/api/channels/web"
 	chatPath = basePath + "/chat/"
+	// callbackPath is followed by a ticket alone: the session that asks is not a visitor's to know.
+	callbackPath = basePath + "/callback/"
 	// bodyPatience is how long a request's body may take to arrive.
 	bodyPatience = 30 * time.Second
 	// hostPatience bounds a call to the host, which may have to ask another process.
@@ -63,8 +65,8 @@ func (d *doors) routes() http.Handler {
 		basePath + "/questions/{id}/answer": {d.answer, post, d.requests, nil},
 		basePath + "/session/rotate":        {d.rotate, post, d.requests, nil},
 		// A callback comes from another site by design, and its ticket guards it.
-		"/callback/{session}/{ticket}": {d.callback, "", d.requests, wire.FromPerson},
-		"/":                            {serve: noDoor},
+		callbackPath + "{ticket}": {d.callback, "", d.requests, wire.FromPerson},
+		"/":                       {serve: noDoor},
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := d.pass(door, w, r); err != nil {

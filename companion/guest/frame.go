@@ -28,7 +28,7 @@ type questionFrame struct {
 	Options     []string          `json:"options"`
 	Schema      json.RawMessage   `json:"schema,omitempty"`
 	Fields      []question.Field  `json:"fields,omitempty"`
-	// Callback and URL are stored as the question has them, since each stream has its own origin.
+	// Callback and URL are stored without an origin, since each stream has its own origin.
 	Callback  string    `json:"callback_url,omitempty"`
 	URL       string    `json:"url,omitempty"`
 	TimeoutAt time.Time `json:"timeout_at"`

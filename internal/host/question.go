@@ -26,13 +26,16 @@ type openQuestion struct {
 	dropped error
 }
 
+// Callback is the path that answers an external question.
+func Callback(sessionID, ticket string) string { return "/callback/" + sessionID + "/" + ticket }
+
 // ask records a question, which is how the views learn of it, and waits for an answer.
 func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
 	if q.Recipient == "" && !s.host.options.Attended {
 		return transcript.Answer{}, tool.ErrNobody
 	}
 	if q.Format == transcript.ExternalFormat {
-		q.Callback = "/callback/" + s.ID() + "/" + rand.Text()
+		q.Callback = Callback(s.ID(), rand.Text())
 	}
 	open := &openQuestion{Question: q, closed: make(chan struct{})}
 	s.mu.Lock()
