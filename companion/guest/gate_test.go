@@ -115,12 +115,16 @@ func TestAPairCodeJoinsOneBrowserToAConversation(t *testing.T) {
 	paired := phone.sayOnce(code+"\n", "key-0001").is(200, `"paired":true`, "message_id").text
 	before.ends()
 	r.equal(phone.sayOnce(code, "key-0001").text, paired)
+	r.equal(phone.sayOnce(code, "key-0002").text, paired) // the link is opened again
 	r.visitor("support").sayOnce(code, "key-0001").refused(400, "pair_refused")
 	r.equal(phone.listen().backlog, []string{"in one", "out re: one"})
 	watching := laptop.listen()
 	phone.says("LINK-abcd1234")
 	watching.gets("in LINK-abcd1234", "out re: LINK-abcd1234")
 	r.holds(string(r.lastRequest().Body)+r.guestFile(), "!"+code)
+
+	phone.say(r.invite("support", "").Code).is(200)
+	phone.say(code).refused(400, "pair_refused")
 }
 
 func TestDeadPairCodesAreRefusedAlikeAndThrottled(t *testing.T) {

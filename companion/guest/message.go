@@ -49,7 +49,7 @@ func (d *doors) message(w http.ResponseWriter, r *http.Request) error {
 	case !routed:
 		return errUnavailable
 	case isPairCode(trimmed):
-		got, err = d.redeem(r, v, trimmed, *body.Key)
+		got, err = d.redeem(r, v, trimmed)
 	default:
 		got.MessageID, err = d.receive(r, v, *body.Text, *body.Key)
 	}

@@ -96,19 +96,18 @@ func isPairCode(text string) bool {
 }
 
 // redeem moves a visit into a pair code's conversation, and ends its streams of the old one.
-func (d *doors) redeem(r *http.Request, v visit, code, key string) (receipt, error) {
+// The browser that has used a code gets the same receipt again, since people come back by their link.
+func (d *doors) redeem(r *http.Request, v visit, code string) (receipt, error) {
 	defer d.rooms.takeFloor(v.Conversation())()
-	retry := digest(v.token + code + key) // the conversation changes, so it cannot scope the key
+	retry := func(in *store.Visit) string { return digest(v.token + code + in.Conversation()) }
 	var id string
 	var err error
 	paired := d.guesses.try(d.client(r), d.now(), func() bool {
 		err = d.renew(v, func(tx *store.GuestTx, stored *store.Visit) {
-			id, _ = tx.Retries().Get(retry)
+			id, _ = tx.Retries().Get(retry(stored))
 			if joined, live := tx.Pairs().Get(digest(code)); live && joined.Route == v.Route {
 				id, stored.Visitor = random(visitorBytes), joined.Visitor
-				if key != "" {
-					tx.Retries().Put(retry, id, tx.Pairs().Expires(digest(code)))
-				}
+				tx.Retries().Put(retry(stored), id, tx.Pairs().Expires(digest(code)))
 				tx.Pairs().Delete(digest(code))
 			}
 		})
