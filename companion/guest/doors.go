@@ -47,7 +47,7 @@ func (d *doors) close() error { return errors.Join(d.server.Close(), d.file.Clos
 // door is a route that fails by returning an error, before it has written anything.
 type door struct {
 	serve func(http.ResponseWriter, *http.Request) error
-	// method is the only one that it takes, if not empty. A POST's origin is checked.
+	// method is the only one that it takes, if not empty, and GET includes HEAD. A POST's origin is checked.
 	method string
 	limit  *limiter
 	// asPage says whether a refusal is HTML. If it is nil, none is.
@@ -85,7 +85,8 @@ func (d *doors) pass(door door, w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // every connection here has one
 	}
-	if door.method != "" && r.Method != door.method {
+	head := r.Method == http.MethodHead && door.method == http.MethodGet
+	if door.method != "" && r.Method != door.method && !head {
 		w.Header().Set("Allow", door.method)
 		return refuse(http.StatusMethodNotAllowed, "this route takes only %s", door.method)
 	}

@@ -22,6 +22,9 @@ func (d *doors) stream(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if r.Method == http.MethodHead {
+		return nil
+	}
 	changed, stop, err := d.rooms.watch(v.Conversation(), settings.MaxStreamsPerVisitor, settings.MaxStreamsTotal)
 	if err != nil {
 		return err

@@ -128,6 +128,18 @@ func TestEveryPostChecksItsOrigin(t *testing.T) {
 	b.with(append(proxied, "https://chat.example.com")...).rotate("").is(200)
 }
 
+func TestHeadIsAnsweredAsGetIsAndOtherMethodsAre405(t *testing.T) {
+	b := start(t, modeltest.Script{}).visitor("support")
+	file := regexp.MustCompile(assetsPath + `[^"]+`).FindString(b.open("").text)
+	for _, path := range []string{chatPath + "support", file, basePath + "/stream?identity=support"} {
+		b.do("HEAD", path, nil).is(200)
+		b.do("POST", path, nil).is(405)
+	}
+	b.do("HEAD", basePath+"/messages", nil).is(405)
+	preflight := b.with("Origin", "https://other.example").do("OPTIONS", basePath+"/messages", nil).is(405)
+	b.holds(preflight.Header, "!Access-Control")
+}
+
 func TestThePortHasThePagesFilesAndNoneOfTheOwnersRoutes(t *testing.T) {
 	r := start(t, modeltest.Script{}, func(s *config.GuestSettings) { s.RequestsPerMinute = 1 })
 	b := r.stranger("support")
