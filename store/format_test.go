@@ -7,22 +7,28 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agent/internal/transcript"
 )
 
-// openFixture opens a session in testdata, as a release wrote it. Every later
-// version must open it, and it is never regenerated: a new format gets files of its own.
-func openFixture(t *testing.T, name string) *Session {
+// placeFixture copies a file in testdata, as a release wrote it, into a new store. Every
+// later version must open it, and it is never regenerated: a new format gets files of its own.
+func placeFixture(t *testing.T, name, as string) (st *Store, path string) {
 	unzipped, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/"+name+".db.gz")))
 	must(t, err)
 	var data bytes.Buffer
 	_, err = data.ReadFrom(unzipped)
 	must(t, err)
-	st := newStore(t)
-	path := filepath.Join(st.dir, "fixture.db")
+	st = newStore(t)
+	path = filepath.Join(st.dir, as)
 	must(t, os.MkdirAll(st.dir, 0o700))
 	must(t, os.WriteFile(path, data.Bytes(), 0o600))
+	return st, path
+}
+
+func openFixture(t *testing.T, name string) *Session {
+	st, path := placeFixture(t, name, "fixture.db")
 	must(t, Check(path))
 	return reopen(t, st, "fixture")
 }
@@ -112,4 +118,41 @@ func TestAVisitorsSubagentSteerAndRewindOfFormat1OpenWhole(t *testing.T) {
 	before, err := s.File(rewind.Edits[0].Before.ID)
 	must(t, err)
 	equal(t, string(before.Data), "before the rewind")
+}
+
+func TestAGuestFileOfFormat1OpensWhole(t *testing.T) {
+	st, _ := placeFixture(t, "format-1-guests", "guest-chat.db")
+	written := time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)
+	expires, hash := written.Add(time.Hour), func(secret string) string { return Digest([]byte(secret)) }
+	g, err := st.OpenGuests(func() time.Time { return written })
+	must(t, err)
+	defer g.Close()
+	must(t, g.Sweep())
+	must(t, g.Update(func(tx *GuestTx) {
+		hasRow(t, tx.Visits(), hash("token"), Visit{Route: "support", Visitor: "v1", Params: map[string]string{"ref": "色"}}, expires)
+		hasRow(t, tx.Pairs(), hash("LINK-ABCD1234"), Visit{Route: "support", Visitor: "v2"}, expires)
+		hasRow(t, tx.Conversations(), "support:v1", true, expires)
+		hasRow(t, tx.Retries(), "support:v1:key-0001", "m1", expires)
+		hasRow(t, tx.Questions(), "q1", Asked{ID: "q1", Conversation: "support:v1", Session: "s1", Refusals: 2}, expires)
+		hasRow(t, tx.Tickets(), hash("ticket"), Asked{ID: "q1", Conversation: "support:v1", Session: "s1"}, expires)
+		hasRow(t, tx.Gates(), "support", Gate{Enabled: true, Codes: []EntryCode{
+			{ID: hash("entry"), Label: new("Sales"), Created: written, Expires: &expires}, {ID: hash("lasting"), Created: written},
+		}}, time.Time{})
+		hasRow(t, tx.transcripts(), "support:v1", 2, expires)
+
+		tx.Append("support:v1", numbered(3), 10, expires)
+		var frames []string
+		for _, frame := range tx.Frames("support:v1", 0, 10) {
+			frames = append(frames, frame.Event+" "+string(frame.Data))
+		}
+		equal(t, frames, []string{
+			`chat.message {"id":"m1","direction":"in","text":"Hello"}`, `chat.question {"id":"f2","interaction_id":"q1"}`, "chat.message 3",
+		})
+	}))
+}
+
+func hasRow[T any](t *testing.T, table Table[T], key string, value T, expires time.Time) {
+	t.Helper()
+	got, _ := table.Get(key)
+	equal(t, []any{got, table.Expires(key)}, []any{value, expires})
 }
