@@ -22,7 +22,7 @@ func (o *loginOptions) readKey(ctx context.Context, p config.Provider) (key stri
 	if errors.Is(err, config.ErrTooLong) {
 		return "", usage(errors.New("nothing was stored: stdin is over 16 KiB, too long for a key"))
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, config.ErrNotUTF8) { // CleanKey refuses that in its own words
 		return "", err
 	}
 	if key, err = config.CleanKey(key); err != nil {

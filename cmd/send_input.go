@@ -47,10 +47,12 @@ func (g *globals) readPrompt(ctx context.Context, args []string, hasFiles bool) 
 	switch {
 	case errors.Is(err, config.ErrTooLong):
 		return "", usage(fmt.Errorf("stdin is larger than the %s that a prompt may have: name the file in the prompt instead", media.Size(host.MaxPrompt)))
-	case err != nil:
-		return "", fmt.Errorf("cannot read stdin: %w", err)
 	case strings.ContainsRune(piped, 0):
 		return "", usage(errors.New("stdin is not text (it has NUL bytes): give a file with --attach, and save text as UTF-8"))
+	case errors.Is(err, config.ErrNotUTF8): // as a log or a diff may be in a few places, and still be of use
+		g.note("agent: the model gets \uFFFD for some characters of stdin: %v", err)
+	case err != nil:
+		return "", fmt.Errorf("cannot read stdin: %w", err)
 	}
 	if piped = strings.TrimRight(piped, "\n"); prompt == "" || piped == "" {
 		return prompt + piped, nil

@@ -2,8 +2,10 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -12,9 +14,13 @@ import (
 // ErrTooLong is ReadText's error for text beyond its limit.
 var ErrTooLong = errors.New("the text is too long")
 
+// ErrNotUTF8 is in ReadText's error for text in another encoding, which it does not guess.
+var ErrNotUTF8 = errors.New("is not UTF-8")
+
 // ReadText reads what an editor or a shell on any platform may have written:
 // UTF-8 with or without a BOM, or UTF-16 with one. It returns valid UTF-8 with
 // LF line ends. The limit counts bytes of UTF-8, and reading stops just past it.
+// With ErrNotUTF8 it returns the text too, with U+FFFD for what it could not read.
 func ReadText(r io.Reader, limit int64) (string, error) {
 	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 	var text strings.Builder
@@ -25,5 +31,11 @@ func ReadText(r io.Reader, limit int64) (string, error) {
 	if n > limit {
 		return "", ErrTooLong
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\uFFFD"), nil
+	read, number := strings.ReplaceAll(text.String(), "\r\n", "\n"), 0
+	for line := range strings.Lines(read) {
+		if number++; !utf8.ValidString(line) {
+			return strings.ToValidUTF8(read, "\uFFFD"), fmt.Errorf("line %d %w; save it with the encoding UTF-8", number, ErrNotUTF8)
+		}
+	}
+	return read, nil
 }

@@ -16,11 +16,20 @@ func TestReadText(t *testing.T) {
 		"\xef\xbb\xbfé\r\n":            "é\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00": "é\n",
 		"\xfe\xff\x00\xe9\x00\r\x00\n": "é\n",
-		"caf\xe9":                      "caf\uFFFD",
+		"caf\uFFFD":                    "caf\uFFFD",
 		"123456":                       "123456",
 	} {
 		if got, err := ReadText(iotest.OneByteReader(strings.NewReader(raw)), 6); err != nil || got != want {
 			t.Errorf("%q gives %q, %v; want %q", raw, got, err, want)
+		}
+	}
+}
+
+func TestReadTextNamesTheLineThatIsNotUTF8(t *testing.T) {
+	for _, raw := range []string{"a\r\ncaf\xe9", "\xef\xbb\xbfa\ncaf\xe9"} {
+		got, err := ReadText(strings.NewReader(raw), 99)
+		if !errors.Is(err, ErrNotUTF8) || !strings.HasPrefix(err.Error(), "line 2 ") || got != "a\ncaf\uFFFD" {
+			t.Errorf("%q gives %q, %v", raw, got, err)
 		}
 	}
 }

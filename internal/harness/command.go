@@ -64,6 +64,9 @@ func (r *run) command(ctx context.Context) error {
 		return fmt.Errorf("the command %s failed: %w", r.Command[0], err)
 	}
 	text, err := config.ReadText(&stdout.data, 2*maxCommandText)
+	if errors.Is(err, config.ErrNotUTF8) {
+		_, err = r.append(transcript.Notice{Text: "The reply of " + r.Command[0] + " lacks some characters: have it print UTF-8"})
+	}
 	if err == nil {
 		_, err = r.append(transcript.Assistant{Text: strings.TrimSpace(text)})
 	}
