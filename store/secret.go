@@ -57,12 +57,31 @@ func (s *secrets) conceal(text string) string {
 // encode returns e's JSON without any key, and makes e agree with it.
 func (s *secrets) encode(e *transcript.Event) ([]byte, error) {
 	data, err := transcript.JSON(e)
-	for _, key := range s.all() {
-		quoted, _ := transcript.JSON(key) // a string always marshals
-		if written := quoted[1 : len(quoted)-1]; err == nil && bytes.Contains(data, written) {
-			data = bytes.ReplaceAll(data, written, []byte(Concealed))
-			err = json.Unmarshal(data, e)
-		}
+	if err != nil || !slices.ContainsFunc(s.all(), func(key string) bool { return bytes.Contains(data, escaped(key)) }) {
+		return data, err
 	}
-	return data, err
+	// Each string is decoded first: in the JSON itself, what looks like a key may
+	// begin inside an escape, or be a number.
+	var concealed []byte
+	for {
+		start := bytes.IndexByte(data, '"')
+		if start < 0 {
+			break
+		}
+		var text string
+		decoder := json.NewDecoder(bytes.NewReader(data[start:]))
+		if err := decoder.Decode(&text); err != nil {
+			return nil, err
+		}
+		concealed = append(append(append(concealed, data[:start+1]...), escaped(s.conceal(text))...), '"')
+		data = data[start+int(decoder.InputOffset()):]
+	}
+	concealed = append(concealed, data...)
+	return concealed, json.Unmarshal(concealed, e)
+}
+
+// escaped is text as it stands between the quotes of a JSON string.
+func escaped(text string) []byte {
+	quoted, _ := transcript.JSON(text) // a string always marshals
+	return quoted[1 : len(quoted)-1]
 }
