@@ -29,7 +29,11 @@ func (a Action) resolve() (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal(a.Schema, &schema); err != nil {
 		return nil, err
 	}
-	return schema.Resolve(nil) // with no loader, a reference to elsewhere is an error
+	resolved, err := schema.Resolve(nil) // with no loader, a reference to elsewhere is an error
+	if err != nil {
+		return nil, err
+	}
+	return resolved, checkReferences(&schema)
 }
 
 func validateActions(actions []Action) error {
