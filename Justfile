@@ -20,6 +20,15 @@ lint:
 bench:
     go test -run '^$' -bench . ./...
 
+# Run each fuzz target for a while. A failing input is saved under the package's testdata/fuzz.
+fuzz time="30s":
+    #!/bin/sh
+    set -eu
+    git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do
+        echo "$target"
+        go test "./${file%/*}" -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 2s -parallel 1
+    done
+
 # Build static binaries into dist/, as archives with the manual and completions, and their checksums.
 dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64":
     #!/bin/sh

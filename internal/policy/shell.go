@@ -65,8 +65,11 @@ func (p *Policy) mayDeny(c command) bool {
 	})
 }
 
-// deniedBy reports whether pattern matches anything that the script would run.
-func (s *script) deniedBy(pattern wildcard) bool { return s.runs(pattern, maxNesting) }
+// deniedBy reports whether pattern matches anything that the script would run,
+// or spells all of it out, as a rule that allowed it could.
+func (s *script) deniedBy(pattern wildcard) bool {
+	return pattern.is(strings.Trim(s.source, blanks)) || s.runs(pattern, maxNesting)
+}
 
 func (s *script) runs(pattern wildcard, depth int) bool {
 	// A pattern such as "curl * | sh" is about more than one command.

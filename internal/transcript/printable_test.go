@@ -42,5 +42,17 @@ func FuzzPrintable(f *testing.F) {
 		if strings.ContainsAny(Line(text), "\n\t") {
 			t.Errorf("Line(%q) is not one line", text)
 		}
+		// Nothing is dropped or merged, so what is approved is all on the screen.
+		var apart strings.Builder
+		for _, r := range text {
+			shown := Exact(string(r))
+			if shown == "" || unicode.IsGraphic(r) && shown != string(r) {
+				t.Errorf("%q is shown as %q", r, shown)
+			}
+			apart.WriteString(shown)
+		}
+		if Exact(text) != apart.String() {
+			t.Errorf("Exact(%q) is %q, and its characters give %q", text, Exact(text), &apart)
+		}
 	})
 }
