@@ -117,5 +117,9 @@ func (s *Session) Revoke(rule string) error {
 // Mode is the session's while this process has it open.
 func (s *Session) Mode() policy.Mode { return policy.Mode(s.mode.Load()) }
 
-// SetMode takes effect at the next call, in a run too.
-func (s *Session) SetMode(mode policy.Mode) { s.mode.Store(int32(mode)) }
+// SetMode takes effect at the next call, in a run too. A visitor's session always asks.
+func (s *Session) SetMode(mode policy.Mode) {
+	if !s.isOutside() {
+		s.mode.Store(int32(mode))
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"agent/internal/harness"
 	"agent/internal/media"
 	"agent/internal/model/modeltest"
+	"agent/internal/policy"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
@@ -131,6 +132,8 @@ func TestTheUserOnlyWatchesAVisitorsSession(t *testing.T) {
 	r.must(err)
 	r.refused(watched.Say("psst"), wire.Conflict)
 	r.refused(watched.Shell("true"), wire.Conflict)
+	watched.SetMode(policy.AcceptingEdits)
+	r.equal(watched.Mode(), policy.Asking)
 	_, err = r.host.Submit(r.ctx, r.id, wire.Message{Text: "psst", Source: transcript.FromBrowser})
 	r.refused(err, wire.Conflict)
 	_, err = r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "psst"})
