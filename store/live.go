@@ -170,7 +170,9 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 	}
 	if s.draft != nil {
 		draftErr = putJSON(tx.Bucket(liveBucket), draftKey, s.draft)
-		info.use("", nil)
+		if *s.draft != "" { // its clearing may be saved after the user has moved to another session
+			info.use("", nil)
+		}
 		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil
 	}
 	return errors.Join(replyErr, draftErr)
