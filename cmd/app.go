@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"agent/companion"
 	"agent/companion/guest"
@@ -54,6 +55,8 @@ type app struct {
 	// flags is the command line's setting, and agents has those that were asked for.
 	flags  transcript.Setting
 	agents sync.Map
+	// guestFailure is the guest chat's latest, until the user is told of it.
+	guestFailure atomic.Pointer[error]
 	// environ is this process's environment without its keys.
 	environ []string
 	demo    bool
@@ -93,7 +96,7 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	a.programs = a.newPrograms()
 	a.base = harness.Agent{
 		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
-		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools, ConnectorProblems: a.programs.Problems,
+		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools, ConnectorProblems: a.connectorProblems,
 	}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
@@ -102,8 +105,9 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	})
 	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests
 	chat := guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket}
-	if s.kind != host.Terminal { // whose stderr is its screen
-		chat.Warn = func(err error) { g.note("agent: the guest chat: %v", err) }
+	chat.Warn = func(err error) { g.note("agent: the guest chat: %v", err) }
+	if s.kind == host.Terminal { // whose stderr is its screen
+		chat.Warn = func(err error) { a.guestFailure.Store(&err) }
 	}
 	a.guest = guest.New(chat)
 	a.companion = companion.New(companion.Options{

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"fmt"
 
 	"agent/companion/guest"
 	"agent/internal/channel"
@@ -20,6 +21,15 @@ func (a *app) connectors(ctx context.Context) (all []channel.Connector) {
 		all = append(all, web)
 	}
 	return append(all, a.programs.Connectors(ctx)...)
+}
+
+// connectorProblems become notices in the user's next run.
+func (a *app) connectorProblems() []error {
+	problems := a.programs.Problems()
+	if failure := a.guestFailure.Swap(nil); failure != nil {
+		problems = append(problems, fmt.Errorf("the guest chat failed a visitor: %w", *failure))
+	}
+	return problems
 }
 
 // outsideAgent returns what the config has answer a conversation.

@@ -448,3 +448,14 @@ func TestTheGuestChatBehindAProxy(t *testing.T) {
 		"Test-Client", "192.0.2.2").Hears(`"callback_url":"` + public + "/")
 	requireInOrder(t, w.Run("guest", "invite", "support").Line(), public+doorsPath+"/chat/support?")
 }
+
+func TestATUITellsItsOwnerWhyAGuestWasTurnedAway(t *testing.T) {
+	w := guestWorld(t, supportOnly)
+	term := w.StartTUI("--guest-port", "0").Sees("/chat/support")
+	visitor := (&caller{t: t, origin: chatLink.FindStringSubmatch(term.Screen())[1], route: "support", client: http.DefaultClient}).Enters("")
+	visitor.Writes("hello").Hears(`"direction":"out"`)
+	id, _ := w.VisitorsSession()
+	w.Run("sessions", "trash", id)
+	visitor.Gets(404, "POST", "/messages", `{"identity":"support","text":"hello?"}`)
+	term.Submit("anything new?").Sees("the guest chat failed a visitor", id).Quit()
+}
