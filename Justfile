@@ -16,9 +16,24 @@ test *args:
 lint:
     .ci/lint
 
-# Run the benchmarks.
-bench:
-    go test -run '^$' -bench . ./...
+# Measure the binary beside Codex and pi, then run the other benchmarks. Naming a row, as in `just bench Stream`, runs it alone.
+bench row="":
+    #!/bin/sh
+    set -eu
+    peers="${XDG_CACHE_HOME:-$HOME/.cache}/agent-bench"
+    # The peers try to reach the network, so they run only where there is none.
+    offline="unshare -rn sh -c 'ip link set lo up && exec \"\$@\"' sh"
+    if ! eval "$offline true"; then
+        echo "No network namespace can be made here, so Codex and pi are not run."
+        offline=""
+    elif [ ! -x "$peers/node_modules/.bin/codex" ] || [ ! -x "$peers/node_modules/.bin/pi" ]; then
+        npm install --prefix "$peers" --ignore-scripts --no-audit --no-fund @openai/codex @mariozechner/pi-coding-agent
+    fi
+    go mod download
+    # The tests build the binary, and these have it built as `dist` does.
+    CGO_ENABLED=0 GOFLAGS="$(go env GOFLAGS) -trimpath -ldflags=-s" AGENT_BENCH_PEERS="$peers/node_modules/.bin" \
+        go test -exec "$offline" -run '^$' -bench "Peers/$1" -benchtime 1x ./internal/e2e
+    [ -n "$1" ] || go test -run '^$' -bench . -skip Peers -benchtime 300ms $(git grep -l '^func Benchmark' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$||' | sort -u)
 
 # Run each fuzz target for a while. A failing input is saved under the package's testdata/fuzz.
 fuzz time="30s":

@@ -120,7 +120,7 @@ func (w *chatRequest) reply(req Request, step Step) (body, end []event) {
 	for _, piece := range pieces(step.Reasoning) {
 		add(object{"reasoning_content": piece})
 	}
-	for _, piece := range pieces(step.Text) {
+	for _, piece := range step.textPieces() {
 		add(object{"content": piece})
 	}
 	for i, call := range step.Calls {

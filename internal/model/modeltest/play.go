@@ -51,8 +51,10 @@ func play(ctx context.Context, w http.ResponseWriter, api dialect, req Request, 
 	w.Header().Set("Content-Type", "text/event-stream")
 	_ = http.NewResponseController(w).Flush()
 	body, end := api.reply(req, step)
-	for _, e := range body {
-		if step.Delay > 0 && !await(ctx, time.After(step.Delay)) {
+	began := time.Now()
+	for i, e := range body {
+		due := began.Add(step.Over * time.Duration(i) / time.Duration(len(body)))
+		if delay := max(step.Delay, time.Until(due)); delay > 0 && !await(ctx, time.After(delay)) {
 			return
 		}
 		e.send(w)
@@ -111,6 +113,18 @@ func pieces(text string) []string {
 	var out []string
 	for piece := range slices.Chunk(runes, size) {
 		out = append(out, string(piece))
+	}
+	return out
+}
+
+// textPieces is the deltas of s.Text.
+func (s Step) textPieces() []string {
+	if s.Deltas == 0 {
+		return pieces(s.Text)
+	}
+	runes, out := []rune(s.Text), make([]string, s.Deltas)
+	for i := range out {
+		out[i] = string(runes[i*len(runes)/len(out) : (i+1)*len(runes)/len(out)])
 	}
 	return out
 }

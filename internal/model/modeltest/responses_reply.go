@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"strings"
 )
 
 // afterReasoning marks the ID of an item that may come back only with the reasoning before it.
@@ -38,18 +39,18 @@ func (s *itemStream) about(name, position string, fields object) event {
 }
 
 // text streams one text of the open item, which its last event holds whole as field.
-func (s *itemStream) text(name, position, field, text string) {
-	for _, piece := range pieces(text) {
+func (s *itemStream) text(name, position, field string, deltas []string) {
+	for _, piece := range deltas {
 		s.events = append(s.events, s.about(name+".delta", position, object{"delta": piece}))
 	}
-	s.closing = append([]event{s.about(name+".done", position, object{field: text})}, s.closing...)
+	s.closing = append([]event{s.about(name+".done", position, object{field: strings.Join(deltas, "")})}, s.closing...)
 }
 
 // part streams the one part of the open item.
-func (s *itemStream) part(name, textName, position string, part object) {
+func (s *itemStream) part(name, textName, position string, part object, deltas []string) {
 	s.events = append(s.events, s.about(name+".added", position, object{"part": object{"type": part["type"], "text": ""}}))
 	s.closing = append([]event{s.about(name+".done", position, object{"part": part})}, s.closing...)
-	s.text(textName, position, "text", part["text"].(string))
+	s.text(textName, position, "text", deltas)
 }
 
 func (w *responsesRequest) reply(req Request, step Step) (body, end []event) {
@@ -73,14 +74,14 @@ func (w *responsesRequest) reply(req Request, step Step) (body, end []event) {
 		part := object{"type": "output_text", "text": step.Text, "annotations": []object{}}
 		s.begin(object{"type": "message", "id": newID("msg" + mark), "role": "assistant", "status": status, "content": []object{part}},
 			object{"status": "in_progress", "content": []object{}})
-		s.part("content_part", "output_text", "content_index", part)
+		s.part("content_part", "output_text", "content_index", part, step.textPieces())
 	}
 	for _, call := range step.Calls {
 		s.begin(object{
 			"type": "function_call", "id": newID("fc" + mark), "call_id": cmp.Or(call.ID, newID("call_")),
 			"name": call.Name, "arguments": call.Arguments, "status": status,
 		}, object{"status": "in_progress", "arguments": ""})
-		s.text("function_call_arguments", "", "arguments", call.Arguments)
+		s.text("function_call_arguments", "", "arguments", pieces(call.Arguments))
 	}
 
 	usage := step.usage(req)
@@ -108,7 +109,7 @@ func (w *responsesRequest) reason(s *itemStream, req Request, reasoning string) 
 	if w.Reasoning.Summary != "" {
 		part := object{"type": "summary_text", "text": reasoning}
 		item["summary"] = []object{part}
-		s.part("reasoning_summary_part", "reasoning_summary_text", "summary_index", part)
+		s.part("reasoning_summary_part", "reasoning_summary_text", "summary_index", part, pieces(reasoning))
 	}
 }
 

@@ -30,6 +30,10 @@ type Step struct {
 	Wait <-chan struct{}
 	// Delay comes before each delta.
 	Delay time.Duration
+	// Deltas, when set, is how many pieces Chat and Responses make of Text.
+	Deltas int
+	// Over spreads the deltas evenly across so much time.
+	Over time.Duration
 	// Cut closes the stream after the deltas, with no finish reason.
 	Cut bool
 	// Hang holds the stream open after the deltas, until the client goes away.
@@ -59,6 +63,8 @@ type Script struct {
 	wait <-chan struct{}
 	// answer takes over when the steps have run out.
 	answer func(Request) Step
+	// lenient is set by Lenient.
+	lenient bool
 }
 
 // Then adds any step.
@@ -112,6 +118,13 @@ func (s Script) Waits(ch <-chan struct{}) Script {
 // requests call it concurrently.
 func (s Script) Answers(answer func(Request) Step) Script {
 	s.answer = answer
+	return s
+}
+
+// Lenient has the server reject nothing, for another product's client, which may use
+// parts of an API that the server does not know. Only a Request's Body is then sure to be whole.
+func (s Script) Lenient() Script {
+	s.lenient = true
 	return s
 }
 

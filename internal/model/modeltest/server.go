@@ -127,6 +127,9 @@ func (s *Server) admit(req Request, invalid error) func(Request) Step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, req)
+	if s.script.lenient {
+		invalid = nil
+	}
 	if invalid == nil && len(s.script.steps) == 0 {
 		if s.script.answer != nil {
 			return s.script.answer
