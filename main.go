@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"agent/cmd"
+	_ "agent/internal/heap" // It puts off the first collection.
 )
 
 func main() {
