@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,11 @@ import (
 	"agent/internal/model"
 	"agent/internal/transcript"
 	"agent/store"
+)
+
+var (
+	toolNameForm = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	callIDForm   = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
 )
 
 // The seed is fixed so that a failure repeats. Flags on the command line win.
@@ -93,7 +99,7 @@ func valid(messages []model.Message) error {
 		for _, call := range m.Calls {
 			var object map[string]any
 			if json.Unmarshal(call.Arguments, &object) != nil || object == nil ||
-				seen[call.ID] || !validCallID.MatchString(call.ID) || !validToolName.MatchString(call.Name) {
+				seen[call.ID] || !callIDForm.MatchString(call.ID) || !toolNameForm.MatchString(call.Name) {
 				return fmt.Errorf("message %d has the bad call %+v", i, call)
 			}
 			seen[call.ID] = true

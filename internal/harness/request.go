@@ -3,9 +3,9 @@ package harness
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agent/internal/media"
 	"agent/internal/model"
@@ -18,10 +18,18 @@ const (
 	plannedNote  = "[Planning is over: you can edit and run commands again.]"
 )
 
-var (
-	validToolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
-	validCallID   = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
-)
+func validToolName(name string) bool {
+	return spelled(name, "_-", 64) && !strings.Contains("0123456789-", name[:1])
+}
+
+func validCallID(id string) bool { return spelled(id, "_.:-", 128) }
+
+// spelled reports whether word has from 1 to longest ASCII letters, digits and marks, and nothing else.
+func spelled(word, marks string, longest int) bool {
+	return word != "" && len(word) <= longest && !strings.ContainsFunc(word, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
+	})
+}
 
 // window returns the last compaction's summary, and the main agent's records
 // that it does not cover.
@@ -139,11 +147,11 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 		m.Reasoning = reply.Reasoning
 	}
 	for position, call := range reply.Calls {
-		for n := position; !validCallID.MatchString(call.ID) || b.callIDs[call.ID]; n++ {
+		for n := position; !validCallID(call.ID) || b.callIDs[call.ID]; n++ {
 			call.ID = fmt.Sprintf("c%06x%02x", seq, n) // nine letters and digits suit the strictest server
 		}
 		b.callIDs[call.ID] = true
-		if !validToolName.MatchString(call.Name) {
+		if !validToolName(call.Name) {
 			call.Name = "invalid_name"
 		}
 		if !own {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"agent/internal/media"
 	"agent/internal/model"
@@ -36,11 +37,19 @@ func Schema(tool model.Tool) (map[string]any, error) {
 	return schema, nil
 }
 
+// callIDPatterns spares each round the compiling of a counted repeat, which is slow.
+var callIDPatterns sync.Map
+
 // FitCallIDs returns messages with each call ID that does not match pattern
 // replaced by nine letters and digits, the same ones every time. A message with
 // reasoning is the model's own, and its reasoning may refer to its IDs.
 func FitCallIDs(messages []model.Message, pattern string) []model.Message {
-	fits := regexp.MustCompile(pattern)
+	compiled, known := callIDPatterns.Load(pattern)
+	if !known {
+		compiled = regexp.MustCompile(pattern)
+		callIDPatterns.Store(pattern, compiled)
+	}
+	fits := compiled.(*regexp.Regexp)
 	messages = slices.Clone(messages)
 	var own bool
 	fit := func(id string) string {
