@@ -289,26 +289,3 @@ func TestARetryKeyStaysWithItsFirstSessionUntilThatIsPurged(t *testing.T) {
 	equal(t, st.SessionOfKey("../key"), "")
 	equal(t, bind(second), second.ID())
 }
-
-func BenchmarkSmallAppend(b *testing.B) {
-	s := create(b, newStore(b))
-	_, err := s.Deliver(byScript, []media.File{picture(20 << 20)}) // which an append must not pay for
-	must(b, err)
-	for b.Loop() {
-		add(b, s, transcript.Assistant{Text: "A reply of ordinary length."})
-	}
-}
-
-func BenchmarkDeliver30MiB(b *testing.B) {
-	st, files := newStore(b), []media.File{picture(20 << 20), picture(10 << 20)}
-	b.SetBytes(30 << 20)
-	for b.Loop() {
-		b.StopTimer()
-		s := create(b, st)
-		b.StartTimer()
-		_, err := s.Deliver(byScript, files)
-		b.StopTimer()
-		must(b, errors.Join(err, s.Purge()))
-		b.StartTimer()
-	}
-}
