@@ -179,5 +179,5 @@ func (v *entriesView) emitReply(reset bool) error {
 	open := text[v.settled:]
 	n := render.Settled(open)
 	v.settled += n
-	return v.emit("reply", replyFrame{reset, render.Markdown(open[:n]), render.Markdown(open[n:]), text == "" && reasoning != ""})
+	return v.emit("reply", replyFrame{reset, render.Markdown(open[:n]), render.Unsettled(open[n:]), text == "" && reasoning != ""})
 }

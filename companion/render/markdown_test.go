@@ -127,3 +127,14 @@ func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
 		t.Errorf("%q is left", rest)
 	}
 }
+
+func TestStreamingCodeIsWholeAndColouredAtItsStart(t *testing.T) {
+	source := "```go\n" + strings.Repeat("return\n", 1000) + "a < b\n"
+	streaming, settled := Unsettled(source), Markdown(source)
+	if coloured := strings.Count(streaming, ">return</span>"); coloured == 0 || coloured > 300 || strings.Count(settled, ">return</span>") != 1000 {
+		t.Errorf("%d lines are coloured while it streams, and then:\n%.200s", coloured, settled)
+	}
+	if strings.Count(streaming, "return") != 1000 || !strings.Contains(streaming, "a &lt; b") {
+		t.Errorf("text is missing or not escaped:\n%s", streaming)
+	}
+}

@@ -1,0 +1,61 @@
+package companion
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"agent/internal/e2e/ratio"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// BenchmarkDelta compares words added to a reply of 50 KB with the same after 5 KB,
+// from the store through the fold to the page's frame.
+func BenchmarkDelta(b *testing.B) {
+	b.Run("prose", func(b *testing.B) {
+		const sample = "Some **bold** words and `code` in a paragraph.\n\n- one\n- two\n\n```go\nfunc main() {}\n```\n\n"
+		ratio.Report(b, deltas(b, "", sample, 5_000), deltas(b, "", sample, 50_000))
+	})
+	b.Run("one block of code", func(b *testing.B) {
+		const sample = "total += count(\"words\", 1) // so far\n"
+		ratio.Report(b, deltas(b, "```go\n", sample, 5_000), deltas(b, "```go\n", sample, 50_000))
+	})
+}
+
+func deltas(b *testing.B, opening, sample string, size int) func() time.Duration {
+	must := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	st := store.New(b.TempDir(), "/work")
+	id, err := st.Create(false)
+	must(err)
+	journal, err := st.Open(id)
+	must(err)
+	b.Cleanup(func() { must(journal.Close()) })
+	var cursor store.Cursor
+	view := &entriesView{fold: &transcript.Fold{}, send: func(_ uint64, _ string, frame any) error {
+		_, err := json.Marshal(frame)
+		return err
+	}}
+	stream := func(text string) {
+		journal.Stream(transcript.Delta{Text: text})
+		page, err := journal.Read(&cursor)
+		must(err)
+		view.fold.Apply(page.Events[0])
+		must(view.emitReply(page.Events[0].Body.(transcript.Delta).Reset))
+	}
+	words := strings.SplitAfter(sample, " ")
+	return func() time.Duration {
+		journal.StartReply("model")
+		stream(opening + strings.Repeat(sample, size/len(sample)))
+		return ratio.Time(func() {
+			for _, word := range words {
+				stream(word)
+			}
+		}) / time.Duration(len(words))
+	}
+}
