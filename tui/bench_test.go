@@ -1,77 +1,86 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/e2e/ratio"
 	"agent/internal/transcript"
 )
 
 const sampleReply = "Some **bold** words and `code` in a paragraph that is long enough to wrap in a terminal of a usual size.\n\n" +
 	"- one\n- two\n\n```go\nfunc main() {\n\tfmt.Println(\"hello\")\n}\n```\n\n"
 
-// stage is a window with no event loop.
-type stage struct {
-	window
-	fold transcript.Fold
-	term *terminal
-}
+// stage is a controller with no event loop, on a session whose fold has so many entries.
+type stage struct{ *controller }
 
-func newStage(b *testing.B, entries int) *stage {
+func newStage(b *testing.B, entries int) stage {
 	term, err := openTerminal(tcell.NewSimulationScreen(""))
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(term.Fini)
-	s := &stage{term: term}
-	s.window = newWindow(&s.fold)
+	s := stage{newController(prepare(b).options, newLoop(b.Context(), term), term)}
 	for i := range entries {
-		s.fold.Apply(transcript.Event{Seq: uint64(i + 1), Body: transcript.Assistant{Text: sampleReply}})
+		s.apply(transcript.Event{Seq: uint64(i + 1), Body: transcript.Assistant{Text: sampleReply}})
 	}
 	s.term.SetSize(160, 50)
 	s.frame()
 	return s
 }
 
-func (s *stage) frame() {
+func (s stage) frame() {
 	s.term.Clear()
-	s.draw(s.term, scenery{})
+	s.draw(s.term, time.Now())
 	s.term.Show()
 }
 
-func forSizes(b *testing.B, step func(s *stage, i int)) {
-	for _, entries := range []int{100, 10_000} {
-		b.Run(fmt.Sprintf("entries=%d", entries), func(b *testing.B) {
-			s := newStage(b, entries)
-			for i := 0; b.Loop(); i++ {
+// compareSizes compares a step and its frame after 10,000 entries with the same after 100.
+func compareSizes(b *testing.B, step func(s stage, i int)) {
+	after := func(entries int) func() time.Duration {
+		s, i := newStage(b, entries), -1
+		return func() time.Duration {
+			i++
+			return ratio.Time(func() {
 				step(s, i)
 				s.frame()
-			}
-		})
+			})
+		}
 	}
+	ratio.Report(b, after(100), after(10_000))
 }
 
-func BenchmarkFrame(b *testing.B) { forSizes(b, func(*stage, int) {}) }
+func BenchmarkFrame(b *testing.B) { compareSizes(b, func(stage, int) {}) }
+
+func BenchmarkKey(b *testing.B) {
+	keys := []tcell.Key{tcell.KeyRune, tcell.KeyBackspace}
+	compareSizes(b, func(s stage, i int) { s.key(tcell.NewEventKey(keys[i%2], 'a', tcell.ModNone)) })
+}
 
 func BenchmarkResize(b *testing.B) {
-	forSizes(b, func(s *stage, i int) { s.term.SetSize(159+i%2, 50) })
+	compareSizes(b, func(s stage, i int) { s.term.SetSize(159+i%2, 50) })
 }
 
-// BenchmarkDelta is a frame for each word, after a reply of some length so far.
+// BenchmarkDelta compares a word and its frame after a reply of 100 KB with the same after 10 KB.
 func BenchmarkDelta(b *testing.B) {
 	words := strings.SplitAfter(sampleReply, " ")
-	for _, size := range []int{1 << 10, 1 << 20} {
-		b.Run(fmt.Sprintf("reply=%dKiB", size>>10), func(b *testing.B) {
-			s := newStage(b, 100)
-			s.fold.Apply(transcript.Event{Body: transcript.Delta{Text: strings.Repeat(sampleReply, size/len(sampleReply))}})
+	after := func(size int) func() time.Duration {
+		s := newStage(b, 100)
+		stream := func(delta transcript.Delta) {
+			s.apply(transcript.Event{Body: delta})
 			s.frame()
-			for i := 0; b.Loop(); i++ {
-				s.fold.Apply(transcript.Event{Body: transcript.Delta{Text: words[i%len(words)]}})
-				s.frame()
-			}
-		})
+		}
+		return func() time.Duration {
+			stream(transcript.Delta{Reset: true, Text: strings.Repeat(sampleReply, size/len(sampleReply))})
+			return ratio.Time(func() {
+				for _, word := range words {
+					stream(transcript.Delta{Text: word})
+				}
+			}) / time.Duration(len(words))
+		}
 	}
+	ratio.Report(b, after(10_000), after(100_000))
 }

@@ -57,7 +57,7 @@ func (b *browser) Address() string { return "127.0.0.1:4747" }
 
 // user sits at a terminal that has the real host, store and tools behind it.
 type user struct {
-	t         *testing.T
+	t         testing.TB
 	options   Options
 	workspace string
 	agent     harness.Agent
@@ -72,7 +72,7 @@ type user struct {
 }
 
 // prepare makes a session, and leaves the terminal to be started.
-func prepare(t *testing.T, turns ...turn) *user {
+func prepare(t testing.TB, turns ...turn) *user {
 	t.Helper()
 	u := &user{t: t, browser: &browser{[]string{"Opened in your browser."}, make(chan string, 10)}}
 	var err error

@@ -86,15 +86,14 @@ func TestAMatchIsHighlightedAcrossRows(t *testing.T) {
 	}
 }
 
-// BenchmarkSearch is a key of the query, and its frame.
+// BenchmarkSearch is a key of the query, which reads every entry, and its frame.
 func BenchmarkSearch(b *testing.B) {
-	var s *searchSheet
-	forSizes(b, func(stage *stage, i int) {
-		if i == 0 {
-			s = &searchSheet{view: stage.transcript}
-			stage.sheets = []sheet{s}
-		}
+	stage := newStage(b, 10_000)
+	stage.search("")
+	s := stage.sheet().(*searchSheet)
+	for i := 0; b.Loop(); i++ {
 		s.query.set("")
 		s.paste(strings.Fields("para paragraph")[i%2])
-	})
+		stage.frame()
+	}
 }
