@@ -47,6 +47,7 @@ type controller struct {
 
 	fold     transcript.Fold
 	caughtUp bool
+	partial  bool // the fold began at the session's last span
 	runBegan time.Time
 	// awaitsVisitor is true while the run waits for a visitor's answer.
 	awaitsVisitor bool
@@ -83,10 +84,14 @@ func newController(o Options, l *loop, term *terminal) *controller {
 
 // follow starts the session's events flowing to the screen, until leave.
 func (c *controller) follow() {
+	after := c.openAtEnd()
 	c.start(c.options.Prompt)
 	c.spawn(func(ctx context.Context) {
-		err := c.session.Follow(ctx, 0, func(e transcript.Event) error {
+		err := c.session.Follow(ctx, after, func(e transcript.Event) error {
 			c.post(func() { c.apply(e) })
+			if _, streaming := e.Body.(transcript.Delta); streaming {
+				time.Sleep(frameGap / 2) // the deltas that come meanwhile arrive as one
+			}
 			return nil
 		})
 		if ctx.Err() == nil {
@@ -142,6 +147,9 @@ func (c *controller) start(prompt string) {
 }
 
 func (c *controller) apply(e transcript.Event) {
+	if rebuilds(e) {
+		c.completeFold()
+	}
 	change := c.fold.Apply(e)
 	for _, view := range c.transcripts() {
 		view.applied(e, change)

@@ -13,6 +13,9 @@ import (
 )
 
 func (c *controller) copyCommand(what string) error {
+	if what == "all" || lastReply(&c.fold) == "" {
+		c.transcript.loadEarlier()
+	}
 	reply := lastReply(&c.fold)
 	switch {
 	case what == "all":

@@ -40,6 +40,9 @@ func (v *transcriptView) pickNearest() {
 
 // pickNext moves to the next entry in a direction that is wanted. Past the last, it scrolls.
 func (v *transcriptView) pickNext(direction int, wanted func(*transcript.Entry) bool) {
+	if at, _ := v.find(v.picked); direction < 0 && !slices.ContainsFunc(v.fold.Entries[:at], wanted) {
+		v.loadEarlier()
+	}
 	item, _ := v.find(v.picked)
 	if !slices.Contains(v.inView(), v.pickedEntry()) {
 		if v.pickNearest(); v.picked != "" {
@@ -72,8 +75,8 @@ func (v *transcriptView) reveal(at place) {
 
 // toggle opens or closes a card, whose first row stays in view.
 func (v *transcriptView) toggle(id string) {
+	v.scroll(0) // holds the top row, which following the end would push away
 	if item, found := v.find(id); found {
-		v.scroll(0) // holds the top row, which following the end would push away
 		v.setOpen(id, !v.opened[id])
 		v.reveal(v.firstRow(item))
 	}

@@ -38,6 +38,7 @@ type searchSheet struct {
 func (c *controller) search(text string) {
 	views := c.transcripts()
 	v := views[len(views)-1]
+	v.loadEarlier()
 	s := &searchSheet{view: v}
 	s.began.entry = replyID
 	if entries := v.inView(); v.away && len(entries) > 0 {

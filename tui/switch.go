@@ -23,6 +23,8 @@ type shelf interface {
 	Claim(ctx context.Context, id string) (*host.Session, error)
 	Fork(ctx context.Context, id string) (*host.Session, error)
 	Backlog(ctx context.Context, id string) ([]transcript.Event, error)
+	Span(ctx context.Context, id string, before uint64, entries int) (transcript.Span, error)
+	Spending(ctx context.Context, id string, through uint64) (store.Spending, error)
 	Update(ctx context.Context, id string, change wire.Change) error
 	// Runs and Unseen do not wait for the disk.
 	Runs(id string) bool

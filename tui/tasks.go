@@ -20,6 +20,7 @@ type Jobs interface {
 }
 
 func (c *controller) showTasks() {
+	c.completeFold()
 	c.pick(&picker{
 		name: "Subagents and background jobs", empty: "This session has started no subagent and no background job.",
 		source:  func() []item { return append(c.jobItems(), c.subagentItems()...) },

@@ -27,8 +27,9 @@ type transcriptView struct {
 	actor   string // of the subagent whose fold it is
 	layouts map[*transcript.Entry][]*styled.Block
 	opened  map[string]bool // by entry ID
-	steers  map[string]bool // the user's entries that joined a run
 	version int             // counts the changes of the fold's entries
+	// earlier, while it is set, puts the entries that the fold lacks before its first.
+	earlier func()
 
 	reply       markdown.Document
 	replyBlocks []*styled.Block
@@ -47,7 +48,7 @@ type transcriptView struct {
 func newTranscriptView(fold *transcript.Fold) *transcriptView {
 	v := &transcriptView{
 		Box: tview.NewBox(), fold: fold,
-		layouts: map[*transcript.Entry][]*styled.Block{}, opened: map[string]bool{}, steers: map[string]bool{},
+		layouts: map[*transcript.Entry][]*styled.Block{}, opened: map[string]bool{},
 	}
 	v.dropReply()
 	return v
@@ -62,10 +63,6 @@ func (v *transcriptView) applied(e transcript.Event, change transcript.Change) {
 		return
 	}
 	switch body := e.Body.(type) {
-	case transcript.Steer:
-		for _, entry := range change.Entries {
-			v.steers[entry.ID] = true
-		}
 	case transcript.Rewind:
 		v.toEnd()
 	case transcript.Delta:
@@ -130,7 +127,7 @@ func (v *transcriptView) blocks(item int) []*styled.Block {
 			gap = noRows()
 		}
 		blocks = append([]*styled.Block{gap}, entryBlocks(entry, v.opened[entry.ID])...)
-		if v.steers[entry.ID] {
+		if entry.Steered {
 			blocks = append(blocks, oneRow(styled.Join(gutter).Add("sent while it worked", styled.Dim)))
 		}
 		v.layouts[entry] = blocks
@@ -179,16 +176,22 @@ func (v *transcriptView) moveTo(top place) {
 
 // scroll moves the view down by n rows, or up if n is negative.
 func (v *transcriptView) scroll(n int) {
+	v.loadWithin(-n)
 	if rows := v.visible(); len(rows) > 0 {
 		v.moveTo(v.pager().move(rows[0].place, n))
 	}
 }
 
 func (v *transcriptView) page(direction int) { v.scroll(direction * max(v.height()-2, 1)) }
-func (v *transcriptView) toStart()           { v.moveTo(place{}) }
 func (v *transcriptView) toEnd()             { v.away = false }
 
+func (v *transcriptView) toStart() {
+	v.loadEarlier()
+	v.moveTo(place{})
+}
+
 func (v *transcriptView) Draw(screen tcell.Screen) {
+	v.loadWithin(0)
 	x, y, width, _ := v.GetRect()
 	picked, isPicked := v.find(v.picked)
 	for i, row := range v.visible() {
@@ -209,8 +212,11 @@ func (v *transcriptView) Draw(screen tcell.Screen) {
 // one picked, else the last in view when scrolled back, else the newest. It is
 // "" where that is a card with media, which the session itself shows.
 func (v *transcriptView) delivery() string {
-	entries := v.fold.Entries
 	viewable := func(e *transcript.Entry) bool { return inBrowser(e) || hasMedia(e) }
+	if !slices.ContainsFunc(v.fold.Entries, viewable) {
+		v.loadEarlier()
+	}
+	entries := v.fold.Entries
 	if entry := v.pickedEntry(); entry != nil && viewable(entry) {
 		return entry.DeliveryID
 	}

@@ -3,8 +3,8 @@
 // All of its state belongs to tview's event loop. Other goroutines post to that
 // loop and never wait for it, and what they post is applied a frame at a time.
 // Nothing is drawn unless something has changed. The transcript is a
-// transcript.Fold of which only the rows in view are laid out, and every piece
-// of text reaches the screen as a styled.Line.
+// transcript.Fold, of the session's end until more is needed, of which only the rows
+// in view are laid out. Every piece of text reaches the screen as a styled.Line.
 //
 // The window stacks the transcript, notices, the queue, an approval or a question,
 // the draft's files, the menu of commands, the composer and the status line. A

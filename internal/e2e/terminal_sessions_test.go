@@ -3,12 +3,15 @@
 package e2e
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"agent/internal/model/modeltest"
+	"agent/internal/transcript"
+	"agent/store"
 )
 
 func TestScriptsAndTheClosingLinesFollowASwitch(t *testing.T) {
@@ -56,4 +59,23 @@ func TestTheTerminalExportsWhatTheCommandDoes(t *testing.T) {
 	w.Run("sessions", "export", w.Sessions()[0], "-o", "same.md").Exits(0)
 	equal(t, "the export", read("notes.md"), read("same.md"))
 	term.Submit("/export no/such/folder.html").Sees("cannot write in")
+}
+
+func TestTheTerminalReportsDamageThatLiesBeforeWhatItOpensWith(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	id := w.SessionToDamage()
+	journal, err := store.New(w.home, w.dir).Open(id)
+	check(t, err)
+	for range 150 {
+		_, err := journal.Append(transcript.Notice{Text: "Later."})
+		check(t, err)
+	}
+	check(t, journal.Close())
+	path := w.SessionFile(id)
+	damaged := damages["flipped in a record"](contentOf(t, path))
+	check(t, os.WriteFile(path, damaged, 0o600))
+
+	w.InTerminal("-c").Sees("is damaged", "fails its checksum", "[exit 1]")
+	equal(t, "that the file is as it was", bytes.Equal(contentOf(t, path), damaged), true)
 }

@@ -97,13 +97,17 @@ func (s *Session) claim() error {
 	if err := s.runnable(); err != nil {
 		return err
 	}
+	if s.host.options.Kind == Terminal && !s.Info().Provisional {
+		// On a full disk the session still opens. Damage is reported here, since a
+		// terminal may never read as far back as that.
+		if damaged, ok := errors.AsType[*store.DamagedError](s.journal.Describe((*store.Info).Touch)); ok {
+			return damaged
+		}
+	}
 	if err := s.own(s.host.options.Kind); err != nil {
 		return err
 	}
 	s.claims++
-	if s.host.options.Kind == Terminal && !s.Info().Provisional {
-		_ = s.journal.Describe((*store.Info).Touch) // on a full disk the session still opens
-	}
 	return nil
 }
 

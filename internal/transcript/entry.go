@@ -36,6 +36,8 @@ type Entry struct {
 	// the card of a question, where it says who answered.
 	Source      Source `json:"source,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	// Steered marks a user's message that joined a run.
+	Steered bool `json:"-"`
 	// DeliveryID, Channel and, for a connector, Destination are set on a DeliveryEntry.
 	DeliveryID  string `json:"delivery_id,omitempty"`
 	Channel     string `json:"channel,omitempty"`

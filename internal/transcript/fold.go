@@ -75,7 +75,7 @@ func (f *Fold) Apply(e Event) Change {
 		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source})
 	case Steer:
 		f.dequeue(body.ID)
-		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source})
+		return f.add(e, Entry{Kind: UserEntry, Text: body.Text, Files: body.Files, Source: body.Source, Steered: true})
 	case Rewind:
 		return f.rewind(e, body)
 	case Output:
@@ -173,12 +173,16 @@ func (f *Fold) add(e Event, entry Entry) Change {
 	case entry.ID == "":
 		entry.ID, entry.seq = entryID(e.Seq, 0, 0), e.Seq
 	}
-	if at, found := f.find(entry.ID); found {
-		f.Entries[at] = &entry
-	} else {
-		f.Entries = slices.Insert(f.Entries, at, &entry)
-	}
+	f.place(&entry)
 	return Change{Entries: []*Entry{&entry}}
+}
+
+func (f *Fold) place(entry *Entry) {
+	if at, found := f.find(entry.ID); found {
+		f.Entries[at] = entry
+	} else {
+		f.Entries = slices.Insert(f.Entries, at, entry)
+	}
 }
 
 // update replaces a call's card with a changed copy.

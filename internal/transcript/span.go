@@ -1,5 +1,7 @@
 package transcript
 
+import "slices"
+
 // Span is a stretch of a session that folds by itself, so that a view can open
 // at the end of a long one and fetch the rest by pages.
 type Span struct {
@@ -23,4 +25,21 @@ func (s Span) Fold() *Fold {
 	}
 	fold.Running = s.Running
 	return fold
+}
+
+// Complete gives the fold of a session's last span all that came before it, from the
+// session's events. Only a complete fold can take a Compaction or a Rewind. The entries
+// and the subagents that it had stay the same ones, with whatever is not recorded of them.
+func (f *Fold) Complete(events []Event) {
+	var whole Fold
+	for _, e := range events {
+		if e.Seq != 0 && e.Seq <= f.head {
+			whole.Apply(e)
+		}
+	}
+	for _, entry := range f.Entries {
+		whole.place(entry)
+	}
+	earlier := slices.DeleteFunc(whole.Subagents, func(sub *Subagent) bool { return f.Subagent(sub.ID) != nil })
+	f.Entries, f.Subagents, f.summarised = whole.Entries, append(earlier, f.Subagents...), whole.summarised
 }
