@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -69,7 +70,7 @@ type bundle struct {
 
 	imports *regexp.Regexp
 	added   map[string]asset // by source path
-	modules []asset
+	modules []asset          // those that are imported
 }
 
 type asset struct{ name, integrity string }
@@ -80,7 +81,7 @@ func (a asset) attributes(key string) string {
 
 // newBundle points the shell at the hashed files. An import cannot carry an
 // integrity and an import map is an inline script, so each module is preloaded
-// with its own: an import then gets that checked copy, or fails.
+// with its own, and start.js waits for all of them.
 func newBundle() *bundle {
 	b := &bundle{files: map[string]string{}, added: map[string]asset{}, imports: regexp.MustCompile(`(?m)^import [^;"]*"[^"]+"`)}
 	links := regexp.MustCompile(`(href|src)="[^"]+\.(css|js)"`)
@@ -104,7 +105,11 @@ func (b *bundle) add(source string) asset {
 	}
 	text := b.imports.ReplaceAllStringFunc(pageSource(source), func(statement string) string {
 		names, target, _ := strings.Cut(strings.TrimSuffix(statement, `"`), `"`)
-		return names + `"./` + b.add(path.Join(path.Dir(source), target)).name + `"`
+		module := b.add(path.Join(path.Dir(source), target))
+		if !slices.Contains(b.modules, module) {
+			b.modules = append(b.modules, module)
+		}
+		return names + `"./` + module.name + `"`
 	})
 	sum, extension := sha512.Sum384([]byte(text)), path.Ext(source)
 	added := asset{
@@ -112,9 +117,6 @@ func (b *bundle) add(source string) asset {
 		integrity: "sha384-" + base64.StdEncoding.EncodeToString(sum[:]),
 	}
 	b.added[source], b.files[added.name] = added, text
-	if extension == ".js" {
-		b.modules = append(b.modules, added)
-	}
 	return added
 }
 
