@@ -50,6 +50,24 @@ func TestDeniedCommands(t *testing.T) {
 	}
 }
 
+func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
+	nested := "echo " + strings.Repeat("$(echo ", 5000) + strings.Repeat(")", 5000)
+	denying := newPolicy(t, []string{"shell"}, []string{"shell(rm *)"})
+	for want, sources := range map[Effect][]string{
+		Deny:  {nested, strings.Repeat("nice ", 20_000)},
+		Allow: {strings.Repeat("sudo sh -c 'echo $(date)'\n", 4000)},
+	} {
+		for _, source := range sources {
+			if got := denying.Judge(Access{Tool: "shell", Subject: source}).Effect; got != want {
+				t.Errorf("%.30q… gets %s", source, effects[got])
+			}
+		}
+	}
+	if newPolicy(t, []string{"shell(echo *)"}, nil).Judge(Access{Tool: "shell", Subject: nested}).Effect != Ask {
+		t.Error("nested substitutions are not asked about")
+	}
+}
+
 func TestAnExpansionCannotSlipBetweenAllowAndDeny(t *testing.T) {
 	p := newPolicy(t, []string{"shell(git *)", "shell(echo *)"}, []string{"shell(git push *)"})
 	wantEffect(t, p, Ask, "shell", "git $x", "git $(echo push)", "git {push,}", "git pus?")

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -19,6 +20,9 @@ const globSchema = `{"type":"object","properties":{
 
 const globFiles = 1000
 
+// maxSpellings bounds the work of one match, which tries each and cannot be interrupted.
+const maxSpellings = 10_000
+
 type searchArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path"`
@@ -27,6 +31,9 @@ type searchArgs struct {
 func (env Env) glob(_ context.Context, _ Call, args searchArgs) (*Action, error) {
 	if !doublestar.ValidatePattern(args.Pattern) {
 		return nil, fmt.Errorf("the pattern %q has an unclosed [ or {", clipMiddle(args.Pattern, 200))
+	}
+	if spellings(args.Pattern) > maxSpellings {
+		return nil, errors.New("the pattern has too many alternatives in braces; use * in the place of some")
 	}
 	// The directories that a pattern spells out are where the search starts, so
 	// those are what the policy judges.
@@ -54,6 +61,24 @@ func (env Env) glob(_ context.Context, _ Call, args searchArgs) (*Action, error)
 	return env.reading(root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
 		return Result{Text: env.listFiles(ctx, root, pattern)}, ctx.Err()
 	})
+}
+
+// spellings is how many patterns the braces of one stand for, or more if they nest.
+func spellings(pattern string) float64 {
+	product, open := 1.0, []float64{}
+	for i := 0; i < len(pattern); i++ {
+		switch last := len(open) - 1; {
+		case pattern[i] == '\\':
+			i++
+		case pattern[i] == '{':
+			open = append(open, 1)
+		case pattern[i] == ',' && last >= 0:
+			open[last]++
+		case pattern[i] == '}' && last >= 0:
+			product, open = product*open[last], open[:last]
+		}
+	}
+	return product
 }
 
 func (env Env) listFiles(ctx context.Context, root place, pattern string) string {

@@ -100,3 +100,8 @@ func TestIgnoresAgreeWithGit(t *testing.T) {
 		}
 	}
 }
+
+func TestAGlobsAlternativesAreBounded(t *testing.T) {
+	b := newBench(t, map[string]string{strings.Repeat("a", 40): ""})
+	b.fails("glob", object{"pattern": strings.Repeat("{a,a}", 40) + "b"}, "too many alternatives")
+}

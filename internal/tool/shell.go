@@ -31,6 +31,10 @@ const (
 	outputGrace = 200 * time.Millisecond
 )
 
+// maxCommandBytes is the room that Linux has for one argument, with its final NUL.
+// It also bounds the depth to which the policy's parser recurses.
+const maxCommandBytes = 128 << 10
+
 // unattended keeps programs from waiting for a person. An editor that changes
 // nothing lets "git rebase --continue" go on and makes a bare "git commit" stop.
 var unattended = []string{
@@ -48,6 +52,9 @@ type shellArgs struct {
 func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return nil, errors.New("the command is empty")
+	}
+	if len(args.Command) >= maxCommandBytes {
+		return nil, errors.New("the command is too long, at 128 KiB or more; write it to a file, and run that")
 	}
 	if strings.Contains(args.Command, "\x00") {
 		return nil, errors.New(`a command cannot hold a NUL byte; make one with printf '\0'`)

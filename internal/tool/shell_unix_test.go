@@ -50,6 +50,7 @@ func TestShellRunsInTheWorkspace(t *testing.T) {
 	b.fails("shell", object{"command": " "}, "empty")
 	b.fails("shell", object{"command": "a\x00"}, "NUL")
 	b.fails("shell", object{"command": ": " + strings.Repeat("x", 3<<20)}, "too long")
+	b.fails("shell", object{"command": strings.Repeat("( ", 64<<10)}, "128 KiB")
 }
 
 func TestShellFallsBackToSh(t *testing.T) {
