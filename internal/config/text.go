@@ -31,7 +31,7 @@ func ReadText(r io.Reader, limit int64) (string, error) {
 	if n > limit {
 		return "", ErrTooLong
 	}
-	read, number := strings.ReplaceAll(text.String(), "\r\n", "\n"), 0
+	read, number := strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n"), 0
 	for line := range strings.Lines(read) {
 		if number++; !utf8.ValidString(line) {
 			return strings.ToValidUTF8(read, "\uFFFD"), fmt.Errorf("line %d %w; save it with the encoding UTF-8", number, ErrNotUTF8)

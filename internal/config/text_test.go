@@ -12,7 +12,7 @@ func TestReadText(t *testing.T) {
 	for raw, want := range map[string]string{
 		"":                             "",
 		"a":                            "a",
-		"é\r\nb\r":                     "é\nb\r",
+		"é\r\nb\r":                     "é\nb\n",
 		"\xef\xbb\xbfé\r\n":            "é\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00": "é\n",
 		"\xfe\xff\x00\xe9\x00\r\x00\n": "é\n",

@@ -217,8 +217,9 @@ func TestAVisitorsNextMessageResumesWhatARestartPaused(t *testing.T) {
 func TestACommandAnswersWithTheParamsThatNoRecordHolds(t *testing.T) {
 	for script, want := range map[string]string{
 		`cat > input; printf '\357\273\277Hello\r\n'`: "ann: Hello",
-		`cat >&2; exit 3`: "ann: Sorry, something went wrong on our side. Please try again later.",
-		`yes`:             "ann: Sorry, something went wrong on our side. Please try again later.",
+		`printf 'caf\351'`:                            "ann: caf\uFFFD",
+		`cat >&2; exit 3`:                             "ann: Sorry, something went wrong on our side. Please try again later.",
+		`yes`:                                         "ann: Sorry, something went wrong on our side. Please try again later.",
 	} {
 		t.Run(script, func(t *testing.T) {
 			room, _, connect := rooms()
@@ -228,6 +229,7 @@ func TestACommandAnswersWithTheParamsThatNoRecordHolds(t *testing.T) {
 			journal, err := transcript.JSON(r.events())
 			r.must(err)
 			r.lacks(string(journal), "a-secret-param")
+			r.equal(strings.Contains(string(journal), "have it print UTF-8"), strings.Contains(script, "caf"))
 			if strings.Contains(script, "input") {
 				r.holds("input", `{"channel":"room","conversation":"ann","session_id":"`+r.id+`","message_id":"`+id+`","text":"hi","params":{"topic":"a-secret-param"}}`+"\n")
 			}

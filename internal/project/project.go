@@ -113,7 +113,7 @@ func (s source) text() (string, error) {
 	case strings.Contains(text, "\x00"):
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	return strings.TrimSpace(strings.ReplaceAll(text, "\r", "\n")), err
+	return strings.TrimSpace(text), err
 }
 
 // leftOut words err for a notice. A file that does not exist needs none.
