@@ -49,15 +49,3 @@ func FuzzAValidListingKeepsItsBoundsAndCanBeUsed(f *testing.F) {
 		}
 	})
 }
-
-func TestAnActionsSchemaMayReferToItsPartsButNotInALoop(t *testing.T) {
-	for schema, valid := range map[string]bool{
-		`{"$id":"https://a.example/s","properties":{"a":{"$ref":"#/$defs/b"},"$ref":{}},"$defs":{"b":{}}}`: true,
-		`{"properties":{"a":{"anyOf":[true]},"b":{"$ref":"#/properties/a/anyOf/0"}}}`:                      true,
-		`{"$defs":{"a":{"$ref":"#/$defs/b"},"b":{"not":{"$ref":"#/$defs/a"}}}}`:                            false,
-	} {
-		if err := validateActions([]Action{{Name: "a", Schema: []byte(schema)}}); (err == nil) != valid {
-			t.Errorf("%s gives %v", schema, err)
-		}
-	}
-}

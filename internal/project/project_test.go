@@ -187,6 +187,17 @@ func TestSkillsAreBoundedInNumber(t *testing.T) {
 	}
 }
 
+func TestPromptsAreBoundedInNumberAndSize(t *testing.T) {
+	d := newDisk(t, nil)
+	for i := range 205 {
+		d.put(fmt.Sprintf("config/prompts/p%03d.md", i), "Text")
+	}
+	d.put("config/prompts/p000.md", strings.Repeat("x", 256<<10))
+	if prompts, problems := d.Prompts(); len(prompts) != 200 || len(problems) != 1 || !strings.Contains(problems[0].Error(), "limit of 200 prompts") {
+		t.Errorf("got %d prompts and %v", len(prompts), problems)
+	}
+}
+
 func TestExpand(t *testing.T) {
 	for _, c := range []struct{ body, arguments, want string }{
 		{"Fix $ARGUMENTS now", ` a  "b" `, `Fix a  "b" now`},

@@ -92,6 +92,21 @@ func TestAQuestionThatCannotBeAnsweredIsRefused(t *testing.T) {
 	}
 }
 
+func TestOptionsAndFieldsAreBoundedInNumber(t *testing.T) {
+	for _, over := range []int{0, 1, 100_000} {
+		choose := transcript.Question{Question: "?", Format: transcript.SelectFormat}
+		for i := range 100 + over {
+			choose.Options = append(choose.Options, fmt.Sprint(i))
+		}
+		form := formOf(`{"properties":{"` + strings.Join(choose.Options[:50+over], `":{},"`) + `":{}}}`)
+		for limit, q := range map[string]transcript.Question{"100": choose, "50": form} {
+			if err := Check(q); (err == nil) != (over == 0) || err != nil && !strings.Contains(err.Error(), limit) {
+				t.Errorf("%d over the limit of %s gives %v", over, limit, err)
+			}
+		}
+	}
+}
+
 func TestALinkCarriesItsCallback(t *testing.T) {
 	for url, want := range map[string]string{
 		"https://a.example/sign":                     "https://a.example/sign?callback_url=http%3A%2F%2Fhere%2Fc",
