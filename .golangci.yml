@@ -35,8 +35,8 @@ linters:
             - { pkg: github.com/anthropics, desc: only an adapter imports an SDK }
             - { pkg: google.golang.org/genai, desc: only an adapter imports an SDK }
         adapters:
-          # The tests of the host and of the guest chat check the whole engine against a strict server.
-          files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go", "!**/companion/guest/*_test.go"]
+          # The tests of the host, the companion and the guest chat check the whole engine against a strict server.
+          files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go", "!**/companion/*_test.go", "!**/companion/guest/*_test.go"]
           deny:
             - { pkg: agent/internal/model/anthropic, desc: only cmd picks an adapter }
             - { pkg: agent/internal/model/chat, desc: only cmd picks an adapter }

@@ -35,6 +35,10 @@ bench row="":
         go test -exec "$offline" -run '^$' -bench "Peers/$1" -benchtime 1x ./internal/e2e
     [ -n "$1" ] || go test -run '^$' -bench . -skip Peers -benchtime 300ms $(git grep -l '^func Benchmark' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$||' | sort -u)
 
+# Run 2,000 turns with tabs coming and going, and check for leaks.
+soak:
+    go test -count=1 -timeout 30m -v -run '^TestASoak' ./companion -turns 2000
+
 # Run each fuzz target for a while. A failing input is saved under the package's testdata/fuzz.
 fuzz time="30s":
     #!/bin/sh

@@ -81,6 +81,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the requests so far, for a test that watches its own memory.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Excuse keeps the rejections so far that say words from failing the test, and
 // counts them. It is for a client that is meant to learn from one.
 func (s *Server) Excuse(words string) int {
