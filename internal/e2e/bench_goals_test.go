@@ -20,7 +20,7 @@ type goal struct {
 }
 
 // BenchmarkPeers measures the product beside Codex and pi, and prints the table of
-// docs/performance.md. `just bench` runs it.
+// docs/performance.md. `just bench` runs it. With -short, each figure is of one run.
 func BenchmarkPeers(b *testing.B) {
 	all, oneLine := contenders(), model.Step{Text: "One line."}
 	table := "| Work | agent |"
@@ -41,6 +41,9 @@ func BenchmarkPeers(b *testing.B) {
 		{"Stream", 3, 0, longReply(), stream, []goal{{figure: "TUI, 20,000 deltas over 10 s: CPU ms", most: 0.15}, {figure: "TUI, 20,000 deltas over 10 s: MiB", most: 0.25}}},
 		{"Idle", 1, 0, oneLine, idle, []goal{{figure: "TUI idle for 5 s: CPU ms", most: 1, absolute: true}}},
 	} {
+		if testing.Short() {
+			work.runs = 1
+		}
 		rows := ""
 		b.Run(work.name, func(b *testing.B) {
 			var entrants []entrant
@@ -99,11 +102,11 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 // headless gives the CPU time and the memory of one turn in a new session.
 func headless(e entrant) []float64 {
 	p, peak := start(e.t, e.command(append(e.headless, "go")...)), 0.0
-	for deadline, running := time.Now().Add(patience), true; running && time.Now().Before(deadline); {
+	for began, running := time.Now(), true; running && time.Since(began) < patience; {
 		select {
 		case <-p.ended:
 			running = false
-		case <-time.After(time.Millisecond):
+		case <-time.After(time.Millisecond + time.Since(began)/100): // looking costs CPU too
 			peak = max(peak, treeMiB(p.command.Process.Pid))
 		}
 	}
