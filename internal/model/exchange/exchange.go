@@ -107,7 +107,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	res.Body = watchedBody{res.Body, t.dog}
+	res.Body = &gatheredBody{ReadCloser: watchedBody{res.Body, t.dog}}
 	return requireStream(res)
 }
 
