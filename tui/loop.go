@@ -13,7 +13,7 @@ import (
 )
 
 // frameGap is the least time between two frames that no key has asked for.
-const frameGap = 33 * time.Millisecond
+const frameGap = 50 * time.Millisecond
 
 // handler is what the loop runs. Its methods are called on the event loop alone.
 type handler interface {
