@@ -7,17 +7,24 @@ import (
 	"time"
 )
 
+// fewest is how many samples a median has, however short -benchtime is.
+const fewest = 7
+
 // Report runs the cases in turn, so that both meet the same load. Each returns the
 // time that its own work took. It reports their medians, and the second over the first.
 func Report(b *testing.B, base, scaled func() time.Duration) {
 	var bases, scaleds []time.Duration
+	sample := func() { bases, scaleds = append(bases, base()), append(scaleds, scaled()) }
 	for b.Loop() {
-		bases, scaleds = append(bases, base()), append(scaleds, scaled())
+		sample()
+	}
+	for len(bases) < fewest {
+		sample()
 	}
 	b.ReportMetric(0, "ns/op") // it would count both cases and their preparation
-	b.ReportMetric(Median(bases)/1e3, "base-µs")
-	b.ReportMetric(Median(scaleds)/1e3, "scaled-µs")
-	b.ReportMetric(Median(scaleds)/Median(bases), "ratio")
+	b.ReportMetric(median(bases)/1e3, "base-µs")
+	b.ReportMetric(median(scaleds)/1e3, "scaled-µs")
+	b.ReportMetric(median(scaleds)/median(bases), "ratio")
 }
 
 // Time is how long work takes.
@@ -27,8 +34,7 @@ func Time(work func()) time.Duration {
 	return time.Since(began)
 }
 
-// Median sorts values.
-func Median[N ~int64](values []N) float64 {
+func median(values []time.Duration) float64 {
 	slices.Sort(values)
 	return float64(values[len(values)/2])
 }
