@@ -49,7 +49,7 @@ type word struct {
 
 func parseScript(source string) *script {
 	s := &script{source: source}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(source)}, "")
 	if err == nil {
 		syntax.Walk(file, s.visit)
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"math/rand/v2"
 	"os/exec"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -65,6 +66,16 @@ func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
 	}
 	if newPolicy(t, []string{"shell(echo *)"}, nil).Judge(Access{Tool: "shell", Subject: nested}).Effect != Ask {
 		t.Error("nested substitutions are not asked about")
+	}
+}
+
+func TestEndlessNestingTakesLittleStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(128 << 20))
+	for _, opener := range []string{"(", "( ", "{ ", "$(", "${a:-", "if "} {
+		s := parseScript("rm a\n" + strings.Repeat(opener, 128<<10/len(opener)))
+		if !s.opaque || !s.deniedBy(parseWildcard("rm *")) {
+			t.Errorf("%q hides a command", opener)
+		}
 	}
 }
 

@@ -32,7 +32,7 @@ const (
 )
 
 // maxCommandBytes is the room that Linux has for one argument, with its final NUL.
-// It also bounds the depth to which the policy's parser recurses.
+// It also bounds the work of judging a command.
 const maxCommandBytes = 128 << 10
 
 // unattended keeps programs from waiting for a person. An editor that changes
