@@ -19,7 +19,7 @@ const (
 )
 
 func validToolName(name string) bool {
-	return spelled(name, "_-", 64) && !strings.Contains("0123456789-", name[:1])
+	return spelled(name, "_-", 64) && (name[0] == '_' || unicode.IsLetter(rune(name[0])))
 }
 
 func validCallID(id string) bool { return spelled(id, "_.:-", 128) }
