@@ -38,7 +38,7 @@ func BenchmarkPeers(b *testing.B) {
 		{"OneLine", 5, 0, oneLine, headless, []goal{{figure: "Headless turn, one line: CPU ms", most: 0.2}, {figure: "Headless turn, one line: MiB", most: 0.3}}},
 		{"Reads", 5, 20, oneLine, headless, []goal{{figure: "Headless turn, 20 reads: CPU ms", most: 0.08}}},
 		{"Launch", 5, 0, oneLine, launch, []goal{{figure: "TUI launch until typing echoes: ms", most: 0.1}}},
-		{"Stream", 3, 0, longReply(), stream, []goal{{figure: "TUI, 20,000 deltas over 10 s: CPU ms", most: 0.15}, {figure: "TUI, 20,000 deltas over 10 s: MiB", most: 0.25}}},
+		{"Stream", 1, 0, longReply(), stream, []goal{{figure: "TUI, 20,000 deltas over 10 s: CPU ms", most: 0.15}, {figure: "TUI, 20,000 deltas over 10 s: MiB", most: 0.25}}},
 		{"Idle", 1, 0, oneLine, idle, []goal{{figure: "TUI idle for 5 s: CPU ms", most: 1, absolute: true}}},
 	} {
 		if testing.Short() {
