@@ -176,7 +176,7 @@ func newInvite(g *globals) *cobra.Command {
 			return g.printJSON(map[string]any{"url": link, "code": invitation.Code, "recipient": invitation.Recipient, "expires_at": invitation.Expires})
 		}
 		g.note("Your agent reaches this visitor on the channel web as %s.", invitation.Recipient)
-		g.note("The link works once, until %s, and so does typing %s in the chat:", when(&invitation.Expires), invitation.Code)
+		g.note("The link joins one browser to the conversation, until %s, and so does typing %s in the chat:", when(&invitation.Expires), invitation.Code)
 		_, err = fmt.Fprintln(g.stdout, link)
 		return err
 	})
