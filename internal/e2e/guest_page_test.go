@@ -249,7 +249,7 @@ func TestTheChatSaysPlainlyWhatItRefuses(t *testing.T) {
 	tab := openPage(t, desk.chat).insert(strings.Repeat("é", 8001)).Type(kb.Enter).Sees("Too long to send: 8,001 of 8,000").Holds()
 	tab.Type(kb.Backspace+kb.Enter).Holds(strings.Repeat("é", 8000), "Read.")
 	tab.Submit("more").Sees("Please wait a minute", "Try again")
-	tab = tab.NewTab(desk.chat).insert(strings.Repeat("😀", 8000)).Type(kb.Enter).Sees("Please shorten it").Lacks("Try again")
+	tab.NewTab(desk.chat).insert(strings.Repeat("😀", 8000)).Type(kb.Enter).Sees("Please shorten it").Lacks("Try again")
 
 	openPage(t, desk.chat+"-typo").Submit("hello").Sees("This chat is not available")
 }

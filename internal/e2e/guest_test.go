@@ -175,7 +175,7 @@ func TestFiveHundredGuestStreamsLeaveTheOwnersRunAlone(t *testing.T) {
 	defer events.Body.Close()
 	desk.owner.Gives("message_id", "POST", session+"/messages", `{"text":"the owner's"}`)
 	var owners output
-	go func() { _, _ = io.Copy(&owners, events.Body) }()
+	go func(body io.Reader) { _, _ = io.Copy(&owners, body) }(events.Body)
 	waitForText(t, owners.String, `"status":"completed"`, "images: the owner's")
 
 	last.Writes("still here")

@@ -54,7 +54,7 @@ func TestABadProfileOrEffortIsAUsageError(t *testing.T) {
 		t.Helper()
 		waitForText(t, w.Start(append(args, "hi")...).Exits(2).Stderr.String, text)
 	}
-	says("the profiles are build, guest, reviewer", "send", "--profile", "reveiwer")
+	says("the profiles are build, guest, reviewer", "send", "--profile", "critic")
 	says("use one of off, low", "send", "--effort", "huge")
 	equal(t, "sessions", len(w.Sessions()), 0)
 	w.Configure("[profiles.p]\ntools = [\"bash\"]\n")

@@ -257,7 +257,7 @@ func TestOneSessionGoesThroughEveryProvider(t *testing.T) {
 		equal(t, "the answer", w.Ask(v, fmt.Sprint("Question ", i)).Result().Text, fmt.Sprint("Answer ", i))
 		req := w.LastRequest()
 		got := carriedBy(req)
-		own := append(thoughts[v.provider], fmt.Sprint(v.provider, " plans ", i))
+		own := slices.Concat(thoughts[v.provider], []string{fmt.Sprint(v.provider, " plans ", i)})
 		equal(t, "the API", req.API, v.api)
 		equal(t, "the number of results", len(got.results), 2*(i+1))
 		equal(t, "the number of images", len(got.images), i+1)
