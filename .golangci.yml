@@ -75,7 +75,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/crash/**"]
           deny: *above-store
         leaves-store:
           files: *leaves

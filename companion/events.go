@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"agent/internal/crash"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
@@ -19,6 +20,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	var watching sync.WaitGroup
 	watching.Go(func() {
+		defer crash.Guard()
 		s.awaitTrash(ctx, r.PathValue("id"))
 		cancel()
 	})

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"agent/internal/crash"
 	"agent/internal/wire"
 	"agent/store"
 )
@@ -31,6 +32,7 @@ func (s *Server) listSessions(r *http.Request, _ none) (any, error) {
 	for i, listing := range listings {
 		if listed[i].Listing = listing; listing.Owner != "" {
 			asking.Go(func() {
+				defer crash.Guard()
 				if span, err := s.options.Host.Span(ctx, listing.ID, store.End, 1); err == nil {
 					listed[i].State = state(span.Fold())
 				}

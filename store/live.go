@@ -7,6 +7,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"agent/internal/crash"
 	"agent/internal/transcript"
 )
 
@@ -96,6 +97,7 @@ func (s *Session) saveSoon() {
 		return
 	}
 	s.live.timer = time.AfterFunc(saveDelay, func() {
+		defer crash.Guard()
 		s.mu.Lock()
 		s.live.timer = nil
 		s.mu.Unlock()

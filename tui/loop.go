@@ -10,6 +10,8 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
+
+	"agent/internal/crash"
 )
 
 // frameGap is the least time between two frames that no key has asked for.
@@ -51,6 +53,8 @@ func newLoop(ctx context.Context, term *terminal) *loop {
 // run returns once the loop has been stopped and every task has ended.
 func (l *loop) run(h handler) error {
 	l.handler = h
+	crash.First(l.term.Fini)
+	defer crash.First(nil)
 	app := tview.NewApplication().SetScreen(l.term).EnablePaste(true)
 	app.SetRoot(&root{tview.NewBox(), l}, true)
 	// Keys are captured because tview would otherwise stop at Ctrl+C.

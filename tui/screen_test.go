@@ -25,6 +25,7 @@ func (p picture) String() string { return strings.Join(p.rows, "\n") }
 type testScreen struct {
 	tcell.SimulationScreen
 	width, height int
+	finished      sync.Once
 
 	mu      sync.Mutex
 	latest  picture
@@ -58,7 +59,7 @@ func (s *testScreen) Init() error {
 }
 
 func (s *testScreen) Fini() {
-	s.SimulationScreen.Fini()
+	s.finished.Do(s.SimulationScreen.Fini) // as a real screen does
 	s.update(func(p *picture) { p.restored = true })
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/crash"
 	"agent/internal/transcript"
 )
 
@@ -96,6 +97,18 @@ func TestAFailureRestoresTheTerminalAndIsReturned(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPanicElsewhereRestoresTheTerminalAndGoesOn(t *testing.T) {
+	u := startTUI(t)
+	defer func() {
+		cause := recover()
+		if now, _ := u.screen.look(); cause != "elsewhere" || !now.restored {
+			t.Errorf("the panic is %v, and the terminal restored: %t", cause, now.restored)
+		}
+	}()
+	defer crash.Guard()
+	panic("elsewhere")
 }
 
 func TestNothingIsDrawnWhileIdle(t *testing.T) {

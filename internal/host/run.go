@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 
+	"agent/internal/crash"
 	"agent/internal/harness"
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -71,6 +72,7 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 		return 0, err
 	}
 	go func() {
+		defer crash.Guard()
 		err := agent.Run(ctx, turn)
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)

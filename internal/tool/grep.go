@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"agent/internal/crash"
 )
 
 const grepSchema = `{"type":"object","properties":{
@@ -78,6 +80,7 @@ func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *r
 	})
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
+			defer crash.Guard()
 			lines := bufio.NewReaderSize(nil, grepBufferBytes)
 			for j := range work {
 				j.matches <- searchFile(ctx, lines, j.file, pattern)

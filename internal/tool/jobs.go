@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"agent/internal/crash"
 )
 
 const (
@@ -105,6 +107,7 @@ func (js *Jobs) start(session, command string, out *output, run func(context.Con
 	}
 	js.all = append(js.all, j)
 	go func() {
+		defer crash.Guard()
 		defer close(j.done)
 		defer cancel(nil)
 		j.note, j.err = run(ctx, j)

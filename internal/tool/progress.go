@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"agent/internal/crash"
 )
 
 const (
@@ -21,6 +23,7 @@ func report(show func(text string)) (w io.Writer, stop func()) {
 	latest, done := &recent{}, make(chan struct{})
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
+		defer crash.Guard()
 		for shown := ""; ; {
 			select {
 			case <-done:

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"agent/internal/crash"
 	"agent/internal/policy"
 	"agent/internal/transcript"
 )
@@ -140,6 +141,7 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 
 	drained := make(chan struct{})
 	go func() {
+		defer crash.Guard()
 		defer close(drained)
 		_, _ = io.Copy(out, r) // It fails only when r is closed below.
 	}()

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"agent/internal/crash"
 )
 
 // Server serves any number of listeners until Close.
@@ -48,7 +50,12 @@ func (s *Server) Serve(listener net.Listener, handler http.Handler) {
 }
 
 // Go starts work that Close cancels and waits for.
-func (s *Server) Go(work func(context.Context)) { s.serving.Go(func() { work(s.ctx) }) }
+func (s *Server) Go(work func(context.Context)) {
+	s.serving.Go(func() {
+		defer crash.Guard()
+		work(s.ctx)
+	})
+}
 
 // Close ends every stream, gives other requests a moment to finish, and closes the listeners.
 func (s *Server) Close() error {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/r3labs/sse/v2"
+
+	"agent/internal/crash"
 )
 
 const (
@@ -57,6 +59,7 @@ func StreamEvery(w http.ResponseWriter, r *http.Request, keepalive time.Duration
 	out := &streamWriter{ResponseWriter: w, cancel: cancel, subscribed: make(chan struct{})}
 	var pumps sync.WaitGroup
 	pumps.Go(func() {
+		defer crash.Guard()
 		<-out.subscribed
 		pump(ctx, func(id uint64, event string, data any) error {
 			line, err := json.Marshal(data) // JSON has no raw newline to forge a frame with

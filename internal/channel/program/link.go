@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"agent/internal/crash"
 	"agent/internal/tool/stdio"
 	"agent/internal/transcript"
 )
@@ -105,7 +106,10 @@ func (l *link) greet(hello []byte) error {
 	l.approves = slices.Contains(listing.Capabilities, canApprove)
 	l.program.change(func(s *state) { *s = state{listing: listing, link: l} })
 	if slices.Contains(listing.Capabilities, canReceive) {
-		l.wg.Go(l.listen)
+		l.wg.Go(func() {
+			defer crash.Guard()
+			l.listen()
+		})
 	}
 	return nil
 }

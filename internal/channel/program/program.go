@@ -11,6 +11,7 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/config"
+	"agent/internal/crash"
 	"agent/internal/tool/stdio"
 )
 
@@ -114,7 +115,10 @@ func (p *program) serve(ctx context.Context) error {
 		return err
 	}
 	l := newLink(ctx, p, process)
-	l.wg.Go(func() { l.end(l.read()) })
+	l.wg.Go(func() {
+		defer crash.Guard()
+		l.end(l.read())
+	})
 	<-l.ctx.Done()
 	process.HangUp()
 	l.wg.Wait()

@@ -19,6 +19,7 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/config"
+	"agent/internal/crash"
 	"agent/internal/tool/stdio"
 )
 
@@ -90,7 +91,10 @@ func (ps *Programs) start() {
 	ps.starting.Do(func() {
 		ps.started = time.Now()
 		for _, p := range ps.programs {
-			ps.wg.Go(func() { p.run(ps.ctx) })
+			ps.wg.Go(func() {
+				defer crash.Guard()
+				p.run(ps.ctx)
+			})
 		}
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"agent/internal/config"
+	"agent/internal/crash"
 	"agent/internal/tool"
 	"agent/internal/tool/stdio"
 )
@@ -91,6 +92,7 @@ func (s *Servers) launch(srv *server) {
 	ctx, stop := context.WithCancel(s.ctx)
 	srv.view, srv.stop, srv.done = view{state: Starting}, stop, done
 	s.wg.Go(func() {
+		defer crash.Guard()
 		defer close(done)
 		defer stop()
 		if previous != nil {
