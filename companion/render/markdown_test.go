@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alecthomas/chroma/v2/lexers"
+	"github.com/alecthomas/chroma/v3/lexers"
 	"pgregory.net/rapid"
 )
 

@@ -4,12 +4,11 @@ package highlight
 
 import (
 	"iter"
-	"regexp"
 	"strings"
 	"sync"
 
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
 )
 
 // longestLine is the longest that is highlighted: some lexers take time
@@ -54,9 +53,11 @@ var classes = map[chroma.TokenType]Class{
 	chroma.GenericPrompt:     Comment,
 }
 
-// endless names the lexers that never return from some inputs. Code that names
-// one counts too, since the lexers of markup call others by name.
-var endless = regexp.MustCompile(`(?i)jsonata|jungle`)
+// The lexer of Plan 9's shell never returns from a lone backtick. It is replaced
+// in the registry, since the lexers of markup call others by name.
+func init() {
+	lexers.Register(chroma.MustNewLexer(lexers.Plan9RC.Config(), lexers.PlaintextRules))
+}
 
 // knownLexers remembers each search, since one that fails tries every file pattern.
 var knownLexers sync.Map
@@ -65,13 +66,13 @@ var knownLexers sync.Map
 // exactly, whatever the lexer does.
 func Pieces(code, language string) iter.Seq2[string, Class] {
 	return func(yield func(string, Class) bool) {
-		rest, next := code, tokensOf(code, language)
-		for token := next(); token != chroma.EOF && rest != ""; token = next() {
+		rest := code
+		for token := range tokensOf(code, language) {
 			piece := token.Value
 			if strings.TrimSuffix(piece, "\n") == rest { // some lexers end the last line themselves
 				piece = rest
 			}
-			if !strings.HasPrefix(rest, piece) {
+			if rest == "" || !strings.HasPrefix(rest, piece) {
 				break
 			}
 			if rest = rest[len(piece):]; !yield(piece, classOf(token.Type)) {
@@ -85,7 +86,7 @@ func Pieces(code, language string) iter.Seq2[string, Class] {
 }
 
 // tokensOf yields nothing for code that cannot be highlighted.
-func tokensOf(code, language string) chroma.Iterator {
+func tokensOf(code, language string) iter.Seq[chroma.Token] {
 	none := chroma.Literator()
 	if language == "" || len(language) > longestLine {
 		return none
@@ -101,14 +102,33 @@ func tokensOf(code, language string) chroma.Iterator {
 		knownLexers.Store(language, found)
 	}
 	lexer, known := found.(chroma.Lexer)
-	if !known || endless.MatchString(lexer.Config().Name) || endless.MatchString(code) {
+	if !known {
 		return none
 	}
 	tokens, err := lexer.Tokenise(nil, code)
 	if err != nil {
 		return none
 	}
-	return tokens
+	return untilPanic(tokens)
+}
+
+// untilPanic ends tokens where their lexer panics, which is how one says that a
+// pattern has run out of time. The caller's own panics pass through.
+func untilPanic(tokens iter.Seq[chroma.Token]) iter.Seq[chroma.Token] {
+	return func(yield func(chroma.Token) bool) {
+		lexing := true
+		defer func() {
+			if lexing {
+				_ = recover()
+			}
+		}()
+		tokens(func(token chroma.Token) bool {
+			lexing = false
+			more := yield(token)
+			lexing = true
+			return more
+		})
+	}
 }
 
 func classOf(token chroma.TokenType) Class {
