@@ -115,8 +115,7 @@ type entriesView struct {
 	status func() statusFrame
 	fold   *transcript.Fold
 	seq    uint64
-	// settled is how much of the streaming reply the page has for good.
-	settled int
+	reply  render.Reply
 }
 
 func (v *entriesView) emit(event string, frame any) error { return v.send(v.seq, event, frame) }
@@ -170,14 +169,11 @@ func (v *entriesView) emitNews(e transcript.Event) error {
 	return nil
 }
 
-// emitReply renders only what has not settled, so a long reply costs no more for each delta.
 func (v *entriesView) emitReply(reset bool) error {
 	if reset {
-		v.settled = 0
+		v.reply = render.Reply{}
 	}
 	text, reasoning := v.fold.Reply()
-	open := text[v.settled:]
-	n := render.Settled(open)
-	v.settled += n
-	return v.emit("reply", replyFrame{reset, render.Markdown(open[:n]), render.Unsettled(open[n:]), text == "" && reasoning != ""})
+	settled, tail := v.reply.Extend(text)
+	return v.emit("reply", replyFrame{reset, settled, tail, text == "" && reasoning != ""})
 }

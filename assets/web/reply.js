@@ -15,9 +15,28 @@ let unsettled = [];
 export function showReply({ reset, settled, tail, thinking }) {
   if (reset) text.replaceChildren();
   for (const node of unsettled) node.remove();
-  const rest = render(tail ?? "");
-  unsettled = [...rest.childNodes];
-  text.append(render(settled ?? ""), rest);
+  append(settled ?? "");
+  unsettled = append(tail ?? "");
   reply.hidden = !text.hasChildNodes();
   byID("thinking").hidden = !thinking;
+}
+
+/**
+ * Adds to the reply. Code that continues a block goes into that block.
+ * @param {string} html
+ * @returns {ChildNode[]} what was added
+ */
+function append(html) {
+  /** @type {ChildNode[]} */
+  const added = [];
+  for (const node of [...render(html).childNodes]) {
+    const more = node instanceof Element && node.querySelector("pre[data-continues] > code");
+    const begun = more && text.lastElementChild?.querySelector("pre > code");
+    const nodes = more && begun ? [...more.childNodes] : [node];
+    for (const part of nodes) {
+      (begun || text).append(part);
+      added.push(part);
+    }
+  }
+  return added;
 }

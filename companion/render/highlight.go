@@ -16,19 +16,12 @@ const (
 	highlightTime = time.Second
 	// highlightUntil is the key of that deadline in a document's metadata.
 	highlightUntil = "highlight until"
-	// highlightBytes is the key of how much of each block is coloured.
-	highlightBytes = "highlight bytes"
 )
 
 func codeMarkup(node ast.Node, source []byte) (before, after string) {
 	deadline, _ := node.OwnerDocument().Meta()[highlightUntil].(time.Time)
-	most, _ := node.OwnerDocument().Meta()[highlightBytes].(int)
-	code, plain := string(node.Lines().Value(source)), ""
-	if len(code) > most {
-		cut := lineStart(code, most)
-		code, plain = code[:cut], code[cut:]
-	}
-	return `<pre tabindex="0"><code>` + highlighted(code, languageOf(node, source), deadline) + html.EscapeString(plain), "</code></pre>\n"
+	code := highlighted(string(node.Lines().Value(source)), languageOf(node, source), deadline)
+	return `<pre tabindex="0"><code>` + code, "</code></pre>\n"
 }
 
 // languageOf returns the name after a fence, if it can be that of a language.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"html"
-	"math"
 	"strings"
 	"sync"
 	"time"
@@ -48,16 +47,9 @@ func without(parsers []util.PrioritizedValue, unwanted any) (kept []util.Priorit
 
 // Markdown returns HTML that is safe to put in a page, and that fetches nothing.
 // A source that would take too long to parse is shown as plain text.
-func Markdown(source string) string { return colouredUpTo(source, math.MaxInt) }
-
-// Unsettled is Markdown for the end of a streaming reply, which each frame renders
-// again. So only the start of a long block of code is coloured.
-func Unsettled(source string) string { return colouredUpTo(source, 2<<10) }
-
-func colouredUpTo(source string, codeBytes int) string {
+func Markdown(source string) string {
 	if document, printable := parse(source); document != nil {
 		document.OwnerDocument().AddMeta(highlightUntil, time.Now().Add(highlightTime))
-		document.OwnerDocument().AddMeta(highlightBytes, codeBytes)
 		var out strings.Builder
 		if markdown().Renderer().Render(&out, printable, document) == nil {
 			return spellControls(out.String())

@@ -79,7 +79,8 @@ func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
 	}
 	for _, source := range sources {
 		began := time.Now()
-		size := len(Markdown(source)) + len(restate(source)) + Settled(source)
+		settled, tail := new(Reply).Extend(source)
+		size := max(len(Markdown(source)), len(settled)+len(tail)) + len(restate(source))
 		if took := time.Since(began); took > 30*time.Second || size > 100*len(source) {
 			t.Errorf("%.20q… takes %v and yields %d bytes", source, took, size)
 		}
@@ -93,48 +94,5 @@ func TestEveryLexerEndsOnUnfinishedCode(t *testing.T) {
 				t.Errorf("as %s, %q is shown as %q", language, code, got)
 			}
 		}
-	}
-}
-
-func TestSettled(t *testing.T) {
-	long := strings.Repeat("A paragraph.\n\n", longestMarkdown/5)
-	// The sign ¦ stands at the end of what is settled.
-	for _, marked := range []string{
-		"¦", "¦one", "¦one\ntwo\n", "one\n\n¦", "one\n\n¦tw", "# Title\n¦te", "Title\n===\n¦",
-		"one\n\n¦```\na\n\nb\n\n", "¦````\n```\n\na\n\n", "```\na\n```\n¦two\n", "one\r\n\r\n¦two",
-		"¦- a\n\n- b\n\n  more\n\n", "¦1. a\n\n2", "- a\n\n¦two\n", "¦- a\n  ```\n\n  b\n\n",
-		"¦|a|\n|-|\n|1|\n", "one\n\n¦    code\n\n    more\n", long + "¦end",
-	} {
-		source := strings.Replace(marked, "¦", "", 1)
-		if got, want := Settled(source), strings.Index(marked, "¦"); got != want {
-			t.Errorf("%.60q is settled up to %d, not %d", source, got, want)
-		}
-	}
-}
-
-func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
-	const reply = "# Plan\n\nFirst *this*,\nthen that.\n\n1. one\n\n   more\n2. two\n\n```go\nfunc a() {\n\n}\n```\n" +
-		"> quoted\nlazily\n\nBefore\n|a|b|\n|-|-|\n|1|2|\n\nTitle\n---\n***\nThe end.\n"
-	before := 0
-	for end := range len(reply) + 1 {
-		settled := Settled(reply[:end])
-		if settled < before || Markdown(reply[:settled])+Markdown(reply[settled:]) != Markdown(reply) {
-			t.Fatalf("%q is settled up to %d, after %d", reply[:end], settled, before)
-		}
-		before = settled
-	}
-	if rest := reply[before:]; rest != "The end.\n" {
-		t.Errorf("%q is left", rest)
-	}
-}
-
-func TestStreamingCodeIsWholeAndColouredAtItsStart(t *testing.T) {
-	source := "```go\n" + strings.Repeat("return\n", 1000) + "a < b\n"
-	streaming, settled := Unsettled(source), Markdown(source)
-	if coloured := strings.Count(streaming, ">return</span>"); coloured == 0 || coloured > 300 || strings.Count(settled, ">return</span>") != 1000 {
-		t.Errorf("%d lines are coloured while it streams, and then:\n%.200s", coloured, settled)
-	}
-	if strings.Count(streaming, "return") != 1000 || !strings.Contains(streaming, "a &lt; b") {
-		t.Errorf("text is missing or not escaped:\n%s", streaming)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	model "agent/internal/model/modeltest"
 	"agent/internal/transcript"
@@ -151,4 +152,14 @@ func TestThePageKeepsACardOpenAndFocusedWhenItsCallEnds(t *testing.T) {
 
 	prompt.Allow()
 	tab.Sees("Finished.", "42000").Focused("Done: shell")
+}
+
+func TestLongCodeStreamsIntoOneColouredBlock(t *testing.T) {
+	t.Parallel()
+	begin, code := make(chan struct{}), strings.Repeat("return a < b\n", 500)
+	w := newWorld(t, model.Waits(begin).Then(model.Step{Text: "Here:\n\n```go\n" + code + "// last", Deltas: 40, Over: time.Second, Hang: true}))
+	tab := openPage(t, w.Start("companion", "--no-open").Line()).Submit("write it").Sees("Working")
+	close(begin)
+	tab.Sees("// last").Counts("#reply pre", 1).Counts("#reply .hl-keyword", 500)
+	tab.Has(`document.querySelector("#reply pre").textContent.trim() === "return a < b\n".repeat(500) + "// last"`, "true")
 }

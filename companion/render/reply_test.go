@@ -1,0 +1,68 @@
+package render
+
+import (
+	"strings"
+	"testing"
+)
+
+func settledOf(source string) int {
+	var r Reply
+	r.Extend(source)
+	return r.settled
+}
+
+func TestSettled(t *testing.T) {
+	long := strings.Repeat("A paragraph.\n\n", longestMarkdown/5)
+	// The sign ¦ stands at the end of what is settled.
+	for _, marked := range []string{
+		"¦", "¦one", "¦one\ntwo\n", "one\n\n¦", "one\n\n¦tw", "# Title\n¦te", "Title\n===\n¦",
+		"one\n\n¦```\na\n\nb\n\n", "¦````\n```\n\na\n\n", "```\na\n```\n¦two\n", "one\r\n\r\n¦two",
+		"¦- a\n\n- b\n\n  more\n\n", "¦1. a\n\n2", "- a\n\n¦two\n", "¦- a\n  ```\n\n  b\n\n",
+		"¦|a|\n|-|\n|1|\n", "one\n\n¦    code\n\n    more\n", long + "¦end",
+	} {
+		source := strings.Replace(marked, "¦", "", 1)
+		if got, want := settledOf(source), strings.Index(marked, "¦"); got != want {
+			t.Errorf("%.60q is settled up to %d, not %d", source, got, want)
+		}
+	}
+}
+
+func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
+	const reply = "# Plan\n\nFirst *this*,\nthen that.\n\n1. one\n\n   more\n2. two\n\n```go\nfunc a() {\n\n}\n```\n" +
+		"> quoted\nlazily\n\nBefore\n|a|b|\n|-|-|\n|1|2|\n\nTitle\n---\n***\nThe end.\n"
+	before := 0
+	for end := range len(reply) + 1 {
+		settled := settledOf(reply[:end])
+		if settled < before || Markdown(reply[:settled])+Markdown(reply[settled:]) != Markdown(reply) {
+			t.Fatalf("%q is settled up to %d, after %d", reply[:end], settled, before)
+		}
+		before = settled
+	}
+	if rest := reply[before:]; rest != "The end.\n" {
+		t.Errorf("%q is left", rest)
+	}
+}
+
+func TestLongCodeStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
+	for _, fence := range []string{"```", "  ~~~~"} {
+		source := "Before\n" + fence + "go\n" + strings.Repeat("  return a < b\n\n# 1\n``\n", 400) + fence + "\n\nAfter\n"
+		for _, step := range []int{7, 1500, len(source)} {
+			var reply Reply
+			page := ""
+			for end := min(step, len(source)); ; end = min(end+step, len(source)) {
+				settled, tail := reply.Extend(source[:end])
+				if page += settled; len(tail) > 10*codeAtOnce {
+					t.Fatalf("a frame has %d bytes", len(tail))
+				}
+				if end == len(source) {
+					page += tail
+					break
+				}
+			}
+			page = strings.ReplaceAll(page, "</code></pre>\n<pre data-continues tabindex=\"0\"><code>", "")
+			if page != Markdown(source) {
+				t.Errorf("in steps of %d, code in %q adds up to:\n%.2000s", step, fence, page)
+			}
+		}
+	}
+}
