@@ -11,8 +11,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// Model answers one request. It never sends the same request twice: retrying is
-// the harness's job.
+// Model answers one request. It may leave out what a server has refused and ask
+// again, but it never sends the same request twice: retrying is the harness's job.
 type Model interface {
 	// Stream calls onDelta, on the caller's goroutine, for each piece of the
 	// reply. A reply that did not reach its end is an error, and none of its

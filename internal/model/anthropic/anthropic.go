@@ -5,6 +5,7 @@ package anthropic
 import (
 	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -25,36 +26,39 @@ type adapter struct {
 func New(e config.Endpoint) model.Model { return &adapter{endpoint: e} }
 
 func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	params, err := buildRequest(a.endpoint, a.stale.Without(req))
-	if err != nil {
-		return model.Reply{}, err
-	}
-	send := func(ctx context.Context, client *http.Client) (res *http.Response, err error) {
-		// Unlike the whole client, a lone service looks for no key, token or profile.
-		service := sdk.NewMessageService(options(a.endpoint, client)...)
-		err = service.NewStreaming(ctx, params, option.WithResponseInto(&res)).Err()
-		return res, err
-	}
-	reply, err := exchange.Stream(ctx, a.endpoint, req, send, &assembly{}, onDelta)
-	if exchange.Mentions(err, "thinking` block") && a.stale.Add(req) {
-		return a.Stream(ctx, req, onDelta)
-	}
-	return reply, err
+	return a.stale.Avoid(req, "thinking` block", func(req model.Request) (model.Reply, error) {
+		params, err := buildRequest(a.endpoint, req)
+		if err != nil {
+			return model.Reply{}, err
+		}
+		return exchange.Stream(ctx, a.endpoint, req, sender(a.endpoint, params), &assembly{}, onDelta)
+	})
 }
 
-func options(e config.Endpoint, client *http.Client) []option.RequestOption {
+func sender(e config.Endpoint, params sdk.MessageNewParams) exchange.Send {
 	base := strings.TrimSuffix(e.BaseURL, "/v1") + "/"
-	options := []option.RequestOption{option.WithBaseURL(base), option.WithMaxRetries(0), option.WithHTTPClient(client)}
+	options := []option.RequestOption{option.WithBaseURL(base), option.WithMaxRetries(0)}
 	if e.Key != "" {
 		options = append(options, option.WithAPIKey(e.Key))
 	}
-	if base != "https://api.anthropic.com/" {
+	switch {
+	case base != "https://api.anthropic.com/":
 		// Other servers know the earlier version, and some only its header for the
 		// key. Our requests are the same in both.
 		options = append(options, option.WithHeader("Anthropic-Version", "2023-06-01"))
 		if e.Key != "" {
 			options = append(options, option.WithHeader("X-Api-Key", e.Key))
 		}
+	case params.Thinking.OfAdaptive != nil && regexp.MustCompile(bindingNames).MatchString(e.ID):
+		// The server drops stale thinking itself, which saves a refusal. A proxy
+		// may lose the header, and the field is then refused.
+		options = append(options, option.WithHeader("Anthropic-Beta", "thinking-binding-controls-2026-08-01"),
+			option.WithJSONSet("thinking.block_binding.prefix_mismatch_behavior", "drop_block"))
 	}
-	return options
+	return func(ctx context.Context, client *http.Client) (res *http.Response, err error) {
+		// Unlike the whole client, a lone service looks for no key, token or profile.
+		service := sdk.NewMessageService(options...)
+		err = service.NewStreaming(ctx, params, option.WithHTTPClient(client), option.WithResponseInto(&res)).Err()
+		return res, err
+	}
 }

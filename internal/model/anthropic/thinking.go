@@ -18,6 +18,8 @@ const (
 	leastBudget   = 1024
 	// adaptiveNames are Claude 4.6 and later, which the catalogue may not have yet.
 	adaptiveNames = `claude-([a-z]+-(4[-.][6-9]|[5-9])\b|mythos)`
+	// bindingNames are Claude 5.1 and later, whose thinking is tied to all that came before it.
+	bindingNames = `claude-[a-z]+-(5[-.][1-9]|[6-9])\b`
 )
 
 // setThinking sets the output limit, and the thinking that must fit in it.

@@ -14,8 +14,18 @@ import (
 // tool changes; sent again, it would fail every later turn.
 type Stale struct{ blocks sync.Map }
 
-// Add marks all the reasoning in req, and says whether any of it was unmarked.
-func (s *Stale) Add(req model.Request) (added bool) {
+// Avoid gives try the request without the reasoning that is known to be stale. If
+// the server's refusal holds words, all of the rest is stale too, and try is called again.
+func (s *Stale) Avoid(req model.Request, words string, try func(model.Request) (model.Reply, error)) (model.Reply, error) {
+	reply, err := try(s.without(req))
+	if Mentions(err, words) && s.mark(req) {
+		return try(s.without(req))
+	}
+	return reply, err
+}
+
+// mark says whether any of the reasoning in req was not yet known to be stale.
+func (s *Stale) mark(req model.Request) (added bool) {
 	for _, m := range req.Messages {
 		for _, block := range m.Reasoning {
 			_, known := s.blocks.LoadOrStore(sha256.Sum256(block.Data), true)
@@ -25,8 +35,7 @@ func (s *Stale) Add(req model.Request) (added bool) {
 	return added
 }
 
-// Without returns req without the reasoning that is marked.
-func (s *Stale) Without(req model.Request) model.Request {
+func (s *Stale) without(req model.Request) model.Request {
 	req.Messages = slices.Clone(req.Messages)
 	for i, m := range req.Messages {
 		req.Messages[i].Reasoning = slices.DeleteFunc(slices.Clone(m.Reasoning), func(block transcript.Reasoning) bool {

@@ -29,7 +29,13 @@ type adapter struct {
 func New(e config.Endpoint) model.Model { return &adapter{endpoint: e} }
 
 func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	params, err := buildRequest(a.endpoint, a.stale.Without(req))
+	return a.stale.Avoid(req, "encrypted content", func(req model.Request) (model.Reply, error) {
+		return a.ask(ctx, req, onDelta)
+	})
+}
+
+func (a *adapter) ask(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	params, err := buildRequest(a.endpoint, req)
 	if err != nil {
 		return model.Reply{}, err
 	}
@@ -42,12 +48,9 @@ func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(tr
 		return res, err
 	}
 	reply, err := exchange.Stream(ctx, a.endpoint, req, send, &assembly{}, onDelta)
-	switch {
-	case exchange.Mentions(err, "reasoning summaries") && params.Reasoning.Summary != "":
+	if exchange.Mentions(err, "reasoning summaries") && params.Reasoning.Summary != "" {
 		a.noSummaries.Store(true)
-	case exchange.Mentions(err, "encrypted content") && a.stale.Add(req):
-	default:
-		return reply, err
+		return a.ask(ctx, req, onDelta)
 	}
-	return a.Stream(ctx, req, onDelta)
+	return reply, err
 }
