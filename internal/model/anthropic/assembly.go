@@ -52,12 +52,12 @@ type block struct {
 	index int
 	start piece
 	// body is the text, the thinking or the arguments.
-	body      strings.Builder
-	signature string
+	body, signature strings.Builder
 }
 
 type assembly struct {
 	blocks []*block
+	size   int
 	usage  usage
 	end    piece
 }
@@ -76,10 +76,12 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	case ev.Type == "content_block_start":
 		b := &block{index: ev.Index, start: ev.Block}
 		a.blocks = append(a.blocks, b)
+		a.size += exchange.PartSize + len(data)
 		return b.add(ev.Block), nil
 	case ev.Type == "content_block_delta":
 		for _, b := range slices.Backward(a.blocks) {
 			if b.index == ev.Index {
+				a.size += len(ev.Delta.Text) + len(ev.Delta.Thinking) + len(ev.Delta.PartialJSON) + len(ev.Delta.Signature)
 				return b.add(ev.Delta), nil
 			}
 		}
@@ -91,9 +93,11 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 
 func (b *block) add(p piece) transcript.Delta {
 	b.body.WriteString(p.Text + p.Thinking + p.PartialJSON)
-	b.signature += p.Signature
+	b.signature.WriteString(p.Signature)
 	return transcript.Delta{Text: p.Text, Reasoning: p.Thinking}
 }
+
+func (a *assembly) Size() int { return a.size }
 
 func (a *assembly) Finished() bool { return a.end.StopReason != "" }
 
@@ -117,7 +121,7 @@ func (a *assembly) Reply() (model.Reply, error) {
 		case "thinking", "redacted_thinking":
 			part := exchange.Part{Kind: exchange.Thought, Text: body}
 			// A local server signs nothing. At Anthropic, an unsigned block was cut short.
-			if s := (seal{b.signature, b.start.Data}); s != (seal{}) || !truncated && body != "" {
+			if s := (seal{b.signature.String(), b.start.Data}); s != (seal{}) || !truncated && body != "" {
 				part.Native, _ = json.Marshal(s)
 			}
 			parts = append(parts, part)

@@ -15,6 +15,7 @@ type assembly struct {
 	text         strings.Builder
 	thought      thought
 	calls        callList
+	callBytes    int
 	usage        transcript.Usage
 	finishReason string
 }
@@ -44,10 +45,15 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	a.finishReason = cmp.Or(a.finishReason, c.Choices[0].FinishReason)
 	for _, fragment := range d.ToolCalls {
 		a.calls.add(fragment)
+		a.callBytes += len(fragment.ID) + len(fragment.Function.Name) + len(fragment.Function.Arguments) + len(fragment.Extra)
 	}
 	text := d.Content.text + d.Refusal
 	a.text.WriteString(text)
 	return transcript.Delta{Text: text, Reasoning: a.thought.add(d)}, nil
+}
+
+func (a *assembly) Size() int {
+	return a.text.Len() + a.thought.size() + a.callBytes + exchange.PartSize*len(a.calls)
 }
 
 func (a *assembly) Finished() bool { return a.finishReason != "" }

@@ -32,7 +32,11 @@ type detail map[string]json.RawMessage
 type thought struct {
 	text strings.Builder
 	data thoughtData
+	// detailBytes counts the values in data.Details, and those that they replaced.
+	detailBytes int
 }
+
+func (t *thought) size() int { return max(t.text.Len(), t.detailBytes) }
 
 // add returns the reasoning text of d. A server that sends the same text in two
 // places has it counted once.
@@ -51,6 +55,9 @@ func (t *thought) add(d delta) string {
 	var detailed string
 	for _, piece := range d.ReasoningDetails {
 		detailed += piece.text()
+		for _, value := range piece {
+			t.detailBytes += len(value)
+		}
 		if last := len(t.data.Details) - 1; last >= 0 && t.data.Details[last].goesOnWith(piece) {
 			t.data.Details[last].join(piece)
 		} else if len(piece) > 0 {

@@ -8,6 +8,7 @@
 package exchange
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -35,6 +36,8 @@ type Send func(ctx context.Context, client *http.Client) (*http.Response, error)
 type Assembly interface {
 	// Add takes one event's data, and returns what it adds to the screen.
 	Add(data []byte) (transcript.Delta, error)
+	// Size is about how many bytes it holds. It takes constant time.
+	Size() int
 	// Finished says whether the server has said why the reply ends.
 	Finished() bool
 	// Reply is called only once Finished is true.
@@ -64,7 +67,10 @@ func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send
 }
 
 func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(transcript.Delta)) (model.Reply, error) {
-	for events := ssestream.NewDecoder(res); events.Next(); {
+	gauge, finished := &meter{ReadCloser: res.Body}, false
+	res.Body = gauge
+	events := ssestream.NewDecoder(res)
+	for events.Next() {
 		data := bytes.TrimSpace(events.Event().Data)
 		if bytes.HasPrefix(data, []byte("[DONE]")) {
 			break
@@ -79,12 +85,16 @@ func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(tra
 		if delta != (transcript.Delta{}) {
 			onDelta(delta)
 		}
-		if assembly.Finished() {
-			dog.tighten(usageGrace)
+		// Some servers give a finish reason with every piece.
+		if grown := gauge.note(assembly.Size()); assembly.Finished() && (grown || !finished) {
+			finished = true
+			dog.allow(usageGrace)
 		}
 	}
-	// A broken connection matters only before the finish reason.
-	if !assembly.Finished() {
+	switch {
+	case gauge.size > maxReplyBytes, !finished && (gauge.spent() || errors.Is(events.Err(), bufio.ErrTooLong)):
+		return model.Reply{}, errEndless
+	case !finished: // A broken connection matters only before the finish reason.
 		return model.Reply{}, errCut
 	}
 	return assembly.Reply()

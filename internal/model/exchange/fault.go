@@ -66,7 +66,7 @@ func explain(e config.Endpoint, req model.Request, err error) *model.Error {
 		message = fmt.Sprintf("%s sent nothing for %v; if it is only slow, raise stream_timeout_seconds in the config", e.Name, e.StreamTimeout)
 	case errors.Is(err, errCut), errors.Is(err, errGarbled), errors.Is(err, ErrAbandoned):
 		message = e.Name + ": " + quote(e, err.Error())
-	case errors.As(err, new(Filtered)):
+	case errors.Is(err, errEndless), errors.As(err, new(Filtered)):
 		fault, message = model.Permanent, e.Name+": "+quote(e, err.Error())
 	case unreachable(err):
 		fault, message = model.Permanent, fmt.Sprintf("cannot reach %s (%s): check the URL, and that the server is running", e.BaseURL, quote(e, err.Error()))

@@ -14,7 +14,9 @@ var errSilent = errors.New("the server is silent")
 // only while we wait for the server, so a slow consumer is never taken for
 // silence. A keep-alive comment counts as a sign of life.
 type watchdog struct {
-	limit  time.Duration
+	limit time.Duration
+	// end, if set, is when the stream is over whatever the server still sends.
+	end    time.Time
 	timer  *time.Timer
 	cancel context.CancelCauseFunc
 }
@@ -28,7 +30,8 @@ func watch(ctx context.Context, limit time.Duration) (context.Context, *watchdog
 	return ctx, &watchdog{limit: limit, cancel: cancel, timer: time.AfterFunc(limit, func() { cancel(errSilent) })}
 }
 
-func (w *watchdog) tighten(limit time.Duration) { w.limit = min(w.limit, limit) }
+// allow gives the stream only this much more time.
+func (w *watchdog) allow(rest time.Duration) { w.end = time.Now().Add(rest) }
 
 func (w *watchdog) release() {
 	w.timer.Stop()
@@ -42,7 +45,13 @@ type watchedBody struct {
 }
 
 func (b watchedBody) Read(p []byte) (int, error) {
-	b.dog.timer.Reset(b.dog.limit)
+	wait := b.dog.limit
+	if !b.dog.end.IsZero() {
+		if wait = min(wait, time.Until(b.dog.end)); wait <= 0 {
+			return 0, io.EOF
+		}
+	}
+	b.dog.timer.Reset(wait)
 	defer b.dog.timer.Stop()
 	return b.ReadCloser.Read(p)
 }

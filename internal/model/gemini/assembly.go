@@ -33,6 +33,7 @@ type run struct {
 
 type assembly struct {
 	runs   []*run
+	size   int
 	usage  transcript.Usage
 	reason genai.FinishReason
 }
@@ -62,8 +63,10 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		a.reason = reason
 	}
 	for _, p := range ev.Candidates[0].Content.Parts {
+		a.size += len(p.Text) + len(p.Signature)
 		switch {
 		case p.Call != nil:
+			a.size += len(p.Call.ID) + len(p.Call.Name) + len(p.Call.Args)
 			a.runs = append(a.runs, &run{kind: exchange.Call, call: p.Call, signature: p.Signature})
 		case p.Thought:
 			delta.Reasoning += a.extend(exchange.Thought, p)
@@ -88,6 +91,8 @@ func (a *assembly) extend(kind exchange.Kind, p part) string {
 	a.runs[last].signature += p.Signature
 	return p.Text
 }
+
+func (a *assembly) Size() int { return a.size + exchange.PartSize*len(a.runs) }
 
 func (a *assembly) Finished() bool { return a.reason != "" }
 

@@ -64,7 +64,9 @@ type assembly struct {
 	streamed strings.Builder
 	// These name the source of the latest delta of each kind.
 	textSource, thoughtSource string
-	end                       *response
+	// The deltas and the items say the same, so each has its own count of bytes.
+	deltaBytes, itemBytes int
+	end                   *response
 }
 
 func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
@@ -79,6 +81,7 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		}
 		return ev.Delta
 	}
+	a.deltaBytes += len(ev.Delta)
 	switch ev.Type {
 	case "response.output_text.delta", "response.refusal.delta":
 		delta.Text = from(&a.textSource)
@@ -87,6 +90,7 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		delta.Reasoning = from(&a.thoughtSource)
 	case "response.output_item.done":
 		a.items = append(a.items, ev.Item)
+		a.itemBytes += exchange.PartSize + len(ev.Item)
 	case "response.completed", "response.incomplete":
 		ev.Response.Status = cmp.Or(ev.Response.Status, strings.TrimPrefix(ev.Type, "response."))
 		a.end = &ev.Response
@@ -102,6 +106,8 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 	}
 	return delta, err
 }
+
+func (a *assembly) Size() int { return max(a.deltaBytes, a.itemBytes) }
 
 func (a *assembly) Finished() bool { return a.end != nil }
 
