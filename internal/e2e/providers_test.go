@@ -5,6 +5,8 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/gif"
 	"net/http"
 	"slices"
 	"strings"
@@ -205,6 +207,19 @@ func TestAnImageThatAnAPIRefusesBecomesANote(t *testing.T) {
 		equal(t, "the next answer", w.Ask(v, "go on").Result().Text, "Still here.")
 		requireFiles(t, carriedBy(w.LastRequest()).images)
 		requireInOrder(t, string(w.LastRequest().Body), "one.png is left out")
+	})
+}
+
+func TestEachAPITakesAGIF(t *testing.T) {
+	forEachVendor(t, func(t *testing.T, v vendor) {
+		var file bytes.Buffer
+		if err := gif.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 4)), nil); err != nil {
+			t.Fatal(err)
+		}
+		w := vendorWorld(t, model.Then(thinksAndReads("A picture.", "a.gif")).Says("Black."))
+		w.Write("a.gif", file.Bytes())
+		equal(t, "the answer", w.Ask(v, "--attach", "a.gif", "look").Result().Text, "Black.")
+		equal(t, "the number of images", len(carriedBy(w.LastRequest()).images), 2)
 	})
 }
 

@@ -30,7 +30,7 @@ type Attachment struct {
 
 // Attach makes sure that a model can take f. An image that is too large, or
 // that is upright only by its EXIF data, which providers ignore, gets a Copy.
-// Every error is an *Error.
+// So does a GIF, which Gemini refuses. Every error is an *Error.
 func Attach(f File) (Attachment, error) {
 	if err := Model.checkFile(f); err != nil {
 		return Attachment{}, err
@@ -56,7 +56,7 @@ func Attach(f File) (Attachment, error) {
 		return Attachment{}, undecodable(f, err)
 	}
 	turn := orientationOf(f.Data)
-	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright && sound {
+	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright && sound && f.Type != typeGIF {
 		return Attachment{File: f}, nil
 	}
 	smaller, err := encode(f, fit(picture, turn))

@@ -81,7 +81,7 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 	}
 	text := fmt.Sprintf("%s (%s, %s) is attached.", legible([]byte(name)), file.Type, media.Size(int64(len(file.Data))))
 	if attachment.Copy != nil {
-		text += " You see a copy, upright and at most 2000 px on a side."
+		text += " You see a copy, still, upright and at most 2000 px on a side."
 	}
 	return Result{Text: text, Media: []media.Attachment{attachment}}, nil
 }
