@@ -2,10 +2,10 @@ package cmd
 
 import (
 	"cmp"
-	"os"
 
 	"agent/internal/config"
 	"agent/internal/harness"
+	"agent/internal/policy"
 	"agent/internal/transcript"
 )
 
@@ -18,29 +18,38 @@ func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
 	if known, ok := a.agents.Load(setting); ok {
 		return known.(*harness.Agent), nil
 	}
-	effort := setting.Effort
-	if effort == config.DefaultEffort {
-		effort = ""
-	}
-	if err := config.CheckEffort(effort); err != nil {
-		return nil, usage(err)
-	}
-	profile, err := a.profiles.Find(cmp.Or(setting.Profile, a.config.Profile))
+	chosen, err := a.choose(setting)
 	if err != nil {
 		return nil, usage(err)
 	}
-	model := setting.Model
-	if setting.Profile != "" || os.Getenv("AGENT_MODEL") == "" { // the environment beats what the config alone chose
-		model = cmp.Or(model, profile.Model)
-	}
 	agent := a.base
-	agent.Profile = profile
-	if err := a.chooseModel(&agent, model, cmp.Or(effort, profile.Effort)); err != nil {
+	agent.Profile = chosen.profile
+	if err := a.chooseModel(&agent, chosen.model, chosen.effort); err != nil {
 		return nil, usage(err)
 	}
-	if profile.UsesMCP() {
+	if chosen.profile.UsesMCP() {
 		a.mcp()
 	}
 	a.agents.Store(setting, &agent)
 	return &agent, nil
+}
+
+// choice is what a setting and its profile decide. An empty model or effort is left to the config.
+type choice struct {
+	profile       policy.Profile
+	model, effort string
+}
+
+func (a *app) choose(setting transcript.Setting) (choice, error) {
+	if setting.Effort == config.DefaultEffort {
+		setting.Effort = ""
+	}
+	if err := config.CheckEffort(setting.Effort); err != nil {
+		return choice{}, err
+	}
+	profile, err := a.profiles.Find(cmp.Or(setting.Profile, a.config.Profile))
+	if setting.Profile != "" || a.config.Origin("model") != "AGENT_MODEL" { // the environment beats what the config alone chose
+		setting.Model = cmp.Or(setting.Model, profile.Model)
+	}
+	return choice{profile, setting.Model, cmp.Or(setting.Effort, profile.Effort)}, err
 }

@@ -97,34 +97,36 @@ func (g *globals) describeProject(p *project.Project) {
 
 func (g *globals) describeSetting(a *app) {
 	c := a.config
-	name := cmp.Or(g.profile, c.Profile)
-	profile, err := a.profiles.Find(name)
+	chosen, err := a.choose(a.flags)
 	if err != nil {
-		g.report("profile", "%v", err)
-	} else {
-		g.report("profile", "%s%s", profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
+		g.report("warning", "%v", err)
+		return
 	}
-	own, itsOwn := c.Profiles[name], "the profile "+name
-	if g.profile == "" && c.Origin("model") == "AGENT_MODEL" {
-		own.Model = "" // the environment beats what the config alone chose
-	}
-	e, err := catalogue.Resolve(c, cmp.Or(g.model, own.Model))
+	g.report("profile", "%s%s", chosen.profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
+	itsOwn := "the profile " + chosen.profile.Name
+	e, err := catalogue.Resolve(c, chosen.model)
 	if err != nil {
 		g.report("model", "%v", err)
 		return
 	}
-	origin := cmp.Or(ifSet(g.model, "--model"), ifSet(own.Model, itsOwn), c.Origin("model"), "the first provider with a key")
+	origin := cmp.Or(ifSet(g.model, "--model"), ifSet(chosen.model, itsOwn), c.Origin("model"), "the first provider with a key")
 	g.report("model", "%s at %s%s", e.Name, e.BaseURL, from(origin))
 	price := "no known price"
 	if e.Price != nil {
 		price = fmt.Sprintf("$%.2f in and $%.2f out for a million", e.Price.Input, e.Price.Output)
 	}
 	g.report("", "%d tokens, %s, images: %t", e.ContextWindow, price, *e.Images)
-	if origin = c.Origin("effort"); e.Effort != c.Effort {
+	switch {
+	case chosen.effort != "" && chosen.effort == g.effort:
+		origin = "--effort"
+	case chosen.effort != "":
+		origin = itsOwn
+	case e.Effort != c.Effort:
 		origin = fmt.Sprintf("[models.%q]", e.Name)
+	default:
+		origin = c.Origin("effort")
 	}
-	origin = cmp.Or(ifSet(g.effort, "--effort"), ifSet(own.Effort, itsOwn), origin)
-	g.report("effort", "%s%s", cmp.Or(g.effort, own.Effort, e.Effort, "the model's usual one"), from(origin))
+	g.report("effort", "%s%s", cmp.Or(chosen.effort, e.Effort, "the model's usual one"), from(origin))
 }
 
 func describeProvider(p config.Provider) string {
