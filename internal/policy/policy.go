@@ -105,7 +105,7 @@ func (p *Policy) Withholds(file Access) bool {
 }
 
 func (p *Policy) denial(need Access) (rule, bool) {
-	var command *script
+	var command *reach
 	for _, r := range p.deny {
 		var denied bool
 		switch {
@@ -116,7 +116,7 @@ func (p *Policy) denial(need Access) (rule, bool) {
 			denied = r.paths.deny(need)
 		case need.Tool == shell:
 			if command == nil {
-				command = parseScript(need.Subject)
+				command = reachOf(need.Subject)
 			}
 			denied = command.deniedBy(r.subject)
 		case need.Tool == fetch:

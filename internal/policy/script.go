@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type script struct {
 	// opaque is set when it does more than run those commands: it opens a file,
 	// say, or evaluates text. No pattern for a single command allows it then.
 	opaque bool
+	// tooDeep is set when it is nested too deeply to tell its commands.
+	tooDeep bool
 
 	source string
 }
@@ -50,6 +53,10 @@ type word struct {
 func parseScript(source string) *script {
 	s := &script{source: source}
 	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(source)}, "")
+	if errors.Is(err, errTooDeep) {
+		s.opaque, s.tooDeep = true, true
+		return s
+	}
 	if err == nil {
 		syntax.Walk(file, s.visit)
 	}
@@ -166,28 +173,29 @@ func (s *script) text(node syntax.Node) string {
 }
 
 func (s *script) word(w *syntax.Word) word {
-	out := word{source: s.text(w)}
-	s.unquote(&out, w.Parts, false)
-	return out
+	var value strings.Builder
+	dynamic := s.unquote(&value, w.Parts, false)
+	return word{source: s.text(w), value: value.String(), dynamic: dynamic}
 }
 
-func (s *script) unquote(w *word, parts []syntax.WordPart, quoted bool) {
+func (s *script) unquote(value *strings.Builder, parts []syntax.WordPart, quoted bool) (dynamic bool) {
 	for _, part := range parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
-			w.value += unescape(p.Value, quoted)
-			w.dynamic = w.dynamic || !quoted && p.Value != "[" && p.Value != "{}" && strings.ContainsAny(p.Value, "*?[{")
+			value.WriteString(unescape(p.Value, quoted))
+			dynamic = dynamic || !quoted && p.Value != "[" && p.Value != "{}" && strings.ContainsAny(p.Value, "*?[{")
 		case *syntax.SglQuoted:
-			value, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
-			w.value += value
-			w.dynamic = w.dynamic || err != nil
+			text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
+			value.WriteString(text)
+			dynamic = dynamic || err != nil
 		case *syntax.DblQuoted:
-			s.unquote(w, p.Parts, true)
+			dynamic = s.unquote(value, p.Parts, true) || dynamic
 		default:
-			w.value += s.text(p)
-			w.dynamic = true
+			value.WriteString(s.text(p))
+			dynamic = true
 		}
 	}
+	return dynamic
 }
 
 func unescape(text string, quoted bool) string {

@@ -55,8 +55,8 @@ func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
 	nested := "echo " + strings.Repeat("$(echo ", 5000) + strings.Repeat(")", 5000)
 	denying := newPolicy(t, []string{"shell"}, []string{"shell(rm *)"})
 	for want, sources := range map[Effect][]string{
-		Deny:  {nested, strings.Repeat("nice ", 20_000)},
-		Allow: {strings.Repeat("sudo sh -c 'echo $(date)'\n", 4000)},
+		Deny:  {nested, strings.Repeat("nice ", 20_000), strings.Repeat("(", 20_000), "find " + strings.Repeat("-exec find ", 10_000)},
+		Allow: {strings.Repeat("sudo sh -c 'echo $(date)'\n", 4000), strings.Repeat("echo $(", 50) + strings.Repeat(")", 50)},
 	} {
 		for _, source := range sources {
 			if got := denying.Judge(Access{Tool: "shell", Subject: source}).Effect; got != want {
@@ -70,10 +70,10 @@ func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
 }
 
 func TestEndlessNestingTakesLittleStack(t *testing.T) {
-	defer debug.SetMaxStack(debug.SetMaxStack(128 << 20))
+	defer debug.SetMaxStack(debug.SetMaxStack(16 << 20))
 	for _, opener := range []string{"(", "( ", "{ ", "$(", "${a:-", "if "} {
-		s := parseScript("rm a\n" + strings.Repeat(opener, 128<<10/len(opener)))
-		if !s.opaque || !s.deniedBy(parseWildcard("rm *")) {
+		source := "rm a\n" + strings.Repeat(opener, 128<<10/len(opener))
+		if !parseScript(source).opaque || !reachOf(source).deniedBy(parseWildcard("rm *")) {
 			t.Errorf("%q hides a command", opener)
 		}
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -16,21 +17,23 @@ var wrappers = map[string]string{
 
 var shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "su"}
 
-// unwrap returns argv and the commands that it hands to other programs to run.
-func unwrap(argv []string) [][]string {
-	var commands [][]string
-	starts := map[int]bool{0: true}
-	for i := range argv {
-		if !starts[i] {
-			continue
-		}
-		args := argv[i+1:]
-		commands = append(commands, argv[i:])
-		for _, offset := range wrapped(path.Base(argv[i]), args) {
-			starts[i+1+offset] = true
+// unwrap yields argv and the commands that it hands to other programs to run.
+func unwrap(argv []string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		starts := make([]bool, len(argv)+1)
+		starts[0] = true
+		for i := range argv {
+			if !starts[i] {
+				continue
+			}
+			if !yield(argv[i:]) {
+				return
+			}
+			for _, offset := range wrapped(path.Base(argv[i]), argv[i+1:]) {
+				starts[i+1+offset] = true
+			}
 		}
 	}
-	return commands
 }
 
 // wrapped returns the places in a program's arguments where a command may start.
