@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"agent/internal/media"
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -97,18 +95,6 @@ func failing(title string, err error, needs ...policy.Access) *Action {
 		Preview: transcript.Preview{Title: title},
 		Run:     func(context.Context) (Result, error) { return Result{}, err },
 	}
-}
-
-func diff(p place, before version, after []byte) string {
-	from := p.shown
-	if before.info == nil {
-		from = "/dev/null"
-	}
-	old := openDocument(before.data)
-	if old.binary() {
-		return udiff.Unified(from, p.shown, "(binary data)\n", openDocument(after).verbatim())
-	}
-	return udiff.Unified(from, p.shown, old.verbatim(), openDocument(after).verbatim())
 }
 
 // replaceFile puts data at path in one step, with the mode and owner of the file

@@ -82,17 +82,20 @@ func replaceText(doc document, args editArgs, quote bool) (after []byte, done st
 	}
 	text := doc.text()
 	found, how := exactMatches(text, args.Old, args.New), ""
-	if len(found) == 0 {
+	compare := affordable(text, args.Old)
+	if len(found) == 0 && compare {
 		// A guess about whitespace is safe in one place only.
 		if found, how = looseMatches(text, args.Old, args.New), ", keeping the file's indentation"; len(found) > 1 {
 			return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", places(text, found))
 		}
 	}
 	switch {
-	case len(found) == 0 && quote:
+	case len(found) == 0 && quote && compare:
 		return nil, "", errors.New("old_string is not in the file" + nearestLines(text, args.Old))
 	case len(found) == 0:
 		return nil, "", errors.New("old_string is not in the file; read it and copy the text exactly")
+	case len(found) > maxPlaces:
+		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxPlaces)
 	case len(found) > 1 && !args.All:
 		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
 	}

@@ -7,15 +7,28 @@ import (
 	"strings"
 )
 
+const (
+	maxPlaces = 250_000
+	// maxLooseWork bounds the file's lines times those of old_string.
+	maxLooseWork = 20_000_000
+)
+
+// exactMatches stops at one more than maxPlaces.
 func exactMatches(text, old, replacing string) (found []replacement) {
 	for at := 0; ; {
 		i := strings.Index(text[at:], old)
-		if i < 0 {
+		if i < 0 || len(found) > maxPlaces {
 			return found
 		}
 		found = append(found, replacement{at + i, at + i + len(old), replacing})
 		at += i + len(old)
 	}
+}
+
+// affordable reports whether looseMatches and nearestLines can afford text and old.
+func affordable(text, old string) bool {
+	lines, wanted := strings.Count(text, "\n")+1, strings.Count(old, "\n")+1
+	return max(lines, wanted) <= maxComparedLines && wanted <= maxLooseWork/lines
 }
 
 // line is a line of text, split after its indentation.
