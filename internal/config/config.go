@@ -81,7 +81,7 @@ type Companion struct {
 // empty for none.
 func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c = &Config{getenv: getenv}
-	c.File, c.DataDir = Folders(getenv)
+	c.File, c.DataDir = folders(getenv)
 	if c.user, err = readDocument(c.File); err != nil {
 		return nil, err
 	}

@@ -125,15 +125,15 @@ func TestMistakes(t *testing.T) {
 func TestFolders(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	file, data := Folders(env{"AGENT_HOME": "home", "XDG_DATA_HOME": dir}.get)
+	file, data := folders(env{"AGENT_HOME": "home", "XDG_DATA_HOME": dir}.get)
 	if want := filepath.Join(dir, "home"); data != want || file != filepath.Join(want, fileName) {
 		t.Errorf("AGENT_HOME gives %s and %s", file, data)
 	}
-	file, data = Folders(env{"XDG_CONFIG_HOME": filepath.Join(dir, "c"), "XDG_DATA_HOME": filepath.Join(dir, "d")}.get)
+	file, data = folders(env{"XDG_CONFIG_HOME": filepath.Join(dir, "c"), "XDG_DATA_HOME": filepath.Join(dir, "d")}.get)
 	if file != filepath.Join(dir, "c", "agent", fileName) || data != filepath.Join(dir, "d", "agent") {
 		t.Errorf("XDG gives %s and %s", file, data)
 	}
-	if _, data = Folders(env{"XDG_DATA_HOME": "relative"}.get); !filepath.IsAbs(data) || strings.Contains(data, "relative") {
+	if _, data = folders(env{"XDG_DATA_HOME": "relative"}.get); !filepath.IsAbs(data) || strings.Contains(data, "relative") {
 		t.Errorf("a relative XDG_DATA_HOME gives %s", data)
 	}
 }

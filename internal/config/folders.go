@@ -11,9 +11,9 @@ const (
 	fileName   = "config.toml"
 )
 
-// Folders returns the absolute paths of the config file and the data folder.
+// folders returns the absolute paths of the config file and the data folder.
 // AGENT_HOME puts both in one folder. Neither is created.
-func Folders(getenv func(string) string) (configFile, dataDir string) {
+func folders(getenv func(string) string) (configFile, dataDir string) {
 	if home := getenv("AGENT_HOME"); home != "" {
 		home = absolute(home)
 		return filepath.Join(home, fileName), home

@@ -118,7 +118,7 @@ func (c *Config) Trust() error {
 // Revoke takes a workspace's trust back, and reports whether it had any. It
 // needs no Config, so it works when a file keeps that from loading.
 func Revoke(getenv func(string) string, workspace string) (bool, error) {
-	_, dataDir := Folders(getenv)
+	_, dataDir := folders(getenv)
 	return remove((&Config{state: stateFolder(dataDir, workspace)}).trustFile())
 }
 

@@ -49,7 +49,7 @@ func define[A any](name, schema string, prepare func(ctx context.Context, call C
 			var args A
 			if err := decodeArguments(rs, call.Arguments, &args); err != nil {
 				// The validator quotes values, which can be of any length.
-				problem := clipMiddle(validatorNoise.Replace(err.Error()), 300)
+				problem := Clip(validatorNoise.Replace(err.Error()), 300)
 				return nil, fmt.Errorf("invalid arguments: %s; call it as %s(%s)", problem, name, parameters(rs.Schema()))
 			}
 			return prepare(ctx, call, args)

@@ -52,7 +52,7 @@ func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error)
 			defer cancel()
 			result, err := env.get(ctx, u)
 			if err != nil {
-				err = cmp.Or(context.Cause(ctx), errors.New(clipMiddle(legible([]byte(err.Error())), 1<<10)))
+				err = cmp.Or(context.Cause(ctx), errors.New(Clip(legible([]byte(err.Error())), 1<<10)))
 			}
 			return result, err
 		},
@@ -122,7 +122,7 @@ func (env Env) readResponse(ctx context.Context, u *url.URL, response *http.Resp
 	}
 	kind := media.TypeOf(data)
 	if failure == nil && slices.Contains(media.Model.Types, kind) {
-		name := cmp.Or(strings.Trim(transcript.Line(clipMiddle(path.Base(u.Path), 100)), "/."), u.Hostname())
+		name := cmp.Or(strings.Trim(transcript.Line(Clip(path.Base(u.Path), 100)), "/."), u.Hostname())
 		return env.readMedia(name, bytes.NewReader(data))
 	}
 	contentType := cmp.Or(response.Header.Get("Content-Type"), kind)
@@ -134,7 +134,7 @@ func (env Env) readResponse(ctx context.Context, u *url.URL, response *http.Resp
 		text = pageText(ctx, text, u)
 	}
 	if failure != nil {
-		return Result{Text: clipMiddle(text, maxFailureBytes)}, failure
+		return Result{Text: Clip(text, maxFailureBytes)}, failure
 	}
 	return Result{Text: cmp.Or(env.Bound(text), "(no text; the page may need a browser)")}, ctx.Err()
 }

@@ -186,7 +186,7 @@ func TestAPageMadeToGrowStaysCheapAndKeepsItsWords(t *testing.T) {
 			text := pageText(t.Context(), page+"the end", at)
 			runtime.ReadMemStats(&after)
 			if used := after.TotalAlloc - before.TotalAlloc; used > 512<<20 || !strings.Contains(text, "the end") {
-				t.Errorf("allocated %d MiB for %q", used>>20, clipMiddle(text, 100))
+				t.Errorf("allocated %d MiB for %q", used>>20, Clip(text, 100))
 			}
 		})
 	}

@@ -30,7 +30,7 @@ type searchArgs struct {
 
 func (env Env) glob(_ context.Context, _ Call, args searchArgs) (*Action, error) {
 	if !doublestar.ValidatePattern(args.Pattern) {
-		return nil, fmt.Errorf("the pattern %q has an unclosed [ or {", clipMiddle(args.Pattern, 200))
+		return nil, fmt.Errorf("the pattern %q has an unclosed [ or {", Clip(args.Pattern, 200))
 	}
 	if spellings(args.Pattern) > maxSpellings {
 		return nil, errors.New("the pattern has too many alternatives in braces; use * in the place of some")

@@ -31,7 +31,7 @@ const (
 func (env Env) grep(_ context.Context, _ Call, args searchArgs) (*Action, error) {
 	pattern, err := regexp.Compile(args.Pattern)
 	if err != nil {
-		return nil, fmt.Errorf(`%s; the syntax is Go's, with no lookaround, and \ makes a symbol literal`, clipMiddle(err.Error(), 300))
+		return nil, fmt.Errorf(`%s; the syntax is Go's, with no lookaround, and \ makes a symbol literal`, Clip(err.Error(), 300))
 	}
 	root, err := env.find(args.Path)
 	if err != nil {

@@ -73,7 +73,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 func listJobs(jobs []JobInfo) string {
 	var lines []string
 	for _, j := range jobs {
-		lines = append(lines, fmt.Sprintf("%s (%s) %s", j.ID, j.State, clipMiddle(transcript.Line(j.Command), 200)))
+		lines = append(lines, fmt.Sprintf("%s (%s) %s", j.ID, j.State, Clip(transcript.Line(j.Command), 200)))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "(no jobs)")
 }

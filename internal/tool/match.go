@@ -207,7 +207,7 @@ func nearestLines(text, old string) string {
 	first := max(0, best-2)
 	for i, l := range lines[first:min(len(lines), best+len(want)+2, first+quoted)] {
 		if l.start < len(text) {
-			fmt.Fprintf(&out, "\n%d\t%s", first+i+1, clipMiddle(text[l.start:l.start+l.size], lineBytes))
+			fmt.Fprintf(&out, "\n%d\t%s", first+i+1, Clip(text[l.start:l.start+l.size], lineBytes))
 		}
 	}
 	return out.String()

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startGroup starts cmd in a session of its own, which has no terminal to open.
+// StartGroup starts cmd in a session of its own, which has no terminal to open.
 // Cancelling cmd asks the whole session to end. Kill must be called; it ends
 // what remains, and reports whether anything did.
-func startGroup(cmd *exec.Cmd) (kill func() bool, err error) {
+func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error {
 		signalSession(cmd.Process.Pid, unix.SIGTERM)

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// startGroup starts cmd, with no console, in a job that ends with this process.
+// StartGroup starts cmd, with no console, in a job that ends with this process.
 // Cancelling cmd ends the job. Kill must be called; it ends what remains, and
 // cannot tell whether anything did.
-func startGroup(cmd *exec.Cmd) (kill func() bool, err error) {
+func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

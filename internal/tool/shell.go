@@ -130,7 +130,7 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	cmd.Env = slices.Concat(env.Environ, unattended, []string{"PWD=" + env.Workspace})
 	cmd.Stdout, cmd.Stderr = w, w
 	cmd.WaitDelay = stopGrace
-	kill, err := startGroup(cmd)
+	kill, err := StartGroup(cmd)
 	w.Close()
 	if errors.Is(err, syscall.E2BIG) {
 		return false, errors.New("the command is too long; write it to a file and run that")

@@ -133,7 +133,7 @@ func TestLongOutputIsCutAndSaved(t *testing.T) {
 	b := newBench(t, nil)
 	text := b.text("shell", object{"command": "seq 1 100000"})
 	if !regexp.MustCompile(`^1\n2\n(\d+\n)+\[\d+ KiB of output is cut here.*\]\n(\d{5}\n)+100000\n$`).MatchString(text) {
-		t.Fatalf("got %q", clipMiddle(text, 200))
+		t.Fatalf("got %q", Clip(text, 200))
 	}
 	saved := regexp.MustCompile(`All of it is in (.*)\]`).FindStringSubmatch(text)[1]
 	b.gives("shell", object{"command": "seq 1 100000 | cmp - '" + saved + "'"}, "(no output)")

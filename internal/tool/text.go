@@ -84,8 +84,8 @@ func runeStart[T string | []byte](text T, i int) int {
 	return i
 }
 
-// clipMiddle keeps about limit bytes from the two ends of text.
-func clipMiddle(text string, limit int) string {
+// Clip keeps about limit bytes from the two ends of text.
+func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

@@ -143,7 +143,7 @@ func (b *bench) says(text string, words ...string) {
 	b.Helper()
 	for _, word := range words {
 		if !strings.Contains(text, word) {
-			b.Errorf("%q does not say %q", clipMiddle(text, 600), word)
+			b.Errorf("%q does not say %q", Clip(text, 600), word)
 		}
 	}
 }

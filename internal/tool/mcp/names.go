@@ -5,38 +5,21 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"agent/internal/config"
 )
 
-const (
-	maxNameBytes   = 64
-	maxServerBytes = 32
-)
+const maxNameBytes = 64
 
-// serverPrefixes gives each server its "mcp__SERVER__". No prefix starts with
-// another, so neither a name nor a rule for one server can reach a second.
-func serverPrefixes(servers []config.MCPServer) map[string]string {
-	var names []string
-	for _, c := range servers {
-		names = append(names, c.Name)
-	}
-	prefixes := fit(names, maxServerBytes, func(name string) string {
-		return strings.Join(strings.FieldsFunc(plain(name), func(r rune) bool { return r == '_' }), "_")
-	})
-	for name, fitted := range prefixes {
-		prefixes[name] = "mcp__" + fitted + "__"
-	}
-	return prefixes
-}
+// prefixOf starts the names of a server's tools. The config lets no name end in _
+// or hold __, so no prefix starts with another, and a rule cannot reach a second server.
+func prefixOf(server string) string { return "mcp__" + server + "__" }
 
-// fit maps names to distinct ones of at most limit bytes that clean leaves
+// fit maps names to distinct ones of at most limit bytes that plain leaves
 // alone. A name that fits stays; one that is too long, or that would be taken
 // for another, ends in a hash. The order of names makes no difference.
-func fit(names []string, limit int, clean func(string) string) map[string]string {
+func fit(names []string, limit int) map[string]string {
 	fitted, taken := map[string]string{}, map[string]bool{"": true}
 	for _, name := range names {
-		if name != "" && len(name) <= limit && clean(name) == name {
+		if name != "" && len(name) <= limit && plain(name) == name {
 			fitted[name], taken[name] = name, true
 		}
 	}
@@ -44,7 +27,7 @@ func fit(names []string, limit int, clean func(string) string) map[string]string
 		if fitted[name] != "" {
 			continue
 		}
-		stem := clean(name)
+		stem := plain(name)
 		candidate := stem
 		for salt := name; len(candidate) > limit || taken[candidate]; salt += "+" {
 			sum := sha256.Sum256([]byte(salt))

@@ -47,7 +47,8 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 		}
 	}
 	remotes := slices.Sorted(maps.Keys(listed))
-	names := fit(remotes, maxNameBytes-len(srv.prefix), plain)
+	prefix := prefixOf(srv.Name)
+	names := fit(remotes, maxNameBytes-len(prefix))
 	for _, remote := range remotes {
 		t := listed[remote]
 		schema := objectSchema(t.InputSchema)
@@ -56,7 +57,7 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 			continue
 		}
 		v.offers = append(v.offers, offer{remote: remote, Tool: tool.Tool{
-			Name:        srv.prefix + names[remote],
+			Name:        prefix + names[remote],
 			Description: tool.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, remote), maxDescriptionBytes),
 			Schema:      schema,
 			Parallel:    t.Annotations != nil && t.Annotations.ReadOnlyHint,
@@ -71,7 +72,7 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 func objectSchema(schema any) json.RawMessage {
 	root, _ := schema.(map[string]any)
 	properties, required := map[string]any{}, []string{}
-	followed := map[string]bool{}
+	followed, listed := map[string]bool{}, map[string]bool{}
 	var gather func(node any, binding bool)
 	gather = func(node any, binding bool) {
 		part, _ := node.(map[string]any)
@@ -81,8 +82,8 @@ func objectSchema(schema any) json.RawMessage {
 		}
 		names, _ := part["required"].([]any)
 		for _, name := range names {
-			if name, ok := name.(string); ok && binding && !slices.Contains(required, name) {
-				required = append(required, name)
+			if name, ok := name.(string); ok && binding && !listed[name] {
+				required, listed[name] = append(required, name), true
 			}
 		}
 		if ref, ok := part["$ref"].(string); ok && !followed[ref] {

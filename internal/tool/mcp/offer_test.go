@@ -9,21 +9,20 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
-
-	"agent/internal/config"
 )
 
 func TestNamesAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 	names := rapid.SliceOfNDistinct(rapid.StringMatching(`(x{70})?[a_.é-]{0,4}`), 1, 8, rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
-		var servers []config.MCPServer
-		for _, name := range names.Draw(t, "servers") {
-			servers = append(servers, config.MCPServer{Name: name})
+		// These are the names that the config takes.
+		servers := rapid.SliceOfNDistinct(rapid.StringMatching(`(x{23})?[a-]{1,3}(_[a-]{1,2}){0,2}`), 1, 8, rapid.ID).Draw(t, "servers")
+		tools, seen, prefixes := names.Draw(t, "tools"), map[string]bool{}, map[string]string{}
+		for _, server := range servers {
+			prefixes[server] = prefixOf(server)
 		}
-		tools, seen, prefixes := names.Draw(t, "tools"), map[string]bool{}, serverPrefixes(servers)
 		for server, prefix := range prefixes {
-			for _, name := range fit(tools, maxNameBytes-len(prefix), plain) {
+			for _, name := range fit(tools, maxNameBytes-len(prefix)) {
 				if name = prefix + name; !valid.MatchString(name) || seen[name] {
 					t.Fatalf("%q is invalid or taken", name)
 				}

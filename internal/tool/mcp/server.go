@@ -17,7 +17,6 @@ const renewalPause = time.Second
 type server struct {
 	config.MCPServer
 	owner   *Servers
-	prefix  string
 	secrets stdio.Secrets
 
 	view view

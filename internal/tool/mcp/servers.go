@@ -7,13 +7,11 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"agent/internal/config"
 	"agent/internal/crash"
@@ -21,11 +19,8 @@ import (
 	"agent/internal/tool/stdio"
 )
 
-const (
-	// maxTools leaves room for the built-in tools within OpenAI's 128.
-	maxTools       = 100
-	defaultTimeout = 2 * time.Minute
-)
+// maxTools leaves room for the built-in tools within OpenAI's 128.
+const maxTools = 100
 
 // Options is what all servers share.
 type Options struct {
@@ -74,12 +69,10 @@ type Servers struct {
 func Start(servers []config.MCPServer, o Options) *Servers {
 	s := &Servers{options: o, changed: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	prefixes := serverPrefixes(servers)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range servers {
-		c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
-		srv := &server{MCPServer: c, owner: s, prefix: prefixes[c.Name], secrets: stdio.SecretsOf(c.Command, c.Env, c.Headers, c.URL)}
+		srv := &server{MCPServer: c, owner: s, secrets: stdio.SecretsOf(c.Command, c.Env, c.Headers, c.URL)}
 		s.servers = append(s.servers, srv)
 		s.launch(srv)
 	}
