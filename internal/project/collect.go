@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// maxProblems keeps a folder full of broken files from filling the screen.
+const maxProblems = 20
+
 // collect loads the entries of two of the workspace's folders and one of the
 // user's, and returns up to limit of them by name. Of two with one name, the
 // first found is kept. load gives no name for an entry that is to be passed over.
@@ -35,6 +38,9 @@ func collect[T any](p *Project, ours, claudes, own string, limit int, load func(
 			}
 			found[name] = item
 		}
+	}
+	if more := len(problems) - maxProblems; more > 1 {
+		problems = append(problems[:maxProblems], fmt.Errorf("%d more %s are left out", more, own))
 	}
 	var items []T
 	for _, name := range slices.Sorted(maps.Keys(found)) {

@@ -187,6 +187,16 @@ func TestSkillsAreBoundedInNumber(t *testing.T) {
 	}
 }
 
+func TestProblemsAreBoundedInNumber(t *testing.T) {
+	d := newDisk(t, map[string]string{"config/skills/z/SKILL.md": "Text"})
+	for i := range maxProblems + 5 {
+		d.put(fmt.Sprintf("config/skills/s%02d/SKILL.md", i), "")
+	}
+	if skills, problems := d.Skills(); len(skills) != 1 || len(problems) != maxProblems+1 || problems[maxProblems].Error() != "5 more skills are left out" {
+		t.Errorf("got %d skills and %v", len(skills), problems)
+	}
+}
+
 func TestPromptsAreBoundedInNumberAndSize(t *testing.T) {
 	d := newDisk(t, nil)
 	for i := range 205 {
