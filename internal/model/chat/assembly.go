@@ -44,8 +44,7 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	d := c.Choices[0].Delta
 	a.finishReason = cmp.Or(a.finishReason, c.Choices[0].FinishReason)
 	for _, fragment := range d.ToolCalls {
-		a.calls.add(fragment)
-		a.callBytes += len(fragment.ID) + len(fragment.Function.Name) + len(fragment.Function.Arguments) + len(fragment.Extra)
+		a.callBytes += a.calls.add(fragment)
 	}
 	text := d.Content.text + d.Refusal
 	a.text.WriteString(text)

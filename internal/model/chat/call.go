@@ -39,7 +39,8 @@ type partialCall struct {
 // callList holds the calls of a reply in the order in which they began.
 type callList []*partialCall
 
-func (l *callList) add(f callFragment) {
+// add returns the size of what f holds.
+func (l *callList) add(f callFragment) int {
 	arguments := exchange.TextOf(f.Function.Arguments)
 	call := l.latest(f)
 	if call == nil || call.endsAt(f, arguments) {
@@ -52,6 +53,7 @@ func (l *callList) add(f callFragment) {
 	if exchange.TextOf(f.Extra) != "" {
 		call.extra = f.Extra
 	}
+	return len(f.ID) + len(f.Function.Name) + len(arguments) + len(f.Extra)
 }
 
 // latest finds the call that f may belong to: by index, else by ID, else the last.
