@@ -53,12 +53,9 @@ type word struct {
 func parseScript(source string) *script {
 	s := &script{source: source}
 	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(source)}, "")
-	if errors.Is(err, errTooDeep) {
-		s.opaque, s.tooDeep = true, true
+	if s.tooDeep = errors.Is(err, errTooDeep) || err == nil && !walk(file, s.visit); s.tooDeep {
+		s.opaque = true
 		return s
-	}
-	if err == nil {
-		syntax.Walk(file, s.visit)
 	}
 	// A shell runs the lines before a syntax error.
 	if err != nil || misread.MatchString(source) {
@@ -71,10 +68,10 @@ func parseScript(source string) *script {
 
 // visit knows the constructs that do nothing but run the commands in them. Any
 // other, such as arithmetic, which runs what it finds in variables, is opaque.
-func (s *script) visit(node syntax.Node) bool {
+func (s *script) visit(node syntax.Node) {
 	plain := true
 	switch n := node.(type) {
-	case nil, *syntax.File, *syntax.CallExpr, *syntax.DeclClause, *syntax.Redirect, *syntax.Word, *syntax.Lit,
+	case *syntax.File, *syntax.CallExpr, *syntax.DeclClause, *syntax.Redirect, *syntax.Word, *syntax.Lit,
 		*syntax.DblQuoted, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause, *syntax.WhileClause,
 		*syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.ProcSubst:
 	case *syntax.Stmt:
@@ -96,7 +93,6 @@ func (s *script) visit(node syntax.Node) bool {
 		plain = false
 	}
 	s.opaque = s.opaque || !plain
-	return true
 }
 
 // plainParameter accepts $x, ${x}, ${#x}, and ${x:-text} or ${x%text} and their kin.

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"io"
 	"runtime"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxFrames has room for some hundreds of levels of nesting.
+// maxFrames has room for some hundreds of levels of nesting, or for a list or a
+// pipeline of 2,000 commands, each of which is a level of the tree.
 const maxFrames = 4000
 
 var errTooDeep = errors.New("the script is nested too deeply")
@@ -20,4 +23,21 @@ func (s shallow) Read(p []byte) (int, error) {
 		return 0, errTooDeep
 	}
 	return s.source.Read(p)
+}
+
+// walk visits the nodes of a tree, and reports whether none was too deep for that.
+func walk(root syntax.Node, visit func(syntax.Node)) (whole bool) {
+	depth, whole := 0, true
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+			return true
+		}
+		if whole = whole && depth < maxFrames; whole {
+			depth++
+			visit(node)
+		}
+		return whole
+	})
+	return whole
 }

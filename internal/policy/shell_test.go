@@ -56,7 +56,7 @@ func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
 	denying := newPolicy(t, []string{"shell"}, []string{"shell(rm *)"})
 	for want, sources := range map[Effect][]string{
 		Deny:  {nested, strings.Repeat("nice ", 20_000), strings.Repeat("(", 20_000), "find " + strings.Repeat("-exec find ", 10_000)},
-		Allow: {strings.Repeat("sudo sh -c 'echo $(date)'\n", 4000), strings.Repeat("echo $(", 50) + strings.Repeat(")", 50)},
+		Allow: {strings.Repeat("sudo sh -c 'echo $(date)'\n", 4000), strings.Repeat("echo $(", 50) + strings.Repeat(")", 50), strings.Repeat("echo a && echo b\n", 5000)},
 	} {
 		for _, source := range sources {
 			if got := denying.Judge(Access{Tool: "shell", Subject: source}).Effect; got != want {
@@ -71,8 +71,8 @@ func TestAScriptTooIntricateToLookThroughIsNotAllowed(t *testing.T) {
 
 func TestEndlessNestingTakesLittleStack(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(16 << 20))
-	for _, opener := range []string{"(", "( ", "{ ", "$(", "${a:-", "if "} {
-		source := "rm a\n" + strings.Repeat(opener, 128<<10/len(opener))
+	for _, opener := range []string{"(", "( ", "{ ", "$(", "${a:-", "if ", "a|"} {
+		source := "rm a\n" + strings.Repeat(opener, 128<<10/len(opener)) + "a"
 		if !parseScript(source).opaque || !reachOf(source).deniedBy(parseWildcard("rm *")) {
 			t.Errorf("%q hides a command", opener)
 		}
