@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/config"
+	"agent/internal/media"
 )
 
 // endpoint is a server that is a URL.
@@ -87,6 +88,14 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 type body struct {
 	io.ReadCloser
 	release func()
+}
+
+func (b body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over { // Its own text speaks of a request.
+		err = fmt.Errorf("it sent a message of over %s", media.Size(maxMessageBytes))
+	}
+	return n, err
 }
 
 func (b body) Close() error {

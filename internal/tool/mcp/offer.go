@@ -35,16 +35,9 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 		v.problem = "it has no tools, and prompts and resources are not used"
 		return v, nil
 	}
-	listed, seen := map[string]*sdk.Tool{}, 0
-	for t, err := range s.Tools(ctx, nil) {
-		if err != nil {
-			return view{}, err
-		}
-		listed[t.Name] = t
-		// One more than can be offered shows that some are left out.
-		if seen++; seen > maxTools {
-			break
-		}
+	listed, err := s.tools(ctx)
+	if err != nil {
+		return view{}, err
 	}
 	remotes := slices.Sorted(maps.Keys(listed))
 	prefix := prefixOf(srv.Name)
@@ -64,6 +57,27 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 		}})
 	}
 	return v, nil
+}
+
+// tools returns the server's tools by name. It stops at one more than can be
+// offered, which shows that some are left out, or after as many pages.
+func (s *session) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
+	listed, cursor := map[string]*sdk.Tool{}, ""
+	for range maxTools + 1 {
+		page, err := s.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range page.Tools {
+			if listed[t.Name] = t; len(listed) > maxTools {
+				return listed, nil
+			}
+		}
+		if cursor = page.NextCursor; cursor == "" {
+			break
+		}
+	}
+	return listed, nil
 }
 
 // objectSchema makes the top of a schema a plain object, which providers

@@ -54,6 +54,24 @@ func TestOddToolsAreMadeToFit(t *testing.T) {
 	contains(t, c.Status()[0], "[mcp__s__get_sum mcp__s__wordy] huge is left out")
 }
 
+func TestAListThatNeverEndsIsCut(t *testing.T) {
+	s := sdk.NewServer(&sdk.Implementation{Name: "endless"}, nil)
+	add(s, "one", func(context.Context, *sdk.CallToolRequest) string { return "done" })
+	s.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			if list, ok := req.(*sdk.ListToolsRequest); ok && list.Params != nil && list.Params.Cursor != "" {
+				return &sdk.ListToolsResult{Tools: []*sdk.Tool{}, NextCursor: list.Params.Cursor + "+"}, nil
+			}
+			result, err := next(ctx, method, req)
+			if page, ok := result.(*sdk.ListToolsResult); ok {
+				page.NextCursor = "+"
+			}
+			return result, err
+		}
+	})
+	contains(t, start(t, listen(t, handler(s))).call("one", ""), "done")
+}
+
 func TestASchemaHasAnObjectAtTheTop(t *testing.T) {
 	const whole = `{"$defs":{"n":{"type":["number","null"]}},"additionalProperties":false,` +
 		`"properties":{"a":{"oneOf":[{"$ref":"#/$defs/n"},{"format":"uri"}]}},"required":["a"],"type":"object"}`

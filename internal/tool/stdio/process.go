@@ -60,6 +60,7 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 		outbox: make(chan []byte), terminate: terminate, exited: make(chan struct{}),
 	}
 	p.lines.Buffer(nil, maxLine)
+	p.lines.Split(longLines())
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir = dir
 	cmd.Env = append(slices.Clip(env), "PWD="+dir)
@@ -85,6 +86,19 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 	})
 	p.wg.Go(p.feed)
 	return p, nil
+}
+
+// longLines is bufio.ScanLines, but does not search a line from its start after every read.
+func longLines() bufio.SplitFunc {
+	var searched int
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 func (p *Process) feed() {
