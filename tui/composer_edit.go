@@ -45,7 +45,7 @@ func (c *composer) edit(key *tcell.EventKey) {
 		c.killTo(min(c.lineStart(), c.glyphLeft()))
 	case k == tcell.KeyCtrlK:
 		c.killTo(max(c.lineEnd(), c.glyphRight()))
-	case k == tcell.KeyCtrlY:
+	case k == tcell.KeyCtrlY && len(c.text)+len(c.killed) <= mostEdited:
 		c.insertFolded(c.killed)
 	case k == tcell.KeyCtrlT:
 		c.transpose()

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"agent/internal/host"
+	"agent/internal/media"
 	"agent/tui/styled"
 )
 
@@ -20,6 +22,10 @@ func (c *controller) pasteIntoDraft(text string) {
 	if c.searchingHistory() {
 		c.composer.over.insert(inline(styled.Head(text, longestMention)))
 		c.matchHistory()
+		return
+	}
+	if len(c.composer.text)+len(text) > host.MaxPrompt {
+		c.refusePaste()
 		return
 	}
 	forCommand := c.inShell() || strings.HasPrefix(c.composer.text, "/")
@@ -35,6 +41,10 @@ func (c *controller) pasteIntoDraft(text string) {
 	c.edited()
 	c.pickedMessage = ""
 	c.mentions.close()
+}
+
+func (c *controller) refusePaste() {
+	c.notices.say(styled.Red, "Not pasted: a message has at most "+media.Size(host.MaxPrompt)+". Put the text in a file and name that.")
 }
 
 // attachDropped attaches the images and PDFs of a paste that is only paths, and

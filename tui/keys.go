@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/host"
 )
 
 // quitPatience is how long the first Ctrl+C waits for the second.
@@ -129,6 +131,10 @@ func (c *controller) disarm(now time.Time) {
 }
 
 func (c *controller) paste(text string) {
+	if len(text) > host.MaxPrompt {
+		c.refusePaste()
+		return
+	}
 	if c.explaining() {
 		c.approval.message.insert(text)
 		return

@@ -7,10 +7,10 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// newScreen is tcell's, reading through escapeSplitter where there is a terminal device.
+// newScreen is tcell's, reading through pasteReader and escapeSplitter where there is a terminal device.
 func newScreen() (tcell.Screen, error) {
 	if tty, err := tcell.NewDevTty(); err == nil {
-		if screen, err := tcell.NewTerminfoScreenFromTty(&escapeSplitter{Tty: tty}); err == nil {
+		if screen, err := tcell.NewTerminfoScreenFromTty(&escapeSplitter{Tty: &pasteReader{Tty: tty}}); err == nil {
 			return screen, nil
 		}
 		_ = tty.Close()
@@ -70,7 +70,7 @@ func (t *terminal) PollEvent() tcell.Event {
 		} else if !paste.Start() {
 			continue
 		}
-		if text := t.readPaste(); text != "" {
+		if text := t.wholePaste(t.readPaste()); text != "" {
 			key := tcell.NewEventKey(tcell.KeyInsert, 0, tcell.ModNone)
 			t.pastes.Store(key, text)
 			return key
@@ -97,6 +97,7 @@ func (t *terminal) readPaste() string {
 			}
 		case *tcell.EventKey:
 			switch k := e.Key(); {
+			case text.Len() >= mostPasted:
 			case k == tcell.KeyRune:
 				text.WriteRune(e.Rune())
 			case k == tcell.KeyTab:

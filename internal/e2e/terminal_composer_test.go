@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"agent/internal/model/modeltest"
@@ -26,4 +29,21 @@ func TestTheTerminalsKeysAddLinesAndRecallAfterARestart(t *testing.T) {
 	term.Press("M-BSpace").Type("h").Sees("e f/h").Press("C-_", "C-_").Sees(rows...)
 	term.Press("Enter").Sees("Got it.").Quit()
 	w.StartTUI().Press("Up").Sees(rows...)
+}
+
+// Paste sends text as a terminal sends the clipboard.
+func (term *terminal) Paste(text string) *terminal {
+	term.t.Helper()
+	file := filepath.Join(term.t.TempDir(), "paste")
+	check(term.t, os.WriteFile(file, []byte(text), 0o600))
+	term.run("load-buffer", file, ";", "paste-buffer", "-p", "-d")
+	return term
+}
+
+func TestAPasteAboveTheLimitIsRefusedAndOneWithEscapesArrives(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Says("Got it."))
+	term := w.StartTUI().Type("see ").Paste(strings.Repeat("a line\n", 9<<20/7)).Sees("Not pasted", "4.0 MiB")
+	term.Paste("\x1b[31mred\x1b[m\nand \x1b_on").Submit(" too").Sees("Got it.")
+	equal(t, "the message", w.model.Requests()[0].Last().Text, "see red\nand _on too")
 }
