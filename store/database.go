@@ -29,7 +29,7 @@ var (
 	indexBucket   = []byte("index")   // type, 0, sequence number → nothing
 	queueBucket   = []byte("queue")   // message ID → sequence number of its Queued
 	keysBucket    = []byte("keys")    // retry key → sequence number of its first use
-	liveBucket    = []byte("live")    // replyKey, draftKey, attachedKey
+	liveBucket    = []byte("live")    // replyKey, draftKey, foldsKey, attachedKey
 	filesBucket   = []byte("files")   // file ID → a bucket of infoKey and chunks
 
 	buckets = [][]byte{metaBucket, recordsBucket, indexBucket, queueBucket, keysBucket, liveBucket, filesBucket}
@@ -39,6 +39,7 @@ var (
 	replyKey    = []byte("reply")
 	attachedKey = []byte("attached")
 	draftKey    = []byte("draft")
+	foldsKey    = []byte("folds")
 )
 
 // ErrLocked means that another process has the session open.

@@ -16,13 +16,21 @@ func (s *Session) Draft() string {
 	return s.live.draft
 }
 
-// SaveDraft replaces the draft. It reaches the disk with the next commit, or
-// within saveDelay.
-func (s *Session) SaveDraft(text string) {
+// Folds returns the offsets between which the draft was folded when it was last
+// saved. A key's removal or a crash may have left them at odds with its text.
+func (s *Session) Folds() [][2]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if text != s.live.draft {
-		s.live.draft = text
+	return s.live.folds
+}
+
+// SaveDraft replaces the draft and its folds. It reaches the disk with the next
+// commit, or within saveDelay.
+func (s *Session) SaveDraft(text string, folds ...[2]int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text != s.live.draft || !slices.Equal(folds, s.live.folds) {
+		s.live.draft, s.live.folds = text, folds
 		s.live.changes.draft++
 		s.saveSoon()
 	}

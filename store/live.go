@@ -19,6 +19,7 @@ type live struct {
 	reply    *reply
 	output   transcript.Output
 	draft    string
+	folds    [][2]int
 	attached []transcript.File
 	// Each change counts, so that a save knows whether it is still the latest.
 	changes, savedChanges struct{ reply, draft uint64 }
@@ -139,6 +140,11 @@ func (l *live) load(tx *bolt.Tx) error {
 			return err
 		}
 	}
+	if stored := bucket.Get(foldsKey); stored != nil {
+		if err := getJSON(stored, "the draft's folds", &l.folds); err != nil {
+			return err
+		}
+	}
 	if stored := bucket.Get(draftKey); stored != nil {
 		return getJSON(stored, "the draft", &l.draft)
 	}
@@ -149,6 +155,7 @@ func (l *live) load(tx *bolt.Tx) error {
 type snapshot struct {
 	reply   *transcript.Assistant
 	draft   *string
+	folds   [][2]int
 	changes struct{ reply, draft uint64 }
 }
 
@@ -158,7 +165,7 @@ func (l *live) unsaved(secrets *secrets) snapshot {
 		unsaved.reply = new(l.reply.record())
 	}
 	if l.changes.draft != l.savedChanges.draft {
-		unsaved.draft = new(secrets.conceal(l.draft))
+		unsaved.draft, unsaved.folds = new(secrets.conceal(l.draft)), l.folds
 	}
 	return unsaved
 }
@@ -171,7 +178,7 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 		replyErr = putJSON(tx.Bucket(liveBucket), replyKey, s.reply)
 	}
 	if s.draft != nil {
-		draftErr = putJSON(tx.Bucket(liveBucket), draftKey, s.draft)
+		draftErr = errors.Join(putJSON(tx.Bucket(liveBucket), draftKey, s.draft), putJSON(tx.Bucket(liveBucket), foldsKey, s.folds))
 		if *s.draft != "" { // its clearing may be saved after the user has moved to another session
 			info.use("", nil)
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"agent/tui/styled"
 )
 
 // A paste that is past either of these is folded.
@@ -22,6 +24,12 @@ type chip struct {
 func (d *draft) insertFolded(text string) {
 	from := d.cursor
 	d.insert(text)
+	d.fold(from, d.cursor)
+}
+
+// fold makes a chip of the text between two offsets, if that is too much to show.
+func (w *writing) fold(from, to int) {
+	text := w.text[from:to]
 	lines, characters := strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, utf8.RuneCountInString(text)
 	size := count(lines, "line", "lines")
 	if lines <= foldLines {
@@ -29,8 +37,28 @@ func (d *draft) insertFolded(text string) {
 			return
 		}
 	}
-	d.chips = append(d.chips, chip{extent{from, d.cursor}, "[Pasted " + size + "]"})
-	slices.SortFunc(d.chips, func(a, b chip) int { return a.from - b.from })
+	w.chips = append(w.chips, chip{extent{from, to}, "[Pasted " + size + "]"})
+	slices.SortFunc(w.chips, func(a, b chip) int { return a.from - b.from })
+}
+
+// folds is the chips as they are saved.
+func (w *writing) folds() (folds [][2]int) {
+	for _, p := range w.chips {
+		folds = append(folds, [2]int{p.from, p.to})
+	}
+	return folds
+}
+
+// refold brings saved chips back, as far as they fit the text.
+func (w *writing) refold(folds [][2]int) {
+	at := 0
+	within := func(offset int) int {
+		at += len(styled.Head(w.text[at:], max(offset-at, 0)))
+		return at
+	}
+	for _, f := range folds {
+		w.fold(within(f[0]), within(f[1]))
+	}
 }
 
 // unfold opens the last chip that starts at or before the cursor, or else the first.

@@ -59,6 +59,13 @@ func TestALargePasteIsAChipAndIsSentWhole(t *testing.T) {
 	}
 }
 
+func TestFoldsThatDoNotFitTheDraftAreCutToIt(t *testing.T) {
+	t.Parallel()
+	u := prepare(t)
+	u.session.SaveDraft("see é"+strings.Repeat("\n", 20), [2]int{5, 900}, [2]int{-1, 30})
+	u.Start().Sees("› see [Pasted 20 lines]\n─")
+}
+
 func TestNoKeyPutsTheCursorInAChip(t *testing.T) {
 	keys := []tcell.Key{
 		tcell.KeyLeft, tcell.KeyRight, tcell.KeyUp, tcell.KeyDown, tcell.KeyHome, tcell.KeyEnd, tcell.KeyBackspace, tcell.KeyDelete,

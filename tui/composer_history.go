@@ -46,7 +46,7 @@ func (c *controller) keepAside() {
 func (c *controller) bringBack(aside writing) {
 	if aside.text != "" {
 		c.composer.writing = aside
-		c.session.SaveDraft(aside.text)
+		c.saveDraft(aside)
 	}
 }
 
@@ -81,7 +81,7 @@ func (c *controller) recallAt(depth int) {
 	} else {
 		r.entries[r.depth-1] = d.text
 	}
-	c.session.SaveDraft(r.aside.text)
+	c.saveDraft(r.aside)
 	c.closeMenus()
 	if r.depth = depth; depth > 0 {
 		d.set(r.entries[depth-1])

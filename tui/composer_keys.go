@@ -39,8 +39,10 @@ type sender interface {
 	TakeBack(messageID string) (string, error)
 	Requeue(messageID string, steers bool) error
 	Draft() string
+	// Folds are those that were saved last, which need not fit the draft.
+	Folds() [][2]int
 	// SaveDraft is cheap enough to call on every change.
-	SaveDraft(text string)
+	SaveDraft(text string, folds ...[2]int)
 	Remember(text string) error
 	// History has the newest first.
 	History() []string
@@ -207,7 +209,8 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 		if k == tcell.KeyCtrlD {
 			c.arming.deleted = key.When()
 		}
-		if c.composer.edit(key); c.composer.text != before {
+		chips := len(c.composer.chips)
+		if c.composer.edit(key); c.composer.text != before || len(c.composer.chips) != chips {
 			c.edited()
 		} else {
 			c.mentions.close()
@@ -215,18 +218,20 @@ func (c *controller) composerKey(key *tcell.EventKey) {
 	}
 }
 
+func (c *controller) saveDraft(w writing) { c.session.SaveDraft(w.text, w.folds()...) }
+
 func (c *controller) setDraft(text string) {
 	c.keepAside()
 	c.recall = recall{}
 	c.composer.set(text)
-	c.session.SaveDraft(text)
+	c.saveDraft(c.composer.writing)
 	c.closeMenus()
 }
 
 // edited follows a change that the user has made to the draft.
 func (c *controller) edited() {
 	c.keepAside()
-	c.session.SaveDraft(c.composer.text)
+	c.saveDraft(c.composer.writing)
 	c.offerCommands()
 	c.offerFiles()
 }
@@ -257,7 +262,7 @@ func (c *controller) submit(send func(string) error) {
 		if !c.notices.report(call()) {
 			c.setDraft(text)
 		} else if aside.text != "" && c.ctx.Err() == nil {
-			c.session.SaveDraft(c.composer.text) // a prompt file's message has cleared it
+			c.saveDraft(c.composer.writing) // a prompt file's message has cleared it
 		}
 	case strings.TrimSpace(text) != "" || len(c.fold.Attached) > 0:
 		message := text

@@ -77,6 +77,7 @@ func newController(o Options, l *loop, term *terminal) *controller {
 	c.ctx, c.leave = context.WithCancel(l.ctx)
 	c.window = newWindow(&c.fold)
 	c.composer.set(o.Session.Draft())
+	c.composer.refold(o.Session.Folds())
 	c.notices.replace(styled.Yellow, o.Notes)
 	c.registerCommands()
 	return c
@@ -143,7 +144,7 @@ func (c *controller) start(prompt string) {
 	if !c.notices.report(c.session.Say(prompt)) {
 		c.composer.set(strings.TrimLeft(c.composer.text+"\n"+prompt, "\n"))
 	}
-	c.session.SaveDraft(c.composer.text)
+	c.saveDraft(c.composer.writing)
 }
 
 func (c *controller) apply(e transcript.Event) {

@@ -47,3 +47,12 @@ func TestAPasteAboveTheLimitIsRefusedAndOneWithEscapesArrives(t *testing.T) {
 	term.Paste("\x1b[31mred\x1b[m\nand \x1b_on").Submit(" too").Sees("Got it.")
 	equal(t, "the message", w.model.Requests()[0].Last().Text, "see red\nand _on too")
 }
+
+func TestAFoldedPasteComesBackFoldedAndAnUnfoldedOneDoesNot(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Script{})
+	term := w.StartTUI().Type("see ").Paste(strings.Repeat("é line\n", 40)).Type(" ok").Sees("› see [Pasted 40 lines] ok")
+	term.Close()
+	w.StartTUI("-c").Sees("› see [Pasted 40 lines] ok").Press("C-x").Sees("é line").Close()
+	w.InTerminal("-c").Sees("é line", " ok").Lacks("Pasted")
+}

@@ -44,8 +44,11 @@ func (s *Session) Info() store.Info { return s.journal.Info() }
 // Draft returns the text that the user has typed and not sent.
 func (s *Session) Draft() string { return s.journal.Draft() }
 
-// SaveDraft replaces the draft, and does not wait for the disk.
-func (s *Session) SaveDraft(text string) { s.journal.SaveDraft(text) }
+// Folds returns the offsets between which the draft was folded.
+func (s *Session) Folds() [][2]int { return s.journal.Folds() }
+
+// SaveDraft replaces the draft and its folds, and does not wait for the disk.
+func (s *Session) SaveDraft(text string, folds ...[2]int) { s.journal.SaveDraft(text, folds...) }
 
 // Follow is Host.Follow for this session.
 func (s *Session) Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error {
