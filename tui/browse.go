@@ -18,7 +18,7 @@ var transcriptTips = []tip{
 	{"F6", "move to the transcript and back, or between a question and the draft"},
 	{"  ↑ ↓ ← →", "there: pick an entry; ← and → go by your own messages"},
 	{"  Enter y", "there: open or close it (or click it); copy it"},
-	{"Ctrl+S", "search the transcript, closed cards too"},
+	{"Ctrl+S", "search the transcript, closed cards too, or the page that is open"},
 	{"F2", "release the mouse, to select text, and take it back"},
 }
 

@@ -86,7 +86,7 @@ func TestACompactionLeavesTheSummaryWhereTheViewWas(t *testing.T) {
 	u.Type("count")
 	u.Sees("› count", "/ count", "1 of 1")
 	u.must(u.session.Compact(t.Context()))
-	u.Sees("Summary of earlier context", "We counted.", "1 match")
+	u.Sees("Summary of earlier context", "We counted.", "1 of 1")
 	u.SeesNo("line ")
 	u.Press(tcell.KeyEnter)
 	u.Sees("1 of 1")

@@ -42,7 +42,7 @@ func revisionBlocks(revisions []harness.Revision, describe func(harness.Revision
 		row = row.Add(inline(remark), style)
 		index = append(index, styled.NewBlock(func(width int) []styled.Line {
 			return styled.Hang(gutter, gutter, row.Wrap(width-gutter.Width()))
-		}))
+		}).Of(row.String()))
 	}
 	return append(index, diffs...)
 }

@@ -19,7 +19,7 @@ type outcome struct {
 // opens on Cancel, so that no number of Enters does anything unread.
 type confirmation struct {
 	name    string
-	body    scroller
+	body    *textView
 	answers list
 	choose  func(at int)
 }

@@ -63,10 +63,15 @@ func (c *controller) showHelp() {
 		{"Keys", slices.Concat(mainKeys, otherKeys)}, {"Writing", composerTips},
 		{"Reading", transcriptTips}, {"Approvals", approvalTips}, {"Commands", commands},
 	} {
+		var source strings.Builder
+		source.WriteString(group.name)
+		for _, t := range group.tips {
+			source.WriteString("\n" + t.key + "\n" + t.does)
+		}
 		page = append(page, styled.NewBlock(func(width int) []styled.Line {
 			rows := append([]styled.Line{styled.New(group.name, styled.Bold)}, tipRows(group.tips, width-gutter.Width())...)
 			return styled.Hang(gutter, gutter, rows)
-		}), blankRow())
+		}).Of(source.String()), blankRow())
 	}
 	c.view("Keys and commands", page[:len(page)-1])
 }

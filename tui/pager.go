@@ -1,6 +1,10 @@
 package tui
 
-import "agent/tui/styled"
+import (
+	"slices"
+
+	"agent/tui/styled"
+)
 
 // place is a row of a pager. Since no row has a number in the whole, moving
 // costs only the rows that are passed.
@@ -17,6 +21,10 @@ type pager struct {
 type placedRow struct {
 	styled.Line
 	place
+}
+
+func holds(rows []placedRow, at place) bool {
+	return slices.ContainsFunc(rows, func(row placedRow) bool { return row.place == at })
 }
 
 func (p pager) end() place { return place{item: p.items} }

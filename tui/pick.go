@@ -68,7 +68,7 @@ func (v *transcriptView) firstRow(item int) place {
 
 // reveal scrolls to a row, unless that is in view.
 func (v *transcriptView) reveal(at place) {
-	if !slices.ContainsFunc(v.visible(), func(row placedRow) bool { return row.place == at }) {
+	if !holds(v.visible(), at) {
 		v.moveTo(v.pager().back(at, v.height()/3))
 	}
 }

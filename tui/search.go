@@ -5,55 +5,78 @@ import (
 	"slices"
 
 	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
 
-	"agent/internal/transcript"
 	"agent/tui/styled"
 )
 
 // longestQuery is in bytes.
 const longestQuery = 200
 
-// searchSheet is a transcript with a query below it. Being a sheet, it keeps its
-// keys from the draft and from any prompt that arrives.
+// searchable is a transcript or a text, in parts whose IDs sort as they are shown.
+type searchable interface {
+	tview.Primitive
+	scroll(n int)
+	page(direction int)
+	toStart()
+	toEnd()
+	visible() []placedRow
+	reveal(place)
+	// beginSearch returns the part from which a search starts and the direction in
+	// which it goes, and a function that puts the view back where it is now.
+	beginSearch() (id string, direction int, back func())
+	// parts gives the text of each, with a revision that changes when the text does.
+	parts(each func(id string, revision any, text func() string))
+	// edition changes when any part does.
+	edition() any
+	// uncover opens whatever hides a part's nth match, until cover is called.
+	uncover(m *matches, id string, nth int) (cover func())
+	locate(m *matches, id string, nth int) mark
+}
+
+// searchSheet is a transcript or a text with a query below it. Being a sheet, it
+// keeps its keys from the draft and from any prompt that arrives.
 type searchSheet struct {
-	view    *transcriptView
+	searchable
 	query   draft
 	matches matches
-	// The current match is the nth of the entry with the ID current, which is "" if there is none.
+	// The current match is the nth of the part with the ID current, which is "" if there is none.
 	current string
 	nth     int
-	// opened is true if that entry is open for the match alone.
-	opened bool
-	// began is the view as it was, with the ID of its lowest entry.
-	began struct {
-		away         bool
-		top          place
-		topID, entry string
-	}
+	cover   func()
+	// These are what beginSearch gave.
+	from      string
+	direction int
+	back      func()
 	// seek is true until the view, at the size that it is drawn in, has moved to the match.
 	seek bool
 }
 
-// search looks in the uppermost transcript.
+// search looks in the uppermost transcript or page.
 func (c *controller) search(text string) {
-	views := c.transcripts()
-	v := views[len(views)-1]
-	v.loadEarlier()
-	s := &searchSheet{view: v}
-	s.began.entry = replyID
-	if entries := v.inView(); v.away && len(entries) > 0 {
-		s.began.entry = entries[0].ID
+	s := &searchSheet{searchable: c.transcript, cover: func() {}}
+	for _, open := range c.sheets {
+		switch open := open.(type) {
+		case *viewer:
+			s.searchable = open.searchable
+		case *confirmation:
+			s.searchable = open.body
+		}
 	}
-	s.began.away, s.began.top, s.began.topID = v.away, v.top, v.topID
+	s.from, s.direction, s.back = s.beginSearch()
 	c.open(s)
 	s.paste(text)
 }
 
 func (s *searchSheet) title() styled.Line { return styled.New("Search", styled.Bold) }
-func (s *searchSheet) hint() string       { return "↑ or Enter for earlier · ↓ for later · " }
 func (s *searchSheet) ticks() bool        { return false }
-func (s *searchSheet) scroll(n int)       { s.view.scroll(n) }
-func (s *searchSheet) page(direction int) { s.view.page(direction) }
+
+func (s *searchSheet) hint() string {
+	if s.direction > 0 {
+		return "↓ or Enter for the next · ↑ for the one before · "
+	}
+	return "↑ or Enter for earlier · ↓ for later · "
+}
 
 func (s *searchSheet) paste(text string) {
 	s.query.insert(styled.Head(inline(text), max(longestQuery-len(s.query.text), 0)))
@@ -62,14 +85,14 @@ func (s *searchSheet) paste(text string) {
 
 func (s *searchSheet) key(key *tcell.EventKey) {
 	switch key.Key() {
-	case tcell.KeyUp, tcell.KeyEnter, tcell.KeyCtrlS, tcell.KeyCtrlP:
-		s.step(-1)
-	case tcell.KeyDown, tcell.KeyCtrlN:
-		s.step(1)
+	case tcell.KeyEnter, tcell.KeyCtrlS:
+		s.step(s.direction)
+	case tcell.KeyUp, tcell.KeyCtrlP, tcell.KeyDown, tcell.KeyCtrlN:
+		s.step(vertical(key))
 	case tcell.KeyHome:
-		s.view.toStart()
+		s.toStart()
 	case tcell.KeyEnd:
-		s.view.toEnd()
+		s.toEnd()
 	case tcell.KeyBackspace, tcell.KeyBackspace2:
 		s.erase(s.query.glyphLeft())
 	case tcell.KeyCtrlW:
@@ -86,27 +109,27 @@ func (s *searchSheet) erase(to int) {
 	s.restart()
 }
 
-// restart goes to the last match that is not below where the search began, or else to the first.
+func (s *searchSheet) hits() []hit { return s.matches.in(s.searchable, s.query.text) }
+
+// restart goes to the first match in the search's direction, or else to the nearest in the other.
 func (s *searchSheet) restart() {
-	hits := s.matches.in(s.view, s.query.text)
-	if len(hits) == 0 {
+	hits := s.hits()
+	switch at, found := findHit(hits, s.from); {
+	case len(hits) == 0:
 		s.choose("", 0)
-		s.view.away, s.view.top, s.view.topID = s.began.away, s.began.top, s.began.topID
-		return
-	}
-	switch at, found := findHit(hits, s.began.entry); {
-	case found:
+		s.back()
+	case s.direction < 0 && found:
 		s.choose(hits[at].id, hits[at].count-1)
-	case at > 0:
+	case s.direction < 0 && at > 0, at == len(hits):
 		s.choose(hits[at-1].id, hits[at-1].count-1)
 	default:
-		s.choose(hits[0].id, 0)
+		s.choose(hits[at].id, 0)
 	}
 }
 
 // step goes to the next match in a direction, and around at either end.
 func (s *searchSheet) step(direction int) {
-	hits := s.matches.in(s.view, s.query.text)
+	hits := s.hits()
 	at, found := findHit(hits, s.current)
 	switch nth := s.nth + direction; {
 	case !found:
@@ -121,29 +144,27 @@ func (s *searchSheet) step(direction int) {
 	}
 }
 
-// choose opens a match's card, and closes the one that it opened before.
 func (s *searchSheet) choose(id string, nth int) {
-	v := s.view
-	if s.opened {
-		v.setOpen(s.current, false)
-	}
-	s.current, s.nth, s.opened, s.seek = id, nth, false, true
-	item, found := v.find(id)
-	if !found {
-		return
-	}
-	if e := v.fold.Entries[item]; !v.opened[id] && (e.Kind == transcript.ToolEntry || nth < s.matches.count(e.Reasoning)) {
-		s.opened = true
-		v.setOpen(id, true)
-	}
-	if v.picked != "" {
-		v.picked = id
+	s.cover()
+	s.current, s.nth, s.seek = id, nth, true
+	s.cover = s.uncover(&s.matches, id, nth)
+}
+
+// follow moves on from a part that is gone, as a reply is once it has become an entry.
+func (s *searchSheet) follow() {
+	hits := s.hits()
+	switch at, found := findHit(hits, s.current); {
+	case found || s.current == "":
+	case at < len(hits):
+		s.choose(hits[at].id, min(s.nth, hits[at].count-1))
+	default:
+		s.choose("", 0)
 	}
 }
 
 func (s *searchSheet) tally() styled.Line {
 	total, number := 0, 0
-	for _, hit := range s.matches.in(s.view, s.query.text) {
+	for _, hit := range s.hits() {
 		if hit.id == s.current {
 			number = total + min(s.nth+1, hit.count)
 		}
@@ -165,17 +186,16 @@ func (s *searchSheet) draw(screen tcell.Screen, y, width, height int, focused bo
 	if height < 1 {
 		return
 	}
-	v, tally := s.view, s.tally()
-	v.SetRect(0, y, width, height-1)
+	s.SetRect(0, y, width, height-1)
 	var current mark
-	if item, found := v.find(s.current); found {
-		if current = s.matches.locate(v, item, s.nth); s.seek {
-			v.reveal(current.place)
+	if s.follow(); s.current != "" {
+		if current = s.locate(&s.matches, s.current, s.nth); s.seek {
+			s.reveal(current.place)
 		}
 	}
 	s.seek = false
-	v.Draw(screen)
-	rows := v.visible()
+	s.searchable.Draw(screen)
+	rows, tally := s.visible(), s.tally()
 	for i, row := range s.matches.highlight(rows, current) {
 		if !slices.Equal(row, rows[i].Line) {
 			row.Draw(screen, 0, y+i, width)

@@ -5,28 +5,27 @@ import (
 	"slices"
 	"strings"
 
-	"agent/internal/transcript"
 	"agent/tui/styled"
 )
 
-// matches finds a query in the source of entries, and again in the rows that show them.
+// matches finds a query in the source of a searchable's parts, and again in the rows that show them.
 type matches struct {
 	query   string // in lower case
-	version int    // of the view
+	edition any
 	hits    []hit
-	// sources are in lower case, by entry ID.
+	// sources are in lower case, by ID.
 	sources map[string]*searched
 	shown   *regexp.Regexp
 }
 
 type searched struct {
-	entry *transcript.Entry
-	text  string
-	query string // of which text has count
-	count int
+	revision any
+	text     string
+	query    string // of which text has count
+	count    int
 }
 
-// hit is an entry with matches.
+// hit is a part with matches.
 type hit struct {
 	id    string
 	count int
@@ -42,40 +41,30 @@ func findHit(hits []hit, id string) (int, bool) {
 	return slices.BinarySearchFunc(hits, id, func(h hit, id string) int { return strings.Compare(h.id, id) })
 }
 
-// searchedText has what an open entry shows, in the same order.
-func searchedText(e *transcript.Entry) string {
-	subject := e.Card.Subject
-	if e.Card.ByUser {
-		subject = ""
-	}
-	parts := []string{e.Reasoning, e.Text, subject, diffText(diffReader{}, hunks(e.Card.Diff)), cardOutput(e.Card), fileNames(e.Files)}
-	return strings.ToLower(strings.Join(parts, "\n"))
-}
-
 // in returns the hits, which are counted again only where something has changed.
-func (m *matches) in(v *transcriptView, query string) []hit {
-	if query = strings.ToLower(query); query == m.query && v.version == m.version {
+func (m *matches) in(view searchable, query string) []hit {
+	if query = strings.ToLower(query); query == m.query && view.edition() == m.edition {
 		return m.hits
 	}
-	if m.query, m.version, m.hits, m.shown = query, v.version, nil, nil; query == "" {
+	if m.query, m.edition, m.hits, m.shown = query, view.edition(), nil, nil; query == "" {
 		return nil
 	}
 	if m.sources == nil {
-		m.sources = make(map[string]*searched, len(v.fold.Entries))
+		m.sources = map[string]*searched{}
 	}
-	for _, e := range v.fold.Entries {
-		s := m.sources[e.ID]
-		if s == nil || s.entry != e {
-			s = &searched{entry: e, text: searchedText(e)}
-			m.sources[e.ID] = s
+	view.parts(func(id string, revision any, text func() string) {
+		s := m.sources[id]
+		if s == nil || s.revision != revision {
+			s = &searched{revision: revision, text: strings.ToLower(text())}
+			m.sources[id] = s
 		}
 		if s.query != query {
 			s.query, s.count = query, strings.Count(s.text, query)
 		}
 		if s.count > 0 {
-			m.hits = append(m.hits, hit{e.ID, s.count})
+			m.hits = append(m.hits, hit{id, s.count})
 		}
-	}
+	})
 	m.shown = acrossRows(query)
 	return m.hits
 }
@@ -121,19 +110,16 @@ func (m *matches) stretches(rows []placedRow, each func(row, from, to int, start
 	}
 }
 
-// locate finds an item's nth match, and lays out only the block that has it.
-// Markup that is not shown, such as the stars of emphasis, leads to its block.
-func (m *matches) locate(v *transcriptView, item, nth int) mark {
-	p := v.pager()
-	if e := v.fold.Entries[item]; !v.opened[e.ID] {
-		nth = max(nth-m.count(e.Reasoning), 0)
-	}
-	for i, block := range v.blocks(item) {
+// locate finds the nth match from a block of an item on, and lays out only the block that
+// has it. Markup that is not shown, such as the stars of emphasis, leads to its block.
+func (m *matches) locate(p pager, from place, nth int) mark {
+	for at, blocks := from, p.blocks(from.item); at.block < len(blocks); at.block++ {
+		block := blocks[at.block]
 		if n := m.count(block.Source()); nth >= n {
 			nth -= n
 			continue
 		}
-		rows, _ := p.read(place{item: item, block: i}, len(block.Rows(p.width)))
+		rows, _ := p.read(at, len(block.Rows(p.width)))
 		var marks []mark
 		m.stretches(rows, func(_, _, _ int, start mark) { marks = append(marks, start) })
 		if marks = slices.Compact(marks); len(marks) > 0 {
@@ -142,7 +128,8 @@ func (m *matches) locate(v *transcriptView, item, nth int) mark {
 			return mark{rows[0].place, -1}
 		}
 	}
-	return mark{v.firstRow(item), -1}
+	_, first := p.read(from, 0)
+	return mark{first, -1}
 }
 
 // highlight tells the current match from the others without colour too.

@@ -56,6 +56,47 @@ func TestSearchKeepsItsKeysFromAnApproval(t *testing.T) {
 	u.Sees("/ ran", "1 of 1")
 }
 
+func TestSearchFindsAStreamingReplyAndKeepsItsPlaceWhenThatEnds(t *testing.T) {
+	pieces := make(chan string, 1)
+	u := startTUI(t, streams(pieces))
+	u.Submit("a needle")
+	pieces <- "The first needle.\n\n" + numbered(60) + "\nThe second needle.\n\n" + numbered(40)
+	u.Sees("line 40")
+	u.Submit("/search needle")
+	u.Sees("3 of 3", "The second needle.")
+	u.Press(tcell.KeyUp)
+	u.Sees("2 of 3", "The first needle.")
+	pieces <- "\nThe third needle."
+	u.Sees("2 of 4", "The first needle.")
+	close(pieces)
+	u.SeesNo("Working")
+	u.Sees("2 of 4", "The first needle.")
+	u.Press(tcell.KeyDown, tcell.KeyDown)
+	u.Sees("4 of 4", "The third needle.")
+}
+
+func TestSearchLooksInThePageThatIsOpen(t *testing.T) {
+	content := numbered(900) + "one needle\n" + numbered(900) + "another needle\n"
+	u := startTUI(t, calls("write", args{"path": "a.txt", "content": content}), says("No needle here."))
+	u.Submit("go")
+	u.Allow()
+	u.Sees("No needle here.", idleHint)
+	u.Submit("/diff")
+	u.Sees("1 file changed", "Ctrl+S to search")
+	u.Press(tcell.KeyCtrlS)
+	u.Type("needle")
+	u.Sees("1 of 2", "901 +one needle")
+	u.Press(tcell.KeyEnter)
+	u.Sees("2 of 2", "1802 +another needle")
+	u.Press(tcell.KeyEsc)
+	u.Sees("1 file changed", "1802 +another needle")
+	u.Press(tcell.KeyEsc)
+	u.Submit("/help")
+	u.Press(tcell.KeyCtrlS)
+	u.Type("mcp servers")
+	u.Sees("1 of 1", "/mcp")
+}
+
 func TestSearchAndPickingSurviveATinyTerminal(t *testing.T) {
 	u := startTUI(t, says("漢字 👨‍👩‍👧 and 漢字\n\n|a|漢字|\n|-|-|\n|1|2|\n\n```\n漢字漢字漢字\n```"))
 	u.Submit("go")

@@ -101,7 +101,7 @@ func (c *controller) openSubagent(sub *transcript.Subagent) {
 	v := newTranscriptView(&sub.Fold)
 	v.actor = sub.ID
 	c.open(&viewer{
-		scroller: v,
+		searchable: v,
 		heading: func() styled.Line {
 			return styled.New("Subagent "+inline(sub.Name), styled.Bold).Add(" · "+stateWord(sub.State), styled.Dim)
 		},
@@ -123,7 +123,7 @@ func (w *window) transcripts() []*transcriptView {
 // transcriptIn is nil unless the sheet is a subagent's transcript.
 func transcriptIn(s sheet) (view *transcriptView) {
 	if v, ok := s.(*viewer); ok {
-		view, _ = v.scroller.(*transcriptView)
+		view, _ = v.searchable.(*transcriptView)
 	}
 	return view
 }

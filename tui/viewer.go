@@ -7,18 +7,9 @@ import (
 	"agent/tui/styled"
 )
 
-// scroller is what a viewer shows: a text or a transcript.
-type scroller interface {
-	tview.Primitive
-	scroll(n int)
-	page(direction int)
-	toStart()
-	toEnd()
-}
-
 // viewer is a sheet to read.
 type viewer struct {
-	scroller
+	searchable
 	heading func() styled.Line
 	// keys, if set, is offered each key first, and keysHint names the ones that it takes.
 	keys     func(*tcell.EventKey) bool
@@ -28,8 +19,8 @@ type viewer struct {
 // view opens a viewer on blocks, of which only those in view are laid out.
 func (c *controller) view(title string, blocks []*styled.Block) {
 	c.open(&viewer{
-		scroller: &textView{Box: tview.NewBox(), blocks: blocks},
-		heading:  func() styled.Line { return styled.New(inline(title), styled.Bold) },
+		searchable: &textView{Box: tview.NewBox(), blocks: blocks},
+		heading:    func() styled.Line { return styled.New(inline(title), styled.Bold) },
 	})
 }
 
@@ -41,7 +32,7 @@ func (v *viewer) hint() string {
 	if v.keys != nil {
 		return v.keysHint + " · PgUp/PgDn to scroll · "
 	}
-	return "↑/↓ or PgUp/PgDn to scroll · "
+	return "↑/↓ or PgUp/PgDn to scroll · Ctrl+S to search · "
 }
 
 func (v *viewer) key(key *tcell.EventKey) {
@@ -59,7 +50,7 @@ func (v *viewer) key(key *tcell.EventKey) {
 }
 
 func (v *viewer) draw(screen tcell.Screen, y, width, height int, _ bool) {
-	drawAt(screen, v.scroller, y, width, height)
+	drawAt(screen, v.searchable, y, width, height)
 }
 
 // textView scrolls through blocks. Its last row is blank, or says that more follows.
@@ -69,28 +60,36 @@ type textView struct {
 	top    place
 }
 
-func (t *textView) pager() (p pager, height int) {
-	_, _, width, height := t.GetRect()
-	return pager{1, func(int) []*styled.Block { return t.blocks }, width - 1}, max(height-1, 0)
+func (t *textView) pager() pager {
+	_, _, width, _ := t.GetRect()
+	return pager{1, func(int) []*styled.Block { return t.blocks }, width - 1}
 }
 
-func (t *textView) scroll(n int) {
-	p, _ := t.pager()
-	t.top = p.move(t.top, n)
+func (t *textView) height() int {
+	_, _, _, height := t.GetRect()
+	return max(height-1, 0)
 }
 
-func (t *textView) page(direction int) {
-	_, height := t.pager()
-	t.scroll(direction * max(height-2, 1))
+func (t *textView) scroll(n int)       { t.top = t.pager().move(t.top, n) }
+func (t *textView) page(direction int) { t.scroll(direction * max(t.height()-2, 1)) }
+func (t *textView) toStart()           { t.top = place{} }
+func (t *textView) toEnd()             { t.top = place{item: 1} }
+
+func (t *textView) visible() []placedRow {
+	rows, _ := t.pager().view(t.top, t.height())
+	return rows
 }
 
-func (t *textView) toStart() { t.top = place{} }
-func (t *textView) toEnd()   { t.top = place{item: 1} }
+// reveal scrolls to a row, unless that is in view.
+func (t *textView) reveal(at place) {
+	if !holds(t.visible(), at) {
+		t.top = t.pager().back(at, t.height()/3)
+	}
+}
 
 func (t *textView) Draw(screen tcell.Screen) {
 	x, y, width, _ := t.GetRect()
-	p, height := t.pager()
-	rows, more := p.view(t.top, height)
+	rows, more := t.pager().view(t.top, t.height())
 	for i, row := range rows {
 		row.Draw(screen, x, y+i, width)
 	}
@@ -98,6 +97,6 @@ func (t *textView) Draw(screen tcell.Screen) {
 		return
 	}
 	if t.top = rows[0].place; more {
-		drawRight(screen, y+height, width, styled.New("↓ More below", styled.Cyan))
+		drawRight(screen, y+t.height(), width, styled.New("↓ More below", styled.Cyan))
 	}
 }
