@@ -21,6 +21,10 @@ func (c *controller) approvalKey(key *tcell.EventKey) bool {
 	if c.arming.typing(now) {
 		return key.Key() == tcell.KeyEsc // which is no key of the draft's, and would interrupt
 	}
+	if key.Key() == tcell.KeyEsc && now.Before(c.arming.denied.Add(repeatGap)) {
+		c.interrupt() // as it would, had the next approval not come so soon
+		return true
+	}
 	act := c.approvalAction(key)
 	switch {
 	case act == nil:
@@ -39,7 +43,12 @@ func (c *controller) approvalKey(key *tcell.EventKey) bool {
 func (c *controller) approvalAction(key *tcell.EventKey) func() {
 	switch p, k := c.approval, key.Key(); {
 	case k == tcell.KeyEsc:
-		return func() { c.decide(transcript.Deny, "") }
+		return func() {
+			if p.request == c.fold.Approval {
+				c.arming.denied = key.When()
+			}
+			c.decide(transcript.Deny, "")
+		}
 	case c.behindDraft() && k == tcell.KeyTab:
 		return func() { p.entered = true }
 	case c.behindDraft():

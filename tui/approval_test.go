@@ -34,6 +34,16 @@ func TestEnterAndEscBothDenyAtFirst(t *testing.T) {
 	u.Decided(transcript.Deny, transcript.Deny)
 }
 
+func TestASecondEscInterruptsThoughTheNextApprovalHasCome(t *testing.T) {
+	onOwnClock(t, func(u *user) {
+		u.Sees("a.txt", armedHint)
+		u.Press(tcell.KeyEsc)
+		u.Sees("? write b.txt")
+		u.Press(tcell.KeyEsc)
+		u.Sees("⊘ write a.txt · denied", "⊘ write b.txt · interrupted", idleHint)
+	}, writes("a.txt"), writes("b.txt"), says("Not said."))
+}
+
 func TestAllowingForTheSessionShowsTheRuleAndAsksNoMore(t *testing.T) {
 	u := startTUI(t, runs("echo one"), runs("echo one"), says("Done."))
 	u.Submit("go")

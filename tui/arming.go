@@ -20,6 +20,7 @@ type arming struct {
 	erased   time.Time // the last Backspace that erased text, or the last repeat of it
 	deleted  time.Time // the same for Ctrl+D
 	closed   time.Time // the last Esc that closed a sheet or the menu, or the last repeat of it
+	denied   time.Time // the last Esc that denied a call of this session
 	escaped  time.Time // the last key, if it was an Esc with nothing to close or interrupt
 }
 

@@ -30,7 +30,7 @@ var otherKeys = []tip{
 var approvalTips = []tip{
 	{"Ctrl+A", "allow once"},
 	{"← → Enter", "allow for the session or always, or deny with a message"},
-	{"Esc", "deny"},
+	{"Esc", "deny; pressed twice, interrupt the run as well"},
 	{"Tab", "move from a draft or the transcript to the approval"},
 }
 
