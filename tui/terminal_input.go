@@ -28,14 +28,26 @@ type escapeSplitter struct {
 func (s *escapeSplitter) Read(p []byte) (int, error) {
 	if len(s.unread) == 0 {
 		n, err := s.Tty.Read(p)
-		if err != nil || !bytes.Contains(p[:n], []byte("\x1b\x1b")) {
+		if err != nil || bytes.IndexByte(p[:n], '\x1b') < 0 {
 			return n, err
 		}
-		s.unread = splitEscapes(p[:n])
+		s.unread = splitEscapes(withoutOpenStrings(p[:n]))
 	}
 	n := copy(p, s.unread)
 	s.unread = s.unread[n:]
 	return n, nil
+}
+
+// withoutOpenStrings drops Alt+], Alt+X, Alt+^ and Alt+_, which are also how a terminal
+// begins a string. tcell would wait for its end, and swallow every key meanwhile.
+func withoutOpenStrings(input []byte) []byte {
+	if bytes.Contains(input, []byte("\a")) || bytes.Contains(input, []byte("\x1b\\")) {
+		return input
+	}
+	for _, opening := range []string{"\x1b]", "\x1bX", "\x1b^", "\x1b_"} {
+		input = bytes.ReplaceAll(input, []byte(opening), nil)
+	}
+	return input
 }
 
 // splitEscapes leaves alone an Esc before an arrow's sequence, which is how some terminals send Alt.

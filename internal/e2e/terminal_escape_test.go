@@ -33,3 +33,10 @@ func TestEscBeforeTheFirstTokenLeavesTheNextRequestValid(t *testing.T) {
 	})
 	term.Press("Escape").Sees("Interrupted").Submit("second").Sees("› first", "Hello.")
 }
+
+func TestAnAltKeyThatLooksLikeTheStartOfAStringLeavesTheKeysWorking(t *testing.T) {
+	t.Parallel()
+	term := newWorld(t, model.Script{}).StartTUI()
+	term.Press("M-_").Type("a").Press("M-]").Type("b").Press("M-X").Type("c").Press("M-^").Type("d").Sees("› abcd")
+	term.Type("\x1b]11;rgb:0/0/0\x1b\\e").Sees("› abcde")
+}
