@@ -143,6 +143,10 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 		if e.Actor != "" {
 			return nil // the index finds where the main agent's window begins
 		}
+	case transcript.Decision:
+		if len(body.Grants) == 0 {
+			return nil // every run reads those that the index finds
+		}
 	}
 	if endsReply(e) {
 		errs = append(errs, tx.Bucket(liveBucket).Delete(replyKey))

@@ -32,6 +32,27 @@ func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
 	return events, err
 }
 
+// RecordsOf returns one agent's records after a number, and the session's last
+// number. It decodes no other agent's, which may be far more.
+func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Event, head uint64, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		records := tx.Bucket(recordsBucket)
+		head = records.Sequence()
+		for seq := after + 1; seq <= head; seq++ {
+			if transcript.ActorOf(records.Get(number(seq))) != actor {
+				continue
+			}
+			e, err := record(tx, seq)
+			if err != nil {
+				return err
+			}
+			events = append(events, e)
+		}
+		return nil
+	})
+	return events, head, err
+}
+
 func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 	var e transcript.Event
 	err := getJSON(tx.Bucket(recordsBucket).Get(number(seq)), fmt.Sprint("record ", seq), &e)

@@ -71,7 +71,7 @@ func (r *run) request() (model.Request, []string, error) {
 		return model.Request{}, nil, err
 	}
 	b := builder{model: r.Name, images: r.Images, load: r.history.file}
-	b.build(r.history.events)
+	b.build(r.history.summary, r.history.events)
 	req := r.bareRequest()
 	req.Messages = b.messages
 	return req, b.files, nil

@@ -42,7 +42,7 @@ func (r *run) compactEarly(ctx context.Context) (bool, error) {
 // compact summarises the window for a model that takes room tokens. With
 // keepRecent, the newest records stay as they are.
 func (r *run) compact(ctx context.Context, room int, keepRecent bool) error {
-	earlier, events := window(r.history.events)
+	earlier, events := r.history.summary, r.history.events
 	cut := len(events)
 	if keepRecent {
 		cut = recent(events, room/5)

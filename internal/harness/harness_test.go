@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -140,5 +141,49 @@ func TestACrashJustAfterTheCommitStillGivesTheReceipt(t *testing.T) {
 	must(t, err)
 	if answer := added[0].Body.(transcript.ToolResult); len(added) != 2 || answer.State != transcript.CallOK || !strings.Contains(answer.Text, delivery.ID) {
 		t.Errorf("recovery added %+v", added)
+	}
+}
+
+// Allocations stand for work here, since they do not depend on the machine's speed.
+func TestATurnsWorkDoesNotGrowWithWhatIsOutOfItsWindow(t *testing.T) {
+	agent := newAgent(t)
+	agent.Model = modelFunc(func(model.Request, func(transcript.Delta)) (model.Reply, error) {
+		return model.Reply{Text: "Done."}, nil
+	})
+	work := func(records int) float64 {
+		session := newSession(t, store.New(t.TempDir(), agent.Workspace))
+		defer session.Close()
+		add := func(actor string, body transcript.Body) transcript.Event {
+			e, err := session.AppendAs(actor, body)
+			must(t, err)
+			return e
+		}
+		for range records {
+			add("", transcript.Decision{Choice: transcript.AllowOnce})
+		}
+		add("", transcript.Compaction{Summary: "Earlier.", Through: session.Info().LastSeq})
+		for range records {
+			add("t1-0", transcript.Assistant{Text: "A subagent's reply."})
+		}
+		return testing.AllocsPerRun(1, func() {
+			start := add("", transcript.User{Text: "Go on."})
+			must(t, agent.Run(t.Context(), Turn{Session: session, Start: start}))
+			Conclude(session, start.Seq, nil)
+		})
+	}
+	const more = 150
+	// To pass over a record takes an allocation or two, and to decode it dozens.
+	if short, long := work(1), work(1+more); long > short+8*more {
+		t.Errorf("a turn makes %v allocations in a short session, and %v in a long one", short, long)
+	}
+}
+
+func TestARunLetsGoOfWhatACompactionHasSummarised(t *testing.T) {
+	h := newHistory(nil, "", 0)
+	h.take([]transcript.Event{{Seq: 1, Body: transcript.User{Text: "old"}}, {Seq: 2, Body: transcript.User{Text: "kept"}}})
+	h.files["f"] = media.File{Name: "old.png"}
+	h.take([]transcript.Event{{Seq: 3, Body: transcript.Compaction{Summary: "Earlier.", Through: 1}}})
+	if h.summary != "Earlier." || h.events[0].Seq != 2 || len(h.files) > 0 {
+		t.Errorf("it holds %+v", h)
 	}
 }

@@ -15,10 +15,11 @@ const (
 	tokensPerFile = 1500
 )
 
-// history is the part of the journal that one agent's window is built from.
+// history is one agent's window: the last compaction's summary, and its records since.
 type history struct {
 	session *store.Session
 	actor   string
+	summary string
 	events  []transcript.Event
 	head    uint64
 	files   map[string]media.File
@@ -39,31 +40,39 @@ func loadHistory(session *store.Session) (*history, error) {
 }
 
 func (h *history) catchUp() error {
-	events, err := h.session.Records(h.head, store.End)
-	h.take(events)
+	events, head, err := h.session.RecordsOf(h.actor, h.head)
+	if err == nil {
+		h.head = head
+		h.take(events)
+	}
 	return err
 }
 
-// take keeps the agent's own records. A subagent's task and a steer are the user's
-// messages to it, and what a rewind has undone is dropped.
+// take adds the agent's next records. A subagent's task and a steer are the user's
+// messages to it. What a rewind has undone or a compaction has summarised is dropped.
 func (h *history) take(events []transcript.Event) {
-	h.head += uint64(len(events))
 	for _, e := range events {
-		if e.Actor != h.actor {
-			continue
-		}
 		switch body := e.Body.(type) {
 		case transcript.Task:
 			e.Body = transcript.User{Text: body.Prompt}
 		case transcript.Steer:
 			e.Body = transcript.User(body)
+		case transcript.Compaction:
+			clear(h.files)
 		case transcript.Rewind:
 			if body.Conversation {
 				h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq >= body.To })
 			}
 		}
-		e.Actor = ""
 		h.events = append(h.events, e)
+	}
+	// Only now, since a rewind may have undone a compaction.
+	for _, e := range slices.Backward(h.events) {
+		if last, ok := e.Body.(transcript.Compaction); ok {
+			h.summary = last.Summary
+			h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq <= last.Through })
+			return
+		}
 	}
 }
 
@@ -118,8 +127,7 @@ func tokens(events ...transcript.Event) int {
 
 // estimate sizes the window with more events in it, for when the server has not counted.
 func (r *run) estimate(more ...transcript.Event) int {
-	summary, events := window(r.history.events)
-	return textTokens(r.bareRequest()) + len(summary)/bytesPerToken + tokens(events...) + tokens(more...)
+	return textTokens(r.bareRequest()) + len(r.history.summary)/bytesPerToken + tokens(r.history.events...) + tokens(more...)
 }
 
 // textTokens estimates a request without its media, whose cost varies widely.

@@ -50,11 +50,13 @@ func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 		w.reopen()
 		events, err := w.session.Records(0, store.End)
 		must(t, err)
+		own, _, err := w.session.RecordsOf("", 0)
+		must(t, err)
 		for n := range len(events) + 1 {
 			for _, b := range []builder{{model: "test/a", images: true, load: w.session.File}, {model: "test/b"}} {
 				var h history
-				h.take(events[:n])
-				b.build(h.events)
+				h.take(slices.DeleteFunc(slices.Clone(own), func(e transcript.Event) bool { return e.Seq > uint64(n) }))
+				b.build(h.summary, h.events)
 				if err := valid(b.messages); err != nil {
 					t.Fatalf("after %d records: %v\n%+v", n, err, b.messages)
 				}

@@ -31,20 +31,6 @@ func spelled(word, marks string, longest int) bool {
 	})
 }
 
-// window returns the last compaction's summary, and the main agent's records
-// that it does not cover.
-func window(events []transcript.Event) (summary string, current []transcript.Event) {
-	var last transcript.Compaction
-	for _, e := range events {
-		if compaction, ok := e.Body.(transcript.Compaction); ok && e.Actor == "" {
-			last = compaction
-		}
-	}
-	return last.Summary, slices.DeleteFunc(slices.Clone(events), func(e transcript.Event) bool {
-		return e.Seq <= last.Through || e.Actor != ""
-	})
-}
-
 // builder turns records into the messages of a request.
 type builder struct {
 	model  string
@@ -61,8 +47,7 @@ type builder struct {
 
 // build is the one way from a journal to a request. For any prefix of any
 // journal, the messages are valid as model.Request defines it.
-func (b *builder) build(events []transcript.Event) {
-	summary, events := window(events)
+func (b *builder) build(summary string, events []transcript.Event) {
 	b.refused, b.callIDs = map[string]bool{}, map[string]bool{}
 	results := map[transcript.Anchor]transcript.ToolResult{}
 	for _, e := range events {

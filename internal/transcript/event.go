@@ -60,6 +60,19 @@ type envelope struct {
 	Actor string    `json:"actor,omitempty"`
 }
 
+// ActorOf returns the Actor of a record from its JSON, and reads no further than
+// the envelope, in which that follows the time.
+func ActorOf(record []byte) string {
+	_, rest, _ := bytes.Cut(record, []byte(`"time":"`))
+	_, rest, _ = bytes.Cut(rest, []byte(`"`))
+	rest, named := bytes.CutPrefix(rest, []byte(`,"actor":"`))
+	if !named {
+		return ""
+	}
+	actor, _, _ := bytes.Cut(rest, []byte(`"`))
+	return string(actor)
+}
+
 // MarshalJSON writes the envelope and the body as one flat object.
 func (e Event) MarshalJSON() ([]byte, error) {
 	head, err := json.Marshal(envelope{version, e.Body.Type(), e.Seq, e.Time, e.Actor})

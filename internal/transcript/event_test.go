@@ -56,3 +56,12 @@ func TestAnUnknownTypeIsRefused(t *testing.T) {
 		t.Error("it was accepted")
 	}
 }
+
+func TestAnActorIsFoundInTheEnvelopeAlone(t *testing.T) {
+	body := Answer{Answer: json.RawMessage(`{"time":"now","actor":"someone"}`)}
+	for _, want := range []string{"", "t3-0"} {
+		if data, err := JSON(Event{1, time.Now(), want, body}); err != nil || ActorOf(data) != want {
+			t.Errorf("the actor of %s is %q, %v", data, ActorOf(data), err)
+		}
+	}
+}
