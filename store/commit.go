@@ -60,23 +60,20 @@ func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript
 // checkAnchor requires the call that sends d to be in the journal, started and
 // not yet answered.
 func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
-	running := false
-	for seq := max(d.Anchor.Seq, 1); seq <= tx.Bucket(recordsBucket).Sequence(); seq++ {
+	// From the end, since the reply's earlier calls may be many.
+	for seq := tx.Bucket(recordsBucket).Sequence(); seq > d.Anchor.Seq; seq-- {
 		e, err := record(tx, seq)
 		if err != nil {
 			return err
 		}
-		switch body := e.Body.(type) {
-		case transcript.ToolStart:
-			running = running || body.Anchor == d.Anchor
-		case transcript.ToolResult:
-			running = running && body.Anchor != d.Anchor
+		if start, ok := e.Body.(transcript.ToolStart); ok && start.Anchor == d.Anchor {
+			return nil
+		}
+		if result, ok := e.Body.(transcript.ToolResult); ok && result.Anchor == d.Anchor {
+			break
 		}
 	}
-	if !running {
-		return errors.New("the call that sent it is not running")
-	}
-	return nil
+	return errors.New("the call that sent it is not running")
 }
 
 // append commits the record that build returns, and passes then to commit.

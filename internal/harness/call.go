@@ -10,10 +10,33 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"agent/internal/model"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
+
+// The bounds on the calls of one reply: in all, and at once.
+const (
+	maxCalls    = 256
+	maxParallel = 8
+)
+
+// callsOf returns a reply's calls as they are to be recorded. Of those past the
+// limit it keeps one, whose result tells the model of them all.
+func callsOf(reply model.Reply) []transcript.Call {
+	var calls []transcript.Call
+	for i, call := range reply.Calls {
+		call = vet(call, reply.Truncated && i == len(reply.Calls)-1)
+		if i == maxCalls {
+			call.Invalid = fmt.Sprintf("a reply has at most %d calls, and this one had %d: the rest, from this call on, did not run", maxCalls, len(reply.Calls))
+			call.Arguments = json.RawMessage("{}")
+			return append(calls, call)
+		}
+		calls = append(calls, call)
+	}
+	return calls
+}
 
 // vet makes a call fit for the journal: its arguments are a JSON object, or it
 // says why it cannot run.
@@ -31,9 +54,6 @@ func vet(call transcript.Call, cut bool) transcript.Call {
 	}
 	return call
 }
-
-// maxParallel bounds the calls of one reply that run at once.
-const maxParallel = 8
 
 // callAll answers a reply's calls in order, but for neighbours that can run side by side.
 // They run as the model wrote them, though the record may have a key removed.

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -162,10 +161,7 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 			return text, err
 		}
 		text = reply.Text
-		calls := slices.Clone(reply.Calls)
-		for i := range calls {
-			calls[i] = vet(calls[i], reply.Truncated && i == len(calls)-1)
-		}
+		calls := callsOf(reply)
 		recorded, err := r.record(reply, calls)
 		if err != nil || len(reply.Calls) == 0 {
 			return text, err

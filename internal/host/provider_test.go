@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -251,4 +252,12 @@ func TestAPanicFailsTheRunAndKeepsItsReply(t *testing.T) {
 	r.equal([]string{result.Error, result.Text}, []string{"internal error: a bug", "So far"})
 	r.agent.Model = working
 	r.run("again")
+}
+
+func TestCallsPastTheLimitOfAReplyDoNotRunAndTheModelIsTold(t *testing.T) {
+	calls := slices.Repeat([]modeltest.Call{{Name: "channel_list", Arguments: "{}"}}, 300)
+	r := start(t, modeltest.Then(modeltest.Step{Calls: calls}).Says("Done."))
+	r.run("go")
+	r.equal(len(all[transcript.ToolStart](r)), 256)
+	r.contains(r.lastRequest().Last().Text, "at most 256 calls", "had 300")
 }
