@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -138,6 +139,32 @@ func (s *Session) Queue() (events []transcript.Event, err error) {
 		return err
 	})
 	return events, err
+}
+
+// QueueIDs returns the IDs of Queue's messages without reading them, as each may be megabytes.
+func (s *Session) QueueIDs() ([]string, error) {
+	places := map[string]uint64{}
+	err := s.db.view(func(tx *bolt.Tx) error {
+		return tx.Bucket(queueBucket).ForEach(func(id, seq []byte) error {
+			places[string(id)] = binary.BigEndian.Uint64(seq)
+			return nil
+		})
+	})
+	return slices.SortedFunc(maps.Keys(places), func(a, b string) int { return cmp.Compare(places[a], places[b]) }), err
+}
+
+// Queued returns one of Queue's messages, or ErrNotFound.
+func (s *Session) Queued(id string) (msg transcript.Queued, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		seq := tx.Bucket(queueBucket).Get([]byte(id))
+		if seq == nil {
+			return ErrNotFound
+		}
+		e, err := recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
+		msg, _ = e.Body.(transcript.Queued)
+		return err
+	})
+	return msg, err
 }
 
 func queued(tx *bolt.Tx) ([]transcript.Event, error) {

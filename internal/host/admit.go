@@ -16,7 +16,6 @@ import (
 // The limits of a message.
 const (
 	MaxPrompt = 4 << 20
-	maxQueue  = 100
 	maxKey    = 256
 )
 
@@ -113,22 +112,12 @@ type committer func(transcript.Body, ...store.Blob) (transcript.Event, error)
 // admit runs or queues a checked message. It is called with s.mu held.
 func (s *Session) admit(user transcript.User, commit committer, blobs ...store.Blob) (wire.Receipt, error) {
 	user.ID = transcript.NewID()
+	take := s.enqueue
 	if s.work == nil {
-		start, err := s.start(user, commit, blobs...)
-		return wire.Receipt{MessageID: user.ID, Seq: start}, err
+		take = s.start
 	}
-
-	if queue, err := s.journal.Queue(); err != nil {
-		return wire.Receipt{}, err
-	} else if len(queue) >= maxQueue {
-		return wire.Receipt{}, wire.Errorf(wire.QueueFull, "the queue already holds %d messages: wait for some to run", maxQueue)
-	}
-	queued, err := commit(transcript.Queued(user), blobs...)
-	if err != nil {
-		return wire.Receipt{}, err
-	}
-	s.unpause(user.ID)
-	return wire.Receipt{MessageID: user.ID, Seq: queued.Seq}, nil
+	seq, err := take(user, commit, blobs...)
+	return wire.Receipt{MessageID: user.ID, Seq: seq}, err
 }
 
 // CheckContent refuses a message or a delivery that is empty or past a limit.
@@ -182,7 +171,7 @@ func (s *Session) repeat(first transcript.Event, msg wire.Message) (wire.Receipt
 	if s.host.options.Kind == Terminal {
 		return receipt, nil
 	}
-	s.unpause(original.ID)
+	s.ready[original.ID] = true
 	return receipt, s.next()
 }
 

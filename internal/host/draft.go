@@ -64,7 +64,7 @@ func (s *Session) Requeue(messageID string, steers bool) error {
 	if msg.Shell {
 		return wire.Errorf(wire.Conflict, "a command always waits for the run's end")
 	}
-	msg.Steers = steers
+	msg.Steers, s.maySteer = steers, s.maySteer || steers
 	_, err = s.journal.Append(msg)
 	return err
 }
@@ -72,18 +72,9 @@ func (s *Session) Requeue(messageID string, steers bool) error {
 // typedHere finds a queued message that may be changed. The sender of any other
 // waits for the run of that very message.
 func (s *Session) typedHere(messageID string) (transcript.Queued, error) {
-	queue, err := s.journal.Queue()
-	if err != nil {
-		return transcript.Queued{}, err
+	msg, err := s.queued(messageID)
+	if err == nil && msg.Source != transcript.FromTerminal {
+		err = wire.Errorf(wire.Conflict, "that message was not typed here: it can only be withdrawn")
 	}
-	for _, e := range queue {
-		switch msg := e.Body.(transcript.Queued); {
-		case msg.ID != messageID:
-		case msg.Source != transcript.FromTerminal:
-			return msg, wire.Errorf(wire.Conflict, "that message was not typed here: it can only be withdrawn")
-		default:
-			return msg, nil
-		}
-	}
-	return transcript.Queued{}, wire.Errorf(wire.NotFound, "that message is no longer in the queue")
+	return msg, err
 }

@@ -216,7 +216,7 @@ func (h *Host) open(id string) (*Session, error) {
 			return nil, err
 		}
 		harness.Recover(journal) // we hold the lock, so any run that is open is dead
-		s = &Session{host: h, journal: journal}
+		s = &Session{host: h, journal: journal, ready: map[string]bool{}}
 		h.sessions[id] = s
 	}
 	s.uses++

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"agent/internal/crash"
 	"agent/internal/harness"
@@ -21,8 +19,8 @@ type work struct {
 	cancel    context.CancelCauseFunc
 }
 
-// begin makes the session busy, and returns what to do the work with. Like all
-// that is unexported here, it is called with s.mu held.
+// begin makes the session busy, and returns what to do the work with. Like end,
+// start and interrupt, it is called with s.mu held.
 func (s *Session) begin(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
 	agent, err := s.Agent()
 	if err != nil {
@@ -89,50 +87,6 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	return turn.Start.Seq, nil
 }
 
-// next starts the oldest queued message that is not paused, if the session is free.
-func (s *Session) next() error {
-	if s.work != nil || len(s.ready) == 0 {
-		return nil
-	}
-	queue, err := s.journal.Queue()
-	if err != nil {
-		return err
-	}
-	for _, e := range queue {
-		if msg := transcript.User(e.Body.(transcript.Queued)); s.ready[msg.ID] {
-			_, err := s.start(msg, s.journal.Append)
-			return err
-		}
-	}
-	return nil
-}
-
-// steer moves the queued messages that may join the run into it. Unlike the rest,
-// it is called by the run, without s.mu.
-func (s *Session) steer(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.ready) == 0 || ctx.Err() != nil {
-		return nil
-	}
-	queue, err := s.journal.Queue()
-	for _, e := range queue {
-		if msg := transcript.Steer(e.Body.(transcript.Queued)); msg.Steers && s.ready[msg.ID] && err == nil {
-			delete(s.ready, msg.ID)
-			msg.Planning = s.Mode() == policy.Planning
-			_, err = s.journal.Append(msg)
-		}
-	}
-	return err
-}
-
-func (s *Session) unpause(messageID string) {
-	if s.ready == nil {
-		s.ready = map[string]bool{}
-	}
-	s.ready[messageID] = true
-}
-
 func (s *Session) interrupt(cause error) {
 	clear(s.ready)
 	if s.work != nil {
@@ -145,63 +99,6 @@ func (s *Session) Interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.interrupt(context.Canceled)
-}
-
-// Resume lets a paused queue run.
-func (s *Session) Resume() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.resume()
-}
-
-func (s *Session) resume() error {
-	queue, err := s.journal.Queue()
-	if err != nil {
-		return err
-	}
-	for _, e := range queue {
-		s.unpause(e.Body.(transcript.Queued).ID)
-	}
-	return s.next()
-}
-
-// Resume lets a session's paused queue run, in its owner or else here.
-func (h *Host) Resume(ctx context.Context, id string) error {
-	return h.route(ctx, id, func(s *Session) error {
-		if h.options.Kind == Headless {
-			return wire.Errorf(wire.Busy, "session %s takes no message from another process now", id)
-		}
-		return s.Resume()
-	}, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodPost, "/api/sessions/"+id+"/resume", nil, nil)
-	})
-}
-
-// Withdraw takes a message out of a session's queue, wherever that is owned.
-func (h *Host) Withdraw(ctx context.Context, id, messageID string) error {
-	return h.route(ctx, id, func(s *Session) error { return s.Withdraw(messageID) }, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodDelete, "/api/sessions/"+id+"/queue/"+url.PathEscape(messageID), nil, nil)
-	})
-}
-
-// Withdraw takes a message out of the queue.
-func (s *Session) Withdraw(messageID string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.withdraw(messageID)
-}
-
-func (s *Session) withdraw(messageID string) error {
-	queue, err := s.journal.Queue()
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(queue, func(e transcript.Event) bool { return e.Body.(transcript.Queued).ID == messageID }) {
-		return wire.Errorf(wire.NotFound, "that message is no longer in the queue")
-	}
-	delete(s.ready, messageID)
-	_, err = s.journal.Append(transcript.Withdrawn{ID: messageID})
-	return err
 }
 
 // Stop ends one message, running or queued, and leaves the others alone; with no

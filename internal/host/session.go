@@ -28,6 +28,7 @@ type Session struct {
 	claims   int
 	work     *work
 	ready    map[string]bool // the queued messages that are not paused
+	maySteer bool            // one of them may want to join the run
 	approval *approval
 	question *openQuestion
 	// params came with a visitor's last message, and are never recorded.

@@ -195,10 +195,10 @@ func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
 		return nil, err
 	}
 	fork.SaveDraft("")
-	queue, err := fork.journal.Queue()
+	queue, err := fork.journal.QueueIDs()
 	err = errors.Join(err, fork.journal.SetAttached(nil))
-	for _, e := range queue {
-		err = errors.Join(err, fork.Withdraw(e.Body.(transcript.Queued).ID))
+	for _, messageID := range queue {
+		err = errors.Join(err, fork.Withdraw(messageID))
 	}
 	err = errors.Join(err, fork.journal.Describe(func(info *store.Info) {
 		info.Title = strings.TrimSpace(info.Title + " (fork)")
