@@ -106,20 +106,20 @@ func (g *globals) askVerbatim(ctx context.Context, question string) (string, err
 	})
 }
 
-// await makes a read of stdin cancellable. Such a read cannot itself be stopped,
+// await makes a read of stdin or of a pipe cancellable. Such a read cannot itself be stopped,
 // so after a cancellation it is left to end with the process.
-func await(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
+func await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		text, err = read()
+		value, err = read()
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return text, err
+		return value, err
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return none, context.Cause(ctx)
 	}
 }

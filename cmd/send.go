@@ -139,7 +139,7 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if o.demo && len(args) == 0 {
 		args = []string{demo.Prompt}
 	}
-	files, err := openFiles(o.attach, limits)
+	files, err := await(ctx, func() ([]media.File, error) { return openFiles(o.attach, limits) })
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,9 @@ import (
 func newSessionsBackup(g *globals) *cobra.Command {
 	var force bool
 	c := g.command("backup ID FILE", "Copy a session, with its media, into one file", func(ctx context.Context, a *app, args []string) error {
-		if _, err := os.Lstat(args[1]); err == nil && !force {
+		if stat, err := os.Lstat(args[1]); err == nil && !stat.Mode().IsRegular() {
+			return usage(takenError{args[1], "plain file"})
+		} else if err == nil && !force {
 			return usage(fmt.Errorf("%s exists: choose another name, or add --force", args[1]))
 		}
 		copied, err := a.copySession(ctx, args[0], filepath.Dir(args[1]))
@@ -59,7 +62,7 @@ func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
 func (g *globals) importSession(ctx context.Context, a *app, args []string) error {
 	id, err := a.importBackup(ctx, args[0])
 	if err != nil {
-		return fmt.Errorf("nothing was imported: %w", err)
+		return fmt.Errorf("nothing was imported: %w", cmp.Or(ctx.Err(), err))
 	}
 	_, err = fmt.Fprintln(g.stdout, id)
 	return err
@@ -67,11 +70,12 @@ func (g *globals) importSession(ctx context.Context, a *app, args []string) erro
 
 func (a *app) importBackup(ctx context.Context, path string) (string, error) {
 	const wanted = "give a file made by `agent sessions backup`"
-	file, err := os.Open(path)
+	file, err := await(ctx, func() (*os.File, error) { return os.Open(path) })
 	if err != nil {
 		return "", usage(err)
 	}
 	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which ends a read
 	if stat, err := file.Stat(); err == nil && stat.IsDir() {
 		return "", usage(fmt.Errorf("%s is a folder: %s", path, wanted))
 	}

@@ -47,12 +47,11 @@ func (t temporary) Close() error {
 // before anything else opens it.
 func (st *Store) Import(snapshot io.Reader, check func(path string) error) (string, error) {
 	return st.install(func(path string) (string, error) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
 			return "", err
 		}
-		_, err = io.Copy(file, snapshot)
-		if err = errors.Join(err, file.Close()); err == nil && check != nil {
+		if err = errors.Join(receive(file, snapshot), file.Close()); err == nil && check != nil {
 			err = check(path)
 		}
 		if err != nil {
@@ -60,6 +59,17 @@ func (st *Store) Import(snapshot io.Reader, check func(path string) error) (stri
 		}
 		return st.adopt(path)
 	})
+}
+
+// receive copies no more than the snapshot says that it has, so that a wrong file
+// is refused by its start, and an endless one cannot fill the disk.
+func receive(file *os.File, snapshot io.Reader) error {
+	const start = 128 << 10 // holds both meta pages, at any page size
+	if _, err := io.Copy(file, io.LimitReader(snapshot, start)); err != nil {
+		return err
+	}
+	_, err := io.Copy(file, io.LimitReader(snapshot, statedSize(file)-start))
+	return err
 }
 
 func (st *Store) adopt(path string) (string, error) {

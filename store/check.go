@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"os"
 
 	bolt "go.etcd.io/bbolt"
@@ -26,23 +27,47 @@ func checkHead(tx *bolt.Tx, path string) error {
 	return nil
 }
 
+// metaPage is the start of one of the two pages with which a bbolt file begins.
+type metaPage struct {
+	Header                          [16]byte
+	Magic, Version, PageSize, Flags uint32
+	Root                            [2]uint64
+	Freelist, Pages, Tx, Checksum   uint64
+}
+
+// readMetaPage reports whether there is a sound one at offset.
+func readMetaPage(file io.ReaderAt, offset int64) (meta metaPage, sound bool) {
+	data := make([]byte, binary.Size(meta))
+	if _, err := file.ReadAt(data, offset); err != nil {
+		return meta, false
+	}
+	_, _ = binary.Decode(data, binary.NativeEndian, &meta) // data has its size
+	sum := fnv.New64a()
+	sum.Write(data[len(meta.Header) : len(data)-sum.Size()])
+	return meta, sum.Sum64() == meta.Checksum
+}
+
 func hasBadMetaPage(path string, pageSize int) bool {
-	const pageHeader, summed = 16, 56 // bbolt's layout: the checksum follows what it sums
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	for page := range 2 {
-		var meta [summed + 8]byte
-		_, err := file.ReadAt(meta[:], int64(page*pageSize+pageHeader))
-		sum := fnv.New64a()
-		sum.Write(meta[:summed])
-		if err != nil || sum.Sum64() != binary.NativeEndian.Uint64(meta[summed:]) {
-			return true
-		}
+	_, first := readMetaPage(file, 0)
+	_, second := readMetaPage(file, int64(pageSize))
+	return !first || !second
+}
+
+// statedSize is the length that a bbolt file gives itself, or 0 for any other file.
+func statedSize(file io.ReaderAt) int64 {
+	first, sound := readMetaPage(file, 0)
+	if !sound {
+		return 0
 	}
-	return false
+	if second, sound := readMetaPage(file, int64(first.PageSize)); sound {
+		first.Pages = max(first.Pages, second.Pages)
+	}
+	return int64(first.Pages) * int64(first.PageSize)
 }
 
 // checkRecords comes before a session's first write, so that a damaged journal

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"image"
 	"image/png"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -288,4 +290,25 @@ func TestARetryKeyStaysWithItsFirstSessionUntilThatIsPurged(t *testing.T) {
 	must(t, first.Purge())
 	equal(t, st.SessionOfKey("../key"), "")
 	equal(t, bind(second), second.ID())
+}
+
+func TestAnImportReadsNoMoreThanASessionHas(t *testing.T) {
+	s := create(t, newStore(t))
+	delivery, err := s.Deliver(byScript, []media.File{picture(1 << 20)})
+	must(t, err)
+	snapshot, err := s.Snapshot()
+	must(t, err)
+	defer snapshot.Close()
+	st := newStore(t)
+	junk := func() io.Reader {
+		return io.MultiReader(bytes.NewReader(make([]byte, 1<<20)), iotest.ErrReader(errors.New("it read on")))
+	}
+
+	if _, err := st.Import(junk(), Check); !errors.As(err, new(*DamagedError)) {
+		t.Errorf("importing junk gave %v", err)
+	}
+	id, err := st.Import(io.MultiReader(snapshot, junk()), Check)
+	must(t, err)
+	_, err = reopen(t, st, id).File(delivery.Files[0].ID)
+	must(t, err)
 }

@@ -357,3 +357,21 @@ func TestDoctorDoesNotCallASuspendedOwnersSessionDamaged(t *testing.T) {
 	w.Start("send", "--json", "work").Streams("Working").Signal(syscall.SIGSTOP)
 	w.Run("doctor").Prints("skipped", "does not answer", "0 checked, 0 with a problem")
 }
+
+func TestAPipeInAFilesPlaceCanBeGivenUpAndIsNotReplaced(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says("Hello."))
+	id := w.Run("send", "--json", "hi").Result().SessionID
+	pipe := filepath.Join(w.dir, "pipe")
+	check(t, syscall.Mkfifo(pipe, 0o600))
+
+	w.Start("send", "--timeout", "50ms", "--attach", "pipe", "look").Exits(1).Prints("timed out")
+	w.Start("sessions", "backup", id, "pipe", "--force").Exits(2).Prints("is not a plain file")
+
+	importing := w.Start("sessions", "import", "pipe")
+	silent, err := os.OpenFile(pipe, os.O_WRONLY, 0) // it returns once the import has the other end
+	check(t, err)
+	defer silent.Close()
+	importing.Signal(syscall.SIGINT).Exits(130)
+	equal(t, "the number of sessions", len(w.Sessions()), 1)
+}
