@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,11 +113,9 @@ func (a *asker) converse(ctx context.Context, q transcript.Question) error {
 		if err != nil {
 			return err
 		}
-		var answer strings.Builder
-		encoder := json.NewEncoder(&answer)
-		encoder.SetEscapeHTML(false) // the user and the model read it
-		if err = encoder.Encode(value); err == nil {
-			err = a.session.Answer(q.ID, json.RawMessage(answer.String()))
+		answer, err := transcript.JSON(value)
+		if err == nil {
+			err = a.session.Answer(q.ID, answer)
 		}
 		if err == nil || wire.Is(err, wire.Conflict) {
 			return nil

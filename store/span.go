@@ -103,21 +103,3 @@ func currentWindow(tx *bolt.Tx) (compaction transcript.Event, rewinds transcript
 	}
 	return compaction, rewinds, err
 }
-
-// Media returns the records that carry media, oldest first.
-func (s *Session) Media() (events []transcript.Event, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		for _, find := range []func(*bolt.Tx, uint64) ([]transcript.Event, error){
-			all[transcript.User], all[transcript.Steer], all[transcript.ToolResult], all[transcript.Delivery],
-		} {
-			found, err := find(tx, End)
-			if err != nil {
-				return err
-			}
-			events = append(events, slices.DeleteFunc(found, func(e transcript.Event) bool { return len(e.Files()) == 0 })...)
-		}
-		return nil
-	})
-	slices.SortFunc(events, bySeq)
-	return events, err
-}

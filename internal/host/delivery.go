@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
 	"agent/internal/channel"
 	"agent/internal/media"
@@ -52,7 +51,7 @@ func (s *Session) deliver(ctx context.Context, parcel wire.Parcel) (transcript.E
 		return first, err
 	}
 	if first.Seq != 0 {
-		if d, ok := first.Body.(transcript.Delivery); !ok || !sameContent(d.Text, d.Files, parcel.Text, parcel.Files) {
+		if d, ok := first.Body.(transcript.Delivery); !ok || !sameContent(d.Text, d.Files, s.journal.Conceal(parcel.Text), parcel.Files) {
 			return transcript.Event{}, keyReused(parcel.Key)
 		}
 		return first, nil
@@ -66,50 +65,6 @@ func (s *Session) deliver(ctx context.Context, parcel wire.Parcel) (transcript.E
 		return transcript.Event{}, err
 	}
 	return s.journal.ByKey(parcel.Key)
-}
-
-// Deliveries returns a session's deliveries in the order of their commits.
-func (h *Host) Deliveries(ctx context.Context, id string) ([]transcript.Delivery, error) {
-	deliveries := []transcript.Delivery{}
-	err := h.route(ctx, id, func(s *Session) error {
-		if s.Info().Trashed {
-			return inTrash(id)
-		}
-		events, err := store.All[transcript.Delivery](s.journal)
-		for _, e := range events {
-			deliveries = append(deliveries, e.Body.(transcript.Delivery))
-		}
-		return err
-	}, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodGet, "/api/sessions/"+id+"/deliveries", nil, &deliveries)
-	})
-	return deliveries, err
-}
-
-// Medium is one of a session's media files, and when it came.
-type Medium struct {
-	transcript.File
-	Time time.Time `json:"time"`
-}
-
-// Media returns all that a session has been given, has read or has delivered, oldest first.
-func (h *Host) Media(ctx context.Context, id string) ([]Medium, error) {
-	found := []Medium{}
-	err := h.route(ctx, id, func(s *Session) error {
-		if s.Info().Trashed {
-			return inTrash(id)
-		}
-		events, err := s.journal.Media()
-		for _, e := range events {
-			for _, file := range e.Files() {
-				found = append(found, Medium{file, e.Time})
-			}
-		}
-		return err
-	}, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodGet, "/api/sessions/"+id+"/media", nil, &found)
-	})
-	return found, err
 }
 
 // Asset returns one of a session's media files. The earlier contents of edited

@@ -3,8 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"time"
 
 	"agent/internal/transcript"
@@ -44,21 +42,6 @@ func (h *Host) Backlog(ctx context.Context, id string) ([]transcript.Event, erro
 		return events, nil
 	}
 	return nil, err
-}
-
-// Span returns about so many entries from before a sequence number, or store.End.
-func (h *Host) Span(ctx context.Context, id string, before uint64, entries int) (transcript.Span, error) {
-	var span transcript.Span
-	err := h.route(ctx, id, func(s *Session) (err error) {
-		if s.Info().Trashed {
-			return inTrash(id)
-		}
-		span, err = s.journal.Span(before, entries)
-		return err
-	}, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodGet, fmt.Sprintf("/peer/sessions/%s/span?before=%d&tail=%d", id, before, entries), nil, &span)
-	})
-	return span, err
 }
 
 // Await gives each the events of one message and of its run, and returns that
