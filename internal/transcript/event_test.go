@@ -2,7 +2,9 @@ package transcript
 
 import (
 	"encoding/json"
+	"os"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 )
@@ -62,6 +64,41 @@ func TestAnActorIsFoundInTheEnvelopeAlone(t *testing.T) {
 	for _, want := range []string{"", "t3-0"} {
 		if data, err := JSON(Event{1, time.Now(), want, body}); err != nil || ActorOf(data) != want {
 			t.Errorf("the actor of %s is %q, %v", data, ActorOf(data), err)
+		}
+	}
+}
+
+func TestTheManualNamesEveryEventAndField(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/scripting.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(manual), "## Events")
+	seen := map[reflect.Type]bool{}
+	var check func(of reflect.Type, text string)
+	check = func(of reflect.Type, text string) {
+		for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
+			of = of.Elem()
+		}
+		if of.Kind() != reflect.Struct || seen[of] {
+			return
+		}
+		seen[of] = true
+		for _, field := range reflect.VisibleFields(of) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+				if !strings.Contains(text, "`"+name+"`") {
+					t.Errorf("the manual lacks %s of %s", name, of.Name())
+				}
+				check(field.Type, section)
+			}
+		}
+	}
+	for name, decode := range decoders {
+		_, row, found := strings.Cut(section, "\n| `"+name+"` |")
+		if row, _, _ = strings.Cut(row, "\n"); !found {
+			t.Errorf("the manual lacks the event %s", name)
+		} else if body, _ := decode([]byte("{}")); !strings.Contains(row, "As `user`") {
+			check(reflect.TypeOf(body), row)
 		}
 	}
 }
