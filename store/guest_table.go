@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"iter"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -75,6 +76,17 @@ func (t Table[T]) Get(key string) (value T, live bool) {
 func (t Table[T]) Expires(key string) time.Time {
 	found, _ := t.row(key)
 	return found.Expires
+}
+
+// All yields each live row's value, and when it expires.
+func (t Table[T]) All() iter.Seq2[T, time.Time] {
+	return func(yield func(T, time.Time) bool) {
+		for _, key := range t.tx.keys([]byte(t.name)) {
+			if found, live := t.row(key); live && !yield(found.Value, found.Expires) {
+				return
+			}
+		}
+	}
 }
 
 // Put writes a row that lasts until expires or, for zero, for ever.

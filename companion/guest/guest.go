@@ -92,6 +92,7 @@ func (c *Chat) Listen(port int) (address string, err error) {
 	}
 	doors.server.Serve(listener, doors.routes())
 	doors.server.Go(d.sweep)
+	doors.server.Go(d.resume)
 	return d.address, nil
 }
 
@@ -115,6 +116,22 @@ func (d *desk) announce() (err error) {
 		}
 	}
 	return d.file.Announce(listener)
+}
+
+// resume has the host finish what the last listener left. No session records a
+// link's parameters, so each conversation gets those of its latest visit.
+func (d *desk) resume(ctx context.Context) {
+	params, latest := map[string]map[string]string{}, map[string]time.Time{}
+	err := d.file.View(func(tx *store.GuestTx) {
+		for v, expires := range tx.Visits().All() {
+			if expires.After(latest[v.Conversation()]) {
+				params[v.Conversation()], latest[v.Conversation()] = v.Params, expires
+			}
+		}
+	})
+	if d.warn(err); err == nil {
+		d.options.Host.CatchUp(ctx, Name, params)
+	}
 }
 
 func (d *desk) sweep(ctx context.Context) {

@@ -59,6 +59,9 @@ type Inbox interface {
 	Receive(ctx context.Context, msg Incoming) (messageID string, err error)
 	// Approve answers the approval with that ID, if it is open in that conversation.
 	Approve(ctx context.Context, from Address, approvalID string, allow bool) error
+	// CatchUp finishes what an earlier process left undone in a connector's
+	// conversations. params, which may be nil, has the Params of each.
+	CatchUp(ctx context.Context, connector string, params map[string]map[string]string)
 }
 
 // outside is a connector as one session's channel.

@@ -365,8 +365,21 @@ func TestAGuestsConversationSurvivesARestartAndAKill(t *testing.T) {
 	desk.Kill()
 
 	visitor.origin = w.OpenDesk().origin
-	requireInOrder(t, visitor.Writes("three").Hears("images: three"), "images: one", "images: two", `"hang"`, `"queued"`, `"out"`, "queued", "images: three")
+	requireInOrder(t, visitor.Hears("images: queued"), "images: one", "images: two", `"hang"`, `"queued"`, "was interrupted", "images: queued")
+	visitor.Writes("three").Hears("images: three")
 	w.VisitorsSession()
+}
+
+func TestAGuestsQueuedMessageKeepsItsLinkParametersAcrossAStop(t *testing.T) {
+	w := guestWorld(t, "[guest.routes.orders]\ncommand = ['sh', '-c', 'read -r line; case $line in *slow*) exec sleep 600; esac; echo \"$line\"']")
+	desk := w.OpenDesk()
+	visitor := desk.Caller("orders").Enters("?ref=param-value").Writes("slow").Writes("queued")
+	desk.Signal(syscall.SIGTERM).Exits(0)
+
+	visitor.origin = w.OpenDesk().origin
+	heard := visitor.Hears("param-value")
+	requireInOrder(t, heard, "was interrupted", "queued", "param-value")
+	equal(t, "the apologies", strings.Count(heard, "was interrupted"), 1)
 }
 
 func TestTheGuestGateWithTheListenerUpAndDown(t *testing.T) {

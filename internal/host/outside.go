@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,10 @@ const (
 	replyPatience = 30 * time.Second
 	// apology is all that a visitor learns of a failure.
 	apology = "Sorry, something went wrong on our side. Please try again later."
+	// cutShort stands for a reply that was stopped, by the user or by the end of the process.
+	cutShort = "Sorry, the reply to your message was interrupted. Please write again if you still need it."
+	// catchUpWindow is how long after a conversation's last message CatchUp still looks at it.
+	catchUpWindow = 24 * time.Hour
 )
 
 // Receive admits a connector's message to its conversation's session, which it makes if need be.
@@ -46,6 +51,50 @@ func (h *Host) Approve(ctx context.Context, from channel.Address, approvalID str
 		decision.Choice = transcript.AllowOnce
 	}
 	return h.Decide(ctx, h.options.Store.ConversationID(from.Connector, from.Conversation), decision)
+}
+
+// CatchUp does what an earlier process left undone in a connector's recent
+// conversations: it tells each visitor whose turn died with it, and runs the
+// messages that were queued. params has each conversation's link parameters.
+func (h *Host) CatchUp(ctx context.Context, connector string, params map[string]map[string]string) {
+	infos, _ := h.List() // whatever is missed here runs when its visitor next writes
+	for _, info := range infos {
+		if ctx.Err() == nil && info.Connector == connector && !info.Trashed && info.Owner == nil && time.Since(info.Used) < catchUpWindow {
+			_ = h.route(ctx, info.ID, func(s *Session) error { return s.catchUp(params[info.Conversation]) }, nil)
+		}
+	}
+}
+
+func (s *Session) catchUp(params map[string]string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.work == nil {
+		if err := s.tellOfCrash(); err != nil {
+			return err
+		}
+	}
+	if s.work != nil { // the visitor has written
+		return nil
+	}
+	return s.welcome(params)
+}
+
+// tellOfCrash answers the last turn if a crash ended it, which leaves an error in an
+// interrupted result. A notice is recorded first, so that nobody is told twice.
+func (s *Session) tellOfCrash() error {
+	told := transcript.Notice{Text: "The visitor is told that this turn was interrupted."}
+	result, ended, err := store.Last[transcript.Result](s.journal)
+	if err != nil || result.Status != transcript.Interrupted || result.Error == "" {
+		return err
+	}
+	since, err := s.journal.Records(ended, store.End)
+	if err != nil || slices.ContainsFunc(since, func(e transcript.Event) bool { return e.Body == told }) {
+		return err
+	}
+	if _, err = s.journal.Append(told); err == nil {
+		s.answerVisitor(result)
+	}
+	return err
 }
 
 func (h *Host) outsideAgent(address channel.Address) (*harness.Agent, error) {
@@ -88,20 +137,25 @@ func (s *Session) hears(source transcript.Source) error {
 	return nil
 }
 
-// welcome prepares for a visitor's message, with s.mu held. What a restart or an
-// interrupt has paused runs first, since a visitor cannot resume a queue.
+// welcome prepares for a visitor's message, with s.mu held. What a restart or the
+// trash has paused runs first, since a visitor cannot resume a queue.
 func (s *Session) welcome(params map[string]string) error {
 	s.params = params
 	return s.resume()
 }
 
 // answerVisitor sends a run's last text to the conversation that it answers, once.
+// It lets go of s.mu meanwhile, since a connector that is handing over a message takes no reply.
 func (s *Session) answerVisitor(result transcript.Result) {
+	s.mu.Unlock()
+	defer s.mu.Lock()
 	text, address := s.journal.Conceal(result.Text), s.address()
 	if result.Status == transcript.Failed {
 		text = apology
+	} else if result.Status == transcript.Interrupted {
+		text = cutShort
 	}
-	if result.Status == transcript.Interrupted || strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(text) == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), replyPatience)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"agent/internal/channel"
 	"agent/internal/config"
@@ -211,7 +212,52 @@ func TestAVisitorsNextMessageResumesWhatARestartPaused(t *testing.T) {
 	r.receives("", "two", nil)
 	r.restart()
 	r.receives("", "three", nil)
-	room.gets(r, "ann: Two.", "ann: Three.")
+	room.gets(r, annIsCutShort, "ann: Two.", "ann: Three.")
+}
+
+const annIsCutShort = "ann: Sorry, the reply to your message was interrupted. Please write again if you still need it."
+
+func TestStoppingAVisitorsTurnTellsThemAndRunsTheirNextMessage(t *testing.T) {
+	room, _, connect := rooms()
+	r := start(t, modeltest.Hangs("hm").Says("Two."), connect)
+	r.receives("", "one", nil)
+	r.streams("hm")
+	r.receives("", "two", nil)
+	r.must(r.host.Stop(r.ctx, r.id, wire.Stop{}))
+	room.gets(r, annIsCutShort, "ann: Two.")
+}
+
+func TestTrashingAVisitorsSessionRunsNoneOfItsQueue(t *testing.T) {
+	room, _, connect := rooms()
+	r := start(t, modeltest.Hangs("hm").Says("Two."), connect)
+	r.receives("", "one", nil)
+	r.streams("hm")
+	r.receives("", "two", nil)
+	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
+	room.gets(r, annIsCutShort)
+	for len(r.host.Unseen()) > 0 {
+		r.must(r.ctx.Err())
+		time.Sleep(time.Millisecond)
+	}
+	r.host.CatchUp(r.ctx, "room", nil)
+	r.equal(len(all[transcript.User](r)), 1)
+}
+
+func TestAVisitorIsToldOnceOfATurnThatDiedWithItsProcess(t *testing.T) {
+	room, _, connect := rooms()
+	r := start(t, modeltest.Hangs("hm"), connect)
+	r.receives("", "one", nil)
+	r.streams("hm")
+	r.crash()
+	room.gets(r, annIsCutShort) // from the host that stands for the dead one, as it closes
+	r.must(r.session.Release())
+
+	r.host.CatchUp(r.ctx, "other", nil)
+	room.gets(r)
+	for range 2 {
+		r.host.CatchUp(r.ctx, "room", nil)
+	}
+	room.gets(r, annIsCutShort)
 }
 
 func TestACommandAnswersWithTheParamsThatNoRecordHolds(t *testing.T) {

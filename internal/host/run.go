@@ -78,9 +78,7 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if result := harness.Conclude(s.journal, turn.Start.Seq, err); s.isOutside() {
-			s.mu.Unlock() // the session stays busy, so replies go out in order
-			s.answerVisitor(result)
-			s.mu.Lock()
+			s.answerVisitor(result) // the session stays busy, so replies go out in order
 		}
 		s.end()
 	}()
@@ -88,13 +86,15 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 }
 
 func (s *Session) interrupt(cause error) {
-	clear(s.ready)
+	if !s.isOutside() { // a visitor cannot resume a queue
+		clear(s.ready)
+	}
 	if s.work != nil {
 		s.work.cancel(cause)
 	}
 }
 
-// Interrupt stops the run and pauses the queue. The partial reply is kept.
+// Interrupt stops the run and, unless it is a visitor's, pauses the queue. The partial reply is kept.
 func (s *Session) Interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

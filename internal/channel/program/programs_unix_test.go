@@ -68,6 +68,8 @@ func (r *rig) Approve(ctx context.Context, from channel.Address, id string, allo
 	return r.tell(ctx, fmt.Sprint(from, " ", id, " ", allow))
 }
 
+func (r *rig) CatchUp(context.Context, string, map[string]map[string]string) {}
+
 func (r *rig) hears(want string) {
 	r.Helper()
 	select {
