@@ -58,6 +58,9 @@ func (c *Chat) NewCode(ctx context.Context, route, label string, expires time.Ti
 		code.Label = &label
 	}
 	if !expires.IsZero() {
+		if !expires.After(c.now()) {
+			return Minted{}, wire.Errorf(wire.BadRequest, "a code must expire in the future")
+		}
 		code.Expires = new(expires.UTC())
 	}
 	return minting.run(ctx, c, gateChange{Route: route, Code: code})

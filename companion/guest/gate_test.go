@@ -83,6 +83,7 @@ func TestTheOwnersRoutesManageAGate(t *testing.T) {
 	r.equal(owner.do("PUT", gate, `{"enabled":true}`).json.Data, object{"enabled": true})
 	owner.do("PUT", gate, `{}`).is(400)
 	owner.do("POST", gate+"/codes", `{"expires_at":"soon"}`).is(400)
+	owner.do("POST", gate+"/codes", `{"expires_at":"2001-01-01T00:00:00Z"}`).is(400, "future")
 
 	plain := owner.do("POST", gate+"/codes", `{"label":null,"expires_at":null}`).json.Data
 	code := plain["code"].(string)
