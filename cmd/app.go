@@ -101,7 +101,7 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
 		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended, SaveRule: a.config.Allow,
-		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent,
+		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent, Forget: a.forgetVisitor,
 	})
 	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests
 	chat := guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket}

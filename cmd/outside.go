@@ -10,6 +10,7 @@ import (
 	"agent/internal/harness"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/store"
 )
 
 // visitorRounds bounds a turn that nobody may be watching.
@@ -48,6 +49,18 @@ func (a *app) outsideAgent(address channel.Address) (*harness.Agent, error) {
 		}
 	}
 	return nil, wire.Errorf(wire.NotFound, "the config has no connector %.80q", address.Connector)
+}
+
+// forgetVisitor deletes what a guest could replay of a session, which may be another workspace's.
+func (a *app) forgetVisitor(ctx context.Context, info store.Info) error {
+	if info.Connector != guest.Name {
+		return nil
+	}
+	chat := a.guest
+	if info.Workspace != a.store.Workspace() {
+		chat = guest.New(guest.Options{Store: store.New(a.config.DataDir, info.Workspace)})
+	}
+	return chat.Forget(ctx, info.Conversation)
 }
 
 func (a *app) route(name string) (config.Target, error) {

@@ -139,7 +139,7 @@ func (g *Guests) Sweep() error {
 		}
 		for _, conversation := range tx.keys(framesBucket) {
 			if _, live := tx.transcripts().Get(conversation); !live {
-				tx.note(tx.bolt.Bucket(framesBucket).DeleteBucket([]byte(conversation)))
+				tx.Erase(conversation)
 			}
 		}
 	})

@@ -49,3 +49,11 @@ func (tx *GuestTx) Frames(conversation string, after uint64, limit int) (page []
 	}
 	return page
 }
+
+// Erase deletes a conversation's frames, if it has any.
+func (tx *GuestTx) Erase(conversation string) {
+	tx.transcripts().Delete(conversation)
+	if frames := tx.bolt.Bucket(framesBucket); frames.Bucket([]byte(conversation)) != nil {
+		tx.note(frames.DeleteBucket([]byte(conversation)))
+	}
+}

@@ -19,6 +19,7 @@ var (
 	finding = errand[string, none]{"find", (*desk).find}
 	sending = errand[outgoing, none]{"send", (*desk).send}
 	asking  = errand[posed, none]{"ask", (*desk).ask}
+	erasing = errand[string, none]{"erase", (*desk).erase}
 )
 
 type outgoing struct{ Conversation, Text string }
@@ -141,4 +142,14 @@ func (d *desk) tell(conversation string, write func(*store.GuestTx)) (none, erro
 	}
 	defer d.rooms.takeFloor(conversation)()
 	return none{}, d.file.Update(write)
+}
+
+// Forget deletes what a conversation's visitors can replay. They can still write to it.
+func (c *Chat) Forget(ctx context.Context, conversation string) error {
+	_, err := erasing.run(ctx, c, conversation)
+	return err
+}
+
+func (d *desk) erase(conversation string) (none, error) {
+	return none{}, d.file.Update(func(tx *store.GuestTx) { tx.Erase(conversation) })
 }

@@ -56,7 +56,7 @@ func (e errand[In, Out]) serve(c *Chat, mux *http.ServeMux) {
 
 // PeerRoutes adds what other processes forward to the one that listens.
 func (c *Chat) PeerRoutes(mux *http.ServeMux) {
-	for _, e := range []interface{ serve(*Chat, *http.ServeMux) }{finding, sending, asking, readingGate, settingGate, minting, revoking, inviting} {
+	for _, e := range []interface{ serve(*Chat, *http.ServeMux) }{finding, sending, asking, erasing, readingGate, settingGate, minting, revoking, inviting} {
 		e.serve(c, mux)
 	}
 }

@@ -140,6 +140,19 @@ func (w *world) VisitorsSession() (id, conversation string) {
 	return listed[0].ID, listed[0].Conversation
 }
 
+// IdleVisitorsSession is that session's ID, once its process has let go of it.
+func (w *world) IdleVisitorsSession() string {
+	w.t.Helper()
+	eventually(w.t, func() string {
+		if listed := w.Run("sessions", "list").Stdout.String(); strings.Contains(listed, "(open)") {
+			return listed
+		}
+		return ""
+	})
+	id, _ := w.VisitorsSession()
+	return id
+}
+
 func guestWorld(t *testing.T, config string) *world {
 	t.Helper()
 	t.Parallel()
@@ -313,13 +326,7 @@ func TestATUIThatWatchesAGuestAnswersThem(t *testing.T) {
 	w := guestWorld(t, supportOnly)
 	visitor := w.OpenDesk().Caller("support").Enters("").Writes("first")
 	visitor.Hears("images: first")
-	id, _ := w.VisitorsSession()
-	eventually(t, func() string { // until the companion has let go of it
-		if listed := w.Run("sessions", "list").Stdout.String(); strings.Contains(listed, "(open)") {
-			return listed
-		}
-		return ""
-	})
+	id := w.IdleVisitorsSession()
 	term := w.StartTUI("--session", id, "--profile", "build").Sees("images: first")
 	visitor.Writes(`call ask_user {"question":"Your name?","format":"text"}`)
 	term.Sees("Your name?", "Waiting for the visitor")
@@ -380,6 +387,28 @@ func TestAGuestsQueuedMessageKeepsItsLinkParametersAcrossAStop(t *testing.T) {
 	heard := visitor.Hears("param-value")
 	requireInOrder(t, heard, "was interrupted", "queued", "param-value")
 	equal(t, "the apologies", strings.Count(heard, "was interrupted"), 1)
+}
+
+func TestPurgingAGuestsSessionLeavesThemNothingToReplay(t *testing.T) {
+	w := guestWorld(t, supportOnly)
+	desk := w.OpenDesk()
+	visitor := desk.Caller("support").Enters("")
+	for _, purge := range []func(id string){
+		func(id string) { w.Run("sessions", "purge", id, "--yes") },
+		func(id string) {
+			desk.owner.Status("PATCH", "/api/sessions/"+id, `{"trashed":true}`)
+			equal(t, "the status", desk.owner.Status("DELETE", "/api/sessions/"+id, ""), 200)
+		},
+		func(id string) {
+			desk.Kill()
+			w.Run("-C", t.TempDir(), "sessions", "purge", id, "--yes")
+			visitor.origin = w.OpenDesk().origin
+		},
+	} {
+		visitor.Writes("private").Hears("message 1, 0 images: private")
+		purge(w.IdleVisitorsSession())
+		lacks(t, "the conversation", visitor.Hears(), "private")
+	}
 }
 
 func TestTheGuestGateWithTheListenerUpAndDown(t *testing.T) {

@@ -54,6 +54,8 @@ type Options struct {
 	Connectors func(context.Context) []channel.Connector
 	// Outside returns what answers a connector's conversation, or why nothing does.
 	Outside func(channel.Address) (*harness.Agent, error)
+	// Forget, if not nil, deletes what a connector keeps of a session that is about to be purged.
+	Forget func(context.Context, store.Info) error
 	// SaveRule keeps an allow rule for the workspace.
 	SaveRule func(rule string) error
 	// Jobs, if not nil, holds the background commands of the sessions run here.

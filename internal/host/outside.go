@@ -97,6 +97,15 @@ func (s *Session) tellOfCrash() error {
 	return err
 }
 
+// forget comes before a purge, which can then be tried again if this fails.
+// It leaves a session that is missing or has an owner for the purge to refuse.
+func (h *Host) forget(ctx context.Context, id string) error {
+	if info, _ := h.Info(id); info.Connector != "" && info.Owner == nil && h.options.Forget != nil {
+		return h.options.Forget(ctx, info)
+	}
+	return nil
+}
+
 func (h *Host) outsideAgent(address channel.Address) (*harness.Agent, error) {
 	if h.options.Outside == nil {
 		return nil, wire.Errorf(wire.NotFound, "nothing here answers %s", address.Connector)

@@ -147,6 +147,9 @@ func (s *Session) stopJobs() {
 
 // Purge deletes a session from the disk, damaged or not, unless it has an owner.
 func (h *Host) Purge(ctx context.Context, id string) error {
+	if err := h.forget(ctx, id); err != nil {
+		return err
+	}
 	err := h.route(ctx, id, func(s *Session) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
