@@ -8,7 +8,7 @@ import { Refusal } from "./response.js";
 import { Sidebar, titleOf } from "./sidebar.js";
 import { showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
 import { View } from "./view.js";
-import { showWatching } from "./watching.js";
+import { offerStop, showWatching } from "./watching.js";
 
 /** @import { Listener } from "./connection.js" */
 /** @typedef {{session: string, delivery?: string}} Place */
@@ -36,7 +36,7 @@ const listener = {
     if (event === "show") visit(data);
     if (event !== "status") return;
     showRun(data);
-    composer.setRunning(data.state !== "idle");
+    setRunning(data.state !== "idle");
     // A run gives a session its title and its owner. The stream reports a lost connection.
     sidebar.refresh().catch(() => {});
   },
@@ -50,6 +50,12 @@ const listener = {
     else showUnavailable(error.message);
   },
 };
+
+/** @param {boolean} running */
+function setRunning(running) {
+  composer.setRunning(running);
+  offerStop(running);
+}
 
 /** Takes what concerns the open session from the list. With none open, it opens the latest. */
 function listed() {
@@ -88,7 +94,7 @@ function goTo({ session, delivery }) {
     showConnecting();
     sidebar.mark(session);
     composer.open(session);
-    composer.setRunning(false);
+    setRunning(false);
     connect(session, listener);
     if (session) listed();
     else showWatching();

@@ -1,22 +1,36 @@
+import { call, sessionPath } from "./api.js";
 import { copyButton } from "./copy.js";
-import { byID, element } from "./dom.js";
+import { byID, describe, element } from "./dom.js";
 
 /** @import { Session } from "./sidebar.js" */
+
+const line = byID("watching");
+const stop = element("button", { hidden: true }, "Stop");
 
 /**
  * Puts a line in the composer's place while the session is a visitor's.
  * @param {Session} [session]
  */
 export function showWatching(session) {
-  const { connector = "", conversation = "" } = session ?? {};
-  const line = byID("watching");
-  const key = `${connector} ${conversation}`;
-  if (line.dataset.key === key) return;
-  line.dataset.key = key;
+  const { id = "", connector = "", conversation = "" } = session ?? {};
+  if (line.dataset.key === id) return;
+  line.dataset.key = id;
   line.hidden = !connector;
   byID("composer").hidden = !line.hidden;
+  const problem = element("p", { className: "problem", role: "alert" });
+  stop.onclick = () => {
+    problem.replaceChildren();
+    call(`${sessionPath(id)}/stop`, {}).catch((error) => problem.replaceChildren(describe(error)));
+  };
   line.replaceChildren(
     element("p", {}, `A visitor's conversation on ${connector}. You can only watch it.`),
-    element("p", {}, element("code", {}, conversation), copyButton("Copy the conversation's address", () => conversation)),
+    element("p", {}, element("code", {}, conversation), copyButton("Copy the conversation's address", () => conversation), stop),
+    problem,
   );
+}
+
+/** @param {boolean} running whether the visitor's turn can be stopped */
+export function offerStop(running) {
+  if (!running && document.activeElement === stop) byID("transcript").focus();
+  stop.hidden = !running;
 }

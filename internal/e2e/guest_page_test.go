@@ -213,6 +213,16 @@ func TestTheOwnersPageApprovesACallInAVisitorsSession(t *testing.T) {
 	visitor.Front().Holds("any left?", "We have it.")
 }
 
+func TestTheOwnersPageStopsAVisitorsTurn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Hangs("Let me think").Answers(parrots))
+	desk := w.OpenChat(true)
+	visitor := openPage(t, desk.chat).Submit("first").Submit("second").Holds("first", "second")
+	openPage(t, desk.link).Click("first").Sees("You can only watch it", "Let me think").Click("Stop").
+		Sees("re: second", "Done").Counts("#watching button:not([hidden])", 1)
+	visitor.Sees("was interrupted", "re: second")
+}
+
 func TestANewConversationTakesEveryTabAlongThroughTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Answers(parrots))
