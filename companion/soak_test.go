@@ -21,7 +21,6 @@ import (
 	"testing"
 	"time"
 
-	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/model/chat"
@@ -101,7 +100,7 @@ func startSoak(t *testing.T) *soak {
 	s.must(os.WriteFile(filepath.Join(workspace, "notes.txt"), bytes.Repeat([]byte("a note\n"), 50), 0o644))
 	rules, err := policy.New([]string{"shell", "edit"}, nil)
 	s.must(err)
-	endpoint := config.Endpoint{Name: "compat/test", Provider: "compat", ID: "test", BaseURL: s.model.URL, StreamTimeout: patience}
+	endpoint := s.model.Endpoint()
 	agent := &harness.Agent{
 		Model: chat.New(endpoint), Name: endpoint.Name, ContextWindow: 100_000, Policy: rules,
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")},

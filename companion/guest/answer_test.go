@@ -49,7 +49,7 @@ func TestAVisitorAnswersEachFormatOnce(t *testing.T) {
 			b.equal([]any{fieldsOf(got), got["interaction_id"], got["answer"]}, []any{"answer id interaction_id ts", q["interaction_id"], c.right})
 			f.gets("out Thanks.")
 			want, _ := json.Marshal(object{"answer": c.right})
-			b.equal(b.lastRequest().Last().Text, string(want))
+			b.equal(b.model.LastRequest().Last().Text, string(want))
 			b.answer(q, object{"answer": c.right}).refused(409, "")
 		})
 	}
@@ -87,7 +87,7 @@ func TestAQuestionIsPutBackOnlySoOften(t *testing.T) {
 	b.answer(q, `{"answer":"maybe"}`).is(400, "true or false", "dropped")
 	b.answer(q, `{"answer":true}`).refused(404, "")
 	f.gets("out Thanks.")
-	b.holds(b.lastRequest().Last().Text, "Error", "dropped")
+	b.holds(b.model.LastRequest().Last().Text, "Error", "dropped")
 }
 
 func TestTheLastTryCountsIfItIsValid(t *testing.T) {

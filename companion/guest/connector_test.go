@@ -56,7 +56,7 @@ func TestAnOwnerInAnotherProcessAsksSomeoneWhoHasNotYetCome(t *testing.T) {
 	b.answer(q, `{"answer":true}`).is(200)
 	f.gets("chat.answered")
 	r.until(func() bool { return len(r.model.Requests()) == 2 })
-	r.equal(r.lastRequest().Last().Text, `{"answer":true}`)
+	r.equal(r.model.LastRequest().Last().Text, `{"answer":true}`)
 	r.must(owner.host.Close())
 	r.equal(b.listen().backlog, []string{"out Hello.", "chat.question", "chat.answered"})
 }

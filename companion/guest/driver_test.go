@@ -62,7 +62,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*config.GuestS
 	t.Cleanup(cancel)
 	r := &rig{T: t, ctx: ctx, model: modeltest.Serve(t, script), data: t.TempDir(), warnings: make(chan error, 100)}
 	r.client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	endpoint := config.Endpoint{Name: "compat/test", Provider: "compat", ID: "test", BaseURL: r.model.URL, StreamTimeout: time.Minute}
+	endpoint := r.model.Endpoint()
 	rules, err := policy.New(nil, nil)
 	r.must(err)
 	r.agent = harness.Agent{
@@ -382,11 +382,6 @@ func (b *browser) says(text string) {
 	b.say(text).is(200)
 	f.gets("in "+text, "out re: "+text)
 	b.must(f.body.Close())
-}
-
-func (r *rig) lastRequest() modeltest.Request {
-	requests := r.model.Requests()
-	return requests[len(requests)-1]
 }
 
 // guestFile is the bytes of the guest file.

@@ -122,7 +122,7 @@ func TestAPairCodeJoinsOneBrowserToAConversation(t *testing.T) {
 	watching := laptop.listen()
 	phone.says("LINK-abcd1234")
 	watching.gets("in LINK-abcd1234", "out re: LINK-abcd1234")
-	r.holds(string(r.lastRequest().Body)+r.guestFile(), "!"+code)
+	r.holds(string(r.model.LastRequest().Body)+r.guestFile(), "!"+code)
 
 	phone.say(r.invite("support", "").Code).is(200)
 	phone.say(code).refused(400, "pair_refused")

@@ -29,7 +29,7 @@ func TestEachVisitorSeesTheirOwnMessagesAndTheFinalRepliesAlone(t *testing.T) {
 	r.equal(fieldsOf(anns.gets("out Hello, Ann.")), "direction id text ts")
 	bob.say("me too").is(200)
 	bobs.gets("in me too", "out Hello, Bob.")
-	r.holds(string(r.lastRequest().Body), "!Ann")
+	r.holds(string(r.model.LastRequest().Body), "!Ann")
 	r.equal(ann.with("Last-Event-ID", "99999999999999").listen().backlog, []string{"in " + forged, "out Hello, Ann."})
 }
 
@@ -127,7 +127,7 @@ func TestTheTranscriptIsBoundedAndExpires(t *testing.T) {
 	r.equal(len(b.listen().backlog), 0)
 	b.say("three").is(200)
 	f.gets("in three", "out re: three")
-	r.holds(string(r.lastRequest().Body), "re: one")
+	r.holds(string(r.model.LastRequest().Body), "re: one")
 }
 
 func TestAnIdleStreamGetsKeepalives(t *testing.T) {

@@ -43,7 +43,7 @@ func TestLinkParametersFollowTheVisitToACommandAndNeverToAModel(t *testing.T) {
 	b = r.stranger("support")
 	b.open("?topic=private-value").is(200)
 	b.says("hi")
-	r.holds(string(r.lastRequest().Body), "!private-value")
+	r.holds(string(r.model.LastRequest().Body), "!private-value")
 }
 
 func TestEachBoundOfLinkParameters(t *testing.T) {

@@ -87,7 +87,7 @@ func TestASessionItsTranscriptAndItsRetryKeysSurviveARestart(t *testing.T) {
 	r.equal(b.sayOnce("one", "key-0001").text, first)
 	r.equal(b.listen().backlog, []string{"in one", "out re: one"})
 	b.says("two")
-	r.holds(string(r.lastRequest().Body), "re: one")
+	r.holds(string(r.model.LastRequest().Body), "re: one")
 }
 
 func TestRotatingEndsTheOldSessionAndItsStreams(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/media"
@@ -56,7 +55,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 	r := &rig{T: t, ctx: ctx, server: modeltest.Serve(t, script)}
 	workspace, err := filepath.EvalSymlinks(t.TempDir())
 	r.must(err)
-	endpoint := config.Endpoint{Name: "compat/test", Provider: "compat", ID: "test", BaseURL: r.server.URL, StreamTimeout: patience}
+	endpoint := r.server.Endpoint()
 	r.agent = &harness.Agent{
 		Model: chat.New(endpoint), Name: endpoint.Name, ContextWindow: 100_000, Images: true,
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, RetryWait: time.Millisecond,
@@ -243,10 +242,7 @@ func (r *rig) requested(n int) {
 	}
 }
 
-func (r *rig) lastRequest() modeltest.Request {
-	requests := r.server.Requests()
-	return requests[len(requests)-1]
-}
+func (r *rig) lastRequest() modeltest.Request { return r.server.LastRequest() }
 
 func (r *rig) events() []transcript.Event {
 	r.Helper()

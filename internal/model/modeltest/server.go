@@ -22,6 +22,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"agent/internal/config"
 )
 
 // dialect is one request in an API's own terms, and words the answer to it.
@@ -79,6 +82,17 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// LastRequest returns the latest of Requests, of which there must be one.
+func (s *Server) LastRequest() Request {
+	requests := s.Requests()
+	return requests[len(requests)-1]
+}
+
+// Endpoint is the server as the model compat/test, for the Chat Completions adapter.
+func (s *Server) Endpoint() config.Endpoint {
+	return config.Endpoint{Name: "compat/test", Provider: "compat", ID: "test", BaseURL: s.URL, StreamTimeout: time.Minute}
 }
 
 // Forget drops the requests so far, for a test that watches its own memory.
