@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -89,7 +88,7 @@ func newCode(g *globals) *cobra.Command {
 		if !wire.Listening(listener.Socket) { // it was killed
 			listener.Address = ""
 		}
-		link := g.guestLink(a, listener.Address, chatPath(route)+"?tai_entry="+url.QueryEscape(minted.Code))
+		link := g.guestLink(a, listener.Address, minted.Path(route))
 		if !gate.Enabled {
 			g.note("The gate is off, so nobody needs a code yet: `agent guest gate %s on`.", route)
 		}

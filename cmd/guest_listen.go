@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agent/companion/guest"
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
 )
@@ -54,15 +55,13 @@ func (a *app) serveGuests(flag guestPort) (links, notes []string, err error) {
 		notes = append(notes, "No route is configured, so nobody answers a visitor: add [guest.routes.NAME] to "+a.config.File+", and start again.")
 	}
 	for _, name := range a.routeNames() {
-		links = append(links, a.guestOrigin(address)+chatPath(name))
+		links = append(links, a.guestOrigin(address)+guest.Path(name))
 	}
 	notes = append(notes, a.guestWarnings()...)
 	return links, append(notes, "The guest chat listens on "+address+ifSet(strings.Join(links, ""), ":")), nil
 }
 
 func (a *app) routeNames() []string { return slices.Sorted(maps.Keys(a.config.Guest.Routes)) }
-
-func chatPath(route string) string { return "/api/channels/web/chat/" + route }
 
 // guestOrigin is where visitors reach the listener at address, and "" if that is not known.
 func (a *app) guestOrigin(address string) string {

@@ -51,9 +51,7 @@ type Server struct {
 
 // New returns a server that is not yet listening.
 func New(options Options) *Server {
-	s := &Server{options: options, keys: newKeys(options.Config.Token), opened: make(chan struct{})}
-	s.server = wire.NewServer()
-	return s
+	return &Server{options: options, keys: newKeys(options.Config.Token), server: wire.NewServer(), opened: make(chan struct{})}
 }
 
 // Socket starts serving other processes, if need be, and returns the socket's path.

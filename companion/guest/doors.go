@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"time"
 
 	"agent/internal/wire"
@@ -19,6 +20,9 @@ const (
 	// hostPatience bounds a call to the host, which may have to ask another process.
 	hostPatience = 15 * time.Second
 )
+
+// Path is a route's link, without its origin.
+func Path(route string) string { return chatPath + url.PathEscape(route) }
 
 // doors are the public routes.
 type doors struct {

@@ -26,6 +26,9 @@ type Minted struct {
 	Expires *time.Time `json:"expires_at"`
 }
 
+// Path is the link that enters the route with the code, without its origin.
+func (m Minted) Path(route string) string { return Path(route) + "?" + entryParam + "=" + m.Code }
+
 // gateChange is a request about a route's gate, of which each errand reads its part.
 type gateChange struct {
 	Route   string

@@ -78,7 +78,7 @@ func (d *desk) invite(guest invitee) (Invitation, error) {
 			query.Set(entryParam, addCode(tx, gate, Code{Label: new("invite " + guest.Conversation()), Expires: &guest.Expires}).Code)
 		}
 	})
-	return Invitation{chatPath + url.PathEscape(guest.Route) + "?" + query.Encode(), d.address, code, guest.Conversation(), guest.Expires}, err
+	return Invitation{Path(guest.Route) + "?" + query.Encode(), d.address, code, guest.Conversation(), guest.Expires}, err
 }
 
 func newPairCode() string {

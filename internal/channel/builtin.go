@@ -17,8 +17,8 @@ type builtin struct {
 	session *store.Session
 }
 
-// Terminal returns builtin.tui, which shows text in the session's terminal.
-func Terminal(session *store.Session) Channel {
+// inTerminal returns builtin.tui, which shows text in the session's terminal.
+func inTerminal(session *store.Session) Channel {
 	return builtin{transcript.TerminalChannel, false, session}
 }
 

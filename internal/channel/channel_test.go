@@ -74,7 +74,7 @@ func TestADescriptorsBoundsAreCheckedAtBinding(t *testing.T) {
 		"a negative total":    {Descriptor{Send: &Send{MaxTotalBytes: new(int64(-1))}}, "max_total_bytes"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := NewDispatcher("", outsider{listing: Listing{Name: "chat", Content: &c.Descriptor}})
+			_, err := newDispatcher("", outsider{listing: Listing{Name: "chat", Content: &c.Descriptor}})
 			if c.says != "" {
 				fails(t, err, c.says)
 			} else if err != nil {
@@ -89,7 +89,7 @@ func TestAnAbsentDescriptorIsNeitherListedNorAGate(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(workspace, "out"), os.DirFS("../media/testdata")); err != nil {
 		t.Fatal(err)
 	}
-	d, err := NewDispatcher(workspace, outsider{listing: Listing{Name: "chat", Capabilities: []string{"send_text"}}})
+	d, err := newDispatcher(workspace, outsider{listing: Listing{Name: "chat", Capabilities: []string{"send_text"}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,13 +107,13 @@ func TestAnAbsentDescriptorIsNeitherListedNorAGate(t *testing.T) {
 
 func TestANameThatIsTakenOrInvalidIsRefused(t *testing.T) {
 	for name, says := range map[string]string{transcript.WebChannel: "two channels", "": "not a valid name", "a b": "not a valid name"} {
-		_, err := NewDispatcher("", Web(nil), outsider{listing: Listing{Name: name}})
+		_, err := newDispatcher("", Web(nil), outsider{listing: Listing{Name: name}})
 		fails(t, err, says)
 	}
 }
 
 func TestABuiltInCannotListen(t *testing.T) {
-	for _, builtin := range []Channel{Terminal(nil), Web(nil)} {
+	for _, builtin := range []Channel{inTerminal(nil), Web(nil)} {
 		fails(t, builtin.Listen(t.Context(), nil), builtin.Listing().Name+" cannot listen")
 	}
 }
@@ -128,7 +128,7 @@ func TestABuiltInChecksAgainWhenItSends(t *testing.T) {
 			Origin:  transcript.Origin{Kind: transcript.ByScript, Session: session.ID()},
 		}
 		change(&msg)
-		_, err := Terminal(session).Send(ctx, msg)
+		_, err := inTerminal(session).Send(ctx, msg)
 		return err
 	}
 	fails(t, send(cancelled, func(*Message) {}), "canceled")

@@ -64,14 +64,11 @@ type Inbox interface {
 	CatchUp(ctx context.Context, connector string, params map[string]map[string]string)
 }
 
-// outside is a connector as one session's channel.
+// outside is a connector as one session's channel, which records its sends.
 type outside struct {
 	Connector
 	session *store.Session
 }
-
-// Outside returns a channel whose sends are recorded in session.
-func Outside(connector Connector, session *store.Session) Channel { return outside{connector, session} }
 
 func (o outside) Check(req Request) error {
 	if req.Destination == o.session.ID() {

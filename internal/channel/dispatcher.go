@@ -28,9 +28,9 @@ type Dispatcher struct {
 	home Address
 }
 
-// NewDispatcher binds channels, whose files come from workspace. It refuses a
+// newDispatcher binds channels, whose files come from workspace. It refuses a
 // name that is taken and a descriptor that is out of bounds.
-func NewDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
+func newDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	d := &Dispatcher{workspace: workspace, channels: map[string]Channel{}}
 	for _, channel := range channels {
 		listing := channel.Listing()
@@ -54,15 +54,15 @@ func ForSession(workspace string, session *store.Session, terminal bool, connect
 	info := session.Info()
 	if info.Connector == "" {
 		if channels = append(channels, Web(session)); terminal {
-			channels = append(channels, Terminal(session))
+			channels = append(channels, inTerminal(session))
 		}
 	}
 	for _, connector := range connectors {
 		if info.Connector == "" || info.Connector == connector.Listing().Name {
-			channels = append(channels, Outside(connector, session))
+			channels = append(channels, outside{connector, session})
 		}
 	}
-	d, err := NewDispatcher(workspace, channels...)
+	d, err := newDispatcher(workspace, channels...)
 	if err == nil {
 		d.home = Address{info.Connector, info.Conversation}
 	}
