@@ -38,8 +38,6 @@ func (c *controller) confirm(title string, body []*styled.Block, outcomes ...out
 	c.open(s)
 }
 
-func paragraph(text string) []*styled.Block { return marked("  ", styled.Plain, text, styled.Plain) }
-
 func (s *confirmation) title() styled.Line { return styled.New(inline(s.name), styled.Bold) }
 func (s *confirmation) hint() string       { return "↑/↓ and Enter to choose · PgUp/PgDn to scroll · " }
 func (s *confirmation) ticks() bool        { return false }
