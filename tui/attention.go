@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strings"
 
 	"agent/internal/config"
@@ -73,16 +72,13 @@ func (c *controller) notify(state string) {
 // desktopNotice is OSC 777 for the terminals that know only that, and else OSC 9.
 // Some know both, and would show two.
 func desktopNotice(environ []string, text string) string {
-	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(environ, func(variable string) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
-		})
-	}
+	term := getenv(environ, "TERM")
 	notice := "\x1b]9;" + text + "\a"
-	if has("VTE_VERSION=", "KONSOLE_VERSION=", "TERM=rxvt", "TERM=foot") {
+	if getenv(environ, "VTE_VERSION") != "" || getenv(environ, "KONSOLE_VERSION") != "" ||
+		strings.HasPrefix(term, "rxvt") || strings.HasPrefix(term, "foot") {
 		notice = "\x1b]777;notify;agent;" + strings.ReplaceAll(text, ";", ",") + "\a"
 	}
-	if has("TMUX=") { // which drops it unless allow-passthrough is on, so the bell goes too
+	if getenv(environ, "TMUX") != "" { // which drops it unless allow-passthrough is on, so the bell goes too
 		return "\x1bPtmux;\x1b" + notice + "\x1b\\\a"
 	}
 	return notice

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,14 +21,12 @@ const (
 // clipboard has the ways to the user's clipboard, of which the environment says which may work.
 type clipboard struct{ environ []string }
 
-func (b clipboard) has(name string) bool {
-	return slices.ContainsFunc(b.environ, func(v string) bool { return strings.HasPrefix(v, name+"=") && v != name+"=" })
-}
+func (b clipboard) has(name string) bool { return getenv(b.environ, name) != "" }
 
 // send asks the terminal by OSC 52, which works over SSH and has no answer.
 // tcell would silently skip each terminal that it does not know to be like xterm.
 func (b clipboard) send(screen tcell.Screen, text string) bool {
-	if len(text) > mostSent || slices.Contains(b.environ, "TERM=linux") {
+	if len(text) > mostSent || getenv(b.environ, "TERM") == "linux" {
 		return false
 	}
 	tty, ok := screen.Tty()

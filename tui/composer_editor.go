@@ -21,7 +21,7 @@ const mostEdited = 16 << 20
 func (c *controller) editOutside() {
 	c.closeMenus()
 	c.notices.message = nil
-	editor := cmp.Or(lastValue(c.options.Environ, "VISUAL"), lastValue(c.options.Environ, "EDITOR"))
+	editor := cmp.Or(getenv(c.options.Environ, "VISUAL"), getenv(c.options.Environ, "EDITOR"))
 	if editor == "" {
 		c.notices.say(styled.Yellow, `No editor is set: set VISUAL or EDITOR, to "vim" or "code --wait" for example.`)
 		return
@@ -70,13 +70,4 @@ func readEdited(path string) (string, error) {
 	}
 	defer file.Close()
 	return config.ReadText(file, mostEdited)
-}
-
-func lastValue(environ []string, name string) (value string) {
-	for _, entry := range environ {
-		if rest, is := strings.CutPrefix(entry, name+"="); is {
-			value = strings.TrimSpace(rest)
-		}
-	}
-	return value
 }

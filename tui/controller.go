@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"agent/internal/policy"
-	"agent/internal/project"
 	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
 	"agent/tui/styled"
@@ -29,14 +28,10 @@ type controller struct {
 	term      *terminal
 	welcome   []styled.Line
 	demo      bool
-	jobs      Jobs
-	models    func() []Model
 
 	commands       registry
-	prompts        func() ([]project.Prompt, []error)
 	promptProblems []string // as of the last reading
 
-	startServers func() Servers
 	servers      Servers // nil until they are needed
 	serverStatus []mcp.Status
 
@@ -72,7 +67,6 @@ func newController(o Options, l *loop, term *terminal) *controller {
 	c := &controller{
 		options: o, session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
 		demo: o.Demo, welcome: welcomeRows(o.Workspace, o.Demo),
-		jobs: o.Jobs, models: o.Models, prompts: o.Prompts, startServers: o.Servers,
 	}
 	c.ctx, c.leave = context.WithCancel(l.ctx)
 	c.window = newWindow(&c.fold)

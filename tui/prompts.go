@@ -8,10 +8,10 @@ import (
 
 // promptCommands reads the prompt files. What is wrong with one is said once.
 func (c *controller) promptCommands() []command {
-	if c.prompts == nil {
+	if c.options.Prompts == nil {
 		return nil
 	}
-	prompts, problems := c.prompts()
+	prompts, problems := c.options.Prompts()
 	known := c.promptProblems
 	c.promptProblems = nil
 	for _, problem := range problems {

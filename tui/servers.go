@@ -23,10 +23,10 @@ type Servers interface {
 
 // watchServers starts the servers, if nothing else has, and follows their state from then on.
 func (c *controller) watchServers() {
-	if c.servers != nil || c.startServers == nil {
+	if c.servers != nil || c.options.Servers == nil {
 		return
 	}
-	servers := c.startServers()
+	servers := c.options.Servers()
 	changed := servers.Changed()
 	c.servers = servers
 	c.serversChanged(servers.Status())

@@ -155,7 +155,7 @@ func (l *sessionList) trash(id string) {
 		stake, do = "It is the session on the screen, so a new one takes its place.", func() { c.trashShown(note) }
 	case info.Owner != nil:
 		stake = "It is " + whereOpen(info.Owner) + "."
-	case c.host.Runs(id) || c.jobs != nil && slices.ContainsFunc(c.jobs.List(id), func(job tool.JobInfo) bool { return job.Running }):
+	case c.host.Runs(id) || c.options.Jobs != nil && slices.ContainsFunc(c.options.Jobs.List(id), func(job tool.JobInfo) bool { return job.Running }):
 		stake = "It is still working."
 	default:
 		do()

@@ -103,8 +103,8 @@ func fixedPicker(name string, items []item) *picker {
 
 func (c *controller) modelPicker() *picker {
 	var models []Model
-	if c.models != nil {
-		models = c.models()
+	if c.options.Models != nil {
+		models = c.options.Models()
 	}
 	current := c.setting.Model
 	if current != "" && !slices.ContainsFunc(models, func(m Model) bool { return m.Name == current }) {

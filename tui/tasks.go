@@ -29,10 +29,10 @@ func (c *controller) showTasks() {
 }
 
 func (c *controller) listJobs() []tool.JobInfo {
-	if c.jobs == nil {
+	if c.options.Jobs == nil {
 		return nil
 	}
-	return c.jobs.List(c.session.ID())
+	return c.options.Jobs.List(c.session.ID())
 }
 
 // jobItems and subagentItems have the newest first.
@@ -134,7 +134,7 @@ func (c *controller) stopJob(id string) {
 		return
 	}
 	c.spawn(func(context.Context) {
-		err := c.jobs.Stop(c.session.ID(), id)
+		err := c.options.Jobs.Stop(c.session.ID(), id)
 		c.post(func() { c.notices.report(err) })
 	})
 }
