@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
@@ -55,5 +56,18 @@ func BenchmarkMatchIn100000Paths(b *testing.B) {
 	index := newPathIndex(paths, true)
 	for b.Loop() {
 		index.match("srvhand99")
+	}
+}
+
+func TestAListingThatIsCutShortHasTheTopOfTheWorkspace(t *testing.T) {
+	t.Parallel()
+	u := prepare(t)
+	u.must(os.MkdirAll(filepath.Join(u.workspace, "a", "deep"), 0o700))
+	for _, name := range []string{"a/deep/1", "a/deep/2", "a/deep/3", "a/z", "z"} {
+		u.WriteFile(name, "")
+	}
+	paths, complete, err := u.session.Paths(t.Context(), 5)
+	if want := []string{"z", "a/", "a/z", "a/deep/", "a/deep/1"}; err != nil || complete || !slices.Equal(paths, want) {
+		t.Errorf("got %q, %v, %v", paths, complete, err)
 	}
 }

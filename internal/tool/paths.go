@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"path"
+	"strings"
 )
 
 // Paths lists what a search of the workspace may see: its files, and with a final
@@ -14,14 +15,21 @@ func Paths(ctx context.Context, env Env, limit int) (paths []string, complete bo
 		return nil, false, err
 	}
 	listed := map[string]bool{".": true}
-	for name := range env.files(ctx, root, math.MaxInt) {
-		if len(paths) >= limit {
-			return paths, false, nil
+	done := 0
+	for _, depth := range []int{1, 2, math.MaxInt} { // so that one huge folder does not hide the top
+		for name := range env.files(ctx, root, depth) {
+			if strings.Count(name, "/") < done {
+				continue
+			}
+			if len(paths) >= limit {
+				return paths, false, nil
+			}
+			for dir := path.Dir(name); !listed[dir]; dir = path.Dir(dir) {
+				paths, listed[dir] = append(paths, dir+"/"), true
+			}
+			paths = append(paths, name)
 		}
-		for dir := path.Dir(name); !listed[dir]; dir = path.Dir(dir) {
-			paths, listed[dir] = append(paths, dir+"/"), true
-		}
-		paths = append(paths, name)
+		done = depth
 	}
 	return paths, ctx.Err() == nil, nil
 }
