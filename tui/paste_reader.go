@@ -53,10 +53,10 @@ func (r *pasteReader) scan(input []byte) {
 		if r.pasting {
 			marker = pasteEnd
 		}
-		switch {
-		case input[0] == marker[r.matched]:
+		switch input[0] {
+		case marker[r.matched]:
 			r.matched++
-		case input[0] == marker[0]:
+		case marker[0]:
 			r.matched = 1
 		default:
 			plain, _, _ := bytes.Cut(input, []byte(marker[:1]))

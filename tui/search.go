@@ -194,7 +194,7 @@ func (s *searchSheet) draw(screen tcell.Screen, y, width, height int, focused bo
 		}
 	}
 	s.seek = false
-	s.searchable.Draw(screen)
+	s.Draw(screen)
 	rows, tally := s.visible(), s.tally()
 	for i, row := range s.matches.highlight(rows, current) {
 		if !slices.Equal(row, rows[i].Line) {
