@@ -77,7 +77,9 @@ func sessionLayout() layout { return layout{"a session", format, buckets} }
 
 // build makes a file, and has fill add what is particular to it.
 func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
-	db, err := bolt.Open(path, 0o600, boltOptions())
+	options := boltOptions()
+	options.NoSync, options.NoGrowSync = true, true // nothing can find the file yet, so one sync at the end is enough
+	db, err := bolt.Open(path, 0o600, options)
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
 		}
 		meta := tx.Bucket(metaBucket)
 		return errors.Join(meta.Put(formatKey, []byte(strconv.Itoa(l.format))), fill(meta))
-	}), db.Close())
+	}), db.Sync(), db.Close())
 }
 
 func openDatabase(path string) (*database, error) { return sessionLayout().open(path) }
