@@ -21,14 +21,23 @@ type terminal struct {
 	colourless    bool
 	mouse         bool
 	width, height int
-	frame         []cell
-	title         string
+	// rows is the frame. Each ends after its last cell that this frame or the one before has drawn.
+	rows  []frameRow
+	title string
 	// focused is true only if the terminal has said so, which not all do.
 	focused atomic.Bool
 	// resized is true from a resize until the next frame.
 	resized atomic.Bool
+	// reported is the latest size that tcell has given. It belongs to PollEvent's caller.
+	reported [2]int
 	// pastes has the text of each paste that is on its way, by the key that stands for it.
 	pastes sync.Map
+}
+
+type frameRow struct {
+	cells []cell
+	// drawn is how many of cells this frame has reached.
+	drawn int
 }
 
 type cell struct {
@@ -47,8 +56,10 @@ func openTerminal(screen tcell.Screen) (*terminal, error) {
 		return nil, err
 	}
 	screen.EnableFocus()
+	width, height := screen.Size()
 	// tcell shows dark colours in reverse video when it has none, so they are dropped first.
-	return &terminal{Screen: screen, colourless: os.Getenv("NO_COLOR") != "" || screen.Colors() == 0}, nil
+	colourless := os.Getenv("NO_COLOR") != "" || screen.Colors() == 0
+	return &terminal{Screen: screen, colourless: colourless, reported: [2]int{width, height}}, nil
 }
 
 // Init has been done by openTerminal, since tview would discard its error.
@@ -97,12 +108,16 @@ func (t *terminal) entitle(title string) {
 
 // Clear starts a frame.
 func (t *terminal) Clear() {
-	t.width, t.height = t.Size()
-	if len(t.frame) != t.width*t.height {
-		t.frame = make([]cell, t.width*t.height)
+	if width, height := t.Size(); width != t.width || height != t.height {
+		t.width, t.height, t.rows = width, height, make([]frameRow, height)
+		t.Screen.Clear()
 	}
-	for i := range t.frame {
-		t.frame[i] = cell{glyph: " "}
+	for y := range t.rows {
+		r := &t.rows[y]
+		r.drawn = 0
+		for x := range r.cells {
+			r.cells[x] = cell{glyph: " "}
+		}
 	}
 }
 
@@ -114,7 +129,11 @@ func (t *terminal) Put(x, y int, text string, style tcell.Style) (string, int) {
 		style = style.Foreground(tcell.ColorDefault).Background(tcell.ColorDefault)
 	}
 	glyph, width := styled.Glyph(text)
-	t.frame[y*t.width+x] = cell{glyph, style}
+	r := &t.rows[y]
+	for len(r.cells) <= x {
+		r.cells = append(r.cells, cell{glyph: " "})
+	}
+	r.cells[x], r.drawn = cell{glyph, style}, max(r.drawn, x+1)
 	return text[len(glyph):], width
 }
 
@@ -125,11 +144,13 @@ func (t *terminal) SetContent(x, y int, primary rune, combining []rune, style tc
 
 // Show ends a frame.
 func (t *terminal) Show() {
-	for i, c := range t.frame {
-		x, y := i%t.width, i/t.width
-		if glyph, style, _ := t.Get(x, y); glyph != c.glyph || style != c.style {
-			t.Screen.Put(x, y, c.glyph, c.style)
+	for y, r := range t.rows {
+		for x, c := range r.cells {
+			if glyph, style, _ := t.Get(x, y); glyph != c.glyph || style != c.style {
+				t.Screen.Put(x, y, c.glyph, c.style)
+			}
 		}
+		t.rows[y].cells = r.cells[:r.drawn]
 	}
 	if t.resized.Swap(false) {
 		t.Sync() // the terminal may have moved text into cells that tcell takes to be blank

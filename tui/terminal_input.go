@@ -131,7 +131,10 @@ func (t *terminal) nextEvent() tcell.Event {
 		case *tcell.EventFocus:
 			t.focused.Store(e.Focused)
 		case *tcell.EventResize:
-			t.resized.Store(true)
+			if width, height := e.Size(); t.reported != [2]int{width, height} { // tcell reports the first size too
+				t.reported = [2]int{width, height}
+				t.resized.Store(true)
+			}
 			return e
 		default:
 			return e

@@ -7,7 +7,7 @@ import (
 
 const (
 	// gatherTime is less than a frame, so nobody sees the pause.
-	gatherTime = 15 * time.Millisecond
+	gatherTime = 25 * time.Millisecond
 	// gatherAfter spares a short reply, such as a tool call, any pause.
 	gatherAfter = 100
 	// shortestWait is longer than a read takes when its bytes are already there.
