@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -161,19 +160,4 @@ func resolveFolder(dir string) (string, error) {
 		return "", fmt.Errorf("the workspace %s is not a folder that can be opened", dir)
 	}
 	return resolved, nil
-}
-
-// exclusive refuses flags that contradict each other, given each one's name and
-// whether it is set.
-func exclusive(flags map[string]bool) error {
-	var set []string
-	for name, isSet := range flags {
-		if isSet {
-			set = append(set, name)
-		}
-	}
-	if slices.Sort(set); len(set) > 1 {
-		return usage(fmt.Errorf("%s do not go together", strings.Join(set, " and ")))
-	}
-	return nil
 }

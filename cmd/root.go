@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"agent/internal/transcript"
 )
@@ -78,48 +78,22 @@ func arguments(n int) cobra.PositionalArgs {
 	}
 }
 
+// exclusive refuses flags that contradict each other, given each one's name and
+// whether it is set.
+func exclusive(flags map[string]bool) error {
+	var set []string
+	for name, isSet := range flags {
+		if isSet {
+			set = append(set, name)
+		}
+	}
+	if slices.Sort(set); len(set) > 1 {
+		return usage(fmt.Errorf("%s do not go together", strings.Join(set, " and ")))
+	}
+	return nil
+}
+
 // note writes one line to stderr. It may hold outside text.
 func (g *globals) note(format string, args ...any) {
 	fmt.Fprintln(g.stderr, transcript.Line(fmt.Sprintf(format, args...)))
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// interactive reports whether someone can be asked a question.
-func (g *globals) interactive() bool { return isTerminal(g.stdin) && isTerminal(g.stderr) }
-
-// ask returns the line that the user types, in lower case.
-func (g *globals) ask(ctx context.Context, question string) (string, error) {
-	answer, err := g.askVerbatim(ctx, question)
-	return strings.ToLower(answer), err
-}
-
-func (g *globals) askVerbatim(ctx context.Context, question string) (string, error) {
-	fmt.Fprint(g.stderr, question+" ")
-	return await(ctx, func() (string, error) {
-		line := make([]byte, 4096) // a terminal gives one line to a read
-		n, err := g.stdin.Read(line)
-		return strings.TrimSpace(string(line[:n])), err
-	})
-}
-
-// await makes a read of stdin or of a pipe cancellable. Such a read cannot itself be stopped,
-// so after a cancellation it is left to end with the process.
-func await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
 }

@@ -155,12 +155,6 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 	return a.host.Fork(ctx, id)
 }
 
-// agrees asks a question to which a bare Enter means yes.
-func (o *tuiOptions) agrees(ctx context.Context, question string) bool {
-	answer, err := o.ask(ctx, question+" [Y/n]")
-	return err == nil && (answer == "" || answer == "y" || answer == "yes")
-}
-
 // claim takes a session, after waiting for any `agent send` that has it.
 func (g *globals) claim(ctx context.Context, a *app, id string) (*host.Session, error) {
 	return a.host.ClaimNext(ctx, id, func(owned *host.OwnedError) { g.note("agent: %v; waiting for it", owned) })
