@@ -40,13 +40,13 @@ func checklist(output string) *styled.Block {
 	return styled.NewBlock(func(width int) (rows []styled.Line) {
 		for line := range strings.Lines(output) {
 			mark, style := styled.New("○ ", styled.Dim), styled.Plain
-			switch status, text := todoOf(line); status {
+			switch item := transcript.ParseTodo(line); item.Status {
 			case transcript.TodoCompleted:
-				line, mark, style = text, styled.New("✓ ", styled.Green), styled.Dim
+				line, mark, style = item.Text, styled.New("✓ ", styled.Green), styled.Dim
 			case transcript.TodoInProgress:
-				line, mark, style = text, styled.New("▸ ", styled.Cyan), styled.Bold
+				line, mark, style = item.Text, styled.New("▸ ", styled.Cyan), styled.Bold
 			case transcript.TodoPending:
-				line = text
+				line = item.Text
 			default:
 				mark, style = nil, styled.Dim
 			}
@@ -57,20 +57,10 @@ func checklist(output string) *styled.Block {
 	})
 }
 
-func todoOf(line string) (transcript.TodoStatus, string) {
-	for _, status := range []transcript.TodoStatus{transcript.TodoPending, transcript.TodoInProgress, transcript.TodoCompleted} {
-		if text, is := strings.CutPrefix(line, transcript.Todo{Status: status}.String()); is {
-			return status, strings.TrimSpace(text)
-		}
-	}
-	return "", line
-}
-
 func checklistSummary(output string) string {
 	counts := map[transcript.TodoStatus]int{}
 	for line := range strings.Lines(output) {
-		status, _ := todoOf(line)
-		counts[status]++
+		counts[transcript.ParseTodo(line).Status]++
 	}
 	done := counts[transcript.TodoCompleted]
 	if all := done + counts[transcript.TodoPending] + counts[transcript.TodoInProgress]; all > 0 {

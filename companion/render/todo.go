@@ -17,10 +17,8 @@ func todosOf(card transcript.Card) (items []transcript.Todo) {
 		return nil
 	}
 	for line := range strings.Lines(card.Output) {
-		for status := range todoWords {
-			if text, found := strings.CutPrefix(line, transcript.Todo{Status: status}.String()); found {
-				items = append(items, transcript.Todo{Text: strings.TrimSpace(text), Status: status})
-			}
+		if item := transcript.ParseTodo(line); item.Status != "" {
+			items = append(items, item)
 		}
 	}
 	return items

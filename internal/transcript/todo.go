@@ -1,9 +1,6 @@
 package transcript
 
-import (
-	"encoding/json"
-	"strings"
-)
+import "strings"
 
 // TodoStatus is how far an item of the model's plan has come.
 type TodoStatus string
@@ -21,16 +18,6 @@ type Todo struct {
 	Status TodoStatus `json:"status"`
 }
 
-// Todos returns the list that c sets, if it is a call of todo. The list is in
-// force once the call's result is CallOK, and may be empty.
-func (c Call) Todos() (items []Todo, ok bool) {
-	var args struct{ Items []Todo }
-	if c.Name != "todo" || json.Unmarshal(c.Arguments, &args) != nil {
-		return nil, false
-	}
-	return args.Items, args.Items != nil
-}
-
 // String is the item as one checkbox line.
 func (t Todo) String() string {
 	box := "[ ] "
@@ -41,4 +28,14 @@ func (t Todo) String() string {
 		box = "[x] "
 	}
 	return box + strings.TrimSpace(Line(t.Text))
+}
+
+// ParseTodo reads a line that String wrote. Any other has no Status.
+func ParseTodo(line string) Todo {
+	for _, status := range []TodoStatus{TodoPending, TodoInProgress, TodoCompleted} {
+		if text, is := strings.CutPrefix(line, Todo{Status: status}.String()); is {
+			return Todo{strings.TrimSpace(text), status}
+		}
+	}
+	return Todo{Text: line}
 }

@@ -1,20 +1,14 @@
 package transcript
 
-import (
-	"fmt"
-	"testing"
-)
+import "testing"
 
-func TestOnlyATodoCallWithItemsSetsTheList(t *testing.T) {
-	for _, c := range []struct{ name, arguments, want string }{
-		{"todo", `{"items":[{"text":"a\nb\u001b","status":"in_progress"}]}`, "[[>] a b␛] true"},
-		{"todo", `{"items":[]}`, "[] true"},
-		{"todo", `{}`, "[] false"},
-		{"todo", `{"items":["a"]}`, "[] false"},
-		{"read", `{"items":[]}`, "[] false"},
-	} {
-		if got := fmt.Sprint(Call{Name: c.name, Arguments: []byte(c.arguments)}.Todos()); got != c.want {
-			t.Errorf("%s %s gives %s", c.name, c.arguments, got)
+func TestATodoIsOneLineThatReadsBack(t *testing.T) {
+	for _, status := range []TodoStatus{TodoPending, TodoInProgress, TodoCompleted} {
+		if got := ParseTodo(Todo{"a\nb\x1b", status}.String() + "\n"); got != (Todo{"a b␛", status}) {
+			t.Errorf("%s came back as %#v", status, got)
 		}
+	}
+	if got := ParseTodo("The list is empty."); got != (Todo{Text: "The list is empty."}) {
+		t.Errorf("another line is %#v", got)
 	}
 }
