@@ -3,6 +3,9 @@ package cmd
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"syscall"
 
 	"agent/internal/host"
 	"agent/internal/wire"
@@ -30,6 +33,14 @@ func usage(err error) error {
 		return nil
 	}
 	return exitError{err, exitUsage}
+}
+
+// quiet reports whether err needs no message: the user has interrupted, has been
+// told already, or has closed stdout, as `head` does.
+func quiet(err error) bool {
+	write, failed := errors.AsType[*fs.PathError](err)
+	unread := failed && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
+	return unread || errors.Is(err, context.Canceled) || err.Error() == ""
 }
 
 func exitCode(err error) int {

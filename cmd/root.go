@@ -4,7 +4,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -39,7 +38,7 @@ func Execute() int {
 
 	g := &globals{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	err := newRoot(g).ExecuteContext(ctx)
-	if err != nil && !errors.Is(err, context.Canceled) && err.Error() != "" {
+	if err != nil && !quiet(err) {
 		g.note("agent: %v", err)
 	}
 	return exitCode(err)

@@ -375,3 +375,17 @@ func TestAPipeInAFilesPlaceCanBeGivenUpAndIsNotReplaced(t *testing.T) {
 	importing.Signal(syscall.SIGINT).Exits(130)
 	equal(t, "the number of sessions", len(w.Sessions()), 1)
 }
+
+func TestAReaderThatLeavesEarlyGetsNoComplaint(t *testing.T) {
+	t.Parallel()
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	defer writer.Close()
+	check(t, reader.Close())
+	var stderr output
+	list := newWorld(t, model.Script{}).Command("sessions", "list", "--json")
+	list.Stdout, list.Stderr = writer, &stderr
+	_ = list.Run()
+	equal(t, "the exit code", list.ProcessState.ExitCode(), 1)
+	equal(t, "stderr", stderr.String(), "")
+}
