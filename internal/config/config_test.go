@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -68,6 +69,22 @@ func TestLoadWithoutAFile(t *testing.T) {
 	}
 	_, err = Load(env{"AGENT_HOME": home}.get, "")
 	wantLine(t, err, "cannot read the config "+c.File)
+}
+
+func TestKeysAreBoundedInNumber(t *testing.T) {
+	tables := func(n int) (text string) {
+		for i := range n {
+			text += "[profiles.p" + strconv.Itoa(i) + "]\n"
+		}
+		return text
+	}
+	if doc, err := parse("config.toml", tables(maxKeys/2)); err != nil || len(doc.Profiles) != maxKeys/2 {
+		t.Errorf("got %d profiles, %v", len(doc.Profiles), err)
+	}
+	for _, text := range []string{tables(maxKeys/2 + 1), "a = {" + strings.Repeat("b = 1, ", maxKeys) + "c = 1}"} {
+		_, err := parse("config.toml", text)
+		wantLine(t, err, "config.toml has over 5000 keys")
+	}
 }
 
 func TestMistakes(t *testing.T) {

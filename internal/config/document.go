@@ -2,12 +2,14 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // document is the shape of config.toml.
@@ -47,10 +49,35 @@ func parse(path, text string) (document, error) {
 	if text == "" {
 		return doc, nil
 	}
+	if countKeys(text) > maxKeys {
+		return doc, fmt.Errorf("%s has over %d keys, which is too many for a config", path, maxKeys)
+	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
 		return doc, explain(path, text, err)
 	}
 	return doc, doc.fault(doc.check())
+}
+
+// maxKeys bounds the decoder's time, which grows with the square of their number.
+const maxKeys = 5000
+
+// countKeys counts each part of a dotted key or a table's name, and each inline
+// table, as far as the text is valid.
+func countKeys(text string) (n int) {
+	var count func(node *unstable.Node)
+	count = func(node *unstable.Node) {
+		if node.Kind == unstable.Key || node.Kind == unstable.InlineTable {
+			n++
+		}
+		for children := node.Children(); children.Next(); {
+			count(children.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset([]byte(text)); n <= maxKeys && parser.NextExpression(); {
+		count(parser.Expression())
+	}
+	return n
 }
 
 // fault is the error for a problem with key, and nil for no problem.
