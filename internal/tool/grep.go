@@ -24,8 +24,9 @@ const grepSchema = `{"type":"object","properties":{
 const (
 	grepMatches   = 200
 	grepLineBytes = 400
-	// A longer line is searched in pieces of this size.
-	grepBufferBytes = 1 << 20
+	// A longer line is searched in pieces of this size, each with the end of the one before.
+	grepBufferBytes  = 1 << 20
+	grepOverlapBytes = 4 << 10
 )
 
 func (env Env) grep(_ context.Context, _ Call, args searchArgs) (*Action, error) {
@@ -121,16 +122,23 @@ func searchFile(ctx context.Context, lines *bufio.Reader, file place, pattern *r
 	if openText(lines, f) != nil {
 		return nil
 	}
+	var overlap []byte
 	for number, reported := 1, 0; len(matches) <= grepMatches && ctx.Err() == nil; {
 		piece, err := lines.ReadSlice('\n')
 		if len(piece) == 0 {
 			break
 		}
+		if len(overlap) > 0 {
+			overlap = append(overlap, piece...)
+			piece = overlap
+		}
 		if line := trimLineEnd(piece); number > reported && pattern.Match(line) {
 			matches = append(matches, fmt.Sprintf("%s:%d:%s\n", legible([]byte(file.shown)), number, excerpt(line, pattern)))
 			reported = number
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
+		if overlap = overlap[:0]; errors.Is(err, bufio.ErrBufferFull) {
+			overlap = append(overlap, piece[len(piece)-grepOverlapBytes:]...)
+		} else {
 			number++
 		}
 	}

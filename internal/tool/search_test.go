@@ -23,6 +23,11 @@ func TestGlob(t *testing.T) {
 	b.fails("glob", object{"pattern": "*", "path": "a.go"}, "is a file")
 }
 
+func TestGrepFindsAMatchBetweenTwoPiecesOfALine(t *testing.T) {
+	b := newBench(t, map[string]string{"a": strings.Repeat("x", 2*grepBufferBytes-3) + "needle\nhay\nneedle\n"})
+	b.gives("grep", object{"pattern": "needle"}, "a:1:…"+strings.Repeat("x", grepLineBytes/4)+"needle\na:3:needle\n")
+}
+
 func TestGrep(t *testing.T) {
 	b := newBench(t, map[string]string{
 		"a": "one\r\nTwo\r\n", "b/latin": "two caf\xE9", "binary": "two\x00", "utf16": "\xFF\xFEt\x00w\x00o\x00", ".git/x": "two",
