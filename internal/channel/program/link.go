@@ -75,7 +75,7 @@ func (l *link) read() error {
 			if err := l.greet(line); err != nil {
 				return err
 			}
-			greeted = true
+			greeted, junk = true, -1
 		case !greeted || err == nil && in.Type == "hello":
 			l.process.Skip(line)
 		case err == nil:

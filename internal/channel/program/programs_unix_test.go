@@ -216,6 +216,13 @@ func TestAFloodIsBoundedKeepsItsOrderAndDelaysNoResult(t *testing.T) {
 	r.shows(r.got, `{"type":"ack","id":"20","conversation":"ann"}`)
 }
 
+func TestInvalidLinesShortOfTheLimitAreSkipped(t *testing.T) {
+	r := start(t, `junk() { yes junk | head -n 999; }; junk; hello '"receive"'; take; junk; message 1; junk; message 2; cat > /dev/null`)
+	r.Listen(r, nil)
+	r.hears("room ann 1")
+	r.hears("room ann 2")
+}
+
 func TestOneProcessListensAndAnotherTakesOver(t *testing.T) {
 	const script = `hello '"receive"'; while take; do case $line in *'"listen"'*) message 1;; esac; done`
 	first := start(t, script)
