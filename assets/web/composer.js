@@ -4,6 +4,8 @@ import { Draft } from "./draft.js";
 
 /** @import { Attachment } from "./draft.js" */
 
+const maxFiles = 3;
+
 const form = byID("composer");
 const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
 const picker = /** @type {HTMLInputElement} */ (byID("picker"));
@@ -98,6 +100,8 @@ export class Composer {
     if (form.hidden) return;
     box.focus();
     this.#attempt(async (draft) => {
+      const count = draft.attachments.length + files.length;
+      if (count > maxFiles) throw new Error(`a message has at most ${maxFiles} files, and this would have ${count}: choose fewer`);
       if (!draft.session) await this.#page.startSession();
       const uploads = files.map((file) => draft.attach(file).finally(() => this.#render()));
       this.#render();

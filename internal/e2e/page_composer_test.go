@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,5 +124,8 @@ func TestThePageSaysWhyAFileCannotBeSentAndKeepsTheDraft(t *testing.T) {
 
 	tab := w.OpenCompanion().Composer().Pick(filepath.Join(w.dir, "huge.png")).Sees("huge.png is over the limit").Counts("#attachments li", 0)
 	tab.Paste("plot.png", picture(11)).Previews("11").Type("look" + kb.Enter).Sees("compat/scripted").HasDraft("look").Previews("11")
+	w.Write("more.png", picture(22))
+	tab.Pick(slices.Repeat([]string{filepath.Join(w.dir, "more.png")}, 300)...).Sees("at most 3 files").Previews("11")
+	equal(t, "the number of uploads", len(stagedUploads(w)), 1)
 	equal(t, "the number of requests", len(w.model.Requests()), 0)
 }
