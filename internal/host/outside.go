@@ -149,9 +149,7 @@ func (s *Session) hears(source transcript.Source) error {
 // welcome prepares for a visitor's message, with s.mu held. What a restart or the
 // trash has paused runs first, since a visitor cannot resume a queue.
 func (s *Session) welcome(params map[string]string) error {
-	if s.params = params; len(s.ready) > 0 { // a visitor's queue is paused as a whole or not at all
-		return nil
-	}
+	s.params = params
 	return s.resume()
 }
 
