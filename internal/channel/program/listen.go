@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agent/internal/channel"
+	"agent/internal/crash"
 	"agent/internal/wire"
 )
 
@@ -36,7 +37,10 @@ func (l *link) listen() {
 	}
 	l.listening.Store(true)
 	_ = l.write(l.ctx, output{Type: "listen"}) // read learns that the program has gone
-	l.wg.Go(func() { l.program.owner.listener.Load().CatchUp(l.ctx, l.program.Name, nil) })
+	l.wg.Go(func() {
+		defer crash.Guard()
+		l.program.owner.listener.Load().CatchUp(l.ctx, l.program.Name, nil)
+	})
 	for l.program.pace.Wait(l.ctx) == nil {
 		select {
 		case in := <-l.waiting:
