@@ -159,9 +159,10 @@ func (s *Session) answerVisitor(result transcript.Result) {
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	text, address := s.journal.Conceal(result.Text), s.address()
-	if result.Status == transcript.Failed {
+	switch result.Status {
+	case transcript.Failed:
 		text = apology
-	} else if result.Status == transcript.Interrupted {
+	case transcript.Interrupted:
 		text = cutShort
 	}
 	if strings.TrimSpace(text) == "" {
