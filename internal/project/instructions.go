@@ -10,6 +10,11 @@ import (
 	"agent/internal/transcript"
 )
 
+// maxInstructionBytes bounds the files of one path's folders together.
+const maxInstructionBytes = 1 << 20
+
+var errNoRoom = errors.New("the instructions down to it come to over 1 MiB, so it and those below are not used")
+
 // Instructions returns those for the system prompt, the most general first: the
 // user's own, then each folder's from the repository's root down to the workspace.
 func (p *Project) Instructions() ([]transcript.Instructions, []error) {
@@ -45,12 +50,16 @@ func (p *Project) Nested(relPath string) ([]transcript.Instructions, []error) {
 }
 
 func instructionsOf(folders []source) (found []transcript.Instructions, problems []error) {
+	room := maxInstructionBytes
 	for _, dir := range folders {
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
 			file := dir.join(name)
 			text, err := file.text()
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
+			}
+			if room -= len(text); room < 0 {
+				return found, append(problems, file.leftOut(errNoRoom)...)
 			}
 			problems = append(problems, file.leftOut(err)...)
 			if err == nil && text != "" {

@@ -94,6 +94,17 @@ func TestNestedInstructionsAreThoseOnTheWay(t *testing.T) {
 	}
 }
 
+func TestTheInstructionsOnOnePathAreBoundedTogether(t *testing.T) {
+	d := newDisk(t, nil)
+	for depth := 1; depth <= 7; depth++ {
+		d.put("repo/app/"+strings.Repeat("a/", depth)+"AGENTS.md", strings.Repeat("x", maxFileBytes))
+	}
+	found, problems := d.Nested(strings.Repeat("a/", 7))
+	if len(found) != 4 || len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), "a/a/a/a/a/AGENTS.md is left out: the instructions down to it come to over 1 MiB") {
+		t.Errorf("got %d files, and %v", len(found), problems)
+	}
+}
+
 func TestOnlyTheUsersOwnLinksMayLeadAnywhere(t *testing.T) {
 	d := newDisk(t, map[string]string{"private/SKILL.md": "private", "repo/CLAUDE.md": "shared", "repo/app/.env": "KEY=1"})
 	d.link("repo/AGENTS.md", "CLAUDE.md")
