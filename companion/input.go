@@ -25,9 +25,9 @@ func (s *Server) attachToDraft(r *http.Request, uploads wire.Uploads) (any, erro
 }
 
 type messageRequest struct {
-	Text    string   `json:"text"`
-	Uploads []string `json:"uploads"`
-	Key     string   `json:"client_message_id"`
+	Text    string         `json:"text"`
+	Uploads wire.UploadIDs `json:"uploads"`
+	Key     string         `json:"client_message_id"`
 }
 
 func (s *Server) message(r *http.Request, body messageRequest) (any, error) {

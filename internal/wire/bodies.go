@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"errors"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
@@ -13,7 +14,7 @@ type Message struct {
 	Files  []media.File      `json:"files,omitempty"`
 	Source transcript.Source `json:"source"`
 	// Uploads are the IDs of staged files, which follow Files.
-	Uploads []string `json:"uploads,omitempty"`
+	Uploads UploadIDs `json:"uploads,omitempty"`
 	// Key is a retry key: the same key and content is admitted once.
 	Key string `json:"key,omitempty"`
 	// Params are a visitor's link parameters.
@@ -59,7 +60,18 @@ type Reply struct {
 
 // Uploads names staged files.
 type Uploads struct {
-	Uploads []string `json:"uploads"`
+	Uploads UploadIDs `json:"uploads"`
+}
+
+// UploadIDs is a list that is short in any request that can succeed.
+type UploadIDs []string
+
+// UnmarshalJSON refuses a long list unread, since millions of short IDs take many times their bytes.
+func (ids *UploadIDs) UnmarshalJSON(data []byte) error {
+	if len(data) > 16<<10 {
+		return errors.New("it names far more uploads than a message can have")
+	}
+	return json.Unmarshal(data, (*[]string)(ids))
 }
 
 // Change is a change to a session's description. Nil leaves a field as it is.

@@ -1,0 +1,22 @@
+package wire
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+func TestAHugeListOfUploadsIsRefusedUnread(t *testing.T) {
+	decode := func(ids int) (m Message, err error) {
+		body := `{"uploads":["a"` + strings.Repeat(`,"a"`, ids-1) + `]}`
+		err = Decode(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), 1<<20, &m)
+		return m, err
+	}
+	if m, err := decode(30); err != nil || len(m.Uploads) != 30 {
+		t.Errorf("got %d uploads and %v", len(m.Uploads), err)
+	}
+	if m, err := decode(100_000); err == nil || !strings.Contains(err.Error(), "far more uploads") || m.Uploads != nil {
+		t.Errorf("got %d uploads and %v", len(m.Uploads), err)
+	}
+}
