@@ -23,6 +23,7 @@ const (
 
 var (
 	fenceOpening = regexp.MustCompile("^ {0,3}(?:(`{3,})[^`]*$|(~{3,}))")
+	listMargin   = regexp.MustCompile(`^ *(?:(?:[-+*]|\d{1,9}[.)]) +)*`)
 	itemMarker   = regexp.MustCompile(`^(?:[-+*]|\d{1,9}[.)])[ \t]`)
 	tableRule    = regexp.MustCompile(`^[ :|-]*(?:\|[ :]*-|-[ :]*\|)[ :|-]*\s*$`)
 )
@@ -43,6 +44,7 @@ type Document struct {
 	fence    string // the marker that closes the code block
 	reopen   string // the lines that began the code block or the table
 	inList   bool
+	indent   int // of the code block, where that is within a list
 }
 
 // part is a stretch of the source that can be parsed alone.
@@ -50,6 +52,7 @@ type part struct {
 	from   int
 	prefix string // reopens the code block or the table that the part starts in
 	spaced bool   // follows a blank row
+	indent int    // of the list's item that the part starts in, and ends with
 }
 
 // Blocks returns the layout of source, which starts with the source of the call
@@ -79,10 +82,15 @@ func (d *Document) scan(line string) {
 	size := d.scanned - d.open.from
 	afterBlank := isBlank(d.previous)
 	atMargin := !isBlank(line) && line[0] != ' ' && line[0] != '\t'
+	if atMargin && d.indent > 0 && strings.HasSuffix(d.previous, "\n") { // code ends with its item
+		d.fence, d.reopen, d.indent = "", "", 0
+	}
 	item := d.fence == "" && itemMarker.MatchString(line)
-	closes := d.fence != "" && closesFence(line, d.fence)
+	closes := d.fence != "" && closesFence(outdent(line, d.indent), d.fence)
 	switch {
 	case size == 0 || closes:
+	case d.open.indent > 0 && d.fence == "" && !isBlank(line) && len(line)-len(outdent(line, d.open.indent)) < d.open.indent:
+		d.cut("", afterBlank)
 	case d.fence == "" && atMargin && afterBlank && (!item || !d.inList || size > softSize):
 		d.cut("", true)
 	case d.fence != "" && atMargin && afterBlank && size > softSize,
@@ -93,7 +101,7 @@ func (d *Document) scan(line string) {
 
 	switch {
 	case closes:
-		d.fence, d.reopen = "", ""
+		d.fence, d.reopen, d.indent = "", "", 0
 	case d.fence != "":
 	case isBlank(line):
 		d.reopen = ""
@@ -103,18 +111,21 @@ func (d *Document) scan(line string) {
 	d.previous, d.scanned = line, d.scanned+len(line)
 }
 
-// note records what a line outside code opens. Code within a list needs no
-// watching, since its lines are indented and so never start a part.
+// note records what a line outside code opens.
 func (d *Document) note(line string, item, atMargin, afterBlank bool) {
 	if item || atMargin && afterBlank {
 		d.inList = item
 	}
-	if !strings.ContainsRune("`~|-:", rune(strings.TrimLeft(line, " ")[0])) {
+	indent := 0
+	if d.inList {
+		indent = len(listMargin.FindString(line))
+	}
+	if rest := line[indent:]; isBlank(rest) || !strings.ContainsRune("`~|-:", rune(strings.TrimLeft(rest, " ")[0])) {
 		return
 	}
-	if match := fenceOpening.FindStringSubmatch(line); match != nil && (atMargin || !d.inList) {
-		d.fence, d.inList = match[1]+match[2], false
-		d.reopen = strings.TrimRight(styled.Head(line, softSize), "\n") + "\n"
+	if match := fenceOpening.FindStringSubmatch(line[indent:]); match != nil {
+		d.fence, d.indent, d.inList = match[1]+match[2], indent, indent > 0
+		d.reopen = strings.TrimRight(styled.Head(line[indent:], softSize), "\n") + "\n"
 	} else if d.reopen == "" && len(d.previous)+len(line) < softSize && tableRule.MatchString(line) {
 		d.reopen = d.previous + line
 	}
@@ -122,18 +133,31 @@ func (d *Document) note(line string, item, atMargin, afterBlank bool) {
 
 func (d *Document) cut(prefix string, spaced bool) {
 	d.blocks = append(d.blocks, d.block(d.scanned))
-	d.open = part{d.scanned, prefix, spaced && !isBlank(d.source[:d.scanned])}
+	d.open = part{d.scanned, prefix, spaced && !isBlank(d.source[:d.scanned]), d.indent}
 }
 
 func (d *Document) block(end int) *styled.Block {
 	p, text, margin := d.open, d.source[d.open.from:end], d.Margin
 	return styled.NewBlock(func(width int) []styled.Line {
-		rows := render(p.prefix+text, width-margin.Width())
+		margin := styled.Join(margin, styled.Spaces(min(p.indent, width/2)))
+		rows := render(p.prefix+outdent(text, p.indent), width-margin.Width())
 		if p.spaced && len(rows) > 0 {
 			rows = append([]styled.Line{nil}, rows...)
 		}
 		return styled.Hang(margin, margin, rows)
 	}).Of(text)
+}
+
+// outdent takes up to n spaces from the start of each line.
+func outdent(text string, n int) string {
+	if n == 0 {
+		return text
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(line[min(n, len(line)-len(strings.TrimLeft(line, " "))):])
+	}
+	return out.String()
 }
 
 func isBlank(text string) bool { return strings.TrimLeft(text, " \t\r\n") == "" }

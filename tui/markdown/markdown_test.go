@@ -100,6 +100,23 @@ func TestHugeBlocksAreCutAndKeepTheirKind(t *testing.T) {
 	}
 }
 
+func TestLongCodeInAListLooksLikeOneParse(t *testing.T) {
+	indented := func(margin string) string {
+		return strings.Repeat(margin+"def f(*args, **kw):\n"+margin+"    return self.__x__ * 2\n", 500)
+	}
+	for name, source := range map[string]string{
+		"under an item":   "1. Save this:\n   ```python\n" + indented("   ") + "   ```\n2. Then **run** it.\n\nThe end.\n",
+		"as an item":      "- ~~~\n" + indented("  ") + "  ~~~\n- Then **run** it.\n",
+		"with more after": "1. Save this:\n\n   ```\n" + indented("   ") + "   ```\n\n   And **more**.\n\n2. Next\n",
+		"never closed":    "- Save this:\n  ```\n" + indented("  ") + "- Then **run** it.\n",
+	} {
+		blocks := new(Document).Blocks(source)
+		if got, want := layOut(blocks, 60), joined(render(source, 60)); got != want || len(blocks) < 3 {
+			t.Errorf("%s, %d blocks end:\n%s\nand not:\n%s", name, len(blocks), styled.Tail(got, 150), styled.Tail(want, 150))
+		}
+	}
+}
+
 func TestDeepNestingStaysWithinTheWidth(t *testing.T) {
 	rows := render(strings.Repeat("> - ", 500)+"deep", 20)
 	if len(rows) != 1 || rows[0].Width() > 20 || !strings.HasSuffix(joined(rows), "deep") {
