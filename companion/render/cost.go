@@ -8,7 +8,9 @@ import (
 
 // Some markdown takes time or space quadratic in its length. These bound it.
 const (
+	// longestMarkdown is the most that is parsed at once, and mostInParts in all.
 	longestMarkdown = 64 << 10
+	mostInParts     = 1 << 20
 	// mostMarkers bounds how deep quotes and lists nest on one line.
 	mostMarkers = 32
 	// mostCells counts the empty cells with which a table's short rows are padded.

@@ -11,6 +11,10 @@ import (
 )
 
 const (
+	codeOpening      = `<pre tabindex="0"><code>`
+	continuedOpening = `<pre data-continues tabindex="0"><code>`
+	codeClosing      = "</code></pre>\n"
+
 	longestLanguage = 32
 	// highlightTime is for all the code of one text. What is left stays plain.
 	highlightTime = time.Second
@@ -21,7 +25,7 @@ const (
 func codeMarkup(node ast.Node, source []byte) (before, after string) {
 	deadline, _ := node.OwnerDocument().Meta()[highlightUntil].(time.Time)
 	code := highlighted(string(node.Lines().Value(source)), languageOf(node, source), deadline)
-	return `<pre tabindex="0"><code>` + code, "</code></pre>\n"
+	return codeOpening + code, codeClosing
 }
 
 // languageOf returns the name after a fence, if it can be that of a language.

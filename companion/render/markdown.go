@@ -46,10 +46,20 @@ func without(parsers []util.PrioritizedValue, unwanted any) (kept []util.Priorit
 }
 
 // Markdown returns HTML that is safe to put in a page, and that fetches nothing.
-// A source that would take too long to parse is shown as plain text.
+// A long source is parsed in parts, and one that would take too long is shown as plain text.
 func Markdown(source string) string {
+	deadline := time.Now().Add(highlightTime)
+	if len(source) <= longestMarkdown {
+		return atOnce(source, deadline)
+	}
+	settled, tail := new(Reply).extend(source, deadline)
+	return strings.ReplaceAll(settled+tail, codeClosing+continuedOpening, "")
+}
+
+// atOnce parses source whole, and colours its code until deadline.
+func atOnce(source string, deadline time.Time) string {
 	if document, printable := parse(source); document != nil {
-		document.OwnerDocument().AddMeta(highlightUntil, time.Now().Add(highlightTime))
+		document.OwnerDocument().AddMeta(highlightUntil, deadline)
 		var out strings.Builder
 		if markdown().Renderer().Render(&out, printable, document) == nil {
 			return spellControls(out.String())

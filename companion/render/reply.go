@@ -3,6 +3,7 @@ package render
 import (
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -32,23 +33,31 @@ type Reply struct {
 // Extend takes the reply so far. It returns the HTML of what has settled since the
 // last call, and that of the rest.
 func (r *Reply) Extend(source string) (settled, tail string) {
+	return r.extend(source, time.Now().Add(highlightTime))
+}
+
+func (r *Reply) extend(source string, deadline time.Time) (settled, tail string) {
+	if rest := source[r.settled:]; len(rest) > mostInParts {
+		r.settled, r.fence = len(source), ""
+		return atOnce(rest, deadline), ""
+	}
 	var out strings.Builder
 	for {
 		rest := source[r.settled:]
 		open := r.fence + rest[:min(len(rest), longestMarkdown-len(r.fence))]
 		n, fence := finished(open)
 		if n <= len(r.fence) {
-			return out.String(), r.markup(r.fence + rest)
+			return out.String(), r.markup(r.fence+rest, deadline)
 		}
-		out.WriteString(r.markup(open[:n]))
+		out.WriteString(r.markup(open[:n], deadline))
 		r.settled, r.fence = r.settled+n-len(r.fence), fence
 	}
 }
 
-func (r *Reply) markup(source string) string {
-	markup := Markdown(source)
-	if rest, isCode := strings.CutPrefix(markup, "<pre"); isCode && r.fence != "" {
-		return "<pre data-continues" + rest
+func (r *Reply) markup(source string, deadline time.Time) string {
+	markup := atOnce(source, deadline)
+	if rest, isCode := strings.CutPrefix(markup, codeOpening); isCode && r.fence != "" {
+		return continuedOpening + rest
 	}
 	return markup
 }

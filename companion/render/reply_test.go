@@ -59,10 +59,20 @@ func TestLongCodeStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
 					break
 				}
 			}
-			page = strings.ReplaceAll(page, "</code></pre>\n<pre data-continues tabindex=\"0\"><code>", "")
+			page = strings.ReplaceAll(page, codeClosing+continuedOpening, "")
 			if page != Markdown(source) {
 				t.Errorf("in steps of %d, code in %q adds up to:\n%.2000s", step, fence, page)
 			}
 		}
 	}
+}
+
+func TestALongReplyKeepsItsFormatUpToALimit(t *testing.T) {
+	const lines = 3 * longestMarkdown / 8
+	got := Markdown("# Title\n\n```\n" + strings.Repeat("a < *b*\n", lines) + "```\n\n**Done**\n")
+	holds(t, got, ">Title</h", codeOpening+strings.Repeat("a &lt; *b*\n", lines)+codeClosing, "<strong>Done</strong>")
+
+	got = Markdown(strings.Repeat("**<b>**\n\n", mostInParts/8))
+	holds(t, got, `<div class="plain">**&lt;b&gt;**`)
+	lacks(t, got, "<strong>", "<b>")
 }
