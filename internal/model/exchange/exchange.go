@@ -67,7 +67,7 @@ func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send
 }
 
 func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(transcript.Delta)) (model.Reply, error) {
-	gauge, finished := &meter{ReadCloser: res.Body}, false
+	gauge, shown, finished := &meter{ReadCloser: res.Body}, 0, false
 	res.Body = gauge
 	events := ssestream.NewDecoder(res)
 	for events.Next() {
@@ -81,6 +81,9 @@ func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(tra
 		delta, err := assembly.Add(data)
 		if err != nil && (!errors.Is(err, errGarbled) || !assembly.Finished()) {
 			return model.Reply{}, err
+		}
+		if shown += len(delta.Text) + len(delta.Reasoning); shown > maxShownBytes {
+			return model.Reply{}, errEndless
 		}
 		if delta != (transcript.Delta{}) {
 			onDelta(delta)

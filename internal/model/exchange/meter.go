@@ -5,10 +5,12 @@ import (
 	"io"
 )
 
-// These stop a server that never ends its reply. Both are far above any model's
+// These stop a server that never ends its reply. All are far above any model's
 // output limit, and maxReplyBytes has room for the largest write.
 const (
-	maxReplyBytes  = 16 << 20
+	maxReplyBytes = 16 << 20
+	// maxShownBytes is for text and reasoning, which the views lay out and the store saves as they grow.
+	maxShownBytes  = 4 << 20
 	maxReplyEvents = 1 << 20
 	// maxIdleBytes is how much may be read while the reply does not grow.
 	maxIdleBytes = 2 * maxReplyBytes
@@ -18,7 +20,7 @@ const (
 // content, which bounds their number too.
 const PartSize = 1 << 10
 
-var errEndless = errors.New("the reply passed 16 MiB or a million pieces, and was stopped: the model or its server is in a loop")
+var errEndless = errors.New("the reply passed 4 MiB of text, 16 MiB in all or a million pieces, and was stopped: the model or its server is in a loop")
 
 // meter fails a stream that has gone on for too long.
 type meter struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agent/internal/model"
+	"agent/internal/transcript"
 )
 
 // endless answers with first, and then with again until the client leaves.
@@ -43,6 +44,14 @@ func TestAReplyThatNeverEndsIsStopped(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			fails(t, c.api.endless(t, c.first, c.again, 0), hello, model.Permanent, "16 MiB")
 		})
+	}
+}
+
+func TestEndlessTextIsShownUpToItsOwnLimit(t *testing.T) {
+	t.Parallel()
+	m, shown := chatAPI.endless(t, "", `data: {"choices":[{"delta":{"content":"`+strings.Repeat("x", 64<<10)+`"}}]}`+"\n\n", 0), 0
+	if _, err := m.Stream(t.Context(), hello, func(d transcript.Delta) { shown += len(d.Text) }); err == nil || shown != 4<<20 {
+		t.Errorf("%d bytes were shown, and then: %v", shown, err)
 	}
 }
 
