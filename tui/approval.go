@@ -66,7 +66,7 @@ func newApprovalPrompt(request *transcript.Approval, asker string, saves bool) *
 		[]*styled.Block{ifClipped(p.title())},
 		styled.Listing{Style: styled.Magenta, Words: true, Exact: true}.Blocks(asker),
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
-		diffListing{margin: gutter, exact: true}.blocks(hunks(request.Diff)),
+		diffListing{margin: gutter, exact: true}.blocks(transcript.Hunks(request.Diff)),
 		styled.Listing{Margin: gutter, Words: true, Exact: true}.Blocks(request.Text),
 		[]*styled.Block{fileList(request.Files, gutter), ifClipped(p.rules("Rule: "))},
 	)

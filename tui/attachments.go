@@ -3,6 +3,8 @@ package tui
 import (
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/transcript"
 	"agent/tui/styled"
 )
@@ -16,7 +18,7 @@ func attachmentRows(files []transcript.File, emptyDraft bool, width int) []style
 	if emptyDraft {
 		hint = " · Enter to send · Backspace removes the last"
 	}
-	title := styled.Join(gutter).Add(count(len(files), "file", "files")+" attached", styled.Cyan).Add(hint, styled.Dim)
+	title := styled.Join(gutter).Add(english.Plural(len(files), "file", "files")+" attached", styled.Cyan).Add(hint, styled.Dim)
 	return append([]styled.Line{title.Clip(width)}, fileList(files, gutter).Rows(width-1)...)
 }
 

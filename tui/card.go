@@ -30,7 +30,7 @@ func cardBlocks(e *transcript.Entry, open bool) []*styled.Block {
 	if card.State == transcript.CallFailed && card.Tool != "shell" {
 		listing.Style, listing.Words = styled.Red, true
 	}
-	diff := hunks(card.Diff)
+	diff := transcript.Hunks(card.Diff)
 	switch {
 	case card.Tool == "todo" && card.State == transcript.CallOK:
 		return append(blocks, checklist(output))

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/transcript"
 	"agent/tui/styled"
 )
@@ -46,5 +48,5 @@ func ownCommandBlocks(state transcript.State, output string, open bool) []*style
 }
 
 func linesAbove(n int) styled.Line {
-	return styled.New("… "+count(n, "line", "lines")+" above", styled.Dim.Italic(true))
+	return styled.New("… "+english.Plural(n, "line", "lines")+" above", styled.Dim.Italic(true))
 }

@@ -3,6 +3,8 @@ package tui
 import (
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/media"
 	"agent/internal/transcript"
 	"agent/tui/styled"
@@ -21,7 +23,7 @@ func summary(e *transcript.Entry, output string) styled.Line {
 	case card.State != transcript.CallOK, hasMedia(e):
 		return nil
 	case card.Diff != "":
-		return diffSummary(hunks(card.Diff))
+		return diffSummary(transcript.Hunks(card.Diff))
 	case len(e.Files) > 0:
 		return styled.New(inline(e.Files[0].MediaType), styled.Dim)
 	case card.Task != "":
@@ -56,5 +58,5 @@ func found(tool, output string) string {
 			n++
 		}
 	}
-	return count(n, words.one, words.many)
+	return english.Plural(n, words.one, words.many)
 }

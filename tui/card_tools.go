@@ -10,12 +10,7 @@ import (
 )
 
 // toolName shows mcp__SERVER__TOOL as SERVER/TOOL.
-func toolName(tool string) string {
-	if rest, external := strings.CutPrefix(tool, transcript.MCPPrefix); external {
-		return strings.Replace(rest, "__", "/", 1)
-	}
-	return tool
-}
+func toolName(tool string) string { return transcript.ToolName(tool, "/") }
 
 // hasMedia reports whether an MCP server's result has files, which the companion shows.
 func hasMedia(e *transcript.Entry) bool {

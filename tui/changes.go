@@ -3,7 +3,10 @@ package tui
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/harness"
+	"agent/internal/transcript"
 	"agent/tui/styled"
 )
 
@@ -15,7 +18,7 @@ func (c *controller) showChanges() {
 				c.notices.say(styled.Dim, "The agent's tools have changed no file here. Shell commands are not tracked.")
 				return
 			}
-			c.view(count(len(revisions), "file", "files")+" changed in this session, shell commands aside",
+			c.view(english.Plural(len(revisions), "file", "files")+" changed in this session, shell commands aside",
 				revisionBlocks(revisions, func(r harness.Revision) (diff, remark string) {
 					if r.Obstacle == "" && r.Created {
 						return r.Made, "new"
@@ -33,7 +36,7 @@ func revisionBlocks(revisions []harness.Revision, describe func(harness.Revision
 		diff, remark := describe(r)
 		row, style := styled.New(exactLine(r.Path)+"  ", styled.Bold), styled.Dim
 		if diff != "" {
-			row = styled.Join(row, diffSummary(hunks(diff)), styled.Spaces(2))
+			row = styled.Join(row, diffSummary(transcript.Hunks(diff)), styled.Spaces(2))
 			diffs = append(append(diffs, blankRow()), diffBlocks(diff)...)
 		}
 		if r.Obstacle != "" {

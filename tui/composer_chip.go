@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/tui/styled"
 )
 
@@ -31,9 +33,9 @@ func (d *draft) insertFolded(text string) {
 func (w *writing) fold(from, to int) {
 	text := w.text[from:to]
 	lines, characters := strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, utf8.RuneCountInString(text)
-	size := count(lines, "line", "lines")
+	size := english.Plural(lines, "line", "lines")
 	if lines <= foldLines {
-		if size = count(characters, "character", "characters"); characters <= foldCharacters {
+		if size = english.Plural(characters, "character", "characters"); characters <= foldCharacters {
 			return
 		}
 	}

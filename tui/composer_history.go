@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -110,7 +111,7 @@ func (c *controller) matchHistory() {
 		}
 		match := item{id: strconv.Itoa(i + 1), name: styled.Head(text, glimpse)}
 		if lines := strings.Count(text, "\n") + 1; lines > 1 {
-			match.detail = styled.New(count(lines, "line", "lines"), styled.Dim)
+			match.detail = styled.New(english.Plural(lines, "line", "lines"), styled.Dim)
 		}
 		c.recall.matches.items = append(c.recall.matches.items, match)
 	}

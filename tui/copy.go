@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/transcript"
 	"agent/tui/markdown"
 	"agent/tui/styled"
@@ -76,7 +78,7 @@ func (c *controller) copy(text string) error {
 	if text = strings.TrimRight(transcript.Printable(text), "\n"); text == "" {
 		return errors.New("there is nothing to copy")
 	}
-	board, size := clipboard{c.options.Environ}, count(strings.Count(text, "\n")+1, "line", "lines")
+	board, size := clipboard{c.options.Environ}, english.Plural(strings.Count(text, "\n")+1, "line", "lines")
 	sent := board.send(c.term, text)
 	c.spawn(func(ctx context.Context) {
 		program, buffered := board.pipe(ctx, text), board.tmux(ctx, text)

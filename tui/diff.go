@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/tui/styled"
 )
 
@@ -99,15 +101,6 @@ func diffText(reader diffReader, piece string) string {
 	return text.String()
 }
 
-// hunks is a unified diff without the two lines that name its file.
-func hunks(diff string) string {
-	if lines := strings.SplitN(diff, "\n", 3); len(lines) == 3 &&
-		strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") {
-		return lines[2]
-	}
-	return diff
-}
-
 func changes(hunks string) (added, removed int) {
 	return strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
 }
@@ -130,7 +123,7 @@ func shortDiff(hunks string) *styled.Block {
 				continue
 			}
 			if left := added + removed - len(rows); len(rows) == diffLines && left > 1 {
-				rows = append(rows, styled.New("… "+count(left, "more line", "more lines"), styled.Dim.Italic(true)))
+				rows = append(rows, styled.New("… "+english.Plural(left, "more line", "more lines"), styled.Dim.Italic(true)))
 				break
 			}
 			margin := line.margin(nil, digits)

@@ -3,6 +3,8 @@ package tui
 import (
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/media"
 	"agent/internal/transcript"
 	"agent/tui/styled"
@@ -33,7 +35,7 @@ func entryBlocks(e *transcript.Entry, open bool) []*styled.Block {
 func userBlocks(e *transcript.Entry) []*styled.Block {
 	blocks := marked("› ", styled.Cyan.Bold(true), strings.TrimRight(e.Text, " \r\n"), styled.Bold)
 	if len(blocks) == 0 {
-		blocks = marked("› ", styled.Cyan.Bold(true), count(len(e.Files), "file", "files"), styled.Dim)
+		blocks = marked("› ", styled.Cyan.Bold(true), english.Plural(len(e.Files), "file", "files"), styled.Dim)
 	}
 	blocks = append(blocks, fileList(e.Files, gutter))
 	if from := origin(e.Source); from != "" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/harness"
@@ -104,7 +105,7 @@ func rewindPreview(prompts int, revisions []harness.Revision) []*styled.Block {
 		files = fmt.Sprint(len(revisions), " changed since. Restoring does what is shown below.")
 	}
 	return slices.Concat(
-		paragraph("Conversation: "+count(prompts, "prompt goes", "prompts go")+", and this one returns to the draft."),
+		paragraph("Conversation: "+english.Plural(prompts, "prompt goes", "prompts go")+", and this one returns to the draft."),
 		paragraph("Files: "+files),
 		marked("  ", styled.Plain, "What shell commands did is not undone. Deliveries stay.", styled.Yellow),
 		revisionBlocks(revisions, func(r harness.Revision) (diff, remark string) {
@@ -134,7 +135,7 @@ func (c *controller) rewindAround(request harness.Rewinding, revisions []harness
 		return
 	}
 	c.confirm("The rewind has stopped", body,
-		outcome{"Go on, and leave " + count(len(request.Spare), "file as it is", "files as they are"), func() { c.rewind(request) }})
+		outcome{"Go on, and leave " + english.Plural(len(request.Spare), "file as it is", "files as they are"), func() { c.rewind(request) }})
 }
 
 func (c *controller) rewind(request harness.Rewinding) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
@@ -176,7 +177,7 @@ func (s *searchSheet) tally() styled.Line {
 	case total == 0:
 		return styled.New("No matches", styled.Yellow)
 	case number == 0:
-		return styled.New(count(total, "match", "matches"), styled.Cyan)
+		return styled.New(english.Plural(total, "match", "matches"), styled.Cyan)
 	default:
 		return styled.New(fmt.Sprintf("%d of %d", number, total), styled.Cyan)
 	}

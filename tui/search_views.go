@@ -42,7 +42,7 @@ func searchedText(e *transcript.Entry) string {
 	if e.Card.ByUser {
 		subject = ""
 	}
-	parts := []string{e.Reasoning, e.Text, subject, diffText(diffReader{}, hunks(e.Card.Diff)), cardOutput(e.Card), fileNames(e.Files)}
+	parts := []string{e.Reasoning, e.Text, subject, diffText(diffReader{}, transcript.Hunks(e.Card.Diff)), cardOutput(e.Card), fileNames(e.Files)}
 	return strings.Join(parts, "\n")
 }
 

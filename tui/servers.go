@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/tool/mcp"
@@ -70,7 +71,7 @@ func (c *controller) serverItems() (items []item) {
 		state, detail := transcript.CallRunning, string(s.State)
 		switch s.State {
 		case mcp.Ready:
-			state, detail = transcript.CallOK, detail+" · "+count(len(s.Tools), "tool", "tools")
+			state, detail = transcript.CallOK, detail+" · "+english.Plural(len(s.Tools), "tool", "tools")
 		case mcp.Failed:
 			state = transcript.CallFailed
 		}
@@ -88,7 +89,7 @@ func (c *controller) openServer(name string) {
 		if s.Name == name {
 			c.view("MCP server "+name+" · "+string(s.State), slices.Concat(
 				marked("! ", styled.Yellow, s.Problem, styled.Yellow),
-				marked("  ", styled.Plain, count(len(s.Tools), "tool", "tools"), styled.Bold),
+				marked("  ", styled.Plain, english.Plural(len(s.Tools), "tool", "tools"), styled.Bold),
 				marked("  ", styled.Plain, strings.Join(s.Tools, "\n"), styled.Plain),
 			))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/host"
@@ -60,7 +61,7 @@ func (l *sessionList) items() []item {
 	items := l.rows(false)
 	if trashed := len(l.rows(true)); trashed > 0 {
 		items = append(items, item{
-			id: trashRow, name: "Trash", mark: styled.New("▸ ", styled.Dim), detail: styled.New(count(trashed, "session", "sessions"), styled.Dim),
+			id: trashRow, name: "Trash", mark: styled.New("▸ ", styled.Dim), detail: styled.New(english.Plural(trashed, "session", "sessions"), styled.Dim),
 		})
 	}
 	return items

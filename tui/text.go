@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
@@ -52,10 +51,3 @@ func blankRow() *styled.Block { return oneRow(nil) }
 func noRows() *styled.Block   { return styled.NewBlock(func(int) []styled.Line { return nil }) }
 
 func paragraph(text string) []*styled.Block { return marked("  ", styled.Plain, text, styled.Plain) }
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/transcript"
 )
 
@@ -17,7 +19,7 @@ func (m *markup) card(e *transcript.Entry) {
 		m.question(e)
 		return
 	}
-	diff, output, todos := hunks(card.Diff), strings.TrimRight(card.Output, "\r\n"), todosOf(card)
+	diff, output, todos := transcript.Hunks(card.Diff), strings.TrimRight(card.Output, "\r\n"), todosOf(card)
 	var open trusted
 	if diff != "" || todos != nil || card.State == transcript.CallFailed {
 		open = " open"
@@ -94,7 +96,7 @@ func (m *markup) outcome(card transcript.Card, diff, output string) {
 		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`,
 			strings.Count(lines, "\n+"), strings.Count(lines, "\n-"))
 	case strings.Contains(output, "\n"):
-		m.add(`<span class="outcome">%s</span>`, count(strings.Count(output, "\n")+1, "line"))
+		m.add(`<span class="outcome">%s</span>`, english.Plural(strings.Count(output, "\n")+1, "line", "lines"))
 	}
 }
 
@@ -106,15 +108,6 @@ func (m *markup) listing(class, text string) {
 		m.add("\n"+`<span class="cut">%s</span>`+"\n%s", shown.note, shown.tail)
 	}
 	m.add(`</code></pre>`)
-}
-
-// hunks is a unified diff without the two lines that name its file.
-func hunks(diff string) string {
-	if lines := strings.SplitN(diff, "\n", 3); len(lines) == 3 &&
-		strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") {
-		return lines[2]
-	}
-	return diff
 }
 
 var diffClasses = map[byte]string{'+': "added", '-': "removed", '@': "hunk", '\\': "hunk"}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"strings"
 
 	"agent/internal/transcript"
@@ -47,16 +46,10 @@ func sender(e *transcript.Entry) string {
 
 // toolName gives an MCP tool as its server and its own name.
 func toolName(card transcript.Card) string {
-	if name, external := strings.CutPrefix(card.Tool, mcpPrefix); external {
-		return transcript.Line(strings.Replace(name, "__", within, 1))
-	}
-	return transcript.Line(card.Tool)
+	return transcript.Line(transcript.ToolName(card.Tool, within))
 }
 
-const (
-	mcpPrefix = "mcp__"
-	within    = " › "
-)
+const within = " › "
 
 // gist stands in for the subject that a job's or an MCP tool's call may lack.
 func gist(card transcript.Card) string {
@@ -66,7 +59,7 @@ func gist(card transcript.Card) string {
 		return ""
 	case card.Tool == "job":
 		return strings.Trim(output[lineStart(output, len(output)):], "[]")
-	case strings.HasPrefix(card.Tool, mcpPrefix):
+	case strings.HasPrefix(card.Tool, transcript.MCPPrefix):
 		first, _, _ := strings.Cut(output, "\n")
 		return first
 	}
@@ -75,7 +68,7 @@ func gist(card transcript.Card) string {
 
 // isProse reports whether a card's output has paragraphs, which have to wrap.
 func isProse(card transcript.Card) bool {
-	return card.Tool == "fetch" || card.Tool == "skill" || strings.HasPrefix(card.Tool, mcpPrefix)
+	return card.Tool == "fetch" || card.Tool == "skill" || strings.HasPrefix(card.Tool, transcript.MCPPrefix)
 }
 
 func isQuestion(card transcript.Card) bool { return card.Tool == "ask_user" }
@@ -103,11 +96,4 @@ func unanswered(state transcript.State) string {
 	default:
 		return "Not answered"
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize/english"
 )
 
 const globSchema = `{"type":"object","properties":{
@@ -94,7 +95,7 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) string
 		}
 		name := legible([]byte(file.shown))
 		if listed == globFiles || out.Len()+len(name) > maxBody {
-			return addNote(out.String(), "There are more than these "+count(listed, "file")+"; narrow the pattern or the path.")
+			return addNote(out.String(), "There are more than these "+english.Plural(listed, "file", "files")+"; narrow the pattern or the path.")
 		}
 		out.WriteString(name + "\n")
 		listed++

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/crash"
 )
 
@@ -104,7 +106,7 @@ func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *r
 	}
 	switch {
 	case full:
-		return addNote(out.String(), "There are more than these "+count(listed, "line")+"; narrow the pattern or the path.")
+		return addNote(out.String(), "There are more than these "+english.Plural(listed, "line", "lines")+"; narrow the pattern or the path.")
 	case listed == 0 && ctx.Err() == nil:
 		return "No matches. Binary and git-ignored files are skipped."
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/media"
 )
 
@@ -100,7 +102,7 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, er
 		case atEnd && number == 1:
 			return "(empty file)", nil
 		case atEnd && number <= first:
-			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, count(number-1, "line"))
+			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, english.Plural(number-1, "line", "lines"))
 		case atEnd:
 			return out.String(), nil
 		case err != nil:

@@ -51,7 +51,7 @@ func TestSearchesAreOrderedAndBounded(t *testing.T) {
 		}
 	}
 	b.gives("grep", object{"pattern": "x"}, want+"[There are more than these 200 lines; narrow the pattern or the path.]")
-	b.says(b.text("glob", object{"pattern": "*"}), "0999\n[There are more than these 1000 files")
+	b.says(b.text("glob", object{"pattern": "*"}), "0999\n[There are more than these 1,000 files")
 	b.put("wide", strings.Repeat(strings.Repeat("\x80", 399)+"z\n", 150))
 	b.says(b.text("grep", object{"pattern": "z"}), "There are more")
 }

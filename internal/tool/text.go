@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -90,11 +89,4 @@ func Clip(text string, limit int) string {
 		return text
 	}
 	return text[:runeStart(text, limit/2)] + "…" + text[runeStart(text, len(text)-limit/2):]
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -13,6 +13,14 @@ import (
 // MCPPrefix starts the name of each tool of an MCP server.
 const MCPPrefix = "mcp__"
 
+// ToolName is a tool's name for people. That of an MCP tool is its server's, between, and its own.
+func ToolName(tool, between string) string {
+	if rest, external := strings.CutPrefix(tool, MCPPrefix); external {
+		return strings.Replace(rest, "__", between, 1)
+	}
+	return tool
+}
+
 // Subject is what the call is about, for a card or a line of progress.
 func (c Call) Subject() string {
 	var args map[string]json.RawMessage
