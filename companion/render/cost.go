@@ -4,6 +4,9 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
+	"agent/internal/transcript"
 )
 
 // Some markdown takes time or space quadratic in its length. These bound it.
@@ -39,9 +42,25 @@ func tooDeep(source string) bool {
 
 // tooCostly reports whether source should not be parsed.
 func tooCostly(source string) bool {
-	if len(source) > longestMarkdown || tooDeep(source) {
-		return true
+	return len(source) > longestMarkdown || tooDeep(source) || tooDense(source) && tooDense(withoutCode(source))
+}
+
+// withoutCode leaves out the lines of top-level fenced code, whose marks cost nothing.
+func withoutCode(source string) string {
+	printable := []byte(transcript.Printable(source))
+	var rest strings.Builder
+	from := 0
+	for block := outline().Parse(text.NewReader(printable)).FirstChild(); block != nil; block = block.NextSibling() {
+		if lines := block.Lines(); block.Kind() == ast.KindFencedCodeBlock && lines.Len() > 0 {
+			rest.Write(printable[from:lines.At(0).Start])
+			from = lines.At(lines.Len() - 1).Stop
+		}
 	}
+	return rest.String() + string(printable[from:])
+}
+
+// tooDense reports whether source has too many table cells or inline marks.
+func tooDense(source string) bool {
 	var cells, columns, work, length, marks int64
 	for line := range strings.Lines(source) {
 		if strings.Trim(line, " \t\r\n") == "" {
