@@ -36,11 +36,11 @@ func TestALastLineWithNoEndIsClassed(t *testing.T) {
 
 func TestCodeThatALexerGivesUpOnStaysPlain(t *testing.T) {
 	lexers.Register(chroma.MustNewLexer(&chroma.Config{Name: "backtracking"}, func() chroma.Rules {
-		return chroma.Rules{"root": {{Pattern: `if `, Type: chroma.Keyword}, {Pattern: `(a|aa)+$`, Type: chroma.LiteralString}}}
+		return chroma.Rules{"root": {{Pattern: `if`, Type: chroma.Keyword}, {Pattern: `(a|aa)+$`, Type: chroma.LiteralString}}}
 	}))
 	slow := strings.Repeat("a", 200) + "!"
-	classed := maps.Collect(Pieces("if "+slow, "backtracking"))
-	if !maps.Equal(classed, map[string]Class{"if ": Keyword, slow: ""}) {
+	classed := maps.Collect(Pieces("if"+slow, "backtracking"))
+	if !maps.Equal(classed, map[string]Class{"if": Keyword, slow: ""}) {
 		t.Errorf("got %v", classed)
 	}
 }
