@@ -45,7 +45,7 @@ func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
 
 func TestLongCodeStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
 	for _, fence := range []string{"```", "  ~~~~"} {
-		source := "Before\n" + fence + "go\n" + strings.Repeat("  return a < b\n\n# 1\n``\n", 400) + fence + "\n\nAfter\n"
+		source := "Before\n" + fence + "\n" + strings.Repeat("  return a < b\n\n# 1\n``\n", 400) + fence + "\n\nAfter\n"
 		for _, step := range []int{7, 1500, len(source)} {
 			var reply Reply
 			page := ""

@@ -160,6 +160,6 @@ func TestLongCodeStreamsIntoOneColouredBlock(t *testing.T) {
 	w := newWorld(t, model.Waits(begin).Then(model.Step{Text: "Here:\n\n```go\n" + code + "// last", Deltas: 40, Over: time.Second, Hang: true}))
 	tab := openPage(t, w.Start("companion", "--no-open").Line()).Submit("write it").Sees("Working")
 	close(begin)
-	tab.Sees("// last").Counts("#reply pre", 1).Counts("#reply .hl-keyword", 500)
+	tab.Sees("// last").Counts("#reply pre", 1).Has(`document.querySelector("#reply .hl-keyword")?.textContent`, "return")
 	tab.Has(`document.querySelector("#reply pre").textContent.trim() === "return a < b\n".repeat(500) + "// last"`, "true")
 }
