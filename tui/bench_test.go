@@ -17,7 +17,7 @@ const sampleReply = "Some **bold** words and `code` in a paragraph that is long 
 // stage is a controller with no event loop, on a session whose fold has so many entries.
 type stage struct{ *controller }
 
-func newStage(b *testing.B, entries int) stage {
+func newStage(b testing.TB, entries int) stage {
 	term, err := openTerminal(tcell.NewSimulationScreen(""))
 	if err != nil {
 		b.Fatal(err)

@@ -147,7 +147,9 @@ func (t *terminal) Show() {
 	for y, r := range t.rows {
 		for x, c := range r.cells {
 			if glyph, style, _ := t.Get(x, y); glyph != c.glyph || style != c.style {
-				t.Screen.Put(x, y, c.glyph, c.style)
+				// A glyph is a slice of its text, all of which tcell would keep for as long as
+				// the cell stays. Unlike strings.Clone, this copies one byte without allocating.
+				t.Screen.Put(x, y, string([]byte(c.glyph)), c.style)
 			}
 		}
 		t.rows[y].cells = r.cells[:r.drawn]

@@ -34,6 +34,7 @@ type transcriptView struct {
 	reply       markdown.Document
 	replyBlocks []*styled.Block
 	replySize   int // how many bytes replyBlocks shows
+	replyPassed int // how many of replyBlocks have left the view at its top
 
 	// away is true while the view stays at top, and false while it follows the end.
 	away bool
@@ -91,7 +92,7 @@ func (v *transcriptView) rebuilt() {
 }
 
 func (v *transcriptView) dropReply() {
-	v.reply, v.replyBlocks, v.replySize = markdown.Document{Margin: gutter}, nil, 0
+	v.reply, v.replyBlocks, v.replySize, v.replyPassed = markdown.Document{Margin: gutter}, nil, 0, 0
 }
 
 // find returns the item with the given ID or, if that is gone, the one after it.
@@ -162,9 +163,17 @@ func (v *transcriptView) visible() []placedRow {
 	rows, more := p.view(top, v.height())
 	if len(rows) > 0 {
 		v.moveTo(rows[0].place)
+		v.forgetPassed()
 	}
 	v.away = more
 	return rows
+}
+
+// forgetPassed frees the rows of a streaming reply as they leave the view. Scrolling back lays them out anew.
+func (v *transcriptView) forgetPassed() {
+	for ; v.topID == replyID && v.replyPassed < v.top.block; v.replyPassed++ {
+		v.replyBlocks[v.replyPassed].Forget()
+	}
 }
 
 func (v *transcriptView) moveTo(top place) {

@@ -22,6 +22,9 @@ func (b *Block) Rows(width int) []Line {
 	return b.rows
 }
 
+// Forget frees the rows, which take many times the memory of their text.
+func (b *Block) Forget() { b.width, b.rows = 0, nil }
+
 // Of records the text that the block shows, and returns the block.
 func (b *Block) Of(source string) *Block {
 	b.source = source
