@@ -2,6 +2,7 @@ package companion
 
 import (
 	"encoding/json"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -48,10 +49,12 @@ func deltas(b *testing.B, opening, sample string, size int) func() time.Duration
 		view.fold.Apply(page.Events[0])
 		must(view.emitReply(page.Events[0].Body.(transcript.Delta).Reset))
 	}
-	words := strings.SplitAfter(sample, " ")
+	// A delta's cost rises and falls as the text settles, so the mean is taken over 2 KiB.
+	words := strings.SplitAfter(strings.Repeat(sample, 2<<10/len(sample)), " ")
 	return func() time.Duration {
 		journal.StartReply("model")
 		stream(opening + strings.Repeat(sample, size/len(sample)))
+		runtime.GC() // of the garbage from that
 		return ratio.Time(func() {
 			for _, word := range words {
 				stream(word)

@@ -8,7 +8,7 @@ import (
 )
 
 // fewest is how many samples a median has, however short -benchtime is.
-const fewest = 7
+const fewest = 31
 
 // Report runs the cases in turn, so that both meet the same load. Each returns the
 // time that its own work took. It reports their medians, and the second over the first.
