@@ -12,17 +12,19 @@ import (
 	"agent/store"
 )
 
-// BenchmarkDelta compares words added to a reply of 50 KB with the same after 5 KB,
+// BenchmarkDelta compares lines added to a reply of 50 KB with the same after 5 KB,
 // from the store through the fold to the page's frame.
 func BenchmarkDelta(b *testing.B) {
-	b.Run("prose", func(b *testing.B) {
-		const sample = "Some **bold** words and `code` in a paragraph.\n\n- one\n- two\n\n```go\nfunc main() {}\n```\n\n"
-		ratio.Report(b, deltas(b, "", sample, 5_000), deltas(b, "", sample, 50_000))
-	})
-	b.Run("one block of code", func(b *testing.B) {
-		const sample = "total += count(\"words\", 1) // so far\n"
-		ratio.Report(b, deltas(b, "```go\n", sample, 5_000), deltas(b, "```go\n", sample, 50_000))
-	})
+	for _, reply := range []struct{ name, opening, sample string }{
+		{"prose", "", "Some **bold** words and `code` in a paragraph.\n\n- one\n- two\n\n```go\nfunc main() {}\n```\n\n"},
+		{"one block of code", "```go\n", "total += count(\"words\", 1) // so far\n"},
+		{"one list", "", "- An item with some **bold** words\n"},
+		{"one table", "| Case | Result |\n|---|---|\n", "| a short one | an `error` |\n"},
+	} {
+		b.Run(reply.name, func(b *testing.B) {
+			ratio.Report(b, deltas(b, reply.opening, reply.sample, 5_000), deltas(b, reply.opening, reply.sample, 50_000))
+		})
+	}
 }
 
 func deltas(b *testing.B, opening, sample string, size int) func() time.Duration {
@@ -50,15 +52,15 @@ func deltas(b *testing.B, opening, sample string, size int) func() time.Duration
 		must(view.emitReply(page.Events[0].Body.(transcript.Delta).Reset))
 	}
 	// A delta's cost rises and falls as the text settles, so the mean is taken over 2 KiB.
-	words := strings.SplitAfter(strings.Repeat(sample, 2<<10/len(sample)), " ")
+	lines := strings.SplitAfter(strings.Repeat(sample, 2<<10/len(sample)), "\n")
 	return func() time.Duration {
 		journal.StartReply("model")
 		stream(opening + strings.Repeat(sample, size/len(sample)))
 		runtime.GC() // of the garbage from that
 		return ratio.Time(func() {
-			for _, word := range words {
-				stream(word)
+			for _, line := range lines {
+				stream(line)
 			}
-		}) / time.Duration(len(words))
+		}) / time.Duration(len(lines))
 	}
 }

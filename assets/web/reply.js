@@ -22,7 +22,15 @@ export function showReply({ reset, settled, tail, thinking }) {
 }
 
 /**
- * Adds to the reply. Code that continues a block goes into that block.
+ * @param {Element} block code, a list or a table
+ * @returns {Element} what holds its lines, items or rows
+ */
+function contentOf(block) {
+  return block.querySelector(":scope > pre > code, :scope > tbody") ?? block;
+}
+
+/**
+ * Adds to the reply. What continues a block goes into that block.
  * @param {string} html
  * @returns {ChildNode[]} what was added
  */
@@ -30,11 +38,11 @@ function append(html) {
   /** @type {ChildNode[]} */
   const added = [];
   for (const node of [...render(html).childNodes]) {
-    const more = node instanceof Element && node.querySelector("pre[data-continues] > code");
-    const begun = more && text.lastElementChild?.querySelector("pre > code");
-    const nodes = more && begun ? [...more.childNodes] : [node];
-    for (const part of nodes) {
-      (begun || text).append(part);
+    const more = node instanceof Element && node.matches("[data-continues], :has(> [data-continues])") && contentOf(node);
+    const begun = text.lastElementChild && contentOf(text.lastElementChild);
+    const joins = more && begun && more.tagName === begun.tagName;
+    for (const part of joins ? [...more.childNodes] : [node]) {
+      (joins ? begun : text).append(part);
       added.push(part);
     }
   }

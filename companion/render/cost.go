@@ -66,7 +66,7 @@ func tooDense(source string) bool {
 		if strings.Trim(line, " \t\r\n") == "" {
 			work += length * marks
 			columns, length, marks = 0, 0, 0
-		} else if strings.Trim(line, "|:-> \t\r\n") == "" {
+		} else if isRule(line) {
 			columns = max(columns, int64(strings.Count(line, "|"))+1)
 		}
 		cells += columns
@@ -77,6 +77,9 @@ func tooDense(source string) bool {
 	}
 	return cells > mostCells || work+length*marks > mostInlineWork
 }
+
+// isRule reports whether line could be the one below a table's header.
+func isRule(line string) bool { return strings.Trim(line, "|:-> \t\r\n") == "" }
 
 func linkBytes(document ast.Node) (n int) {
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {

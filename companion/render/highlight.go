@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	codeOpening      = `<pre tabindex="0"><code>`
-	continuedOpening = `<pre data-continues tabindex="0"><code>`
-	codeClosing      = "</code></pre>\n"
+	codeOpening = `<pre tabindex="0"><code>`
+	codeClosing = "</code></pre>\n"
 
 	longestLanguage = 32
 	// highlightTime is for all the code of one text. What is left stays plain.

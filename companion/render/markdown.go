@@ -53,7 +53,7 @@ func Markdown(source string) string {
 		return atOnce(source, deadline)
 	}
 	settled, tail := new(Reply).extend(source, deadline)
-	return strings.ReplaceAll(settled+tail, codeClosing+continuedOpening, "")
+	return joined(settled + tail)
 }
 
 // atOnce parses source whole, and colours its code until deadline.

@@ -43,25 +43,31 @@ func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
 	}
 }
 
-func TestLongCodeStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
-	for _, fence := range []string{"```", "  ~~~~"} {
-		source := "Before\n" + fence + "\n" + strings.Repeat("  return a < b\n\n# 1\n``\n", 400) + fence + "\n\nAfter\n"
-		for _, step := range []int{7, 1500, len(source)} {
+func TestALongBlockStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
+	const code = "  return a < b\n\n# 1\n``\n"
+	for _, block := range []struct{ opening, piece, closing string }{
+		{"```\n", code, "```\n"},
+		{"  ~~~~\n", code, "  ~~~~\n"},
+		{"", "- an *item* of the list\n  - and one within it\n", ""},
+		{"\n", " 7. an item\n\n    ```\n    - code\n    ```\n", ""},
+		{"| a | b |\r\n|---|--:|\r\n", "| a *cell* of a row | 2 |\r\nshort\r\n", "\n|c|\n|-|\n|3|\n"},
+	} {
+		source := "Before\n" + block.opening + strings.Repeat(block.piece, 400) + block.closing + "\nAfter\n"
+		for _, step := range []int{37, 1500, len(source)} {
 			var reply Reply
 			page := ""
 			for end := min(step, len(source)); ; end = min(end+step, len(source)) {
 				settled, tail := reply.Extend(source[:end])
-				if page += settled; len(tail) > 10*codeAtOnce {
-					t.Fatalf("a frame has %d bytes", len(tail))
+				if page += settled; len(tail) > 6*blockAtOnce {
+					t.Fatalf("a frame of %q has %d bytes", block.piece, len(tail))
 				}
 				if end == len(source) {
 					page += tail
 					break
 				}
 			}
-			page = strings.ReplaceAll(page, codeClosing+continuedOpening, "")
-			if page != Markdown(source) {
-				t.Errorf("in steps of %d, code in %q adds up to:\n%.2000s", step, fence, page)
+			if joined(page) != Markdown(source) {
+				t.Errorf("in steps of %d, %q adds up to:\n%.2000s", step, block.piece, page)
 			}
 		}
 	}
@@ -71,6 +77,9 @@ func TestALongReplyKeepsItsFormatUpToALimit(t *testing.T) {
 	const lines = 3 * longestMarkdown / 8
 	got := Markdown("# Title\n\n```\n" + strings.Repeat("a < *b*\n", lines) + "```\n\n**Done**\n")
 	holds(t, got, ">Title</h", codeOpening+strings.Repeat("a &lt; *b*\n", lines)+codeClosing, "<strong>Done</strong>")
+
+	got = Markdown(strings.Repeat("3. item\n", lines) + "\n|a|\n|-|\n" + strings.Repeat("|a row|\n", lines))
+	holds(t, got, `<ol start="3">`+"\n"+strings.Repeat("<li>item</li>\n", lines)+"</ol>", strings.Repeat("<tr>\n<td>a row</td>\n</tr>\n", lines))
 
 	got = Markdown(strings.Repeat("**<b>**\n\n", mostInParts/8))
 	holds(t, got, `<div class="plain">**&lt;b&gt;**`)

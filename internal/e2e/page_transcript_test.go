@@ -163,3 +163,13 @@ func TestLongCodeStreamsIntoOneColouredBlock(t *testing.T) {
 	tab.Sees("// last").Counts("#reply pre", 1).Has(`document.querySelector("#reply .hl-keyword")?.textContent`, "return")
 	tab.Has(`document.querySelector("#reply pre").textContent.trim() === "return a < b\n".repeat(500) + "// last"`, "true")
 }
+
+func TestALongListAndALongTableEachStreamIntoOneElement(t *testing.T) {
+	t.Parallel()
+	begin := make(chan struct{})
+	text := strings.Repeat("1. an item\n", 500) + "\n| a | b |\n|---|---|\n" + strings.Repeat("| a | row |\n", 500) + "| the | last |"
+	w := newWorld(t, model.Waits(begin).Then(model.Step{Text: text, Deltas: 40, Over: time.Second, Hang: true}))
+	tab := openPage(t, w.Start("companion", "--no-open").Line()).Submit("write it").Sees("Working")
+	close(begin)
+	tab.Sees("last").Counts("#reply ol", 1).Counts("#reply li", 500).Counts("#reply table", 1).Counts("#reply tr", 502)
+}
