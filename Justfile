@@ -48,7 +48,7 @@ fuzz time="30s":
         go test "./${file%/*}" -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 2s -parallel 1
     done
 
-# Build static binaries into dist/, as archives with the manual and completions, and their checksums.
+# Build static binaries into dist/, as archives with the manual, completions and the libraries' licences, and their checksums.
 dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64":
     #!/bin/sh
     set -eu
@@ -65,6 +65,11 @@ dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
         name="agent_${version}_${GOOS}_${GOARCH}"
         go build -trimpath -ldflags "-s -w -X agent/cmd.version=$version" -o "dist/$name/agent$(go env GOEXE)" .
         cp -R README.md docs dist/completions "dist/$name/"
+        { echo "Go $(go env GOROOT)"; go list -deps -f '{{{{with .Module}}{{{{if not .Main}}{{{{.Path}} {{{{.Dir}}{{{{end}}{{{{end}}' . | sort -u; } |
+            while read -r module folder; do
+                printf '\n==== %s\n\n' "$module"
+                find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
+            done >"dist/$name/THIRD_PARTY.txt"
         if [ "$GOOS" = windows ]; then
             (cd dist && zip -qr "$name.zip" "$name")
         else
