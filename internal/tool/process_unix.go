@@ -3,6 +3,8 @@
 package tool
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -20,10 +22,13 @@ func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 		signalSession(cmd.Process.Pid, unix.SIGTERM)
 		return nil
 	}
+	// The watcher starts first, or the command would run unwatched meanwhile.
+	watcher, dismiss := watch()
 	if err := cmd.Start(); err != nil {
+		dismiss()
 		return nil, err
 	}
-	dismiss := watch(cmd.Process.Pid)
+	_, _ = fmt.Fprintln(watcher, cmd.Process.Pid)
 	return func() bool {
 		defer dismiss()
 		return signalSession(cmd.Process.Pid, unix.SIGKILL)
@@ -50,24 +55,25 @@ func signalSession(leader int, signal unix.Signal) (found bool) {
 	return found
 }
 
-// avenge is signalSession for a shell, given the leader. A process's session is
-// the fourth field after its name in /proc.
-const avenge = `read _; leader=$1; kill -s KILL -- -$leader
+// avenge is signalSession for a shell, which reads the leader and then waits for the
+// end of its input. A process's session is the fourth field after its name in /proc.
+const avenge = `read leader || exit; read _; kill -s KILL -- -$leader
 for stat in /proc/[0-9]*/stat; do
 	read -r line <$stat && set -- ${line##*) } && [ "$4" = $leader ] && kill -s KILL ${line%% *}
 done`
 
-// watch kills a session if this process dies first, however it dies: a
-// small shell waits for the end of a pipe that only this process holds open.
-// A command can run without that care, so a failure is not reported.
-func watch(leader int) (dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", avenge, "sh", strconv.Itoa(leader))
+// watch kills the session whose leader is written to it if this process dies first,
+// however it dies: a small shell waits for the end of a pipe that only this process
+// holds open. A command can run without that care, so a failure is not reported.
+func watch() (leader io.Writer, dismiss func()) {
+	watcher := exec.Command("/bin/sh", "-c", avenge)
 	watcher.Dir, watcher.Env = "/", []string{}
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
-		return func() {}
+	leader, err := watcher.StdinPipe()
+	if err != nil || watcher.Start() != nil {
+		return io.Discard, func() {}
 	}
-	return func() {
+	return leader, func() {
 		_ = watcher.Process.Kill()
 		_ = watcher.Wait()
 	}
