@@ -10,6 +10,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/e2e/need"
 	"agent/internal/policy"
 	"agent/internal/transcript"
 	"agent/internal/wire"
@@ -89,9 +90,10 @@ func TestRewindStopsAtAFileThatTheUserHasChanged(t *testing.T) {
 }
 
 func TestRewindLeavesAGitRepositoryAlone(t *testing.T) {
+	program := need.Program(t, "git")
 	u := twoEdits(t)
 	for _, arguments := range [][]string{{"init"}, {"add", "a.txt"}, {"-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "a"}, {"add", "b.txt"}} {
-		git := exec.CommandContext(t.Context(), "git", append([]string{"-c", "maintenance.auto=false"}, arguments...)...)
+		git := exec.CommandContext(t.Context(), program, append([]string{"-c", "maintenance.auto=false"}, arguments...)...)
 		git.Dir, git.Env = u.workspace, []string{"GIT_CONFIG_NOSYSTEM=1"}
 		u.must(git.Run())
 	}

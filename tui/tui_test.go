@@ -99,8 +99,9 @@ func TestAFailureRestoresTheTerminalAndIsReturned(t *testing.T) {
 	}
 }
 
+// This is not parallel, since a process has one terminal to restore.
 func TestAPanicElsewhereRestoresTheTerminalAndGoesOn(t *testing.T) {
-	u := startTUI(t)
+	u := prepare(t).Start()
 	defer func() {
 		cause := recover()
 		if now, _ := u.screen.look(); cause != "elsewhere" || !now.restored {

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// need is an access as a tool would state it, if a tool could.
-func need(tool uint8, subject string) (Access, bool) {
+// accessOf is an access as a tool would state it, if a tool could.
+func accessOf(tool uint8, subject string) (Access, bool) {
 	tools := []string{shell, read, edit, fetch, "channel_send"}
 	a := Access{Tool: tools[int(tool)%len(tools)], Subject: subject, Workspace: "/home/u/work"}
 	switch a.Tool {
@@ -38,7 +38,7 @@ func FuzzWhatARuleAllowsItCanDeny(f *testing.F) {
 	f.Add(uint8(3), "https://*.go.dev:*/doc/*", "https://a.go.dev:8/doc/x?y")
 	f.Add(uint8(4), "builtin.*", "builtin.web")
 	f.Fuzz(func(t *testing.T, tool uint8, pattern, subject string) {
-		access, ok := need(tool, subject)
+		access, ok := accessOf(tool, subject)
 		rules := []string{access.Tool + "(" + pattern + ")"}
 		allowing, err := New(rules, nil)
 		if !ok || err != nil || allowedByDefault(access) || allowing.Judge(access).Effect != Allow {
@@ -53,7 +53,7 @@ func FuzzAnApprovalOffersARuleThatAllowsItsCall(f *testing.F) {
 		f.Add(uint8(tool), subject)
 	}
 	f.Fuzz(func(t *testing.T, tool uint8, subject string) {
-		if access, ok := need(tool, subject); ok {
+		if access, ok := accessOf(tool, subject); ok {
 			grants := newPolicy(t, nil, nil).Judge(access).Grants
 			wantEffect(t, newPolicy(t, grants, nil), Allow, access.Tool, access.Subject)
 		}

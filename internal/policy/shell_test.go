@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"testing"
+
+	"agent/internal/e2e/need"
 )
 
 func TestAllowedCommands(t *testing.T) {
@@ -88,10 +90,7 @@ func TestAnExpansionCannotSlipBetweenAllowAndDeny(t *testing.T) {
 // The real shell is the oracle. With no PATH, the only commands that it has are
 // builtins and the function that reports being run.
 func TestBashRunsNothingElseInAnAllowedScript(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("bash is not installed")
-	}
+	bash := need.Program(t, "bash")
 	pieces := []string{
 		" ", " ", "\n", "\n", "\\\n", ";", "#", " #", `\`, "'", `"`, "`", "$", "$(", ")", "${x:-", "}", "$'", "&&",
 		"<<E", "<<'E'", "\nE\n", "echo ", " other ", " other ", "$(other)", "`other`",

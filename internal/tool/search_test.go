@@ -2,10 +2,11 @@ package tool
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"agent/internal/e2e/need"
 )
 
 func TestGlob(t *testing.T) {
@@ -82,9 +83,7 @@ func TestAnIgnoredDirectoryIsSearchedWhenNamed(t *testing.T) {
 }
 
 func TestIgnoresAgreeWithGit(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	b := newBench(t, map[string]string{
 		".gitignore":      "\uFEFF# note\r\n*.log\r\n!keep.log\n/top\nbuild/\n!build/back\ngen/**\n!gen/keep\ndoc/**/*.tmp\n\\#a\n{x,y}\n[!k]z\nspace  \n!sub/deep\n",
 		"sub/.gitignore":  "!a.log\n/local\n",

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"agent/internal/e2e/need"
 )
 
 // lifeline opens the FIFO "alive", once a command has opened it to write. It
@@ -64,9 +66,7 @@ func TestShellWaitsForNobody(t *testing.T) {
 	b.env.Environ = append(b.env.Environ, "EDITOR=sleep 300;:", "GIT_EDITOR=sleep 300;:", "PAGER=sleep 300")
 	b.gives("shell", object{"command": "cat"}, "(no output)")
 	b.fails("shell", object{"command": "cat /dev/tty"}, "exit code 1")
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	b.text("shell", object{"command": "git init -q && git config user.name a && git config user.email a@example.com && git add a"})
 	b.fails("shell", object{"command": "git commit"}, "exit code 1")
 	b.says(b.text("shell", object{"command": "git commit -qm first && git log"}), "first")
