@@ -3,6 +3,7 @@ package companion
 import (
 	"encoding/json"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +53,7 @@ func deltas(b *testing.B, opening, sample string, size int) func() time.Duration
 		must(view.emitReply(page.Events[0].Body.(transcript.Delta).Reset))
 	}
 	// A delta's cost rises and falls as the text settles, so the mean is taken over 2 KiB.
-	lines := strings.SplitAfter(strings.Repeat(sample, 2<<10/len(sample)), "\n")
+	lines := slices.Collect(strings.Lines(strings.Repeat(sample, 2<<10/len(sample))))
 	return func() time.Duration {
 		journal.StartReply("model")
 		stream(opening + strings.Repeat(sample, size/len(sample)))
