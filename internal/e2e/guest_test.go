@@ -367,7 +367,9 @@ func TestAGuestsConversationSurvivesARestartAndAKill(t *testing.T) {
 	visitor.origin = desk.origin
 	visitor.Writes("two").Hears("message 3, 0 images: two")
 	visitor.Writes("hang")
-	w.AwaitRequests(3)
+	// Were none of its reply saved, the model would get this message and the next as one.
+	id, _ := w.VisitorsSession()
+	waitForText(t, func() string { return w.Run("sessions", "show", id, "--json").Stdout.String() }, "so far")
 	visitor.Writes("queued")
 	desk.Kill()
 
