@@ -89,7 +89,7 @@ func (s *Server) Listen(port int) error {
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
 	s.server.Serve(listener, s.browserRoutes())
-	s.server.Go(func(context.Context) { s.options.Host.SweepUploads() })
+	s.server.Go(func(context.Context) { s.options.Host.Sweep() })
 	close(s.opened)
 	return nil
 }

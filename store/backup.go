@@ -16,7 +16,7 @@ func (s *Session) Snapshot() (io.ReadCloser, error) {
 	if err := s.save(); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+".tmp"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+unfinishedExt), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,7 @@ func (t temporary) Close() error {
 // original's unless that is taken. check, if given, gets the path of the copy
 // before anything else opens it.
 func (st *Store) Import(snapshot io.Reader, check func(path string) error) (string, error) {
+	st.Sweep()
 	return st.install(func(path string) (string, error) {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {

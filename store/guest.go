@@ -72,7 +72,7 @@ func (st *Store) createGuests(kind layout) error {
 	if err := os.MkdirAll(st.dir, 0o700); err != nil {
 		return err
 	}
-	unfinished := filepath.Join(st.dir, transcript.NewID()+".tmp")
+	unfinished := filepath.Join(st.dir, transcript.NewID()+unfinishedExt)
 	defer os.Remove(unfinished)
 	if err := kind.build(unfinished, func(*bolt.Bucket) error { return nil }); err != nil {
 		return err

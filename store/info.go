@@ -116,12 +116,12 @@ func writeSidecar(path string, info Info) error {
 
 // replaceFile never lets a reader see part of data.
 func replaceFile(path string, data []byte) error {
-	err := os.WriteFile(path+".tmp", data, 0o600)
+	err := os.WriteFile(path+unfinishedExt, data, 0o600)
 	if err == nil {
-		err = os.Rename(path+".tmp", path)
+		err = os.Rename(path+unfinishedExt, path)
 	}
 	if err != nil {
-		_ = os.Remove(path + ".tmp")
+		_ = os.Remove(path + unfinishedExt)
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func (st *Store) install(build func(path string) (string, error)) (string, error
 	if err := os.MkdirAll(st.dir, 0o700); err != nil {
 		return "", err
 	}
-	unfinished := filepath.Join(st.dir, transcript.NewID()+".tmp")
+	unfinished := filepath.Join(st.dir, transcript.NewID()+unfinishedExt)
 	defer os.Remove(unfinished)
 	id, err := build(unfinished)
 	if err != nil {

@@ -33,6 +33,8 @@ const (
 	journalExt = ".db"
 	sidecarExt = ".json"
 	outputExt  = ".out"
+	// unfinishedExt marks a file that is still being written, or whose writer was killed.
+	unfinishedExt = ".tmp"
 )
 
 // ErrNotFound means that there is no such session, or no such file in it.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
@@ -16,9 +15,8 @@ import (
 // Uploads are staged as plain files beside the sessions, so that any process can
 // stage one without the session's lock, and the owner can take it from there.
 const (
-	uploadsFolder  = "uploads"
-	uploadLifetime = 24 * time.Hour
-	maxUploads     = 30
+	uploadsFolder = "uploads"
+	maxUploads    = 30
 )
 
 // ErrTooManyUploads means that a session has as many staged files as it may.
@@ -73,16 +71,13 @@ func (st *Store) Unstage(sessionID, id string) error {
 	return err
 }
 
-// SweepUploads deletes the workspace's expired uploads.
-func (st *Store) SweepUploads() { sweepUploads(filepath.Join(st.dir, uploadsFolder), "") }
-
 // sweepUploads deletes what has expired in dir, and returns the paths of the
 // session's uploads that have not.
 func sweepUploads(dir, sessionID string) (left []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if stat, err := entry.Info(); err == nil && time.Since(stat.ModTime()) > uploadLifetime {
+		if expired(entry) {
 			_ = os.Remove(path) // the next sweep tries again
 		} else if strings.HasPrefix(entry.Name(), sessionID+"-") {
 			left = append(left, path)

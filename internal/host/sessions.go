@@ -78,8 +78,8 @@ func (h *Host) first(wanted func(store.Info) bool) (store.Info, bool, error) {
 // Workspace is the folder whose sessions List gives.
 func (h *Host) Workspace() string { return h.options.Store.Workspace() }
 
-// SweepUploads deletes the uploads that have expired.
-func (h *Host) SweepUploads() { h.options.Store.SweepUploads() }
+// Sweep deletes the uploads and unfinished files that have expired.
+func (h *Host) Sweep() { h.options.Store.Sweep() }
 
 // Add makes an empty session that stays, and that nobody owns.
 func (h *Host) Add() (store.Info, error) {
