@@ -34,6 +34,7 @@ func FuzzWhatARuleAllowsItCanDeny(f *testing.F) {
 	f.Add(uint8(0), "make; make install # all", "make; make install # all")
 	f.Add(uint8(0), ")", ")")
 	f.Add(uint8(1), "/etc/{a,b}/*.pem", "/etc/a/k.pem")
+	f.Add(uint8(1), "/{,}", "/")
 	f.Add(uint8(2), "docs/**", "docs/a/b.md")
 	f.Add(uint8(3), "https://*.go.dev:*/doc/*", "https://a.go.dev:8/doc/x?y")
 	f.Add(uint8(4), "builtin.*", "builtin.web")

@@ -84,7 +84,7 @@ func (ps pathPatterns) deny(need Access) bool {
 					return true
 				}
 			}
-			return pattern == path.Join(name, "**") || pattern == name
+			return pattern == path.Join(name, "**") || pattern == name || name == "/" && doublestar.MatchUnvalidated(pattern, name)
 		})
 	})
 }
