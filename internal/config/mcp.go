@@ -61,8 +61,8 @@ func (m mcpTable) checkValues() (key []string, problem string) {
 		return []string{"url"}, "does not go with command: keep one of them"
 	case !local && !remote && valueOr(m.Enabled, true):
 		return nil, `needs a command, such as ["npx", "SERVER"], or a url`
-	case local && m.Command[0] == "":
-		return []string{"command"}, "must start with a program"
+	case local && checkCommand(m.Command) != "":
+		return []string{"command"}, checkCommand(m.Command)
 	case remote && !strings.Contains(m.URL, "${") && !isServerURL(m.URL):
 		return []string{"url"}, wantServerURL
 	case local && len(m.Headers) > 0:

@@ -41,6 +41,8 @@ func explain(path, text string, err error) error {
 		return mistake(path, line, key[:depth], "must be "+describe(want))
 	case strings.ContainsAny(lineAt(text, line), "\u00a0“”‘’"): // The decoder names only the first byte.
 		return fmt.Errorf("%s:%d: this line is not valid TOML, and has a no-break space or a curly quote: retype it", path, line)
+	case strings.Contains(message, "escape") && strings.Contains(lineAt(text, line), `\`):
+		return fmt.Errorf("%s:%d: this line is not valid TOML, as a backslash in double quotes starts an escape: %s", path, line, backslashAdvice)
 	case len(key) > 0:
 		return mistake(path, line, key, "is not valid TOML: "+message)
 	}

@@ -44,8 +44,8 @@ func (t Target) check(name string) (key []string, problem string) {
 		return nil, "must have a name of at most 64 letters, digits, - _ and ., starting with a letter or a digit, as it becomes part of a link"
 	case t.Command != nil && t.Profile != "":
 		return []string{"command"}, "does not go with profile: keep one of them"
-	case t.Command != nil && (len(t.Command) == 0 || t.Command[0] == ""):
-		return []string{"command"}, "must start with a program"
+	case t.Command != nil && checkCommand(t.Command) != "":
+		return []string{"command"}, checkCommand(t.Command)
 	}
 	return nil, ""
 }
