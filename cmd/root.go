@@ -57,6 +57,7 @@ func newRoot(g *globals) *cobra.Command {
 	flags.StringVar(&g.profile, "profile", "", "the profile `NAME`: build, reviewer or your own")
 	flags.StringVarP(&g.workspace, "workspace", "C", ".", "work in `DIR`")
 	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newGuest(g), newLogin(g), newTrust(g), newDoctor(g), newCheckFile(g), newDemoRender())
+	g.addCompletions(root)
 	return root
 }
 
