@@ -174,6 +174,6 @@ func (v *entriesView) emitReply(reset bool) error {
 		v.reply = render.Reply{}
 	}
 	text, reasoning := v.fold.Reply()
-	settled, tail := v.reply.Extend(text)
+	settled, tail := v.reply.Extend(transcript.Steady(text))
 	return v.emit("reply", replyFrame{reset, settled, tail, text == "" && reasoning != ""})
 }

@@ -113,7 +113,7 @@ func (v *transcriptView) blocks(item int) []*styled.Block {
 		}
 		if size := len(text) + len(reasoning); size != v.replySize {
 			v.replyBlocks = append(v.replyBlocks[:0], blankRow(), thought(reasoning, text == ""))
-			v.replyBlocks, v.replySize = append(v.replyBlocks, v.reply.Blocks(text)...), size
+			v.replyBlocks, v.replySize = append(v.replyBlocks, v.reply.Blocks(transcript.Steady(text))...), size
 		}
 		return v.replyBlocks
 	}

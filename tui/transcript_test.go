@@ -123,3 +123,16 @@ func TestALinkCanBeCopiedWholeAndStaysUntilDismissed(t *testing.T) {
 	u.Press(tcell.KeyEsc)
 	u.SeesNo("ssh -L")
 }
+
+func TestALineIsShownOnceItIsMoreThanMarks(t *testing.T) {
+	pieces := make(chan string, 2)
+	defer close(pieces)
+	u := startTUI(t, streams(pieces))
+	u.Submit("count")
+	pieces <- "1. apples\n\n2"
+	if p := u.Sees("apples"); strings.Contains(p.String(), "\n  2") {
+		t.Errorf("half a mark is shown:\n%s", p)
+	}
+	pieces <- ". pears"
+	u.Sees("\n  2. pears")
+}

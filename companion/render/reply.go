@@ -26,7 +26,7 @@ var continuations = []continuation{
 // Finished top-level blocks settle, and so do the lines, items or rows of long code,
 // a long list or a long table. The rest of that block is then an element with the
 // attribute data-continues. It is rendered by itself, so until the reply has ended
-// a comment across the cut may have the wrong colour, and items the wrong spacing.
+// a comment across the cut may have the wrong colour.
 type Reply struct {
 	settled int
 	// last is the cut at settled.

@@ -173,3 +173,18 @@ func TestALongListAndALongTableEachStreamIntoOneElement(t *testing.T) {
 	close(begin)
 	tab.Sees("last").Counts("#reply ol", 1).Counts("#reply li", 500).Counts("#reply table", 1).Counts("#reply tr", 502)
 }
+
+func TestHalfAnItemsMarkMakesNoHeading(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Then(model.Step{Text: "- parent\n  -", Hang: true}))
+	tab := openPage(t, w.Start("companion", "--no-open").Line()).Submit("list it")
+	tab.Sees("parent").Counts("#reply li", 1).Counts("#reply h2", 0)
+}
+
+func TestAListKeepsItsHeightWhenItTurnsLoose(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says("1. one\n   - within\n2. two\n3. three\n\nand\n\n1. one\n   - within\n\n2. two\n\n3. three\n"))
+	w.NewSession("list it")
+	tab := openPage(t, w.Start("companion", "--no-open").Line()).Counts("#entries ol", 2).Counts("#entries li > p", 3)
+	tab.Has(`new Set([...document.querySelectorAll("#entries ol")].map((list) => list.offsetHeight)).size`, "1")
+}
