@@ -83,6 +83,7 @@ func TestASentenceOrAPasteAfterAPauseNeverAllows(t *testing.T) {
 		u.Sees("Tab to answer")
 		u.Paste("\t\ry\r")
 		u.HasDraft("yes and\t\ny\n")
+		u.Sees("Pause typing to answer")
 		u.Decided()
 		u.Sees("Tab to answer")
 		u.Press(tcell.KeyTab)

@@ -127,7 +127,7 @@ func (u *user) must(err error) {
 // Start opens a terminal of 80 by 24, and waits for its first frame.
 func (u *user) Start() *user {
 	u.t.Helper()
-	u.screen = newTestScreen(80, 24)
+	u.screen = newTestScreen(80, 24, u.session.Draft)
 	options, ended := u.options, make(chan struct{})
 	ctx, cancel := context.WithCancel(context.Background())
 	options.Screen, u.cancel, u.ended = u.screen, cancel, ended
@@ -218,10 +218,11 @@ func (u *user) Allow(texts ...string) {
 	u.Press(tcell.KeyRight, tcell.KeyEnter)
 }
 
-// HasDraft waits until the saved draft is text.
+// HasDraft waits for a frame with text as the saved draft. A draft is saved before it
+// is drawn, so asking the session would leave the next step an older frame to read.
 func (u *user) HasDraft(text string) {
 	u.t.Helper()
-	u.Until("the draft "+text, func(picture) bool { return u.session.Draft() == text })
+	u.Until("the draft "+text, func(p picture) bool { return p.draft == text })
 }
 
 func (u *user) WriteFile(name, content string) {

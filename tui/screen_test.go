@@ -17,6 +17,8 @@ type picture struct {
 	restored      bool
 	title         string
 	bells         int
+	// draft is the one that was saved when the frame was drawn.
+	draft string
 }
 
 func (p picture) String() string { return strings.Join(p.rows, "\n") }
@@ -25,6 +27,7 @@ func (p picture) String() string { return strings.Join(p.rows, "\n") }
 type testScreen struct {
 	tcell.SimulationScreen
 	width, height int
+	savedDraft    func() string
 	finished      sync.Once
 
 	mu      sync.Mutex
@@ -32,9 +35,10 @@ type testScreen struct {
 	changed chan struct{}
 }
 
-func newTestScreen(width, height int) *testScreen {
+func newTestScreen(width, height int, savedDraft func() string) *testScreen {
 	return &testScreen{
-		SimulationScreen: tcell.NewSimulationScreen(""), width: width, height: height, changed: make(chan struct{}),
+		SimulationScreen: tcell.NewSimulationScreen(""), width: width, height: height,
+		savedDraft: savedDraft, changed: make(chan struct{}),
 	}
 }
 
@@ -87,5 +91,6 @@ func (s *testScreen) Show() {
 		}
 		rows[y] = strings.TrimRight(row.String(), " ")
 	}
-	s.update(func(p *picture) { p.rows, p.coloured, p.frames = rows, coloured, p.frames+1 })
+	draft := s.savedDraft()
+	s.update(func(p *picture) { p.rows, p.coloured, p.draft, p.frames = rows, coloured, draft, p.frames+1 })
 }
