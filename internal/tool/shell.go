@@ -132,10 +132,12 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	cmd.WaitDelay = stopGrace
 	kill, err := StartGroup(cmd)
 	w.Close()
-	if errors.Is(err, syscall.E2BIG) {
+	switch {
+	case errors.Is(err, syscall.E2BIG):
 		return false, errors.New("the command is too long; write it to a file and run that")
-	}
-	if err != nil {
+	case err != nil && ctx.Err() != nil:
+		return false, context.Cause(ctx)
+	case err != nil:
 		return false, fmt.Errorf("cannot start the command: %w", err)
 	}
 

@@ -55,6 +55,10 @@ func TestShellRunsInTheWorkspace(t *testing.T) {
 	b.fails("shell", object{"command": strings.Repeat("( ", 64<<10)}, "128 KiB")
 }
 
+func TestATimeoutThatEndsBeforeTheCommandStartsIsNamed(t *testing.T) {
+	newBench(t, nil).fails("shell", object{"command": "sleep 300", "timeout_seconds": 1e-9}, "timed out")
+}
+
 func TestShellFallsBackToSh(t *testing.T) {
 	b := newBench(t, nil)
 	t.Setenv("PATH", t.TempDir())
