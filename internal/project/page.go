@@ -62,7 +62,7 @@ func (p page) field(key string) string {
 
 // description is one bounded line: the front matter's, or else the body's first.
 func (p page) description() string {
-	// In plain text, the # of "fixes issue #12" starts no comment.
+	// An unquoted description is taken as it is, since YAML would drop what follows a # as a comment.
 	text := strings.TrimSpace(p.fields["description"])
 	if strings.IndexAny(text, `"'|>`) == 0 {
 		text = p.field("description")
