@@ -38,6 +38,9 @@ const DefaultEffort = "default"
 // Price is in US dollars for a million tokens.
 type Price struct {
 	Input, Output, CacheRead, CacheWrite float64
+	// Long, if not nil, is the price of all of a request that has over LongAbove input tokens.
+	Long      *Price
+	LongAbove int
 }
 
 // Endpoint is all that an adapter needs to reach one model.
@@ -56,6 +59,8 @@ type Endpoint struct {
 	KeyEnv string
 	// Effort is one of Efforts, or empty for the model's usual one.
 	Effort string
+	// Temperature is nil unless the user has set one.
+	Temperature *float64
 
 	// These are zero or nil while unknown. The config sets them, and then the
 	// catalogue those that it left.

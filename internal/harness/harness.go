@@ -33,7 +33,10 @@ type Agent struct {
 	Name          string
 	Effort        string
 	ContextWindow int
-	Price         config.Price
+	// ServerWindow, if not nil, is asked before each request for the window that the
+	// server really has, which beats ContextWindow. Zero means that it does not say.
+	ServerWindow func(context.Context) int
+	Price        config.Price
 	// Images says whether the model takes images and PDFs.
 	Images bool
 

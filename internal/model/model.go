@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -28,6 +29,9 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+	// Room is about how many tokens the context window has left for the reply, or
+	// zero if that is unknown. A request never asks for a longer reply.
+	Room int
 }
 
 // Role says whose a Message is.
@@ -92,6 +96,8 @@ const (
 // Error is a failed request.
 type Error struct {
 	Fault Fault
+	// Code is what a script is told. Empty means transcript.ProviderError.
+	Code transcript.ErrorCode
 	// Message is one line for the user: what happened and what to do. It never holds a key.
 	Message string
 	// RetryAfter is the wait that the server asked for, if it did.
@@ -99,3 +105,6 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ErrorCode makes an Error a transcript.Failure.
+func (e *Error) ErrorCode() transcript.ErrorCode { return cmp.Or(e.Code, transcript.ProviderError) }

@@ -38,10 +38,12 @@ const (
 
 // Result ends the run that the message MessageID started.
 type Result struct {
-	Status    Status `json:"status"`
-	Error     string `json:"error,omitempty"`
-	SessionID string `json:"session_id"`
-	MessageID string `json:"message_id,omitempty"`
+	Status Status `json:"status"`
+	Error  string `json:"error,omitempty"`
+	// ErrorCode is set when the run failed.
+	ErrorCode ErrorCode `json:"error_code,omitempty"`
+	SessionID string    `json:"session_id"`
+	MessageID string    `json:"message_id,omitempty"`
 	// Text is the run's last reply.
 	Text       string   `json:"text"`
 	Deliveries []string `json:"deliveries"`
