@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -44,11 +45,18 @@ var findings = map[string]struct{ one, many, none string }{
 	"glob": {"file", "files", "No files match."},
 }
 
+// statedCount is the remark with which grep ends when its lines are not all matches.
+var statedCount = regexp.MustCompile(`^\[Found ([\d,]+ \w+)\..*\]$`)
+
 // found counts a tool's findings. A line in brackets is the tool's own remark.
 func found(tool, output string) string {
 	words, counts := findings[tool]
 	if !counts {
 		return ""
+	}
+	lastLine := output[strings.LastIndex(output, "\n")+1:]
+	if stated := statedCount.FindStringSubmatch(lastLine); stated != nil {
+		return stated[1]
 	}
 	n := 0
 	for line := range strings.Lines(output) {

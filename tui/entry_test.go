@@ -26,6 +26,12 @@ func TestHowEntriesLook(t *testing.T) {
   │ line 9`},
 		{card("read", "a/very/long/path/to/some/file.go", transcript.CallOK, "1\ta\n[There is more.]", ""), `
 ✓ read a/very/long/pa… · 1 line`},
+		{card("read", "a", transcript.CallOK, "1\ta\n2\tb\n[The file has 2 lines.]", ""), `
+✓ read a · 2 lines`},
+		{card("grep", "x", transcript.CallOK, "a-1-b:2:c\na:2:x\n--\nb:1:x\n[Found 2 matches.]", ""), `
+✓ grep x · 2 matches`},
+		{card("grep", "x", transcript.CallOK, "a\n[Found 1 file.]", ""), `
+✓ grep x · 1 file`},
 		{card("read", "b.go", transcript.CallFailed, "b.go does not exist; did you mean a.go?", ""), `
 ✗ read b.go
   │ b.go does not exist; did

@@ -86,7 +86,20 @@ func glimpse(subject string) string {
 	return transcript.Line(strings.ReplaceAll(transcript.Exact(subject), "\n", " ↵ "))
 }
 
+// countRemarks has, for the tools that end their output with a count, how that line starts.
+var countRemarks = map[string]string{"read": "\n[The file has ", "grep": "\n[Found "}
+
+// withoutCount leaves out a tool's closing count, which is not one of the lines that it found.
+func withoutCount(tool, output string) string {
+	remark, counts := countRemarks[tool]
+	if at := strings.LastIndex(output, "\n"); counts && at >= 0 && strings.HasPrefix(output[at:], remark) {
+		return output[:at]
+	}
+	return output
+}
+
 func (m *markup) outcome(card transcript.Card, diff, output string) {
+	output = withoutCount(card.Tool, output)
 	switch {
 	case card.State != transcript.CallOK:
 		// A screen reader has had this word from the state.

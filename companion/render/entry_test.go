@@ -81,6 +81,11 @@ func cardOf(card transcript.Card) string {
 	return Entry(&transcript.Entry{Kind: transcript.ToolEntry, Card: card})
 }
 
+func TestAToolsClosingCountIsNotCountedAsALine(t *testing.T) {
+	holds(t, cardOf(transcript.Card{Tool: "read", State: transcript.CallOK, Output: "4\ta\n5\tb\n[The file has 5 lines. Showing lines 4-5.]"}), ">2 lines<")
+	holds(t, cardOf(transcript.Card{Tool: "grep", State: transcript.CallOK, Output: "a\nb\n[Found 2 files.]"}), ">2 lines<")
+}
+
 func TestEditsAndFailuresAreOpen(t *testing.T) {
 	holds(t, cardOf(transcript.Card{Tool: "shell", State: transcript.CallOK, Output: "a\nb\n"}), "<details>", "Done", "2 lines")
 	holds(t, cardOf(transcript.Card{Tool: "shell", State: transcript.CallFailed, Output: "no"}), "<details open>", "Failed")

@@ -55,7 +55,7 @@ func (l Listing) Validate() error {
 type Request struct {
 	Channel string `json:"channel"`
 	Text    string `json:"text"`
-	// Attachments are paths in the workspace.
+	// Attachments are paths relative to the workspace.
 	Attachments []string `json:"attachments"`
 	Destination string   `json:"destination"`
 	ThreadID    string   `json:"thread_id"`

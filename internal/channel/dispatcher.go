@@ -137,11 +137,20 @@ func (d *Dispatcher) Send(ctx context.Context, msg Message) (transcript.Delivery
 	return d.channels[msg.Channel].Send(ctx, msg)
 }
 
+// NotInWorkspaceError reports an attachment that is missing, or whose path leaves the workspace.
+type NotInWorkspaceError struct{ Path string }
+
+func (e NotInWorkspaceError) Error() string {
+	if filepath.IsLocal(e.Path) {
+		return e.Path + " does not exist"
+	}
+	return fmt.Sprintf("%q is not a path inside the workspace: copy the file into .agent/out/, and send that copy", e.Path)
+}
+
 // load reads a regular file that is in the workspace and is reached by no link.
 func (d *Dispatcher) load(path string) (media.File, error) {
 	if !filepath.IsLocal(path) {
-		return media.File{}, fmt.Errorf("%q is not a path inside the workspace: give a relative one, "+
-			"and copy a file from elsewhere to .agent/out/ first", path)
+		return media.File{}, NotInWorkspaceError{path}
 	}
 	root, err := os.OpenRoot(d.workspace)
 	if err != nil {
@@ -155,7 +164,7 @@ func (d *Dispatcher) load(path string) (media.File, error) {
 		walked = filepath.Join(walked, part)
 		switch stat, err = root.Lstat(walked); {
 		case errors.Is(err, fs.ErrNotExist):
-			return media.File{}, fmt.Errorf("%s does not exist", path)
+			return media.File{}, NotInWorkspaceError{path}
 		case err != nil:
 			return media.File{}, err
 		case stat.Mode()&fs.ModeSymlink != 0:

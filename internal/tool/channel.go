@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -18,10 +19,10 @@ import (
 const sendSchema = `{"type":"object","properties":{
 "channel":{"type":"string"},
 "text":{"type":"string"},
-"attachments":{"type":"array","items":{"type":"string"},"description":"Paths relative to the workspace"},
+"attachments":{"type":"array","items":{"type":"string"},"description":"Paths of files in the workspace"},
 "destination":{"type":"string","description":"Leave out for this session"},
-"thread_id":{"type":"string"},
-"reply_to":{"type":"string"}
+"thread_id":{"type":"string","description":"Not for builtin channels"},
+"reply_to":{"type":"string","description":"Not for builtin channels"}
 },"required":["channel"],"additionalProperties":false}`
 
 const actionSchema = `{"type":"object","properties":{
@@ -42,7 +43,7 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 			},
 		}, nil
 	}
-	send := func(_ context.Context, call Call, req channel.Request) (*Action, error) {
+	send := func(ctx context.Context, call Call, req channel.Request) (*Action, error) {
 		var msg channel.Message
 		action := &Action{
 			Needs:   []policy.Access{{Tool: "channel_send", Subject: req.Channel}},
@@ -56,8 +57,9 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 			},
 		}
 		var paths []string
-		for _, name := range req.Attachments {
-			path := filepath.ToSlash(filepath.Clean(name))
+		for i, name := range req.Attachments {
+			req.Attachments[i] = env.relative(name)
+			path := filepath.ToSlash(filepath.Clean(req.Attachments[i]))
 			paths = append(paths, path)
 			action.Needs = append(action.Needs, policy.Access{Tool: "read", Subject: path, Workspace: filepath.ToSlash(env.Workspace)})
 		}
@@ -66,6 +68,10 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 			return &Action{Needs: action.Needs}, nil
 		}
 		msg, err := d.Prepare(req, call.Origin, call.Anchor)
+		// A visitor's session is told no names of files, since it may have no tool that lists them.
+		if missing, ok := errors.AsType[channel.NotInWorkspaceError](err); ok && d.Home().Connector == "" {
+			return nil, fmt.Errorf("%w%s", err, env.didYouMean(ctx, missing.Path))
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,28 +13,26 @@ import (
 )
 
 const editSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace, unless outside it"},
+"old_string":{"type":"string"},
+"new_string":{"type":"string"},
+"replace_all":{"type":"boolean"},
+"edits":{"type":"array","items":{"type":"object","properties":{
 "old_string":{"type":"string"},
 "new_string":{"type":"string"},
 "replace_all":{"type":"boolean"}
-},"required":["path","old_string","new_string"],"additionalProperties":false}`
+},"required":["old_string","new_string"],"additionalProperties":false}}
+},"required":["path"],"additionalProperties":false}`
+
+// maxAccountBytes bounds what a result says about a list of edits.
+const maxAccountBytes = 4 << 10
 
 var errDenied = errors.New("a rule denies this call")
 
-type editArgs struct {
-	Path string `json:"path"`
-	Old  string `json:"old_string"`
-	New  string `json:"new_string"`
-	All  bool   `json:"replace_all"`
-}
-
-func (env Env) edit(_ context.Context, _ Call, args editArgs) (*Action, error) {
-	args.Old, args.New = asSeen(args.Old), asSeen(args.New)
-	switch args.Old {
-	case "":
-		return nil, errors.New("old_string is empty; give the text to replace, or use write to create a file")
-	case args.New:
-		return nil, errors.New("old_string and new_string are the same, line endings aside; there is nothing to change")
+func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error) {
+	edits, err := args.list()
+	if err != nil {
+		return nil, err
 	}
 	p, err := env.find(args.Path)
 	if err != nil {
@@ -53,11 +53,12 @@ func (env Env) edit(_ context.Context, _ Call, args editArgs) (*Action, error) {
 		return nil, err
 	}
 	if before.info == nil {
-		return nil, fmt.Errorf("%s does not exist; find it with glob, or create it with write", p.shown)
+		hint := cmp.Or(env.didYouMean(ctx, p.named), "; find it with glob, or create it with write")
+		return nil, fmt.Errorf("%s does not exist%s", p.shown, hint)
 	}
 
 	readable := env.Policy.Judge(p.access("read")).Effect == policy.Allow
-	after, done, err := replaceText(openDocument(before.data), args, readable)
+	after, done, err := applyEdits(ctx, before.data, edits, readable)
 	if err != nil {
 		if err = fmt.Errorf("%s: %w", p.shown, err); readable {
 			return nil, err
@@ -74,29 +75,58 @@ func (env Env) edit(_ context.Context, _ Call, args editArgs) (*Action, error) {
 	return action, nil
 }
 
+// applyEdits makes each edit in the result of the one before, and returns the
+// file's new bytes with an account of the edits. Its error quotes the file only
+// if quote is set.
+func applyEdits(ctx context.Context, before []byte, edits []textEdit, quote bool) (after []byte, done string, err error) {
+	if len(edits) == 1 {
+		return replaceText(openDocument(before), edits[0], quote)
+	}
+	after = before
+	accounts := []string{fmt.Sprintf("made all %d edits.", len(edits))}
+	for i, edit := range edits {
+		after, done, err = replaceText(openDocument(after), edit, quote)
+		switch {
+		case ctx.Err() != nil:
+			return nil, "", ctx.Err()
+		case err != nil:
+			return nil, "", editFailure(i, len(edits), err)
+		case len(after) > maxFileBytes:
+			// These bytes may be incomplete, so no later edit may bring them back
+			// under the limit. The caller refuses them for their size.
+			return after, "", nil
+		}
+		accounts = append(accounts, fmt.Sprintf("%d: %s", i+1, done))
+	}
+	if bytes.Equal(before, after) {
+		return nil, "", errors.New("the edits undo each other; there is nothing to change")
+	}
+	return after, Clip(strings.Join(accounts, "\n"), maxAccountBytes), nil
+}
+
 // replaceText returns the document's bytes after the edit, and an account of it.
 // Its error quotes the document only if quote is set.
-func replaceText(doc document, args editArgs, quote bool) (after []byte, done string, err error) {
+func replaceText(doc document, edit textEdit, quote bool) (after []byte, done string, err error) {
 	if doc.binary() {
 		return nil, "", errors.New("it is a binary file; change it with shell")
 	}
 	text := doc.text()
-	found, how := exactMatches(text, args.Old, args.New), ""
-	compare := affordable(text, args.Old)
+	found, how := exactMatches(text, edit.Old, edit.New), ""
+	compare := affordable(text, edit.Old)
 	if len(found) == 0 && compare {
 		// A guess about whitespace is safe in one place only.
-		if found, how = looseMatches(text, args.Old, args.New), ", keeping the file's indentation"; len(found) > 1 {
+		if found, how = looseMatches(text, edit.Old, edit.New), ", keeping the file's indentation"; len(found) > 1 {
 			return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", places(text, found))
 		}
 	}
 	switch {
 	case len(found) == 0 && quote && compare:
-		return nil, "", errors.New("old_string is not in the file" + nearestLines(text, args.Old))
+		return nil, "", errors.New("old_string is not in the file" + nearestLines(text, edit.Old))
 	case len(found) == 0:
 		return nil, "", errors.New("old_string is not in the file; read it and copy the text exactly")
 	case len(found) > maxPlaces:
 		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxPlaces)
-	case len(found) > 1 && !args.All:
+	case len(found) > 1 && !edit.All:
 		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
 	}
 	after, err = doc.replace(text, found)

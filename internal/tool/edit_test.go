@@ -80,7 +80,7 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 	for range 5000 {
 		before, after := []string{"", utf8BOM}[random.IntN(2)]+around(), around()
 		old, replacing := "<"+text("a", "\n", "\r\n", "é", "è")+">", "<"+text("a", "b", "\n", "é", "©")+">"
-		got, _, err := replaceText(openDocument([]byte(before+old+after)), editArgs{Old: asSeen(old), New: replacing}, true)
+		got, _, err := replaceText(openDocument([]byte(before+old+after)), textEdit{Old: asSeen(old), New: replacing}, true)
 		middle, keptBefore := strings.CutPrefix(string(got), before)
 		middle, keptAfter := strings.CutSuffix(middle, after)
 		if err != nil || !keptBefore || !keptAfter || asSeen(legible([]byte(middle))) != replacing {
@@ -105,5 +105,42 @@ func TestALooseEditChangesOnlyBlanksBesides(t *testing.T) {
 				t.Fatalf("%q to %q in %q gives %+v", old, replacing, file, r)
 			}
 		}
+	}
+}
+
+func pair(old, replacing string) object { return object{"old_string": old, "new_string": replacing} }
+
+func TestEditsApplyInOrderAsOneChange(t *testing.T) {
+	b := newBench(t, map[string]string{"f": "\uFEFFa\r\nb\r\nb\r\n"})
+	args := object{"path": "f", "old_string": "", "new_string": "", "edits": []object{
+		pair("a", "x\ny"), pair("y", "z"), {"old_string": "b", "new_string": "c", "replace_all": true},
+	}}
+	b.says(b.prepared("edit", args).Preview.Diff, "+z\r\n+c\r\n+c\r\n")
+	b.gives("edit", args, "Edited f: made all 3 edits.\n1: replaced 1 place (line 1).\n2: replaced 1 place (line 2).\n3: replaced 2 places (lines 3, 4).")
+	b.holds("f", "\uFEFFx\r\nz\r\nc\r\nc\r\n")
+
+	b.text("edit", object{"path": "f", "old_string": "x\n", "new_string": "", "edits": []object{}})
+	b.text("edit", object{"path": "f", "old_string": "z", "new_string": "a", "edits": []object{pair("", "")}})
+	b.text("edit", object{"path": "f", "replace_all": true, "edits": []object{pair("c", "b")}})
+	b.holds("f", "\uFEFFa\r\nb\r\nb\r\n")
+}
+
+func TestEditsApplyAllOrNone(t *testing.T) {
+	const content = "a\nb\nb\n"
+	b := newBench(t, map[string]string{"f": content})
+	for want, args := range map[string]object{
+		"edit 2 of 2 failed, so none was made: old_string is not in": {"edits": []object{pair("a", "x"), pair("a", "y")}},
+		"edit 2 of 2 failed, so none was made: old_string is in 2":   {"edits": []object{pair("a", "x"), pair("b", "y")}},
+		"edit 1 of 2 failed, so none was made: old_string is empty":  {"edits": []object{pair("", "x"), pair("a", "y")}},
+		"undo each other":       {"edits": []object{pair("a", "x"), pair("x", "a")}},
+		"over 8.0 MiB":          {"edits": []object{pair("a", "x"+strings.Repeat("y", maxFileBytes)), pair("x"+strings.Repeat("y", 99), "")}},
+		"not both":              {"old_string": "a", "new_string": "x", "edits": []object{pair("a", "y")}},
+		"new_string is missing": {"old_string": "a"},
+		`["new_string"]`:        {"edits": []object{{"old_string": "a"}}},
+		"or edits":              {"edits": []object{}},
+	} {
+		args["path"] = "f"
+		b.fails("edit", args, want)
+		b.holds("f", content)
 	}
 }

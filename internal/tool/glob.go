@@ -24,17 +24,14 @@ const globFiles = 1000
 // maxSpellings bounds the work of one match, which tries each and cannot be interrupted.
 const maxSpellings = 10_000
 
-type searchArgs struct {
+type globArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path"`
 }
 
-func (env Env) glob(_ context.Context, _ Call, args searchArgs) (*Action, error) {
-	if !doublestar.ValidatePattern(args.Pattern) {
-		return nil, fmt.Errorf("the pattern %q has an unclosed [ or {", Clip(args.Pattern, 200))
-	}
-	if spellings(args.Pattern) > maxSpellings {
-		return nil, errors.New("the pattern has too many alternatives in braces; use * in the place of some")
+func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error) {
+	if err := checkGlob(args.Pattern); err != nil {
+		return nil, err
 	}
 	// The directories that a pattern spells out are where the search starts, so
 	// those are what the policy judges.
@@ -59,9 +56,20 @@ func (env Env) glob(_ context.Context, _ Call, args searchArgs) (*Action, error)
 		}
 		return nil
 	}
-	return env.reading(root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
+	return env.reading(ctx, root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
 		return Result{Text: env.listFiles(ctx, root, pattern)}, ctx.Err()
 	})
+}
+
+// checkGlob refuses a pattern that is malformed, or too costly to match.
+func checkGlob(pattern string) error {
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("the pattern %q has an unclosed [ or {", Clip(pattern, 200))
+	}
+	if spellings(pattern) > maxSpellings {
+		return errors.New("the pattern has too many alternatives in braces; use * in the place of some")
+	}
+	return nil
 }
 
 // spellings is how many patterns the braces of one stand for, or more if they nest.

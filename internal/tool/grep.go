@@ -1,15 +1,14 @@
 package tool
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"math"
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,21 +19,58 @@ import (
 
 const grepSchema = `{"type":"object","properties":{
 "pattern":{"type":"string","minLength":1},
-"path":{"type":"string","description":"File or directory; default the workspace"}
+"path":{"type":"string","description":"File or directory; default the workspace"},
+"glob":{"type":"string","description":"Files to search, as *.{js,ts}; !x leaves out"},
+"context":{"type":"integer","minimum":0,"description":"Lines around a match"},
+"ignore_case":{"type":"boolean"},
+"files_only":{"type":"boolean"}
 },"required":["pattern"],"additionalProperties":false}`
 
 const (
-	grepMatches   = 200
-	grepLineBytes = 400
-	// A longer line is searched in pieces of this size, each with the end of the one before.
-	grepBufferBytes  = 1 << 20
-	grepOverlapBytes = 4 << 10
+	grepMatches = 200
+	// grepContextLines is the most context that is given on each side of a match.
+	grepContextLines = 50
 )
 
-func (env Env) grep(_ context.Context, _ Call, args searchArgs) (*Action, error) {
-	pattern, err := regexp.Compile(args.Pattern)
+type grepArgs struct {
+	Pattern    string `json:"pattern"`
+	Path       string `json:"path"`
+	Glob       string `json:"glob"`
+	Context    int    `json:"context"`
+	IgnoreCase bool   `json:"ignore_case"`
+	FilesOnly  bool   `json:"files_only"`
+}
+
+// search says what to look for in each file, and how to report it.
+type search struct {
+	pattern   *regexp.Regexp
+	context   int
+	filesOnly bool
+}
+
+func (args grepArgs) compile() (search, error) {
+	expression := args.Pattern
+	if args.IgnoreCase {
+		expression = "(?i)" + expression
+	}
+	pattern, err := regexp.Compile(expression)
 	if err != nil {
-		return nil, fmt.Errorf(`%s; the syntax is Go's, with no lookaround, and \ makes a symbol literal`, Clip(err.Error(), 300))
+		return search{}, fmt.Errorf(`%s; the syntax is Go's, with no lookaround, and \ makes a symbol literal`, Clip(err.Error(), 300))
+	}
+	if args.FilesOnly {
+		return search{pattern: pattern, filesOnly: true}, nil
+	}
+	return search{pattern: pattern, context: min(args.Context, grepContextLines)}, nil
+}
+
+func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error) {
+	s, err := args.compile()
+	if err != nil {
+		return nil, err
+	}
+	filter, err := env.parseFileFilter(args.Glob)
+	if err != nil {
+		return nil, err
 	}
 	root, err := env.find(args.Path)
 	if err != nil {
@@ -49,20 +85,46 @@ func (env Env) grep(_ context.Context, _ Call, args searchArgs) (*Action, error)
 		_, err := root.regular()
 		return err
 	}
-	return env.reading(root, "Search for "+args.Pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
-		files := func(yield func(string, place) bool) { yield("", root) }
-		if isDir {
-			files = env.files(ctx, root, math.MaxInt)
+	title := "Search for " + args.Pattern + " in " + root.String()
+	if args.Glob != "" {
+		title += " (" + args.Glob + ")"
+	}
+	return env.reading(ctx, root, title, check, func(ctx context.Context) (Result, error) {
+		if !isDir { // As in ripgrep, a file that is named is searched whatever the glob is.
+			return Result{Text: s.run(ctx, slices.Values([]place{root}))}, ctx.Err()
 		}
-		return Result{Text: searchFiles(ctx, files, pattern)}, ctx.Err()
+		var searched bool
+		text := s.run(ctx, func(yield func(place) bool) {
+			for rel, file := range env.files(ctx, root, math.MaxInt) {
+				if !filter.admits(rel, file.shown) {
+					continue
+				}
+				searched = true
+				if !yield(file) {
+					return
+				}
+			}
+		})
+		if !searched && args.Glob != "" {
+			text += " No file fits the glob."
+		}
+		return Result{Text: text}, ctx.Err()
 	})
 }
 
-// searchFiles searches several files at once, and reports in the order of files.
-func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *regexp.Regexp) string {
+// maxMatches is how many matching lines, or files, a result holds.
+func (s search) maxMatches() int {
+	if s.filesOnly {
+		return globFiles
+	}
+	return grepMatches
+}
+
+// run searches several files at once, and reports in the order of files.
+func (s search) run(ctx context.Context, files iter.Seq[place]) string {
 	type job struct {
-		file    place
-		matches chan []string
+		file  place
+		found chan []resultLine
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -72,11 +134,11 @@ func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *r
 	workers.Go(func() {
 		defer close(work)
 		defer close(inOrder)
-		for _, file := range files {
+		for file := range files {
 			if ctx.Err() != nil {
 				return
 			}
-			j := job{file, make(chan []string, 1)}
+			j := job{file, make(chan []resultLine, 1)}
 			work <- j
 			inOrder <- j
 		}
@@ -84,82 +146,56 @@ func searchFiles(ctx context.Context, files iter.Seq2[string, place], pattern *r
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
 			defer crash.Guard()
-			lines := bufio.NewReaderSize(nil, grepBufferBytes)
+			scanner := newFileScanner(s)
 			for j := range work {
-				j.matches <- searchFile(ctx, lines, j.file, pattern)
+				j.found <- scanner.scan(ctx, j.file)
 			}
 		})
 	}
 
 	var out strings.Builder
-	var listed int
+	var matches int
 	var full bool
 	for j := range inOrder {
-		for _, match := range <-j.matches {
-			if full = full || listed == grepMatches || out.Len()+len(match) > maxBody; full {
+		for _, line := range <-j.found {
+			beyondLimit := matches == s.maxMatches() && (line.isMatch || line.afterGap)
+			full = full || beyondLimit || out.Len()+len(line.text) > maxBody
+			if full {
 				stop()
 				break
 			}
-			out.WriteString(match)
-			listed++
+			if line.afterGap && s.context > 0 && out.Len() > 0 {
+				out.WriteString("--\n")
+			}
+			out.WriteString(line.text)
+			if line.isMatch {
+				matches++
+			}
 		}
 	}
-	switch {
-	case full:
-		return addNote(out.String(), "There are more than these "+english.Plural(listed, "line", "lines")+"; narrow the pattern or the path.")
-	case listed == 0 && ctx.Err() == nil:
+	if out.Len() == 0 && ctx.Err() != nil {
+		return ""
+	}
+	return s.conclude(out.String(), matches, full)
+}
+
+// conclude adds the closing remark. Where not every line is a match, the remark
+// gives the count, which the cards of the terminal and the page read.
+func (s search) conclude(text string, matches int, full bool) string {
+	const advice = "; narrow the pattern or the path."
+	count := english.Plural(matches, "match", "matches")
+	if s.filesOnly {
+		count = english.Plural(matches, "file", "files")
+	}
+	switch onlyMatches := s.context == 0 && !s.filesOnly; {
+	case text == "":
 		return "No matches. Binary and git-ignored files are skipped."
+	case onlyMatches && full:
+		return addNote(text, "There are more than these "+english.Plural(matches, "line", "lines")+advice)
+	case onlyMatches:
+		return text
+	case full:
+		return addNote(text, "Found "+count+". There are more lines"+advice)
 	}
-	return out.String()
-}
-
-// searchFile returns the file's matching lines, up to one more than a result
-// holds. A file that is binary or cannot be read has none.
-func searchFile(ctx context.Context, lines *bufio.Reader, file place, pattern *regexp.Regexp) (matches []string) {
-	f, err := file.open()
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	if openText(lines, f) != nil {
-		return nil
-	}
-	var overlap []byte
-	for number, reported := 1, 0; len(matches) <= grepMatches && ctx.Err() == nil; {
-		piece, err := lines.ReadSlice('\n')
-		if len(piece) == 0 {
-			break
-		}
-		if len(overlap) > 0 {
-			overlap = append(overlap, piece...)
-			piece = overlap
-		}
-		if line := trimLineEnd(piece); number > reported && pattern.Match(line) {
-			matches = append(matches, fmt.Sprintf("%s:%d:%s\n", legible([]byte(file.shown)), number, excerpt(line, pattern)))
-			reported = number
-		}
-		if overlap = overlap[:0]; errors.Is(err, bufio.ErrBufferFull) {
-			overlap = append(overlap, piece[len(piece)-grepOverlapBytes:]...)
-		} else {
-			number++
-		}
-	}
-	return matches
-}
-
-// excerpt is the line, or of a long one the part around its first match.
-func excerpt(line []byte, pattern *regexp.Regexp) string {
-	if len(line) <= grepLineBytes {
-		return legible(line)
-	}
-	start := runeStart(line, max(0, pattern.FindIndex(line)[0]-grepLineBytes/4))
-	end := runeStart(line, min(len(line), start+grepLineBytes))
-	text := legible(line[start:end])
-	if start > 0 {
-		text = "…" + text
-	}
-	if end < len(line) {
-		text += "…"
-	}
-	return text
+	return addNote(text, "Found "+count+".")
 }

@@ -17,6 +17,8 @@ import (
 	"agent/internal/transcript"
 )
 
+var errDirectory = errors.New("a directory")
+
 // place is a path that a call names. Tools check, show and use the resolved one.
 type place struct {
 	// path is absolute, with its links resolved.
@@ -29,12 +31,9 @@ type place struct {
 
 // locate resolves a name that need not exist.
 func (env Env) locate(name string) (place, error) {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return place{}, err
-		}
-		name = home + name[1:]
+	name, err := expandHome(name)
+	if err != nil {
+		return place{}, err
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(env.Workspace, name)
@@ -45,6 +44,39 @@ func (env Env) locate(name string) (place, error) {
 		return place{}, fileError(env.show(name), err)
 	}
 	return place{path: path, shown: env.show(path), named: env.show(name), workspace: filepath.ToSlash(env.Workspace)}, nil
+}
+
+// expandHome replaces a leading ~ with the home folder.
+func expandHome(name string) (string, error) {
+	if name != "~" && !strings.HasPrefix(name, "~/") {
+		return name, nil
+	}
+	home, err := os.UserHomeDir()
+	return home + name[1:], err
+}
+
+// relative rewrites an absolute name that leads through the workspace as the path
+// from the workspace, and returns any other name as it is. It follows the links
+// that lead to the workspace, and leaves those inside it for the caller to judge.
+func (env Env) relative(name string) string {
+	path, err := expandHome(name)
+	if err != nil || !filepath.IsAbs(path) {
+		return name
+	}
+	workspace, err := os.Stat(env.Workspace)
+	if err != nil {
+		return name
+	}
+	path = filepath.Clean(path)
+	for dir := path; ; dir = filepath.Dir(dir) {
+		// The outermost match wins, since an inner one is a link inside the workspace.
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, workspace) {
+			name, _ = within(dir, path)
+		}
+		if dir == filepath.Dir(dir) {
+			return name
+		}
+	}
 }
 
 // find is locate for a file that should exist. If it does not, the one name in
@@ -154,7 +186,7 @@ func (p place) regular() (fs.FileInfo, error) {
 	case err != nil:
 		return nil, fileError(p.shown, err)
 	case info.IsDir():
-		return nil, fmt.Errorf("%s is a directory; list its files with glob", p.shown)
+		return nil, fmt.Errorf("%s is %w; list its files with glob", p.shown, errDirectory)
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is a device, a pipe or a socket, not a file; use shell for it", p.shown)
 	}
@@ -182,13 +214,19 @@ func fileError(shown string, err error) error {
 
 // reading is the action of a tool that reads p. A problem that check finds saves
 // the user an approval, but nothing is told about a path that is denied.
-func (env Env) reading(p place, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
+func (env Env) reading(ctx context.Context, p place, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
 	action := &Action{Preview: transcript.Preview{Title: title}}
 	if !env.isOutput(p) && !env.isOfSkill(p) {
 		action.Needs = []policy.Access{p.access("read")}
 	}
 	if env.Policy.Judge(action.Needs...).Effect != policy.Deny {
-		if err := check(); err != nil {
+		err := check()
+		if errors.Is(err, fs.ErrNotExist) {
+			if hint := env.didYouMean(ctx, p.named); hint != "" {
+				return nil, fmt.Errorf("%s: no such file or directory%s", p.shown, hint)
+			}
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

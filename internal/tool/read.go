@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,7 +18,7 @@ import (
 )
 
 const readSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace, unless outside it"},
 "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
 "limit":{"type":"integer","minimum":0,"description":"Number of lines"}
 },"required":["path"],"additionalProperties":false}`
@@ -25,6 +26,8 @@ const readSchema = `{"type":"object","properties":{
 const (
 	readLines     = 2000
 	readLineBytes = 8 << 10
+	// maxCountedBytes is how far read goes on, after the lines that it shows, to count the rest.
+	maxCountedBytes = 256 << 20
 )
 
 // mediaExtensions promise a picture, so a file that has one and is something
@@ -37,16 +40,19 @@ type readArgs struct {
 	Limit  int    `json:"limit"`
 }
 
-func (env Env) read(_ context.Context, _ Call, args readArgs) (*Action, error) {
+func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error) {
 	p, err := env.find(args.Path)
 	if err != nil {
 		return nil, err
 	}
 	check := func() error {
 		_, err := p.regular()
+		if errors.Is(err, errDirectory) {
+			return fmt.Errorf("%w%s", err, env.describeEntries(p))
+		}
 		return err
 	}
-	return env.reading(p, "Read "+p.String(), check, func(ctx context.Context) (Result, error) {
+	return env.reading(ctx, p, "Read "+p.String(), check, func(ctx context.Context) (Result, error) {
 		f, err := p.open()
 		if err != nil {
 			return Result{}, err
@@ -88,8 +94,8 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 	return Result{Text: text, Media: []media.Attachment{attachment}}, nil
 }
 
-// numberLines returns up to limit lines of r from line first on, and says how
-// to get the rest.
+// numberLines returns up to limit lines of r from line first on. A last line in
+// brackets says how many lines there are, and how to get the rest.
 func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, error) {
 	lines := bufio.NewReaderSize(nil, 64<<10)
 	if err := openText(lines, r); err != nil {
@@ -102,19 +108,51 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, er
 		case atEnd && number == 1:
 			return "(empty file)", nil
 		case atEnd && number <= first:
-			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, english.Plural(number-1, "line", "lines"))
+			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, lineCount(number-1))
+		case atEnd && first == 1:
+			fmt.Fprintf(&out, "[The file has %s.]", lineCount(number-1))
+			return out.String(), nil
 		case atEnd:
+			fmt.Fprintf(&out, "[The file has %s. Showing lines %d-%d.]", lineCount(number-1), first, number-1)
 			return out.String(), nil
 		case err != nil:
 			return "", err
 		case number < first:
 		case number-first == limit, out.Len()+len(line) > maxBody:
-			fmt.Fprintf(&out, "[Showing lines %d-%d. There is more: continue with offset %d.]", first, number-1, number)
-			return out.String(), nil
+			rest, complete := countLines(ctx, lines, maxCountedBytes)
+			total := lineCount(number + rest)
+			if !complete {
+				total = "at least " + total
+			}
+			fmt.Fprintf(&out, "[The file has %s. Showing lines %d-%d. There is more: continue with offset %d.]", total, first, number-1, number)
+			return out.String(), ctx.Err()
 		default:
 			fmt.Fprintf(&out, "%d\t%s\n", number, line)
 		}
 	}
+}
+
+// lineCount writes the number without separators, as an offset is written.
+func lineCount(n int) string { return fmt.Sprint(n, " ", english.PluralWord(n, "line", "lines")) }
+
+// countLines counts the lines in about the next limit bytes of r, and reports
+// whether it reached the end.
+func countLines(ctx context.Context, r io.Reader, limit int) (count int, complete bool) {
+	chunk, last := make([]byte, 64<<10), byte('\n')
+	var err error
+	for err == nil && limit > 0 && ctx.Err() == nil {
+		var n int
+		n, err = r.Read(chunk)
+		if n > 0 {
+			count += bytes.Count(chunk[:n], []byte("\n"))
+			last = chunk[n-1]
+			limit -= n
+		}
+	}
+	if last != '\n' {
+		count++
+	}
+	return count, errors.Is(err, io.EOF)
 }
 
 // nextLine consumes a line of any length and, if it is wanted, returns its start.

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"os"
 	"strings"
 	"testing"
 )
+
+const oneLine = "[The file has 1 line.]"
 
 func TestReadNumbersLines(t *testing.T) {
 	b := newBench(t, nil)
@@ -16,9 +19,11 @@ func TestReadNumbersLines(t *testing.T) {
 		"\xFF\xFEc\x00a\x00f\x00\xE9\x00\r\x00\n\x00b\x00", "\xFE\xFF\x00c\x00a\x00f\x00\xE9\x00\n\x00b",
 	} {
 		b.put("a", content)
-		b.gives("read", object{"path": "a"}, "1\tcafé\n2\tb\n")
+		b.gives("read", object{"path": "a"}, "1\tcafé\n2\tb\n[The file has 2 lines.]")
 	}
-	for content, want := range map[string]string{"": "(empty file)", "\n": "1\t\n", "x = '%PDF-'": "1\tx = '%PDF-'\n", "<svg/>": "1\t<svg/>\n"} {
+	for content, want := range map[string]string{
+		"": "(empty file)", "\n": "1\t\n" + oneLine, "x = '%PDF-'": "1\tx = '%PDF-'\n" + oneLine, "<svg/>": "1\t<svg/>\n" + oneLine,
+	} {
 		b.put("a.svg", content)
 		b.gives("read", object{"path": "a.svg"}, want)
 	}
@@ -26,14 +31,21 @@ func TestReadNumbersLines(t *testing.T) {
 
 func TestReadSaysHowToContinue(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "a\nb\nc\n", "many": strings.Repeat("x\n", 2001)})
-	b.gives("read", object{"path": "a", "offset": 2, "limit": 1}, "2\tb\n[Showing lines 2-2. There is more: continue with offset 3.]")
-	b.gives("read", object{"path": "a", "offset": 3, "limit": 1}, "3\tc\n")
+	b.gives("read", object{"path": "a", "offset": 2, "limit": 1}, "2\tb\n[The file has 3 lines. Showing lines 2-2. There is more: continue with offset 3.]")
+	b.gives("read", object{"path": "a", "offset": 3, "limit": 1}, "3\tc\n[The file has 3 lines. Showing lines 3-3.]")
 	b.fails("read", object{"path": "a", "offset": 4}, "the file has 3 lines")
-	b.says(b.text("read", object{"path": "many"}), "continue with offset 2001")
+	b.says(b.text("read", object{"path": "many"}), "has 2001 lines", "continue with offset 2001")
 
 	b.put("wide", strings.Repeat(strings.Repeat("é", 500)+"\n", 100))
 	page := b.text("read", object{"path": "wide"})
 	b.says(page, fmt.Sprintf("continue with offset %d.", strings.Count(page, "\n")+1))
+}
+
+func TestReadCountsTheLinesThatItDoesNotShow(t *testing.T) {
+	b := newBench(t, map[string]string{"open": strings.Repeat("x\r\n", 99_999) + "x", "huge": strings.Repeat("x\n", sniffBytes)})
+	b.says(b.text("read", object{"path": "open", "limit": 1}), "The file has 100000 lines.")
+	b.must(os.Truncate(b.path("huge"), 4*maxCountedBytes))
+	b.says(b.text("read", object{"path": "huge", "limit": 1}), "The file has at least 8193 lines.")
 }
 
 func TestReadCutsALongLine(t *testing.T) {
@@ -72,8 +84,8 @@ func TestReadRefuses(t *testing.T) {
 
 func TestReadFindsTheOneNameThatLooksTheSame(t *testing.T) {
 	b := newBench(t, map[string]string{"shots/at 9.41\u202FAM.txt": "shot", "cafe\u0301": "nfd", "a\u202Fb": "", "a\u00A0b": ""})
-	b.gives("read", object{"path": "shots/at 9.41 AM.txt"}, "1\tshot\n")
-	b.gives("read", object{"path": "caf\u00E9"}, "1\tnfd\n")
+	b.gives("read", object{"path": "shots/at 9.41 AM.txt"}, "1\tshot\n"+oneLine)
+	b.gives("read", object{"path": "caf\u00E9"}, "1\tnfd\n"+oneLine)
 	b.fails("read", object{"path": "a b"}, "no such file")
 }
 

@@ -20,7 +20,7 @@ import (
 
 const shellSchema = `{"type":"object","properties":{
 "command":{"type":"string"},
-"timeout_seconds":{"type":"number","minimum":0,"maximum":86400,"description":"Default 120"},
+"timeout_seconds":{"type":"number","minimum":0,"maximum":86400,"description":"Default 120; none for a job"},
 "background":{"type":"boolean","description":"Keep it running as a job"}
 },"required":["command"],"additionalProperties":false}`
 

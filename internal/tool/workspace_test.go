@@ -182,7 +182,7 @@ func TestArgumentsAreChecked(t *testing.T) {
 	} {
 		b.fails("read", json.RawMessage(raw), want, "read(path, limit?, offset?)")
 	}
-	if result, err := b.call("read", json.RawMessage(`{"path":"a","limit":null,"offset":2.0}`)); err != nil || result.Text != "2\ty\n" {
+	if result, err := b.call("read", json.RawMessage(`{"path":"a","limit":null,"offset":2.0}`)); err != nil || result.Text != "2\ty\n[The file has 2 lines. Showing lines 2-2.]" {
 		t.Errorf("got %q, %v", result.Text, err)
 	}
 	if _, err := b.call("read", object{"path": []string{strings.Repeat("a", 1e6)}}); err == nil || len(err.Error()) > 500 {

@@ -10,7 +10,7 @@ import (
 )
 
 const writeSchema = `{"type":"object","properties":{
-"path":{"type":"string","minLength":1,"description":"Relative to the workspace; no leading slash"},
+"path":{"type":"string","minLength":1,"description":"Relative to the workspace, unless outside it"},
 "content":{"type":"string"}
 },"required":["path","content"],"additionalProperties":false}`
 

@@ -1,0 +1,144 @@
+package tool
+
+import (
+	"context"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"agent/internal/policy"
+)
+
+const (
+	maxSuggestions = 5
+	// suggestionTime bounds the search for near matches in a large workspace.
+	suggestionTime = 300 * time.Millisecond
+	// maxSuggestionDepth is how many of a path's last components are tried in the workspace.
+	maxSuggestionDepth = 32
+	maxListedEntries   = 50
+)
+
+// didYouMean names what the workspace has that is like a missing path, as the end
+// of an error. It is empty if there is nothing, or if the path exists after all.
+// It names only what the model could read without an approval.
+func (env Env) didYouMean(ctx context.Context, name string) string {
+	missing, err := env.locate(name)
+	if err != nil {
+		return ""
+	}
+	if _, err := os.Lstat(missing.path); err == nil {
+		return ""
+	}
+	parts := strings.Split(strings.TrimPrefix(missing.named, "/"), "/")
+	parts = parts[max(0, len(parts)-maxSuggestionDepth):]
+	// A made-up prefix leaves the rest of the path right. Looking there takes no
+	// search, and finds the files that git ignores too.
+	var near []string
+	for i := 0; i < len(parts) && near == nil; i++ {
+		if found, ok := env.visible(path.Join(parts[i:]...)); ok {
+			near = []string{found}
+		}
+	}
+	if near == nil {
+		near = env.similarPaths(ctx, parts)
+	}
+	if near == nil {
+		return ""
+	}
+	return legible([]byte("; did you mean " + english.WordSeries(near, "or") + "?"))
+}
+
+// visible reports whether name exists and may be read without an approval. It
+// returns the name, with a final slash if it is a directory's.
+func (env Env) visible(name string) (string, bool) {
+	p, err := env.locate(name)
+	if err != nil || env.Policy.Judge(p.access("read")).Effect != policy.Allow {
+		return "", false
+	}
+	info, err := os.Stat(p.path)
+	if err == nil && info.IsDir() {
+		name += "/"
+	}
+	return name, err == nil
+}
+
+// similarPaths searches the workspace for the files and directories that are most
+// like the path with these components.
+func (env Env) similarPaths(ctx context.Context, parts []string) (best []string) {
+	root, err := env.locate(".")
+	if err != nil {
+		return nil
+	}
+	bestScore := 1
+	consider := func(name string) {
+		score := similarity(parts, name)
+		if score > bestScore {
+			best, bestScore = nil, score
+		}
+		if score == bestScore && len(best) < maxSuggestions && !slices.Contains(best, name) {
+			best = append(best, name)
+		}
+	}
+	// The search skips this folder, which git ignores, but the model's own files are there.
+	if name, ok := env.visible(path.Join(showDir, parts[len(parts)-1])); ok {
+		consider(name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, suggestionTime)
+	defer cancel()
+	seen := map[string]bool{".": true}
+	for name := range env.files(ctx, root, math.MaxInt) {
+		consider(name)
+		for dir := path.Dir(name); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			consider(dir + "/")
+		}
+	}
+	return best
+}
+
+// similarity is 0 for a name that is unlike the path with these components, and 1
+// if their base names differ only in the extension. Otherwise it is one more than
+// the number of last components that they share, whatever their case.
+func similarity(parts []string, name string) int {
+	other := strings.Split(strings.TrimSuffix(name, "/"), "/")
+	shared := 0
+	for shared < min(len(parts), len(other)) && strings.EqualFold(parts[len(parts)-1-shared], other[len(other)-1-shared]) {
+		shared++
+	}
+	stem := func(base string) string { return strings.TrimSuffix(base, path.Ext(base)) }
+	switch wanted := stem(parts[len(parts)-1]); {
+	case shared > 0:
+		return shared + 1
+	case wanted != "" && strings.EqualFold(wanted, stem(other[len(other)-1])):
+		return 1
+	}
+	return 0
+}
+
+// describeEntries lists the start of a directory, as the end of an error. It names
+// only what the model could read without an approval.
+func (env Env) describeEntries(dir place) string {
+	if _, ok := env.visible(dir.named); !ok {
+		return ""
+	}
+	entries, _ := os.ReadDir(dir.path) // A directory that cannot be read has nothing to list.
+	var names []string
+	for _, entry := range entries {
+		if len(names) == maxListedEntries {
+			names = append(names, "and more")
+			break
+		}
+		if name, ok := env.visible(path.Join(dir.named, entry.Name())); ok {
+			names = append(names, strings.TrimPrefix(name, dir.named+"/"))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return legible([]byte(". It holds: " + strings.Join(names, ", ")))
+}
