@@ -25,6 +25,7 @@ func (srv *server) tool(o offer, env tool.Env) tool.Tool {
 		if len(arguments) == 0 || string(arguments) == "null" {
 			arguments = []byte("{}")
 		}
+		arguments = o.renamed.restore(arguments)
 		var pretty bytes.Buffer
 		if json.Indent(&pretty, arguments, "", "  ") != nil || arguments[0] != '{' {
 			return nil, errors.New("invalid arguments: not a JSON object")
@@ -51,19 +52,45 @@ func (srv *server) tool(o offer, env tool.Env) tool.Tool {
 	return o.Tool
 }
 
-// call is never repeated here, since a call that failed may have had its effect.
+// errNotReceived means that a session ended before its server had read the call.
+var errNotReceived = errors.New("the server did not receive the call")
+
+// call waits for a server that is starting again. It sends a call a second time
+// only if the server cannot have read it, since a call that failed may have had
+// its effect.
 func (srv *server) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-	v := srv.current()
-	s := v.session
-	if s == nil {
-		return nil, fmt.Errorf("the MCP server %s is not running: %s", srv.Name, cmp.Or(v.problem, "it is starting again"))
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, srv.Timeout,
 		fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
 	defer cancel()
-	answer, err := s.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+	var ended *session
+	for {
+		v, err := srv.awaitStart(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if v.session == nil || v.session == ended {
+			return nil, fmt.Errorf("the MCP server %s is not running: %s", srv.Name, cmp.Or(v.problem, "it has been stopped"))
+		}
+		answer, err := srv.callOnce(ctx, v.session, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		if !errors.Is(err, errNotReceived) {
+			return answer, err
+		}
+		ended = v.session
+	}
+}
+
+func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	ctx, trace := withTrace(ctx)
+	answer, err := s.CallTool(ctx, params)
+	var advice string
 	switch {
 	case err == nil:
+		var written struct {
+			StructuredContent any `json:"structuredContent"`
+		}
+		if answer.StructuredContent != nil && trace.decodeResult(&written) {
+			answer.StructuredContent = written.StructuredContent
+		}
 		return answer, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -72,10 +99,15 @@ func (srv *server) call(ctx context.Context, name string, arguments json.RawMess
 		select {
 		case <-s.over:
 		case <-ctx.Done():
+			return nil, context.Cause(ctx)
 		}
+		if !trace.mayHaveRun() {
+			return nil, errNotReceived
+		}
+		advice = ". The call may have had its effect, so it was not repeated"
 	}
 	if errors.Is(err, sdk.ErrSessionMissing) {
 		return nil, fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
 	}
-	return nil, fmt.Errorf("the call to the MCP server %s failed: %s", srv.Name, srv.secrets.Line(s.link.explain(err).Error()))
+	return nil, fmt.Errorf("the call to the MCP server %s failed: %s%s", srv.Name, srv.secrets.Line(s.link.explain(err).Error()), advice)
 }

@@ -68,6 +68,10 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	for name, value := range e.headers {
 		req.Header.Set(name, value)
 	}
+	trace := traceOf(ctx)
+	if trace != nil {
+		trace.noteSent(func() bool { return true }) // There is no telling how far a request has come.
+	}
 	resp, err := e.base.RoundTrip(req)
 	if err != nil {
 		release()
@@ -77,8 +81,12 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		e.status.Store(int32(resp.StatusCode))
 	}
 	// The SDK bounds each event of a stream, and reads any other body whole.
-	if resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+	isStream := resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+	if !isStream {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
+	}
+	if trace != nil {
+		resp.Body = &tracedBody{ReadCloser: resp.Body, trace: trace, isStream: isStream}
 	}
 	resp.Body = body{resp.Body, release}
 	return resp, nil

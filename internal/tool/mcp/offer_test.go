@@ -86,7 +86,7 @@ func TestASchemaHasAnObjectAtTheTop(t *testing.T) {
 		if err := json.Unmarshal([]byte(schema), &value); err != nil {
 			t.Fatal(err)
 		}
-		if got := string(objectSchema(value)); got != want {
+		if got := string(encode(objectSchema(value))); got != want {
 			t.Errorf("%s\n became %s\n not %s", schema, got, want)
 		}
 	}

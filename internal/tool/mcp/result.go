@@ -78,7 +78,7 @@ func (r *reply) addText(text string) {
 	const wrapperBytes = len(`{"content":}`)
 	var value any
 	quoted := encode(text)
-	if json.Unmarshal([]byte(text), &value) == nil && bytes.Equal(encode(value), r.structured) ||
+	if decodeExactly([]byte(text), &value) && bytes.Equal(encode(value), r.structured) ||
 		len(r.structured) <= len(quoted)+wrapperBytes && bytes.Contains(r.structured, quoted) {
 		r.structured = nil
 	}

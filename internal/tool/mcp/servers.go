@@ -2,8 +2,8 @@
 // and streamable HTTP.
 //
 // Each server has one goroutine, which connects, keeps the list of tools
-// current and cleans up. Whatever goes wrong with a server ends in its Status
-// and costs its tools, nothing more.
+// current, restarts a server that ends, and cleans up.
+// Whatever goes wrong with a server ends in its Status and at worst costs its tools.
 package mcp
 
 import (
@@ -21,6 +21,8 @@ import (
 
 // maxTools leaves room for the built-in tools within OpenAI's 128.
 const maxTools = 100
+
+var errServersClosed = errors.New("the MCP servers have been closed")
 
 // Options is what all servers share.
 type Options struct {
@@ -48,7 +50,8 @@ type Status struct {
 	// Tools has the names that the model and the rules use.
 	Tools []string
 	// Problem is one printable line, without the server's name. It says why a
-	// server failed, that a starting one is late, or what a ready one leaves out.
+	// server failed, that a starting one is late, why one was restarted, or what
+	// a ready one leaves out.
 	Problem string
 }
 
@@ -101,8 +104,8 @@ func (s *Servers) announce() {
 	s.changed = make(chan struct{})
 }
 
-// Tools returns the tools of the servers that are ready, in the order of the
-// servers and then by name. It first waits for those that are starting, each
+// Tools returns the tools of the servers that are ready or restarting, in the order
+// of the servers and then by name. It first waits for those that are starting, each
 // until its Wait has passed since its start.
 func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
 	views, changed := s.snapshot()
@@ -169,7 +172,7 @@ func (s *Servers) Restart(name string) error {
 		return fmt.Errorf("no MCP server is named %q; a server is an [mcp.NAME] table in the config", name)
 	}
 	if s.ctx.Err() != nil {
-		return errors.New("the MCP servers have been closed")
+		return errServersClosed
 	}
 	s.servers[i].stop()
 	s.launch(s.servers[i])

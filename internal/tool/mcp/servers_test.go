@@ -153,13 +153,20 @@ func TestWaitingForToolsCanBeInterrupted(t *testing.T) {
 	}
 }
 
-func TestAServerThatDiesInACallCanBeRestarted(t *testing.T) {
+func TestAServerThatDiesIsRestartedUntilItIsGivenUp(t *testing.T) {
 	c := start(t, command(t, "plain"))
 	approved := c.prepare("echo", `{"a":1}`)
-	_, err := c.prepare("die", "").Run(t.Context())
 	const why = "it ended with exit status 7; stderr: out of memory"
+	for range maxRestarts {
+		_, err := c.prepare("die", "").Run(t.Context())
+		contains(t, err, why, "not repeated")
+		contains(t, c.Status()[0], "mcp__s__echo", "restarted, since "+why)
+		result, err := approved.Run(t.Context())
+		contains(t, fmt.Sprint(result.Text, err), `{"a":1}<nil>`)
+	}
+	_, err := c.prepare("die", "").Run(t.Context())
 	contains(t, err, why)
-	contains(t, c.Status()[0], "failed [] "+why)
+	contains(t, c.Status()[0], "failed [] given up after 5 restarts, since "+why)
 	_, err = approved.Run(t.Context())
 	contains(t, err, "is not running", why)
 

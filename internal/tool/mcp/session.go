@@ -108,8 +108,4 @@ func (s *session) close() {
 }
 
 // release lets the calls that failed with a session go on.
-func (s *session) release() {
-	if s != nil {
-		close(s.over)
-	}
-}
+func (s *session) release() { close(s.over) }

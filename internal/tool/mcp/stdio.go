@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,11 +16,15 @@ import (
 // process is a server that is a command. It stands in for the SDK's transport,
 // which fails at a stray line on stdout, cannot give up a write to a server
 // that does not read, and ends one process only.
-type process struct{ *stdio.Process }
+type process struct {
+	*stdio.Process
+	// traces maps the ID of each open request that is traced to its trace.
+	traces *sync.Map
+}
 
 func startProcess(c config.MCPServer, o Options) (process, error) {
 	p, err := stdio.Start(c.Command, o.Workspace, slices.Concat(o.Environ, c.Env), maxMessageBytes)
-	return process{p}, err
+	return process{p, new(sync.Map)}, err
 }
 
 func (p process) Connect(context.Context) (sdk.Connection, error) { return p, nil }
@@ -34,6 +39,7 @@ func (p process) Read(context.Context) (jsonrpc.Message, error) {
 			return nil, err
 		}
 		if message, err := jsonrpc.DecodeMessage(line); err == nil {
+			p.noteResult(message)
 			return message, nil
 		}
 		p.Skip(line)
@@ -45,7 +51,30 @@ func (p process) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	return p.WriteLine(ctx, line)
+	request, isRequest := message.(*jsonrpc.Request)
+	trace := traceOf(ctx)
+	if trace == nil || !isRequest || !request.IsCall() {
+		return p.WriteLine(ctx, line)
+	}
+	p.traces.Store(request.ID, trace)
+	context.AfterFunc(ctx, func() { p.traces.Delete(request.ID) })
+	if err := p.WriteLine(ctx, line); err != nil {
+		return err
+	}
+	trace.noteSent(func() bool { return !p.LeftUnread(line) })
+	return nil
+}
+
+// noteResult gives a response's result to the trace of its request, if it has one.
+func (p process) noteResult(message jsonrpc.Message) {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok {
+		return
+	}
+	waiting, _ := p.traces.LoadAndDelete(response.ID)
+	if trace, ok := waiting.(*trace); ok {
+		trace.noteResult(response.Result)
+	}
 }
 
 func (p process) Close() error {

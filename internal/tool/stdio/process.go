@@ -35,6 +35,12 @@ type Process struct {
 	wg            sync.WaitGroup
 	closing       sync.Once
 
+	// childIn is the program's end of stdin. It is kept open here, so that what the
+	// program leaves in the pipe can be read back.
+	childIn *os.File
+	// unread is the input that the program never read. It is complete after HangUp.
+	unread []byte
+
 	exited chan struct{}
 	// state is set before exited is closed.
 	state *os.ProcessState
@@ -46,9 +52,9 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 	if err != nil {
 		return nil, err
 	}
-	defer childIn.Close()
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
+		childIn.Close()
 		stdin.Close()
 		return nil, err
 	}
@@ -56,7 +62,7 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 
 	ctx, terminate := context.WithCancel(context.Background())
 	p := &Process{
-		stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), maxLine: maxLine,
+		stdin: stdin, stdout: stdout, childIn: childIn, lines: bufio.NewScanner(stdout), maxLine: maxLine,
 		outbox: make(chan []byte), terminate: terminate, exited: make(chan struct{}),
 	}
 	p.lines.Buffer(nil, maxLine)
@@ -69,6 +75,7 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 	kill, err := tool.StartGroup(cmd)
 	if err != nil {
 		terminate()
+		childIn.Close()
 		stdin.Close()
 		stdout.Close()
 		if errors.Is(err, exec.ErrNotFound) {
@@ -105,7 +112,8 @@ func (p *Process) feed() {
 	for {
 		select {
 		case line := <-p.outbox:
-			_, _ = p.stdin.Write(line) // ReadLine learns that the process has gone.
+			n, _ := p.stdin.Write(line) // ReadLine learns that the process has gone.
+			p.unread = append(p.unread, line[n:]...)
 		case <-p.exited:
 			return
 		}
@@ -149,7 +157,17 @@ func (p *Process) HangUp() {
 		p.terminate()
 		p.wg.Wait()
 		p.stdout.Close()
+		inPipe, _ := io.ReadAll(p.childIn) // After an error, the rest counts as read.
+		p.childIn.Close()
+		p.unread = append(inPipe, p.unread...)
 	})
+}
+
+// LeftUnread hangs up, and reports whether the program ended without reading any of
+// a line that WriteLine was given.
+func (p *Process) LeftUnread(line []byte) bool {
+	p.HangUp()
+	return bytes.Contains(p.unread, line)
 }
 
 // Explain adds an ended program's last words to err. One of gone, which says

@@ -1,0 +1,168 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agent/internal/media"
+)
+
+const maxSchemaBytes = 64 << 10
+
+var errSchemaTooLarge = fmt.Errorf("its schema is over %s", media.Size(maxSchemaBytes))
+
+// object is a decoded JSON object, and most often a schema.
+type object = map[string]any
+
+// The keywords that hold schemas: one, a list of them, or a map from names to them.
+var (
+	schemaKeywords = []string{
+		"items", "additionalProperties", "unevaluatedItems", "unevaluatedProperties", "contains", "propertyNames", "not", "if", "then", "else",
+	}
+	combiningKeywords = []string{"allOf", "anyOf", "oneOf"}
+	listKeywords      = append([]string{"prefixItems"}, combiningKeywords...)
+	mapKeywords       = []string{"properties", "patternProperties", "dependentSchemas", "$defs"}
+)
+
+// portableSchema turns a tool's schema into one that every provider takes, since
+// one schema that is refused fails every request. It is the same for all providers,
+// so that a session's calls stay valid when its model changes. The server still
+// checks each call against the original.
+func portableSchema(original any) (json.RawMessage, renaming, error) {
+	schema, err := mend(original)
+	if err != nil {
+		return nil, renaming{}, err
+	}
+	renamed := renameProperties(schema)
+	dropRepeatedAnnotations(schema)
+	text, _ := json.Marshal(schema) // It came from JSON.
+	if len(text) > maxSchemaBytes {
+		return nil, renaming{}, errSchemaTooLarge
+	}
+	return text, renamed, nil
+}
+
+// objectSchema makes the top of a schema a plain object, which providers
+// demand. The properties of what it refers to or combines become its own.
+func objectSchema(schema any) object {
+	root, _ := schema.(object)
+	properties, required := object{}, []any{}
+	followed, listed := map[string]bool{}, map[string]bool{}
+	var gather func(node any, binding bool)
+	gather = func(node any, binding bool) {
+		part, _ := node.(object)
+		own, _ := part["properties"].(object)
+		for name, property := range own {
+			properties[name] = either(properties[name], property)
+		}
+		for _, name := range requiredNames(part) {
+			if binding && !listed[name] {
+				required, listed[name] = append(required, name), true
+			}
+		}
+		if ref, ok := part["$ref"].(string); ok && !followed[ref] {
+			followed[ref] = true
+			gather(referent(root, ref), binding)
+		}
+		for _, keyword := range combiningKeywords {
+			branches, _ := part[keyword].([]any)
+			for _, branch := range branches {
+				gather(branch, binding && keyword == "allOf")
+			}
+		}
+	}
+	gather(root, true)
+
+	top := object{}
+	maps.Copy(top, root)
+	for _, keyword := range []string{"$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const", "required"} {
+		delete(top, keyword)
+	}
+	top["type"], top["properties"] = "object", properties
+	if len(required) > 0 {
+		top["required"] = required
+	}
+	return top
+}
+
+// either is a property that may have two schemas, as the tag of a union has.
+func either(first, second any) any {
+	if first == nil || reflect.DeepEqual(first, second) {
+		return second
+	}
+	return object{"anyOf": []any{first, second}}
+}
+
+// requiredNames returns the names that a schema requires, each once. Besides a
+// list, it reads a single name, and "required": true inside a property.
+func requiredNames(schema object) (names []string) {
+	listed, seen := asList(schema["required"]), map[string]bool{}
+	properties, _ := schema["properties"].(object)
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		if property, _ := properties[name].(object); property["required"] == true {
+			listed = append(slices.Clip(listed), name)
+		}
+	}
+	for _, value := range listed {
+		if name, ok := value.(string); ok && !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	return names
+}
+
+// asList returns a JSON array as it is, and any other value but null as a list of one.
+func asList(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// referent returns the schema that a local reference such as "#/$defs/Input" names, or nil.
+func referent(root object, ref string) object {
+	pointer, err := url.PathUnescape(ref)
+	keys := strings.Split(pointer, "/")
+	if err != nil || keys[0] != "#" {
+		return nil
+	}
+	var at any = root
+	for _, key := range keys[1:] {
+		members, _ := at.(object)
+		items, _ := at.([]any)
+		at = members[pointerEscapes.Replace(key)]
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(items) {
+			at = items[i]
+		}
+	}
+	schema, _ := at.(object)
+	return schema
+}
+
+// walk calls visit for a mended schema and each schema inside it. It follows no reference.
+func walk(node any, visit func(schema object)) {
+	schema, ok := node.(object)
+	if !ok {
+		return
+	}
+	visit(schema)
+	for _, keyword := range slices.Concat(schemaKeywords, listKeywords) {
+		for _, child := range asList(schema[keyword]) {
+			walk(child, visit)
+		}
+	}
+	for _, keyword := range mapKeywords {
+		children, _ := schema[keyword].(object)
+		for _, child := range children {
+			walk(child, visit)
+		}
+	}
+}
