@@ -1,0 +1,75 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+)
+
+// toolAliases are other agents' names for our tools, in the form that fold gives.
+var toolAliases = map[string][]string{
+	"read":  {"readfile", "viewfile"},
+	"write": {"writefile", "createfile"},
+	"edit":  {"editfile", "multiedit", "strreplace", "replace"},
+	"shell": {"bash", "shellcommand", "runshellcommand", "runcommand", "execcommand", "executecommand"},
+	"grep":  {"grepsearch", "searchfilecontent"},
+	"fetch": {"webfetch"},
+	"todo":  {"todowrite"},
+}
+
+// argumentAliases are other names for our tools' arguments, in the form that fold gives.
+var argumentAliases = map[string][]string{
+	"path":        {"filepath", "file", "filename", "absolutepath", "dirpath", "directory"},
+	"content":     {"contents", "filetext", "text"},
+	"old_string":  {"oldstr", "oldtext"},
+	"new_string":  {"newstr", "newtext"},
+	"command":     {"cmd"},
+	"background":  {"runinbackground", "isbackground"},
+	"pattern":     {"regex"},
+	"glob":        {"include"},
+	"ignore_case": {"i", "caseinsensitive"},
+	"context":     {"c"},
+	"items":       {"todos"},
+	"text":        {"content", "message", "caption"},
+	"attachments": {"attachment", "files", "file", "path", "filepath"},
+}
+
+// Name returns the one of tools that a model means by name, or else name itself.
+func Name(name string, tools []string) string {
+	if slices.Contains(tools, name) {
+		return name
+	}
+	// Models put a namespace before a name, and servers leave a special token after it.
+	bare, _, _ := strings.Cut(name, "<|")
+	for _, namespace := range []string{"functions.", "default_api.", "default_api:"} {
+		bare = strings.TrimPrefix(bare, namespace)
+	}
+	if meant, found := onlyMatch(bare, tools, toolAliases); found {
+		return meant
+	}
+	return name
+}
+
+// onlyMatch finds the candidate that differs from name only in its style, or that
+// has name among its aliases. It finds none if there are several.
+func onlyMatch(name string, candidates []string, aliases map[string][]string) (match string, found bool) {
+	name = fold(name)
+	for _, candidate := range candidates {
+		if fold(candidate) == name || slices.Contains(aliases[candidate], name) {
+			if found {
+				return "", false
+			}
+			match, found = candidate, true
+		}
+	}
+	return match, found
+}
+
+// fold makes old_string, oldString and Old-String the same.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
