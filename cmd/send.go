@@ -49,7 +49,7 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		err = c.Root().FlagErrorFunc()(c, err)
 		asJSON := slices.Contains(os.Args, "--json") // parsing may have stopped before it
-		return errors.Join(err, newPrinter(g, asJSON).finish(transcript.Result{Status: transcript.Failed, Error: err.Error(), Deliveries: []string{}}))
+		return errors.Join(err, newPrinter(g, asJSON).finish(transcript.Result{Status: transcript.Failed, Error: err.Error(), ErrorCode: transcript.InternalError, Deliveries: []string{}}))
 	})
 	flags := c.Flags()
 	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
@@ -71,7 +71,7 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	o.out = newPrinter(o.globals, o.json)
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("timed out after %s", o.timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, transcript.WithCode(transcript.TimeoutError, fmt.Errorf("timed out after %s", o.timeout)))
 		defer cancel()
 	}
 	o.kind, o.attended = host.Headless, o.interactive()
@@ -88,10 +88,10 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	if err != nil && ctx.Err() != nil {
 		err = stopCause(ctx)
 	}
-	if err != nil {
-		if result.Status, result.Error = transcript.Failed, err.Error(); errors.Is(err, context.Canceled) {
-			result.Status, result.Error = transcript.Interrupted, ""
-		}
+	if errors.Is(err, context.Canceled) {
+		result.Status, result.Error = transcript.Interrupted, ""
+	} else if err != nil {
+		result.Fail(err)
 	}
 	printErr := o.out.finish(result)
 	if err == nil && o.key != "" && result.Status != transcript.Completed {

@@ -74,7 +74,7 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 		time.AfterFunc(stopPatience, giveUp)
 		request := wire.Stop{MessageID: receipt.MessageID}
 		if cause := stopCause(ctx); !errors.Is(cause, context.Canceled) {
-			request.Failure = cause.Error()
+			request.Failure, request.ErrorCode = cause.Error(), transcript.CodeOf(cause)
 		}
 		if a.host.Stop(watching, id, request) != nil {
 			giveUp()
@@ -109,7 +109,7 @@ func (o *sendOptions) watch(ctx context.Context, a *app, id string, receipt wire
 	if !cancelStop() {
 		<-stopped
 		if cause := stopCause(ctx); result.Status == transcript.Interrupted && !errors.Is(cause, context.Canceled) {
-			result.Status, result.Error = transcript.Failed, cause.Error() // it timed out in the queue
+			result.Fail(cause) // it timed out in the queue
 		}
 	}
 	return result, err

@@ -161,8 +161,10 @@ func (c *controller) insertPath(path string, descend bool) {
 		text = "@" + quote + path
 	case c.inShell() && strings.ContainsAny(path, " \t\n'\"\\$`&|;<>()*?[]{}#~!"):
 		text = "'" + strings.ReplaceAll(path, "'", `'\''`) + "' "
-	default:
-		text = quote + text + quote + " "
+	case c.inShell() || attachable(path) || strings.HasSuffix(path, "/"):
+		text = quote + path + quote + " "
+	default: // With its @, the file's text joins the message.
+		text = "@" + quote + path + quote + " "
 	}
 	c.composer.begin(otherEdit)
 	c.composer.replace(c.mentions.from, c.composer.cursor, text)

@@ -12,6 +12,7 @@ import (
 
 	"agent/internal/model"
 	"agent/internal/tool"
+	"agent/internal/tool/repair"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -24,10 +25,10 @@ const (
 
 // callsOf returns a reply's calls as they are to be recorded. Of those past the
 // limit it keeps one, whose result tells the model of them all.
-func callsOf(reply model.Reply) []transcript.Call {
+func (r *run) callsOf(reply model.Reply) []transcript.Call {
 	var calls []transcript.Call
 	for i, call := range reply.Calls {
-		call = vet(call, reply.Truncated && i == len(reply.Calls)-1)
+		call = r.repaired(call, reply.Truncated && i == len(reply.Calls)-1)
 		if i == maxCalls {
 			call.Invalid = fmt.Sprintf("a reply has at most %d calls, and this one had %d: the rest, from this call on, did not run", maxCalls, len(reply.Calls))
 			call.Arguments = json.RawMessage("{}")
@@ -38,20 +39,26 @@ func callsOf(reply model.Reply) []transcript.Call {
 	return calls
 }
 
-// vet makes a call fit for the journal: its arguments are a JSON object, or it
-// says why it cannot run.
-func vet(call transcript.Call, cut bool) transcript.Call {
-	arguments := bytes.TrimSpace(call.Arguments)
+// repaired returns a call as the model meant it, which is what is recorded, judged
+// and run. Its arguments are a JSON object, or it says why it cannot run.
+func (r *run) repaired(call transcript.Call, cut bool) transcript.Call {
+	call.Name = repair.Name(call.Name, r.toolNames())
+	called, found := r.tool(call.Name)
+	written := call.Arguments
 	call.Arguments = json.RawMessage("{}")
-	switch {
-	case cut:
+	if cut {
 		call.Invalid = "the call was cut off at the output limit and did not run; make it again with less in it"
-	case len(arguments) == 0 || string(arguments) == "null":
-	case arguments[0] != '{' || !json.Valid(arguments):
-		call.Invalid = fmt.Sprintf("the arguments are not a complete JSON object, so the call did not run: %.200q", arguments)
-	default:
-		call.Arguments = bytes.ToValidUTF8(arguments, []byte("\uFFFD"))
+		return call
 	}
+	arguments, err := repair.Object(written)
+	if err != nil {
+		call.Invalid = fmt.Sprintf("the arguments are not a complete JSON object (%v), so the call did not run: %.200q", err, []byte(written))
+		if found {
+			call.Invalid += "; " + called.Usage()
+		}
+		return call
+	}
+	call.Arguments = repair.Arguments(arguments, called.Schema)
 	return call
 }
 
@@ -110,6 +117,9 @@ func (r *run) call(ctx context.Context, call transcript.Call, anchor transcript.
 			return err
 		}
 	}
+	if action == nil || !action.Polls {
+		r.repeats.note(call, answer)
+	}
 	_, err := r.append(answer, blobs...)
 	return err
 }
@@ -120,11 +130,7 @@ func (r *run) prepareCall(ctx context.Context, call transcript.Call, anchor tran
 	}
 	called, found := r.tool(call.Name)
 	if !found {
-		var names []string
-		for _, t := range r.tools {
-			names = append(names, t.Name)
-		}
-		return nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Name, strings.Join(names, ", "))
+		return nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Name, strings.Join(r.toolNames(), ", "))
 	}
 	origin := transcript.Origin{
 		Kind: transcript.ByModel, Session: r.Session.ID(), Run: r.Start.Body.(transcript.User).ID, Call: call.ID,

@@ -61,7 +61,7 @@ func (r *run) command(ctx context.Context) error {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("the command %s failed: %w", r.Command[0], err)
+		return transcript.WithCode(transcript.ProviderError, fmt.Errorf("the command %s failed: %w", r.Command[0], err))
 	}
 	text, err := config.ReadText(&stdout.data, 2*maxCommandText)
 	if errors.Is(err, config.ErrNotUTF8) {

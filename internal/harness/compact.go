@@ -22,13 +22,14 @@ func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 		return err
 	}
 	r := &run{Agent: a, Turn: Turn{Session: session}, history: history}
-	return r.compact(ctx, a.ContextWindow, false)
+	r.measureWindow(ctx)
+	return r.compact(ctx, r.window, false)
 }
 
 // compactEarly compacts a window that is nearly full. The request may still
 // fit, so a failure is only a notice, and is not repeated in this run.
 func (r *run) compactEarly(ctx context.Context) (bool, error) {
-	err := r.compact(ctx, r.ContextWindow, true)
+	err := r.compact(ctx, r.window, true)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return true, ctx.Err()
@@ -45,7 +46,7 @@ func (r *run) compact(ctx context.Context, room int, keepRecent bool) error {
 	earlier, events := r.history.summary, r.history.events
 	cut := len(events)
 	if keepRecent {
-		cut = recent(events, room/5)
+		cut = recent(events, min(room, r.compactionSize())/5)
 	}
 	old, kept := events[:cut], events[cut:]
 	conversation := retell(old)
@@ -72,8 +73,8 @@ func (r *run) compact(ctx context.Context, room int, keepRecent bool) error {
 	case after > before*9/10 && after > negligible:
 		err = errors.New("the summary frees too little")
 	default:
-		left := transcript.Context{Tokens: textTokens(r.bareRequest()) + after, Window: r.ContextWindow}
-		_, err = r.append(transcript.Compaction{Summary: summary, Through: old[cut-1].Seq, Usage: r.priced(reply.Usage), Context: left})
+		left := transcript.Context{Tokens: textTokens(r.bareRequest()) + after, Window: r.window}
+		_, err = r.append(transcript.Compaction{Summary: summary, Through: old[cut-1].Seq, Usage: priced(reply.Usage, r.Price), Context: left})
 		r.told.recall(kept)
 	}
 	if err != nil {
@@ -114,9 +115,8 @@ func (r *run) summarise(ctx context.Context, conversation string, size int) (rep
 		req := model.Request{System: assets.Prompt("compact"), Messages: []model.Message{{
 			Role: model.User, Text: "<conversation>\n" + clip(conversation, size) + "\n</conversation>\n\nSummarise this conversation.",
 		}}}
-		reply, err = r.retrying(ctx, func() (model.Reply, error) {
-			return r.Model.Stream(ctx, req, func(transcript.Delta) {})
-		})
+		req.Room = r.roomAfter(textTokens(req))
+		reply, err = r.stream(ctx, req, false)
 		if faultOf(err) != model.Overflow {
 			break
 		}
@@ -148,6 +148,10 @@ func retell(events []transcript.Event) string {
 			}
 		case transcript.ToolResult:
 			fmt.Fprintf(&text, "Result of %s (%s): %s\n", body.Tool, body.State, clip(body.Text, longestDetail))
+		case transcript.Notice:
+			if body.ForModel != "" {
+				fmt.Fprintf(&text, "Note to the agent: %s\n", clip(body.ForModel, longestDetail))
+			}
 		}
 	}
 	return text.String()

@@ -48,14 +48,14 @@ func Conclude(session *store.Session, start uint64, cause error) transcript.Resu
 			result.Error = cause.Error()
 		}
 	default:
-		result.Status, result.Error = transcript.Failed, cause.Error()
+		result.Fail(cause)
 	}
 	if err == nil {
 		_, err = session.Append(result)
 	}
 	if err != nil {
 		if result.Status != transcript.Failed {
-			result.Status, result.Error = transcript.Failed, err.Error()
+			result.Fail(err)
 		}
 		session.Announce(result)
 	}
@@ -76,6 +76,7 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 	actors := map[uint64]string{}
 	var calls []transcript.Anchor
 	var asked transcript.Anchor
+	var answer joinedText
 	open := map[transcript.Anchor]*transcript.ToolResult{}
 	for _, e := range events {
 		usage, window := e.Spent()
@@ -87,9 +88,12 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 		switch body := e.Body.(type) {
 		case transcript.User:
 			result.MessageID = body.ID
+		case transcript.Steer:
+			answer = joinedText{}
 		case transcript.Assistant:
-			if actors[e.Seq] = e.Actor; e.Actor == "" {
-				result.Text = body.Text
+			actors[e.Seq] = e.Actor
+			if e.Actor == "" {
+				result.Text = answer.add(body)
 			}
 			for position, call := range body.Calls {
 				anchor := transcript.Anchor{Seq: e.Seq, Position: position}
@@ -116,14 +120,14 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 	}
 
 	for _, anchor := range calls {
-		if answer := open[anchor]; answer != nil {
-			if _, err := session.AppendAs(actors[anchor.Seq], *answer); err != nil {
+		if missing := open[anchor]; missing != nil {
+			if _, err := session.AppendAs(actors[anchor.Seq], *missing); err != nil {
 				return err
 			}
 		}
 	}
 	if partial, ok := session.PartialReply(); ok {
-		result.Text = partial.Text
+		result.Text = answer.add(partial)
 		_, err = session.Append(partial)
 	}
 	return err

@@ -92,3 +92,11 @@ func (r *run) tool(name string) (tool.Tool, bool) {
 	}
 	return r.tools[at], true
 }
+
+func (r *run) toolNames() []string {
+	names := make([]string, len(r.tools))
+	for i, t := range r.tools {
+		names[i] = t.Name
+	}
+	return names
+}

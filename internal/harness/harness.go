@@ -64,8 +64,8 @@ type Agent struct {
 	Yes bool
 	// MaxRounds bounds the model's replies in a run. Zero is no bound.
 	MaxRounds int
-	// RetryWait comes before a request's first retry, and then doubles. Zero is
-	// half a second.
+	// RetryWait comes before a request's first retry, and scales the later waits.
+	// Zero is half a second.
 	RetryWait time.Duration
 }
 
@@ -107,6 +107,11 @@ type run struct {
 	// builtIn and tools are on offer: the first for the whole run, the second in this round.
 	builtIn, tools []tool.Tool
 	told           told
+	repeats        repeats
+	// window is the size of the context window at the last request.
+	window int
+	// briefed is the last record that brief has looked at.
+	briefed uint64
 
 	compactionFailed, warnedOfTruncation bool
 }
@@ -130,7 +135,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	}
 	_, err = r.loop(ctx, a.MaxRounds)
 	if errors.Is(err, errRounds) {
-		return fmt.Errorf("%w: raise --max-rounds", err)
+		return transcript.WithCode(transcript.BudgetError, fmt.Errorf("%w: raise --max-rounds", err))
 	}
 	return err
 }
@@ -144,67 +149,88 @@ func contain(err *error) {
 
 var errRounds = errors.New("with work still to do")
 
-// loop returns the text of the last reply.
+// loop returns the text of the last reply, with that of the cut-off replies that it continues.
 func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) {
 	r.told.recall(r.history.events)
 	if err := r.equip(ctx); err != nil {
 		return "", err
 	}
+	var answer joinedText
+	unfinishedInARow := 0
 	for round := 1; maxRounds == 0 || round <= maxRounds; round++ {
-		if round > 1 && r.parent == nil && r.Steer != nil {
-			if err := r.Steer(); err != nil {
-				return text, err
-			}
-		}
-		if err := r.refreshTools(ctx); err != nil {
-			return text, err
+		if err := r.prepareRound(ctx, round); err != nil {
+			return answer.text, err
 		}
 		reply, err := r.ask(ctx)
 		if err != nil {
-			return text, err
+			return answer.text, err
 		}
-		text = reply.Text
-		calls := callsOf(reply)
-		recorded, err := r.record(reply, calls)
-		if err != nil || len(reply.Calls) == 0 {
-			return text, err
+		record := r.recordOf(reply)
+		answer.add(record)
+		// The calls are committed before any of them runs.
+		recorded, err := r.append(record)
+		if err == nil {
+			err = r.callAll(ctx, recorded.Seq, record.Calls)
 		}
-		if err := r.callAll(ctx, recorded.Seq, calls); err != nil {
-			return text, err
+		if err != nil {
+			return answer.text, err
+		}
+		switch why := r.whyUnfinished(reply); {
+		case why != nil:
+			unfinishedInARow++
+			err = r.reprompt(why, unfinishedInARow)
+		case len(record.Calls) == 0:
+			return answer.text, nil
+		default:
+			unfinishedInARow = 0
+			err = r.checkRepeats()
+		}
+		if err != nil {
+			return answer.text, err
 		}
 	}
-	return text, fmt.Errorf("stopped at the limit of %d rounds %w", maxRounds, errRounds)
+	return answer.text, fmt.Errorf("stopped at the limit of %d rounds %w", maxRounds, errRounds)
+}
+
+// prepareRound takes in all that has happened outside the run since the last round.
+func (r *run) prepareRound(ctx context.Context, round int) error {
+	if round > 1 && r.parent == nil && r.Steer != nil {
+		if err := r.Steer(); err != nil {
+			return err
+		}
+	}
+	if err := r.refreshTools(ctx); err != nil || r.parent != nil {
+		return err
+	}
+	return r.brief(ctx, round)
 }
 
 func (r *run) append(body transcript.Body, blobs ...store.Blob) (transcript.Event, error) {
 	return r.Session.AppendAs(r.actor, body, blobs...)
 }
 
-// record commits a reply, with its calls, before any of them runs.
-func (r *run) record(reply model.Reply, calls []transcript.Call) (transcript.Event, error) {
-	record := transcript.Assistant{Model: r.Name, Text: reply.Text, Reasoning: reply.Reasoning, Calls: calls, Usage: r.priced(reply.Usage)}
-	record.Context = transcript.Context{Tokens: reply.Usage.InputTokens + reply.Usage.OutputTokens, Window: r.ContextWindow}
+func (r *run) recordOf(reply model.Reply) transcript.Assistant {
+	record := transcript.Assistant{
+		Model: r.Name, Text: reply.Text, Reasoning: reply.Reasoning, Calls: r.callsOf(reply), Truncated: reply.Truncated,
+		Usage:   priced(reply.Usage, r.Price),
+		Context: transcript.Context{Tokens: reply.Usage.InputTokens + reply.Usage.OutputTokens, Window: r.window},
+	}
 	if reply.Usage.InputTokens == 0 {
 		record.Context.Tokens = r.estimate(transcript.Event{Body: record})
 	}
-	recorded, err := r.append(record)
-	switch {
-	case err != nil || len(calls) > 0:
-	case reply.Truncated:
-		err = r.notify("The reply was cut off at the model's output limit.")
-	case strings.TrimSpace(reply.Text) == "":
-		err = r.notify("The model's reply was empty.")
-	}
-	return recorded, err
+	return record
 }
 
 // priced fills in the cost, unless the server has.
-func (a *Agent) priced(u transcript.Usage) transcript.Usage {
+func priced(u transcript.Usage, price config.Price) transcript.Usage {
+	if price.Long != nil && u.InputTokens > price.LongAbove {
+		return priced(u, *price.Long)
+	}
 	if u.Cost == 0 {
 		fresh := max(u.InputTokens-u.CachedTokens-u.CacheWriteTokens, 0)
-		u.Cost = (float64(fresh)*a.Price.Input + float64(u.OutputTokens)*a.Price.Output +
-			float64(u.CachedTokens)*cmp.Or(a.Price.CacheRead, a.Price.Input) +
-			float64(u.CacheWriteTokens)*cmp.Or(a.Price.CacheWrite, a.Price.Input)) / 1e6
+		u.Cost = (float64(fresh)*price.Input + float64(u.OutputTokens)*price.Output +
+			float64(u.CachedTokens)*cmp.Or(price.CacheRead, price.Input) +
+			float64(u.CacheWriteTokens)*cmp.Or(price.CacheWrite, price.Input)) / 1e6
 	}
 	return u
 }

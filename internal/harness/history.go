@@ -120,6 +120,8 @@ func tokens(events ...transcript.Event) int {
 			}
 		case transcript.Assistant:
 			size += len(body.Text) + callBytes(body.Calls)
+		case transcript.Notice:
+			size += len(body.ForModel)
 		}
 	}
 	return size/bytesPerToken + files*tokensPerFile

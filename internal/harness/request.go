@@ -43,6 +43,8 @@ type builder struct {
 	refused  map[string]bool
 	callIDs  map[string]bool
 	planning bool
+	// resultsUnseen is set while the last message is a result that the model has not replied to.
+	resultsUnseen bool
 }
 
 // build is the one way from a journal to a request. For any prefix of any
@@ -70,8 +72,11 @@ func (b *builder) build(summary string, events []transcript.Event) {
 			b.addMessage(body)
 		case transcript.Rewind:
 			b.addRewind(body)
+		case transcript.Notice:
+			b.addNote(body.ForModel)
 		case transcript.Assistant:
 			b.addReply(e.Seq, body, results)
+			b.resultsUnseen = len(body.Calls) > 0
 		}
 	}
 	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant {
@@ -106,6 +111,16 @@ func (b *builder) addMessage(message transcript.User) {
 		message.Text, b.planning = paragraphs(message.Text, plannedNote), false
 	}
 	b.add(b.withFiles(model.Message{Role: model.User, Text: message.Text}, message.Files))
+}
+
+// addNote adds the agent's own words. Between two rounds they end the last result:
+// many servers take a user's message for a new turn, and drop the reasoning before it.
+func (b *builder) addNote(text string) {
+	if n := len(b.messages); b.resultsUnseen && b.messages[n-1].Role == model.ToolResult {
+		b.messages[n-1].Text = paragraphs(b.messages[n-1].Text, text)
+		return
+	}
+	b.add(model.Message{Role: model.User, Text: text})
 }
 
 // addRewind tells the model of restored files whose edits it still remembers.

@@ -95,9 +95,13 @@ func TestASecondOverflowEndsTheRun(t *testing.T) {
 
 func TestAFailedCompactionLeavesTheHistoryAsItWas(t *testing.T) {
 	first := modeltest.Says(long)
+	down := first
+	for range 10 {
+		down = down.Fails(503, "")
+	}
 	for says, script := range map[string]modeltest.Script{
 		"bad key":          first.Fails(401, "bad key"),
-		"tried 4 times":    first.Fails(503, "").Fails(503, "").Fails(503, "").Fails(503, ""),
+		"tried 10 times":   down,
 		overflow:           first.Fails(400, overflow).Fails(400, overflow).Fails(400, overflow),
 		"was empty":        first.Says(" "),
 		"was cut off":      first.Then(modeltest.Step{Text: "Summ", Finish: "length"}),

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/modeltest"
 	"agent/internal/transcript"
@@ -60,14 +61,11 @@ func TestEveryCallIsAnsweredAfterAnInterrupt(t *testing.T) {
 	r.equal(r.exists("b"), false)
 }
 
-func TestAnEmptyReplyIsToldAndTheNextRequestIsValid(t *testing.T) {
+func TestAnEmptyReplyIsAskedForAgainInAValidRequest(t *testing.T) {
 	r := start(t, modeltest.Says("").Says(" \n").Says("Here."))
 	r.run("a")
-	r.run("b")
-	r.run("c")
-	const notice = "notice: The model's reply was empty."
-	r.shows("user: a", notice, "user: b", notice, "user: c", "assistant: Here.")
-	r.equal(r.lastRequest().Last().Text, "a\n\nb\n\nc")
+	const notice = "notice: The model's reply was empty. Asking again "
+	r.shows("user: a", notice+"(2 of 4).", notice+"(3 of 4).", "assistant: Here.")
 }
 
 func TestAnInterruptBeforeTheFirstTokenLeavesAValidRequest(t *testing.T) {
@@ -109,13 +107,52 @@ func TestACutStreamRunsNoCallAndItsTextIsNotKept(t *testing.T) {
 	r.equal(r.exists("a"), false)
 }
 
-func TestTransientFailuresAreTriedFourTimesVisibly(t *testing.T) {
-	r := start(t, modeltest.Fails(408, "a").Fails(409, "b").Fails(429, "c").Fails(503, "busy").Fails(500, "d").Says("Here."))
+func TestTransientFailuresAreTriedVisiblyForOverAMinute(t *testing.T) {
+	script := modeltest.Fails(408, "a").Fails(409, "b").Fails(429, "c")
+	for range 8 {
+		script = script.Fails(503, "busy")
+	}
+	r := start(t, script.Says("Here."))
 	r.say("a")
-	r.contains(r.ends(transcript.Failed).Error, "busy", "4 times")
-	r.equal(len(r.server.Requests()), 4)
-	r.equal(len(all[transcript.Notice](r)), 3)
+	r.contains(r.ends(transcript.Failed).Error, "busy", "10 times")
+	r.equal(len(r.server.Requests()), 10)
+	var waited time.Duration
+	for _, notice := range all[transcript.Notice](r) {
+		_, rest, _ := strings.Cut(notice.Text, "Trying again in ")
+		wait, err := time.ParseDuration(strings.Fields(rest)[0])
+		r.must(err)
+		waited += wait
+	}
+	const usualFirstWait = 500 * time.Millisecond
+	r.equal(waited*(usualFirstWait/r.agent.RetryWait), 75500*time.Millisecond)
 	r.equal(r.run("b").Text, "Here.")
+}
+
+func TestAReplyThatKeepsBreakingOffIsPaidForOnlyFourTimes(t *testing.T) {
+	r := start(t, modeltest.Cuts("a").Fails(503, "busy").Cuts("b").Cuts("c").Cuts("d"))
+	r.say("a")
+	r.contains(r.ends(transcript.Failed).Error, "5 times")
+}
+
+func TestALongRequestIsPricedAtItsTierAndTheNextIsCompactedBelowIt(t *testing.T) {
+	reply := func(input int) modeltest.Step {
+		return modeltest.Step{Text: "Done.", Usage: &modeltest.Usage{Input: input}}
+	}
+	r := start(t, modeltest.Then(reply(150_000)).Then(reply(250_000)).Says("A summary.").Says("Short."), func(r *rig) {
+		r.agent.ContextWindow = 1_000_000
+		r.agent.Price = config.Price{Input: 2, LongAbove: 200_000, Long: &config.Price{Input: 4}}
+	})
+	r.equal(r.run(strings.Repeat("word ", 40_000)).Usage.Cost, 0.3)
+	r.equal(r.run("b").Usage.Cost, 1.0)
+	r.run("c")
+	r.equal(only[transcript.Compaction](r).Summary, "A summary.")
+}
+
+func TestAServersOwnWindowBeatsTheAssumedOne(t *testing.T) {
+	r := start(t, modeltest.Says("One.").Says("Two."), func(r *rig) { r.agent.ServerWindow = func(context.Context) int { return 4096 } })
+	r.equal(r.run("a").Context.Window, 4096)
+	r.run("b")
+	r.contains(only[transcript.Notice](r).Text, "only 4096 tokens", "OLLAMA_CONTEXT_LENGTH")
 }
 
 func TestAPermanentFailureIsNotRetried(t *testing.T) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -109,7 +110,7 @@ func (h *Host) Stop(ctx context.Context, id string, stop wire.Stop) error {
 		defer s.mu.Unlock()
 		cause := context.Canceled
 		if stop.Failure != "" {
-			cause = errors.New(stop.Failure)
+			cause = transcript.WithCode(cmp.Or(stop.ErrorCode, transcript.InternalError), errors.New(stop.Failure))
 		}
 		switch {
 		case stop.MessageID == "":

@@ -78,6 +78,17 @@ func (p *Policy) With(allow []string) (*Policy, error) {
 	return &Policy{allow: slices.Concat(p.allow, more), deny: p.deny}, nil
 }
 
+// Rules returns the allow and the deny rules, as they were written.
+func (p *Policy) Rules() (allow, deny []string) {
+	for _, r := range p.allow {
+		allow = append(allow, r.text)
+	}
+	for _, r := range p.deny {
+		deny = append(deny, r.text)
+	}
+	return allow, deny
+}
+
 // Judge gives the strictest verdict that any of the needs gets.
 func (p *Policy) Judge(needs ...Access) Verdict {
 	var verdict Verdict

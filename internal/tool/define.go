@@ -37,23 +37,33 @@ func define[A any](name, schema string, prepare func(ctx context.Context, call C
 		}
 		return s.Resolve(nil)
 	})
-	return Tool{
-		Name:        name,
-		Description: strings.TrimSpace(assets.Prompt("tools/" + name)),
-		Schema:      json.RawMessage(schema),
-		Prepare: func(ctx context.Context, call Call) (*Action, error) {
-			rs, err := resolved()
-			if err != nil {
-				return nil, fmt.Errorf("the schema of %s is broken: %w", name, err)
-			}
-			var args A
-			if err := decodeArguments(rs, call.Arguments, &args); err != nil {
-				// The validator quotes values, which can be of any length.
-				problem := Clip(validatorNoise.Replace(err.Error()), 300)
-				return nil, fmt.Errorf("invalid arguments: %s; call it as %s(%s)", problem, name, parameters(rs.Schema()))
-			}
-			return prepare(ctx, call, args)
-		},
+	t := Tool{Name: name, Description: strings.TrimSpace(assets.Prompt("tools/" + name)), Schema: json.RawMessage(schema)}
+	t.Prepare = func(ctx context.Context, call Call) (*Action, error) {
+		rs, err := resolved()
+		if err != nil {
+			return nil, fmt.Errorf("the schema of %s is broken: %w", name, err)
+		}
+		var args A
+		ignored, err := decodeArguments(rs, call.Arguments, &args)
+		if err != nil {
+			// The validator quotes values, which can be of any length.
+			return nil, fmt.Errorf("invalid arguments: %s; %s", Clip(validatorNoise.Replace(err.Error()), 300), t.Usage())
+		}
+		action, err := prepare(ctx, call, args)
+		if err == nil && len(ignored) > 0 {
+			action.endResultWith(fmt.Sprintf("Ignored, since %s takes no such argument: %s.", name, strings.Join(ignored, ", ")))
+		}
+		return action, err
+	}
+	return t
+}
+
+func (a *Action) endResultWith(note string) {
+	run := a.Run
+	a.Run = func(ctx context.Context) (Result, error) {
+		result, err := run(ctx)
+		result.Text = addNote(result.Text, note)
+		return result, err
 	}
 }
 
@@ -65,32 +75,65 @@ func parallel(t Tool) Tool {
 
 var validatorNoise = strings.NewReplacer("validating root: ", "", "validating /properties/", "", ": type: ", ": ")
 
-func decodeArguments(schema *jsonschema.Resolved, raw json.RawMessage, into any) error {
+// remarks are the arguments in which models explain a call. They cannot change
+// what it does, so a tool that has no such argument ignores them.
+var remarks = []string{"comment", "description", "explanation", "intent", "justification", "note", "purpose", "rationale", "reason", "reasoning", "summary", "thought", "title"}
+
+// decodeArguments also returns the names of the remarks that it has ignored.
+func decodeArguments(schema *jsonschema.Resolved, raw json.RawMessage, into any) (ignored []string, err error) {
 	fields := map[string]any{}
 	if len(bytes.TrimSpace(raw)) > 0 {
 		if err := json.Unmarshal(raw, &fields); err != nil {
-			return fmt.Errorf("not a JSON object: %w", err)
+			return nil, fmt.Errorf("not a JSON object: %w", err)
 		}
 	}
-	// Models often fill in null for what they mean to leave out.
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
+	dropNulls(fields, schema.Schema())
+	for _, name := range remarks {
+		if _, isText := fields[name].(string); isText && schema.Schema().Properties[name] == nil {
+			delete(fields, name)
+			ignored = append(ignored, name)
+		}
+	}
 	if err := schema.Validate(fields); err != nil {
-		return err
+		return nil, err
 	}
 	checked, err := json.Marshal(fields)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return json.Unmarshal(checked, into)
+	return ignored, json.Unmarshal(checked, into)
 }
 
-// parameters lists a schema's arguments as in "path, limit?, offset?".
-func parameters(schema *jsonschema.Schema) string {
+// dropNulls removes each null argument, also from the objects of a list. Models
+// often fill in null for what they mean to leave out.
+func dropNulls(value any, schema *jsonschema.Schema) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
+		for name, property := range schema.Properties {
+			if property.Items != nil {
+				dropNulls(value[name], property.Items)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item, schema)
+		}
+	}
+}
+
+// Usage tells a model how to call t, as in "call it as read(path, limit?, offset?)".
+func (t Tool) Usage() string {
+	var schema struct {
+		Required   []string
+		Properties map[string]json.RawMessage
+	}
+	_ = json.Unmarshal(t.Schema, &schema) // A schema of another shape lists nothing.
 	names := slices.Clone(schema.Required)
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		if !slices.Contains(schema.Required, name) {
 			names = append(names, name+"?")
 		}
 	}
-	return strings.Join(names, ", ")
+	return fmt.Sprintf("call it as %s(%s)", t.Name, strings.Join(names, ", "))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		action.Run = func(context.Context) (Result, error) {
 			return Result{Text: listJobs(jobs.List(call.Origin.Session))}, nil
 		}
+		action.Polls = slices.ContainsFunc(jobs.List(call.Origin.Session), func(j JobInfo) bool { return j.Running })
 		return action, nil
 	}
 	j, err := jobs.find(call.Origin.Session, args.ID)
@@ -49,6 +51,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		return nil, err
 	}
 	action.Preview = transcript.Preview{Title: "Read job " + j.id, Command: j.command}
+	action.Polls = !j.ended()
 	if args.Stop {
 		action.Preview.Title = "Stop job " + j.id
 	}
@@ -63,6 +66,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		info := j.info()
 		note := fmt.Sprintf("Job %s is running.", j.id)
 		if !info.Running {
+			j.awaited.Store(false)
 			note = strings.TrimSpace(fmt.Sprintf("Job %s has ended: %s. %s", j.id, info.State, j.note))
 		}
 		return Result{Text: addNote(cmp.Or(j.take(), "(no new output)"), note)}, nil
@@ -96,5 +100,6 @@ func (env Env) startJob(ctx context.Context, session string, timeout time.Durati
 	if j.ended() {
 		return ended(j.take(), strings.TrimSpace("The command has ended already. "+j.note), j.err)
 	}
+	j.awaited.Store(true)
 	return Result{Text: addNote(j.take(), fmt.Sprintf("Job %s is running. Read or stop it with job.", j.id))}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agent/internal/crash"
@@ -54,6 +55,20 @@ func (js *Jobs) List(session string) []JobInfo {
 		}
 	}
 	return list
+}
+
+// TakeEnded returns those of a session's jobs that have ended while the model
+// believes them to be running. It returns each job once.
+func (js *Jobs) TakeEnded(session string) []JobInfo {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	var ended []JobInfo
+	for _, j := range js.all {
+		if j.session == session && j.ended() && j.awaited.Swap(false) {
+			ended = append(ended, j.info())
+		}
+	}
+	return ended
 }
 
 // Stop ends a job and all that it started, and waits for that, which takes
@@ -147,6 +162,8 @@ type job struct {
 	done chan struct{}
 	note string
 	err  error
+	// awaited is set from when the model is told that the job runs until it is told of the end.
+	awaited atomic.Bool
 
 	mu     sync.Mutex
 	unread *output

@@ -43,6 +43,8 @@ type Action struct {
 	Preview transcript.Preview
 	// Edit is set when Run changes a file.
 	Edit *Edit
+	// Polls is set when the call waits for something, so that repeating it is no loop.
+	Polls bool
 	// Run returns promptly once ctx is done. With an error, a Result's Text is
 	// the output so far, and the model gets both.
 	Run func(ctx context.Context) (Result, error)

@@ -15,7 +15,7 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 	bodies := []Body{
 		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
 		Revoked{"edit"}, Rewind{3, true, []Edit{{Path: "p"}}, window}, Output{anchor, "t"}, Withdrawn{"m"},
-		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true},
+		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
 		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}},
@@ -23,8 +23,8 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage, window}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t"},
-		Result{Failed, "why", "s", "m", "t", []string{"d"}, usage, usage, window}, Delta{true, "t", "r"}, BacklogDone{},
+		Compaction{"s", 5, usage, window}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m"},
+		Result{Failed, "why", LoopError, "s", "m", "t", []string{"d"}, usage, usage, window}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {
 		t.Fatalf("%d of the %d types are tried", len(bodies), len(decoders))
@@ -44,7 +44,7 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 
 func TestAnEventIsOneFlatObject(t *testing.T) {
 	for want, e := range map[string]Event{
-		`{"v":1,"type":"notice","seq":3,"text":"a\nb"}`: {Seq: 3, Body: Notice{"a\nb"}},
+		`{"v":1,"type":"notice","seq":3,"text":"a\nb"}`: {Seq: 3, Body: Notice{Text: "a\nb"}},
 		`{"v":1,"type":"backlog_done"}`:                 {Body: BacklogDone{}},
 	} {
 		if got, err := json.Marshal(e); err != nil || string(got) != want {

@@ -36,6 +36,9 @@ func CodeOf(err error) ErrorCode {
 	return InternalError
 }
 
+// Fail makes r the result of a run that err has ended.
+func (r *Result) Fail(err error) { r.Status, r.Error, r.ErrorCode = Failed, err.Error(), CodeOf(err) }
+
 type codedError struct {
 	error
 	code ErrorCode

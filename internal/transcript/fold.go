@@ -123,7 +123,9 @@ func (f *Fold) Apply(e Event) Change {
 	case MediaRefused:
 		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 	case Notice:
-		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
+		if body.Text != "" {
+			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
+		}
 	case Setting:
 		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 	case Result:

@@ -68,6 +68,8 @@ type Assistant struct {
 	Context   Context     `json:"context,omitzero"`
 	// Interrupted marks the part of a reply that arrived before its run ended.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Truncated marks a reply that ran into the model's output limit.
+	Truncated bool `json:"truncated,omitempty"`
 	// ByUser marks the call that carries out a User's Shell, which no model made.
 	ByUser bool `json:"by_user,omitempty"`
 }

@@ -20,9 +20,12 @@ type MediaRefused struct {
 	Reason string   `json:"reason"`
 }
 
-// Notice tells the user something, such as a retry, that the model never sees.
+// Notice is the agent's own word to the user, to the model, or to both.
 type Notice struct {
+	// Text is for the user, and the model never sees it.
 	Text string `json:"text"`
+	// ForModel joins the conversation, and is not shown.
+	ForModel string `json:"for_model,omitempty"`
 }
 
 // Status is how a run ended.

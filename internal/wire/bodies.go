@@ -43,7 +43,8 @@ type Stop struct {
 	// MessageID is empty for whichever message is running.
 	MessageID string `json:"message_id,omitempty"`
 	// Failure makes the run fail with this error, instead of being interrupted.
-	Failure string `json:"failure,omitempty"`
+	Failure   string               `json:"failure,omitempty"`
+	ErrorCode transcript.ErrorCode `json:"error_code,omitempty"`
 }
 
 // Reply answers a question, which it names by its ID or, for an external one, by its callback.

@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"agent/internal/policy"
+	"agent/internal/tool"
+	"agent/internal/transcript"
+)
+
+const (
+	// maxMentions bounds the @words that are looked up. A pasted diff or log may have thousands.
+	maxMentions = 500
+	// mentionShare is how much of the context window, in percent, the files of one message may take.
+	mentionShare = 30
+)
+
+// mentionPattern matches @path and @"a path", where the composer would offer to complete one.
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"|([^\s@]\S*))`)
+})
+
+// mentionedFiles gives the model the text of each file that a message names with
+// an @. An @word that names no file is only a word.
+func (r *run) mentionedFiles(ctx context.Context, message string) (notices []transcript.Notice) {
+	read, offered := r.tool("read")
+	if !offered || !strings.Contains(message, "@") {
+		return nil
+	}
+	r.measureWindow(ctx)
+	room := r.window * mentionShare / 100 * bytesPerToken
+	included := map[string]bool{}
+	for _, match := range mentionPattern().FindAllStringSubmatch(message, maxMentions) {
+		name, path := r.findMentioned(match[1] + match[2])
+		if path == "" || included[path] {
+			continue
+		}
+		included[path] = true
+		text, err := r.readMentioned(ctx, read, name, room)
+		switch {
+		case err != nil:
+			reason := fmt.Sprintf("@%s is not included: %v", name, err)
+			notices = append(notices, transcript.Notice{Text: reason, ForModel: "[" + reason + "]"})
+		case text != "":
+			room -= len(text)
+			notices = append(notices, transcript.Notice{
+				Text:     "Included " + name + ".",
+				ForModel: fmt.Sprintf("[@%s has been read for you:]\n%s", name, text),
+			})
+		}
+	}
+	return notices
+}
+
+// findMentioned returns the name and the path of the file that word means, without
+// the punctuation or the line number that follows it in a sentence.
+func (r *run) findMentioned(word string) (name, path string) {
+	const longestPath = 1024
+	if len(word) > longestPath {
+		return "", ""
+	}
+	for name = word; name != ""; {
+		if path, err := tool.Find(r.Workspace, name); err == nil {
+			return name, path
+		}
+		name = name[:max(strings.LastIndexAny(name, `.,;:!?#)]'"，。`), 0)]
+		if !strings.ContainsAny(word[len(name):], ",;:!?#)]'\"，。") && strings.Trim(word[len(name):], ".") != "" {
+			break // What was cut off is an extension, and @a.go does not mean the file a.
+		}
+	}
+	return "", ""
+}
+
+// readMentioned reads as much of a file as fits in room bytes. It reads only what the
+// model could read unasked, since a message may hold pasted or piped text. An image has no text.
+func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (string, error) {
+	arguments, err := transcript.JSON(map[string]string{"path": name})
+	if err != nil {
+		return "", err
+	}
+	action, err := read.Prepare(ctx, tool.Call{Arguments: arguments})
+	if err != nil {
+		return "", err
+	}
+	switch verdict := r.judge(read.Name, action); verdict.Effect {
+	case policy.Deny:
+		return "", fmt.Errorf("the rule %s denies it", verdict.Rule)
+	case policy.Ask:
+		return "", errNeedsApproval
+	}
+	if room <= 0 {
+		return "", errNoRoom
+	}
+	result, err := action.Run(ctx)
+	if err != nil || len(result.Media) > 0 {
+		return "", err
+	}
+	if len(result.Text) <= room {
+		return result.Text, nil
+	}
+	end := strings.LastIndexByte(result.Text[:room], '\n')
+	if end < 0 {
+		return "", errNoRoom
+	}
+	return result.Text[:end] + "\n[There is more: use read for the rest.]", nil
+}
+
+var (
+	errNeedsApproval = errors.New("reading it needs an approval")
+	errNoRoom        = errors.New("the message has no room left for it")
+)

@@ -1,0 +1,90 @@
+package harness
+
+import (
+	"fmt"
+	"strings"
+
+	"agent/internal/model"
+	"agent/internal/tool/repair"
+	"agent/internal/transcript"
+)
+
+// maxReprompts is how often in a row the model is asked again after an unfinished reply.
+const maxReprompts = 3
+
+// unfinished is a way in which a reply is neither an answer nor a whole set of calls.
+type unfinished struct {
+	code transcript.ErrorCode
+	// problem and advice are for the user, and reprompt for the model.
+	problem, advice, reprompt string
+}
+
+const raiseOutputLimit = "raise max_output in the config, lower the effort, or ask for less at once"
+
+var (
+	cutText = unfinished{
+		transcript.TruncatedError, "the reply was cut off at the model's output limit", raiseOutputLimit,
+		"[Your reply was cut off at the output limit. Continue from exactly where it stopped, and repeat nothing.]",
+	}
+	cutReasoning = unfinished{
+		transcript.TruncatedError, "the model reached its output limit before it began to answer", raiseOutputLimit,
+		"[You reached the output limit before you began to answer. Think less, and answer or call a tool now.]",
+	}
+	// The call's own result tells the model what to do.
+	cutCall = unfinished{transcript.TruncatedError, "a call was cut off at the model's output limit", raiseOutputLimit, ""}
+	noText  = unfinished{
+		transcript.EmptyError, "the model's reply was empty", "reword the request, or use another model",
+		"[Your reply was empty. If work remains, call a tool. Otherwise give the user your answer.]",
+	}
+	callAsText = unfinished{
+		transcript.EmptyError, "the model wrote a tool call as text, so nothing ran", "check that the server parses this model's tool calls, or use another model",
+		"[Nothing ran: you wrote a tool call as text. Make it again as a real tool call, through function calling, with the tool's name " +
+			"and its arguments as one JSON object. To show a call as an example, put it in a code block.]",
+	}
+)
+
+// whyUnfinished returns nil for a reply that is finished.
+func (r *run) whyUnfinished(reply model.Reply) *unfinished {
+	blank := strings.TrimSpace(reply.Text) == ""
+	switch {
+	case reply.Truncated && len(reply.Calls) > 0:
+		return &cutCall
+	case reply.Truncated && blank:
+		return &cutReasoning
+	case reply.Truncated:
+		return &cutText
+	case len(reply.Calls) > 0:
+		return nil
+	case blank:
+		return &noText
+	case repair.WrittenCall(reply.Text, r.toolNames()):
+		return &callAsText
+	}
+	return nil
+}
+
+// reprompt asks the model again after so many unfinished replies in a row, or ends the run.
+func (r *run) reprompt(why *unfinished, inARow int) error {
+	if inARow > maxReprompts {
+		return transcript.WithCode(why.code, fmt.Errorf("%s (tried %d times): %s", why.problem, inARow, why.advice))
+	}
+	text := fmt.Sprintf("%s%s. Asking again (%d of %d).", strings.ToUpper(why.problem[:1]), why.problem[1:], inARow+1, maxReprompts+1)
+	_, err := r.append(transcript.Notice{Text: text, ForModel: why.reprompt})
+	return err
+}
+
+// joinedText is the text of the latest reply, after that of the cut-off replies that it continues.
+type joinedText struct {
+	text string
+	cut  bool
+}
+
+// add takes the next reply, and returns the text so far.
+func (j *joinedText) add(reply transcript.Assistant) string {
+	if !j.cut {
+		j.text = ""
+	}
+	j.text += reply.Text
+	j.cut = len(reply.Calls) == 0 && (reply.Truncated || j.cut && strings.TrimSpace(reply.Text) == "")
+	return j.text
+}

@@ -1,0 +1,128 @@
+package project
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// gitTimeout keeps a huge or a remote working tree from holding up the first reply.
+	gitTimeout   = 2 * time.Second
+	maxChanges   = 20
+	lastCommits  = 5
+	maxLineRunes = 120
+)
+
+// GitState describes the repository that workspace is in: the branch, the short
+// status without the paths that are withheld, and the last commits. It is empty
+// where there is no repository, or no git.
+func GitState(ctx context.Context, workspace string, environ []string, withheld func(path string) bool) string {
+	if !inRepository(workspace) {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	g := git{workspace, environ}
+	// The commits come first, so that a slow status does not cost them too.
+	commits, _ := g.lines(ctx, lastCommits, "log", "-n", strconv.Itoa(lastCommits), "--no-show-signature", "--no-color", "--format=%h %s", "--")
+	lines := g.status(ctx, withheld)
+	if len(commits) > 0 {
+		lines = slices.Concat(lines, []string{"Last commits:"}, commits)
+	}
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%.*s", maxLineRunes, line)
+	}
+	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD")
+}
+
+// inRepository spares a folder that is in none the start of a process.
+func inRepository(dir string) bool {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		return true
+	}
+	parent := filepath.Dir(dir)
+	return parent != dir && inRepository(parent)
+}
+
+// git runs commands that nobody has approved, in a folder that may have come from
+// anywhere. So it turns off each setting by which a repository makes git run a program.
+type git struct {
+	dir     string
+	environ []string
+}
+
+func (g git) status(ctx context.Context, withheld func(path string) bool) []string {
+	// To compare a file, git runs it through the filter that the config names for it.
+	const maxFilters = 100
+	filters, err := g.lines(ctx, maxFilters, "config", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		err = nil // There is no filter.
+	}
+	if err != nil || len(filters) > maxFilters || strings.Contains(strings.Join(filters, ""), "=") {
+		return nil
+	}
+	var args []string
+	for _, name := range filters {
+		args = append(args, "-c", name+"=")
+	}
+	// A submodule has a config of its own, so its files are not looked at.
+	args = append(args, "status", "--short", "--branch", "--no-renames", "--no-ahead-behind", "--ignore-submodules=dirty", "--", ".")
+	output, err := g.lines(ctx, 1+maxChanges, args...)
+	if err != nil || len(output) == 0 {
+		return nil
+	}
+	lines := []string{"Branch: " + strings.TrimPrefix(output[0], "## "), "Status:"}
+	if len(output) == 1 {
+		lines[1] += " clean"
+	}
+	for i, change := range output[1:] {
+		path := change[min(len("XY "), len(change)):]
+		if unquoted, err := strconv.Unquote(path); err == nil {
+			path = unquoted
+		}
+		if i == maxChanges {
+			lines = append(lines, "(and more)")
+		} else if !withheld(strings.TrimSuffix(path, "/")) {
+			lines = append(lines, change)
+		}
+	}
+	return lines
+}
+
+// lines returns the lines that a command prints, and stops it once there are more than limit.
+func (g git) lines(ctx context.Context, limit int, args ...string) (lines []string, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	settings := []string{
+		"--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
+		"-c", "core.quotePath=false", "-c", "color.status=false", "-c", "status.relativePaths=true",
+	}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	// With no protocol allowed, a partial clone fetches nothing that it lacks.
+	cmd.Dir, cmd.Env = g.dir, slices.Concat(g.environ, []string{"GIT_ALLOW_PROTOCOL=none", "LC_ALL=C"})
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	for scanner := bufio.NewScanner(stdout); len(lines) <= limit && scanner.Scan(); {
+		lines = append(lines, scanner.Text())
+	}
+	if len(lines) > limit {
+		stop()
+		_ = cmd.Wait() // It has been killed.
+		return lines, nil
+	}
+	return lines, cmd.Wait()
+}
