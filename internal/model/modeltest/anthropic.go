@@ -24,10 +24,11 @@ type anthropicRequest struct {
 			OnMismatch string `json:"prefix_mismatch_behavior"`
 		} `json:"block_binding"`
 	}
-	Output     struct{ Effort string } `json:"output_config"`
-	Cache      *breakpoint             `json:"cache_control"`
-	ToolChoice ignored                 `json:"tool_choice"`
-	Metadata   ignored
+	Output      struct{ Effort string } `json:"output_config"`
+	Cache       *breakpoint             `json:"cache_control"`
+	ToolChoice  ignored                 `json:"tool_choice"`
+	Metadata    ignored
+	Temperature *float64
 
 	breakpoints int
 }
@@ -82,6 +83,7 @@ func (w *anthropicRequest) read(req *Request, _ *http.Request) error {
 		return err
 	}
 	req.Model, req.Key = w.Model, cmp.Or(req.Header.Get("X-Api-Key"), bearer(req.Header))
+	req.Limit, req.Temperature = w.MaxTokens, w.Temperature
 	w.count(w.Cache)
 	err := each("tools", w.Tools, func(tool anthropicTool) error {
 		req.Tools = append(req.Tools, tool.Name)
@@ -89,7 +91,7 @@ func (w *anthropicRequest) read(req *Request, _ *http.Request) error {
 		if s := tool.Schema; s["type"] != "object" || s["oneOf"] != nil || s["anyOf"] != nil || s["allOf"] != nil {
 			return errors.New("input_schema is not a plain object at its top level")
 		}
-		return nil
+		return walkSchema(tool.Schema, propertyNamesArePlain)
 	})
 	if len(w.System) > 0 {
 		system := req.add("system")

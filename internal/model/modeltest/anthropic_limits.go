@@ -17,6 +17,7 @@ import (
 const (
 	thinksAdaptively = 46
 	takesNoBudget    = 47
+	fixesTemperature = 47
 	hidesThinking    = 47
 	bindsThinking    = 51
 )
@@ -53,6 +54,10 @@ func (w *anthropicRequest) checkSettings(header http.Header) error {
 	case !slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, w.Output.Effort),
 		w.Output.Effort != "" && early && !strings.HasPrefix(w.Model, "claude-opus-4-5"):
 		return fmt.Errorf("the effort %q is not supported for this model", w.Output.Effort)
+	case w.Temperature != nil && *w.Temperature != 1 && version >= fixesTemperature:
+		return errors.New("`temperature` is deprecated for this model")
+	case w.Temperature != nil && *w.Temperature != 1 && (budgeted || thinking.Type == "adaptive"):
+		return errors.New("`temperature` may only be set to 1 when thinking is enabled")
 	case w.breakpoints > 4:
 		return fmt.Errorf("%d blocks have cache_control, and 4 may", w.breakpoints)
 	}

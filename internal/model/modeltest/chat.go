@@ -14,12 +14,15 @@ type chatRequest struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	Messages []chatMessage
-	Tools    []struct {
+	MaxTokens           int `json:"max_tokens"`
+	MaxCompletionTokens int `json:"max_completion_tokens"`
+	Temperature         *float64
+	Messages            []chatMessage
+	Tools               []struct {
 		Type     string
 		Function struct {
 			Name       string
-			Parameters struct{ Type string }
+			Parameters object
 		}
 	}
 }
@@ -49,6 +52,7 @@ func (w *chatRequest) read(req *Request, _ *http.Request) error {
 		return fmt.Errorf("the body is malformed: %w", err)
 	}
 	req.Model, req.Key = w.Model, bearer(req.Header)
+	req.Limit, req.Temperature = cmp.Or(w.MaxTokens, w.MaxCompletionTokens), w.Temperature
 	if !w.Stream {
 		return errNoStream
 	}
@@ -56,10 +60,13 @@ func (w *chatRequest) read(req *Request, _ *http.Request) error {
 		return errors.New("tools is an empty array")
 	}
 	for i, tool := range w.Tools {
-		if tool.Type != "function" || tool.Function.Parameters.Type != "object" {
+		if tool.Type != "function" || tool.Function.Parameters["type"] != "object" {
 			return fmt.Errorf("tools[%d] is not a function whose parameters are an object", i)
 		}
-		req.Tools = append(req.Tools, tool.Function.Name)
+		if err := walkSchema(tool.Function.Parameters, arraysHaveItems); err != nil {
+			return fmt.Errorf("invalid schema for function '%s': %w", tool.Function.Name, err)
+		}
+		req.Tools, req.schemas = append(req.Tools, tool.Function.Name), append(req.schemas, tool.Function.Parameters)
 	}
 	return each("messages", w.Messages, func(message chatMessage) error {
 		m, err := message.parse()

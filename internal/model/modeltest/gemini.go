@@ -17,6 +17,7 @@ type geminiRequest struct {
 	Tools             []struct{ FunctionDeclarations []geminiFunction }
 	GenerationConfig  struct {
 		MaxOutputTokens int
+		Temperature     *float64
 		ThinkingConfig  struct {
 			IncludeThoughts bool
 			ThinkingBudget  *int
@@ -76,6 +77,7 @@ func (w *geminiRequest) read(req *Request, r *http.Request) error {
 	if err := decode(req.Body, w); err != nil {
 		return err
 	}
+	req.Limit, req.Temperature = w.GenerationConfig.MaxOutputTokens, w.GenerationConfig.Temperature
 	var err error
 	for _, tool := range w.Tools {
 		err = cmp.Or(err, each("functionDeclarations", tool.FunctionDeclarations, func(f geminiFunction) error {

@@ -39,6 +39,13 @@ type Request struct {
 	Messages []Message
 	// Tools are the names of the tools on offer.
 	Tools []string
+	// Limit is the most tokens that the reply may have, or zero if the request sets none.
+	Limit int
+	// Temperature is nil if the request sets none.
+	Temperature *float64
+
+	// schemas are those of the tools of a Chat request.
+	schemas []object
 }
 
 // Message is one message of a Request.

@@ -22,6 +22,7 @@ type responsesRequest struct {
 	CacheKey            string  `json:"prompt_cache_key"`
 	Parallel            ignored `json:"parallel_tool_calls"`
 	ToolChoice          ignored `json:"tool_choice"`
+	Temperature         *float64
 	Text, Truncation    ignored
 }
 
@@ -66,6 +67,10 @@ func (w *responsesRequest) read(req *Request, _ *http.Request) error {
 		return err
 	}
 	req.Model, req.Key = w.Model, bearer(req.Header)
+	req.Temperature = w.Temperature
+	if w.MaxTokens != nil {
+		req.Limit = *w.MaxTokens
+	}
 	if w.Instructions != "" {
 		req.add("system").Text = w.Instructions
 	}
@@ -91,6 +96,8 @@ func (w *responsesRequest) checkSettings() error {
 		return fmt.Errorf("the effort %q is unknown", w.Reasoning.Effort)
 	case strings.HasPrefix(w.Model, "gpt-4") && (w.Reasoning.Effort != "" || w.encrypts()):
 		return errors.New("reasoning is not supported with this model")
+	case strings.HasPrefix(w.Model, "gpt-5") && w.Temperature != nil && w.Reasoning.Effort != "none":
+		return errors.New("'temperature' is not supported with this model")
 	}
 	return nil
 }
@@ -108,7 +115,7 @@ func (t responsesTool) check() error {
 	if t.Strict && (t.Parameters["additionalProperties"] != false || len(required) != len(properties)) {
 		return errors.New("a strict function requires every property and allows no others")
 	}
-	return nil
+	return walkSchema(t.Parameters, arraysHaveItems)
 }
 
 func (w *responsesRequest) readItem(req *Request, item responsesItem) error {

@@ -65,6 +65,8 @@ type Script struct {
 	answer func(Request) Step
 	// lenient is set by Lenient.
 	lenient bool
+	// vendor is set by As.
+	vendor Vendor
 }
 
 // Then adds any step.
@@ -125,6 +127,13 @@ func (s Script) Answers(answer func(Request) Step) Script {
 // parts of an API that the server does not know. Only a Request's Body is then sure to be whole.
 func (s Script) Lenient() Script {
 	s.lenient = true
+	return s
+}
+
+// As has the server refuse what vendor does too. Such a refusal takes no step and
+// does not fail the test, since a client is meant to learn from it.
+func (s Script) As(vendor Vendor) Script {
+	s.vendor = vendor
 	return s
 }
 

@@ -46,6 +46,7 @@ type Server struct {
 	script   Script
 	requests []Request
 	rejected []error
+	refusals []string
 	// thinkers has the models that wrote each reasoning text. Chat Completions has no signature to tell.
 	thinkers map[string][]string
 }
@@ -88,6 +89,13 @@ func (s *Server) Requests() []Request {
 func (s *Server) LastRequest() Request {
 	requests := s.Requests()
 	return requests[len(requests)-1]
+}
+
+// Refusals returns the messages with which the script's Vendor has refused requests so far.
+func (s *Server) Refusals() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.refusals)
 }
 
 // Endpoint is the server as the model compat/test, for the Chat Completions adapter.
@@ -150,6 +158,12 @@ func (s *Server) admit(req Request, invalid error) func(Request) Step {
 	s.requests = append(s.requests, req)
 	if s.script.lenient {
 		invalid = nil
+	}
+	if invalid == nil && s.script.vendor != nil {
+		if status, message := s.script.vendor(req); status != 0 {
+			s.refusals = append(s.refusals, message)
+			return func(Request) Step { return Step{Status: status, Message: message} }
+		}
 	}
 	if invalid == nil && len(s.script.steps) == 0 {
 		if s.script.answer != nil {
