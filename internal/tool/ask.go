@@ -18,7 +18,7 @@ import (
 
 const askSchema = `{"type":"object","properties":{
 "question":{"type":"string"},
-"format":{"enum":["text","confirm","select","form","external"]},
+"format":{"type":"string","enum":["text","confirm","select","form","external"]},
 "options":{"type":"array","items":{"type":"string"},"description":"For select"},
 "schema":{"type":"object","description":"For form: the JSON Schema of an object"},
 "url":{"type":"string","description":"For external"},
