@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"agent/internal/model"
@@ -60,10 +61,13 @@ func (a *assembly) Finished() bool { return a.finishReason != "" }
 func (a *assembly) Reply() (model.Reply, error) {
 	reply := model.Reply{Text: a.text.String(), Calls: a.calls.finish(a.model), Usage: a.usage}
 	reply.Reasoning = a.thought.finish(len(reply.Calls) > 0)
-	switch a.finishReason {
-	case "error", "abort", "insufficient_system_resource":
-		return model.Reply{}, exchange.ErrAbandoned
-	case "content_filter":
+	// Gemini puts its own reason after the prefix.
+	switch strings.ToLower(strings.TrimPrefix(a.finishReason, "function_call_filter: ")) {
+	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call":
+		return model.Reply{}, fmt.Errorf("%w (%s)", exchange.ErrAbandoned, a.finishReason)
+	case "model_context_window_exceeded":
+		return model.Reply{}, exchange.ErrWindowFull
+	case "content_filter", "sensitive", "safety":
 		return model.Reply{}, exchange.Filtered(a.finishReason)
 	case "length", "max_tokens", "model_length":
 		reply.Truncated = true

@@ -44,6 +44,15 @@ func TestCallFragments(t *testing.T) {
 			[]string{`{"index":0,"id":"a","function":{"name":"f","arguments":"{\"x\":"}}`, `{"index":0,"id":"","function":{"name":"f","arguments":"{}}"}}`},
 			[]string{`a f {"x":{}}`},
 		},
+		"{} first": {[]string{`{"index":0,"id":"a","function":{"name":"f","arguments":"{}"}}`, `{"index":0,"function":{"arguments":"{\"x\":1}"}}`}, []string{`a f {"x":1}`}},
+		"{} first, the name repeated, and another call": {
+			[]string{`{"index":0,"function":{"name":"f","arguments":"{}"}}`, `{"index":0,"function":{"name":"f","arguments":"{\"x\":1}"}}`, `{"index":0,"function":{"name":"f","arguments":"{\"x\":2}"}}`},
+			[]string{` f {"x":1}`, ` f {"x":2}`},
+		},
+		"{} first and last, the ID repeated": {
+			[]string{`{"id":"a","function":{"name":"f","arguments":{}}}`, `{"id":"a","function":{"name":"f","arguments":"{\"x\":1}"}}`, `{"id":"a","function":{"name":"f","arguments":"{}"}}`},
+			[]string{`a f {"x":1}`},
+		},
 		"an object for arguments": {[]string{`{"id":7,"function":{"name":"f","arguments":{"x":1}}}`}, []string{` f {"x":1}`}},
 		"an empty fragment":       {[]string{`{"index":0,"function":{"name":null,"arguments":null}}`}, nil},
 	} {

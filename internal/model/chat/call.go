@@ -49,6 +49,9 @@ func (l *callList) add(f callFragment) int {
 	}
 	call.id = cmp.Or(call.id, f.ID)
 	call.name = cmp.Or(call.name, f.Function.Name)
+	if strings.HasPrefix(arguments, "{") && exchange.NoArguments(call.arguments) {
+		call.arguments = nil
+	}
 	call.arguments = append(call.arguments, arguments...)
 	if exchange.TextOf(f.Extra) != "" {
 		call.extra = f.Extra
@@ -77,8 +80,18 @@ func (c *partialCall) endsAt(f callFragment, arguments string) bool {
 	if name == "" || c.name == "" {
 		return false
 	}
-	return name != c.name || f.ID != "" && c.id != "" && f.ID != c.id ||
-		strings.HasPrefix(arguments, "{") && json.Valid(c.arguments)
+	if name != c.name || f.ID != "" && c.id != "" && f.ID != c.id {
+		return true
+	}
+	if !strings.HasPrefix(arguments, "{") || !json.Valid(c.arguments) {
+		return false
+	}
+	// A second object begins here. It is the same call if one of the two is a mere {}.
+	hadNone, hasNone := exchange.NoArguments(c.arguments), exchange.NoArguments([]byte(arguments))
+	if f.ID != "" && f.ID == c.id {
+		return !hadNone && !hasNone
+	}
+	return f.Index == nil || !hadNone || hasNone
 }
 
 func (l callList) finish(model string) []transcript.Call {
@@ -87,7 +100,7 @@ func (l callList) finish(model string) []transcript.Call {
 		if c.name == "" && len(c.arguments) == 0 {
 			continue
 		}
-		call := transcript.Call{ID: c.id, Name: c.name, Arguments: c.arguments}
+		call := transcript.Call{ID: c.id, Name: c.name, Arguments: exchange.RealArguments(c.arguments)}
 		if c.extra != nil {
 			call.Data, _ = json.Marshal(callData{Model: model, Extra: c.extra})
 		}

@@ -25,7 +25,11 @@ type adapter struct{ endpoint config.Endpoint }
 func New(e config.Endpoint) model.Model { return adapter{e} }
 
 func (a adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	params, err := buildRequest(a.endpoint, req)
+	return exchange.Negotiate(ctx, a.endpoint, req, onDelta, a.attempt)
+}
+
+func (a adapter) attempt(ctx context.Context, req model.Request, terms *exchange.Terms, onDelta func(transcript.Delta)) (model.Reply, error) {
+	params, err := buildRequest(a.endpoint, req, terms)
 	if err != nil {
 		return model.Reply{}, err
 	}

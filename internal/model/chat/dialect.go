@@ -22,44 +22,37 @@ func isClaude(e config.Endpoint) bool { return strings.Contains(e.ID, "claude") 
 // isMistral knows Devstral, Codestral and the rest too.
 func isMistral(e config.Endpoint) bool { return strings.Contains(strings.ToLower(e.ID), "stral") }
 
-func callIDPattern(e config.Endpoint) string {
-	switch {
-	case isMistral(e):
-		return `^[A-Za-z0-9]{9}$`
-	case isClaude(e):
-		return exchange.PlainCallID
-	default:
-		return `^.{1,40}$`
-	}
+func isKimi(e config.Endpoint) bool { return strings.Contains(strings.ToLower(e.ID), "kimi") }
+
+func isOpenAI(e config.Endpoint) bool {
+	return strings.HasPrefix(e.BaseURL, "https://api.openai.com/") || strings.Contains(e.BaseURL, ".openai.azure.com/")
 }
 
-// tune sets the effort, the limit and the cache key in the server's own words.
-// A model of which nothing is known gets none that the user did not ask for.
-func tune(params *openai.ChatCompletionNewParams, e config.Endpoint, session string) {
-	params.ReasoningEffort = shared.ReasoningEffort(exchange.Level(e))
-	if viaOpenRouter(e) && e.Effort == "" && exchange.Reasons(e) {
+// tune sets the optional fields in the server's own words. A model of which nothing
+// is known gets no effort, limit or temperature that the user did not ask for.
+func tune(params *openai.ChatCompletionNewParams, e config.Endpoint, session string, terms *exchange.Terms) {
+	if terms.Use(exchange.StreamOptions) {
+		params.StreamOptions.IncludeUsage = openai.Bool(true)
+	}
+	params.ReasoningEffort = shared.ReasoningEffort(terms.Level(e))
+	if viaOpenRouter(e) && e.Effort == "" && exchange.Reasons(e) && terms.Use(exchange.Thinking) {
 		params.SetExtraFields(object{"reasoning": object{"enabled": true}})
 	}
-	limit := &params.MaxTokens
-	if strings.HasPrefix(e.BaseURL, "https://api.openai.com/") || strings.Contains(e.BaseURL, ".openai.azure.com/") {
-		if limit = &params.MaxCompletionTokens; session != "" {
-			params.PromptCacheKey = openai.String(session)
-		}
+	if temperature := terms.Temperature(); temperature != nil {
+		params.Temperature = openai.Float(*temperature)
 	}
-	if e.MaxOutput > 0 {
-		*limit = openai.Int(int64(e.MaxOutput))
+	if isOpenAI(e) && session != "" && terms.Use(exchange.CacheKey) {
+		params.PromptCacheKey = openai.String(session)
 	}
-}
-
-// answerResults puts a reply between a tool's message and the user's, since
-// Mistral refuses the one straight after the other.
-func answerResults(messages []messageParam) []messageParam {
-	for i := len(messages) - 1; i > 0; i-- {
-		if messages[i].OfUser != nil && messages[i-1].OfTool != nil {
-			messages = slices.Insert(messages, i, openai.AssistantMessage("I have the results."))
-		}
+	// OpenAI has replaced max_tokens, and other servers may know only that name.
+	preferNewName := isOpenAI(e) && !terms.Refuses(exchange.MaxCompletionTokens)
+	switch limit := int64(terms.Limit(e.MaxOutput)); {
+	case limit == 0:
+	case !preferNewName && terms.Use(exchange.MaxTokens):
+		params.MaxTokens = openai.Int(limit)
+	case terms.Use(exchange.MaxCompletionTokens):
+		params.MaxCompletionTokens = openai.Int(limit)
 	}
-	return messages
 }
 
 // markForCache has OpenRouter set Anthropic's breakpoints after the system prompt

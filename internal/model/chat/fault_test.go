@@ -51,6 +51,11 @@ func TestStatuses(t *testing.T) {
 		{400, "This model's maximum context length is 8 tokens, images included", model.Overflow, "8 tokens"},
 		{400, "The input token count (9) exceeds the maximum", model.Overflow, "count"},
 		{500, "the request exceeds the available context size", model.Overflow, "size"},
+		{400, "Invalid request: Your request exceeded model token limit: 262144 (requested: 265424)", model.Overflow, "262144"},
+		{400, "invalid params, context window exceeds limit (2013)", model.Overflow, "2013"},
+		{400, "prompt token count of 131000 exceeds the limit of 128000", model.Overflow, "128000"},
+		{400, "Prompt exceeds max length", model.Overflow, "length"},
+		{400, "Range of input length should be [1, 3072]", model.Overflow, "3072"},
 		{413, "", model.Overflow, "413"},
 		{500, "image input is not supported - hint: provide the mmproj", model.BadMedia, "mmproj"},
 		{404, "No endpoints found that support image input", model.BadMedia, "image input"},
@@ -96,6 +101,10 @@ func TestStreamsThatDoNotFinish(t *testing.T) {
 		{`{"error":{"message":"banned","code":400}}`, model.Permanent, "banned"},
 		{`{"error":{"message":"Context size has been exceeded."}}`, model.Overflow, "exceeded"},
 		{`{"choices":[{"finish_reason":"error"}]}`, model.Transient, "gave up"},
+		{`{"choices":[{"finish_reason":"network_error"}]}`, model.Transient, "network_error"},
+		{`{"choices":[{"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"}]}`, model.Transient, "MALFORMED"},
+		{`{"choices":[{"finish_reason":"model_context_window_exceeded"}]}`, model.Overflow, "window"},
+		{`{"choices":[{"finish_reason":"sensitive"}]}`, model.Permanent, "content filter"},
 		{`{"choices":[{"finish_reason":"content_filter"}]}`, model.Permanent, "content filter"},
 	} {
 		fails(t, streaming(t, call, c.last), hello, c.fault, c.want)

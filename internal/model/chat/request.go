@@ -22,13 +22,9 @@ type (
 
 // buildRequest gives the same bytes for the same history, so that a server can
 // reuse the prefix of the round before.
-func buildRequest(e config.Endpoint, req model.Request) (openai.ChatCompletionNewParams, error) {
-	params := openai.ChatCompletionNewParams{
-		Model:         e.ID,
-		Messages:      messages(e, req),
-		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
-	}
-	tune(&params, e, req.Session)
+func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (openai.ChatCompletionNewParams, error) {
+	params := openai.ChatCompletionNewParams{Model: e.ID, Messages: messages(e, req, terms)}
+	tune(&params, e, req.Session, terms)
 	for _, tool := range req.Tools {
 		parameters, err := exchange.Schema(tool)
 		if err != nil {
@@ -43,8 +39,8 @@ func buildRequest(e config.Endpoint, req model.Request) (openai.ChatCompletionNe
 	return params, nil
 }
 
-func messages(e config.Endpoint, req model.Request) []messageParam {
-	req.Messages = exchange.FitCallIDs(req.Messages, callIDPattern(e))
+func messages(e config.Endpoint, req model.Request, terms *exchange.Terms) []messageParam {
+	req.Messages = fitPDFs(fitCallIDs(e, req.Messages, terms), terms)
 	var out []messageParam
 	if !exchange.Blank(req.System) {
 		out = append(out, openai.SystemMessage(req.System))
@@ -57,7 +53,7 @@ func messages(e config.Endpoint, req model.Request) []messageParam {
 		case model.User:
 			out = append(out, userMessage(m))
 		case model.Assistant:
-			out = append(out, assistantMessage(e, m))
+			out = append(out, assistantMessage(e, m, terms))
 		case model.ToolResult:
 			if exchange.Blank(m.Text) && len(m.Media) > 0 {
 				m.Text = "The result follows in the next user message."
@@ -71,10 +67,8 @@ func messages(e config.Endpoint, req model.Request) []messageParam {
 			}
 		}
 	}
-	if isMistral(e) {
-		out = answerResults(out)
-	}
-	if viaOpenRouter(e) && isClaude(e) {
+	out = answerResults(e, out, terms)
+	if viaOpenRouter(e) && isClaude(e) && terms.Use(exchange.CacheControl) {
 		markForCache(out)
 	}
 	return out
@@ -106,7 +100,7 @@ func filePart(file media.File) partParam {
 	})
 }
 
-func assistantMessage(e config.Endpoint, m model.Message) messageParam {
+func assistantMessage(e config.Endpoint, m model.Message, terms *exchange.Terms) messageParam {
 	var out openai.ChatCompletionAssistantMessageParam
 	if !exchange.Blank(m.Text) {
 		out.Content.OfString = openai.String(m.Text)
@@ -117,18 +111,15 @@ func assistantMessage(e config.Endpoint, m model.Message) messageParam {
 			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
 		}
 		var data callData
-		if json.Unmarshal(call.Data, &data) == nil && data.Model == e.Name {
+		if json.Unmarshal(call.Data, &data) == nil && data.Model == e.Name && terms.Use(exchange.CallSignatures) {
 			function.SetExtraFields(map[string]any{"extra_content": data.Extra})
-		} else if i == 0 && strings.HasPrefix(e.ID, "gemini-3") {
+		} else if i == 0 && strings.HasPrefix(e.ID, "gemini-3") && terms.Use(exchange.CallSignatures) {
 			function.SetExtraFields(map[string]any{"extra_content": object{"google": object{"thought_signature": exchange.NoSignature}}})
 		}
 		out.ToolCalls = append(out.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
 	}
-	if field := replay(m.Reasoning, m.Text); field != nil {
-		out.SetExtraFields(field)
-	} else if len(m.Calls) > 0 && strings.HasPrefix(e.ID, "deepseek-") {
-		// DeepSeek wants the field beside another model's calls too.
-		out.SetExtraFields(object{inReasoningContent: ""})
+	if fields := reasoningFields(e, m, terms); fields != nil && terms.Use(exchange.ReplayedReasoning) {
+		out.SetExtraFields(fields)
 	}
 	return messageParam{OfAssistant: &out}
 }

@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,29 +18,84 @@ func Reasons(e config.Endpoint) bool {
 	return e.Effort != ""
 }
 
-// Level is the provider's name for e.Effort: the least of the model's levels that
-// reaches it, or else the highest. It is empty when the model is left to choose.
-func Level(e config.Endpoint) string {
-	if e.Effort == "" || !Reasons(e) {
+// ladder has the providers' names for efforts, from the least.
+var ladder = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Level returns the provider's name for e.Effort, or "" if none is to be sent.
+func (t *Terms) Level(e config.Endpoint) string {
+	if e.Effort == "" || !Reasons(e) || !t.Use(Effort) {
 		return ""
 	}
-	taken := e.Levels
-	if len(taken) == 0 {
-		taken = []string{"none", "low", "medium", "high"}
+	levels := t.levels
+	if levels == nil {
+		levels = levelsOf(e)
 	}
-	ladder := []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
-	wanted := slices.Index(ladder, e.Effort) // "off" is below them all
-	var found string
+	t.sent.level = pickLevel(levels, e.Effort)
+	return t.sent.level
+}
+
+// pickLevel returns the least of levels that reaches effort, or else the highest.
+func pickLevel(levels []string, effort string) (found string) {
+	wanted := slices.Index(ladder, effort) // "off" is below them all
 	for rung, level := range ladder {
-		// The catalogue lists a level that OpenAI dropped after the first GPT-5.
-		if !slices.Contains(taken, level) || level == "minimal" && strings.HasPrefix(e.ID, "gpt-5.") {
+		if !slices.Contains(levels, level) {
 			continue
 		}
-		if found = level; rung >= wanted {
+		found = level
+		if rung >= wanted {
 			break
 		}
 	}
 	return found
+}
+
+// levelsOf returns the levels that the model is thought to take.
+func levelsOf(e config.Endpoint) []string {
+	levels := slices.Clone(e.Levels)
+	if len(levels) == 0 {
+		levels = []string{"none", "low", "medium", "high"}
+	}
+	// With GPT-5.1, "none" replaced "minimal", which the catalogue does not always
+	// reflect. The Codex, Pro and Chat variants cannot stop reasoning.
+	if name := path.Base(e.ID); strings.HasPrefix(name, "gpt-5.") {
+		levels = slices.DeleteFunc(levels, func(level string) bool { return level == "minimal" })
+		if !strings.Contains(name, "-codex") && !strings.Contains(name, "-pro") && !strings.Contains(name, "-chat") {
+			levels = append(levels, "none")
+		}
+	}
+	return levels
+}
+
+// changeLevel takes the levels that r offers in place of the one that was sent.
+func (t *Terms) changeLevel(r *refusal) bool {
+	words, sent := r.allWords(), t.sent.level
+	if sent == "" || !matchesAll(words, effortWords+`|['"]`+sent+`['"]|cannot be disabled`) {
+		return false
+	}
+	// A temperature that conflicts with the effort is the one to give way.
+	if t.sent.features&Temperature != 0 && strings.Contains(words, "temperature") {
+		return false
+	}
+	var offered []string
+	if start := regexp.MustCompile(`values are|one of|should be|must be|(valid|supported) (levels|values)`).FindStringIndex(words); start != nil {
+		offered = regexp.MustCompile(`\b(`+strings.Join(ladder, "|")+`)\b`).FindAllString(words[start[1]:], -1)
+	}
+	if offered == nil && sent == "none" && matchesAll(words, `\bnone\b|cannot be disabled`) {
+		offered = []string{"low", "medium", "high"}
+	}
+	offered = slices.DeleteFunc(offered, func(level string) bool { return level == sent })
+	// A server that refuses a level from its own list gets no effort at all.
+	if len(offered) == 0 || t.levels != nil {
+		return false
+	}
+	t.levels = offered
+	return true
+}
+
+// fixesTemperature knows OpenAI's models, which take no temperature while they reason.
+func fixesTemperature(e config.Endpoint) bool {
+	reasons := matchesAll(path.Base(e.ID), `^(gpt-[5-9]|o\d)`) && (e.Reasons == nil || *e.Reasons)
+	return reasons && (e.Effort != "off" || !slices.Contains(levelsOf(e), "none"))
 }
 
 // Budget is effort in tokens, for a model that has no levels. Every such model
@@ -57,3 +114,6 @@ func Budget(effort string) int {
 		return 8192
 	}
 }
+
+// Level is the provider's name for e.Effort, for an adapter that has no Terms.
+func Level(e config.Endpoint) string { return NewTerms(e, 0).Level(e) }

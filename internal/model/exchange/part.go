@@ -43,6 +43,7 @@ type place struct {
 // native to it leaves a Reasoning with no text.
 func Join(api string, parts []Part) model.Reply {
 	var reply model.Reply
+	parts = mergeAnnouncedCalls(parts)
 	for i, part := range parts {
 		from := len(reply.Text)
 		if part.Kind == Text {

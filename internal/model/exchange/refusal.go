@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 const maxRefusalSize = 64 << 10
@@ -20,6 +19,8 @@ type refusal struct {
 	status  int
 	header  http.Header
 	message string
+	// body is all that the server sent.
+	body string
 	// code holds the server's own names for the error.
 	code string
 	// details are Google's, and say which quota ran out and for how long.
@@ -94,7 +95,7 @@ func parseRefusal(body []byte) (r *refusal, isError bool) {
 	_ = json.Unmarshal(outer.Error, &inner)
 	message := cmp.Or(TextOf(inner.Message), TextOf(outer.Error), TextOf(outer.Message), TextOf(outer.Detail))
 	code := cmp.Or(TextOf(inner.Code), TextOf(outer.Code))
-	r = &refusal{message: cmp.Or(message, string(body)), code: code + " " + TextOf(inner.Type)}
+	r = &refusal{message: cmp.Or(message, string(body)), body: string(body), code: code + " " + TextOf(inner.Type)}
 	_ = json.Unmarshal(inner.Details, &r.details)
 	for _, detail := range r.details {
 		r.code += " " + detail.Reason
@@ -109,22 +110,4 @@ func parseRefusal(body []byte) (r *refusal, isError bool) {
 		r.status = status
 	}
 	return r, message != ""
-}
-
-// retryAfter reads the wait in milliseconds, in seconds or as a date.
-func (r *refusal) retryAfter() time.Duration {
-	value := r.header.Get("Retry-After")
-	waits := []string{r.header.Get("Retry-After-Ms") + "ms", value + "s"}
-	for _, detail := range r.details {
-		waits = append(waits, detail.RetryDelay)
-	}
-	for _, text := range waits {
-		if wait, err := time.ParseDuration(text); err == nil {
-			return max(wait, 0)
-		}
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return 0
 }

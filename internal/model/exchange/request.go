@@ -44,6 +44,15 @@ var callIDPatterns sync.Map
 // replaced by nine letters and digits, the same ones every time. A message with
 // reasoning is the model's own, and its reasoning may refer to its IDs.
 func FitCallIDs(messages []model.Message, pattern string) []model.Message {
+	return fitCallIDs(messages, pattern, true)
+}
+
+// ShortenCallIDs gives every call an ID of nine letters and digits, the model's own calls too.
+func ShortenCallIDs(messages []model.Message) []model.Message {
+	return fitCallIDs(messages, `^[A-Za-z0-9]{9}$`, false)
+}
+
+func fitCallIDs(messages []model.Message, pattern string, spareOwn bool) []model.Message {
 	compiled, known := callIDPatterns.Load(pattern)
 	if !known {
 		compiled = regexp.MustCompile(pattern)
@@ -62,7 +71,7 @@ func FitCallIDs(messages []model.Message, pattern string) []model.Message {
 	for i := range messages {
 		switch m := &messages[i]; m.Role {
 		case model.Assistant:
-			own, m.Calls = len(m.Reasoning) > 0, slices.Clone(m.Calls)
+			own, m.Calls = spareOwn && len(m.Reasoning) > 0, slices.Clone(m.Calls)
 			for j := range m.Calls {
 				m.Calls[j].ID = fit(m.Calls[j].ID)
 			}

@@ -1,0 +1,67 @@
+package exchange
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// longestDelay keeps an absurd number from overflowing a Duration.
+const longestDelay = 365 * 24 * time.Hour
+
+// retryAfter reads the wait that the server asks for: from a header, in
+// milliseconds, in seconds or as a date, or else from the error itself.
+func (r *refusal) retryAfter() time.Duration {
+	value := r.header.Get("Retry-After")
+	waits := []string{r.header.Get("Retry-After-Ms") + "ms", value + "s"}
+	for _, detail := range r.details {
+		waits = append(waits, detail.RetryDelay)
+	}
+	for _, text := range waits {
+		if wait, err := time.ParseDuration(text); err == nil {
+			return max(wait, 0)
+		}
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return delayIn(r.words())
+}
+
+// delayIn reads a wait such as "try again in 1m5s" or "retry after 20 seconds".
+func delayIn(words string) time.Duration {
+	const amount = `(\d+(?:\.\d+)?) ?([a-z]+)`
+	phrase := regexp.MustCompile(`\b(?:again|retry|retrying|wait|resets?)[ :-]+(?:[a-z]+:? ){0,3}~?((?:` + amount + `(?:,? and |,? )?)+)`)
+	amounts := regexp.MustCompile(amount)
+	for _, match := range phrase.FindAllStringSubmatch(words, -1) {
+		var total float64
+		for _, part := range amounts.FindAllStringSubmatch(match[1], -1) {
+			count, _ := strconv.ParseFloat(part[1], 64)
+			if unit := timeUnit(part[2]); unit > 0 {
+				total += count * float64(unit)
+			}
+		}
+		if total > 0 {
+			return time.Duration(min(total, float64(longestDelay))).Round(time.Microsecond)
+		}
+	}
+	return 0
+}
+
+// timeUnit returns zero for a word that is no unit of time.
+func timeUnit(word string) time.Duration {
+	switch word {
+	case "ms", "millisecond", "milliseconds":
+		return time.Millisecond
+	case "s", "sec", "secs", "second", "seconds":
+		return time.Second
+	case "m", "min", "mins", "minute", "minutes":
+		return time.Minute
+	case "h", "hr", "hrs", "hour", "hours":
+		return time.Hour
+	case "d", "day", "days":
+		return 24 * time.Hour
+	}
+	return 0
+}

@@ -1,0 +1,48 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+
+	"agent/internal/config"
+	"agent/internal/model"
+	"agent/internal/transcript"
+)
+
+// Attempt builds one request within terms, sends it, and reads the reply.
+type Attempt func(ctx context.Context, req model.Request, terms *Terms, onDelta func(transcript.Delta)) (model.Reply, error)
+
+// Negotiate is an adapter's Stream method. When the server refuses something that
+// the request can do without, it changes the terms and makes another attempt. Each
+// change is possible only once or a few times, so the attempts are bounded.
+//
+// It also takes reasoning in think tags out of the reply's text, and puts it back
+// in later requests.
+func Negotiate(ctx context.Context, e config.Endpoint, req model.Request, onDelta func(transcript.Delta), attempt Attempt) (model.Reply, error) {
+	req.Messages = restoreThinkTags(req.Messages)
+	terms := NewTerms(e, req.Room)
+	for {
+		var tags thinkFilter
+		var began bool
+		show := func(delta transcript.Delta) {
+			if delta != (transcript.Delta{}) {
+				began = true
+				onDelta(delta)
+			}
+		}
+		reply, err := attempt(ctx, req, terms, func(delta transcript.Delta) { show(tags.add(delta)) })
+		show(tags.flush())
+		refused, ok := errors.AsType[*refusedError](err)
+		if ok && !began && terms.concede(refused) {
+			continue
+		}
+		// If the request is still blamed, the changes may have been wrong guesses.
+		if !ok || !refused.refusal.mayBlameRequest() {
+			terms.remember()
+		}
+		if err != nil {
+			return model.Reply{}, err
+		}
+		return extractThinkTags(reply), nil
+	}
+}
