@@ -26,8 +26,12 @@ type adapter struct {
 func New(e config.Endpoint) model.Model { return &adapter{endpoint: e} }
 
 func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	return exchange.Negotiate(ctx, a.endpoint, req, onDelta, a.attempt)
+}
+
+func (a *adapter) attempt(ctx context.Context, req model.Request, terms *exchange.Terms, onDelta func(transcript.Delta)) (model.Reply, error) {
 	return a.stale.Avoid(req, "thinking` block", func(req model.Request) (model.Reply, error) {
-		params, err := buildRequest(a.endpoint, req)
+		params, err := buildRequest(a.endpoint, req, terms)
 		if err != nil {
 			return model.Reply{}, err
 		}

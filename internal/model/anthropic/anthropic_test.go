@@ -24,7 +24,7 @@ func (d detour) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (d detour) ask(t *testing.T, e config.Endpoint, req model.Request) model.Reply {
 	t.Helper()
-	params, err := buildRequest(e, req)
+	params, err := buildRequest(e, req, exchange.NewTerms(e, 0))
 	if err != nil {
 		t.Fatal(err)
 	}

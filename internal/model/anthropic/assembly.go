@@ -114,8 +114,8 @@ func (a *assembly) Reply() (model.Reply, error) {
 			parts = append(parts, exchange.Part{Kind: exchange.Text, Text: body})
 		case "tool_use":
 			// The start holds {} until the arguments come, and from some servers all of them.
-			if !truncated {
-				body = cmp.Or(body, string(b.start.Input))
+			if !truncated && (body == "" || exchange.NoArguments([]byte(body)) && !exchange.NoArguments(b.start.Input)) {
+				body = string(b.start.Input)
 			}
 			parts = append(parts, exchange.Part{Kind: exchange.Call, Call: transcript.Call{ID: b.start.ID, Name: b.start.Name, Arguments: []byte(body)}})
 		case "thinking", "redacted_thinking":

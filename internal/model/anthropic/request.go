@@ -21,10 +21,10 @@ type message struct {
 	blocks    []blockParam
 }
 
-func buildRequest(e config.Endpoint, req model.Request) (sdk.MessageNewParams, error) {
+func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (sdk.MessageNewParams, error) {
 	params := sdk.MessageNewParams{Model: e.ID}
 	if !exchange.Blank(req.System) {
-		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+		params.System = []sdk.TextBlockParam{{Text: req.System}}
 	}
 	tools := req.Tools
 	if len(tools) == 0 {
@@ -47,8 +47,11 @@ func buildRequest(e config.Endpoint, req model.Request) (sdk.MessageNewParams, e
 		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &declared})
 	}
 	history := messages(exchange.FitCallIDs(req.Messages, exchange.PlainCallID))
-	setThinking(&params, e, history)
-	markForCache(history)
+	setThinking(&params, e, history, terms)
+	setTemperature(&params, e, terms)
+	if terms.Use(exchange.CacheControl) {
+		markForCache(params.System, history)
+	}
 	for _, m := range history {
 		wrap := sdk.NewUserMessage
 		if m.assistant {
@@ -135,7 +138,10 @@ func reply(m model.Message) (blocks []blockParam) {
 // markForCache sets a breakpoint at the end, to write the cache, and one where
 // the last request ended, to read it: the server looks only 20 blocks back, and
 // a round of many calls is longer. With the system prompt's, that is three of four.
-func markForCache(messages []message) {
+func markForCache(system []sdk.TextBlockParam, messages []message) {
+	if len(system) > 0 {
+		system[0].CacheControl = sdk.NewCacheControlEphemeralParam()
+	}
 	for i := len(messages) - 1; i >= max(len(messages)-3, 0); i-- {
 		if m := messages[i]; !m.assistant {
 			*m.blocks[len(m.blocks)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()

@@ -114,6 +114,3 @@ func Budget(effort string) int {
 		return 8192
 	}
 }
-
-// Level is the provider's name for e.Effort, for an adapter that has no Terms.
-func Level(e config.Endpoint) string { return NewTerms(e, 0).Level(e) }

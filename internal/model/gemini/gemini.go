@@ -27,9 +27,13 @@ type adapter struct{ endpoint config.Endpoint }
 func New(e config.Endpoint) model.Model { return adapter{e} }
 
 func (a adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	return exchange.Negotiate(ctx, a.endpoint, req, onDelta, a.attempt)
+}
+
+func (a adapter) attempt(ctx context.Context, req model.Request, terms *exchange.Terms, onDelta func(transcript.Delta)) (model.Reply, error) {
 	e := a.endpoint
 	e.ID = strings.TrimPrefix(e.ID, "models/")
-	params, err := buildRequest(e, req)
+	params, err := buildRequest(e, req, terms)
 	if err != nil {
 		return model.Reply{}, err
 	}

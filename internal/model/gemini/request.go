@@ -49,10 +49,14 @@ func generation(e config.Endpoint) (earlier, later bool) {
 	return regexp.MustCompile(`^(gemini-[12]\.|gemma)`).MatchString(e.ID), regexp.MustCompile(`^gemini-[3-9]`).MatchString(e.ID)
 }
 
-func buildRequest(e config.Endpoint, req model.Request) (request, error) {
-	out := request{
-		Contents: contents(e, req.Messages),
-		Config:   genai.GenerationConfig{MaxOutputTokens: int32(e.MaxOutput), ThinkingConfig: thinking(e)},
+func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (request, error) {
+	out := request{Contents: contents(e, req.Messages)}
+	if limit := terms.Limit(e.MaxOutput); limit > 0 && terms.Use(exchange.MaxOutputTokens) {
+		out.Config.MaxOutputTokens = int32(limit)
+	}
+	out.Config.ThinkingConfig = thinking(e, out.Config.MaxOutputTokens, terms)
+	if temperature := terms.Temperature(); temperature != nil {
+		out.Config.Temperature = new(float32(*temperature))
 	}
 	if !exchange.Blank(req.System) {
 		out.System = &genai.Content{Parts: []*genai.Part{{Text: req.System}}}
@@ -71,19 +75,27 @@ func buildRequest(e config.Endpoint, req model.Request) (request, error) {
 	return out, nil
 }
 
-func thinking(e config.Endpoint) *genai.ThinkingConfig {
+// leastBudget is the lowest budget above zero that every model takes.
+const leastBudget = 512
+
+// thinking keeps a budget under the output limit, which counts thoughts too.
+func thinking(e config.Endpoint, limit int32, terms *exchange.Terms) *genai.ThinkingConfig {
 	if _, later := generation(e); later && e.Reasons == nil {
 		// The catalogue does not have this one yet. All of its kind take these levels.
 		e.Reasons, e.Levels = &later, []string{"low", "medium", "high"}
 	}
-	if !exchange.Reasons(e) {
+	if !exchange.Reasons(e) || !terms.Use(exchange.Thinking) {
 		return nil
 	}
 	thinking := &genai.ThinkingConfig{IncludeThoughts: true}
-	switch budget := int32(exchange.Budget(e.Effort)); {
+	budget := int32(exchange.Budget(e.Effort))
+	if limit > 0 {
+		budget = min(budget, max(limit/4*3, leastBudget))
+	}
+	switch {
 	case e.Effort == "":
 	case len(e.Levels) > 0:
-		thinking.ThinkingLevel = genai.ThinkingLevel(strings.ToUpper(exchange.Level(e)))
+		thinking.ThinkingLevel = genai.ThinkingLevel(strings.ToUpper(terms.Level(e)))
 	case budget == 0 && strings.Contains(e.ID, "-pro"):
 		thinking.ThinkingBudget = new(int32(128)) // Pro cannot do with less
 	default:

@@ -62,6 +62,9 @@ type assembly struct {
 	items []json.RawMessage
 	// streamed stands in for a message that the server never finishes.
 	streamed strings.Builder
+	// arguments are each call's streamed arguments, by its item's ID. They stand in
+	// for those of a finished item that has none.
+	arguments map[string][]byte
 	// These name the source of the latest delta of each kind.
 	textSource, thoughtSource string
 	// The deltas and the items say the same, so each has its own count of bytes.
@@ -88,6 +91,8 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		a.streamed.WriteString(delta.Text)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		delta.Reasoning = from(&a.thoughtSource)
+	case "response.function_call_arguments.delta":
+		a.addArguments(ev)
 	case "response.output_item.done":
 		a.items = append(a.items, ev.Item)
 		a.itemBytes += exchange.PartSize + len(ev.Item)
@@ -107,6 +112,16 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 	return delta, err
 }
 
+func (a *assembly) addArguments(ev event) {
+	if a.arguments == nil {
+		a.arguments = map[string][]byte{}
+	}
+	if _, known := a.arguments[ev.ItemID]; !known {
+		a.deltaBytes += exchange.PartSize + len(ev.ItemID)
+	}
+	a.arguments[ev.ItemID] = append(a.arguments[ev.ItemID], ev.Delta...)
+}
+
 func (a *assembly) Size() int { return max(a.deltaBytes, a.itemBytes) }
 
 func (a *assembly) Finished() bool { return a.end != nil }
@@ -121,7 +136,7 @@ func (a *assembly) Reply() (model.Reply, error) {
 	var parts []exchange.Part
 	isText := func(p exchange.Part) bool { return p.Kind == exchange.Text }
 	for _, raw := range a.items {
-		if part, ok := partOf(raw); ok {
+		if part, ok := a.partOf(raw); ok {
 			if part.Text != "" && slices.ContainsFunc(parts, func(p exchange.Part) bool { return p.Kind == part.Kind && p.Text != "" }) {
 				part.Text = gap + part.Text
 			}
@@ -145,7 +160,7 @@ func (a *assembly) Reply() (model.Reply, error) {
 	return reply, nil
 }
 
-func partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
+func (a *assembly) partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
 	var it item
 	_ = json.Unmarshal(raw, &it) // a field that does not fit stays empty
 	var texts []string
@@ -158,6 +173,9 @@ func partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
 		text := strings.Join(texts, "")
 		return exchange.Part{Kind: exchange.Text, Text: text, Native: native}, text != ""
 	case "function_call":
+		if streamed := a.arguments[it.ID]; it.ID != "" && len(streamed) > 0 && exchange.NoArguments([]byte(it.Arguments)) {
+			it.Arguments = string(streamed)
+		}
 		return exchange.Part{Kind: exchange.Call, Call: transcript.Call{ID: it.CallID, Name: it.Name, Arguments: []byte(it.Arguments)}, Native: native}, true
 	case "reasoning":
 		part = exchange.Part{Kind: exchange.Thought, Text: strings.Join(texts, gap)}

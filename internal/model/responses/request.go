@@ -17,20 +17,24 @@ import (
 
 type itemParam = sdk.ResponseInputItemUnionParam
 
-func buildRequest(e config.Endpoint, req model.Request) (sdk.ResponseNewParams, error) {
+func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (sdk.ResponseNewParams, error) {
 	params := sdk.ResponseNewParams{Model: e.ID, Store: openai.Bool(false)}
 	if !exchange.Blank(req.System) {
 		params.Instructions = openai.String(req.System)
 	}
-	if req.Session != "" {
+	if req.Session != "" && terms.Use(exchange.CacheKey) {
 		params.PromptCacheKey = openai.String(req.Session)
 	}
-	if e.MaxOutput > 0 {
-		params.MaxOutputTokens = openai.Int(int64(e.MaxOutput))
+	if limit := terms.Limit(e.MaxOutput); limit > 0 && terms.Use(exchange.MaxOutputTokens) {
+		params.MaxOutputTokens = openai.Int(int64(limit))
 	}
-	if exchange.Reasons(e) {
+	if temperature := terms.Temperature(); temperature != nil {
+		params.Temperature = openai.Float(*temperature)
+	}
+	params.Reasoning.Effort = shared.ReasoningEffort(terms.Level(e))
+	if exchange.Reasons(e) && terms.Use(exchange.Thinking) {
 		params.Include = []sdk.ResponseIncludable{sdk.ResponseIncludableReasoningEncryptedContent}
-		params.Reasoning = shared.ReasoningParam{Effort: shared.ReasoningEffort(exchange.Level(e)), Summary: shared.ReasoningSummaryAuto}
+		params.Reasoning.Summary = shared.ReasoningSummaryAuto
 	}
 	for _, tool := range req.Tools {
 		schema, err := exchange.Schema(tool)

@@ -29,13 +29,17 @@ type adapter struct {
 func New(e config.Endpoint) model.Model { return &adapter{endpoint: e} }
 
 func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
+	return exchange.Negotiate(ctx, a.endpoint, req, onDelta, a.attempt)
+}
+
+func (a *adapter) attempt(ctx context.Context, req model.Request, terms *exchange.Terms, onDelta func(transcript.Delta)) (model.Reply, error) {
 	return a.stale.Avoid(req, "encrypted content", func(req model.Request) (model.Reply, error) {
-		return a.ask(ctx, req, onDelta)
+		return a.ask(ctx, req, terms, onDelta)
 	})
 }
 
-func (a *adapter) ask(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	params, err := buildRequest(a.endpoint, req)
+func (a *adapter) ask(ctx context.Context, req model.Request, terms *exchange.Terms, onDelta func(transcript.Delta)) (model.Reply, error) {
+	params, err := buildRequest(a.endpoint, req, terms)
 	if err != nil {
 		return model.Reply{}, err
 	}
@@ -50,7 +54,7 @@ func (a *adapter) ask(ctx context.Context, req model.Request, onDelta func(trans
 	reply, err := exchange.Stream(ctx, a.endpoint, req, send, &assembly{}, onDelta)
 	if exchange.Mentions(err, "reasoning summaries") && params.Reasoning.Summary != "" {
 		a.noSummaries.Store(true)
-		return a.ask(ctx, req, onDelta)
+		return a.ask(ctx, req, terms, onDelta)
 	}
 	return reply, err
 }
