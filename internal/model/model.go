@@ -102,6 +102,9 @@ type Error struct {
 	Message string
 	// RetryAfter is the wait that the server asked for, if it did.
 	RetryAfter time.Duration
+	// Cause is the server's whole refusal, for the adapter to learn from. It may
+	// hold a key, and is never shown.
+	Cause error
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -57,27 +57,12 @@ func Mentions(err error, words string) bool {
 
 const maxQuoteRunes = 400
 
-// refusedError is a model.Error that keeps the server's whole refusal for Negotiate.
-type refusedError struct {
-	failure *model.Error
-	refusal *refusal
-}
-
-func (e *refusedError) Error() string { return e.failure.Error() }
-func (e *refusedError) Unwrap() error { return e.failure }
-
-// explain turns the failure of req into an error that is or wraps a model.Error.
-func explain(e config.Endpoint, req model.Request, err error) error {
-	r, ok := errors.AsType[*refusal](err)
-	if !ok {
-		return explainBreakdown(e, err)
+// explain turns the failure of req into a fault, a code and one line for the user.
+func explain(e config.Endpoint, req model.Request, err error) *model.Error {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		fault := r.fault(e, req)
+		return &model.Error{Fault: fault, Code: r.errorCode(fault), Message: r.describe(e), RetryAfter: r.retryAfter(), Cause: r}
 	}
-	fault := r.fault(e, req)
-	return &refusedError{&model.Error{Fault: fault, Code: r.errorCode(fault), Message: r.describe(e), RetryAfter: r.retryAfter()}, r}
-}
-
-// explainBreakdown is for any failure but a refusal.
-func explainBreakdown(e config.Endpoint, err error) *model.Error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}

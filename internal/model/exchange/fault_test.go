@@ -15,7 +15,7 @@ import (
 
 func TestAnUnknownHostIsNotTriedAgain(t *testing.T) {
 	unknownHost := &net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", IsNotFound: true}}
-	if got := explainBreakdown(config.Endpoint{}, unknownHost); got.Fault != model.Permanent {
+	if got := explain(config.Endpoint{}, model.Request{}, unknownHost); got.Fault != model.Permanent {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -32,12 +32,12 @@ func Negotiate(ctx context.Context, e config.Endpoint, req model.Request, onDelt
 		}
 		reply, err := attempt(ctx, req, terms, func(delta transcript.Delta) { show(tags.add(delta)) })
 		show(tags.flush())
-		refused, ok := errors.AsType[*refusedError](err)
-		if ok && !began && terms.concede(refused) {
+		refused, fault := refusalIn(err)
+		if refused != nil && !began && terms.concede(refused, fault) {
 			continue
 		}
 		// If the request is still blamed, the changes may have been wrong guesses.
-		if !ok || !refused.refusal.mayBlameRequest() {
+		if refused == nil || !refused.mayBlameRequest() {
 			terms.remember()
 		}
 		if err != nil {
@@ -45,4 +45,14 @@ func Negotiate(ctx context.Context, e config.Endpoint, req model.Request, onDelt
 		}
 		return extractThinkTags(reply), nil
 	}
+}
+
+// refusalIn returns the refusal behind err and its fault, or nil if err is no refusal.
+func refusalIn(err error) (*refusal, model.Fault) {
+	failed, ok := errors.AsType[*model.Error](err)
+	if !ok {
+		return nil, model.Permanent
+	}
+	refused, _ := errors.AsType[*refusal](failed.Cause)
+	return refused, failed.Fault
 }

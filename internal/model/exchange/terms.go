@@ -100,10 +100,9 @@ func (t *Terms) Temperature() *float64 {
 }
 
 // concede changes the terms to meet a refusal, and says whether it found a way.
-func (t *Terms) concede(err *refusedError) bool {
-	r := err.refusal
-	conceded := t.lowerLimit(r, err.failure.Fault) ||
-		r.mayBlameRequest() && err.failure.Fault != model.Overflow && (t.changeLevel(r) || t.dropFeature(r))
+func (t *Terms) concede(r *refusal, fault model.Fault) bool {
+	conceded := t.lowerLimit(r, fault) ||
+		r.mayBlameRequest() && fault != model.Overflow && (t.changeLevel(r) || t.dropFeature(r))
 	if conceded {
 		t.sent = sentRequest{}
 	}
