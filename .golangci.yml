@@ -34,6 +34,8 @@ linters:
             - { pkg: github.com/openai, desc: only an adapter imports an SDK }
             - { pkg: github.com/anthropics, desc: only an adapter imports an SDK }
             - { pkg: google.golang.org/genai, desc: only an adapter imports an SDK }
+            - { pkg: github.com/aws, desc: only an adapter imports an SDK }
+            - { pkg: cloud.google.com, desc: only an adapter imports an SDK }
         adapters:
           # The tests of the host, the companion and the guest chat check the whole engine against a strict server.
           files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go", "!**/companion/*_test.go", "!**/companion/guest/*_test.go"]
@@ -43,6 +45,7 @@ linters:
             - { pkg: agent/internal/model/gemini, desc: only cmd picks an adapter }
             - { pkg: agent/internal/model/responses, desc: only cmd picks an adapter }
             - { pkg: agent/internal/model/exchange, desc: it is for the adapters }
+            - { pkg: agent/internal/model/connect, desc: it is for the adapters }
         # Imports run one way. Each rule denies the layers above its own.
         views:
           files: ["**/tui/**", "**/companion/**"]

@@ -17,6 +17,7 @@ type document struct {
 	Model                string                    `toml:"model"`
 	StreamTimeoutSeconds int                       `toml:"stream_timeout_seconds"`
 	Effort               string                    `toml:"effort"`
+	Temperature          *float64                  `toml:"temperature"`
 	Profile              string                    `toml:"profile"`
 	Permissions          Permissions               `toml:"permissions"`
 	Companion            Companion                 `toml:"companion"`
@@ -32,15 +33,21 @@ type document struct {
 }
 
 type providerTable struct {
-	API     string `toml:"api"`
-	BaseURL string `toml:"base_url"`
-	KeyEnv  string `toml:"key_env"`
+	API     string            `toml:"api"`
+	BaseURL string            `toml:"base_url"`
+	KeyEnv  string            `toml:"key_env"`
+	Headers map[string]string `toml:"headers"`
+	Cloud   string            `toml:"cloud"`
+	Region  string            `toml:"region"`
+	Project string            `toml:"project"`
 }
 
 const (
 	defaultStreamTimeoutSeconds = 300
 	maxSeconds                  = 24 * 60 * 60
 	wantSeconds                 = "must be from 1 to 86400"
+	maxTemperature              = 2
+	wantTemperature             = "must be from 0 to 2"
 	wantModel                   = "must be PROVIDER/MODEL, such as " + exampleModel
 )
 
@@ -55,6 +62,7 @@ func parse(path, text string) (document, error) {
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
 		return doc, explain(path, text, err)
 	}
+	doc.cleanKeywords()
 	return doc, doc.fault(doc.check())
 }
 
@@ -111,6 +119,7 @@ func (d document) sets(key ...string) bool {
 func (d document) over(base document) document {
 	base.Model = cmp.Or(d.Model, base.Model)
 	base.Effort = cmp.Or(d.Effort, base.Effort)
+	base.Temperature = cmp.Or(d.Temperature, base.Temperature)
 	base.Profile = cmp.Or(d.Profile, base.Profile)
 	base.StreamTimeoutSeconds = cmp.Or(d.StreamTimeoutSeconds, base.StreamTimeoutSeconds)
 	if d.Companion.Start || base.Companion.Start && d.sets("companion", "start") {
@@ -146,6 +155,9 @@ func (d document) check() (key []string, problem string) {
 	}
 	if n := d.StreamTimeoutSeconds; n < 0 || n > maxSeconds || n == 0 && d.sets("stream_timeout_seconds") {
 		return []string{"stream_timeout_seconds"}, wantSeconds
+	}
+	if !inRange(d.Temperature, maxTemperature) {
+		return []string{"temperature"}, wantTemperature
 	}
 	if key, problem := d.Companion.check(); problem != "" {
 		return []string{"companion", key}, problem
@@ -216,8 +228,23 @@ func (p providerTable) check(name string) (key []string, problem string) {
 	if p.KeyEnv != "" && !isVariable(p.KeyEnv) {
 		return []string{"key_env"}, "must be the name of the environment variable that holds the key, not the key itself"
 	}
+	if !areHeaders(p.Headers) {
+		return []string{"headers"}, wantHeaders
+	}
+	if p.Cloud != "" && !slices.Contains(Clouds, p.Cloud) {
+		return []string{"cloud"}, `must be "azure", "bedrock" or "vertex"`
+	}
+	cloud := p.cloud(name)
+	switch {
+	case p.Region != "" && cloud != Bedrock && cloud != Vertex:
+		return []string{"region"}, `goes with cloud = "bedrock" or "vertex"`
+	case !isRegion(p.Region):
+		return []string{"region"}, wantRegion
+	case p.Project != "" && cloud != Vertex:
+		return []string{"project"}, `goes with cloud = "vertex"`
+	}
 	if p.BaseURL == "" {
-		if _, builtIn := builtIns[name]; !builtIn {
+		if _, builtIn := builtIns[name]; !builtIn && cloud == "" {
 			return nil, "needs a base_url, such as " + exampleURL
 		}
 	} else if _, ok := baseURL(p.BaseURL); !ok {

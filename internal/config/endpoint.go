@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -21,28 +20,6 @@ const (
 	GeminiAPI    = "gemini"    // generateContent
 )
 
-// Efforts are the settings for how much a model reasons, from the least.
-var Efforts = []string{"off", "low", "medium", "high", "max"}
-
-// CheckEffort accepts one of Efforts, or none.
-func CheckEffort(effort string) error {
-	if effort != "" && !slices.Contains(Efforts, effort) {
-		return fmt.Errorf("there is no effort %q: use one of %s", effort, strings.Join(Efforts, ", "))
-	}
-	return nil
-}
-
-// DefaultEffort, as the user's choice, withdraws an earlier one.
-const DefaultEffort = "default"
-
-// Price is in US dollars for a million tokens.
-type Price struct {
-	Input, Output, CacheRead, CacheWrite float64
-	// Long, if not nil, is the price of all of a request that has over LongAbove input tokens.
-	Long      *Price
-	LongAbove int
-}
-
 // Endpoint is all that an adapter needs to reach one model.
 type Endpoint struct {
 	// Name is PROVIDER/MODEL.
@@ -53,9 +30,19 @@ type Endpoint struct {
 	API string
 	// BaseURL has no final slash and no secret in it.
 	BaseURL string
+	// Query is the query of the configured URL, which every request carries. It may hold a secret.
+	Query string
+	// Headers are added to every request. They may hold secrets.
+	Headers map[string]string
+	// Secrets are the parts of Query and Headers that a message must not repeat.
+	Secrets []string
+	// Cloud is one of Clouds, or empty. Region and Project are for the clouds that have them.
+	Cloud, Region, Project string
 	// Key is empty for a server that takes none.
 	Key string
-	// KeyEnv names the provider's variable for a key, which beats a stored one.
+	// KeyIsToken says that Key is a bearer token, whatever header the API has for keys.
+	KeyIsToken bool
+	// KeyEnv names the variable that holds the key or, if none does, the one that could.
 	KeyEnv string
 	// Effort is one of Efforts, or empty for the model's usual one.
 	Effort string
@@ -73,6 +60,8 @@ type Endpoint struct {
 	// Levels are the provider's own names of the efforts that the model takes. A
 	// reasoning model with none takes a budget of tokens.
 	Levels []string
+	// WindowAssumed and ImagesAssumed say that those values are guesses, and that the server may know better.
+	WindowAssumed, ImagesAssumed bool
 
 	// StreamTimeout is the longest that the server may stay silent.
 	StreamTimeout time.Duration
@@ -94,6 +83,10 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 		return Endpoint{}, err
 	case p.Problem != nil:
 		return Endpoint{}, p.Problem
+	case p.Cloud == Bedrock && p.Region == "" && (p.URL == "" || p.key == ""):
+		return Endpoint{}, fmt.Errorf("%q needs a region: set AWS_REGION, or region under [providers.%s] in %s", name, p.Name, c.File)
+	case p.Cloud == Azure && p.URL == "":
+		return Endpoint{}, fmt.Errorf("%q needs your resource's address: set %s, such as https://NAME.openai.azure.com", name, p.urlEnv)
 	case p.URL == "":
 		return Endpoint{}, fmt.Errorf("%q needs a server: set %s to its URL, such as %s", name, p.urlEnv, exampleURL)
 	case p.key == "" && p.NeedsKey && p.KeyEnv == "":
@@ -101,15 +94,33 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 	case p.key == "" && p.NeedsKey:
 		return Endpoint{}, fmt.Errorf("%q needs a key: set %s, or run `agent login %s`", name, p.KeyEnv, p.Name)
 	}
+	headers, err := c.expandHeaders(p)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	name = p.Name + "/" + id
 	table := c.file.Models[name]
+	api, base := p.route(id)
+	keyEnv := p.KeyEnv
+	if p.HasSecondKey() {
+		keyEnv = p.secondKeyEnv
+	}
 	return Endpoint{
 		Name:          name,
-		Provider:      providerName,
+		Provider:      p.Name,
 		ID:            id,
-		API:           p.API,
-		BaseURL:       p.URL,
+		API:           api,
+		BaseURL:       base,
+		Query:         p.query,
+		Headers:       headers,
+		Secrets:       c.providerSecrets(p.headers, withQuery(p.URL, p.query)),
+		Cloud:         p.Cloud,
+		Region:        p.Region,
+		Project:       p.Project,
 		Key:           p.key,
-		KeyEnv:        p.KeyEnv,
+		KeyIsToken:    p.HasSecondKey() && strings.HasSuffix(keyEnv, "_TOKEN"),
+		KeyEnv:        keyEnv,
+		Temperature:   cmp.Or(table.Temperature, c.file.Temperature),
 		Effort:        cmp.Or(table.Effort, c.Effort),
 		ContextWindow: valueOr(table.ContextWindow, 0),
 		MaxOutput:     valueOr(table.MaxOutput, 0),

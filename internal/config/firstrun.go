@@ -19,11 +19,12 @@ func (c *Config) firstRunFile() string { return filepath.Join(c.DataDir, "settin
 
 // CleanURL returns a server's base URL as it is stored.
 func CleanURL(text string) (string, error) {
-	url, ok := baseURL(strings.TrimSpace(text))
+	text = strings.TrimSpace(text)
+	url, ok := baseURL(text)
 	if !ok {
 		return "", errors.New("the address " + wantURL)
 	}
-	return url, nil
+	return withQuery(url, queryOf(text)), nil
 }
 
 // Remember stores a choice, which counts from the next Load where nothing else is set.
@@ -34,8 +35,9 @@ func (c *Config) Remember(choice Choice) error {
 	}
 	settings := map[string]any{"model": choice.Provider + "/" + choice.ID}
 	if choice.URL != "" {
-		p.URL = withoutRoute(choice.URL, p.API)
-		settings["providers"] = map[string]any{p.Name: map[string]string{"base_url": p.URL}}
+		base, _ := baseURL(choice.URL)
+		p.URL = withoutRoute(base, p.API)
+		settings["providers"] = map[string]any{p.Name: map[string]string{"base_url": withQuery(p.URL, queryOf(choice.URL))}}
 	}
 	if choice.Key != "" {
 		if _, err := c.StoreKey(p, choice.Key); err != nil {
@@ -46,5 +48,5 @@ func (c *Config) Remember(choice Choice) error {
 	if err != nil {
 		return err
 	}
-	return save(c.firstRunFile(), "# Chosen at the first run. config.toml beats this file; delete it to choose again.\n"+string(text))
+	return Save(c.firstRunFile(), "# Chosen at the first run. config.toml beats this file; delete it to choose again.\n"+string(text))
 }

@@ -18,9 +18,10 @@ const (
 )
 
 // sdkKeys are the other variables from which the vendors' SDKs take a secret.
-var sdkKeys = []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_WEBHOOK_SIGNING_KEY", "GOOGLE_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"}
+var sdkKeys = []string{"ANTHROPIC_WEBHOOK_SIGNING_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"}
 
-// key returns p's key, and the variable or the file that holds it.
+// key returns p's key, and the variable or the file that holds it. The second variable
+// comes last, because it may have been set for another program.
 func (c *Config) key(p Provider) (key, from string, err error) {
 	if key, from = c.env(p.KeyEnv), p.KeyEnv; key == "" {
 		from = c.keyFile(p)
@@ -29,8 +30,11 @@ func (c *Config) key(p Provider) (key, from string, err error) {
 			return "", "", fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
 		}
 		if key = strings.TrimSpace(text); key == "" {
-			return "", "", nil
+			key, from = c.env(p.secondKeyEnv), p.secondKeyEnv
 		}
+	}
+	if key == "" {
+		return "", "", nil
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", from, fmt.Errorf("%s holds a line break or another character that no key has: set it again", from)
@@ -79,7 +83,7 @@ func (c *Config) StoreKey(p Provider, key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.keyFile(p), save(c.keyFile(p), key+"\n")
+	return c.keyFile(p), Save(c.keyFile(p), key+"\n")
 }
 
 // RemoveKey deletes p's stored key, and reports whether there was one.
@@ -88,8 +92,8 @@ func (c *Config) RemoveKey(p Provider) (bool, error) { return remove(c.keyFile(p
 // keyVariables names every variable that is meant for a provider's key.
 func keyVariables(docs ...document) []string {
 	names := slices.Clone(sdkKeys)
-	for _, p := range builtIns {
-		names = append(names, p.KeyEnv)
+	for _, p := range union(builtIns, cloudProviders) {
+		names = append(names, p.KeyEnv, p.secondKeyEnv)
 	}
 	for _, doc := range docs {
 		for _, table := range doc.Providers {
@@ -100,8 +104,8 @@ func keyVariables(docs ...document) []string {
 }
 
 // Keys lists every secret that this process knows of, the longest first: the
-// environment's keys, the stored ones and those for MCP servers. None is shorter
-// than 8 characters. It reads the stored keys anew.
+// environment's keys, the stored ones, those in providers' headers and URLs, and those
+// for MCP servers. None is shorter than 8 characters. It reads the stored keys anew.
 func (c *Config) Keys() []string {
 	var keys []string
 	for _, name := range keyVariables(c.user, c.local) {
@@ -111,7 +115,13 @@ func (c *Config) Keys() []string {
 		text, _ := readFile(file)
 		keys = append(keys, strings.TrimSpace(text))
 	}
-	for _, doc := range []document{c.user, c.local} {
+	for _, p := range union(builtIns, cloudProviders) {
+		keys = append(keys, c.providerSecrets(nil, c.env(p.urlEnv))...)
+	}
+	for _, doc := range []document{c.firstRun, c.user, c.local} {
+		for _, table := range doc.Providers {
+			keys = append(keys, c.providerSecrets(table.Headers, table.BaseURL)...)
+		}
 		for _, table := range doc.MCP {
 			keys = append(keys, table.secrets(c.env)...)
 		}

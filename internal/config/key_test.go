@@ -93,7 +93,7 @@ func TestTheFirstRunsChoiceYieldsToEverythingElse(t *testing.T) {
 	must(t, p.load().Remember(Choice{Provider: "compat", ID: `a"b`, URL: "http://first.test/v1", Key: "first"}))
 	e, err := p.load().Resolve("")
 	same(t, []any{e.Name, e.BaseURL, e.Key, err}, []any{`compat/a"b`, "http://first.test/v1", "first", nil})
-	must(t, save(p.load().File, "model = 'compat/mine'"))
+	must(t, Save(p.load().File, "model = 'compat/mine'"))
 	p.env["AGENT_BASE_URL"] = "http://other.test/v1"
 	e, err = p.load().Resolve("")
 	same(t, []any{e.Name, e.BaseURL, e.Key, err}, []any{"compat/mine", "http://other.test/v1", "", nil})

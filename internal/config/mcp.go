@@ -79,10 +79,8 @@ func (m mcpTable) checkValues() (key []string, problem string) {
 			return []string{"env"}, `must map variables' names to values, as in { TOKEN = "${MY_TOKEN}" }`
 		}
 	}
-	for header, value := range m.Headers {
-		if !matches(`^[\w.-]+$`, header) || strings.ContainsAny(value, "\r\n") {
-			return []string{"headers"}, `must map headers' names to values of one line, as in { Authorization = "Bearer ${MY_TOKEN}" }`
-		}
+	if !areHeaders(m.Headers) {
+		return []string{"headers"}, wantHeaders
 	}
 	return nil, ""
 }

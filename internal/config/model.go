@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -13,14 +12,8 @@ type modelTable struct {
 	Images        *bool       `toml:"images"`
 	Reasoning     *bool       `toml:"reasoning"`
 	Effort        string      `toml:"effort"`
+	Temperature   *float64    `toml:"temperature"`
 	Price         *priceTable `toml:"price"`
-}
-
-type priceTable struct {
-	Input      *float64 `toml:"input"`
-	Output     *float64 `toml:"output"`
-	CacheRead  *float64 `toml:"cache_read"`
-	CacheWrite *float64 `toml:"cache_write"`
 }
 
 func (m modelTable) check(name string) (key []string, problem string) {
@@ -34,23 +27,18 @@ func (m modelTable) check(name string) (key []string, problem string) {
 	if valueOr(m.MaxOutput, 1) < 1 {
 		return []string{"max_output"}, wantTokens
 	}
-	if m.Price != nil && (m.Price.Input == nil || m.Price.Output == nil) {
-		return []string{"price"}, "needs input and output, as in { input = 3, output = 15 }"
+	if !inRange(m.Temperature, maxTemperature) {
+		return []string{"temperature"}, wantTemperature
 	}
-	if p := m.Price.price(); p != nil {
-		if least := min(p.Input, p.Output, p.CacheRead, p.CacheWrite); least < 0 || math.IsNaN(least) || max(p.Input, p.Output, p.CacheRead, p.CacheWrite) > 1e6 {
-			return []string{"price"}, "must be in US dollars for a million tokens, from 0 to 1000000"
-		}
+	if problem := m.Price.check(); problem != "" {
+		return []string{"price"}, problem
 	}
 	return checkChoice("", m.Effort)
 }
 
-// price charges a cached token as any other input, unless the table says otherwise.
-func (p *priceTable) price() *Price {
-	if p == nil {
-		return nil
-	}
-	return &Price{Input: *p.Input, Output: *p.Output, CacheRead: valueOr(p.CacheRead, *p.Input), CacheWrite: valueOr(p.CacheWrite, *p.Input)}
+// inRange reports whether a number is unset, or from 0 to most. NaN is neither.
+func inRange(number *float64, most float64) bool {
+	return number == nil || *number >= 0 && *number <= most
 }
 
 func valueOr[T any](set *T, otherwise T) T {

@@ -4,18 +4,27 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 )
 
 const exampleModel = "ollama/qwen3"
 
+// OllamaWindow is the context window that Ollama gives a model unless it is told
+// otherwise or has much memory.
+const OllamaWindow = 4096
+
 // Vendors are the providers for which a key is enough, in the order of choice.
 var Vendors = []string{"anthropic", "openai", "gemini", "openrouter"}
 
 // Provider says how a provider is reached, and where each part comes from.
 type Provider struct {
-	Name, API string
+	Name string
+	// API is empty for a cloud, where it depends on the model.
+	API string
+	// Cloud is one of Clouds, or empty. Region and Project are for the clouds that have them.
+	Cloud, Region, Project string
 	// URL is empty while unknown. URLFrom is a variable, a file, or empty for the usual URL.
 	URL, URLFrom string
 	// KeyEnv is the variable for the key. KeyFrom is that variable or a file, and
@@ -25,7 +34,11 @@ type Provider struct {
 	// Problem says why the URL or the key cannot be used.
 	Problem error
 
-	key, urlEnv string
+	key, urlEnv, query string
+	// secondKeyEnv is another variable from which the vendor's own tools take a key.
+	secondKeyEnv string
+	// headers are as written, under their canonical names.
+	headers map[string]string
 	// roams is set when the name stands for different servers at different
 	// times, so that a stored key belongs to the URL.
 	roams bool
@@ -34,21 +47,24 @@ type Provider struct {
 // HasKey reports whether a key is set or stored, even one that cannot be used.
 func (p Provider) HasKey() bool { return p.KeyFrom != "" }
 
+// HasSecondKey reports whether the key is from the vendor's second variable, such as GOOGLE_API_KEY.
+func (p Provider) HasSecondKey() bool { return p.HasKey() && p.KeyFrom == p.secondKeyEnv }
+
 // Ready reports whether p has all that a request needs.
 func (p Provider) Ready() bool {
 	return p.Problem == nil && p.URL != "" && (p.key != "" || !p.NeedsKey)
 }
 
 var builtIns = map[string]Provider{
-	"anthropic":  {API: MessagesAPI, URL: "https://api.anthropic.com", urlEnv: "ANTHROPIC_BASE_URL", KeyEnv: "ANTHROPIC_API_KEY", NeedsKey: true},
+	"anthropic":  {API: MessagesAPI, URL: "https://api.anthropic.com", urlEnv: "ANTHROPIC_BASE_URL", KeyEnv: "ANTHROPIC_API_KEY", secondKeyEnv: "ANTHROPIC_AUTH_TOKEN", NeedsKey: true},
 	"openai":     {API: ResponsesAPI, URL: "https://api.openai.com/v1", urlEnv: "OPENAI_BASE_URL", KeyEnv: "OPENAI_API_KEY", NeedsKey: true},
-	"gemini":     {API: GeminiAPI, URL: "https://generativelanguage.googleapis.com", urlEnv: "GOOGLE_GEMINI_BASE_URL", KeyEnv: "GEMINI_API_KEY", NeedsKey: true},
+	"gemini":     {API: GeminiAPI, URL: "https://generativelanguage.googleapis.com", urlEnv: "GOOGLE_GEMINI_BASE_URL", KeyEnv: "GEMINI_API_KEY", secondKeyEnv: "GOOGLE_API_KEY", NeedsKey: true},
 	"openrouter": {URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true},
 	"ollama":     {URL: "http://127.0.0.1:11434/v1", urlEnv: "OLLAMA_HOST"},
 	"compat":     {urlEnv: "AGENT_BASE_URL", KeyEnv: "AGENT_API_KEY", roams: true},
 }
 
-// Providers lists the built-in providers, the Vendors first, and then the config's.
+// Providers lists the Vendors, the local servers, the config's own providers and the Clouds.
 func (c *Config) Providers() []Provider {
 	var all []Provider
 	for _, name := range c.names() {
@@ -61,25 +77,32 @@ func (c *Config) Providers() []Provider {
 func (c *Config) names() []string {
 	names := slices.Concat(Vendors, []string{"ollama", "compat"})
 	for _, name := range slices.Sorted(maps.Keys(union(c.user.Providers, c.local.Providers))) {
-		if _, builtIn := builtIns[name]; !builtIn {
+		if _, builtIn := builtIns[name]; !builtIn && !slices.Contains(Clouds, name) {
 			names = append(names, name)
 		}
 	}
-	return names
+	return append(names, Clouds...)
 }
 
 func (c *Config) providerNames() string { return strings.Join(c.names(), ", ") }
 
-// Provider finds a provider, with its key as it is stored now.
+// Provider finds a provider, with its key as it is stored now. The name may be in any case.
 func (c *Config) Provider(name string) (Provider, error) {
-	if !slices.Contains(c.names(), name) {
+	names := c.names()
+	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 && !slices.Contains(names, name) {
+		name = names[i]
+	}
+	if !slices.Contains(names, name) {
 		return Provider{}, fmt.Errorf("there is no provider %q: use one of %s, or add it under [providers] in %s", name, c.providerNames(), c.File)
 	}
 	p := c.usersProvider(name)
 	if c.moves(p) {
-		// The user's key was not meant for an address that the workspace chose.
-		p.KeyEnv, p.roams = "", true
+		// The user's key, headers and cloud sign-in were not meant for an address that the workspace chose.
+		p.KeyEnv, p.secondKeyEnv, p.headers, p.roams = "", "", nil, true
 		p.NeedsKey = builtIns[name].NeedsKey
+		if p.Cloud != "" {
+			p.Cloud, p.Region, p.Project, p.urlEnv = "", "", "", ""
+		}
 	}
 	p = p.under(c.local)
 	if raw := c.env(p.urlEnv); raw != "" {
@@ -87,12 +110,15 @@ func (c *Config) Provider(name string) (Provider, error) {
 		if name == "ollama" {
 			raw, want = ollamaURL(raw), "must be HOST, HOST:PORT or an http or https URL, such as localhost:11434"
 		}
-		p.URLFrom = p.urlEnv
+		p.URLFrom, p.query = p.urlEnv, queryOf(raw)
 		if p.URL, _ = baseURL(raw); p.URL == "" {
 			p.Problem = fmt.Errorf("%s %s", p.urlEnv, want)
 		}
 	}
-	p.API = cmp.Or(p.API, ChatAPI)
+	if p.Cloud == "" {
+		p.API = cmp.Or(p.API, ChatAPI)
+	}
+	p = c.locate(p)
 	p.URL = withoutRoute(p.URL, p.API)
 	var err error
 	p.key, p.KeyFrom, err = c.key(p)
@@ -103,6 +129,12 @@ func (c *Config) Provider(name string) (Provider, error) {
 // usersProvider is a provider as it is outside any workspace.
 func (c *Config) usersProvider(name string) Provider {
 	p := builtIns[name]
+	if cloud := c.user.Providers[name].cloud(name); cloud != "" {
+		p = cloudProviders[cloud]
+		if name != cloud || c.user.Providers[name].BaseURL != "" {
+			p.urlEnv = "" // The variable is for other programs too, and says nothing about this address.
+		}
+	}
 	p.Name = name
 	return p.under(c.firstRun).under(c.user)
 }
@@ -110,7 +142,7 @@ func (c *Config) usersProvider(name string) Provider {
 // moves reports whether the workspace gives p an address other than the user's.
 func (c *Config) moves(p Provider) bool {
 	moved, ok := baseURL(c.local.Providers[p.Name].BaseURL)
-	return ok && moved != p.URL && c.env(p.urlEnv) == ""
+	return ok && moved != p.URL && (p.Cloud != "" || c.env(p.urlEnv) == "")
 }
 
 // under applies the table that doc has for p.
@@ -118,10 +150,17 @@ func (p Provider) under(doc document) Provider {
 	table := doc.Providers[p.Name]
 	p.API = cmp.Or(table.API, p.API)
 	if url, ok := baseURL(table.BaseURL); ok {
-		p.URL, p.URLFrom = url, doc.path
+		p.URL, p.query, p.URLFrom = url, queryOf(table.BaseURL), doc.path
 	}
 	if table.KeyEnv != "" {
-		p.KeyEnv, p.NeedsKey = table.KeyEnv, true
+		p.KeyEnv, p.secondKeyEnv, p.NeedsKey = table.KeyEnv, "", true
+	}
+	p.Region, p.Project = cmp.Or(table.Region, p.Region), cmp.Or(table.Project, p.Project)
+	if len(table.Headers) > 0 {
+		p.headers = union(p.headers)
+		for name, value := range table.Headers {
+			p.headers[http.CanonicalHeaderKey(name)] = value
+		}
 	}
 	return p
 }

@@ -63,7 +63,7 @@ func (c *Config) Allow(rule string) error {
 	if c.state == "" {
 		return errors.New("a rule cannot be saved here, as the workspace is temporary")
 	}
-	return save(c.ruleFile(rule), strings.TrimSpace(rule)+"\n")
+	return Save(c.ruleFile(rule), strings.TrimSpace(rule)+"\n")
 }
 
 // Forget removes a rule that Allow saved.

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// save replaces a private file at once: a reader sees all of the old text or all of the new.
-func save(path, text string) (err error) {
+// Save replaces a private file at once: a reader sees all of the old text or all of the new.
+func Save(path, text string) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot save %s: %w", path, withoutPath(err))

@@ -10,7 +10,7 @@ import (
 
 const (
 	exampleURL = "http://localhost:8080/v1"
-	wantURL    = "must be an http or https URL with no password or query, such as " + exampleURL
+	wantURL    = "must be an http or https URL with no password, such as " + exampleURL
 )
 
 // withoutRoute drops the part of a URL that the API's client adds by itself.
@@ -26,23 +26,47 @@ func withoutRoute(base, api string) string {
 	return base
 }
 
-// baseURL returns raw without a final slash, or the route that people often
-// copy along with it. The result is safe to show: it holds no password.
+// baseURL returns raw without its query, a final slash, or the route that people
+// often copy along with it. The result is safe to show: it holds no secret.
 func baseURL(raw string) (string, bool) {
 	u, err := url.Parse(raw)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(raw, "?#") {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Contains(raw, "#") {
 		return "", false
 	}
 	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16); err != nil {
 		return "", false
 	}
+	u.RawQuery, u.ForceQuery = "", false
 	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/chat/completions"), true
+}
+
+// queryOf returns a URL's query as it is sent.
+func queryOf(raw string) string {
+	_, query, _ := strings.Cut(raw, "?")
+	return strings.ReplaceAll(query, " ", "%20")
+}
+
+func withQuery(base, query string) string {
+	if query == "" {
+		return base
+	}
+	return base + "?" + query
+}
+
+// pathOf returns a URL's path without a final slash.
+func pathOf(raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimRight(u.Path, "/")
 }
 
 // ollamaURL reads OLLAMA_HOST as Ollama does: the scheme, the host and the port
 // are each optional, and a scheme brings its own default port. The variable also
 // tells Ollama where to listen, so an address for every interface means loopback.
 func ollamaURL(value string) string {
+	value, query, _ := strings.Cut(value, "?")
 	scheme, rest, hasScheme := strings.Cut(value, "://")
 	if !hasScheme {
 		scheme, rest = "http", value
@@ -59,5 +83,5 @@ func ollamaURL(value string) string {
 		port = "11434"
 	}
 	address = strings.TrimSuffix(net.JoinHostPort(host, port), ":")
-	return scheme + "://" + address + strings.TrimSuffix(strings.TrimRight("/"+path, "/"), "/v1") + "/v1"
+	return withQuery(scheme+"://"+address+strings.TrimSuffix(strings.TrimRight("/"+path, "/"), "/v1")+"/v1", query)
 }

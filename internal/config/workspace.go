@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -84,12 +85,33 @@ func (c *Config) parseWorkspace() (document, error) {
 	return doc, doc.fault(checkEach("providers", doc.Providers, c.checkBorrowedKey))
 }
 
-// checkBorrowedKey keeps a workspace from sending a provider's key anywhere else.
+// checkBorrowedKey keeps a workspace from sending a provider's key, a secret header
+// or a cloud's sign-in anywhere else.
 func (c *Config) checkBorrowedKey(table providerTable, name string) (key []string, problem string) {
+	if table.Cloud != "" {
+		return []string{"cloud"}, "decides where your sign-in to a cloud is sent, so it belongs in " + c.File
+	}
 	own := c.usersProvider(name)
-	url, moved := baseURL(table.BaseURL)
-	if hasVariable(keyVariables(c.user), table.KeyEnv) && (table.KeyEnv != own.KeyEnv || moved && url != own.URL) {
+	url, hasURL := baseURL(table.BaseURL)
+	moved := hasURL && url != own.URL
+	borrowed := func(variable string) bool {
+		if variable == "" || variable == cloudProviders[CloudAt(url)].KeyEnv { // A cloud's key may go to that cloud.
+			return false
+		}
+		if !moved && (variable == own.KeyEnv || slices.Contains(c.user.Providers[name].headerVariables(), variable)) {
+			return false
+		}
+		names := keyVariables(c.user)
+		for _, users := range c.user.Providers {
+			names = append(names, users.headerVariables()...)
+		}
+		return hasVariable(names, variable)
+	}
+	if borrowed(table.KeyEnv) {
 		return []string{"key_env"}, "names a key that is meant for another address: use another variable, or leave it out and run `agent login " + name + "`"
+	}
+	if slices.ContainsFunc(table.headerVariables(), borrowed) {
+		return []string{"headers"}, "names a variable that is meant for another address: use another variable"
 	}
 	return nil, ""
 }
@@ -112,7 +134,7 @@ func (c *Config) Trust() error {
 	if _, _, err := c.CheckWorkspace(); err != nil {
 		return err
 	}
-	return save(c.trustFile(), digest(c.Workspace.Text)+"\n")
+	return Save(c.trustFile(), digest(c.Workspace.Text)+"\n")
 }
 
 // Revoke takes a workspace's trust back, and reports whether it had any. It

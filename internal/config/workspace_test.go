@@ -22,8 +22,8 @@ func newPlace(t *testing.T, user, local string, variables env) *place {
 	t.Helper()
 	p := &place{t, env{"AGENT_HOME": t.TempDir()}, t.TempDir()}
 	maps.Copy(p.env, variables)
-	must(t, save(filepath.Join(p.env["AGENT_HOME"], fileName), user))
-	must(t, save(filepath.Join(p.workspace, ".agent", fileName), local))
+	must(t, Save(filepath.Join(p.env["AGENT_HOME"], fileName), user))
+	must(t, Save(filepath.Join(p.workspace, ".agent", fileName), local))
 	return p
 }
 
@@ -82,7 +82,7 @@ func TestBothFilesAsEditorsSaveThem(t *testing.T) {
 func TestTrustGoesToTheTextThatWasShown(t *testing.T) {
 	p := newPlace(t, "", "model = 'ollama/shown'", nil)
 	shown := p.load()
-	must(t, save(shown.Workspace.Path, "model = 'ollama/swapped'"))
+	must(t, Save(shown.Workspace.Path, "model = 'ollama/swapped'"))
 	must(t, shown.Trust())
 	if c := p.load(); c.Model != "" || !c.Workspace.Changed {
 		t.Errorf("got the model %q from %+v", c.Model, c.Workspace)
@@ -92,7 +92,7 @@ func TestTrustGoesToTheTextThatWasShown(t *testing.T) {
 func TestALinkOutOfTheWorkspaceIsNotRead(t *testing.T) {
 	p := newPlace(t, "", "", nil)
 	path, private := p.load().Workspace.Path, filepath.Join(t.TempDir(), "private")
-	must(t, save(private, "s3cret"))
+	must(t, Save(private, "s3cret"))
 	must(t, os.Remove(path))
 	if os.Symlink(private, path) != nil {
 		t.Skip("this system makes no links")
@@ -113,7 +113,7 @@ func TestAKeyDoesNotFollowAProviderThatAWorkspaceMoves(t *testing.T) {
 		e, err := c.Resolve(name + "/a")
 		same(t, []any{e.BaseURL, e.Key, err}, []any{"http://team.test", "team", nil})
 
-		must(t, save(c.Workspace.Path, "providers."+name+".base_url = 'http://later.test'"))
+		must(t, Save(c.Workspace.Path, "providers."+name+".base_url = 'http://later.test'"))
 		if e, _ := p.trusted().Resolve(name + "/a"); e.Key != "" {
 			t.Errorf("%s gets the key %q", e.BaseURL, e.Key)
 		}

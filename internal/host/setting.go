@@ -1,6 +1,7 @@
 package host
 
 import (
+	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/transcript"
 	"agent/internal/wire"
@@ -42,6 +43,7 @@ func (s *Session) Choose(choice transcript.Setting) error {
 	if err := s.hears(transcript.FromTerminal); err != nil {
 		return err
 	}
+	choice.Effort = config.CleanEffort(choice.Effort)
 	if _, err := s.agentWith(choice); err != nil {
 		return wire.Errorf(wire.BadRequest, "%v", err)
 	}

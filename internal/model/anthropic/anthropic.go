@@ -37,24 +37,22 @@ func (a *adapter) Stream(ctx context.Context, req model.Request, onDelta func(tr
 
 func sender(e config.Endpoint, params sdk.MessageNewParams) exchange.Send {
 	base := strings.TrimSuffix(e.BaseURL, "/v1") + "/"
-	options := []option.RequestOption{option.WithBaseURL(base), option.WithMaxRetries(0)}
-	if e.Key != "" {
-		options = append(options, option.WithAPIKey(e.Key))
-	}
+	var options []option.RequestOption
 	switch {
+	case e.Cloud == config.Bedrock && !strings.HasSuffix(base, "/anthropic/"): // Under that path Bedrock takes plain Messages.
+		options = bedrockOptions(e)
+	case e.Cloud == config.Vertex:
+		options = vertexOptions(e)
 	case base != "https://api.anthropic.com/":
-		// Other servers know the earlier version, and some only its header for the
-		// key. Our requests are the same in both.
+		// Other servers know the earlier version. Our requests are the same in both.
 		options = append(options, option.WithHeader("Anthropic-Version", "2023-06-01"))
-		if e.Key != "" {
-			options = append(options, option.WithHeader("X-Api-Key", e.Key))
-		}
 	case params.Thinking.OfAdaptive != nil && regexp.MustCompile(bindingNames).MatchString(e.ID):
 		// The server drops stale thinking itself, which saves a refusal. A proxy
 		// may lose the header, and the field is then refused.
 		options = append(options, option.WithHeader("Anthropic-Beta", "thinking-binding-controls-2026-08-01"),
 			option.WithJSONSet("thinking.block_binding.prefix_mismatch_behavior", "drop_block"))
 	}
+	options = append(options, option.WithBaseURL(base), option.WithMaxRetries(0))
 	return func(ctx context.Context, client *http.Client) (res *http.Response, err error) {
 		// Unlike the whole client, a lone service looks for no key, token or profile.
 		service := sdk.NewMessageService(options...)

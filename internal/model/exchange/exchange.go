@@ -14,7 +14,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/openai/openai-go/v3/option"
@@ -29,7 +28,8 @@ import (
 // finished reply the whole timeout when a server leaves its stream open.
 const usageGrace = 3 * time.Second
 
-// Send posts a request with client, and leaves the response's body unread.
+// Send posts a request with client, and leaves the response's body unread. The client
+// adds the key, and the headers and the query from the config.
 type Send func(ctx context.Context, client *http.Client) (*http.Response, error)
 
 // Assembly puts a reply together from the events of its stream.
@@ -50,7 +50,7 @@ func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send
 	defer dog.release()
 
 	var reply model.Reply
-	res, err := send(watched, &http.Client{Transport: transport{dog}})
+	res, err := send(watched, &http.Client{Transport: transport{e, dog}})
 	if err == nil {
 		defer res.Body.Close()
 		reply, err = read(res, dog, assembly, onDelta)
@@ -63,7 +63,7 @@ func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send
 	case errors.Is(context.Cause(watched), errSilent) && !assembly.Finished():
 		err = errSilent
 	}
-	return model.Reply{}, explain(e, req, err)
+	return model.Reply{}, failure(e, req, err)
 }
 
 func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(transcript.Delta)) (model.Reply, error) {
@@ -103,35 +103,10 @@ func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(tra
 	return assembly.Reply()
 }
 
-// transport answers with a watched event stream or with an error. So its client
-// follows no redirect, which would take the conversation somewhere that nobody
-// configured.
-type transport struct{ dog *watchdog }
-
-func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	for name := range r.Header {
-		// In these the SDKs describe the machine.
-		if strings.HasPrefix(name, "X-Stainless-") {
-			delete(r.Header, name)
-		}
-	}
-	res, err := http.DefaultTransport.RoundTrip(r)
-	if err != nil {
-		return nil, err
-	}
-	res.Body = &gatheredBody{ReadCloser: watchedBody{res.Body, t.dog}}
-	return requireStream(res)
-}
-
 // OpenAIOptions are for a lone service of OpenAI's SDK. Unlike the whole client,
 // that reads no OPENAI_* variable, and leaves the other services out of the binary.
 func OpenAIOptions(e config.Endpoint, client *http.Client) []option.RequestOption {
-	options := []option.RequestOption{option.WithBaseURL(e.BaseURL + "/"), option.WithMaxRetries(0), option.WithHTTPClient(client)}
-	if e.Key != "" {
-		options = append(options, option.WithAPIKey(e.Key))
-	}
-	return options
+	return []option.RequestOption{option.WithBaseURL(e.BaseURL + "/"), option.WithMaxRetries(0), option.WithHTTPClient(client)}
 }
 
 // Decode fills event from data. It passes over a field of an unexpected type.

@@ -43,9 +43,6 @@ func (a adapter) Stream(ctx context.Context, req model.Request, onDelta func(tra
 			return nil, err
 		}
 		r.Header.Set("Content-Type", "application/json")
-		if e.Key != "" {
-			r.Header.Set("X-Goog-Api-Key", e.Key)
-		}
 		return client.Do(r)
 	}
 	return exchange.Stream(ctx, e, req, send, &assembly{}, onDelta)
@@ -53,7 +50,13 @@ func (a adapter) Stream(ctx context.Context, req model.Request, onDelta func(tra
 
 func address(e config.Endpoint) string {
 	base := e.BaseURL
-	if !slices.Contains([]string{"v1", "v1beta", "v1alpha"}, path.Base(base)) {
+	versioned := slices.Contains([]string{"v1", "v1beta", "v1beta1", "v1alpha"}, path.Base(base))
+	switch {
+	case e.Cloud == config.Vertex && (versioned || strings.Contains(base, "/projects/")):
+		base += "/publishers/google"
+	case e.Cloud == config.Vertex:
+		base += "/v1beta1/publishers/google"
+	case !versioned:
 		base += "/v1beta"
 	}
 	return base + "/models/" + url.PathEscape(e.ID) + ":streamGenerateContent?alt=sse"

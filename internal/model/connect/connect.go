@@ -1,0 +1,99 @@
+// Package connect carries HTTP requests to a model's server. It adds what the
+// config says that every request needs: the URL's query, the user's headers, and
+// one credential, which is a key or a cloud's sign-in.
+//
+// Adapters send no credential themselves. Doing it here, just above the wire, lets
+// a signature cover the request as it is sent, and keeps a secret query out of the
+// URLs that errors repeat.
+package connect
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+
+	"agent/internal/config"
+)
+
+// Transport sends requests to one endpoint's server. It must not be given a request
+// for any other address, so a client that uses it must not follow redirects.
+type Transport struct{ Endpoint config.Endpoint }
+
+// RoundTrip implements http.RoundTripper. A failed sign-in is a *SignInError.
+func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	e := t.Endpoint
+	r = r.Clone(r.Context())
+	r.Header.Del("Authorization")
+	for name := range r.Header {
+		// In these the SDKs describe the machine.
+		if strings.HasPrefix(name, "X-Stainless-") {
+			delete(r.Header, name)
+		}
+	}
+	r.URL.RawQuery = joinQueries(r.URL.RawQuery, e.Query)
+	for name, value := range e.Headers {
+		setHeader(r, name, value)
+	}
+	var err error
+	switch {
+	case e.Cloud == config.Vertex:
+		err = authorizeAtVertex(r, e)
+	case e.Key != "":
+		return sendWithKey(r, e)
+	case e.Cloud == config.Bedrock && e.Headers["Authorization"] == "":
+		err = signForBedrock(r, e)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return send(r, e)
+}
+
+// joinQueries adds the configured parameters to the request's own, and leaves out
+// any that the request already has.
+func joinQueries(own, configured string) string {
+	for parameter := range strings.SplitSeq(configured, "&") {
+		if parameter != "" && !strings.Contains("&"+own+"&", "&"+parameter+"&") {
+			own = strings.TrimPrefix(own+"&"+parameter, "&")
+		}
+	}
+	return own
+}
+
+func setHeader(r *http.Request, name, value string) {
+	switch own := r.Header.Get(name); {
+	case name == "Host":
+		r.Host = value
+	case name == "Anthropic-Beta" && own != "": // The request's body depends on its own betas.
+		r.Header.Set(name, own+","+value)
+	default:
+		r.Header.Set(name, value)
+	}
+}
+
+// answered holds the base URL of each server that has answered in this process.
+var answered sync.Map
+
+// HasAnswered reports whether e's server has sent this process any response.
+func HasAnswered(e config.Endpoint) bool {
+	_, ok := answered.Load(e.BaseURL)
+	return ok
+}
+
+func send(r *http.Request, e config.Endpoint) (*http.Response, error) {
+	res, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		answered.Store(e.BaseURL, true)
+	}
+	return res, err
+}
+
+// SignInError is a failure to get a cloud's credentials.
+type SignInError struct {
+	// Cloud is the cloud's name for people, and Advice says what to do.
+	Cloud, Advice string
+	Err           error
+}
+
+func (e *SignInError) Error() string { return "cannot sign in to " + e.Cloud + ": " + e.Err.Error() }
+func (e *SignInError) Unwrap() error { return e.Err }

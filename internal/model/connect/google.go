@@ -1,0 +1,81 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+
+	"agent/internal/config"
+)
+
+// googleCredentials are the application default credentials, once they have given a
+// token. They cache it and renew it.
+var googleCredentials atomic.Pointer[auth.Credentials]
+
+// authorizeAtVertex gives r a key or an access token, and puts the project and the
+// region before /publishers in its path. Only the credentials may know the project.
+func authorizeAtVertex(r *http.Request, e config.Endpoint) error {
+	project := e.Project
+	switch {
+	case e.Headers["Authorization"] != "":
+	case strings.HasPrefix(e.Key, "ya29."): // This is what `gcloud auth print-access-token` prints.
+		setKey(r, "Authorization", e.Key)
+	case e.Key != "" && e.API == config.GeminiAPI: // Vertex takes API keys for Google's own models only.
+		setKey(r, "X-Goog-Api-Key", e.Key)
+		if project == "" {
+			return nil // The key names its project.
+		}
+	default:
+		found, token, err := googleToken(r.Context())
+		if err != nil {
+			return &SignInError{"Google Cloud", "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS", err}
+		}
+		setKey(r, "Authorization", token.Value)
+		// Credentials that lack either project give an empty one.
+		quotaProject, _ := found.QuotaProjectID(r.Context())
+		if quotaProject != "" {
+			setKey(r, "X-Goog-User-Project", quotaProject)
+		}
+		if project == "" {
+			project, _ = found.ProjectID(r.Context())
+		}
+		project = cmp.Or(project, quotaProject)
+	}
+	root, model, found := strings.Cut(r.URL.EscapedPath(), "/publishers/")
+	if !found || strings.Contains(root, "/projects/") {
+		return nil
+	}
+	if project == "" {
+		return &SignInError{"Google Cloud", "set GOOGLE_CLOUD_PROJECT", errors.New("no project is set")}
+	}
+	r.URL.RawPath = root + "/projects/" + url.PathEscape(project) + "/locations/" + e.Region + "/publishers/" + model
+	var err error
+	r.URL.Path, err = url.PathUnescape(r.URL.RawPath)
+	return err
+}
+
+// googleToken looks for the credentials anew after a failure, since the user may have
+// signed in again meanwhile.
+func googleToken(ctx context.Context) (found *auth.Credentials, token *auth.Token, err error) {
+	if found = googleCredentials.Load(); found == nil {
+		found, err = credentials.DetectDefault(&credentials.DetectOptions{
+			Scopes: []string{"https://www.googleapis.com/auth/cloud-platform"}, DisableAsyncRefresh: true,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if token, err = found.Token(ctx); err != nil {
+		googleCredentials.Store(nil)
+		return nil, nil, err
+	}
+	googleCredentials.Store(found)
+	return found, token, nil
+}
