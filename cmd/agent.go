@@ -41,6 +41,7 @@ type choice struct {
 }
 
 func (a *app) choose(setting transcript.Setting) (choice, error) {
+	setting.Effort = config.CleanEffort(setting.Effort)
 	if setting.Effort == config.DefaultEffort {
 		setting.Effort = ""
 	}

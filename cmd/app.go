@@ -131,7 +131,8 @@ func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
 	}
 	endpoint.Effort = cmp.Or(effort, endpoint.Effort)
 	agent.Effort = endpoint.Effort
-	agent.Model, agent.Name = newModel(endpoint), endpoint.Name
+	agent.Name = endpoint.Name
+	agent.Model, agent.ServerWindow = newModel(endpoint)
 	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
 	if endpoint.Price != nil {
 		agent.Price = *endpoint.Price

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
@@ -115,7 +116,17 @@ func (g *globals) describeSetting(a *app) {
 	if e.Price != nil {
 		price = fmt.Sprintf("$%.2f in and $%.2f out for a million", e.Price.Input, e.Price.Output)
 	}
-	g.report("", "%d tokens, %s, images: %t", e.ContextWindow, price, *e.Images)
+	if e.Price != nil && e.Price.Long != nil {
+		price += fmt.Sprintf(" ($%.2f and $%.2f above %d tokens)", e.Price.Long.Input, e.Price.Long.Output, e.Price.LongAbove)
+	}
+	window := fmt.Sprintf("%d tokens", e.ContextWindow)
+	if asksServer(e) {
+		window += " unless the server says otherwise"
+	}
+	g.report("", "%s, %s, images: %t", window, price, *e.Images)
+	if e.Temperature != nil {
+		g.report("", "temperature %g", *e.Temperature)
+	}
 	switch {
 	case chosen.effort != "" && chosen.effort == g.effort:
 		origin = "--effort"
@@ -138,8 +149,18 @@ func describeProvider(p config.Provider) string {
 		key = "key from " + p.KeyFrom
 	} else if p.NeedsKey && p.KeyEnv != "" {
 		key += " (" + p.KeyEnv + ")"
+	} else if p.Cloud != "" {
+		key += ", so the cloud's own sign-in"
 	}
-	return fmt.Sprintf("%s%s, %s API, %s", cmp.Or(p.URL, "no address"), from(p.URLFrom), p.API, key)
+	address := cmp.Or(p.URL, "no address")
+	if p.URL == "" && p.Cloud == config.Bedrock {
+		address = "no region (AWS_REGION)"
+	}
+	parts := []string{address + from(p.URLFrom), ifSet(p.API, p.API+" API"), ifSet(p.Project, "project "+p.Project), key}
+	if names := p.HeaderNames(); len(names) > 0 {
+		parts = append(parts, "headers "+strings.Join(names, " "))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // describeServer leaves out arguments and paths, in which servers take secrets too.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
@@ -17,6 +18,16 @@ var aboutProviders = map[string]string{
 	"openrouter": "Many vendors' models, with one key",
 	"ollama":     "Models on your own machine",
 	"compat":     "Any Chat Completions server, such as llama.cpp or vLLM",
+	"azure":      "Azure OpenAI",
+	"bedrock":    "Amazon Bedrock, with a key or your AWS sign-in",
+	"vertex":     "Google's Vertex AI, with a key or your gcloud sign-in",
+}
+
+func about(p config.Provider) string {
+	if p.Cloud == "" && slices.Contains(config.Clouds, p.Name) {
+		return p.URL // This provider is the user's own, and only has a cloud's name.
+	}
+	return cmp.Or(aboutProviders[p.Name], p.URL)
 }
 
 // firstRun asks what to use, and stores it or switches to the demo.
@@ -27,11 +38,14 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	}
 	options := tui.SetupOptions{Save: c.Remember}
 	for _, p := range c.Providers() {
+		if p.Cloud == config.Bedrock && p.URL == "" {
+			continue // It needs a region, which is not asked for here.
+		}
 		offer := tui.Provider{
-			Name: p.Name, About: cmp.Or(aboutProviders[p.Name], p.URL), NeedsKey: p.NeedsKey,
+			Name: p.Name, About: about(p), NeedsKey: p.NeedsKey,
 			AskURL: p.URL == "" && p.URLFrom == "", AskKey: !p.HasKey() && p.Name != "ollama",
 		}
-		for _, m := range catalogue.Models(p.Name) {
+		for _, m := range catalogue.Open(c.DataDir).Models(p) {
 			offer.Models = append(offer.Models, tui.Model{Name: m.Ref(), Window: m.ContextWindow, Price: *m.Price})
 		}
 		options.Providers = append(options.Providers, offer)

@@ -30,7 +30,7 @@ or piped in. It is not tried: nothing is contacted. A key in the environment bea
 		Example: `  agent login anthropic
   pass show openai | agent login openai
   agent login openai --remove`,
-		ValidArgs: config.Vendors,
+		ValidArgs: slices.Concat(config.Vendors, config.Clouds),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return usage(errors.New("a key is never an argument, as other users and the shell's history would see it: run `agent login PROVIDER`, and paste or pipe it in"))
@@ -55,7 +55,7 @@ func (o *loginOptions) run(ctx context.Context, name string) error {
 	if o.remove {
 		return o.logOut(c, p)
 	}
-	if p.URL == "" {
+	if p.URL == "" && p.Cloud == "" {
 		return usage(cmp.Or(p.Problem, fmt.Errorf("a key for %s is stored for one server: set AGENT_BASE_URL first", p.Name)))
 	}
 	key, err := o.readKey(ctx, p)
@@ -73,7 +73,7 @@ func (o *loginOptions) run(ctx context.Context, name string) error {
 	if e, err := catalogue.Resolve(c, ""); err == nil && e.Provider == p.Name {
 		o.say("Run `agent` to start with %s.", e.Name)
 	} else {
-		o.say("Run `agent -m %s/%s`, or set `model` in %s.", p.Name, cmp.Or(catalogue.Default(p.Name), "MODEL"), c.File)
+		o.say("Run `agent -m %s/%s`, or set `model` in %s.", p.Name, cmp.Or(catalogue.Open(c.DataDir).Default(p.Name), "MODEL"), c.File)
 	}
 	return nil
 }

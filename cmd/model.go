@@ -1,16 +1,36 @@
 package cmd
 
 import (
+	"context"
+
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/anthropic"
 	"agent/internal/model/chat"
 	"agent/internal/model/gemini"
+	"agent/internal/model/probe"
 	"agent/internal/model/responses"
 )
 
-// newModel returns the adapter for e's API.
-func newModel(e config.Endpoint) model.Model {
+// newModel returns the model at e. If e's window is only a guess, it also returns the
+// function that asks the server.
+func newModel(e config.Endpoint) (m model.Model, serverWindow func(context.Context) int) {
+	m = newAdapter(e)
+	if !asksServer(e) {
+		return m, nil
+	}
+	server := probe.New(e)
+	if e.ImagesAssumed {
+		m = server.RefusingMedia(m)
+	}
+	return m, server.Window
+}
+
+// asksServer reports whether e's window is a guess, and its server could be Ollama or llama.cpp.
+func asksServer(e config.Endpoint) bool { return e.WindowAssumed && e.API != config.GeminiAPI }
+
+// newAdapter returns the adapter for e's API.
+func newAdapter(e config.Endpoint) model.Model {
 	switch e.API {
 	case config.MessagesAPI:
 		return anthropic.New(e)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agent/internal/config"
 	"agent/internal/transcript"
 )
 
@@ -56,7 +57,8 @@ func newRoot(g *globals) *cobra.Command {
 	flags.StringVar(&g.effort, "effort", "", "how much the model reasons: `LEVEL` is off, low, medium, high or max")
 	flags.StringVar(&g.profile, "profile", "", "the profile `NAME`: build, reviewer or your own")
 	flags.StringVarP(&g.workspace, "workspace", "C", ".", "work in `DIR`")
-	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newGuest(g), newLogin(g), newTrust(g), newDoctor(g), newCheckFile(g), newDemoRender())
+	root.PersistentPreRun = func(*cobra.Command, []string) { g.effort = config.CleanEffort(g.effort) }
+	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newGuest(g), newLogin(g), newModels(g), newTrust(g), newDoctor(g), newCheckFile(g), newDemoRender())
 	g.addCompletions(root)
 	return root
 }

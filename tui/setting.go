@@ -42,6 +42,9 @@ func (c *controller) readSetting() {
 	if agent, err := c.session.Agent(); c.notices.report(err) {
 		c.setting = transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name}
 		c.contextWindow, c.profiles = agent.ContextWindow, agent.Profiles
+		if agent.ServerWindow != nil {
+			c.contextWindow = 0 // That is a guess. Each reply records the window that the server has.
+		}
 		if agent.Command != nil {
 			c.setting.Model = "command"
 		} else if agent.Profile.UsesMCP() {

@@ -1,28 +1,21 @@
 // Package catalogue knows the vendors' models: how much each can read and write,
-// whether it sees and reasons, and what it costs. Its data is embedded: it
-// contacts nothing.
+// whether it sees and reasons, and what it costs. Its data is embedded, and it
+// contacts nothing unless the user asks for a refresh.
 package catalogue
 
 import (
 	"cmp"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
 
 	"agent/internal/config"
 )
 
 const defaultContextWindow = 128_000
-
-// providers takes milliseconds, as the library decodes all of its data or none.
-// A local server is spared that.
-var providers = sync.OnceValue(embedded.GetAll)
 
 // vendorHosts fills in for the data, which has a variable where these would be.
 var vendorHosts = map[string]string{
@@ -31,17 +24,39 @@ var vendorHosts = map[string]string{
 	"generativelanguage.googleapis.com": "gemini",
 }
 
-// Complete fills in what the config left unknown. ContextWindow and Images are
-// always set afterwards: to 128,000 and true for a model that nobody describes.
-func Complete(e config.Endpoint) config.Endpoint {
-	if m, ok := find(modelsAt(e), e.ID); ok {
+// cloudSources are the Catwalk providers that describe a cloud's models, the best first.
+var cloudSources = map[string][]string{
+	config.Azure:   {"openai", "azure", "anthropic"},
+	config.Bedrock: {"bedrock", "bedrock-europe", "anthropic", "openai"},
+	config.Vertex:  {"gemini", "vertexai", "anthropic"},
+}
+
+// Complete fills in what the config left unknown. A model that follows a known one
+// gets that one's limits, but no price. ContextWindow and Images are always set
+// afterwards, if only to a guess.
+func (c *Catalogue) Complete(e config.Endpoint) config.Endpoint {
+	models, hosted := c.modelsAt(e)
+	m, known := find(models, e.ID)
+	levels := levelsOf(m)
+	if known {
+		e.Price = cmp.Or(e.Price, priceOf(m))
+	} else if m, known = predecessor(models, e.ID); known {
+		// The lowest levels come and go between versions, and a model refuses one that it lacks.
+		levels = slices.DeleteFunc(levelsOf(m), func(level string) bool { return level == "none" || level == "minimal" })
+	}
+	if known {
 		e.ContextWindow = cmp.Or(e.ContextWindow, int(m.ContextWindow))
 		e.MaxOutput = cmp.Or(e.MaxOutput, int(m.DefaultMaxTokens))
 		e.Images = cmp.Or(e.Images, &m.SupportsImages)
-		e.Price = cmp.Or(e.Price, priceOf(m))
-		if e.Reasons = cmp.Or(e.Reasons, &m.CanReason); *e.Reasons && e.Levels == nil {
-			e.Levels = slices.Clone(m.ReasoningLevels)
+		e.Reasons = cmp.Or(e.Reasons, &m.CanReason)
+		if *e.Reasons && e.Levels == nil {
+			e.Levels = levels
 		}
+	}
+	e.WindowAssumed = e.ContextWindow == 0 && !hosted
+	e.ImagesAssumed = e.Images == nil
+	if e.Provider == "ollama" {
+		e.ContextWindow = cmp.Or(e.ContextWindow, config.OllamaWindow)
 	}
 	e.ContextWindow = cmp.Or(e.ContextWindow, defaultContextWindow)
 	e.Images = cmp.Or(e.Images, new(true))
@@ -58,56 +73,30 @@ func priceOf(m catwalk.Model) *config.Price {
 			read = min(read, cached)
 		}
 	}
-	return &config.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: read, CacheWrite: max(m.CostPer1MIn, m.CostPer1MInCached)}
+	return withLongTier(config.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: read, CacheWrite: max(m.CostPer1MIn, m.CostPer1MInCached)}, m)
 }
 
-// vendor finds one of config.Vendors, and is empty for any other name.
-func vendor(name string) catwalk.Provider {
-	if slices.Contains(config.Vendors, name) {
-		for _, p := range providers() {
-			if string(p.ID) == name {
-				return p
-			}
-		}
-	}
-	return catwalk.Provider{}
-}
-
-// modelsAt knows a vendor by name, behind a proxy too, and any provider by its
-// host. A model's name alone says nothing, as each server sets its own window.
-func modelsAt(e config.Endpoint) []catwalk.Model {
+// modelsAt knows a vendor or a cloud by name, behind a proxy too, and any provider
+// by its host. A model's name alone says nothing, as each server sets its own window.
+// Hosted says that the address is that of a known service, not of the user's own server.
+func (c *Catalogue) modelsAt(e config.Endpoint) (models []catwalk.Model, hosted bool) {
 	host := hostOf(e.BaseURL)
-	for _, name := range []string{e.Provider, vendorHosts[host]} {
-		if models := vendor(name).Models; models != nil {
-			return models
-		}
+	sources := cloudSources[cmp.Or(e.Cloud, config.CloudAt(e.BaseURL))]
+	hosted = sources != nil || vendorHosts[host] != "" || host == "openrouter.ai"
+	switch {
+	case sources != nil:
+	case slices.Contains(config.Vendors, e.Provider):
+		sources = []string{e.Provider}
+	case vendorHosts[host] != "":
+		sources = []string{vendorHosts[host]}
+	case strings.Contains(host, ".") && net.ParseIP(host) == nil:
+		models = c.modelsOf(func(p catwalk.Provider) bool { return hostOf(p.APIEndpoint) == host })
+		return models, models != nil
 	}
-	if !strings.Contains(host, ".") || net.ParseIP(host) != nil {
-		return nil
+	for _, id := range sources {
+		models = append(models, c.modelsOf(func(p catwalk.Provider) bool { return string(p.ID) == id })...)
 	}
-	var models []catwalk.Model
-	for _, p := range providers() {
-		if hostOf(p.APIEndpoint) == host {
-			models = append(models, p.Models...)
-		}
-	}
-	return models
-}
-
-// find takes a model's dated and undated names for each other.
-func find(models []catwalk.Model, id string) (catwalk.Model, bool) {
-	i := slices.IndexFunc(models, func(m catwalk.Model) bool { return m.ID == id })
-	if i < 0 && len(models) > 0 {
-		version := regexp.MustCompile(`^models/|-(\d{8}|\d{4}-\d\d-\d\d|latest|0)$`)
-		id = version.ReplaceAllString(id, "")
-		i = slices.IndexFunc(models, func(m catwalk.Model) bool {
-			return strings.HasPrefix(m.ID, id) && version.ReplaceAllString(m.ID, "") == id
-		})
-	}
-	if i < 0 {
-		return catwalk.Model{}, false
-	}
-	return models[i], true
+	return models, hosted
 }
 
 func hostOf(rawURL string) string {
