@@ -83,3 +83,10 @@ func TestAServerThatRestartsIsWaitedFor(t *testing.T) {
 		t.Errorf("it was tried again: %s", output)
 	}
 }
+
+func TestTheTerminalTakesAnEffortInAnyCase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says("Hello."))
+	w.StartTUI().Submit("/effort High").Sees("(high)").Submit("hi").Sees("Hello.").Quit()
+	requireInOrder(t, string(w.LastRequest().Body), `"reasoning_effort":"high"`)
+}

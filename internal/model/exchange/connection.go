@@ -38,27 +38,29 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // failure is explain with what the connection adds: a cloud's sign-in, the secrets in
 // the headers and the query, and whether the server was there before.
-func failure(e config.Endpoint, req model.Request, err error) *model.Error {
+func failure(e config.Endpoint, req model.Request, err error) error {
+	// An address that has worked is not wrong: the server is restarting, or the network is down.
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") && connect.HasAnswered(e) {
+		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, quote(e, op.Error())))}
+	}
+	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
+		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(quote(e, signIn.Error()) + "; " + signIn.Advice)}
+	}
 	conceal := concealer(e)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		refused.message = conceal.Replace(refused.message) // This comes before the message is cut short.
 	}
-	failed := explain(e, req, err)
-	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
-		failed = &model.Error{Code: transcript.AuthError, Message: transcript.Line(quote(e, signIn.Error()) + "; " + signIn.Advice)}
+	err = explain(e, req, err)
+	if failed, ok := errors.AsType[*model.Error](err); ok {
+		failed.Message = conceal.Replace(failed.Message)
 	}
-	// An address that has worked is not wrong: the server is restarting, or the network is down.
-	if op, ok := errors.AsType[*net.OpError](err); ok && failed.Fault == model.Permanent && connect.HasAnswered(e) && (op.Op == "dial" || op.Op == "proxyconnect") {
-		failed = &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, quote(e, op.Error())))}
-	}
-	failed.Message = conceal.Replace(failed.Message)
-	return failed
+	return err
 }
 
 // concealer removes e's secrets from a server's words. Any value in the query may be
 // one, unless it is the API's version or too short to tell from a word.
 func concealer(e config.Endpoint) *strings.Replacer {
-	const shortest = 6
+	const shortest = 8
 	secrets := slices.Clone(e.Secrets)
 	for parameter := range strings.SplitSeq(e.Query, "&") {
 		if name, value, _ := strings.Cut(parameter, "="); name != "api-version" {
