@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"agent/internal/transcript"
 )
 
 // ErrNoModel is Resolve's error when nothing names a model.
@@ -90,9 +92,9 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 	case p.URL == "":
 		return Endpoint{}, fmt.Errorf("%q needs a server: set %s to its URL, such as %s", name, p.urlEnv, exampleURL)
 	case p.key == "" && p.NeedsKey && p.KeyEnv == "":
-		return Endpoint{}, fmt.Errorf("%q needs a key for %s, the address in %s: run `agent login %s`", name, p.URL, p.URLFrom, p.Name)
+		return Endpoint{}, transcript.WithCode(transcript.AuthError, fmt.Errorf("%q needs a key for %s, the address in %s: run `agent login %s`", name, p.URL, p.URLFrom, p.Name))
 	case p.key == "" && p.NeedsKey:
-		return Endpoint{}, fmt.Errorf("%q needs a key: set %s, or run `agent login %s`", name, p.KeyEnv, p.Name)
+		return Endpoint{}, transcript.WithCode(transcript.AuthError, fmt.Errorf("%q needs a key: set %s, or run `agent login %s`", name, p.KeyEnv, p.Name))
 	}
 	headers, err := c.expandHeaders(p)
 	if err != nil {

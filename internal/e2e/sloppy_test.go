@@ -199,16 +199,23 @@ func TestAFailedTurnSaysWhyInItsErrorCode(t *testing.T) {
 		script model.Script
 		flags  []string
 	}{
-		"provider": {script: model.Fails(400, "no")},
-		"budget":   {always(rawCall("channel_list", "{}")), []string{"--max-rounds", "1"}},
-		"timeout":  {always(model.Step{Hang: true}), []string{"--timeout", "1s"}},
+		"auth":       {script: model.Fails(401, "bad key")},
+		"rate_limit": {script: model.Fails(429, "Please try again in 1h2m.")},
+		"context":    {script: model.Fails(400, "Your request exceeded model token limit: 262144")},
+		"provider":   {script: model.Fails(400, "no")},
+		"budget":     {always(rawCall("channel_list", "{}")), []string{"--max-rounds", "1"}},
+		"timeout":    {always(model.Step{Hang: true}), []string{"--timeout", "1s"}},
 	} {
 		t.Run(code, func(t *testing.T) {
 			t.Parallel()
 			newWorld(t, c.script).Start(append([]string{"send", "--json", "go"}, c.flags...)...).FailsWith(code)
 		})
 	}
-	omits(t, newWorld(t, model.Says("Fine.")).Run("send", "--json", "go").Stdout.String(), "error_code")
+	w := newWorld(t, model.Says("Fine."))
+	omits(t, w.Run("send", "--json", "go").Stdout.String(), "error_code")
+	for _, session := range []string{"--continue=false", "--continue"} {
+		equal(t, "the code of a missing key", w.Start("send", "--json", session, "-m", "openai/any", "go").Exits(2).Result().ErrorCode, transcript.AuthError)
+	}
 }
 
 func TestAnOutageIsWaitedOutVisiblyAndInterruptibly(t *testing.T) {

@@ -48,7 +48,7 @@ func (r *run) stream(ctx context.Context, req model.Request, shown bool) (model.
 			return reply, err
 		}
 		left := maxAttempts - attempt
-		if wrote || failure.Code == transcript.TimeoutError {
+		if wrote || failure.Costly {
 			costly++
 			left = min(left, maxCostlyAttempts-costly)
 		}

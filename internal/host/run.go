@@ -25,7 +25,7 @@ type work struct {
 func (s *Session) begin(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
 	agent, err := s.Agent()
 	if err != nil {
-		return nil, nil, wire.Errorf(wire.BadRequest, "%v", err)
+		return nil, nil, wire.Errorf(wire.BadRequest, "%w", err)
 	}
 	if err := s.runnable(); err != nil {
 		return nil, nil, err

@@ -102,6 +102,8 @@ type Error struct {
 	Message string
 	// RetryAfter is the wait that the server asked for, if it did.
 	RetryAfter time.Duration
+	// Costly says that the attempt waited out the stream timeout, or made a reply that is paid for.
+	Costly bool
 	// Cause is the server's whole refusal, for the adapter to learn from. It may
 	// hold a key, and is never shown.
 	Cause error

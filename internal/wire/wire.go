@@ -45,16 +45,20 @@ var statuses = map[Code]int{
 type Error struct {
 	Message string `json:"error"`
 	Code    Code   `json:"code,omitempty"`
+	// cause does not leave the process.
+	cause error
 }
 
 func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.cause }
 
 // Status is the HTTP status of the error's code.
 func (e *Error) Status() int { return statuses[e.Code] }
 
-// Errorf returns an *Error.
+// Errorf returns an *Error, which wraps the operand of a %w.
 func Errorf(code Code, format string, args ...any) error {
-	return &Error{fmt.Sprintf(format, args...), code}
+	err := fmt.Errorf(format, args...)
+	return &Error{err.Error(), code, errors.Unwrap(err)}
 }
 
 // Is reports whether err is an *Error with the code.

@@ -25,7 +25,7 @@ func isMistral(e config.Endpoint) bool { return strings.Contains(strings.ToLower
 func isKimi(e config.Endpoint) bool { return strings.Contains(strings.ToLower(e.ID), "kimi") }
 
 func isOpenAI(e config.Endpoint) bool {
-	return strings.HasPrefix(e.BaseURL, "https://api.openai.com/") || strings.Contains(e.BaseURL, ".openai.azure.com/")
+	return e.Cloud == config.Azure || strings.HasPrefix(e.BaseURL, "https://api.openai.com/") || strings.Contains(e.BaseURL, ".openai.azure.com/")
 }
 
 // tune sets the optional fields in the server's own words. A model of which nothing

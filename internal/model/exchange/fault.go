@@ -29,7 +29,7 @@ const (
 	// A limit for the minute is no spent quota, though Google words the two alike.
 	quotaWords = `insufficient_quota|exceeded_current_quota|billing_(error|hard_limit|not_active)|credit balance|insufficient (balance|credits)|spend(ing)?[ _](limit|cap)|perday|limit: 0\b`
 	// Inside a stream there is no status to say that the request is to blame.
-	blameWords = `\binvalid_|authentication_error|permission_error|not_found_error|_policy`
+	blameWords = `\binvalid_|authentication_error|permission_error|not_found_error|_policy|(?i:validationexception)`
 )
 
 // The ways in which a stream fails to end in a reply.
@@ -86,7 +86,7 @@ func explain(e config.Endpoint, req model.Request, err error) *model.Error {
 	default:
 		message = fmt.Sprintf("the connection to %s failed: %s", e.BaseURL, quote(e, err.Error()))
 	}
-	return &model.Error{Fault: fault, Code: code, Message: transcript.Line(message)}
+	return &model.Error{Fault: fault, Code: code, Message: transcript.Line(message), Costly: errors.Is(err, errSilent) || errors.Is(err, ErrAbandoned)}
 }
 
 // unreachable tells a wrong address from a connection that broke or timed out.

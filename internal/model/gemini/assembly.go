@@ -5,23 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"google.golang.org/genai"
-
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 	"agent/internal/transcript"
 )
-
-type event struct {
-	Candidates []struct {
-		Content      content
-		FinishReason genai.FinishReason
-	}
-	PromptFeedback struct{ BlockReason string }
-	UsageMetadata  *genai.GenerateContentResponseUsageMetadata
-	Error          json.RawMessage
-}
 
 // run is a call, or the pieces of text or of thought that came in a row.
 type run struct {
@@ -35,7 +23,7 @@ type assembly struct {
 	runs   []*run
 	size   int
 	usage  transcript.Usage
-	reason genai.FinishReason
+	reason string
 }
 
 func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
@@ -49,17 +37,17 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 	if reason := ev.PromptFeedback.BlockReason; reason != "" {
 		return delta, exchange.Filtered(reason)
 	}
-	if u := ev.UsageMetadata; u != nil && u.PromptTokenCount > 0 {
+	if u := ev.UsageMetadata; u.PromptTokenCount > 0 {
 		a.usage = transcript.Usage{
-			InputTokens:  int(u.PromptTokenCount + u.ToolUsePromptTokenCount),
-			OutputTokens: int(u.CandidatesTokenCount + u.ThoughtsTokenCount),
-			CachedTokens: int(u.CachedContentTokenCount),
+			InputTokens:  u.PromptTokenCount + u.ToolUsePromptTokenCount,
+			OutputTokens: u.CandidatesTokenCount + u.ThoughtsTokenCount,
+			CachedTokens: u.CachedContentTokenCount,
 		}
 	}
 	if len(ev.Candidates) == 0 {
 		return delta, nil
 	}
-	if reason := ev.Candidates[0].FinishReason; reason != "" && reason != genai.FinishReasonUnspecified {
+	if reason := ev.Candidates[0].FinishReason; reason != "" && reason != "FINISH_REASON_UNSPECIFIED" {
 		a.reason = reason
 	}
 	for _, p := range ev.Candidates[0].Content.Parts {
@@ -98,9 +86,8 @@ func (a *assembly) Finished() bool { return a.reason != "" }
 
 func (a *assembly) Reply() (model.Reply, error) {
 	switch a.reason {
-	case genai.FinishReasonStop, genai.FinishReasonMaxTokens:
-	case genai.FinishReasonSafety, genai.FinishReasonRecitation, genai.FinishReasonLanguage, genai.FinishReasonBlocklist,
-		genai.FinishReasonProhibitedContent, genai.FinishReasonSPII, genai.FinishReasonImageSafety, genai.FinishReasonImageProhibitedContent:
+	case "STOP", "MAX_TOKENS":
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT":
 		return model.Reply{}, exchange.Filtered(a.reason)
 	default:
 		// Most often this is a malformed call, which another try gets right.
@@ -118,6 +105,6 @@ func (a *assembly) Reply() (model.Reply, error) {
 		parts = append(parts, p)
 	}
 	reply := exchange.Join(config.GeminiAPI, parts)
-	reply.Usage, reply.Truncated = a.usage, a.reason == genai.FinishReasonMaxTokens
+	reply.Usage, reply.Truncated = a.usage, a.reason == "MAX_TOKENS"
 	return reply, nil
 }

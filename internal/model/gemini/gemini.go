@@ -1,8 +1,9 @@
 // Package gemini is the model behind Google's streamGenerateContent.
 //
-// It has the SDK's types but not its client, which always reads the environment,
-// logs over the screen, fails on a keep-alive comment, and passes a request
-// through maps that reorder a schema and round its large numbers.
+// It does not use Google's SDK, which brings in gRPC. That SDK's client also always
+// reads the environment, logs over the screen, fails on a keep-alive comment, and passes
+// a request through maps that reorder a schema and round its large numbers. A test
+// holds the requests to the SDK's types.
 package gemini
 
 import (

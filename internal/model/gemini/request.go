@@ -5,37 +5,11 @@ import (
 	"regexp"
 	"strings"
 
-	"google.golang.org/genai"
-
 	"agent/internal/config"
+	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 )
-
-type request struct {
-	System   *genai.Content         `json:"systemInstruction,omitempty"`
-	Tools    []genai.Tool           `json:"tools,omitempty"`
-	Config   genai.GenerationConfig `json:"generationConfig,omitzero"`
-	Contents []content              `json:"contents"`
-}
-
-type content struct {
-	Role  string `json:"role"`
-	Parts []part `json:"parts"`
-}
-
-// part is the SDK's, but for the two fields that must go back as they came.
-type part struct {
-	genai.Part
-	Call      *call  `json:"functionCall,omitempty"`
-	Signature string `json:"thoughtSignature,omitempty"`
-}
-
-type call struct {
-	ID   string          `json:"id,omitempty"`
-	Name string          `json:"name"`
-	Args json.RawMessage `json:"args,omitempty"`
-}
 
 // seal is what a part needs back. ID is that of a call, if Gemini gave it one.
 type seal struct {
@@ -52,25 +26,23 @@ func generation(e config.Endpoint) (earlier, later bool) {
 func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (request, error) {
 	out := request{Contents: contents(e, req.Messages)}
 	if limit := terms.Limit(e.MaxOutput); limit > 0 && terms.Use(exchange.MaxOutputTokens) {
-		out.Config.MaxOutputTokens = int32(limit)
+		out.Config.MaxOutputTokens = limit
 	}
-	out.Config.ThinkingConfig = thinking(e, out.Config.MaxOutputTokens, terms)
-	if temperature := terms.Temperature(); temperature != nil {
-		out.Config.Temperature = new(float32(*temperature))
-	}
+	out.Config.Thinking = thinking(e, out.Config.MaxOutputTokens, terms)
+	out.Config.Temperature = terms.Temperature()
 	if !exchange.Blank(req.System) {
-		out.System = &genai.Content{Parts: []*genai.Part{{Text: req.System}}}
+		out.System = &content{Parts: []part{{Text: req.System}}}
 	}
-	var functions []*genai.FunctionDeclaration
+	var functions []function
 	for _, tool := range req.Tools {
 		schema, err := exchange.Schema(tool)
 		if err != nil {
 			return out, err
 		}
-		functions = append(functions, &genai.FunctionDeclaration{Name: tool.Name, Description: tool.Description, ParametersJsonSchema: schema})
+		functions = append(functions, function{Name: tool.Name, Description: tool.Description, Schema: schema})
 	}
 	if functions != nil {
-		out.Tools = []genai.Tool{{FunctionDeclarations: functions}}
+		out.Tools = []toolSet{{Functions: functions}}
 	}
 	return out, nil
 }
@@ -79,7 +51,7 @@ func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (
 const leastBudget = 512
 
 // thinking keeps a budget under the output limit, which counts thoughts too.
-func thinking(e config.Endpoint, limit int32, terms *exchange.Terms) *genai.ThinkingConfig {
+func thinking(e config.Endpoint, limit int, terms *exchange.Terms) *thinkingConfig {
 	if _, later := generation(e); later && e.Reasons == nil {
 		// The catalogue does not have this one yet. All of its kind take these levels.
 		e.Reasons, e.Levels = &later, []string{"low", "medium", "high"}
@@ -87,19 +59,19 @@ func thinking(e config.Endpoint, limit int32, terms *exchange.Terms) *genai.Thin
 	if !exchange.Reasons(e) || !terms.Use(exchange.Thinking) {
 		return nil
 	}
-	thinking := &genai.ThinkingConfig{IncludeThoughts: true}
-	budget := int32(exchange.Budget(e.Effort))
+	thinking := &thinkingConfig{IncludeThoughts: true}
+	budget := exchange.Budget(e.Effort)
 	if limit > 0 {
 		budget = min(budget, max(limit/4*3, leastBudget))
 	}
 	switch {
 	case e.Effort == "":
 	case len(e.Levels) > 0:
-		thinking.ThinkingLevel = genai.ThinkingLevel(strings.ToUpper(terms.Level(e)))
+		thinking.Level = strings.ToUpper(terms.Level(e))
 	case budget == 0 && strings.Contains(e.ID, "-pro"):
-		thinking.ThinkingBudget = new(int32(128)) // Pro cannot do with less
+		thinking.Budget = new(128) // Pro cannot do with less
 	default:
-		thinking.ThinkingBudget, thinking.IncludeThoughts = &budget, budget > 0
+		thinking.Budget, thinking.IncludeThoughts = &budget, budget > 0
 	}
 	return thinking
 }
@@ -112,42 +84,44 @@ func contents(e config.Endpoint, history []model.Message) (out []content) {
 	for i, m := range history {
 		switch m.Role {
 		case model.User:
-			out = append(out, content{genai.RoleUser, append(files, userParts(m)...)})
+			out = append(out, content{userRole, append(files, userParts(m)...)})
 			files = nil
 		case model.Assistant:
-			out = append(out, content{genai.RoleModel, replyParts(m, calls, !earlier)})
+			out = append(out, content{modelRole, replyParts(m, calls, !earlier)})
 		case model.ToolResult:
 			result := resultOf(m, calls[m.CallID])
 			for _, file := range m.Media {
 				if later {
-					result.Parts = append(result.Parts, genai.NewFunctionResponsePartFromBytes(file.Data, file.Type))
+					result.Parts = append(result.Parts, filePart(file))
 				} else {
 					// Before Gemini 3 a result holds no file, so that follows from the user.
-					files = append(files, part{Part: genai.Part{Text: file.Name + ", from the tool " + result.Name + ":"}}, part{Part: *genai.NewPartFromBytes(file.Data, file.Type)})
+					files = append(files, part{Text: file.Name + ", from the tool " + result.Name + ":"}, filePart(file))
 				}
 			}
-			results = append(results, part{Part: genai.Part{FunctionResponse: result}})
+			results = append(results, part{Result: result})
 			var next model.Role
 			if i+1 < len(history) {
 				next = history[i+1].Role
 			}
 			if next != model.ToolResult {
-				out, results = append(out, content{genai.RoleUser, results}), nil
+				out, results = append(out, content{userRole, results}), nil
 			}
 			if next != model.ToolResult && next != model.User && files != nil {
-				out, files = append(out, content{genai.RoleUser, files}), nil
+				out, files = append(out, content{userRole, files}), nil
 			}
 		}
 	}
 	return out
 }
 
+func filePart(file media.File) part { return part{File: &blob{file.Data, file.Type}} }
+
 func userParts(m model.Message) (parts []part) {
 	if !exchange.Blank(m.Text) {
-		parts = append(parts, part{Part: genai.Part{Text: m.Text}})
+		parts = append(parts, part{Text: m.Text})
 	}
 	for _, file := range m.Media {
-		parts = append(parts, part{Part: *genai.NewPartFromBytes(file.Data, file.Type)})
+		parts = append(parts, filePart(file))
 	}
 	return parts
 }
@@ -158,7 +132,7 @@ func replyParts(m model.Message, calls map[string]*call, signed bool) (parts []p
 	for _, from := range exchange.Split(config.GeminiAPI, m) {
 		var own seal
 		_ = json.Unmarshal(from.Native, &own)
-		p := part{Part: genai.Part{Text: from.Text, Thought: from.Kind == exchange.Thought}, Signature: own.Signature}
+		p := part{Text: from.Text, Thought: from.Kind == exchange.Thought, Signature: own.Signature}
 		if from.Kind == exchange.Call {
 			p.Call = &call{ID: own.ID, Name: from.Call.Name, Args: from.Call.Arguments}
 			if signed && p.Signature == "" {
@@ -171,10 +145,10 @@ func replyParts(m model.Message, calls map[string]*call, signed bool) (parts []p
 	return parts
 }
 
-func resultOf(m model.Message, to *call) *genai.FunctionResponse {
+func resultOf(m model.Message, to *call) *result {
 	key := "output"
 	if m.Failed {
 		key = "error"
 	}
-	return &genai.FunctionResponse{ID: to.ID, Name: to.Name, Response: map[string]any{key: m.Text}}
+	return &result{ID: to.ID, Name: to.Name, Response: map[string]string{key: m.Text}}
 }
