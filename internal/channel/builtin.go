@@ -59,7 +59,7 @@ func (b builtin) Check(req Request) error {
 }
 
 func (b builtin) refuseFiles() error {
-	return fmt.Errorf("%s shows only text, so nothing was sent: send files with channel %s", b.name, transcript.WebChannel)
+	return fmt.Errorf("%s shows only text, so nothing was sent: send files with channel %s, by calling channel_send again", b.name, transcript.WebChannel)
 }
 
 // Send checks again, because an approval may have taken any length of time.

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -118,7 +119,7 @@ func retell(journal []transcript.Event) string {
 		case transcript.ToolResult:
 			fmt.Fprintf(&text, "    %s: %.400q\n", body.State, body.Text)
 		case transcript.Notice:
-			fmt.Fprintf(&text, "  notice: %s\n", body.Text)
+			fmt.Fprintf(&text, "  notice: %s\n", cmp.Or(body.Text, body.ForModel))
 		case transcript.Result:
 			fmt.Fprintf(&text, "  %s %s\n", body.Status, body.Error)
 		}

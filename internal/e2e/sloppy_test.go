@@ -49,7 +49,10 @@ func rawCall(name, arguments string) model.Step {
 	return model.Step{Calls: []model.Call{{Name: name, Arguments: arguments}}}
 }
 
-const callAsText = `<tool_call>{"name": "read", "arguments": {"path": "a.txt"}}</tool_call>`
+const (
+	bareCall   = `{"name": "read", "arguments": {"path": "a.txt"}}`
+	callAsText = "<tool_call>" + bareCall + "</tool_call>"
+)
 
 func TestAnUnfinishedReplyIsAskedForAgain(t *testing.T) {
 	t.Parallel()
@@ -62,6 +65,8 @@ func TestAnUnfinishedReplyIsAskedForAgain(t *testing.T) {
 		"half a sentence":     {model.Step{Text: "It is ", Finish: "length"}, "Continue from", "It is done."},
 		"reasoning, then cut": {model.Step{Reasoning: "Hm", Finish: "length"}, "Think less", "done."},
 		"a call as text":      {model.Step{Text: callAsText}, "Nothing ran", "done."},
+		"a call with no tags": {model.Step{Text: bareCall + "\n" + bareCall}, "Nothing ran", "done."},
+		"a call described":    {model.Step{Text: "I will run:\n```json\n" + bareCall + "\n```\nPlease wait."}, "Nothing ran", "done."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -98,6 +103,40 @@ func TestAReplyThatQuotesACallIsAnAnswer(t *testing.T) {
 	t.Parallel()
 	const reply = "Qwen writes `" + callAsText + "`"
 	equal(t, "stdout", newWorld(t, model.Says(reply)).Run("send", "how?").Stdout.String(), reply+"\n")
+}
+
+func TestACallThatIsDescribedTwiceOrHasBeenMadeIsPartOfTheAnswer(t *testing.T) {
+	t.Parallel()
+	const reply = "The call is " + bareCall
+	w := newWorld(t, model.Says(reply).Says(reply).Calls("read", args{"path": "a.txt"}).Says(reply))
+	w.Write("a.txt", nil)
+	for range 2 {
+		equal(t, "stdout", w.Run("send", "how?").Stdout.String(), reply+"\n")
+	}
+}
+
+func TestAWriteDoesNotReplaceTextThatTheModelHasNotSeen(t *testing.T) {
+	t.Parallel()
+	read, write := args{"path": "a.txt"}, args{"path": "a.txt", "content": "the model's\n"}
+	w := newWorld(t, model.Calls("read", read).And("write", write).Says("Read, but too late.").
+		Calls("write", write).Says("Changed since.").
+		Calls("edit", args{"path": "a.txt", "old_string": "two", "new_string": "2"}).Calls("write", write).Says("Edited unseen.").
+		Calls("write", write).And("write", args{"path": "a.txt", "content": "again\n"}).Says("Mentioned.").
+		Calls("write", write).Says("Its own."))
+	content := func() string {
+		data, _ := os.ReadFile(filepath.Join(w.dir, "a.txt"))
+		return string(data)
+	}
+	w.Write("a.txt", []byte("one\n"))
+	w.Run("send", "--yes", "go").Prints("you have not seen its text yet")
+	w.Write("a.txt", []byte("one\ntwo\n"))
+	w.Run("send", "--yes", "-c", "go").Prints("has changed since you read it")
+	w.Run("send", "--yes", "-c", "go")
+	equal(t, "the file", content(), "one\n2\n")
+	w.Run("send", "--yes", "-c", "replace @a.txt")
+	equal(t, "the file", content(), "again\n")
+	w.Run("send", "--yes", "-c", "go")
+	equal(t, "the file", content(), "the model's\n")
 }
 
 func TestALoopIsToldSoAndThenStopped(t *testing.T) {

@@ -84,9 +84,9 @@ func (r *run) gitNote(ctx context.Context) transcript.Notice {
 	return transcript.Notice{ForModel: gitLead + "\n" + state + "]"}
 }
 
-// describePermissions says what holds for as long as the process runs, and so suits the system prompt.
+// describePermissions says what holds for every session, which seldom changes and so suits the system prompt.
 func (r *run) describePermissions() string {
-	allow, deny := r.Policy.Rules()
+	allow, deny := r.team.standing.Rules()
 	text := "These run without asking: reading and searching in the workspace"
 	switch {
 	case r.Yes:
@@ -105,9 +105,9 @@ func (r *run) describePermissions() string {
 
 // grantsNote says what the user has allowed beyond describePermissions, if that has changed.
 func (r *run) grantsNote() transcript.Notice {
-	configured, _ := r.Policy.Rules()
+	standing, _ := r.team.standing.Rules()
 	all, _ := r.team.rules().Rules()
-	granted := all[len(configured):]
+	granted := all[len(standing):]
 	if r.Mode != nil && r.Mode() == policy.AcceptingEdits {
 		granted = append(granted, "edit(**)")
 	}

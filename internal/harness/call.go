@@ -168,6 +168,10 @@ func (r *run) execute(ctx context.Context, action *tool.Action, answer *transcri
 	switch {
 	case err == nil:
 		answer.State, answer.Text, answer.Diff = transcript.CallOK, result.Text, action.Preview.Diff
+		answer.Seen = result.Seen
+		if action.Edit != nil {
+			r.history.written = append(r.history.written, result.Seen) // The model knows what it wrote without waiting for the result.
+		}
 		answer.Files, blobs = store.Attach(result.Media)
 		return blobs, nil
 	case errors.Is(err, tool.ErrNobody):

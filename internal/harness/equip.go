@@ -40,6 +40,10 @@ func (r *run) equip(ctx context.Context) error {
 		return err
 	}
 	r.env = r.toolEnv()
+	r.env.Shows = r.offers("channel_send") && r.Session.Info().Connector == ""
+	if r.offers("read") {
+		r.env.LastSeen = r.history.lastSeen
+	}
 	var skills []project.Skill
 	if r.seesProject() && r.offers("skill") {
 		var problems []error

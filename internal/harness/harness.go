@@ -113,7 +113,7 @@ type run struct {
 	// briefed is the last record that brief has looked at.
 	briefed uint64
 
-	compactionFailed, warnedOfTruncation bool
+	compactionFailed, warnedOfTruncation, askedAboutDescribedCall bool
 }
 
 // Run works until the model has no more calls, something fails, or ctx ends.

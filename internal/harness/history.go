@@ -23,6 +23,8 @@ type history struct {
 	events  []transcript.Event
 	head    uint64
 	files   map[string]media.File
+	// written has what the calls of the current reply wrote, whose records events lacks.
+	written []transcript.FileVersion
 }
 
 func newHistory(session *store.Session, actor string, after uint64) *history {
@@ -42,7 +44,7 @@ func loadHistory(session *store.Session) (*history, error) {
 func (h *history) catchUp() error {
 	events, head, err := h.session.RecordsOf(h.actor, h.head)
 	if err == nil {
-		h.head = head
+		h.head, h.written = head, nil
 		h.take(events)
 	}
 	return err
@@ -74,6 +76,29 @@ func (h *history) take(events []transcript.Event) {
 			return
 		}
 	}
+}
+
+// lastSeen returns the SHA-256 of a file as the model last saw it, or "". A read in
+// the current reply does not count, since the model has yet to get its result.
+func (h *history) lastSeen(path string) string {
+	for _, version := range slices.Backward(h.written) {
+		if version.Path == path {
+			return version.SHA256
+		}
+	}
+	for _, e := range slices.Backward(h.events) {
+		var version transcript.FileVersion
+		switch body := e.Body.(type) {
+		case transcript.ToolResult:
+			version = body.Seen
+		case transcript.Notice:
+			version = body.Seen
+		}
+		if version.Path == path {
+			return version.SHA256
+		}
+	}
+	return ""
 }
 
 func (h *history) file(id string) (media.File, error) {

@@ -41,16 +41,17 @@ func (r *run) mentionedFiles(ctx context.Context, message string) (notices []tra
 			continue
 		}
 		included[path] = true
-		text, err := r.readMentioned(ctx, read, name, room)
+		result, err := r.readMentioned(ctx, read, name, room)
 		switch {
 		case err != nil:
 			reason := fmt.Sprintf("@%s is not included: %v", name, err)
 			notices = append(notices, transcript.Notice{Text: reason, ForModel: "[" + reason + "]"})
-		case text != "":
-			room -= len(text)
+		case result.Text != "":
+			room -= len(result.Text)
 			notices = append(notices, transcript.Notice{
 				Text:     "Included " + name + ".",
-				ForModel: fmt.Sprintf("[@%s has been read for you:]\n%s", name, text),
+				ForModel: fmt.Sprintf("[@%s has been read for you:]\n%s", name, result.Text),
+				Seen:     result.Seen,
 			})
 		}
 	}
@@ -78,36 +79,37 @@ func (r *run) findMentioned(word string) (name, path string) {
 
 // readMentioned reads as much of a file as fits in room bytes. It reads only what the
 // model could read unasked, since a message may hold pasted or piped text. An image has no text.
-func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (string, error) {
+func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (tool.Result, error) {
 	arguments, err := transcript.JSON(map[string]string{"path": name})
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	action, err := read.Prepare(ctx, tool.Call{Arguments: arguments})
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	switch verdict := r.judge(read.Name, action); verdict.Effect {
 	case policy.Deny:
-		return "", fmt.Errorf("the rule %s denies it", verdict.Rule)
+		return tool.Result{}, fmt.Errorf("the rule %s denies it", verdict.Rule)
 	case policy.Ask:
-		return "", errNeedsApproval
+		return tool.Result{}, errNeedsApproval
 	}
 	if room <= 0 {
-		return "", errNoRoom
+		return tool.Result{}, errNoRoom
 	}
 	result, err := action.Run(ctx)
 	if err != nil || len(result.Media) > 0 {
-		return "", err
+		return tool.Result{}, err
 	}
 	if len(result.Text) <= room {
-		return result.Text, nil
+		return result, nil
 	}
 	end := strings.LastIndexByte(result.Text[:room], '\n')
 	if end < 0 {
-		return "", errNoRoom
+		return tool.Result{}, errNoRoom
 	}
-	return result.Text[:end] + "\n[There is more: use read for the rest.]", nil
+	result.Text = result.Text[:end] + "\n[There is more: use read for the rest.]"
+	return result, nil
 }
 
 var (

@@ -32,7 +32,7 @@ func (r *run) systemPrompt() (string, error) {
 	add(sees, assets.Prompt("system"))
 	add(!sees && r.Profile.Instructions == "", assets.Prompt("conversation"))
 	outside := r.Session.Info().Connector != ""
-	add(sees && !outside && r.offers("channel_send"), assets.Prompt("show"))
+	add(sees && r.env.Shows, assets.Prompt("show"))
 	add(outside && r.parent == nil, assets.Prompt("visitor"))
 	add(r.parent != nil, assets.Prompt("subagent"))
 	add(true, r.Profile.Instructions)

@@ -21,6 +21,8 @@ const (
 
 // team is what the main agent and its subagents share in one run.
 type team struct {
+	// standing has the rules that hold for every session.
+	standing *policy.Policy
 	// policy has the session's grants.
 	policy atomic.Pointer[policy.Policy]
 	// asking is held while an approval is open, since the user gets one at a time.
@@ -33,16 +35,19 @@ type team struct {
 func (a *Agent) newTeam(session *store.Session) (*team, error) {
 	t := &team{asking: make(chan struct{}, 1)}
 	t.policy.Store(a.Policy)
-	for _, source := range []func() ([]string, error){a.Saved, session.Grants} {
-		if source == nil {
-			continue
-		}
-		rules, err := source()
-		if err = cmp.Or(err, t.grant(rules)); err != nil {
-			return nil, err
-		}
+	if err := t.grantFrom(a.Saved); err != nil {
+		return nil, err
 	}
-	return t, nil
+	t.standing = t.rules()
+	return t, t.grantFrom(session.Grants)
+}
+
+func (t *team) grantFrom(source func() ([]string, error)) error {
+	if source == nil {
+		return nil
+	}
+	rules, err := source()
+	return cmp.Or(err, t.grant(rules))
 }
 
 func (t *team) rules() *policy.Policy { return t.policy.Load() }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent/internal/model"
@@ -19,7 +20,12 @@ type unfinished struct {
 	problem, advice, reprompt string
 }
 
-const raiseOutputLimit = "raise max_output in the config, lower the effort, or ask for less at once"
+const (
+	raiseOutputLimit = "raise max_output in the config, lower the effort, or ask for less at once"
+	// The server's template has told the model how to mark a call, and we do not know its words.
+	useCallFormat = "[Nothing ran: you wrote a tool_call as plain text. If it was not just an example, make a real tool_call now, " +
+		"in exactly the format that your instructions give, with any XML tags around it.]"
+)
 
 var (
 	cutText = unfinished{
@@ -36,11 +42,14 @@ var (
 		transcript.EmptyError, "the model's reply was empty", "reword the request, or use another model",
 		"[Your reply was empty. If work remains, call a tool. Otherwise give the user your answer.]",
 	}
-	callAsText = unfinished{
+	markedCall = unfinished{
 		transcript.EmptyError, "the model wrote a tool call as text, so nothing ran", "check that the server parses this model's tool calls, or use another model",
-		"[Nothing ran: you wrote a tool call as text. Make it again as a real tool call, through function calling, with the tool's name " +
-			"and its arguments as one JSON object. To show a call as an example, put it in a code block.]",
+		"[Nothing ran: your tool call arrived as plain text. Make it again as a real call, through function calling, with the tool's name " +
+			"and its arguments as one valid JSON object. If it was only an example, quote it in backticks.]",
 	}
+	bareCall = unfinished{transcript.EmptyError, markedCall.problem, markedCall.advice, useCallFormat}
+	// This one may be an answer after all, so the model is asked only once in a run.
+	describedCall = unfinished{transcript.EmptyError, "the model described a tool call and did not make it", markedCall.advice, useCallFormat}
 )
 
 // whyUnfinished returns nil for a reply that is finished.
@@ -57,10 +66,25 @@ func (r *run) whyUnfinished(reply model.Reply) *unfinished {
 		return nil
 	case blank:
 		return &noText
-	case repair.WrittenCall(reply.Text, r.toolNames()):
-		return &callAsText
+	case repair.MarkedCall(reply.Text, r.toolNames()):
+		return &markedCall
+	case repair.BareCall(reply.Text, r.toolNames()):
+		return &bareCall
+	case !r.askedAboutDescribedCall && r.describesNewCall(reply.Text):
+		r.askedAboutDescribedCall = true
+		return &describedCall
 	}
 	return nil
+}
+
+// describesNewCall passes over the tools that the run has used, since models also report their work that way.
+func (r *run) describesNewCall(text string) bool {
+	return slices.ContainsFunc(repair.DescribedCalls(text, r.toolNames()), func(name string) bool {
+		return !slices.ContainsFunc(r.history.events, func(e transcript.Event) bool {
+			result, ok := e.Body.(transcript.ToolResult)
+			return ok && e.Seq > r.Start.Seq && result.Tool == name && result.State == transcript.CallOK
+		})
+	})
 }
 
 // reprompt asks the model again after so many unfinished replies in a row, or ends the run.

@@ -15,6 +15,7 @@ import (
 	"agent/internal/media"
 	"agent/internal/policy"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 // maxFileBytes bounds a file that write or edit changes, before and after, since
@@ -63,6 +64,11 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 	if len(after) > maxFileBytes {
 		return nil, p.tooLarge()
 	}
+	// After an edit of a file that it has not read, the model still does not know the rest.
+	var seen transcript.FileVersion
+	if verb != "Edit" || env.knows(p, before) {
+		seen = transcript.FileVersion{Path: p.shown, SHA256: store.Digest(after)}
+	}
 	return &Action{
 		Needs:   []policy.Access{p.access("edit")},
 		Preview: transcript.Preview{Title: verb + " " + p.String(), Diff: diff(p, before, after)},
@@ -82,7 +88,7 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 			if err := replaceFile(p.path, after, now.info); err != nil {
 				return Result{}, fileError(p.shown, err)
 			}
-			return Result{Text: legible([]byte(done))}, nil
+			return Result{Text: legible([]byte(done)), Seen: seen}, nil
 		},
 	}, nil
 }

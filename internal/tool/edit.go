@@ -130,7 +130,23 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
 	}
 	after, err = doc.replace(text, found)
-	return after, "replaced " + places(text, found) + how + ".", err
+	done = "replaced " + places(text, found) + how + "."
+	if quote && len(found) == 1 {
+		done += changedLine(text, found[0])
+	}
+	return after, done, err
+}
+
+// changedLine quotes the new line if r replaces only a part of one, so that the model
+// sees what the rest of the line has made of its edit.
+func changedLine(text string, r replacement) string {
+	const longest = 200
+	head := text[strings.LastIndexByte(text[:r.start], '\n')+1 : r.start]
+	tail, _, _ := strings.Cut(text[r.end:], "\n")
+	if strings.TrimSpace(head+tail) == "" || len(head)+len(r.text)+len(tail) > longest || strings.Contains(text[r.start:r.end]+r.text, "\n") {
+		return ""
+	}
+	return " The line is now: " + legible([]byte(strings.TrimSpace(head+r.text+tail)))
 }
 
 // places says where the replacements are, as in "2 places (lines 3, 9)".

@@ -61,7 +61,7 @@ func (args editArgs) list() ([]textEdit, error) {
 func (f editFields) check() (textEdit, error) {
 	switch {
 	case f.Old == nil || asSeen(*f.Old) == "":
-		return textEdit{}, errors.New("old_string is empty; give the text to replace, or use write to create a file")
+		return textEdit{}, errors.New("old_string is empty; read the file, and copy from it the text to replace. To create a new file, use write")
 	case f.New == nil:
 		return textEdit{}, errors.New(`new_string is missing; to delete old_string, give ""`)
 	case asSeen(*f.Old) == asSeen(*f.New):

@@ -23,7 +23,7 @@ const grepSchema = `{"type":"object","properties":{
 "glob":{"type":"string","description":"Files to search, as *.{js,ts}; !x leaves out"},
 "context":{"type":"integer","minimum":0,"description":"Lines around a match"},
 "ignore_case":{"type":"boolean"},
-"files_only":{"type":"boolean"}
+"files_only":{"type":"boolean","description":"Give only the paths, and not what the lines say"}
 },"required":["pattern"],"additionalProperties":false}`
 
 const (
@@ -189,13 +189,15 @@ func (s search) conclude(text string, matches int, full bool) string {
 	}
 	switch onlyMatches := s.context == 0 && !s.filesOnly; {
 	case text == "":
-		return "No matches. Binary and git-ignored files are skipped."
+		return "No matches. Binary and git-ignored files are skipped, and so are file names: find those with glob."
 	case onlyMatches && full:
 		return addNote(text, "There are more than these "+english.Plural(matches, "line", "lines")+advice)
 	case onlyMatches:
 		return text
 	case full:
 		return addNote(text, "Found "+count+". There are more lines"+advice)
+	case s.filesOnly:
+		return addNote(text, "Found "+count+". To see what the lines say, call grep without files_only.")
 	}
 	return addNote(text, "Found "+count+".")
 }

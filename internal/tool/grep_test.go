@@ -58,8 +58,8 @@ func TestGrepShowsContext(t *testing.T) {
 func TestGrepIgnoresCaseAndListsFiles(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "Été\nÉTÉ\n", "b": "été\n", "c": "hiver\n", ".env": "été"})
 	b.gives("grep", object{"pattern": "x|été", "ignore_case": true}, "a:1:Été\na:2:ÉTÉ\nb:1:été\n")
-	b.gives("grep", object{"pattern": "été", "ignore_case": true, "files_only": true, "context": 2}, "a\nb\n[Found 2 files.]")
-	b.gives("grep", object{"pattern": "été", "glob": ".env,b", "files_only": true}, "b\n[Found 1 file.]")
+	b.gives("grep", object{"pattern": "été", "ignore_case": true, "files_only": true, "context": 2}, "a\nb\n[Found 2 files. To see what the lines say, call grep without files_only.]")
+	b.gives("grep", object{"pattern": "été", "glob": ".env,b", "files_only": true}, "b\n[Found 1 file. To see what the lines say, call grep without files_only.]")
 	for i := range globFiles + 1 {
 		b.put(fmt.Sprintf("many/%04d", i), "x\n")
 	}

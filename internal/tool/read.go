@@ -20,7 +20,7 @@ import (
 const readSchema = `{"type":"object","properties":{
 "path":{"type":"string","minLength":1,"description":"Relative to the workspace, unless outside it"},
 "offset":{"type":"integer","minimum":0,"description":"First line, from 1"},
-"limit":{"type":"integer","minimum":0,"description":"Number of lines"}
+"limit":{"type":"integer","minimum":0,"description":"Number of lines; leave out to read all"}
 },"required":["path"],"additionalProperties":false}`
 
 const (
@@ -62,17 +62,32 @@ func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error)
 		n, _ := f.ReadAt(head, 0) // The read proper reports a failure.
 		kind := media.TypeOf(head[:n])
 		if slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown))) {
-			return env.readMedia(p.shown, f)
+			result, err := env.readMedia(p.shown, f)
+			if err != nil {
+				return Result{}, fmt.Errorf("%w%s", err, env.howToShow(kind))
+			}
+			result.Text = strings.TrimSuffix(result.Text, ".") + cmp.Or(env.howToShow(kind), ".")
+			return result, nil
 		}
+		seen := versionOf(p, f)
 		text, err := numberLines(ctx, f, max(args.Offset, 1), cmp.Or(args.Limit, readLines))
 		switch {
 		case errors.Is(err, errBinary):
-			return Result{}, fmt.Errorf("%s is a binary file (%s), not text, PNG, JPEG, GIF, WebP or PDF; inspect or convert it with shell", p.shown, kind)
+			return Result{}, fmt.Errorf("%s is a binary file (%s), not text, PNG, JPEG, GIF, WebP or PDF; inspect or convert it with shell%s", p.shown, kind, env.howToShow(kind))
 		case err != nil:
 			return Result{}, fileError(p.shown, err)
 		}
-		return Result{Text: text}, nil
+		return Result{Text: text, Seen: seen}, nil
 	})
+}
+
+// howToShow ends a sentence about a file that could be delivered. Models that are
+// asked to show a file often read it, and believe that the user has then seen it.
+func (env Env) howToShow(mediaType string) string {
+	if !env.Shows || !slices.Contains(media.Delivery.Types, mediaType) {
+		return ""
+	}
+	return `. The user has not seen it. If they want to, call channel_send with channel "builtin.web" and its path in attachments.`
 }
 
 func (env Env) readMedia(name string, r io.Reader) (Result, error) {

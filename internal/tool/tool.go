@@ -64,6 +64,8 @@ type Result struct {
 	Text string
 	// Media is stored with the result. The model gets what it can take of it.
 	Media []media.Attachment
+	// Seen is the file whose content the model knows once it has this result.
+	Seen transcript.FileVersion
 }
 
 // Env is what the tools of one session work with.
@@ -80,6 +82,11 @@ type Env struct {
 	Keys []string
 	// Images says whether the model takes images and PDFs.
 	Images bool
+	// Shows says whether the model can show files on builtin.web.
+	Shows bool
+	// LastSeen returns the SHA-256 of a file as the model last saw it, or "" if it has
+	// not. Where it is nil, the model cannot read, and so may overwrite any file.
+	LastSeen func(path string) string
 	// Jobs runs commands in the background. Without it none can be.
 	Jobs *Jobs
 	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no

@@ -34,6 +34,9 @@ func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := env.checkOverwrite(p, before); err != nil {
+		return nil, err
+	}
 	verb, after := "Overwrite", []byte(args.Content)
 	if before.info == nil {
 		verb = "Create"

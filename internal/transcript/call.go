@@ -52,6 +52,13 @@ type ToolResult struct {
 	// Instructions are those of the folders that the call was the first to enter.
 	// They go to the model too.
 	Instructions []Instructions `json:"instructions,omitempty"`
+	Seen         FileVersion    `json:"seen,omitzero"`
+}
+
+// FileVersion names the content of a file that the model has read or written.
+type FileVersion struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
 }
 
 // Instructions is the text of an AGENTS.md.

@@ -26,6 +26,8 @@ type Notice struct {
 	Text string `json:"text"`
 	// ForModel joins the conversation, and is not shown.
 	ForModel string `json:"for_model,omitempty"`
+	// Seen is the file whose text ForModel holds, if there is one.
+	Seen FileVersion `json:"seen,omitzero"`
 }
 
 // Status is how a run ended.

@@ -74,7 +74,7 @@ func TestACallWrittenAsTextIsToldFromAQuotedOne(t *testing.T) {
 	const call = `{"name": "read", "arguments": {"path": "a.txt"}}`
 	const tagged = "<tool_call>" + call + "</tool_call>"
 	for reply, want := range map[string]bool{
-		tagged: true, "Let me look. " + tagged + "\n": true, tagged + "\nThe file says hello.": true, "<tool_call>\n" + call: true,
+		tagged: true, "Let me look. " + tagged + "\n": true, tagged + "\nThe file says hello.": true, "<tool_call>\n" + call: true, call + "\n" + call: true, "[" + call + ", " + call + "]": true,
 		"<tool_call>\n<function=read>\n<parameter=path>a</parameter>\n</function>\n</tool_call>": true,
 		"<function=Read>{}</function>": true, "<tool_call>read\n<arg_key>path</arg_key></tool_call>": true,
 		"[TOOL_CALLS]read[ARGS]{}": true, call: true, "```json\n" + call + "\n```": true,
@@ -85,7 +85,7 @@ func TestACallWrittenAsTextIsToldFromAQuotedOne(t *testing.T) {
 		tagged + " is the form.": false, "Qwen opens a call with <tool_call>": false, "The tags are <tool_call> and </tool_call>": false,
 		"The <tool_call> tag (Hermes) holds JSON.": false, `{"name": "Ada", "arguments": []}`: false, `{"name": "read"}`: false, "": false,
 	} {
-		if got := WrittenCall(reply, tools); got != want {
+		if got := MarkedCall(reply, tools) || BareCall(reply, tools); got != want {
 			t.Errorf("%q gives %v", reply, got)
 		}
 	}
@@ -95,7 +95,8 @@ func FuzzARepairedCallIsAJSONObject(f *testing.F) {
 	f.Add(`{}{"todos":"[{\"content\":\"a\"},]","limit":" 2"}`, testSchema)
 	f.Add(`{"a":"1","b":[null,"x"]}`, `{"properties":{"a":null,"b":{"type":"array","items":[]}}}`)
 	f.Fuzz(func(t *testing.T, written, schema string) {
-		WrittenCall(written, tools)
+		MarkedCall(written, tools)
+		BareCall(written, tools)
 		object, err := Object([]byte(written))
 		if err != nil {
 			return

@@ -8,9 +8,11 @@ import (
 	"sync"
 )
 
+type markup struct{ open, close string }
+
 // callMarkup is how models mark a call in their raw output. A server whose
 // template does not fit the model passes the markup on as text.
-var callMarkup = []struct{ open, close string }{
+var callMarkup = []markup{
 	{"<tool_call>", "</tool_call>"},
 	{"<tool_calls>", "</tool_calls>"},
 	{"<function_call>", "</function_call>"},
@@ -30,15 +32,12 @@ var quotedText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?s:```.*?```|~~~.*?~~~)|`[^`\n]*`|(?m:^>.*$)")
 })
 
-// WrittenCall reports whether a reply tries to call one of tools by writing the
-// call as text. A reply that quotes a call, or that talks about one, does not.
-func WrittenCall(reply string, tools []string) bool {
+// MarkedCall reports whether a reply tries to call one of tools by writing the
+// call's markup as text. A reply that quotes a call, or that talks about one, does not.
+func MarkedCall(reply string, tools []string) bool {
 	reply = strings.TrimSpace(reply)
 	if len(tools) == 0 {
 		return false
-	}
-	if isBareCall(reply, tools) {
-		return true
 	}
 	for _, markup := range callMarkup {
 		if !strings.Contains(reply, markup.open) {
@@ -72,15 +71,44 @@ func startsLikeCall(text string, closed bool, tools []string) bool {
 	return end == 0 && text[0] != '(' || slices.Contains(tools, Name(text[:end], tools))
 }
 
-// isBareCall reports whether all of a reply is a call's JSON, with no markup around it.
-func isBareCall(reply string, tools []string) bool {
-	var call struct {
-		Name                  string
-		Arguments, Parameters json.RawMessage
-	}
-	text := strings.Trim(string(withoutFence([]byte(reply))), "[]")
-	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &call) != nil {
+// BareCall reports whether a reply has nothing in it but the JSON of calls of tools.
+func BareCall(reply string, tools []string) bool {
+	reply = strings.Trim(reply, " \t\r\n[]")
+	if !strings.HasPrefix(reply, "{") && !strings.HasPrefix(reply, "```") {
 		return false
 	}
-	return (call.Arguments != nil || call.Parameters != nil) && slices.Contains(tools, Name(call.Name, tools))
+	reply = strings.Trim(strings.NewReplacer("```json", "", "```", "").Replace(reply), " \t\r\n[]")
+	for found := false; ; found = true {
+		if reply == "" {
+			return found
+		}
+		var call struct {
+			Name                  string
+			Arguments, Parameters json.RawMessage
+		}
+		decoder := json.NewDecoder(strings.NewReader(reply))
+		if decoder.Decode(&call) != nil || call.Arguments == nil && call.Parameters == nil || !slices.Contains(tools, Name(call.Name, tools)) {
+			return false
+		}
+		reply = strings.TrimLeft(reply[decoder.InputOffset():], " \t\r\n,")
+	}
+}
+
+// callStart matches the start of a call's JSON, up to its arguments.
+var callStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\s*["']name["']\s*:\s*["']([\w.-]{1,80})["']\s*,\s*["'](?:arguments|parameters)["']\s*:`)
+})
+
+// DescribedCalls returns those of tools for which a reply spells out a call's JSON amid
+// other words, with no markup. That may be an example, or a call that the model meant to make.
+func DescribedCalls(reply string, tools []string) (described []string) {
+	if !strings.Contains(reply, "name") || slices.ContainsFunc(callMarkup, func(m markup) bool { return strings.Contains(reply, m.open) }) {
+		return nil
+	}
+	for _, match := range callStart().FindAllStringSubmatch(reply, 16) {
+		if name := Name(match[1], tools); slices.Contains(tools, name) {
+			described = append(described, name)
+		}
+	}
+	return described
 }
