@@ -165,7 +165,8 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		if err != nil {
 			return answer.text, err
 		}
-		record := r.recordOf(reply)
+		record, why := r.recordOf(reply), r.whyUnfinished(reply)
+		record.Withheld = why == &markedCall || why == &bareCall
 		answer.add(record)
 		// The calls are committed before any of them runs.
 		recorded, err := r.append(record)
@@ -175,7 +176,7 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		if err != nil {
 			return answer.text, err
 		}
-		switch why := r.whyUnfinished(reply); {
+		switch {
 		case why != nil:
 			unfinishedInARow++
 			err = r.reprompt(why, unfinishedInARow)

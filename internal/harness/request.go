@@ -141,6 +141,9 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 		b.add(model.Message{Role: model.User, Text: "<output>\n" + strings.TrimRight(output, "\n") + "\n</output>"})
 		return
 	}
+	if reply.Withheld {
+		return
+	}
 	m := model.Message{Role: model.Assistant, Text: reply.Text}
 	own := reply.Model == b.model
 	if own && !reply.Interrupted {

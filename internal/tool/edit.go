@@ -126,6 +126,9 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 		return nil, "", errors.New("old_string is not in the file; read it and copy the text exactly")
 	case len(found) > maxPlaces:
 		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxPlaces)
+	case len(found) > 1 && !edit.All && quote && isShortLine(lineAround(text, found[0].start, found[len(found)-1].end)):
+		return nil, "", fmt.Errorf("old_string is in %s, all in one line; give all of that line as old_string, unless you mean to set replace_all. The line is: %s",
+			places(text, found), legible([]byte(lineAround(text, found[0].start, found[0].end))))
 	case len(found) > 1 && !edit.All:
 		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
 	}
@@ -140,14 +143,25 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 // changedLine quotes the new line if r replaces only a part of one, so that the model
 // sees what the rest of the line has made of its edit.
 func changedLine(text string, r replacement) string {
-	const longest = 200
-	head := text[strings.LastIndexByte(text[:r.start], '\n')+1 : r.start]
-	tail, _, _ := strings.Cut(text[r.end:], "\n")
-	if strings.TrimSpace(head+tail) == "" || len(head)+len(r.text)+len(tail) > longest || strings.Contains(text[r.start:r.end]+r.text, "\n") {
+	old := lineAround(text, r.start, r.end)
+	if !isShortLine(old) || strings.TrimSpace(old) == strings.TrimSpace(text[r.start:r.end]) {
 		return ""
 	}
-	return " The line is now: " + legible([]byte(strings.TrimSpace(head+r.text+tail)))
+	start := strings.LastIndexByte(text[:r.start], '\n') + 1
+	line := text[start:r.start] + r.text + old[r.end-start:]
+	if !isShortLine(line) {
+		return ""
+	}
+	return " The line is now: " + legible([]byte(strings.TrimSpace(line)))
 }
+
+// lineAround widens text[start:end] to whole lines.
+func lineAround(text string, start, end int) string {
+	rest, _, _ := strings.Cut(text[end:], "\n")
+	return text[strings.LastIndexByte(text[:start], '\n')+1 : end+len(rest)]
+}
+
+func isShortLine(text string) bool { return len(text) <= 200 && !strings.Contains(text, "\n") }
 
 // places says where the replacements are, as in "2 places (lines 3, 9)".
 func places(text string, found []replacement) string {

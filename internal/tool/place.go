@@ -90,6 +90,13 @@ func (env Env) find(name string) (place, error) {
 	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
 		return p, nil
 	}
+	// Models also start a path with the name of the workspace's own folder.
+	if first, rest, _ := strings.Cut(p.named, "/"); first == filepath.Base(env.Workspace) {
+		inside := filepath.Join(env.Workspace, rest)
+		if exists(inside) && !exists(filepath.Join(env.Workspace, first)) {
+			return env.locate(inside)
+		}
+	}
 	entries, _ := os.ReadDir(filepath.Dir(p.path)) // With none, the name stays missing.
 	var alike []string
 	for _, entry := range entries {
@@ -101,6 +108,11 @@ func (env Env) find(name string) (place, error) {
 		return p, nil
 	}
 	return env.locate(filepath.Join(filepath.Dir(name), alike[0]))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func looks(name string) string {

@@ -15,7 +15,7 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 	bodies := []Body{
 		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
 		Revoked{"edit"}, Rewind{3, true, []Edit{{Path: "p"}}, window}, Output{anchor, "t"}, Withdrawn{"m"},
-		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true, true},
+		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true, true, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
 		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{"p", "00"}},

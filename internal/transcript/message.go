@@ -70,6 +70,8 @@ type Assistant struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Truncated marks a reply that ran into the model's output limit.
 	Truncated bool `json:"truncated,omitempty"`
+	// Withheld keeps the reply out of later requests, so that the model does not imitate it.
+	Withheld bool `json:"withheld,omitempty"`
 	// ByUser marks the call that carries out a User's Shell, which no model made.
 	ByUser bool `json:"by_user,omitempty"`
 }
