@@ -82,6 +82,6 @@ dist version="" targets="linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
     if command -v sha256sum >/dev/null; then sha256sum agent_*; else shasum -a 256 agent_*; fi >checksums.txt
     cat checksums.txt
 
-# Run the tests that talk to the configured model. They are not part of CI.
-test-live:
-    go test -tags live -count=1 -timeout 30m -v -run "^TestLive" ./internal/e2e
+# Give the configured model six small tasks, each so many times. This is not part of CI.
+test-live tries="3":
+    go test -tags live -count=1 -timeout 0 -v -run "^TestLive" ./internal/e2e -tries "$1"

@@ -100,7 +100,7 @@ func TestAMentionedFileJoinsTheMessageAsItWasThen(t *testing.T) {
 	check(t, os.WriteFile(outside, []byte("withheld-5"), 0o600))
 	check(t, os.Symlink(outside, filepath.Join(w.dir, "link")))
 
-	w.Run("send", `Compare @src/a.go, @"my notes.md" (@c.txt:12) and @src/a.go. Ask me@example.com or @nobody about @b.go @.env @secret.txt @link @long.txt`).
+	w.Run("send", "--yes", `Compare @src/a.go, @"my notes.md" (@c.txt:12) and @src/a.go. Ask me@example.com or @nobody about @b.go @.env @secret.txt @link @long.txt`).
 		Prints("Included src/a.go.", "@.env is not included", "@link is not included", "the rule read(secret.txt) denies it")
 	sent := w.model.LastRequest().Last().Text
 	mentions(t, sent, "marker-b", "marker-c", "2000\tline")

@@ -124,3 +124,17 @@ func TestAnAddressThatAWorkspaceChoseGetsNoneOfTheUsersSecrets(t *testing.T) {
 		})
 	}
 }
+
+func TestAGatewayThatAnswers400ToAMissingBearerTokenGetsOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says("Hello."))
+	gateway := model.Front(t, func(rw http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer dummy-key" {
+			model.Refuse(rw, http.StatusBadRequest, "missing Authorization header")
+			return
+		}
+		w.model.Pass(rw, r, r.URL.Path, nil)
+	})
+	w.env = append(w.env, "AGENT_MODEL=anthropic/any", "ANTHROPIC_BASE_URL="+gateway, "ANTHROPIC_API_KEY=dummy-key")
+	w.Run("send", "hi")
+}

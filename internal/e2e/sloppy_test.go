@@ -65,6 +65,7 @@ func TestAnUnfinishedReplyIsAskedForAgain(t *testing.T) {
 		"half a sentence":     {model.Step{Text: "It is ", Finish: "length"}, "Continue from", "It is done."},
 		"reasoning, then cut": {model.Step{Reasoning: "Hm", Finish: "length"}, "Think less", "done."},
 		"a call as text":      {model.Step{Text: callAsText}, "Nothing ran", "done."},
+		"a call amid text":    {model.Step{Text: "Reading.\n" + callAsText + "\nThen I fix it."}, "Nothing ran", "done."},
 		"a call with no tags": {model.Step{Text: bareCall + "\n" + bareCall}, "Nothing ran", "done."},
 		"a call described":    {model.Step{Text: "I will run:\n```json\n" + bareCall + "\n```\nPlease wait."}, "Nothing ran", "done."},
 	} {
@@ -75,6 +76,20 @@ func TestAnUnfinishedReplyIsAskedForAgain(t *testing.T) {
 			mentions(t, w.model.LastRequest().Last().Text, c.told)
 		})
 	}
+}
+
+func TestACallWrittenAsTextIsFoundAcrossACut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Then(model.Step{Text: callAsText[:30], Finish: "length"}).Says(callAsText[30:]).Says("Done."))
+	equal(t, "stdout", w.Run("send", "go").Stdout.String(), "Done.\n")
+}
+
+func TestReasoningWithOnlyAClosingTagIsNoPartOfTheAnswer(t *testing.T) {
+	t.Parallel()
+	const mention = "It ends at </think>, or `</think>`."
+	w := newWorld(t, model.Says("Hm.\n</think>\n\nAnswer.").Says(mention))
+	equal(t, "stdout", w.Run("send", "go").Stdout.String(), "Answer.\n")
+	equal(t, "stdout", w.Run("send", "-c", "go").Stdout.String(), mention+"\n")
 }
 
 func TestAModelThatNeverFinishesFailsTheTurnAndNotTheSession(t *testing.T) {
@@ -149,7 +164,7 @@ func TestALoopIsToldSoAndThenStopped(t *testing.T) {
 		"a failing call":        {[]model.Step{missing}, 8},
 		"two calls in turn":     {[]model.Step{missing, other}, 15},
 		"a call that works":     {[]model.Step{rawCall("glob", `{"pattern":"*"}`)}, 24},
-		"a failure that varies": {[]model.Step{rawCall("shell", `{"command":"echo $$; false"}`)}, 8},
+		"a failure with a time": {[]model.Step{rawCall("shell", `{"command":"echo FAIL 0.$$s; false"}`)}, 8},
 		"another spelling":      {[]model.Step{rawCall("read", `{"path":"x","limit":1}`), rawCall("Read", `{"limit": "1", "path": "x"}`)}, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -161,6 +176,25 @@ func TestALoopIsToldSoAndThenStopped(t *testing.T) {
 			mentions(t, string(w.model.Requests()[6].Body), "repeating yourself")
 		})
 	}
+}
+
+func TestACallWhoseResultChangesHasLongerBeforeItIsStopped(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, always(rawCall("shell", `{"command":"echo >> count; wc -l < count; false"}`)))
+	w.Start("send", "--json", "--yes", "go").FailsWith("loop")
+	requests := w.model.Requests()
+	equal(t, "the number of requests", len(requests), 100)
+	omits(t, string(requests[11].Body), "repeating")
+	mentions(t, requests[12].Last().Text, "repeating yourself")
+}
+
+func TestACallWrittenAsTextIsNoSummary(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says(strings.Repeat("word ", 1000)).Fails(400, "prompt is too long").Says(callAsText).Says("Here."))
+	w.Run("send", "the codeword")
+	w.Start("send", "-c", "--json", "two").FailsWith("context")
+	w.Run("send", "-c", "three")
+	mentions(t, string(w.model.LastRequest().Body), "the codeword")
 }
 
 func TestRerunningATestBetweenEditsIsNoLoop(t *testing.T) {
@@ -190,13 +224,15 @@ func TestPollingAJobIsNoLoop(t *testing.T) {
 func TestACallWithOneReadingIsRepaired(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ tool, arguments, result string }{
-		"a number as a string":  {"read", `{"path":"a.txt","offset":"2","limit":"1"}`, "2\ttwo\n["},
-		"an array as a string":  {"todo", `{"items":"[{\"text\":\"Plan\",\"status\":\"pending\"}]"}`, "Plan"},
-		"a description":         {"shell", `{"command":"echo ran","description":"Say it"}`, "ran\n[Ignored, since shell takes no such argument: description.]"},
-		"a capital":             {"Read", `{"path":"a.txt"}`, "1\tone"},
-		"another agent's names": {"Bash", `{"cmd":"cat a.txt"}`, "one\ntwo"},
-		"a raw line break":      {"shell", "{\"command\":\"echo a\necho b\"}", "a\nb"},
-		"an empty object first": {"read", `{}{"file_path":"a.txt"}`, "1\tone"},
+		"a number as a string":    {"read", `{"path":"a.txt","offset":"2","limit":"1"}`, "2\ttwo\n["},
+		"an array as a string":    {"todo", `{"items":"[{\"text\":\"Plan\",\"status\":\"pending\"}]"}`, "Plan"},
+		"a description":           {"shell", `{"command":"echo ran","description":"Say it"}`, "ran\n[Ignored, since shell takes no such argument: description.]"},
+		"a capital":               {"Read", `{"path":"a.txt"}`, "1\tone"},
+		"another agent's names":   {"Bash", `{"cmd":"cat a.txt"}`, "one\ntwo"},
+		"ripgrep's options":       {"Grep", `{"pattern":"TWO","-i":true,"-n":true,"output_mode":"content"}`, "a.txt:2:two"},
+		"a shell's argument list": {"shell", `{"command":["bash","-lc","cat a.txt"]}`, "one\ntwo"},
+		"a raw line break":        {"shell", "{\"command\":\"echo a\necho b\"}", "a\nb"},
+		"an empty object first":   {"read", `{}{"file_path":"a.txt"}`, "1\tone"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

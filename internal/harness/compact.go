@@ -8,6 +8,7 @@ import (
 
 	"agent/assets"
 	"agent/internal/model"
+	"agent/internal/tool/repair"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -68,6 +69,8 @@ func (r *run) compact(ctx context.Context, room int, keepRecent bool) error {
 	case err != nil:
 	case summary == "":
 		err = errors.New("the summary was empty")
+	case repair.MarkedCall(summary, r.toolNames()):
+		err = errors.New("the model wrote a tool call in the place of a summary")
 	case reply.Truncated:
 		err = errors.New("the summary was cut off")
 	case after > before*9/10 && after > negligible:

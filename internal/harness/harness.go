@@ -165,9 +165,9 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		if err != nil {
 			return answer.text, err
 		}
-		record, why := r.recordOf(reply), r.whyUnfinished(reply)
+		record := r.recordOf(reply)
+		why := r.whyUnfinished(record, answer.add(record))
 		record.Withheld = why == &markedCall || why == &bareCall
-		answer.add(record)
 		// The calls are committed before any of them runs.
 		recorded, err := r.append(record)
 		if err == nil {

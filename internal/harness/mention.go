@@ -77,8 +77,8 @@ func (r *run) findMentioned(word string) (name, path string) {
 	return "", ""
 }
 
-// readMentioned reads as much of a file as fits in room bytes. It reads only what the
-// model could read unasked, since a message may hold pasted or piped text. An image has no text.
+// readMentioned reads as much of a file as fits in room bytes. It reads only what a rule
+// allows, even with --yes, since a message may hold pasted or piped text. An image has no text.
 func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (tool.Result, error) {
 	arguments, err := transcript.JSON(map[string]string{"path": name})
 	if err != nil {
@@ -88,7 +88,7 @@ func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, ro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	switch verdict := r.judge(read.Name, action); verdict.Effect {
+	switch verdict := r.team.rules().Judge(action.Needs...); verdict.Effect {
 	case policy.Deny:
 		return tool.Result{}, fmt.Errorf("the rule %s denies it", verdict.Rule)
 	case policy.Ask:
@@ -108,8 +108,7 @@ func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, ro
 	if end < 0 {
 		return tool.Result{}, errNoRoom
 	}
-	result.Text = result.Text[:end] + "\n[There is more: use read for the rest.]"
-	return result, nil
+	return tool.Result{Text: result.Text[:end] + "\n[There is more: use read for the rest.]"}, nil
 }
 
 var (

@@ -4,83 +4,95 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"sync"
 
 	"agent/internal/transcript"
 )
 
-// The number of times that a call is made, with nothing new in between, before the
-// model is told so and before it is stopped. A call that succeeds has longer, since
-// the model may be waiting for its result to change.
-const (
-	repeatsUntilWarning = 3
-	maxFailingRepeats   = 8
-	maxWorkingRepeats   = 24
+// repeatLimits say how often a call is made, with nothing new in between, before the
+// model is told that it is repeating itself, and before it is stopped.
+type repeatLimits struct{ warn, stop int }
+
+var (
+	sameFailure = repeatLimits{3, 8}
+	// A call that succeeds has longer, since the model may be waiting for its result to change.
+	sameResult = repeatLimits{3, 24}
+	// A result that changes may be progress, or only noise.
+	changingResult = repeatLimits{12, 100}
 )
 
-// outcome identifies a call together with what came of it.
-type outcome struct {
+// durations are left out when failures are compared, since a test takes another time in each run.
+var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?(ms|s|seconds)\b`) })
+
+// occurrence identifies a call, alone or with its result.
+type occurrence struct {
 	tool   string
 	failed bool
 	digest [sha256.Size]byte
 }
 
 // repeats finds a model that goes round in circles, with one call or with several.
-// Calls that run side by side share it.
 type repeats struct {
-	mu sync.Mutex
-	// round has the outcomes of the current reply's calls, and seen those of all before it.
-	round, seen map[outcome]bool
-	// again counts the rounds that have repeated an outcome since the last new one.
-	again map[outcome]int
+	// mu is for the calls that run side by side.
+	mu             sync.Mutex
+	calls, results tally
 }
 
 // note takes a call's result.
 func (rs *repeats) note(call transcript.Call, result transcript.ToolResult) {
-	o := outcome{tool: call.Name, failed: result.State != transcript.CallOK}
 	// Decoding and encoding the arguments evens out their order and spacing.
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(call.Arguments, &arguments) // They are an object.
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(arguments)
-	// A failure is the same failure even if its text differs, as it does when it has a time in it.
-	if !o.failed {
-		fmt.Fprint(hash, result.Text)
-		for _, file := range result.Files {
-			fmt.Fprint(hash, file.SHA256)
-		}
+	alone := occurrence{tool: call.Name, digest: [sha256.Size]byte(hash.Sum(nil))}
+
+	failed := result.State != transcript.CallOK
+	if failed {
+		result.Text = durations().ReplaceAllString(result.Text, "")
 	}
-	hash.Sum(o.digest[:0])
+	fmt.Fprint(hash, result.Text)
+	for _, file := range result.Files {
+		fmt.Fprint(hash, file.SHA256)
+	}
 
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if rs.round == nil {
-		rs.round = map[outcome]bool{}
-	}
-	rs.round[o] = true
+	rs.calls.round = append(rs.calls.round, alone)
+	rs.results.round = append(rs.results.round, occurrence{call.Name, failed, [sha256.Size]byte(hash.Sum(nil))})
 }
 
-// endRound returns the round's most repeated outcome, and how often it has come.
+// tally counts how often each occurrence has come since the last new one.
+type tally struct {
+	// round has the occurrences of the current reply, and seen those of all before it.
+	round []occurrence
+	seen  map[occurrence]bool
+	again map[occurrence]int
+}
+
+// endRound returns the round's most repeated occurrence, and how often it has come.
 // That is zero if the round has brought anything new.
-func (rs *repeats) endRound() (most outcome, times int) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if rs.seen == nil {
-		rs.seen, rs.again = map[outcome]bool{}, map[outcome]int{}
+func (t *tally) endRound() (most occurrence, times int) {
+	if t.seen == nil {
+		t.seen, t.again = map[occurrence]bool{}, map[occurrence]int{}
 	}
-	progress := false
-	for o := range rs.round {
-		progress = progress || !rs.seen[o]
-		rs.seen[o] = true
-		rs.again[o]++
-		if n := rs.again[o] + 1; n > times || n == times && o.failed {
+	counted, progress := map[occurrence]bool{}, false
+	for _, o := range t.round {
+		if counted[o] {
+			continue
+		}
+		progress = progress || !t.seen[o]
+		counted[o], t.seen[o] = true, true
+		t.again[o]++
+		if n := t.again[o] + 1; n > times || n == times && o.failed {
 			most, times = o, n
 		}
 	}
-	clear(rs.round)
+	t.round = nil
 	if progress {
-		clear(rs.again)
-		return outcome{}, 0
+		clear(t.again)
+		return occurrence{}, 0
 	}
 	return most, times
 }
@@ -88,16 +100,20 @@ func (rs *repeats) endRound() (most outcome, times int) {
 // checkRepeats ends a round. It tells a model that repeats itself so, once early and
 // once just before the limit, and then ends the run.
 func (r *run) checkRepeats() error {
-	repeated, times := r.repeats.endRound()
-	limit := maxWorkingRepeats
-	if repeated.failed {
-		limit = maxFailingRepeats
-	}
-	problem := fmt.Sprintf("the same %.80s call %d times with the same result", repeated.tool, times)
+	call, calls := r.repeats.calls.endRound()
+	repeated, times := r.repeats.results.endRound()
+	limits, how := sameResult, " with the same result"
 	switch {
-	case times >= limit:
+	case times < sameResult.warn || calls >= changingResult.stop:
+		repeated, times, limits, how = call, calls, changingResult, ""
+	case repeated.failed:
+		limits = sameFailure
+	}
+	problem := fmt.Sprintf("the same %.80s call %d times%s", repeated.tool, times, how)
+	switch {
+	case times >= limits.stop:
 		return transcript.WithCode(transcript.LoopError, fmt.Errorf("the model was stopped in a loop: it made %s. Tell it what to do instead, or use another model", problem))
-	case times == repeatsUntilWarning, times == limit-1:
+	case times == limits.warn, times == limits.stop-1:
 		_, err := r.append(transcript.Notice{
 			Text: "The model has made " + problem + ", and is told that it is repeating itself.",
 			ForModel: "[You are repeating yourself: you have made " + problem + ". If you go on, you will be stopped. " +

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"agent/internal/model"
 	"agent/internal/tool/repair"
 	"agent/internal/transcript"
 )
@@ -52,8 +51,8 @@ var (
 	describedCall = unfinished{transcript.EmptyError, "the model described a tool call and did not make it", markedCall.advice, useCallFormat}
 )
 
-// whyUnfinished returns nil for a reply that is finished.
-func (r *run) whyUnfinished(reply model.Reply) *unfinished {
+// whyUnfinished returns nil for a reply that is finished. text is the reply's, after that of any that it continues.
+func (r *run) whyUnfinished(reply transcript.Assistant, text string) *unfinished {
 	blank := strings.TrimSpace(reply.Text) == ""
 	switch {
 	case reply.Truncated && len(reply.Calls) > 0:
@@ -66,11 +65,13 @@ func (r *run) whyUnfinished(reply model.Reply) *unfinished {
 		return nil
 	case blank:
 		return &noText
-	case repair.MarkedCall(reply.Text, r.toolNames()):
+	case len(r.tools) == 0:
+		return nil
+	case repair.MarkedCall(text, r.toolNames()):
 		return &markedCall
-	case repair.BareCall(reply.Text, r.toolNames()):
+	case repair.BareCall(text, r.toolNames()):
 		return &bareCall
-	case !r.askedAboutDescribedCall && r.describesNewCall(reply.Text):
+	case !r.askedAboutDescribedCall && r.describesNewCall(text):
 		r.askedAboutDescribedCall = true
 		return &describedCall
 	}

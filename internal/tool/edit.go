@@ -60,7 +60,7 @@ func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error)
 	readable := env.Policy.Judge(p.access("read")).Effect == policy.Allow
 	after, done, err := applyEdits(ctx, before.data, edits, readable)
 	if err != nil {
-		if err = fmt.Errorf("%s: %w", p.shown, err); readable {
+		if err = fmt.Errorf("%s was not changed: %w", p.shown, err); readable {
 			return nil, err
 		}
 		action := failing(title, err, needs...)

@@ -86,7 +86,11 @@ func setKey(r *http.Request, header, key string) {
 	}
 }
 
+// isUnauthorized also knows the gateways that call a missing header a bad request.
 func isUnauthorized(res *http.Response) bool {
+	if res.StatusCode == http.StatusBadRequest {
+		return bytes.Contains(bytes.ToLower(bufferBody(res)), []byte("authorization"))
+	}
 	return res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden
 }
 

@@ -38,6 +38,9 @@ type thinkMarkup struct {
 // extractThinkTags moves tagged reasoning from the reply's text to its Reasoning.
 // If a tag is never closed, all of the rest is reasoning.
 func extractThinkTags(reply model.Reply) model.Reply {
+	if len(reply.Reasoning) == 0 && lacksOpeningTag(reply.Text) {
+		reply.Text = thinkTags[0] + reply.Text
+	}
 	for {
 		trimmed := strings.TrimLeft(reply.Text, whiteSpace)
 		tag := openingTag(trimmed)
@@ -57,6 +60,14 @@ func extractThinkTags(reply model.Reply) model.Reply {
 		reply.Text = ""
 	}
 	return reply
+}
+
+// lacksOpeningTag reports whether text starts inside a thought, as it does when the chat
+// template has written the opening tag. A closing tag in a sentence or in code is only mentioned.
+func lacksOpeningTag(text string) bool {
+	before, _, found := strings.Cut(text, closingTag(thinkTags[0]))
+	return found && !strings.Contains(before, "<think") && strings.Count(before, "`")%2 == 0 && !strings.Contains(before, "```") &&
+		strings.TrimRight(before, ` "'(`) == before
 }
 
 // restoreThinkTags undoes extractThinkTags. MiniMax needs its reasoning back in the

@@ -136,12 +136,11 @@ func (s *schema) fitArray(array json.RawMessage) json.RawMessage {
 }
 
 func (s *schema) fitObject(object json.RawMessage) json.RawMessage {
-	members := membersOf(object)
+	members, changed := s.translate(membersOf(object))
 	given := map[string]bool{}
 	for _, m := range members {
 		given[m.name] = true
 	}
-	changed := false
 	for i, m := range members {
 		if name, found := s.meantName(m.name); found && !given[name] {
 			members[i].name, given[name], changed = name, true, true

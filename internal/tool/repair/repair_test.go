@@ -77,6 +77,7 @@ func TestACallWrittenAsTextIsToldFromAQuotedOne(t *testing.T) {
 		tagged: true, "Let me look. " + tagged + "\n": true, tagged + "\nThe file says hello.": true, "<tool_call>\n" + call: true, call + "\n" + call: true, "[" + call + ", " + call + "]": true,
 		"<tool_call>\n<function=read>\n<parameter=path>a</parameter>\n</function>\n</tool_call>": true,
 		"<function=Read>{}</function>": true, "<tool_call>read\n<arg_key>path</arg_key></tool_call>": true,
+		tagged + "<|im_end|>": true, `<|channel|>commentary to=functions.read <|constrain|>json<|message|>{}<|call|>`: true,
 		"[TOOL_CALLS]read[ARGS]{}": true, call: true, "```json\n" + call + "\n```": true,
 		"I use `read`.\n<tool_call>{\"name\":\"shell\",\"arguments\":{\"command\":\"echo `id`\"}}</tool_call>": true,
 
@@ -86,6 +87,19 @@ func TestACallWrittenAsTextIsToldFromAQuotedOne(t *testing.T) {
 		"The <tool_call> tag (Hermes) holds JSON.": false, `{"name": "Ada", "arguments": []}`: false, `{"name": "read"}`: false, "": false,
 	} {
 		if got := MarkedCall(reply, tools) || BareCall(reply, tools); got != want {
+			t.Errorf("%q gives %v", reply, got)
+		}
+	}
+}
+
+func TestACallThatMayBeAnExampleIsOnlyDescribed(t *testing.T) {
+	const call = `{"name": "read", "arguments": {"path": "a.txt"}}`
+	const tagged = "<tool_call>" + call + "</tool_call>"
+	for reply, want := range map[string]int{
+		"Here:\n```json\n" + call + "\n```\nWait.": 1, "Reading.\n" + tagged + "\nThen more.": 1, tagged + " Done.": 1,
+		"```\n" + tagged + "\n```": 0, "Qwen writes " + tagged + " for that.": 0, tagged + " is the form.": 0, `See {"name": "Ada", "arguments": 1}`: 0,
+	} {
+		if got := DescribedCalls(reply, tools); len(got) != want {
 			t.Errorf("%q gives %v", reply, got)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 type markup struct{ open, close string }
@@ -22,6 +24,7 @@ var callMarkup = []markup{
 	{"<invoke name=", "</invoke>"},
 	{"<|tool_calls_section_begin|>", "<|tool_calls_section_end|>"},
 	{"<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>"},
+	{"<|channel|>commentary to=", "<|call|>"},
 	{"[TOOL_CALLS]", ""},
 	{"<|tool_call|>", ""},
 	{"<|python_tag|>", ""},
@@ -36,8 +39,9 @@ var quotedText = sync.OnceValue(func() *regexp.Regexp {
 // call's markup as text. A reply that quotes a call, or that talks about one, does not.
 func MarkedCall(reply string, tools []string) bool {
 	reply = strings.TrimSpace(reply)
-	if len(tools) == 0 {
-		return false
+	// A server that passes markup on may pass on the token that ends the reply too.
+	for _, end := range []string{"<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end|>", "<|endoftext|>", "</s>"} {
+		reply = strings.TrimSpace(strings.TrimSuffix(reply, end))
 	}
 	for _, markup := range callMarkup {
 		if !strings.Contains(reply, markup.open) {
@@ -68,7 +72,7 @@ func startsLikeCall(text string, closed bool, tools []string) bool {
 	if end < 0 {
 		return closed && slices.Contains(tools, Name(text, tools))
 	}
-	return end == 0 && text[0] != '(' || slices.Contains(tools, Name(text[:end], tools))
+	return end == 0 && text[0] != '(' || slices.Contains(tools, Name(strings.TrimSpace(text[:end]), tools))
 }
 
 // BareCall reports whether a reply has nothing in it but the JSON of calls of tools.
@@ -100,10 +104,20 @@ var callStart = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // DescribedCalls returns those of tools for which a reply spells out a call's JSON amid
-// other words, with no markup. That may be an example, or a call that the model meant to make.
+// other words. That may be an example, or a call that the model meant to make. A call with
+// markup counts only at the start of a line, outside of code, and not as part of a sentence.
 func DescribedCalls(reply string, tools []string) (described []string) {
-	if !strings.Contains(reply, "name") || slices.ContainsFunc(callMarkup, func(m markup) bool { return strings.Contains(reply, m.open) }) {
+	if !strings.Contains(reply, "name") {
 		return nil
+	}
+	if at := slices.IndexFunc(callMarkup, func(m markup) bool { return strings.Contains(reply, m.open) }); at >= 0 {
+		tags := callMarkup[at]
+		_, rest, _ := strings.Cut("\n"+quotedText().ReplaceAllString(reply, "…"), "\n"+tags.open)
+		call, after, _ := strings.Cut(rest, tags.close)
+		if next, _ := utf8.DecodeRuneInString(strings.TrimLeft(after, " ")); unicode.IsLower(next) {
+			return nil
+		}
+		reply = call
 	}
 	for _, match := range callStart().FindAllStringSubmatch(reply, 16) {
 		if name := Name(match[1], tools); slices.Contains(tools, name) {
