@@ -39,7 +39,7 @@ const patience = time.Minute
 // chores are the prompts of a soak, in turn. The model makes the call that a prompt spells.
 var chores = []string{
 	`read {"path":"notes.txt"}`, `channel_send {"channel":"builtin.web","text":"a plot","attachments":["plot.png"]}`,
-	`shell {"command":"cat notes.txt"}`, "talk", `write {"path":"out.txt","content":"TURN"}`, "hang",
+	`shell {"command":"cat notes.txt"}`, `read {"path":"out.txt"}`, `write {"path":"out.txt","content":"TURN"}`, "hang",
 	`task {"prompt":"talk"}`, `grep {"pattern":"note"}`, `shell {"command":"sleep 600"}`, "talk",
 }
 
@@ -98,6 +98,7 @@ func startSoak(t *testing.T) *soak {
 	s.must(png.Encode(&plot, image.NewGray(image.Rect(0, 0, 64, 64))))
 	s.must(os.WriteFile(filepath.Join(workspace, "plot.png"), plot.Bytes(), 0o644))
 	s.must(os.WriteFile(filepath.Join(workspace, "notes.txt"), bytes.Repeat([]byte("a note\n"), 50), 0o644))
+	s.must(os.WriteFile(filepath.Join(workspace, "out.txt"), []byte("none yet"), 0o644))
 	rules, err := policy.New([]string{"shell", "edit"}, nil)
 	s.must(err)
 	endpoint := s.model.Endpoint()

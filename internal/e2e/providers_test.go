@@ -171,7 +171,7 @@ func TestEachAPIIsTriedAgainVisibly(t *testing.T) {
 		run := w.Ask(v, "hello")
 		equal(t, "the answer", run.Result().Text, "Whole.")
 		// An SDK that retried by itself would leave a failure without its notice.
-		requireInOrder(t, fmt.Sprint(only[transcript.Notice](run.Events())), "Slow down", "2 of 4", "3 of 4", "4 of 4")
+		requireInOrder(t, fmt.Sprint(only[transcript.Notice](run.Events())), "Slow down", "(2 of 10)", "(3 of 5)", "(4 of 5)")
 		equal(t, "the number of calls run", len(only[transcript.ToolResult](run.Events())), 0)
 		equal(t, "the last request", string(w.LastRequest().Body), string(w.model.Requests()[0].Body))
 	})

@@ -12,13 +12,15 @@ import (
 	"agent/store"
 )
 
-// writer takes "write PATH CONTENT" and "send" as prompts, and summarises when asked to.
+// writer takes "read PATH", "write PATH CONTENT" and "send" as prompts, and summarises when asked to.
 var writer = modeltest.Answers(func(req modeltest.Request) modeltest.Step {
 	last := req.Last()
 	words := strings.Fields(last.Text[strings.LastIndexByte(last.Text, '\n')+1:])
 	switch {
 	case len(req.Tools) == 0:
 		return modeltest.Step{Text: "the summary"}
+	case last.Role == "user" && words[0] == "read":
+		return calling("read", args{"path": words[1]})
 	case last.Role == "user" && words[0] == "write":
 		return calling("write", args{"path": words[1], "content": words[2]})
 	case last.Role == "user" && words[0] == "send":
@@ -62,22 +64,22 @@ func TestARewindTakesBackTheConversationAndTheFilesButNoDelivery(t *testing.T) {
 	r := start(t, writer, yes)
 	r.write("run.sh", []byte("original"))
 	r.must(os.Chmod(r.path("run.sh"), 0o755))
-	for _, prompt := range []string{"write run.sh one", "write run.sh two", "write new.txt made", "send"} {
+	for _, prompt := range []string{"read run.sh", "write run.sh one", "write run.sh two", "write new.txt made", "send"} {
 		r.run(prompt)
 	}
 	prompts, _ := r.session.Prompts()
-	preview, err := r.session.Revisions(prompts[1].Seq)
+	preview, err := r.session.Revisions(prompts[2].Seq)
 	r.must(err)
 	r.equal([]any{len(preview), preview[0].Created}, []any{2, true})
 	r.contains(preview[1].Undo, "-two", "+one")
 	r.contains(preview[1].Made, "-one", "+two")
 
-	r.rewinds(1, both)
+	r.rewinds(2, both)
 	r.holds("run.sh", "one")
 	r.equal(r.exists("new.txt"), false)
 	stat, _ := os.Stat(r.path("run.sh"))
 	r.equal(stat.Mode().Perm(), os.FileMode(0o755))
-	r.shows("user: write run.sh one", "tool: ok", "assistant: ok", "delivery: look", "notice: Rewound the conversation, and restored 2 files")
+	r.shows("user: read run.sh", "tool: ok", "assistant: ok", "user: write run.sh one", "tool: ok", "assistant: ok", "delivery: look", "notice: Rewound the conversation, and restored 2 files")
 
 	r.restart()
 	r.run("next")
