@@ -1,0 +1,133 @@
+//go:build unix
+
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"agent/internal/model/modeltest"
+	"agent/internal/transcript"
+)
+
+// writesWhatIsNamed answers the prompt "write NAME" with that call and then "Tried NAME.", and any other with "Noted."
+func writesWhatIsNamed(r modeltest.Request) modeltest.Step {
+	var name string
+	for _, message := range r.Messages {
+		if message.Role == "user" {
+			line, _, _ := strings.Cut(message.Text, "\n")
+			_, name, _ = strings.Cut(line, "write ")
+		}
+	}
+	switch {
+	case name == "":
+		return modeltest.Step{Text: "Noted."}
+	case r.Last().Role == "tool":
+		return modeltest.Step{Text: "Tried " + name + "."}
+	}
+	return modeltest.Step{Calls: []modeltest.Call{callOf("write", args{"path": name, "content": "x"})}}
+}
+
+const allowsEdits = "[permissions]\nallow = ['edit']\n"
+
+func TestAChoiceInOneSessionLeavesOneInTheBackgroundAlone(t *testing.T) {
+	t.Parallel()
+	gate := make(chan struct{})
+	w := newWorld(t, modeltest.Waits(gate).Says("First.").Answers(writesWhatIsNamed))
+	w.Configure(allowsEdits)
+	term := w.StartTUI("--profile", "reviewer", "look").Sees("Working").Type("write a").Press("Tab").Sees("ueued")
+	first := w.Sessions()[0]
+	term.Submit("/new").Sees("goes on in the background").Submit("/profile build").Sees("profile build")
+	term.Submit("/model compat/other").Sees("model compat/other")
+	close(gate)
+	waitForText(t, func() string { return w.Run("sessions", "show", first).Stdout.String() }, "Tried a.")
+	equal(t, "that the reviewer wrote", w.HasFile("a"), false)
+	equal(t, "its model", w.model.LastRequest().Model, "scripted")
+
+	term.Submit("write b").Sees("Tried b.")
+	equal(t, "that the other session wrote", w.HasFile("b"), true)
+}
+
+func TestEachSessionOfATerminalKeepsItsOwnSetting(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
+	term := w.StartTUI("--profile", "build", "apples").Sees("Noted.").Submit("/profile reviewer").Sees("reviewer · ")
+	term.Press("BTab", "BTab").Sees("[plan").Submit("/new").Sees("Say what you want")
+	equal(t, "that the new session has the defaults", strings.Contains(term.Screen(), "[ask]") && !strings.Contains(term.Screen(), "reviewer · "), true)
+	term.Press("BTab").Sees("[accept edits]").Submit("/sessions").Submit("apples").Sees("Noted.", "[plan", "reviewer · ")
+	term.Submit("/fork").Sees("This is a fork", "[plan", "reviewer · ").Quit()
+	equal(t, "the sessions, of which the empty one is gone", len(w.Sessions()), 2)
+}
+
+func TestPlanModeOutlastsTheProcess(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
+	w.StartTUI("hello").Sees("Noted.").Press("BTab", "BTab").Sees("[plan").Quit()
+	sent := w.Run("send", "-c", "--yes", "write a")
+	equal(t, "that the script wrote", w.HasFile("a"), false)
+	sent.Prints("plan mode", "Shift+Tab")
+
+	w.StartTUI("-c").Sees("Tried a.", "[plan").Press("BTab").Sees("[ask]").Quit()
+	w.Run("send", "-c", "--yes", "write b")
+	equal(t, "that the script wrote once planning was over", w.HasFile("b"), true)
+}
+
+func TestPlanModeIsKeptWithADraftAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Script{})
+	w.StartTUI().Press("BTab", "BTab").Type("half a thought").Sees("[plan", "half a thought").Close()
+	screen := w.StartTUI("-c").Sees("half a thought", "compat/scripted").Screen()
+	equal(t, "that it plans", strings.Contains(screen, "[plan"), true)
+}
+
+func TestASessionKeepsTheProfileThatItBeganWith(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
+	canWrite := func() bool { return slices.Contains(w.model.LastRequest().Tools, "write") }
+	w.Run("send", "--profile", "reviewer", "look")
+	sent := w.Run("send", "-c", "again")
+	equal(t, "that it can write when continued", canWrite(), false)
+	sent.Prints("profile reviewer")
+	w.Run("send", "-c", "--profile", "build", "once")
+	equal(t, "that it can write under the flag", canWrite(), true)
+	w.Run("send", "-c", "again")
+	equal(t, "that it can write after the flag", canWrite(), false)
+
+	w.Configure("profile = 'reviewer'\n[profiles.reviewer]\nmodel = 'compat/critic'\n")
+	w.Run("send", "look")
+	w.Run("send", "-c", "again")
+	equal(t, "the model, where AGENT_MODEL beats the default profile's", w.model.LastRequest().Model, "scripted")
+	w.Configure("")
+	w.Run("send", "-c", "again")
+	equal(t, "that it can write once the default has changed", canWrite(), false)
+}
+
+func TestCyclingThroughTheModesLetsNoEditThrough(t *testing.T) {
+	t.Parallel()
+	gate := make(chan struct{})
+	w := newWorld(t, modeltest.Waits(gate).Calls("write", args{"path": "a", "content": "x"}).Says("Done."))
+	term := w.StartTUI("go").Sees("Working").Press("BTab").Sees("[accept edits]")
+	close(gate)
+	term.Sees("write a").Press("BTab").Sees("[plan", "Done.")
+	equal(t, "that the edit went through", w.HasFile("a"), false)
+}
+
+func TestPlanModeBeatsAnApprovalThatWasAlreadyOpen(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
+	w.StartTUI("write a").Approval().Press("BTab", "BTab").Approval("[plan").Allow().Sees("Tried a.")
+	equal(t, "that the edit went through", w.HasFile("a"), false)
+}
+
+func TestAnImportSaysWhatItAllowsAndDoesNotAcceptEdits(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("shell", args{"command": "true"}).Says("Ran.").Answers(writesWhatIsNamed))
+	w.StartTUI("go").Approval().AllowForSession().Sees("Ran.").Press("BTab").Sees("[accept edits]").Quit()
+	original := w.Sessions()[0]
+	w.Run("sessions", "backup", original, "copy.db")
+	imported := w.Run("sessions", "import", "copy.db")
+	equal(t, "that the import names the rule", strings.Contains(imported.Stderr.String(), "shell(true)"), true)
+	equal(t, "its run", w.Start("send", "--json", "--session", imported.Line(), "write a").Exits(3).Result().Status, transcript.Blocked)
+	w.Run("send", "--session", original, "write b").Prints("accepts edits")
+}
