@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/adrg/xdg"
 )
@@ -27,6 +28,20 @@ func folders(getenv func(string) string) (configFile, dataDir string) {
 	}
 	return filepath.Join(base("XDG_CONFIG_HOME", xdg.ConfigHome), folderName, fileName),
 		filepath.Join(base("XDG_DATA_HOME", xdg.DataHome), folderName)
+}
+
+// Folders returns the config and data folders, and those that a process without
+// AGENT_HOME would use. They need not exist.
+func (c *Config) Folders() []string {
+	usualFile, usualData := folders(func(name string) string {
+		if name == "AGENT_HOME" {
+			return ""
+		}
+		return c.getenv(name)
+	})
+	all := []string{c.Dir(), c.DataDir, filepath.Dir(usualFile), usualData}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // absolute leaves path as it is when the working folder is gone. Using it then

@@ -11,10 +11,12 @@ import (
 	"agent/internal/transcript"
 )
 
+const deniedWhilePlanning = "denied while planning, which is read-only"
+
 // permit consults the policy and then the user. If the action may not run, it
 // says why in answer.
 func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcript.ToolResult) (bool, error) {
-	verdict := r.judge(answer.Tool, action)
+	verdict := r.judge(ctx, answer.Tool, action)
 	if verdict.Effect == policy.Ask && r.Approve != nil {
 		select {
 		case r.team.asking <- struct{}{}:
@@ -22,11 +24,14 @@ func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcrip
 		case <-ctx.Done():
 			return false, ctx.Err()
 		}
-		verdict = r.judge(answer.Tool, action) // the answer that it waited behind may cover it
+		verdict = r.judge(ctx, answer.Tool, action) // the answer that it waited behind may cover it
+	}
+	if err := ctx.Err(); err != nil { // the verdict may have been cut short
+		return false, err
 	}
 	switch {
 	case verdict.Effect == policy.Deny && verdict.Rule == "":
-		answer.State, answer.Text = transcript.CallDenied, "denied while planning, which is read-only"
+		answer.State, answer.Text = transcript.CallDenied, deniedWhilePlanning
 		return false, nil
 	case verdict.Effect == policy.Deny:
 		answer.State, answer.Text = transcript.CallDenied, "denied by the user's rule "+verdict.Rule
@@ -55,24 +60,41 @@ func (r *run) permit(ctx context.Context, action *tool.Action, answer *transcrip
 		}
 		return false, nil
 	}
-	return true, r.team.grant(slices.Concat(decision.Grants, decision.Saved))
+	if err := r.team.grant(slices.Concat(decision.Grants, decision.Saved)); err != nil {
+		return false, err
+	}
+	if r.modeFor(answer.Tool) == policy.Planning { // it was chosen while the approval was open
+		answer.State, answer.Text = transcript.CallDenied, deniedWhilePlanning
+		return false, ctx.Err()
+	}
+	return true, nil
 }
 
 // judge gives the rules' verdict under the mode. A denial that names no rule is the mode's.
-func (r *run) judge(name string, action *tool.Action) policy.Verdict {
-	verdict, mode := r.team.rules().Judge(action.Needs...), policy.Asking
-	if r.Mode != nil {
-		mode = r.Mode()
+func (r *run) judge(ctx context.Context, name string, action *tool.Action) policy.Verdict {
+	mode, rules, needs := r.modeFor(name), r.team.rules(), action.Needs
+	if !r.Yes { // under which only the deny rules count
+		needs = rules.Locate(ctx, r.Workspace, r.Environ, needs)
 	}
-	unaccepted := slices.ContainsFunc(action.Needs, func(need policy.Access) bool { return !mode.Accepts(need) })
+	verdict := rules.Judge(needs...)
+	unaccepted := slices.ContainsFunc(needs, func(need policy.Access) bool { return !mode.Accepts(need) })
 	switch {
 	case verdict.Effect == policy.Deny:
-	case mode == policy.Planning && r.changes(name):
+	case mode == policy.Planning:
 		return policy.Verdict{Effect: policy.Deny}
 	case r.Yes || !unaccepted:
 		verdict.Effect = policy.Allow
 	}
 	return verdict
+}
+
+// modeFor returns the mode that binds a tool. None binds a tool that changes nothing,
+// so its calls need not wait while the user is choosing one.
+func (r *run) modeFor(name string) policy.Mode {
+	if r.Mode == nil || !r.changes(name) {
+		return policy.Asking
+	}
+	return r.Mode()
 }
 
 // changes reports whether a tool can change anything outside the session. An MCP

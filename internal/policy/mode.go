@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Mode is how far the user trusts the agent for now. A deny rule beats every mode.
 type Mode int32
 
@@ -12,6 +14,14 @@ const (
 	// Planning refuses whatever could change something, even if a rule allows it.
 	Planning
 )
+
+var modeNames = [...]string{Asking: "ask", AcceptingEdits: "accept_edits", Planning: "plan"}
+
+// String is the mode's name in a journal.
+func (m Mode) String() string { return modeNames[m] }
+
+// ParseMode returns the mode of that name, or Asking for a name that it does not know.
+func ParseMode(name string) Mode { return Mode(max(slices.Index(modeNames[:], name), 0)) }
 
 // Next is the mode that follows m, and the first after the last.
 func (m Mode) Next() Mode { return (m + 1) % (Planning + 1) }

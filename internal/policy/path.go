@@ -89,15 +89,6 @@ func (ps pathPatterns) deny(need Access) bool {
 	})
 }
 
-// nameGuarded reports whether the patterns are too specific to match a guarded
-// file by accident: they spell out its directory, or have no wildcard.
-func (ps pathPatterns) nameGuarded() bool {
-	return slices.ContainsFunc(ps, func(pattern string) bool {
-		parts := strings.Split(strings.ToLower(pattern), "/")
-		return slices.Contains(parts, ".git") || slices.Contains(parts, ".agent") || isLiteral(pattern)
-	})
-}
-
 func isLiteral(pattern string) bool {
 	for i := 0; i < len(pattern); i++ {
 		switch pattern[i] {
@@ -130,11 +121,4 @@ func isAbs(name string) bool { return path.IsAbs(name) || filepath.IsAbs(name) }
 func isSecret(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	return base == ".env" || strings.HasPrefix(base, ".env.") && base != ".env.example"
-}
-
-// isGuarded reports whether editing name could make a program run later with no
-// approval, as a git hook or the workspace's config can.
-func isGuarded(name string) bool {
-	name = "/" + strings.ToLower(name) + "/"
-	return strings.Contains(name, "/.git/") || strings.HasSuffix(name, "/.agent/config.toml/")
 }

@@ -34,6 +34,9 @@ type Access struct {
 	Named string
 	// Workspace, slash-separated, lets absolute patterns match relative paths.
 	Workspace string
+	// Guard is the absolute path of the guarded file or folder that an edit would
+	// change, where the name alone does not tell. Locate sets it.
+	Guard string
 }
 
 // Effect is what becomes of a call.
@@ -57,7 +60,8 @@ type Verdict struct {
 
 // Policy is a set of rules. It never changes, so goroutines can share it.
 type Policy struct {
-	allow, deny []rule
+	allow, deny  []rule
+	installation Installation
 }
 
 // New returns the default policy with these rules. Its error names a bad rule.
@@ -75,7 +79,7 @@ func (p *Policy) With(allow []string) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Policy{allow: slices.Concat(p.allow, more), deny: p.deny}, nil
+	return &Policy{allow: slices.Concat(p.allow, more), deny: p.deny, installation: p.installation}, nil
 }
 
 // Rules returns the allow and the deny rules, as they were written.
@@ -147,16 +151,16 @@ func (p *Policy) allows(need Access) bool {
 		return true
 	}
 	if need.Tool == shell {
-		return p.allowsScript(need.Subject)
+		return p.allowsScript(need)
 	}
 	return slices.ContainsFunc(p.allow, func(r rule) bool {
 		switch {
 		case !r.binds(need.Tool):
 			return false
-		case need.Tool == edit && need.either(isGuarded):
-			return r.paths.allow(need) && r.paths.nameGuarded()
+		case need.Tool == edit && need.isGuarded():
+			return r.paths.allow(need) && r.paths.nameGuarded(need)
 		case r.bare:
-			return true
+			return need.Tool != edit || !isAbs(need.Subject) // bare edit means the workspace
 		case need.Tool == read, need.Tool == edit:
 			return r.paths.allow(need)
 		case need.Tool == fetch:
@@ -185,14 +189,14 @@ func allowedByDefault(need Access) bool {
 // grant returns the rule that an approval offers for need.
 func grant(need Access) string {
 	switch {
-	case need.Tool == edit && !isAbs(need.Subject) && !need.either(isGuarded):
+	case need.Tool == edit && !isAbs(need.Subject) && !need.isGuarded():
 		return workspaceEdits
 	case need.Subject == "":
 		return need.Tool
 	case need.Tool == read, need.Tool == edit:
 		return need.Tool + "(" + escapePath(need.Subject) + ")"
 	case need.Tool == shell:
-		if prefix := commonPrefix(need.Subject); prefix != "" {
+		if prefix := commonPrefix(need); prefix != "" {
 			return "shell(" + prefix + " *)"
 		}
 	case need.Tool == fetch:

@@ -54,13 +54,20 @@ func (r *reach) addCommand(c command, depth int) bool {
 	if !r.add(c.spellings()...) {
 		return false
 	}
+	follow := func(source string) bool { return depth > 0 && r.parsing.spend(source) && r.addScript(source, depth-1) }
+	for _, w := range c.words {
+		// A builtin that evaluates a word runs the substitutions in it, though they are quoted.
+		if c.evaluating && !w.computed && strings.ContainsAny(w.value, "(`") && !follow(": "+w.value) {
+			return false
+		}
+	}
 	for argv := range unwrap(values(c.words)) {
 		text := strings.Join(argv, " ")
 		if !r.add(slices.Compact([]string{text, path.Base(argv[0]) + text[len(argv[0]):]})...) {
 			return false
 		}
 		for _, source := range scriptsIn(argv, c.input) {
-			if depth == 0 || !r.parsing.spend(source) || !r.addScript(source, depth-1) {
+			if !follow(source) {
 				return false
 			}
 		}

@@ -39,6 +39,8 @@ type command struct {
 	words       []word
 	// input is the text of its here-documents.
 	input []string
+	// evaluating is set when it is a builtin that may run code from its arguments.
+	evaluating bool
 }
 
 // word is a command's name or one of its arguments.
@@ -48,6 +50,10 @@ type word struct {
 	value string
 	// dynamic is set when the shell expands the word to something else.
 	dynamic bool
+	// computed is set when that could be any text, as with a variable but not a glob.
+	computed bool
+	// splits is set when it could become several words.
+	splits bool
 }
 
 func parseScript(source string) *script {
@@ -133,11 +139,13 @@ func (s *script) addStatement(stmt *syntax.Stmt) {
 	case *syntax.DeclClause:
 		c.words = []word{{source: cmd.Variant.Value, value: cmd.Variant.Value}}
 		for _, arg := range cmd.Args {
-			c.words = append(c.words, word{source: s.text(arg), value: s.text(arg)})
+			c.words = append(c.words, s.declared(arg))
 		}
 	default:
 		return
 	}
+	c.evaluating = c.evaluates()
+	s.opaque = s.opaque || c.evaluating
 	s.commands = append(s.commands, c)
 }
 
@@ -168,30 +176,62 @@ func (s *script) text(node syntax.Node) string {
 	return s.source[min(int(node.Pos().Offset()), end):end]
 }
 
-func (s *script) word(w *syntax.Word) word {
-	var value strings.Builder
-	dynamic := s.unquote(&value, w.Parts, false)
-	return word{source: s.text(w), value: value.String(), dynamic: dynamic}
+// declared returns an argument of declare or its kin as one word.
+func (s *script) declared(arg *syntax.Assign) word {
+	if arg.Value == nil {
+		return word{source: s.text(arg), value: s.text(arg)}
+	}
+	w := s.word(arg.Value)
+	if arg.Name != nil { // the value of an assignment is never split
+		w.source, w.value, w.splits = s.text(arg), arg.Name.Value+"="+w.value, false
+	}
+	return w
 }
 
-func (s *script) unquote(value *strings.Builder, parts []syntax.WordPart, quoted bool) (dynamic bool) {
+// hasBraceList finds {a,b} and {1..3}, but not the braces of HEAD@{1}.
+var hasBraceList = lazyPattern(`(?s)\{.*,.*\}|\{[^{}]*\.\.[^{}]*\}`)
+
+func (s *script) word(node *syntax.Word) word {
+	w := word{source: s.text(node)}
+	var value strings.Builder
+	s.unquote(&w, &value, node.Parts, false)
+	w.value = value.String()
+	opensBrace := slices.ContainsFunc(node.Parts, func(part syntax.WordPart) bool {
+		literal, ok := part.(*syntax.Lit)
+		return ok && strings.Contains(literal.Value, "{")
+	})
+	if opensBrace && hasBraceList(w.source) {
+		w.computed, w.splits = true, true
+	}
+	return w
+}
+
+// unquote writes the parts' text to value, and notes in w how the shell expands them.
+func (s *script) unquote(w *word, value *strings.Builder, parts []syntax.WordPart, quoted bool) {
 	for _, part := range parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
 			value.WriteString(unescape(p.Value, quoted))
-			dynamic = dynamic || !quoted && p.Value != "[" && p.Value != "{}" && strings.ContainsAny(p.Value, "*?[{")
+			if !quoted && p.Value != "{}" && (p.Value != "[" || len(parts) > 1) {
+				w.dynamic = w.dynamic || strings.ContainsAny(p.Value, globCharacters+"{")
+				w.splits = w.splits || strings.ContainsAny(p.Value, globCharacters)
+			}
 		case *syntax.SglQuoted:
 			text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
 			value.WriteString(text)
-			dynamic = dynamic || err != nil
+			w.dynamic, w.computed = w.dynamic || err != nil, w.computed || err != nil
 		case *syntax.DblQuoted:
-			dynamic = s.unquote(value, p.Parts, true) || dynamic
+			s.unquote(w, value, p.Parts, true)
 		default:
-			value.WriteString(s.text(p))
-			dynamic = true
+			text := s.text(p)
+			value.WriteString(text)
+			w.dynamic = true
+			if isNumber := slices.Contains([]string{"$?", "$#", "$$"}, text); !isNumber {
+				_, isParameter := p.(*syntax.ParamExp)
+				w.computed, w.splits = true, w.splits || !quoted || isParameter && strings.Contains(text, "@")
+			}
 		}
 	}
-	return dynamic
 }
 
 func unescape(text string, quoted bool) string {

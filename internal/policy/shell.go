@@ -22,7 +22,8 @@ func (b *budget) spend(words ...string) bool {
 
 // allowsScript reports whether a rule spells out the whole script, or every
 // command in it is allowed and it does nothing else.
-func (p *Policy) allowsScript(source string) bool {
+func (p *Policy) allowsScript(need Access) bool {
+	source := need.Subject
 	var patterns []wildcard
 	for _, r := range p.allow {
 		if !r.binds(shell) {
@@ -39,7 +40,9 @@ func (p *Policy) allowsScript(source string) bool {
 	s, work := parseScript(source), budget(maxWork)
 	for _, c := range s.commands {
 		texts := c.spellings()
-		allows := func(pattern wildcard) bool { return slices.ContainsFunc(texts, pattern.matchCommand) }
+		allows := func(pattern wildcard) bool {
+			return slices.ContainsFunc(texts, pattern.matchCommand) && pattern.covers(c, need.Workspace)
+		}
 		if !work.spend(texts...) || !slices.ContainsFunc(patterns, allows) || p.mayDeny(c) {
 			return false
 		}

@@ -36,6 +36,17 @@ func unwrap(argv []string) iter.Seq[[]string] {
 	}
 }
 
+// unwrapped is unwrap for a command's words.
+func (c command) unwrapped() iter.Seq[[]word] {
+	return func(yield func([]word) bool) {
+		for argv := range unwrap(values(c.words)) {
+			if !yield(c.words[len(c.words)-len(argv):]) {
+				return
+			}
+		}
+	}
+}
+
 // wrapped returns the places in a program's arguments where a command may start.
 func wrapped(program string, args []string) (offsets []int) {
 	if program == "find" {

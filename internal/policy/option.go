@@ -1,0 +1,174 @@
+package policy
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// covers reports whether an allow pattern that matches c may also allow it. Where the
+// pattern names a well-known command, its stars do not stand for that command's risky
+// arguments: "git log *" leaves out --output. The pattern has to spell those out.
+func (w wildcard) covers(c command, workspace string) bool {
+	if len(w) == 1 {
+		return true
+	}
+	spelt := spelling(strings.Fields(strings.Join(w, star)))
+	layers := 0
+	for words := range c.unwrapped() {
+		if layers++; layers > maxNesting {
+			return false
+		}
+		name, args := commandName(words)
+		options, known := riskyOptionsOf(name)
+		if known && spelt.names(name) && options.anyIn(args, spelt, workspace) {
+			return false
+		}
+	}
+	return true
+}
+
+// commandName returns the program with its subcommand, if it has those, and the arguments that follow.
+func commandName(words []word) (name string, args []word) {
+	name = path.Base(words[0].value)
+	if _, known := riskyOptionsOf(name); known {
+		return name, words[1:]
+	}
+	for i := 1; i < len(words); i++ {
+		switch arg := words[i].value; {
+		case slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree", "--prefix"}, arg):
+			i++
+		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+"):
+			return name + " " + arg, words[i+1:]
+		}
+	}
+	return name, nil
+}
+
+// star stands for a pattern's wildcard in a spelling. No command can hold it.
+const star = "\x00"
+
+// spelling is the words of a pattern.
+type spelling []string
+
+// names reports whether the pattern is about this very command. "git *" is not about
+// git log: it allows git config too, so nothing would be gained by narrowing it.
+func (s spelling) names(command string) bool {
+	last := command[strings.LastIndexByte(command, ' ')+1:]
+	return slices.ContainsFunc(s, func(field string) bool { return path.Base(strings.Trim(field, star)) == last })
+}
+
+func (s spelling) hasWord(w word) bool {
+	text := " " + strings.Join(s, " ") + " "
+	return strings.Contains(text, " "+w.source+" ") || !w.dynamic && slices.Contains(s, w.value)
+}
+
+// hasStartOf reports whether the pattern has the option or the folder that arg begins with, as in --output=* or /tmp/*.
+func (s spelling) hasStartOf(arg string) bool {
+	return slices.ContainsFunc(s, func(field string) bool {
+		start, _, starred := strings.Cut(field, star)
+		rest, begins := strings.CutPrefix(arg, start)
+		return starred && begins && strings.Trim(start, "-") != "" && !strings.Contains(rest, "..")
+	})
+}
+
+// anyIn reports whether there is a risky argument that the pattern does not spell out.
+func (o riskyOptions) anyIn(args []word, spelt spelling, workspace string) bool {
+	afterOptions := false
+	for i, arg := range args {
+		switch {
+		case spelt.hasWord(arg):
+		case arg.computed:
+			return true
+		case arg.splits && !afterOptions && o.names != "" && mayExpandToOption(arg.value):
+			return true
+		case spelt.hasStartOf(arg.value):
+		case o.isRisky(arg.value):
+			if !discardsOutput(args[i:]) {
+				return true
+			}
+		case o.paths && leavesWorkspace(arg, workspace) && (i == 0 || !discardsOutput(args[i-1:])):
+			return true
+		}
+		// After an option, -- may be that option's value.
+		afterOptions = afterOptions || arg.value == "--" && (i == 0 || !strings.HasPrefix(args[i-1].value, "-"))
+	}
+	return false
+}
+
+func discardsOutput(args []word) bool {
+	return len(args) > 1 && args[0].value == "-o" && args[1].value == "/dev/null"
+}
+
+const globCharacters = "*?["
+
+// mayExpandToOption reports whether a glob could match a file that is named like any option.
+func mayExpandToOption(glob string) bool {
+	fixed := glob[:max(strings.IndexAny(glob, globCharacters), 0)]
+	return fixed == "" || strings.HasPrefix(fixed, "-") && !strings.Contains(fixed, "=")
+}
+
+func (o riskyOptions) isRisky(arg string) bool {
+	if o.argumentFiles && strings.HasPrefix(arg, "@") {
+		return true
+	}
+	if !strings.HasPrefix(arg, "-") && (o.style != looseStyle || !strings.HasPrefix(arg, "/")) {
+		return false
+	}
+	names, harmless := strings.Fields(o.names), strings.Fields(o.harmless)
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-/"), "=")
+	switch {
+	case o.style == wordStyle:
+		return slices.Contains(names, strings.TrimPrefix(name, "test.")) // go test takes -test.NAME too
+	case o.style == looseStyle:
+		name, _, _ = strings.Cut(strings.ToLower(name), ":")
+		name, _, _ = strings.Cut(name, ".")
+		undashed := strings.NewReplacer("-", "", "_", "").Replace
+		name, names, harmless = undashed(name), strings.Fields(undashed(o.names)), strings.Fields(undashed(o.harmless))
+	case !strings.HasPrefix(arg, "--"):
+		if end := strings.IndexAny(name, o.valued); end >= 0 {
+			name = name[:end]
+		}
+		return slices.ContainsFunc(names, func(risky string) bool { return len(risky) == 1 && strings.Contains(name, risky) })
+	}
+	return name != "" && !slices.Contains(harmless, name) &&
+		slices.ContainsFunc(names, func(risky string) bool { return strings.HasPrefix(risky, name) })
+}
+
+// leavesWorkspace reports whether an argument, or a value in it, is a path that the
+// read tool would ask about.
+func leavesWorkspace(arg word, workspace string) bool {
+	names := append(strings.FieldsFunc(arg.value, func(r rune) bool { return r == '=' || r == ':' }), arg.value)
+	if arg.splits {
+		// Only the last element is expanded here, which bounds the work. In some shells .* matches the parent.
+		dir, last := path.Split(arg.value)
+		if strings.ContainsAny(dir, globCharacters) || strings.HasPrefix(last, ".") {
+			return true
+		}
+		matches, _ := filepath.Glob(absolute(workspace, arg.value)) // a malformed glob matches nothing
+		names = append(names, matches...)
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return isSecret(name) || isOutside(name, workspace) })
+}
+
+func isOutside(name, workspace string) bool {
+	if rest, atHome := strings.CutPrefix(name, "~"); atHome {
+		home, err := os.UserHomeDir()
+		if err != nil || rest != "" && rest[0] != '/' {
+			return true
+		}
+		name = home + rest
+	} else if strings.HasPrefix(name, "/") {
+		// Text such as the /sub of "go test -run /sub" is no path.
+		top, _, _ := strings.Cut(strings.TrimLeft(name, "/"), "/")
+		if _, err := os.Lstat("/" + top); err != nil && !strings.ContainsAny(top, globCharacters) && !strings.Contains(name, "..") {
+			return false
+		}
+	}
+	if workspace == "" {
+		return !filepath.IsLocal(name) && name != ""
+	}
+	return !isWithin(resolveLinks(workspace), resolveLinks(absolute(workspace, name)))
+}

@@ -1,0 +1,107 @@
+package policy
+
+// optionStyle is how a program spells its options.
+type optionStyle int
+
+const (
+	// gnuStyle has clusters of letters, as in -ro, and long options that may be abbreviated.
+	gnuStyle optionStyle = iota
+	// wordStyle has whole words after one dash or two, as go and find do.
+	wordStyle
+	// looseStyle has words in any case, perhaps abbreviated, after dashes or a slash.
+	looseStyle
+)
+
+// riskyOptions lists the arguments by which a well-known command writes a file of
+// the caller's choice, runs another program, or reads outside the workspace.
+type riskyOptions struct {
+	style optionStyle
+	// names are the risky options, without their dashes, and with spaces between them.
+	names string
+	// harmless are options that only look like abbreviations of those.
+	harmless string
+	// valued are the harmless letters that take the rest of a cluster as their value.
+	valued string
+	// paths makes a path outside the workspace risky too.
+	paths bool
+	// argumentFiles says that the program reads more arguments from @FILE.
+	argumentFiles bool
+}
+
+const gitDiffOptions = "O output no-index ext-diff textconv remerge-diff show-signature help"
+
+var (
+	gitHistory = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GILSn"}
+	// Given a path outside the repository, git diff acts as with --no-index.
+	gitDiff   = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GIS", paths: true}
+	gitRemote = riskyOptions{names: "upload-pack receive-pack exec"}
+
+	goTool = riskyOptions{style: wordStyle, paths: true, names: "o exec toolexec vettool fix fixtool overlay modfile pkgdir http " +
+		"compiler asmflags gccgoflags gcflags ldflags debug-actiongraph debug-runtime-trace debug-trace " +
+		"blockprofile coverprofile cpuprofile memprofile mutexprofile trace outputdir testlogfile gocoverdir fuzzcachedir"}
+	cargo = riskyOptions{paths: true, argumentFiles: true, harmless: "target", valued: "ADFWjp",
+		names: "C Z o config codegen emit fix target-dir out-dir artifact-dir lockfile-path logfile"}
+	// packageScript has the package managers' options, and those that test runners and linters commonly take.
+	packageScript = riskyOptions{style: looseStyle, paths: true, harmless: "g i s t u coverage test-reporter",
+		names: "script-shell shell node-options prefix userconfig globalconfig cache logs-dir use-yarnrc modules-folder " +
+			"c config r require import loader preload plugin rulesdir global-setup global-teardown setup-files setup-files-after-env " +
+			"o out-dir out-file output-file output-path cache-location coverage-directory test-reporter-destination"}
+	dotnet = riskyOptions{style: looseStyle, paths: true, argumentFiles: true, harmless: "a f r",
+		names: "o output artifacts-path results-directory packages source p property rp restore-property t target e environment s settings " +
+			"l logger dl distributed-logger bl binary-logger fl flp file-logger file-logger-parameters pp preprocess d diag test-adapter-path"}
+)
+
+// riskyOptionsOf knows the commands that commonPrefix offers a rule for, and others
+// that people allow because they seem only to read. git status has no risky option.
+func riskyOptionsOf(command string) (options riskyOptions, known bool) {
+	switch command {
+	case "git log", "git show", "git whatchanged", "git shortlog", "git reflog", "git rev-list", "git stash", "git range-diff",
+		"git diff-tree", "git diff-index", "git diff-files":
+		return gitHistory, true
+	case "git diff":
+		return gitDiff, true
+	case "git blame":
+		return riskyOptions{names: gitDiffOptions + " S contents ignore-revs-file", harmless: "text ignore-rev", valued: "L"}, true
+	case "git grep":
+		return riskyOptions{names: "O f open-files-in-pager no-index textconv", harmless: "text", valued: "e"}, true
+	case "git fetch", "git pull", "git push", "git ls-remote":
+		return gitRemote, true
+	case "git rebase":
+		return riskyOptions{names: "x exec", valued: "Xs"}, true
+	case "go build", "go test", "go vet", "go doc", "go list":
+		return goTool, true
+	case "cargo build", "cargo check", "cargo test", "cargo clippy":
+		return cargo, true
+	case "npm test", "npm run", "pnpm test", "pnpm run", "yarn test", "yarn run":
+		return packageScript, true
+	case "dotnet build", "dotnet test":
+		return dotnet, true
+	case "pytest":
+		return riskyOptions{paths: true, argumentFiles: true, harmless: "co cov", valued: "Wkmnr",
+			names: "c o p config-file override-ini rootdir confcutdir pyargs pdbcls basetemp debug pastebin tx " +
+				"junitxml junit-xml log-file html report-log cov-config"}, true
+	case "ruff check":
+		return riskyOptions{paths: true, argumentFiles: true, names: "o output-file config cache-dir fix fix-only add-noqa"}, true
+	case "mypy":
+		return riskyOptions{paths: true, argumentFiles: true, valued: "cmp",
+			names: "config-file python-executable install-types cache-dir cache-map junit-xml timing-stats line-checking-stats " +
+				"any-exprs-report cobertura-xml-report html-report linecount-report linecoverage-report lineprecision-report " +
+				"txt-report xml-report xslt-html-report xslt-txt-report"}, true
+	case "tsc":
+		return riskyOptions{style: looseStyle, paths: true, argumentFiles: true, harmless: "d i t declaration",
+			names: "out-file out-dir declaration-dir ts-build-info-file generate-trace generate-cpu-profile init"}, true
+	case "ls":
+		return riskyOptions{paths: true}, true
+	case "find":
+		return riskyOptions{style: wordStyle, names: "exec execdir ok okdir delete fls fprint fprint0 fprintf"}, true
+	case "fd":
+		return riskyOptions{names: "X x exec exec-batch", valued: "Eet"}, true
+	case "sort":
+		return riskyOptions{names: "T o output temporary-directory compress-program", valued: "Skt"}, true
+	case "rg":
+		return riskyOptions{names: "pre hostname-bin"}, true
+	case "tree":
+		return riskyOptions{names: "R o"}, true
+	}
+	return riskyOptions{}, false
+}
