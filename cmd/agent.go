@@ -2,6 +2,8 @@ package cmd
 
 import (
 	"cmp"
+	"context"
+	"strings"
 
 	"agent/internal/config"
 	"agent/internal/harness"
@@ -32,6 +34,33 @@ func (a *app) agentFor(setting transcript.Setting) (*harness.Agent, error) {
 	}
 	a.agents.Store(setting, &agent)
 	return &agent, nil
+}
+
+// installation is what no broad rule may let the model edit.
+func (a *app) installation() policy.Installation {
+	installation := policy.Installation{Folders: a.config.Folders()}
+	for _, server := range a.config.MCP {
+		installation.Commands = append(installation.Commands, server.Command)
+	}
+	for _, connector := range a.config.Connectors {
+		installation.Commands = append(installation.Commands, connector.Command)
+	}
+	for _, route := range a.config.Guest.Routes {
+		installation.Commands = append(installation.Commands, route.Command)
+	}
+	return installation
+}
+
+// reviewImport tells the user what a backup, which anyone may have made, brings along.
+func (g *globals) reviewImport(ctx context.Context, a *app, id string) error {
+	setting, grants, err := a.host.ReviewImport(ctx, id)
+	if setting != (transcript.Setting{}) {
+		g.note("The session has a setting of its own. %s", setting.Notice())
+	}
+	if len(grants) > 0 {
+		g.note("It allows these without asking, until you remove them in /permissions: %s", strings.Join(grants, ", "))
+	}
+	return err
 }
 
 // choice is what a setting and its profile decide. An empty model or effort is left to the config.

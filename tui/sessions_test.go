@@ -44,7 +44,7 @@ func (u *user) stored(id string) store.Info {
 	return info
 }
 
-func TestSwitchingCarriesTheModeAndFreesTheSessionLeft(t *testing.T) {
+func TestSwitchingLeavesTheModeBehindAndFreesTheSessionLeft(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, says("Apples."), says("Pears."))
 	shown := make(chan *host.Session, 2)
@@ -55,7 +55,7 @@ func TestSwitchingCarriesTheModeAndFreesTheSessionLeft(t *testing.T) {
 	u.Submit("second fruit") // typed before the new session is there
 	u.Sees("Pears.")
 	u.SeesNo("Apples.")
-	if mode := (<-shown).Mode(); mode != policy.AcceptingEdits || u.host.Runs(u.session.ID()) || len(recorded[transcript.User](u)) != 1 {
+	if mode := (<-shown).Mode(); mode != policy.Asking || u.host.Runs(u.session.ID()) || len(recorded[transcript.User](u)) != 1 {
 		t.Errorf("the mode is %v, and the first session is held or has the second's prompt", mode)
 	}
 

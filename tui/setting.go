@@ -10,6 +10,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/config"
+	"agent/internal/harness"
 	"agent/internal/transcript"
 	"agent/tui/styled"
 )
@@ -40,7 +41,7 @@ func (m Model) facts() string {
 // done at the start and after a choice.
 func (c *controller) readSetting() {
 	if agent, err := c.session.Agent(); c.notices.report(err) {
-		c.setting = transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name}
+		c.setting = settingOf(agent)
 		c.contextWindow, c.profiles = agent.ContextWindow, agent.Profiles
 		if agent.ServerWindow != nil {
 			c.contextWindow = 0 // That is a guess. Each reply records the window that the server has.
@@ -51,6 +52,16 @@ func (c *controller) readSetting() {
 			c.watchServers()
 		}
 	}
+}
+
+func settingOf(agent *harness.Agent) transcript.Setting {
+	return transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name}
+}
+
+// differsFrom reports whether another session has a different mode or setting from the one on the screen.
+func (c *controller) differsFrom(other Session) bool {
+	agent, err := other.Agent()
+	return other.Mode() != c.session.Mode() || err == nil && settingOf(agent) != c.setting
 }
 
 func (c *controller) choose(choice transcript.Setting) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"agent/internal/host"
 	"agent/internal/transcript"
@@ -78,7 +77,6 @@ func (c *controller) switchTo(claim func(context.Context) (*host.Session, error)
 		return
 	}
 	c.await("Opening the session", func(ctx context.Context) (func(), error) {
-		unseen := c.host.Unseen()
 		session, err := claim(ctx)
 		if owned, ok := errors.AsType[*host.OwnedError](err); ok {
 			return c.forkOffer(owned)
@@ -88,10 +86,6 @@ func (c *controller) switchTo(claim func(context.Context) (*host.Session, error)
 		// Damage that the new controller met would end the program.
 		if _, err := c.host.Backlog(c.ctx, session.ID()); err != nil {
 			return nil, errors.Join(err, session.Release())
-		}
-		// A run keeps its mode: looking at one that only plans must not let it edit.
-		if !slices.ContainsFunc(unseen, func(s host.Unseen) bool { return s.ID == session.ID() }) {
-			setMode(session, c.session.Mode())
 		}
 		return func() { c.handOver(session, note) }, nil
 	})
@@ -120,6 +114,9 @@ func (c *controller) handOver(session *host.Session, note string) {
 	}
 	if c.fold.Running && !left.Trashed {
 		notes = append(notes, "“"+titleOf(left)+"” goes on in the background: see /sessions.")
+	}
+	if session.Info().LastSeq == 0 && c.differsFrom(session) {
+		notes = append(notes, "This session starts with the default mode, model and profile.")
 	}
 	next.notices.say(styled.Dim, notes...)
 	next.notices.report(err)

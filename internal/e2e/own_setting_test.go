@@ -9,6 +9,7 @@ import (
 
 	"agent/internal/model/modeltest"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 // writesWhatIsNamed answers the prompt "write NAME" with that call and then "Tried NAME.", and any other with "Noted."
@@ -130,4 +131,28 @@ func TestAnImportSaysWhatItAllowsAndDoesNotAcceptEdits(t *testing.T) {
 	equal(t, "that the import names the rule", strings.Contains(imported.Stderr.String(), "shell(true)"), true)
 	equal(t, "its run", w.Start("send", "--json", "--session", imported.Line(), "write a").Exits(3).Result().Status, transcript.Blocked)
 	w.Run("send", "--session", original, "write b").Prints("accepts edits")
+}
+
+func TestASessionOfTheFirstReleaseIsNoWiderWhenContinued(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Says("Hello.").Calls("shell", args{"command": "git log --output=a"}).And("shell", args{"command": "git log"}).Says("Done.").
+		Answers(writesWhatIsNamed))
+	w.commitAFile()
+	id := w.NewSession("hello")
+	record := func(bodies ...transcript.Body) {
+		journal, err := store.New(w.home, w.dir).Open(id)
+		check(t, err)
+		for _, body := range bodies {
+			_, err := journal.Append(body)
+			check(t, err)
+		}
+		check(t, journal.Close())
+	}
+	record(transcript.Decision{ID: "d", Choice: transcript.AllowSession, Grants: []string{"shell(git log *)"}})
+	results := only[transcript.ToolResult](w.Start("send", "-c", "--json", "go").Exits(3).Events())
+	equal(t, "the calls", [2]transcript.State{results[0].State, results[1].State}, [2]transcript.State{transcript.CallBlocked, transcript.CallOK})
+
+	record(transcript.User{ID: "m", Text: "plan it", Planning: true}, transcript.Result{Status: transcript.Completed, MessageID: "m"})
+	w.Run("send", "-c", "--yes", "write b")
+	equal(t, "that a session which was planning wrote", w.HasFile("b"), false)
 }

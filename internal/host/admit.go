@@ -99,6 +99,7 @@ func (s *Session) say(user transcript.User) error {
 	if err := cmp.Or(s.hears(user.Source), checkText(user.Text, len(user.Files) > 0), s.runnable(), s.takes(len(user.Files))); err != nil {
 		return err
 	}
+	s.mode.settle()
 	_, err := s.admit(user,
 		func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
 			return s.journal.AppendDraft(body, draft)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"agent/internal/policy"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 )
@@ -100,6 +99,7 @@ func (s *Session) Decide(decision transcript.Decision) error {
 	if _, err := s.journal.AppendAs(s.approval.actor, decision); err != nil {
 		return err
 	}
+	s.mode.settle()
 	s.approval.answer <- decision
 	s.setApproval(nil)
 	return nil
@@ -112,14 +112,4 @@ func (s *Session) Grants() ([]string, error) { return s.journal.Grants() }
 func (s *Session) Revoke(rule string) error {
 	_, err := s.journal.Append(transcript.Revoked{Rule: rule})
 	return err
-}
-
-// Mode is the session's while this process has it open.
-func (s *Session) Mode() policy.Mode { return policy.Mode(s.mode.Load()) }
-
-// SetMode takes effect at the next call, in a run too. A visitor's session always asks.
-func (s *Session) SetMode(mode policy.Mode) {
-	if !s.isOutside() {
-		s.mode.Store(int32(mode))
-	}
 }

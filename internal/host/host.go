@@ -48,8 +48,10 @@ type Options struct {
 	Kind  Kind
 	// Agent returns what this process runs messages with under a setting, or why it cannot.
 	Agent func(transcript.Setting) (*harness.Agent, error)
-	// Setting is the command line's. It beats what a session has recorded.
+	// Setting is the command line's. It beats what a session recorded in an earlier process.
 	Setting transcript.Setting
+	// DefaultProfile is the one that Agent takes for a setting that names none. Empty is build.
+	DefaultProfile string
 	// Connectors, if not nil, returns those that can be reached now, in this process or another.
 	Connectors func(context.Context) []channel.Connector
 	// Outside returns what answers a connector's conversation, or why nothing does.
@@ -73,7 +75,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session // those that are open
-	chosen   transcript.Setting  // by the user, since the start
+	chosen   map[choiceID]bool   // the Setting records that this process has written
 	closed   bool
 	runs     sync.WaitGroup
 
@@ -83,7 +85,7 @@ type Host struct {
 
 // New returns a host that has no session open.
 func New(options Options) *Host {
-	return &Host{options: options, sessions: map[string]*Session{}}
+	return &Host{options: options, sessions: map[string]*Session{}, chosen: map[choiceID]bool{}}
 }
 
 // OwnedError says that another process owns a session.

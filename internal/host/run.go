@@ -58,18 +58,26 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	if err != nil {
 		return 0, err
 	}
-	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0, Mode: s.Mode}
+	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
+	turn.Mode = func() policy.Mode { return s.settledMode(ctx) }
 	turn.Steer = func() error { return s.steer(ctx) }
 	msg.Planning = s.Mode() == policy.Planning
 	turn.Ask, turn.Connectors, turn.Params = s.ask, s.host.options.Connectors, s.params
 	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}
-	if turn.Start, err = commit(msg, blobs...); err != nil {
+	if msg.Profile, err = s.profileToKeep(agent); err == nil {
+		err = s.saveMode()
+	}
+	if err == nil {
+		turn.Start, err = commit(msg, blobs...)
+	}
+	if err != nil {
 		clear(s.ready)
 		s.end()
 		return 0, err
 	}
+	s.announceSetting(msg, agent)
 	go func() {
 		defer crash.Guard()
 		err := agent.Run(ctx, turn)

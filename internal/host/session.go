@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"agent/internal/transcript"
 	"agent/internal/wire"
@@ -21,7 +20,7 @@ type Session struct {
 	host    *Host
 	journal *store.Session
 	uses    int // guarded by host.mu
-	mode    atomic.Int32
+	mode    modeState
 
 	// mu makes admitting, starting and ending a run single steps. It is taken before host.mu.
 	mu       sync.Mutex
@@ -69,7 +68,7 @@ func (s *Session) Release() error {
 		// Scripts and the page must not take it for the session on the screen.
 		_ = s.journal.SetOwner(&store.Owner{PID: owner.PID, Kind: string(Background), Socket: owner.Socket})
 	}
-	return s.disown()
+	return errors.Join(s.saveModeOfKeptSession(), s.disown())
 }
 
 // Unseen is a session that this process runs and does not show.
@@ -164,5 +163,6 @@ func (s *Session) shutDown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closing = true
+	_ = s.saveModeOfKeptSession() // on a full disk, closing the journal reports that
 	s.interrupt(context.Canceled)
 }

@@ -127,7 +127,9 @@ func (f *Fold) Apply(e Event) Change {
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
 		}
 	case Setting:
-		return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
+		if body.Mode == "" { // the status line has the mode, and each Shift+Tab is a record
+			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
+		}
 	case Result:
 		return f.endRun(e, body)
 	}

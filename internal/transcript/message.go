@@ -42,6 +42,9 @@ type User struct {
 	Shell bool `json:"shell,omitempty"`
 	// Planning says that the message entered while the session was read-only.
 	Planning bool `json:"planning,omitempty"`
+	// Profile is the first profile other than build that the session ran under. It
+	// holds in later processes too, unless a Setting or a flag names another.
+	Profile string `json:"profile,omitempty"`
 }
 
 // Steer is a queued message that enters the conversation within another's run.
