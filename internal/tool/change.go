@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"agent/internal/media"
 	"agent/internal/policy"
@@ -71,7 +68,7 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 	}
 	return &Action{
 		Needs:   []policy.Access{p.access("edit")},
-		Preview: transcript.Preview{Title: verb + " " + p.String(), Diff: diff(p, before, after)},
+		Preview: transcript.Preview{Title: verb + " " + p.String(), Text: hardLinkNote(before), Diff: diff(p, before, after)},
 		Edit:    &Edit{Path: p.shown, Created: before.info == nil, Before: before.data, After: after},
 		Run: func(ctx context.Context) (Result, error) {
 			if err := cmp.Or(ctx.Err(), p.unmoved()); err != nil {
@@ -85,10 +82,14 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 				return Result{}, fmt.Errorf("%s has changed since this call was prepared, so nothing was written; read it and try again", p.shown)
 			}
 			env.prepareShowDir(p.named)
-			if err := replaceFile(p.path, after, now.info); err != nil {
+			if err := replaceFile(p.path, after, now); err != nil {
 				return Result{}, fileError(p.shown, err)
 			}
-			return Result{Text: legible([]byte(done)), Seen: seen}, nil
+			text := legible([]byte(done))
+			if note := hardLinkNote(now); note != "" {
+				text = addNote(text, note)
+			}
+			return Result{Text: text, Seen: seen}, nil
 		},
 	}, nil
 }
@@ -101,34 +102,4 @@ func failing(title string, err error, needs ...policy.Access) *Action {
 		Preview: transcript.Preview{Title: title},
 		Run:     func(context.Context) (Result, error) { return Result{}, err },
 	}
-}
-
-// replaceFile puts data at path in one step, with the mode and owner of the file
-// that it replaces, if there is one.
-func replaceFile(path string, data []byte, old fs.FileInfo) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = 0o600
-	}
-	f, err := os.OpenFile(filepath.Join(dir, ".agent-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if old != nil {
-		keepOwner(f, old)
-		// Some file systems have one mode for all files, and refuse to change it.
-		if info, _ := f.Stat(); info == nil || info.Mode() != old.Mode() {
-			err = cmp.Or(err, f.Chmod(old.Mode()))
-		}
-	}
-	if err := cmp.Or(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

@@ -124,6 +124,18 @@ func (d document) nextLineEnd(at int) (end int, crlf bool) {
 	return end, crlf
 }
 
+// lineEnd returns where the line that at is in ends, with its line feed.
+func (d document) lineEnd(at int) int {
+	if d.utf16 != nil {
+		end, _ := d.nextLineEnd(at)
+		return end
+	}
+	if i := bytes.IndexByte(d.data[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(d.data)
+}
+
 // replace returns the file's bytes with the replacements made. They are in order,
 // and text is the document's.
 func (d document) replace(text string, replacements []replacement) ([]byte, error) {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"agent/internal/policy"
 )
 
@@ -80,12 +82,12 @@ func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error)
 // if quote is set.
 func applyEdits(ctx context.Context, before []byte, edits []textEdit, quote bool) (after []byte, done string, err error) {
 	if len(edits) == 1 {
-		return replaceText(openDocument(before), edits[0], quote)
+		return applyEdit(before, edits[0], quote)
 	}
 	after = before
 	accounts := []string{fmt.Sprintf("made all %d edits.", len(edits))}
 	for i, edit := range edits {
-		after, done, err = replaceText(openDocument(after), edit, quote)
+		after, done, err = applyEdit(after, edit, quote)
 		switch {
 		case ctx.Err() != nil:
 			return nil, "", ctx.Err()
@@ -104,6 +106,14 @@ func applyEdits(ctx context.Context, before []byte, edits []textEdit, quote bool
 	return after, Clip(strings.Join(accounts, "\n"), maxAccountBytes), nil
 }
 
+func applyEdit(before []byte, edit textEdit, quote bool) (after []byte, done string, err error) {
+	doc := openDocument(before)
+	if err := doc.checkAddition(edit); err != nil {
+		return nil, "", err
+	}
+	return replaceText(doc, edit, quote)
+}
+
 // replaceText returns the document's bytes after the edit, and an account of it.
 // Its error quotes the document only if quote is set.
 func replaceText(doc document, edit textEdit, quote bool) (after []byte, done string, err error) {
@@ -111,19 +121,12 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 		return nil, "", errors.New("it is a binary file; change it with shell")
 	}
 	text := doc.text()
-	found, how := exactMatches(text, edit.Old, edit.New), ""
-	compare := affordable(text, edit.Old)
-	if len(found) == 0 && compare {
-		// A guess about whitespace is safe in one place only.
-		if found, how = looseMatches(text, edit.Old, edit.New), ", keeping the file's indentation"; len(found) > 1 {
-			return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", places(text, found))
-		}
-	}
+	found, how, err := findEdit(doc, text, edit)
 	switch {
-	case len(found) == 0 && quote && compare:
-		return nil, "", errors.New("old_string is not in the file" + nearestLines(text, edit.Old))
+	case err != nil:
+		return nil, "", err
 	case len(found) == 0:
-		return nil, "", errors.New("old_string is not in the file; read it and copy the text exactly")
+		return nil, "", notFound(doc, text, edit.Old, quote)
 	case len(found) > maxPlaces:
 		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxPlaces)
 	case len(found) > 1 && !edit.All && quote && isShortLine(lineAround(text, found[0].start, found[len(found)-1].end)):
@@ -132,12 +135,54 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 	case len(found) > 1 && !edit.All:
 		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
 	}
+	if err := doc.checkCharacters(text, found); err != nil {
+		return nil, "", err
+	}
 	after, err = doc.replace(text, found)
 	done = "replaced " + places(text, found) + how + "."
 	if quote && len(found) == 1 {
 		done += changedLine(text, found[0])
 	}
 	return after, done, err
+}
+
+// findEdit returns the exact matches of the edit or else its one near match. how
+// tells the model, as the end of a sentence, of any liberty that was taken.
+func findEdit(doc document, text string, edit textEdit) (found []replacement, how string, err error) {
+	found = exactMatches(text, edit.Old, edit.New)
+	switch overlaps := overlapsAnother(text, edit.Old, found); {
+	case overlaps && edit.All:
+		return found, ", from left to right, since the matches overlap", nil
+	case overlaps && len(found) == 1:
+		return nil, "", fmt.Errorf("old_string is ambiguous: it is in 2 places or more, which overlap, from line %d on; add the text around the one you mean", lineNumber(text, found[0].start))
+	case len(found) > 0:
+		return found, "", nil
+	}
+	if affordable(text, edit.Old) {
+		found = looseMatches(text, edit.Old, edit.New)
+	}
+	switch len(found) {
+	case 0:
+		return lookalikeMatch(doc, text, edit)
+	case 1:
+		return found, ", keeping the file's indentation", nil
+	}
+	// A guess about whitespace is safe in one place only.
+	return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", places(text, found))
+}
+
+// notFound is the error for an old text that is nowhere. It quotes the file only if quote is set.
+func notFound(doc document, text, old string, quote bool) error {
+	message := "old_string is not in the file"
+	if !isASCII(old) && doc.encoding() != unicodeText {
+		message += ", which is not UTF-8"
+	} else if strings.Contains(norm.NFC.String(text), norm.NFC.String(old)) {
+		message += " as written: one of the two has an accent as a combining character, so match the text beside that letter"
+	}
+	if quote && affordable(text, old) {
+		return errors.New(message + nearestLines(text, old))
+	}
+	return errors.New(message + "; read it and copy the text exactly")
 }
 
 // changedLine quotes the new line if r replaces only a part of one, so that the model
@@ -163,12 +208,14 @@ func lineAround(text string, start, end int) string {
 
 func isShortLine(text string) bool { return len(text) <= 200 && !strings.Contains(text, "\n") }
 
+func lineNumber(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+
 // places says where the replacements are, as in "2 places (lines 3, 9)".
 func places(text string, found []replacement) string {
 	const listed = 10
 	var lines []string
 	for _, r := range found[:min(len(found), listed)] {
-		lines = append(lines, strconv.Itoa(1+strings.Count(text[:r.start], "\n")))
+		lines = append(lines, strconv.Itoa(lineNumber(text, r.start)))
 	}
 	if len(found) > listed {
 		lines = append(lines, "…")

@@ -36,11 +36,12 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 	// The directories that a pattern spells out are where the search starts, so
 	// those are what the policy judges.
 	dir, pattern := doublestar.SplitPattern(args.Pattern)
-	if pattern == "" {
-		pattern = "*"
-	}
 	if !path.IsAbs(dir) && !filepath.IsAbs(dir) && !strings.HasPrefix(dir+"/", "~/") {
 		dir = filepath.Join(args.Path, dir)
+	}
+	dir, pattern = env.enterLiteralDirs(dir, pattern)
+	if pattern == "" {
+		pattern = "*"
 	}
 	root, err := env.find(dir)
 	if err != nil {
@@ -64,7 +65,7 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 // checkGlob refuses a pattern that is malformed, or too costly to match.
 func checkGlob(pattern string) error {
 	if !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf("the pattern %q has an unclosed [ or {", Clip(pattern, 200))
+		return fmt.Errorf(`the pattern %q has an unclosed [ or {; for the character itself, write \[ or \{`, Clip(pattern, 200))
 	}
 	if spellings(pattern) > maxSpellings {
 		return errors.New("the pattern has too many alternatives in braces; use * in the place of some")
@@ -95,10 +96,17 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) string
 	if anyDepth {
 		depth = math.MaxInt
 	}
+	matching := orLiteral(pattern)
+	var links nameList
+	noteLink := func(link skippedLink) {
+		if link.toDir && mayMatchUnder(pattern, link.rel) || !link.toDir && doublestar.MatchUnvalidated(matching, link.rel) {
+			links.add(link.shown)
+		}
+	}
 	var out strings.Builder
 	var listed int
-	for rel, file := range env.files(ctx, root, depth) {
-		if !doublestar.MatchUnvalidated(pattern, rel) {
+	for rel, file := range env.filesAndLinks(ctx, root, depth, noteLink) {
+		if !doublestar.MatchUnvalidated(matching, rel) {
 			continue
 		}
 		name := legible([]byte(file.shown))
@@ -108,11 +116,26 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) string
 		out.WriteString(name + "\n")
 		listed++
 	}
+	remark := links.remark(skippedLinksRemark)
 	switch {
 	case listed > 0:
-		return out.String()
+		return out.String() + remark
 	case anyDepth:
-		return "No files match. Git-ignored files are skipped."
+		return strings.TrimSpace("No files match. Git-ignored files are skipped.\n" + remark)
 	}
-	return "No files match. Begin the pattern with **/ to look in subdirectories. Git-ignored files are skipped."
+	return strings.TrimSpace("No files match. Begin the pattern with **/ to look in subdirectories. Git-ignored files are skipped.\n" + remark)
+}
+
+// mayMatchUnder reports whether pattern could match a path inside dir.
+func mayMatchUnder(pattern, dir string) bool {
+	parts := strings.Split(pattern, "/")
+	for i, name := range strings.Split(dir, "/") {
+		switch {
+		case strings.Contains(parts[i], "**"), checkGlob(parts[i]) != nil: // Braces may span a slash.
+			return true
+		case i == len(parts)-1, !doublestar.MatchUnvalidated(orLiteral(parts[i]), name):
+			return false
+		}
+	}
+	return true
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -46,6 +45,17 @@ type search struct {
 	pattern   *regexp.Regexp
 	context   int
 	filesOnly bool
+	// beyondASCII is set if the pattern has characters whose bytes depend on a file's encoding.
+	beyondASCII bool
+}
+
+// findings is the outcome of a search.
+type findings struct {
+	text    string
+	matches int
+	// full is set if more was found than a result holds.
+	full    bool
+	notUTF8 nameList
 }
 
 func (args grepArgs) compile() (search, error) {
@@ -57,10 +67,11 @@ func (args grepArgs) compile() (search, error) {
 	if err != nil {
 		return search{}, fmt.Errorf(`%s; the syntax is Go's, with no lookaround, and \ makes a symbol literal`, Clip(err.Error(), 300))
 	}
-	if args.FilesOnly {
-		return search{pattern: pattern, filesOnly: true}, nil
+	s := search{pattern: pattern, filesOnly: args.FilesOnly, beyondASCII: !isASCII(args.Pattern)}
+	if !args.FilesOnly {
+		s.context = min(args.Context, grepContextLines)
 	}
-	return search{pattern: pattern, context: min(args.Context, grepContextLines)}, nil
+	return s, nil
 }
 
 func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error) {
@@ -78,8 +89,7 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 	}
 	var isDir bool
 	check := func() error {
-		if info, err := os.Stat(root.path); err == nil && info.IsDir() {
-			isDir = true
+		if isDir = root.isDir(); isDir {
 			return nil
 		}
 		_, err := root.regular()
@@ -91,11 +101,17 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 	}
 	return env.reading(ctx, root, title, check, func(ctx context.Context) (Result, error) {
 		if !isDir { // As in ripgrep, a file that is named is searched whatever the glob is.
-			return Result{Text: s.run(ctx, slices.Values([]place{root}))}, ctx.Err()
+			return Result{Text: s.conclude(ctx, s.run(ctx, slices.Values([]place{root})), "")}, ctx.Err()
 		}
 		var searched bool
-		text := s.run(ctx, func(yield func(place) bool) {
-			for rel, file := range env.files(ctx, root, math.MaxInt) {
+		var links nameList
+		noteLink := func(link skippedLink) {
+			if link.toDir || filter.admits(link.rel, link.shown) {
+				links.add(link.shown)
+			}
+		}
+		found := s.run(ctx, func(yield func(place) bool) {
+			for rel, file := range env.filesAndLinks(ctx, root, math.MaxInt, noteLink) {
 				if !filter.admits(rel, file.shown) {
 					continue
 				}
@@ -105,10 +121,11 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 				}
 			}
 		})
+		remarks := links.remark(skippedLinksRemark)
 		if !searched && args.Glob != "" {
-			text += " No file fits the glob."
+			remarks += "[No file fits the glob.]\n"
 		}
-		return Result{Text: text}, ctx.Err()
+		return Result{Text: s.conclude(ctx, found, remarks)}, ctx.Err()
 	})
 }
 
@@ -121,10 +138,10 @@ func (s search) maxMatches() int {
 }
 
 // run searches several files at once, and reports in the order of files.
-func (s search) run(ctx context.Context, files iter.Seq[place]) string {
+func (s search) run(ctx context.Context, files iter.Seq[place]) (f findings) {
 	type job struct {
 		file  place
-		found chan []resultLine
+		found chan fileResult
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -138,7 +155,7 @@ func (s search) run(ctx context.Context, files iter.Seq[place]) string {
 			if ctx.Err() != nil {
 				return
 			}
-			j := job{file, make(chan []resultLine, 1)}
+			j := job{file, make(chan fileResult, 1)}
 			work <- j
 			inOrder <- j
 		}
@@ -154,13 +171,15 @@ func (s search) run(ctx context.Context, files iter.Seq[place]) string {
 	}
 
 	var out strings.Builder
-	var matches int
-	var full bool
 	for j := range inOrder {
-		for _, line := range <-j.found {
-			beyondLimit := matches == s.maxMatches() && (line.isMatch || line.afterGap)
-			full = full || beyondLimit || out.Len()+len(line.text) > maxBody
-			if full {
+		result := <-j.found
+		if result.notUTF8 && !f.full {
+			f.notUTF8.add(j.file.shown)
+		}
+		for _, line := range result.lines {
+			beyondLimit := f.matches == s.maxMatches() && (line.isMatch || line.afterGap)
+			f.full = f.full || beyondLimit || out.Len()+len(line.text) > maxBody
+			if f.full {
 				stop()
 				break
 			}
@@ -169,32 +188,34 @@ func (s search) run(ctx context.Context, files iter.Seq[place]) string {
 			}
 			out.WriteString(line.text)
 			if line.isMatch {
-				matches++
+				f.matches++
 			}
 		}
 	}
-	if out.Len() == 0 && ctx.Err() != nil {
-		return ""
-	}
-	return s.conclude(out.String(), matches, full)
+	f.text = out.String()
+	return f
 }
 
-// conclude adds the closing remark. Where not every line is a match, the remark
-// gives the count, which the cards of the terminal and the page read.
-func (s search) conclude(text string, matches int, full bool) string {
+// conclude adds the remarks, which are whole lines, and a closing one. Where not every
+// line is a match, the last gives the count, which the cards of the terminal and the page read.
+func (s search) conclude(ctx context.Context, f findings, remarks string) string {
 	const advice = "; narrow the pattern or the path."
-	count := english.Plural(matches, "match", "matches")
+	count := english.Plural(f.matches, "match", "matches")
 	if s.filesOnly {
-		count = english.Plural(matches, "file", "files")
+		count = english.Plural(f.matches, "file", "files")
 	}
+	remarks += f.notUTF8.remark("Not UTF-8, so text beyond ASCII may be shown wrongly or missed: %s.")
+	text := f.text + remarks
 	switch onlyMatches := s.context == 0 && !s.filesOnly; {
-	case text == "":
-		return "No matches. Binary and git-ignored files are skipped, and so are file names: find those with glob."
-	case onlyMatches && full:
-		return addNote(text, "There are more than these "+english.Plural(matches, "line", "lines")+advice)
+	case f.text == "" && ctx.Err() != nil:
+		return ""
+	case f.text == "":
+		return strings.TrimSpace("No matches. Binary and git-ignored files are skipped, and so are file names: find those with glob.\n" + remarks)
+	case onlyMatches && f.full:
+		return addNote(text, "There are more than these "+english.Plural(f.matches, "line", "lines")+advice)
 	case onlyMatches:
 		return text
-	case full:
+	case f.full:
 		return addNote(text, "Found "+count+". There are more lines"+advice)
 	case s.filesOnly:
 		return addNote(text, "Found "+count+". To see what the lines say, call grep without files_only.")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 const (
@@ -23,6 +24,13 @@ type resultLine struct {
 	afterGap bool
 }
 
+// fileResult is what one file adds to grep's result.
+type fileResult struct {
+	lines []resultLine
+	// notUTF8 is set if the file has a line that is not UTF-8, and that line was shown or could hide a match.
+	notUTF8 bool
+}
+
 // fileScanner searches one file after another, with the same buffers.
 type fileScanner struct {
 	search
@@ -31,15 +39,23 @@ type fileScanner struct {
 	// which may turn out to be context. Line n is at n modulo its length.
 	starts  [][]byte
 	overlap []byte
+	// notUTF8 is for the fileResult of the current file.
+	notUTF8 bool
 }
 
 func newFileScanner(s search) *fileScanner {
 	return &fileScanner{search: s, reader: bufio.NewReaderSize(nil, grepBufferBytes), starts: make([][]byte, s.context+1)}
 }
 
-// scan returns what the file adds to the result, and stops once that is more than
-// a result holds. A file that is binary or cannot be read adds nothing.
-func (s *fileScanner) scan(ctx context.Context, file place) (found []resultLine) {
+func (s *fileScanner) scan(ctx context.Context, file place) fileResult {
+	s.notUTF8 = false
+	lines := s.scanLines(ctx, file)
+	return fileResult{lines, s.notUTF8}
+}
+
+// scanLines returns the lines that the file adds to the result, and stops once that is
+// more than a result holds. A file that is binary or cannot be read adds none.
+func (s *fileScanner) scanLines(ctx context.Context, file place) (found []resultLine) {
 	f, err := file.open()
 	if err != nil {
 		return nil
@@ -93,9 +109,16 @@ func (s *fileScanner) nextLine(ctx context.Context, number int) (text string, is
 		line, slot := trimLineEnd(piece), number%len(s.starts)
 		s.starts[slot] = append(s.starts[slot][:0], line[:min(len(line), grepLineBytes+1)]...)
 	}
+	// A piece of a longer line may be cut inside a character, so its encoding is not judged.
+	whole := !errors.Is(err, bufio.ErrBufferFull)
 	for ctx.Err() == nil {
-		if line := trimLineEnd(piece); !isMatch && s.pattern.Match(line) {
+		line := trimLineEnd(piece)
+		if whole && s.beyondASCII && !utf8.Valid(line) {
+			line, s.notUTF8 = []byte(legible(line)), true // Match what read shows.
+		}
+		if !isMatch && s.pattern.Match(line) {
 			text, isMatch = s.matchingPart(line), true
+			s.notUTF8 = s.notUTF8 || whole && !utf8.Valid(line)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return text, isMatch, true

@@ -31,7 +31,7 @@ func (env Env) parseFileFilter(text string) (filter fileFilter, err error) {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(glob, filepath.ToSlash(env.Workspace)+"/")
-		glob = strings.TrimPrefix(path.Clean(glob), "/")
+		glob = orLiteral(strings.TrimPrefix(path.Clean(glob), "/"))
 		if !dirOnly {
 			filter = append(filter, fileGlob{glob, negated})
 		}

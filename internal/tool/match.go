@@ -25,6 +25,13 @@ func exactMatches(text, old, replacing string) (found []replacement) {
 	}
 }
 
+// overlapsAnother reports whether old is also at a place that begins inside one of its matches.
+func overlapsAnother(text, old string, found []replacement) bool {
+	return slices.ContainsFunc(found, func(r replacement) bool {
+		return strings.Contains(text[r.start+1:min(r.end+len(old)-1, len(text))], old)
+	})
+}
+
 // affordable reports whether looseMatches and nearestLines can afford text and old.
 func affordable(text, old string) bool {
 	lines, wanted := strings.Count(text, "\n")+1, strings.Count(old, "\n")+1

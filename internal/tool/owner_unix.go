@@ -14,3 +14,11 @@ func keepOwner(f *os.File, old fs.FileInfo) {
 		_ = f.Chown(-1, int(stat.Gid))
 	}
 }
+
+// linkCount is how many names a file has.
+func linkCount(info fs.FileInfo) int {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return max(int(stat.Nlink), 1)
+	}
+	return 1
+}

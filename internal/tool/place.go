@@ -40,10 +40,27 @@ func (env Env) locate(name string) (place, error) {
 	}
 	name = filepath.Clean(name)
 	path, err := resolve(name)
+	if _, inside := within(env.Workspace, name); inside && (err != nil || !exists(path)) {
+		if gone := env.checkWorkspace(); gone != nil {
+			return place{}, gone
+		}
+	}
 	if err != nil {
 		return place{}, fileError(env.show(name), err)
 	}
 	return place{path: path, shown: env.show(path), named: env.show(name), workspace: filepath.ToSlash(env.Workspace)}, nil
+}
+
+// checkWorkspace fails if the workspace's folder has gone, or cannot be entered.
+func (env Env) checkWorkspace() error {
+	_, err := os.Stat(env.Workspace + string(filepath.Separator) + ".")
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return fmt.Errorf("the workspace's folder %s no longer exists; it was deleted or moved, and the user has to bring it back or start the agent in another", env.Workspace)
+	case err != nil:
+		return fileError("the workspace's folder "+env.Workspace, err)
+	}
+	return nil
 }
 
 // expandHome replaces a leading ~ with the home folder.
@@ -185,6 +202,11 @@ func (p place) unmoved() error {
 		return fmt.Errorf("%s has moved since this call was checked; make the call again", p.shown)
 	}
 	return nil
+}
+
+func (p place) isDir() bool {
+	info, err := os.Stat(p.path)
+	return err == nil && info.IsDir()
 }
 
 // regular fails unless p is an ordinary file. Opening a pipe or a device can

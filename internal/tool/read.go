@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -60,8 +62,8 @@ func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error)
 		defer f.Close()
 		head := make([]byte, sniffBytes)
 		n, _ := f.ReadAt(head, 0) // The read proper reports a failure.
-		kind := media.TypeOf(head[:n])
-		if slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown))) {
+		kind := typeOfStart(head[:n])
+		if isMedia(p, kind) {
 			result, err := env.readMedia(p.shown, f)
 			if err != nil {
 				return Result{}, fmt.Errorf("%w%s", err, env.howToShow(kind))
@@ -69,16 +71,49 @@ func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error)
 			result.Text = strings.TrimSuffix(result.Text, ".") + cmp.Or(env.howToShow(kind), ".")
 			return result, nil
 		}
-		seen := versionOf(p, f)
-		text, err := numberLines(ctx, f, max(args.Offset, 1), cmp.Or(args.Limit, readLines))
+		result, err := env.readText(ctx, p, f, args)
 		switch {
 		case errors.Is(err, errBinary):
 			return Result{}, fmt.Errorf("%s is a binary file (%s), not text, PNG, JPEG, GIF, WebP or PDF; inspect or convert it with shell%s", p.shown, kind, env.howToShow(kind))
 		case err != nil:
 			return Result{}, fileError(p.shown, err)
 		}
-		return Result{Text: text, Seen: seen}, nil
+		return result, nil
 	})
+}
+
+func typeOfStart(data []byte) string { return media.TypeOf(data[:min(len(data), sniffBytes)]) }
+
+// isMedia reports whether read takes a file of this media type for a picture or a PDF.
+func isMedia(p place, kind string) bool {
+	return slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown)))
+}
+
+func (env Env) readText(ctx context.Context, p place, f *os.File, args readArgs) (Result, error) {
+	// A file that is small enough to be written is loaded, so that what is recorded as seen is what was shown.
+	var data bytes.Buffer
+	var source io.Reader = f
+	info, err := f.Stat()
+	writable := err == nil && info.Size() <= maxFileBytes
+	if writable {
+		data.Grow(int(info.Size()) + bytes.MinRead)
+		if _, err := data.ReadFrom(io.LimitReader(f, maxFileBytes)); err != nil {
+			return Result{}, err
+		}
+		source = io.MultiReader(bytes.NewReader(data.Bytes()), f)
+	}
+	text, shown, err := numberLines(ctx, source, max(args.Offset, 1), cmp.Or(args.Limit, readLines))
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Text: text}
+	if shown.notUTF8 {
+		result.Text = notUTF8Note + text
+	}
+	if writable {
+		result.Seen = env.afterReading(p, data.Bytes(), shown)
+	}
+	return result, nil
 }
 
 // howToShow ends a sentence about a file that could be delivered. Models that are
@@ -109,29 +144,39 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 	return Result{Text: text, Media: []media.Attachment{attachment}}, nil
 }
 
+// lineRange describes the lines that a read shows.
+type lineRange struct {
+	first, last int
+	// toEnd is set if no line follows them, and notUTF8 if one of them is not valid UTF-8.
+	toEnd, notUTF8 bool
+}
+
 // numberLines returns up to limit lines of r from line first on. A last line in
 // brackets says how many lines there are, and how to get the rest.
-func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, error) {
+func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, lineRange, error) {
+	shown := lineRange{first: first}
 	lines := bufio.NewReaderSize(nil, 64<<10)
 	if err := openText(lines, r); err != nil {
-		return "", err
+		return "", shown, err
 	}
 	var out strings.Builder
 	for number := 1; ; number++ {
-		line, err := nextLine(ctx, lines, number >= first)
-		switch atEnd := errors.Is(err, io.EOF); {
+		raw, err := nextLine(ctx, lines, number >= first)
+		line, atEnd := legible(raw), errors.Is(err, io.EOF)
+		shown.last, shown.toEnd = number-1, atEnd
+		switch {
 		case atEnd && number == 1:
-			return "(empty file)", nil
+			return "(empty file)", shown, nil
 		case atEnd && number <= first:
-			return "", fmt.Errorf("offset %d is past the end; the file has %s", first, lineCount(number-1))
+			return "", shown, fmt.Errorf("offset %d is past the end; the file has %s", first, lineCount(number-1))
 		case atEnd && first == 1:
 			fmt.Fprintf(&out, "[The file has %s.]", lineCount(number-1))
-			return out.String(), nil
+			return out.String(), shown, nil
 		case atEnd:
 			fmt.Fprintf(&out, "[The file has %s. Showing lines %d-%d.]", lineCount(number-1), first, number-1)
-			return out.String(), nil
+			return out.String(), shown, nil
 		case err != nil:
-			return "", err
+			return "", shown, err
 		case number < first:
 		case number-first == limit, out.Len()+len(line) > maxBody:
 			rest, complete := countLines(ctx, lines, maxCountedBytes)
@@ -140,8 +185,9 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, er
 				total = "at least " + total
 			}
 			fmt.Fprintf(&out, "[The file has %s. Showing lines %d-%d. There is more: continue with offset %d.]", total, first, number-1, number)
-			return out.String(), ctx.Err()
+			return out.String(), shown, ctx.Err()
 		default:
+			shown.notUTF8 = shown.notUTF8 || !utf8.Valid(raw)
 			fmt.Fprintf(&out, "%d\t%s\n", number, line)
 		}
 	}
@@ -171,14 +217,15 @@ func countLines(ctx context.Context, r io.Reader, limit int) (count int, complet
 }
 
 // nextLine consumes a line of any length and, if it is wanted, returns its start.
-func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (string, error) {
+func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) ([]byte, error) {
 	piece, err := lines.ReadSlice('\n')
 	if len(piece) == 0 {
-		return "", err
+		return nil, err
 	}
-	var line string
+	var line []byte
 	if wanted {
-		line = lineStart(trimLineEnd(piece))
+		line = trimLineEnd(piece)
+		line = bytes.Clone(line[:runeStart(line, min(len(line), readLineBytes))])
 	}
 	size := len(piece)
 	for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
@@ -186,14 +233,10 @@ func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (string, er
 		size += len(piece)
 	}
 	if wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes {
-		line += fmt.Sprintf("… [line cut: it has %s; see the rest with grep or shell]", media.Size(int64(size)))
+		line = fmt.Appendf(line, "… [line cut: it has %s; see the rest with grep or shell]", media.Size(int64(size)))
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return line, cmp.Or(ctx.Err(), err)
-}
-
-func lineStart(line []byte) string {
-	return legible(line[:runeStart(line, min(len(line), readLineBytes))])
 }

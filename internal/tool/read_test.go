@@ -15,14 +15,15 @@ const oneLine = "[The file has 1 line.]"
 func TestReadNumbersLines(t *testing.T) {
 	b := newBench(t, nil)
 	for _, content := range []string{
-		"café\nb\n", "café\nb", "\uFEFFcafé\r\nb\r\n", "caf\xE9\nb\n",
+		"café\nb\n", "café\nb", "\uFEFFcafé\r\nb\r\n",
 		"\xFF\xFEc\x00a\x00f\x00\xE9\x00\r\x00\n\x00b\x00", "\xFE\xFF\x00c\x00a\x00f\x00\xE9\x00\n\x00b",
 	} {
 		b.put("a", content)
 		b.gives("read", object{"path": "a"}, "1\tcafé\n2\tb\n[The file has 2 lines.]")
 	}
 	for content, want := range map[string]string{
-		"": "(empty file)", "\n": "1\t\n" + oneLine, "x = '%PDF-'": "1\tx = '%PDF-'\n" + oneLine, "<svg/>": "1\t<svg/>\n" + oneLine,
+		"caf\xE9\n": notUTF8Note + "1\tcafé\n" + oneLine,
+		"":          "(empty file)", "\n": "1\t\n" + oneLine, "x = '%PDF-'": "1\tx = '%PDF-'\n" + oneLine, "<svg/>": "1\t<svg/>\n" + oneLine,
 	} {
 		b.put("a.svg", content)
 		b.gives("read", object{"path": "a.svg"}, want)

@@ -42,9 +42,9 @@ func (s Snapshot) Restore(data []byte, exists bool) error {
 	switch {
 	case err != nil:
 	case exists:
-		err = replaceFile(s.place.path, data, s.version.info)
+		err = replaceFile(s.place.path, data, s.version)
 	default:
-		err = os.Remove(s.place.path)
+		err = blameFolder(os.Remove(s.place.path))
 	}
 	if err != nil {
 		return fileError(s.place.shown, err)

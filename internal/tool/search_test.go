@@ -34,7 +34,7 @@ func TestGrep(t *testing.T) {
 		"a": "one\r\nTwo\r\n", "b/latin": "two caf\xE9", "binary": "two\x00", "utf16": "\xFF\xFEt\x00w\x00o\x00", ".git/x": "two",
 		"long": strings.Repeat("x", 3<<19) + "needle" + strings.Repeat("y", 1<<20) + "\nneedle\n",
 	})
-	b.gives("grep", object{"pattern": "(?i)^two"}, "a:2:Two\nb/latin:1:two café\nutf16:1:two\n")
+	b.gives("grep", object{"pattern": "(?i)^two"}, "a:2:Two\nb/latin:1:two café\nutf16:1:two\n[Not UTF-8, so text beyond ASCII may be shown wrongly or missed: b/latin.]\n")
 	b.gives("grep", object{"pattern": "e$", "path": "a"}, "a:1:one\n")
 	b.says(b.text("grep", object{"pattern": "needle"}), "long:1:…xxx", "xneedley", "y…\nlong:2:needle\n")
 	b.says(b.text("grep", object{"pattern": "absent"}), "No matches")
@@ -66,8 +66,9 @@ func TestSearchesSkipWhatMayNotBeRead(t *testing.T) {
 	for name, target := range map[string]string{"to-a": "a", "to-env": ".env", "to-secret": "secrets/a", "to-file": "../outside/a", "to-dir": b.outside} {
 		b.link(name, target)
 	}
-	b.gives("grep", object{"pattern": "key"}, ".env.example:1:key\na:1:key\nto-a:1:key\n")
-	b.gives("glob", object{"pattern": "**"}, ".env.example\na\nto-a\n")
+	const skipped = "[Symbolic links that were not followed: to-dir, to-file. To search one, give it as path.]\n"
+	b.gives("grep", object{"pattern": "key"}, ".env.example:1:key\na:1:key\nto-a:1:key\n"+skipped)
+	b.gives("glob", object{"pattern": "**"}, ".env.example\na\nto-a\n"+skipped)
 	b.gives("grep", object{"pattern": "key", "path": b.outside}, b.outside+"/a:1:key\n")
 	b.gives("grep", object{"pattern": "key", "path": ".env"}, ".env:1:key\n")
 }

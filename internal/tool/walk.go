@@ -2,30 +2,47 @@ package tool
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agent/internal/policy"
+	"agent/internal/transcript"
 )
 
 // files yields, in order, the files at most depth levels under root that a search
 // of it may see, each with its path from root. It leaves out what git ignores,
 // what the policy withholds, and links to directories.
 func (env Env) files(ctx context.Context, root place, depth int) iter.Seq2[string, place] {
+	return env.filesAndLinks(ctx, root, depth, func(skippedLink) {})
+}
+
+// skippedLink is a link that a search did not follow. It leads to a directory, or to
+// a file that would need an approval of its own.
+type skippedLink struct {
+	// rel is the link's path from the root of the search.
+	rel, shown string
+	toDir      bool
+}
+
+// filesAndLinks is files, and also tells skipped of each link that it does not follow.
+func (env Env) filesAndLinks(ctx context.Context, root place, depth int, skipped func(skippedLink)) iter.Seq2[string, place] {
 	return func(yield func(string, place) bool) {
-		w := walker{env: env, root: root, yield: yield}
+		w := walker{env: env, root: root, yield: yield, skipped: skipped}
 		w.walk(ctx, "", env.ignoresAbove(root.path), depth)
 	}
 }
 
 type walker struct {
-	env   Env
-	root  place
-	yield func(string, place) bool
+	env     Env
+	root    place
+	yield   func(string, place) bool
+	skipped func(skippedLink)
 	// showIgnored is set if the root holds nothing but ignored files, which must
 	// then be what the search is for.
 	showIgnored bool
@@ -83,10 +100,49 @@ func (w *walker) file(rel string, entry fs.DirEntry) (place, bool) {
 	if err != nil || w.env.Policy.Withholds(target.access("read")) {
 		return file, false
 	}
-	if _, inside := within(w.root.path, target.path); !inside && w.env.Policy.Judge(target.access("read")).Effect != policy.Allow {
+	_, inside := within(w.root.path, target.path)
+	if target.isDir() {
+		// A link back to a directory that is being searched hides nothing.
+		if _, above := within(target.path, file.path); !inside || !above {
+			w.skipped(skippedLink{rel, file.shown, true})
+		}
+		return file, false
+	}
+	if _, err := target.regular(); err != nil {
+		return file, false
+	}
+	if !inside && w.env.Policy.Judge(target.access("read")).Effect != policy.Allow {
+		w.skipped(skippedLink{rel, file.shown, false})
 		return file, false
 	}
 	file.path = target.path
-	_, err = file.regular()
-	return file, err == nil
+	return file, true
 }
+
+// nameList collects names for a remark, in bounded room.
+type nameList struct {
+	names []string
+	count int
+}
+
+func (l *nameList) add(name string) {
+	const listed, nameBytes = 8, 80
+	l.count++
+	if l.count <= listed {
+		l.names = append(l.names, Clip(transcript.Line(legible([]byte(name))), nameBytes))
+	}
+}
+
+// remark returns a line in brackets with the names in the place of format's %s, or "" if there are none.
+func (l *nameList) remark(format string) string {
+	if l.count == 0 {
+		return ""
+	}
+	names := strings.Join(l.names, ", ")
+	if more := l.count - len(l.names); more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	return "[" + fmt.Sprintf(format, names) + "]\n"
+}
+
+const skippedLinksRemark = "Symbolic links that were not followed: %s. To search one, give it as path."

@@ -37,11 +37,19 @@ func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error)
 	if err := env.checkOverwrite(p, before); err != nil {
 		return nil, err
 	}
-	verb, after := "Overwrite", []byte(args.Content)
+	after, kept, err := openDocument(before.data).rewrite(args.Content)
+	if err != nil {
+		return nil, fmt.Errorf("%s was not changed: %w", p.shown, err)
+	}
+	done := fmt.Sprintf("Wrote %s (%s).", p.shown, media.Size(int64(len(after))))
+	if kept != nil {
+		done += " It keeps its " + strings.Join(kept, " and ") + "; only shell can change that."
+	}
+	verb := "Overwrite"
 	if before.info == nil {
 		verb = "Create"
 	}
-	action, err := env.change(p, verb, before, after, fmt.Sprintf("Wrote %s (%s).", p.shown, media.Size(int64(len(after)))))
+	action, err := env.change(p, verb, before, after, done)
 	if err == nil && before.info != nil && env.Policy.Withholds(p.access("read")) {
 		action.Preview.Diff = diff(p, version{data: []byte("(present content, not shown)\n"), info: before.info}, after)
 	}

@@ -1,0 +1,92 @@
+package tool
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// replaceFile puts data at path, where old is now. It does so in one step where
+// the folder allows that, and otherwise writes into the file itself.
+//
+// A file with hard links is never written into. The policy has judged only this
+// name, and another may be outside the workspace, as in a package manager's store.
+func replaceFile(path string, data []byte, old version) error {
+	err := renameOver(path, data, old.info)
+	// A file that is mounted by itself, as into a container, is busy or on a read-only file system.
+	pinned := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
+	if pinned && old.info != nil && linkCount(old.info) == 1 {
+		return writeInPlace(path, data, old.data)
+	}
+	return blameFolder(err)
+}
+
+// renameOver moves a new file to path, with the mode and owner of the file that
+// it replaces, if there is one.
+func renameOver(path string, data []byte, old fs.FileInfo) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600
+	}
+	f, err := os.OpenFile(filepath.Join(dir, ".agent-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if old != nil {
+		keepOwner(f, old)
+		// Some file systems have one mode for all files, and refuse to change it.
+		if info, _ := f.Stat(); info == nil || info.Mode() != old.Mode() {
+			err = cmp.Or(err, f.Chmod(old.Mode()))
+		}
+	}
+	if err := cmp.Or(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// writeInPlace overwrites a file that holds old, and puts that back if it fails half-way.
+func writeInPlace(path string, data, old []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	write := func(content []byte) error {
+		if _, err := f.WriteAt(content, 0); err != nil {
+			return err
+		}
+		return cmp.Or(f.Truncate(int64(len(content))), f.Sync())
+	}
+	if err = write(data); err != nil {
+		_ = write(old) // The journal has a copy too.
+	}
+	return cmp.Or(err, f.Close())
+}
+
+// blameFolder names the folder if err is its refusal to take or to give up an entry.
+func blameFolder(err error) error {
+	var failure *fs.PathError
+	if errors.As(err, &failure) && failure.Op != "chmod" && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("the folder %s is not writable", filepath.Dir(failure.Path))
+	}
+	return err
+}
+
+// hardLinkNote warns, as a sentence, that a change will not reach a file's other names.
+func hardLinkNote(old version) string {
+	if old.info == nil || linkCount(old.info) == 1 {
+		return ""
+	}
+	return "The file has a hard link. Only this name gets the change; any other keeps the old content, and is no longer linked to it."
+}
