@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -14,13 +13,13 @@ const (
 	progressInterval = 100 * time.Millisecond
 )
 
-// report returns a writer whose last bytes go to show, when they have changed,
-// until stop is called. A slow show never holds up the writer.
-func report(show func(text string)) (w io.Writer, stop func()) {
+// report passes the latest text to show whenever it has changed, until stop is
+// called. A slow show never holds up the command.
+func report(show func(text string), latest func() string) (stop func()) {
 	if show == nil {
-		return io.Discard, func() {}
+		return func() {}
 	}
-	latest, done := &recent{}, make(chan struct{})
+	done := make(chan struct{})
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
 		defer crash.Guard()
@@ -30,36 +29,54 @@ func report(show func(text string)) (w io.Writer, stop func()) {
 				return
 			case <-time.After(progressInterval):
 			}
-			if text := latest.String(); text != shown {
+			if text := latest(); text != shown {
 				show(text)
 				shown = text
 			}
 		}
 	})
-	return latest, func() {
+	return func() {
 		close(done)
 		reporter.Wait()
 	}
 }
 
-// recent keeps the last progressBytes that were written to it.
-type recent struct {
-	mu   sync.Mutex
+// liveOutput passes a running command's output through a screen to out, and can
+// tell meanwhile how that output ends.
+type liveOutput struct {
+	mu     sync.Mutex
+	screen screen
+	out    *output
+	// tail is the last progressBytes that went to out.
 	tail []byte
 }
 
-func (r *recent) Write(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	fresh := p[max(0, len(p)-progressBytes):]
-	kept := r.tail[max(0, len(r.tail)+len(fresh)-progressBytes):]
-	r.tail = append(append(r.tail[:0], kept...), fresh...)
+func (l *liveOutput) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.keep(l.screen.feed(p))
 	return len(p), nil
 }
 
-// String leaves out the parts of characters at either end.
-func (r *recent) String() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return strings.ToValidUTF8(string(r.tail), "")
+func (l *liveOutput) keep(text []byte) {
+	_, _ = l.out.Write(text)
+	fresh := text[max(0, len(text)-progressBytes):]
+	kept := l.tail[max(0, len(l.tail)+len(fresh)-progressBytes):]
+	l.tail = append(append(l.tail[:0], kept...), fresh...)
+}
+
+// latest returns the last progressBytes so far, without the parts of characters at either end.
+func (l *liveOutput) latest() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	text := l.screen.appendUntaken(append([]byte(nil), l.tail...))
+	return strings.ToValidUTF8(string(text[max(0, len(text)-progressBytes):]), "")
+}
+
+// finish returns the text for the model.
+func (l *liveOutput) finish() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.keep(l.screen.take())
+	return l.out.finish()
 }

@@ -65,10 +65,9 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 		Needs:   []policy.Access{{Tool: "shell", Subject: args.Command}},
 		Preview: transcript.Preview{Title: "Run a command", Command: args.Command},
 		Run: func(ctx context.Context) (Result, error) {
-			out := env.newOutput()
-			live, stop := report(call.Progress)
-			defer stop()
-			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, io.MultiWriter(out, live))
+			out := &liveOutput{out: env.newOutput()}
+			defer report(call.Progress, out.latest)()
+			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, out)
 			return ended(out.finish(), note, err)
 		},
 	}
@@ -138,7 +137,8 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	case err != nil && ctx.Err() != nil:
 		return false, context.Cause(ctx)
 	case err != nil:
-		return false, fmt.Errorf("cannot start the command: %w", err)
+		// The system blames the shell for a folder that it could not enter.
+		return false, fmt.Errorf("cannot start the command: %w", cmp.Or(env.checkWorkspace(), err))
 	}
 
 	drained := make(chan struct{})
