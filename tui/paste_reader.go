@@ -90,11 +90,11 @@ func (r *pasteReader) passOn() {
 // there is no such reader, as on Windows, tcell has had the text itself.
 func (t *terminal) wholePaste(seen string) string {
 	tty, _ := t.Tty()
-	splitter, lifts := tty.(*escapeSplitter)
+	translator, lifts := tty.(*layoutTranslator)
 	if !lifts {
 		return seen
 	}
-	stored, _ := splitter.Tty.(*pasteReader).texts.LoadAndDelete(seen)
+	stored, _ := translator.Tty.(*escapeSplitter).Tty.(*pasteReader).texts.LoadAndDelete(seen)
 	raw, _ := stored.(string)
 	if text, whole := strings.CutSuffix(raw, pasteEnd); whole {
 		return plainPaste(text)

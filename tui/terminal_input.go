@@ -7,17 +7,6 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// newScreen is tcell's, reading through pasteReader and escapeSplitter where there is a terminal device.
-func newScreen() (tcell.Screen, error) {
-	if tty, err := tcell.NewDevTty(); err == nil {
-		if screen, err := tcell.NewTerminfoScreenFromTty(&escapeSplitter{Tty: &pasteReader{Tty: tty}}); err == nil {
-			return screen, nil
-		}
-		_ = tty.Close()
-	}
-	return tcell.NewScreen()
-}
-
 // escapeSplitter spells out Escs that arrive together, as they do through tmux or a slow
 // link. tcell would report none of them, and take the next key to be pressed with Alt.
 type escapeSplitter struct {
