@@ -13,13 +13,15 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"agent/internal/mdext"
 	"agent/internal/transcript"
 )
 
-// markdown has no parser for raw HTML, which therefore stays text.
+// markdown has no parser for raw HTML, which therefore stays text, but for <br>.
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(blockParsers()...),
@@ -28,8 +30,11 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 	)), goldmark.WithExtensions(
 		// The content security policy forbids the style attributes that are the default.
 		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.Strikethrough, extension.Linkify, extension.TaskList,
-	), goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(ownNodes{}, 0))))
+		extension.Strikethrough, extension.Linkify, extension.TaskList, mdext.Extension,
+	), goldmark.WithRendererOptions(
+		goldhtml.WithHardWraps(), // A model that ends a line means it.
+		renderer.WithNodeRenderers(util.Prioritized(ownNodes{}, 0)),
+	))
 })
 
 func blockParsers() []util.PrioritizedValue {
@@ -106,6 +111,7 @@ func (ownNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		ast.KindCodeBlock:       codeMarkup,
 		ast.KindFencedCodeBlock: codeMarkup,
 		extast.KindTaskCheckBox: checkBoxMarkup,
+		mdext.KindLineBreak:     func(ast.Node, []byte) (string, string) { return "<br>", "" },
 		extast.KindTable:        func(ast.Node, []byte) (string, string) { return `<table tabindex="0">`, "</table>\n" },
 	} {
 		r.Register(kind, func(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

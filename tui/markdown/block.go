@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
+	"agent/internal/mdext"
 	"agent/tui/styled"
 )
 
@@ -23,7 +24,7 @@ const (
 )
 
 var sharedParser = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
+	return goldmark.New(goldmark.WithExtensions(extension.GFM, mdext.Extension)).Parser()
 })
 
 // renderer lays out the nodes of one parsed source.

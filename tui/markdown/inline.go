@@ -8,6 +8,7 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/util"
 
+	"agent/internal/mdext"
 	"agent/tui/styled"
 )
 
@@ -53,12 +54,10 @@ func (r renderer) inline(line styled.Line, node ast.Node, style tcell.Style) sty
 		return r.link(line.Add("image: ", styled.Dim), n, unescape(n.Destination), style)
 	case *ast.AutoLink:
 		return line.Add(string(n.Label(r.source)), tinted(style, styled.Blue).Underline(true))
+	case *mdext.LineBreak:
+		return line.Add("\n", style)
 	case *ast.RawHTML:
-		html := string(n.Segments.Value(r.source))
-		if strings.Trim(html, "</ >") == "br" { // the only way to end a line in a table's cell
-			html = "\n"
-		}
-		return line.Add(html, style)
+		return line.Add(string(n.Segments.Value(r.source)), style)
 	default:
 		return r.inlines(line, n, style)
 	}
