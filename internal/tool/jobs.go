@@ -180,7 +180,7 @@ func (j *job) take() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	out := j.unread
-	j.unread = &output{dir: out.dir, keys: out.keys, spent: out.spent + out.saved}
+	j.unread = &output{dir: out.dir, keys: out.keys, finished: out.finished, spent: out.spent + out.saved}
 	return out.finish()
 }
 

@@ -20,13 +20,18 @@ const (
 	maxSavedBytes = 64 << 20
 )
 
-var errSavedEnough = errors.New("the command has used up its room on disk")
+var (
+	errSavedEnough = errors.New("the command has used up its room on disk")
+	errNoRoom      = errors.New("other running commands have used up the session's room on disk")
+)
 
 // output takes any amount of a command's output in bounded memory. It keeps the
 // two ends and, once they are not all of it, saves it to a file in dir.
 type output struct {
 	dir  string
 	keys []string
+	// finished, if not nil, is called when the output has been taken.
+	finished func()
 	// spent is how much of maxSavedBytes went to earlier output of the same command.
 	spent      int64
 	head, tail []byte
@@ -34,6 +39,8 @@ type output struct {
 
 	file  *os.File
 	saved int64
+	// reserved is how far the file may grow before it asks for more room.
+	reserved int64
 	// last is the end of the file, in which a key may have begun.
 	last    []byte
 	saveErr error
@@ -66,6 +73,12 @@ func (o *output) save(p []byte) {
 	}
 	if room := maxSavedBytes - o.spent - o.saved; room > 0 && o.saveErr == nil {
 		p = p[:min(int64(len(p)), room)]
+		if size := o.saved + int64(len(p)); size > o.reserved {
+			if o.reserved = size + reserveStep; !savedOutput.reserve(o.file.Name(), o.reserved) {
+				o.saveErr = errNoRoom
+				return
+			}
+		}
 		o.saveErr = o.writeBlotted(p)
 		o.saved += int64(len(p))
 	}
@@ -85,12 +98,19 @@ func (o *output) writeBlotted(p []byte) error {
 	return err
 }
 
-func (env Env) newOutput() *output { return &output{dir: env.OutputDir, keys: env.Keys} }
+// newOutput is for a command, a job or a server's tool. Any of these may have made showDir.
+func (env Env) newOutput() *output {
+	return &output{dir: env.OutputDir, keys: env.Keys, finished: env.ignoreShowDir}
+}
 
 // finish closes the file and returns the text for the model.
 func (o *output) finish() string {
 	if o.file != nil {
 		o.saveErr = cmp.Or(o.saveErr, o.file.Close())
+		savedOutput.release(o.file.Name())
+	}
+	if o.finished != nil {
+		o.finished()
 	}
 	if o.total <= maxBody {
 		return onlyText(append(o.head, o.tail...))
@@ -121,7 +141,7 @@ func (env Env) Bound(text string) string {
 
 func (o *output) whereSaved() string {
 	switch {
-	case o.saveErr != nil:
+	case o.saveErr != nil && (o.saved == 0 || !errors.Is(o.saveErr, errNoRoom)):
 		return fmt.Sprintf("It could not be saved: %v", o.saveErr)
 	case o.saved < o.total:
 		return fmt.Sprintf("The first %s is in %s", media.Size(o.saved), o.file.Name())

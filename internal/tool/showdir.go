@@ -2,14 +2,16 @@ package tool
 
 import (
 	"os"
+	"path"
 	"strings"
 )
 
 // showDir is where the prompt tells the model to put files made only to be shown.
 const showDir = ".agent/out"
 
-// prepareShowDir creates showDir, ignored by git, if text mentions it, so that
-// other workspaces stay untouched. A failure is left for the call itself to meet.
+// prepareShowDir creates showDir, ignored by git, if text mentions it, so that other
+// workspaces stay untouched. It does the same in a subfolder that text puts it in.
+// A failure is left for the call itself to meet.
 func (env Env) prepareShowDir(text string) {
 	if !strings.Contains(text, showDir) {
 		return
@@ -20,10 +22,33 @@ func (env Env) prepareShowDir(text string) {
 		return
 	}
 	defer root.Close()
-	if root.MkdirAll(showDir, 0o777) != nil {
-		return
+	parts := strings.Split(text, showDir)
+	for _, before := range parts[:len(parts)-1] {
+		parent := before[strings.LastIndexAny(before, " \t\n\"'=<>;&|(")+1:]
+		if stat, err := root.Stat(path.Clean(parent)); err != nil || !stat.IsDir() {
+			parent = ""
+		}
+		if dir := path.Join(parent, showDir); root.MkdirAll(dir, 0o777) == nil {
+			ignoreAllIn(root, dir)
+		}
 	}
-	if f, err := root.OpenFile(showDir+"/.gitignore", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+}
+
+// ignoreShowDir has git ignore showDir if it exists, whatever made it.
+func (env Env) ignoreShowDir() {
+	if root, err := os.OpenRoot(env.Workspace); err == nil {
+		defer root.Close()
+		ignoreAllIn(root, showDir)
+	}
+}
+
+// ignoreAllIn leaves a .gitignore that says anything as it is.
+func ignoreAllIn(root *os.Root, dir string) {
+	name := dir + "/.gitignore"
+	if stat, err := root.Lstat(name); err == nil && stat.Mode().IsRegular() && stat.Size() == 0 {
+		_ = root.Remove(name)
+	}
+	if f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
 		defer f.Close()
 		_, _ = f.WriteString("*\n")
 	}
