@@ -3,7 +3,9 @@ package cmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +17,9 @@ func newDoctor(g *globals) *cobra.Command {
 	c := g.command("doctor", "Say what is configured and from where, and check every session file", g.doctor)
 	c.Long = `Say what is configured and from where, contacting and starting nothing. Then
 check every session of every workspace against its checksums.
-A damaged file is named and left as it is. Sidecars, which listings read, are
-rebuilt. The exit code is 1 if a session is damaged, and 2 if the config is.`
+A file that is damaged, or is from a newer version, is named and left as it is.
+So are the sessions whose workspace is gone. Sidecars, which listings read, are
+rebuilt. The exit code is 1 if a session cannot be read, and 2 if the config cannot.`
 	return c
 }
 
@@ -44,15 +47,32 @@ func (g *globals) doctor(ctx context.Context, a *app, _ []string) error {
 		case mended:
 			report("rebuilt", "the sidecar of %s", store.IDOf(path))
 		}
-		if checked++; isDamage(err) {
-			advice = "remove a damaged session with `agent sessions purge ID --yes`, and import its backup if you have one"
+		checked++
+		if store.ProblemOf(err).Damage != "" {
+			advice = "some sessions are damaged: use `agent sessions salvage ID`, or import a backup"
 		}
 	}
-	report("sessions", "%d checked, %d with a problem", checked, problems)
+	summary := fmt.Sprintf("%d checked, %d with a problem", checked, problems)
+	if orphans := g.reportOrphans(a); orphans > 0 {
+		summary += fmt.Sprintf(", %d whose workspace is gone", orphans)
+	}
+	report("sessions", "%s", summary)
 	if problems > 0 {
 		return errors.New(advice)
 	}
 	return nil
+}
+
+// reportOrphans names the sessions whose workspace is gone, and returns their number.
+func (g *globals) reportOrphans(a *app) (count int) {
+	for _, gone := range a.host.GoneWorkspaces() {
+		g.report("orphaned", "%s. In the folder that took its place, run %s", describeGone(gone), adoptCommand(gone))
+		for _, info := range gone.Sessions {
+			g.report("", "%s  %s", info.ID, label(info.Listing()))
+		}
+		count += len(gone.Sessions)
+	}
+	return count
 }
 
 // examine checks a session's file or, if it is in use, a snapshot of it.
@@ -61,9 +81,13 @@ func (a *app) examine(ctx context.Context, path string) (mended bool, err error)
 		mended, err = store.Mend(path)
 	}
 	if !errors.Is(err, store.ErrLocked) {
+		store.NoteProblem(path, err)
 		return mended, err
 	}
 	copied, err := a.copySession(ctx, store.IDOf(path), a.config.DataDir)
+	if _, cannotWrite := errors.AsType[syscall.Errno](err); cannotWrite {
+		copied, err = a.copySession(ctx, store.IDOf(path), os.TempDir())
+	}
 	if err != nil {
 		return false, err
 	}

@@ -19,8 +19,8 @@ const checkPatience = 5 * time.Minute
 
 // verdict carries store.Check's error from one process to another.
 type verdict struct {
-	Locked, Gone  bool
-	Damage, Error string
+	Locked, Gone         bool
+	Damage, Newer, Error string
 }
 
 // newCheckFile is checkInChild's child.
@@ -32,6 +32,8 @@ func newCheckFile(g *globals) *cobra.Command {
 			v := verdict{Locked: errors.Is(err, store.ErrLocked), Gone: errors.Is(err, store.ErrNotFound)}
 			if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
 				v.Damage = damaged.Cause
+			} else if newer, ok := errors.AsType[*store.NewerError](err); ok {
+				v.Newer = newer.Cause
 			} else if err != nil {
 				v.Error = err.Error()
 			}
@@ -61,6 +63,8 @@ func checkInChild(ctx context.Context, path, original string) error {
 		return &store.DamagedError{Path: original, Cause: "its structure is broken"}
 	case v.Damage != "":
 		return &store.DamagedError{Path: original, Cause: v.Damage}
+	case v.Newer != "":
+		return &store.NewerError{Path: original, Cause: v.Newer}
 	case v.Locked:
 		return store.ErrLocked
 	case v.Gone:
@@ -69,9 +73,4 @@ func checkInChild(ctx context.Context, path, original string) error {
 		return errors.New(strings.ReplaceAll(v.Error, path, original))
 	}
 	return err
-}
-
-func isDamage(err error) bool {
-	_, damaged := errors.AsType[*store.DamagedError](err)
-	return damaged
 }

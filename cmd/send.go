@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -210,7 +211,7 @@ func (o *sendOptions) existing(a *app) (string, error) {
 	}
 	info, found, err := a.host.Latest()
 	if err == nil && !found && !o.deliver {
-		err = usage(errors.New("there is no session to continue in this workspace: leave out -c"))
+		err = usage(errors.New(strings.Join(append([]string{"there is no session to continue in this workspace: leave out -c"}, a.otherSessionHints()...), ". ")))
 	}
 	return info.ID, err
 }
@@ -223,11 +224,14 @@ func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
 	if o.demo {
 		a.purgeOldDemos(ctx)
 	}
-	session, err := a.host.Create(ctx)
+	id, err := a.store.CreateForScript()
 	if err != nil {
 		return "", err
 	}
-	return session.ID(), nil
+	if _, err := a.host.Claim(ctx, id); err != nil {
+		return "", err
+	}
+	return id, nil
 }
 
 func (o *sendOptions) deliverTo(ctx context.Context, a *app, parcel wire.Parcel, result *transcript.Result) error {

@@ -1,22 +1,15 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"agent/internal/host"
-	"agent/internal/media"
-	"agent/internal/transcript"
 	"agent/internal/wire"
-	"agent/store"
 )
 
 func newSessions(g *globals) *cobra.Command {
@@ -25,7 +18,7 @@ func newSessions(g *globals) *cobra.Command {
 			return a.host.Update(ctx, args[0], change(args))
 		}
 	}
-	return group("sessions", "List, show, rename, trash and back up sessions",
+	return group("sessions", "List, show, rename, trash, back up and salvage sessions",
 		newSessionsList(g),
 		newSessionsShow(g),
 		newSessionsExport(g),
@@ -39,6 +32,8 @@ func newSessions(g *globals) *cobra.Command {
 		newSessionsPrune(g),
 		newSessionsBackup(g),
 		g.command("import FILE", "Add a backup to this workspace, and print its ID", g.importSession),
+		newSessionsSalvage(g),
+		newSessionsAdopt(g),
 	)
 }
 
@@ -68,48 +63,6 @@ func (g *globals) command(use, short string, do action) *cobra.Command {
 			return g.with(setup{kind: host.Headless}, func(a *app) error { return do(c.Context(), a, args) })
 		},
 	}
-}
-
-func newSessionsList(g *globals) *cobra.Command {
-	var trash, asJSON bool
-	c := g.command("list", "List the workspace's sessions, the most recently used first", func(_ context.Context, a *app, _ []string) error {
-		listed, err := a.host.Listings(trash)
-		switch {
-		case err != nil:
-			return err
-		case asJSON:
-			return json.NewEncoder(g.stdout).Encode(listed)
-		case len(listed) == 0 && trash:
-			g.note("The trash is empty.")
-			return nil
-		case len(listed) == 0:
-			g.note("There are no sessions in this workspace.")
-			return nil
-		}
-		table := tabwriter.NewWriter(g.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tUSED\tSIZE\tTITLE")
-		for _, s := range listed {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.ID, humanize.Time(s.Used), media.Size(s.Size), transcript.Line(label(s)))
-		}
-		return table.Flush()
-	})
-	c.Flags().BoolVar(&trash, "trash", false, "list the trash instead")
-	c.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return c
-}
-
-func label(s store.Listing) string {
-	title := cmp.Or(s.Title, "(untitled)")
-	if s.Connector != "" {
-		title = fmt.Sprintf("[%s %s] %s", s.Connector, s.Conversation, title)
-	}
-	switch {
-	case s.Damage != "":
-		return s.Damage
-	case s.Owner != "":
-		return title + " (open)"
-	}
-	return title
 }
 
 func newSessionsPurge(g *globals) *cobra.Command {

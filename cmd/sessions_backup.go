@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -40,18 +39,13 @@ func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	snapshot, err := a.host.Snapshot(ctx, id)
-	if err != nil {
-		return "", err
-	}
-	defer snapshot.Close()
 	file, err := os.CreateTemp(dir, ".agent-backup-")
 	if err != nil {
 		return "", fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
 	}
-	_, err = io.Copy(file, snapshot)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	if err = errors.Join(a.host.Backup(ctx, id, file), file.Sync(), file.Close()); err == nil {
 		err = checkInChild(ctx, file.Name(), original)
+		store.NoteProblem(original, err)
 	}
 	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
@@ -82,7 +76,8 @@ func (a *app) importBackup(ctx context.Context, path string) (string, error) {
 	return a.store.Import(file, func(copied string) error {
 		err := checkInChild(ctx, copied, path)
 		if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
-			return usage(fmt.Errorf("%s is damaged or is no backup (%s): %s", path, damaged.Cause, wanted))
+			return usage(fmt.Errorf("%s is damaged or is no backup (%s): %s, or copy what can be read of it with `agent sessions salvage %s`",
+				path, damaged.Cause, wanted, shellWord(path)))
 		}
 		return err
 	})

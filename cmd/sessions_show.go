@@ -65,6 +65,10 @@ func foldEvents(events []transcript.Event, all bool) *transcript.Fold {
 			if all {
 				continue
 			}
+		case transcript.Result:
+			if e.Seq == 0 { // the run's end could not be stored, and would hide the partial reply
+				continue
+			}
 		case transcript.Rewind:
 			if all {
 				e.Body = transcript.Notice{Text: body.Notice()}

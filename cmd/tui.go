@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"agent/internal/model/demo"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/store"
 	"agent/tui"
 )
 
@@ -33,22 +33,19 @@ func newTUI(g *globals) *cobra.Command {
 		Short: "A coding agent for the terminal that can show its work",
 		Example: `  agent --demo                  try it, with no key and no network
   agent -m ollama/qwen3-coder   start a session in this folder
-  agent -c                      continue the latest one`,
-		Args:                       cobra.ArbitraryArgs,
-		SuggestionsMinimumDistance: 1,
+  agent -c                      continue the latest one
+  agent -- list sessions        send words that look like a command as a prompt`,
+		Args: cobra.ArbitraryArgs,
 		RunE: func(c *cobra.Command, args []string) error {
-			// A shorter word is one letter from "send" too often.
-			if len(args) > 0 && len(args[0]) > len("send") {
-				if meant := c.SuggestionsFor(args[0]); len(meant) > 0 {
-					return usage(fmt.Errorf("there is no command %q: use `agent %s`, or put a prompt in quotes", args[0], meant[0]))
-				}
+			if err := refuseNearMiss(c, args, o.latest || o.session != ""); err != nil {
+				return err
 			}
 			o.prompt = strings.Join(args, " ")
 			return o.run(c.Context())
 		},
 	}
 	flags := c.Flags()
-	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
+	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the session that you used last in this workspace")
 	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
 	flags.BoolVar(&o.companion, "companion", false, "open the companion's port at once, and show its link")
 	flags.BoolVar(&o.browserApprovals, "browser-approvals", false, "let the companion answer approvals too")
@@ -70,6 +67,10 @@ func (o *tuiOptions) run(ctx context.Context) error {
 func (o *tuiOptions) start(ctx context.Context) error {
 	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
 		func(a *app) error { return o.show(ctx, a) })
+	if elsewhere, moved := errors.AsType[continueElsewhere](err); moved {
+		o.workspace, o.session, o.latest = elsewhere.Workspace, elsewhere.ID, false
+		return o.run(ctx)
+	}
 	if !o.needsFirstRun(err) {
 		return cmp.Or(err, ctx.Err()) // a signal must not hide that the draft could not be saved
 	}
@@ -131,12 +132,9 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.Session, error) {
 	id := o.session
 	if o.latest {
-		info, found, err := a.host.Latest()
-		if err != nil {
+		var err error
+		if id, err = o.latestID(ctx, a, notes); err != nil {
 			return nil, err
-		}
-		if id = info.ID; !found {
-			*notes = append(*notes, "There is no earlier session here, so this is a new one.")
 		}
 	}
 	if id == "" {
@@ -153,6 +151,34 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 	}
 	*notes = append(*notes, "This is a fork of session "+id+".")
 	return a.host.Fork(ctx, id)
+}
+
+// continueElsewhere has the terminal start again in the workspace of this session,
+// since the config and the trust are that folder's.
+type continueElsewhere struct{ store.Info }
+
+func (e continueElsewhere) Error() string { return "the session belongs to " + e.Workspace }
+
+// latestID returns the session that -c continues, or "" for a new one.
+func (o *tuiOptions) latestID(ctx context.Context, a *app, notes *[]string) (string, error) {
+	info, found, err := a.host.LatestAttended()
+	if err != nil {
+		return "", err
+	}
+	if found {
+		if later, _, _ := a.host.Latest(); later.ID != info.ID && later.Scripted {
+			*notes = append(*notes, "A script has used session "+later.ID+" since. /sessions opens it.")
+		}
+		return info.ID, nil
+	}
+	if nearby, found := a.host.LatestInRepository(); found {
+		o.note("There is no earlier session here. The repository's latest is “%s” (%s), in %s.", nearby.Title, nearby.ID, nearby.Workspace)
+		if o.agrees(ctx, "Continue it, in that folder?") {
+			return "", continueElsewhere{nearby}
+		}
+	}
+	*notes = slices.Concat(*notes, []string{"There is no earlier session here, so this is a new one."}, a.adoptionHints(true))
+	return "", ctx.Err()
 }
 
 // claim takes a session, after waiting for any `agent send` that has it.

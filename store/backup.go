@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -10,23 +11,37 @@ import (
 	"agent/internal/transcript"
 )
 
-// Snapshot copies the session as it is now, and returns the copy to read at
-// leisure. Closing it deletes it.
+// Backup copies the session as it is now, and needs no write to the data folder.
+// It holds a transaction meanwhile, so w must not be one that can stall, as a connection can.
+func (s *Session) Backup(w io.Writer) error {
+	_ = s.save() // on a full disk the copy lacks only what the file lacks
+	return s.db.view(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(w)
+		return err
+	})
+}
+
+// Snapshot is Backup for a reader that takes its time. The copy is a file beside the
+// session, which closing deletes, or is in memory if there is no room for one.
 func (s *Session) Snapshot() (io.ReadCloser, error) {
-	if err := s.save(); err != nil {
+	if snapshot, err := s.snapshotFile(); err == nil {
+		return snapshot, nil
+	}
+	var snapshot bytes.Buffer
+	if err := s.Backup(&snapshot); err != nil {
 		return nil, err
 	}
+	return io.NopCloser(&snapshot), nil
+}
+
+func (s *Session) snapshotFile() (io.ReadCloser, error) {
 	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+unfinishedExt), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	_ = os.Remove(file.Name()) // where an open file can go at once, a crash leaves no copy
 	snapshot := temporary{file}
-	err = s.db.view(func(tx *bolt.Tx) error {
-		_, err := tx.WriteTo(file)
-		return err
-	})
-	if err == nil {
+	if err = s.Backup(file); err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
@@ -58,7 +73,7 @@ func (st *Store) Import(snapshot io.Reader, check func(path string) error) (stri
 		if err != nil {
 			return "", err
 		}
-		return st.adopt(path)
+		return st.claimImport(path)
 	})
 }
 
@@ -73,7 +88,8 @@ func receive(file *os.File, snapshot io.Reader) error {
 	return err
 }
 
-func (st *Store) adopt(path string) (string, error) {
+// claimImport makes a copy this workspace's, and returns its ID.
+func (st *Store) claimImport(path string) (string, error) {
 	db, err := openDatabase(path)
 	if err != nil {
 		return "", err
@@ -90,7 +106,7 @@ func (st *Store) adopt(path string) (string, error) {
 			info.Connector, info.Conversation = "", "" // a copy is the user's own
 		}
 		info.Workspace, info.Trashed = st.workspace, false
-		info.use("", nil)
+		info.use(false, "", nil)
 		return putJSON(tx.Bucket(metaBucket), infoKey, info)
 	})
 	return info.ID, errors.Join(err, db.bolt.Close())

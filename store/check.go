@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
@@ -9,6 +10,8 @@ import (
 	"os"
 
 	bolt "go.etcd.io/bbolt"
+
+	"agent/internal/transcript"
 )
 
 // checkHead catches a journal that has lost its end, which would otherwise pass
@@ -70,16 +73,65 @@ func statedSize(file io.ReaderAt) int64 {
 	return int64(first.Pages) * int64(first.PageSize)
 }
 
-// checkRecords comes before a session's first write, so that a damaged journal
-// is left as it is. It decodes nothing, and so is quick at any length.
+// checkRecords comes before a session's first write, so that a journal which is damaged,
+// or a later release's, is left as it is. It decodes nothing, and so is quick at any length.
 func checkRecords(tx *bolt.Tx) error {
-	var seq uint64
-	return tx.Bucket(recordsBucket).ForEach(func(key, stored []byte) error {
-		if seq++; !bytes.Equal(key, number(seq)) || !intact(stored) {
+	types := []string{""} // by sequence number
+	err := tx.Bucket(recordsBucket).ForEach(func(key, stored []byte) error {
+		seq := uint64(len(types))
+		if !bytes.Equal(key, number(seq)) || !intact(stored) {
 			return damage(fmt.Sprintf("record %d fails its checksum", seq))
 		}
-		return nil
+		name, err := recordType(stored)
+		types = append(types, name)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return checkIndexes(tx, types)
+}
+
+// checkIndexes compares the buckets that have no checksums with the types of the records.
+func checkIndexes(tx *bolt.Tx, types []string) error {
+	expect := func(seq []byte, wanted ...string) error {
+		if len(seq) == 8 {
+			if n := binary.BigEndian.Uint64(seq); n > 0 && n < uint64(len(types)) && (wanted == nil || types[n] == wanted[0]) {
+				return nil
+			}
+		}
+		return damage("an index is wrong")
+	}
+	return cmp.Or(
+		tx.Bucket(indexBucket).ForEach(func(key, _ []byte) error {
+			name, seq, _ := bytes.Cut(key, []byte{0})
+			return expect(seq, string(name))
+		}),
+		tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error { return expect(seq, transcript.Queued{}.Type()) }),
+		tx.Bucket(keysBucket).ForEach(func(_, seq []byte) error { return expect(seq) }),
+	)
+}
+
+func checkFiles(tx *bolt.Tx) error {
+	return tx.Bucket(filesBucket).ForEachBucket(func(id []byte) error {
+		_, err := readFile(tx, string(id))
+		return err
+	})
+}
+
+// Verify reads a session's records against their checksums, which List does only
+// for a file that has changed. It finds no problem in a session that is in use.
+func (st *Store) Verify(id string) Problem {
+	path, err := st.Path(id)
+	if err != nil {
+		return Problem{}
+	}
+	s, err := open(path)
+	if err != nil {
+		return ProblemOf(err)
+	}
+	defer s.Close()
+	return ProblemOf(s.db.view(checkRecords))
 }
 
 // Check reads the whole of a session's file against its checksums, and then
@@ -95,15 +147,15 @@ func Check(path string) error {
 		if err := (&Session{db: db}).load(tx); err != nil {
 			return err
 		}
+		if err := checkRecords(tx); err != nil {
+			return err
+		}
 		for seq := range tx.Bucket(recordsBucket).Sequence() {
 			if _, err := record(tx, seq+1); err != nil {
 				return err
 			}
 		}
-		err := tx.Bucket(filesBucket).ForEachBucket(func(id []byte) error {
-			_, err := readFile(tx, string(id))
-			return err
-		})
+		err := checkFiles(tx)
 		if err != nil {
 			return err
 		}

@@ -123,11 +123,11 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	switch body := e.Body.(type) {
 	case transcript.Queued:
 		key = body.Key
-		info.use(body.Text, body.Files)
+		info.use(body.Source == transcript.FromScript, body.Text, body.Files)
 		errs = append(errs, queue.Put([]byte(body.ID), number(e.Seq)))
 	case transcript.User:
 		key = body.Key
-		info.use(body.Text, body.Files)
+		info.use(body.Source == transcript.FromScript, body.Text, body.Files)
 		errs = append(errs, queue.Delete([]byte(body.ID)))
 	case transcript.Steer:
 		errs = append(errs, queue.Delete([]byte(body.ID)))
@@ -135,7 +135,7 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 		errs = append(errs, queue.Delete([]byte(body.ID)))
 	case transcript.Delivery:
 		key = body.Key
-		info.use(body.Text, body.Files)
+		info.use(body.Origin.Kind == transcript.ByScript || info.Scripted, body.Text, body.Files)
 	case transcript.Compaction:
 		if e.Actor != "" {
 			return nil // the index finds where the main agent's window begins

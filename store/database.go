@@ -45,25 +45,12 @@ var (
 // ErrLocked means that another process has the session open.
 var ErrLocked = errors.New("the session is open in another process")
 
-// DamagedError reports a session file that does not hold what was written to it.
-type DamagedError struct {
-	Path  string
-	Cause string
-}
-
-func (e *DamagedError) Error() string {
-	return fmt.Sprintf("%s is damaged (%s); it has been left as it is", e.Path, e.Cause)
-}
-
-// damage is a fault in the file's content, found inside a transaction.
-type damage string
-
-func (d damage) Error() string { return string(d) }
-
 // database is a bbolt file whose faults are errors.
 type database struct {
 	bolt *bolt.DB
 	path string
+	// unwritable is why the file is open only for reading, if it is.
+	unwritable error
 }
 
 // layout is a kind of file: what it is called, its version and its buckets.
@@ -95,13 +82,25 @@ func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
 	}), db.Sync(), db.Close())
 }
 
-func openDatabase(path string) (*database, error) { return sessionLayout().open(path) }
+// openDatabase opens a session's file for writing or, if that is not allowed, for reading.
+func openDatabase(path string) (*database, error) {
+	db, err := sessionLayout().open(path)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		db, err = sessionLayout().openAs(path, err)
+	}
+	NoteProblem(path, err)
+	return db, err
+}
 
 // open takes the lock of an existing file without waiting.
-func (l layout) open(path string) (*database, error) {
-	db := &database{path: path}
+func (l layout) open(path string) (*database, error) { return l.openAs(path, nil) }
+
+// openAs opens the file read-only if it is given the reason why it cannot be written.
+func (l layout) openAs(path string, unwritable error) (*database, error) {
+	db := &database{path: path, unwritable: unwritable}
 	var file *os.File
 	options := boltOptions()
+	options.ReadOnly, options.PreLoadFreelist = unwritable != nil, true
 	options.OpenFile = func(name string, flag int, mode fs.FileMode) (*os.File, error) {
 		if stat, err := os.Stat(name); err == nil && stat.Size() == 0 {
 			return nil, damage("it is empty") // bbolt would make it a new database
@@ -154,12 +153,8 @@ func (l layout) checkHeader(tx *bolt.Tx, path string) error {
 	if meta == nil {
 		return damage("it is not " + l.name)
 	}
-	version, err := strconv.Atoi(string(meta.Get(formatKey)))
-	if err != nil || version < 1 {
-		return damage("it has no format version")
-	}
-	if version > l.format {
-		return fmt.Errorf("%s has format %d, and this agent reads up to format %d: upgrade agent", path, version, l.format)
+	if err := l.checkFormat(meta.Get(formatKey)); err != nil {
+		return err
 	}
 	for _, name := range l.buckets {
 		if tx.Bucket(name) == nil {
@@ -169,11 +164,25 @@ func (l layout) checkHeader(tx *bolt.Tx, path string) error {
 	return nil
 }
 
+func (l layout) checkFormat(stored []byte) error {
+	version, err := strconv.Atoi(string(stored))
+	if err != nil || version < 1 {
+		return damage("it has no format version")
+	}
+	if version > l.format {
+		return newer(fmt.Sprintf("it has format %d, and this agent reads up to format %d", version, l.format))
+	}
+	return nil
+}
+
 func (db *database) view(read func(*bolt.Tx) error) error {
 	return db.guard(func() error { return db.bolt.View(read) })
 }
 
 func (db *database) update(write func(*bolt.Tx) error) error {
+	if db.unwritable != nil {
+		return db.unwritable
+	}
 	err := db.guard(func() error { return db.bolt.Update(write) })
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		// The pages that did fit lie past the last commit, and would keep the disk full.
@@ -185,12 +194,11 @@ func (db *database) update(write func(*bolt.Tx) error) error {
 func (db *database) guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		var found damage
 		if recover() != nil {
-			err = &DamagedError{db.path, "a page of it is missing or unreadable"}
-		} else if errors.As(err, &found) {
-			err = &DamagedError{db.path, string(found)}
+			err = damage("a page of it is missing or unreadable")
 		}
+		err = inFile(db.path, err)
+		NoteProblem(db.path, err)
 	}()
 	return use()
 }

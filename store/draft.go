@@ -47,7 +47,7 @@ func (s *Session) Attached() []transcript.File {
 // ones, and deletes those that it had and no longer has.
 func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 	return s.commit(func(tx *bolt.Tx, info *Info) error {
-		info.use("", nil)
+		info.use(false, "", nil)
 		errs := []error{putJSON(tx.Bucket(liveBucket), attachedKey, files)}
 		for _, blob := range blobs {
 			errs = append(errs, blob.put(tx))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -21,6 +22,9 @@ type Info struct {
 	Used    time.Time `json:"used"`
 	LastSeq uint64    `json:"last_seq"`
 	Trashed bool      `json:"trashed"`
+	// Scripted says that a script used it last. Attended is then when a person last did, if one ever has.
+	Scripted bool      `json:"scripted,omitempty"`
+	Attended time.Time `json:"attended,omitzero"`
 	// Connector and Conversation are set when the session belongs to someone outside.
 	Connector    string `json:"connector,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
@@ -30,10 +34,10 @@ type Info struct {
 	// Owner is the last process to claim the session. It may have died since.
 	Owner *Owner `json:"owner,omitempty"`
 
-	// Size is that of the session's file.
+	// Size is that of the session's file and of its commands' saved output.
 	Size int64 `json:"size,omitempty"`
-	// Damage says why the session cannot be opened, where that is known.
-	Damage string `json:"damage,omitempty"`
+	// Problem is set where one is known.
+	Problem
 }
 
 // Owner is a process that runs a session or shows it.
@@ -55,31 +59,62 @@ func describe(path string) (Info, error) {
 	if err != nil {
 		info = Info{ID: IDOf(path), Used: stat.ModTime().UTC()}
 	}
-	if err != nil || info.Owner != nil || outdated(path) {
+	noted, hasProblem := readFinding(path)
+	info.Problem = noted.Problem
+	// An owner that died leaves an old sidecar too, so only a change with no owner is suspect.
+	suspect := info.Owner == nil && (err != nil || outdated(path)) || hasProblem && !noted.Modified.Equal(stat.ModTime())
+	if suspect || info.Owner != nil {
 		switch s, err := open(path); {
 		case err == nil:
 			info = s.Info()
+			if info.Problem = noted.Problem; suspect {
+				info.Problem = s.review(hasProblem)
+			}
 			_ = s.Close() // nothing was written that could be lost
 		case errors.Is(err, ErrNotFound):
 			return Info{}, err
 		case !errors.Is(err, ErrLocked):
-			info.Damage = err.Error()
+			info.Problem = cmp.Or(ProblemOf(err), Problem{Damage: err.Error()})
 		}
 	}
-	info.Size = stat.Size()
+	info.Size = stat.Size() + folderSize(sibling(path, outputExt))
 	return info, nil
 }
 
-// Mend rewrites the sidecar of the session at path from its journal, and reports
-// whether it was missing or wrong.
+// review checks a session whose file has changed. Where the sidecar cannot be written, every
+// listing comes here, so it leaves out the media unless a problem has been noted before.
+func (s *Session) review(hadProblem bool) Problem {
+	err := s.db.view(checkRecords)
+	if err == nil && (hadProblem || !outdated(s.db.path)) {
+		err = s.db.view(checkFiles)
+	}
+	if err == nil {
+		forgetProblem(s.db.path)
+	}
+	return ProblemOf(err)
+}
+
+func folderSize(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if stat, err := entry.Info(); err == nil {
+			size += stat.Size()
+		}
+	}
+	return size
+}
+
+// Mend is for a session that has passed Check. It rewrites the sidecar from the
+// journal, and reports whether that changed it.
 func Mend(path string) (bool, error) {
 	before, _ := os.ReadFile(sibling(path, sidecarExt))
 	s, err := open(path)
 	if err != nil {
 		return false, err
 	}
-	after, err := os.ReadFile(sibling(path, sidecarExt))
-	return !bytes.Equal(before, after), errors.Join(err, s.Close())
+	forgetProblem(path)
+	after, _ := os.ReadFile(sibling(path, sidecarExt)) // a folder that cannot be written may have none
+	return !bytes.Equal(before, after), s.Close()
 }
 
 // outdated reports whether the journal has been written since its sidecar.
@@ -126,9 +161,12 @@ func replaceFile(path string, data []byte) error {
 	return err
 }
 
-// use notes that the user gave the session something, which may name it.
-func (info *Info) use(text string, files []transcript.File) {
-	info.Used, info.Provisional = time.Now().UTC(), false
+// use notes that the session was given something, which may name it.
+func (info *Info) use(scripted bool, text string, files []transcript.File) {
+	if scripted && !info.Scripted {
+		info.Attended = info.Used
+	}
+	info.Used, info.Scripted, info.Provisional = time.Now().UTC(), scripted, false
 	if info.Title != "" {
 		return
 	}
@@ -144,8 +182,16 @@ func (info *Info) use(text string, files []transcript.File) {
 	info.Title = string(title)
 }
 
-// Touch makes the session the most recently used.
-func (info *Info) Touch() { info.Used = time.Now().UTC() }
+// Touch makes the session the one that a person has used most recently.
+func (info *Info) Touch() { info.Used, info.Scripted = time.Now().UTC(), false }
+
+// LastAttended is when a person last used the session. It is zero if only scripts have.
+func (info Info) LastAttended() time.Time {
+	if info.Scripted {
+		return info.Attended
+	}
+	return info.Used
+}
 
 // Listing is what scripts and the page are told of a session.
 type Listing struct {
@@ -156,15 +202,15 @@ type Listing struct {
 	Size    int64     `json:"size"`
 	Trashed bool      `json:"trashed"`
 	// Owner is the Kind of the process that has the session, if one has.
-	Owner        string `json:"owner,omitempty"`
-	Damage       string `json:"damage,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	Problem
 	Connector    string `json:"connector,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
 }
 
 // Listing leaves out what only agent's own processes need.
 func (info Info) Listing() Listing {
-	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Damage, info.Connector, info.Conversation}
+	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Problem, info.Connector, info.Conversation}
 	if info.Owner != nil {
 		listing.Owner = info.Owner.Kind
 	}

@@ -9,6 +9,9 @@ import (
 	"agent/internal/transcript"
 )
 
+// keysFolder has a file for each retry key, which holds the ID of its session.
+const keysFolder = "keys"
+
 // SessionOfKey returns the session in which this workspace first used a retry
 // key, or "" if there is none or it has been purged.
 func (st *Store) SessionOfKey(key string) string {
@@ -50,5 +53,18 @@ func (st *Store) BindKey(key, id string) (string, error) {
 }
 
 func (st *Store) keyPath(key string) string {
-	return filepath.Join(st.dir, "keys", Digest([]byte(key)))
+	return filepath.Join(st.dir, keysFolder, Digest([]byte(key)))
+}
+
+// keysOf returns the files of the retry keys that are bound to the session at path.
+func keysOf(path string) (paths []string) {
+	dir := filepath.Join(filepath.Dir(path), keysFolder)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		file := filepath.Join(dir, entry.Name())
+		if id, _ := os.ReadFile(file); string(id) == IDOf(path) {
+			paths = append(paths, file)
+		}
+	}
+	return paths
 }

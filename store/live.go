@@ -180,7 +180,7 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 	if s.draft != nil {
 		draftErr = errors.Join(putJSON(tx.Bucket(liveBucket), draftKey, s.draft), putJSON(tx.Bucket(liveBucket), foldsKey, s.folds))
 		if *s.draft != "" { // its clearing may be saved after the user has moved to another session
-			info.use("", nil)
+			info.use(false, "", nil)
 		}
 		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math"
 	"slices"
@@ -56,8 +57,26 @@ func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Eve
 
 func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 	var e transcript.Event
-	err := getJSON(tx.Bucket(recordsBucket).Get(number(seq)), fmt.Sprint("record ", seq), &e)
+	err := decodeRecord(tx.Bucket(recordsBucket).Get(number(seq)), seq, &e)
 	return e, err
+}
+
+func decodeRecord(stored []byte, seq uint64, e *transcript.Event) error {
+	err := getJSON(stored, fmt.Sprint("record ", seq), e)
+	if err != nil && intact(stored) {
+		_, typeErr := recordType(stored)
+		return cmp.Or(typeErr, err)
+	}
+	return err
+}
+
+// recordType takes a record with a good checksum. So an unknown type was written that way, by a later release.
+func recordType(stored []byte) (string, error) {
+	name, known := transcript.TypeOf(stored[crc32.Size:])
+	if !known && name != "" {
+		return name, newer(fmt.Sprintf("it has a record of the type %.40q", name))
+	}
+	return name, nil
 }
 
 // recordAt follows an index, which has no checksum, to a record of type B.

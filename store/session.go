@@ -40,6 +40,11 @@ func (st *Store) Create(provisional bool) (string, error) {
 	return st.create(Info{ID: transcript.NewID(), Provisional: provisional})
 }
 
+// CreateForScript makes a provisional session that no person has used.
+func (st *Store) CreateForScript() (string, error) {
+	return st.create(Info{ID: transcript.NewID(), Provisional: true, Scripted: true})
+}
+
 // ConversationID is that of a connector's conversation, whose session need not exist.
 // It is derived, so that no index has to be kept in step with the sessions.
 func (st *Store) ConversationID(connector, conversation string) string {
@@ -182,7 +187,10 @@ func (s *Session) close(purge bool) error {
 	s.info.Owner = nil
 	s.wakeReaders()
 	s.mu.Unlock()
-	if purge || unused {
+	if purge || unused && s.Info().Scripted { // an empty session has a key only if a script made it
+		return errors.Join(removeAll(keysOf(s.db.path)), s.db.discard())
+	}
+	if unused {
 		return s.db.discard()
 	}
 	_ = writeSidecar(s.db.path, s.Info()) // the next Open mends it

@@ -12,7 +12,8 @@
 // bbolt trusts its file, and panics or faults on a bad one. Every transaction
 // here turns that into a DamagedError, and checksums catch what bbolt cannot
 // see. No transaction outlives the call that began it, so a slow reader never
-// holds up a writer.
+// holds up a writer. Salvage reads a damaged file without bbolt, and copies
+// what it finds into a new session.
 package store
 
 import (
@@ -33,6 +34,7 @@ const (
 	journalExt = ".db"
 	sidecarExt = ".json"
 	outputExt  = ".out"
+	problemExt = ".problem"
 	// unfinishedExt marks a file that is still being written, or whose writer was killed.
 	unfinishedExt = ".tmp"
 )
@@ -111,6 +113,12 @@ func (st *Store) Info(id string) (Info, error) {
 	return describe(path)
 }
 
+// OwnerOf returns the process that the sidecar of the session at path names, if any, without opening the session.
+func OwnerOf(path string) *Owner {
+	info, _ := readSidecar(path)
+	return info.Owner
+}
+
 // Paths returns the file of every session of every workspace.
 func (st *Store) Paths() ([]string, error) {
 	folders, err := os.ReadDir(st.root)
@@ -151,17 +159,30 @@ func (st *Store) Remove(id string) error {
 	if err != nil {
 		return err
 	}
-	return remove(path)
+	return errors.Join(removeAll(keysOf(path)), remove(path))
 }
 
+// remove deletes a session's files, but for its retry keys, which take longer to find.
 func remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
+	return removeAll(belongings(path))
+}
+
+// belongings returns the paths that are named after a session, besides its file. Some may not exist.
+func belongings(path string) []string {
+	paths := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
+	for _, ext := range []string{sidecarExt, sidecarExt + unfinishedExt, problemExt, problemExt + unfinishedExt, outputExt, historyExt} {
+		paths = append(paths, sibling(path, ext))
+	}
+	return paths
+}
+
+func removeAll(paths []string) error {
 	var errs []error
-	uploads := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
-	for _, rest := range append(uploads, sibling(path, sidecarExt), sibling(path, outputExt), sibling(path, historyExt)) {
-		errs = append(errs, os.RemoveAll(rest))
+	for _, path := range paths {
+		errs = append(errs, os.RemoveAll(path))
 	}
 	return errors.Join(errs...)
 }

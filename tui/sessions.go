@@ -78,6 +78,8 @@ func (l *sessionList) rows(trashed bool) (items []item) {
 			it.detail = styled.New("visitor ("+inline(info.Connector)+") · ", styled.Magenta)
 		}
 		switch at := slices.IndexFunc(unseen, func(s host.Unseen) bool { return s.ID == info.ID }); {
+		case info.Newer != "":
+			it.detail = it.detail.Add("needs a newer agent · ", styled.Yellow)
 		case info.Damage != "":
 			it.detail = it.detail.Add("damaged · ", styled.Red)
 		case at >= 0 && unseen[at].Waiting:

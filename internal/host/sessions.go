@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,8 +20,10 @@ const maxTitle = 200
 
 // List returns the workspace's sessions, the most recently used first. Each
 // Owner that it gives is alive.
-func (h *Host) List() ([]store.Info, error) {
-	infos, err := h.options.Store.List()
+func (h *Host) List() ([]store.Info, error) { return list(h.options.Store) }
+
+func list(st *store.Store) ([]store.Info, error) {
+	infos, err := st.List()
 	for i := range infos {
 		infos[i] = current(infos[i])
 	}
@@ -53,9 +57,23 @@ func current(info store.Info) store.Info {
 }
 
 // Latest returns the user's most recently used session, if there is one.
-func (h *Host) Latest() (store.Info, bool, error) {
-	return h.first(func(info store.Info) bool { return !info.Provisional || InTerminal(info) })
+func (h *Host) Latest() (store.Info, bool, error) { return h.first(continuable) }
+
+// LatestAttended returns the session that a person used most recently, or else what Latest does.
+func (h *Host) LatestAttended() (store.Info, bool, error) {
+	infos, err := h.List()
+	info, found := latestAttended(infos)
+	return info, found, err
 }
+
+func latestAttended(infos []store.Info) (store.Info, bool) {
+	slices.SortStableFunc(infos, func(a, b store.Info) int {
+		return cmp.Or(b.LastAttended().Compare(a.LastAttended()), b.Used.Compare(a.Used))
+	})
+	return firstOf(infos, continuable)
+}
+
+func continuable(info store.Info) bool { return !info.Provisional || InTerminal(info) }
 
 // LatestInTerminal returns the most recently used of the sessions that TUIs show.
 func (h *Host) LatestInTerminal() (store.Info, bool, error) { return h.first(InTerminal) }
@@ -67,12 +85,18 @@ func InTerminal(info store.Info) bool {
 
 func (h *Host) first(wanted func(store.Info) bool) (store.Info, bool, error) {
 	infos, err := h.List()
+	info, found := firstOf(infos, wanted)
+	return info, found, err
+}
+
+// firstOf passes over the sessions in the trash, and those of visitors.
+func firstOf(infos []store.Info, wanted func(store.Info) bool) (store.Info, bool) {
 	for _, info := range infos {
 		if !info.Trashed && info.Connector == "" && wanted(info) {
-			return info, true, nil
+			return info, true
 		}
 	}
-	return store.Info{}, false, err
+	return store.Info{}, false
 }
 
 // Workspace is the folder whose sessions List gives.
@@ -171,14 +195,46 @@ func (h *Host) Snapshot(ctx context.Context, id string) (io.ReadCloser, error) {
 	err := h.route(ctx, id, func(s *Session) (err error) {
 		snapshot, err = s.journal.Snapshot()
 		return err
-	}, func(owner wire.Client) error {
-		response, err := owner.Get(ctx, "/peer/sessions/"+id+"/snapshot") //nolint:bodyclose // the caller closes it
-		if err == nil {
-			snapshot = response.Body
-		}
+	}, func(owner wire.Client) (err error) {
+		snapshot, err = snapshotFrom(ctx, owner, id)
 		return err
 	})
 	return snapshot, err
+}
+
+// Backup writes what Snapshot returns into file. For an idle session it makes no other copy.
+func (h *Host) Backup(ctx context.Context, id string, file *os.File) error {
+	var snapshot io.ReadCloser
+	err := h.route(ctx, id, func(s *Session) error { return s.journal.Backup(file) }, func(owner wire.Client) (err error) {
+		snapshot, err = snapshotFrom(ctx, owner, id)
+		return err
+	})
+	if err != nil || snapshot == nil {
+		return err
+	}
+	defer snapshot.Close()
+	_, err = io.Copy(file, snapshot)
+	return err
+}
+
+func snapshotFrom(ctx context.Context, owner wire.Client, id string) (io.ReadCloser, error) {
+	response, err := owner.Get(ctx, "/peer/sessions/"+id+"/snapshot")
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// Salvage copies all that can be read of a session into a new one, unless it has an owner.
+func (h *Host) Salvage(id string) (store.Salvaged, error) {
+	path, err := h.options.Store.Path(id)
+	if err != nil {
+		return store.Salvaged{}, err
+	}
+	if owner := store.OwnerOf(path); owner != nil && wire.Listening(owner.Socket) {
+		return store.Salvaged{}, &OwnedError{id, *owner}
+	}
+	return h.options.Store.Salvage(path)
 }
 
 // Fork copies a session's conversation and media into a new one. The queue and

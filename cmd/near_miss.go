@@ -1,0 +1,122 @@
+package cmd
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// refuseNearMiss stops words that look like a mistyped command from reaching the model
+// as a prompt. A first argument of several words, or one after "--", is always a prompt.
+// continuing says that they go to an earlier session, where "resume" is a fair thing to say.
+func refuseNearMiss(root *cobra.Command, args []string, continuing bool) error {
+	if len(args) == 0 || root.ArgsLenAtDash() == 0 || strings.ContainsAny(args[0], " \t\n") {
+		return nil
+	}
+	word, rest := strings.ToLower(args[0]), args[1:]
+	meant := misspelledCommand(root, word, rest)
+	if meant == "" && !continuing {
+		if meant = foreignCommand(word, rest); meant == "" {
+			meant = bareSubcommand(root, word, rest)
+		}
+	}
+	if meant == "" {
+		return nil
+	}
+	return usage(fmt.Errorf("there is no command %q: did you mean %s? To send it as a prompt, use `agent -- %s`", args[0], meant, shellWords(args)))
+}
+
+// misspelledCommand finds the command that word is the start of, or a slip or two away from.
+// Real words are that close too ("mend", "guess"), so a sentence passes unless two letters were swapped.
+func misspelledCommand(root *cobra.Command, word string, rest []string) string {
+	const shortest, long = 3, 7
+	if len(word) < shortest {
+		return ""
+	}
+	for _, c := range root.Commands() {
+		root.SuggestionsMinimumDistance = 1
+		if len(c.Name()) >= long && len(word) >= long-1 {
+			root.SuggestionsMinimumDistance = 2
+		}
+		similar := slices.Contains(root.SuggestionsFor(word), c.Name()) && (len(rest) <= 1 || subcommand(c, rest[0]) != nil)
+		if similar || !c.Hidden && swapped(word, c.Name()) {
+			return "`" + c.CommandPath() + "`"
+		}
+	}
+	return ""
+}
+
+// swapped reports whether word is name with two neighbouring letters in the wrong order.
+func swapped(word, name string) bool {
+	for i := range len(name) - 1 {
+		if word == name[:i]+name[i+1:i+2]+name[i:i+1]+name[i+2:] {
+			return true
+		}
+	}
+	return false
+}
+
+// foreignCommand knows where to find what other programs have a command for.
+func foreignCommand(word string, rest []string) string {
+	verbs := []string{"add", "edit", "get", "list", "login", "logout", "ls", "remove", "rm", "serve", "set", "show", "status"}
+	if len(rest) > 0 && !slices.Contains(verbs, rest[0]) && !looksLikeID(rest[0]) {
+		return ""
+	}
+	switch word {
+	case "mcp":
+		return "`/mcp` in the terminal, or `agent doctor`, which list the servers in the config"
+	case "config", "settings", "status":
+		return "`agent doctor`, which shows the config and where it is"
+	case "auth", "logout", "signin":
+		return "`agent login`"
+	case "resume", "continue":
+		return "`agent -c`, or `agent --session ID`"
+	case "version":
+		return "`agent --version`"
+	case "demo":
+		return "`agent --demo`"
+	case "exec", "run":
+		return "`agent send PROMPT`"
+	case "ls", "history":
+		return "`agent sessions list`"
+	case "serve", "web":
+		return "`agent companion`"
+	case "skills", "plugin", "plugins", "upgrade":
+		return "one of those in `agent --help`"
+	}
+	return ""
+}
+
+// bareSubcommand finds a command of `agent sessions` that was typed without that word, or before it.
+func bareSubcommand(root *cobra.Command, word string, rest []string) string {
+	c := subcommand(subcommand(root, "sessions"), word)
+	if c == nil || len(rest) > 0 && !looksLikeID(rest[0]) && (len(rest) > 1 || rest[0] != "sessions") {
+		return ""
+	}
+	return "`" + c.CommandPath() + "`"
+}
+
+func subcommand(c *cobra.Command, name string) *cobra.Command {
+	for _, below := range c.Commands() {
+		if below.Name() == name {
+			return below
+		}
+	}
+	return nil
+}
+
+// looksLikeID asks for a digit, which nearly every session ID has and no word does.
+func looksLikeID(word string) bool {
+	return regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(word) && strings.ContainsAny(word, "234567")
+}
+
+func shellWords(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = shellWord(arg)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,79 @@
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"agent/internal/project"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// OtherWorkspace is a folder besides the host's, with its sessions, the most recently used first.
+type OtherWorkspace struct {
+	Path     string
+	Sessions []store.Info
+}
+
+// otherWorkspaces returns the wanted ones that have a session, the most recently used first.
+func (h *Host) otherWorkspaces(wanted func(path string) bool) (others []OtherWorkspace) {
+	for _, st := range h.options.Store.Others() {
+		if path := st.Workspace(); filepath.IsAbs(path) && wanted(path) { // the demo's is no folder
+			if infos, _ := list(st); len(infos) > 0 {
+				others = append(others, OtherWorkspace{path, infos})
+			}
+		}
+	}
+	slices.SortFunc(others, func(a, b OtherWorkspace) int { return b.Sessions[0].Used.Compare(a.Sessions[0].Used) })
+	return others
+}
+
+// GoneWorkspaces returns the workspaces that have been renamed, moved or deleted.
+func (h *Host) GoneWorkspaces() []OtherWorkspace { return h.otherWorkspaces(isGone) }
+
+// isGone counts a path that has become a link, since a workspace's path has its links resolved.
+func isGone(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && resolved != path
+}
+
+// RepositoryWorkspaces returns the other workspaces in the repository that holds this one.
+func (h *Host) RepositoryWorkspaces() []OtherWorkspace {
+	root := project.Root(h.Workspace())
+	return h.otherWorkspaces(func(path string) bool {
+		return strings.HasPrefix(path, root) && !isGone(path) && project.Root(path) == root
+	})
+}
+
+// LatestInRepository is LatestAttended among the sessions of RepositoryWorkspaces.
+func (h *Host) LatestInRepository() (store.Info, bool) {
+	var infos []store.Info
+	for _, other := range h.RepositoryWorkspaces() {
+		infos = append(infos, other.Sessions...)
+	}
+	return latestAttended(infos)
+}
+
+// SessionsOf returns the sessions of the other workspace at path, which need not exist any more.
+func (h *Host) SessionsOf(path string) []store.Info {
+	for _, other := range h.otherWorkspaces(func(other string) bool { return other == path }) {
+		return other.Sessions
+	}
+	return nil
+}
+
+// Adopt moves a session of another workspace into this one, unless it is open.
+func (h *Host) Adopt(id string) error {
+	err := h.options.Store.Adopt(id)
+	if !errors.Is(err, store.ErrLocked) {
+		return err
+	}
+	if info, _ := h.Info(id); info.Owner != nil {
+		return &OwnedError{id, *info.Owner}
+	}
+	return wire.Errorf(wire.Busy, "session %s is held by another process: try again", id)
+}
