@@ -91,7 +91,11 @@ func (d *Dispatcher) PrepareAction(channel, name string, arguments json.RawMessa
 	return func(ctx context.Context) (string, error) { return actor.Act(ctx, d.home.Conversation, name, arguments) }, nil
 }
 
+// connectorOf returns the connector behind a channel, which may implement the optional interfaces.
 func connectorOf(c Channel) Connector {
 	o, _ := c.(outside)
+	if wrapper, ok := o.Connector.(interface{ Unwrap() Connector }); ok {
+		return wrapper.Unwrap()
+	}
 	return o.Connector
 }

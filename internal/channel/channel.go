@@ -5,6 +5,7 @@ package channel
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
@@ -49,6 +50,11 @@ func (l Listing) Validate() error {
 		return fmt.Errorf("channel %s cannot be used: %w", l.Name, err)
 	}
 	return nil
+}
+
+// Receives reports whether the channel declares that people can write back on it.
+func (l Listing) Receives() bool {
+	return slices.Contains(l.Capabilities, "receive") || l.Content != nil && l.Content.Receive != nil
 }
 
 // Request is a send as the model asks for it.

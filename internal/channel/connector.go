@@ -3,6 +3,7 @@ package channel
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"agent/internal/media"
@@ -12,6 +13,7 @@ import (
 
 // Connector reaches people who are not at the terminal. It may also be an Actor,
 // a Questioner or an Approver. Its errors reach the model, and so perhaps them.
+// A Connector that wraps another returns the wrapped one from an Unwrap method.
 type Connector interface {
 	Listing() Listing
 	// Check refuses a request that Send would, before anyone is asked to approve it.
@@ -53,9 +55,13 @@ type Incoming struct {
 	Params map[string]string
 }
 
+// ErrClosed means that the user has closed a conversation, by trashing its session.
+var ErrClosed = errors.New("this conversation is closed")
+
 // Inbox is the host, as a connector sees it.
 type Inbox interface {
 	// Receive returns the message's ID in its session, once it is on disk.
+	// Its error may wrap ErrClosed.
 	Receive(ctx context.Context, msg Incoming) (messageID string, err error)
 	// Approve answers the approval with that ID, if it is open in that conversation.
 	Approve(ctx context.Context, from Address, approvalID string, allow bool) error

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ const (
 	apology = "Sorry, something went wrong on our side. Please try again later."
 	// cutShort stands for a reply that was stopped, by the user or by the end of the process.
 	cutShort = "Sorry, the reply to your message was interrupted. Please write again if you still need it."
+	// toldLead starts the notice of an apology. Stored sessions have it too, so it must not change.
+	toldLead = "The visitor is told"
 	// catchUpWindow is how long after a conversation's last message CatchUp still looks at it.
 	catchUpWindow = 24 * time.Hour
 )
@@ -41,6 +44,11 @@ func (h *Host) Receive(ctx context.Context, msg channel.Incoming) (string, error
 		msg.ID = store.Digest([]byte(msg.ID))
 	}
 	receipt, err := h.Submit(ctx, id, wire.Message{Text: msg.Text, Key: msg.ID, Source: transcript.FromVisitor, Params: msg.Params})
+	if wire.Is(err, wire.NotFound) {
+		if closed := h.checkOpen(msg.Connector, msg.Conversation); errors.Is(closed, channel.ErrClosed) {
+			return "", closed
+		}
+	}
 	return receipt.MessageID, err
 }
 
@@ -80,18 +88,18 @@ func (s *Session) catchUp(params map[string]string) error {
 }
 
 // tellOfCrash answers the last turn if a crash ended it, which leaves an error in an
-// interrupted result. A notice is recorded first, so that nobody is told twice.
+// interrupted result. An apology is recorded before it is sent, so nobody is told twice.
 func (s *Session) tellOfCrash() error {
-	told := transcript.Notice{Text: "The visitor is told that this turn was interrupted."}
 	result, ended, err := store.Last[transcript.Result](s.journal)
 	if err != nil || result.Status != transcript.Interrupted || result.Error == "" {
 		return err
 	}
 	since, err := s.journal.Records(ended, store.End)
-	if err != nil || slices.ContainsFunc(since, func(e transcript.Event) bool { return e.Body == told }) {
-		return err
-	}
-	if _, err = s.journal.Append(told); err == nil {
+	told := slices.ContainsFunc(since, func(e transcript.Event) bool {
+		notice, _ := e.Body.(transcript.Notice)
+		return strings.HasPrefix(notice.Text, toldLead)
+	})
+	if err == nil && !told {
 		s.answerVisitor(result)
 	}
 	return err
@@ -153,21 +161,30 @@ func (s *Session) welcome(params map[string]string) error {
 	return s.resume()
 }
 
-// answerVisitor sends a run's last text to the conversation that it answers, once.
+// visitorsReply returns what a visitor gets for a run. If that is an apology, which
+// no record holds yet, notice says so to the user.
+func visitorsReply(result transcript.Result) (text, notice string) {
+	switch {
+	case result.Status == transcript.Interrupted:
+		return cutShort, toldLead + ": " + cutShort
+	case result.Status == transcript.Failed:
+		return apology, toldLead + ": " + apology
+	case strings.TrimSpace(result.Text) == "":
+		return apology, toldLead + ", since the reply was empty: " + apology
+	}
+	return result.Text, ""
+}
+
+// answerVisitor sends a run's last text, or an apology, to the conversation that it answers, once.
 // It lets go of s.mu meanwhile, since a connector that is handing over a message takes no reply.
 func (s *Session) answerVisitor(result transcript.Result) {
+	text, notice := visitorsReply(result)
+	if notice != "" {
+		_ = s.appendNote(wire.Note{Text: notice, Sent: text}) // on a full disk the visitor is still told
+	}
 	s.mu.Unlock()
 	defer s.mu.Lock()
-	text, address := s.journal.Conceal(result.Text), s.address()
-	switch result.Status {
-	case transcript.Failed:
-		text = apology
-	case transcript.Interrupted:
-		text = cutShort
-	}
-	if strings.TrimSpace(text) == "" {
-		return
-	}
+	text, address := s.journal.Conceal(text), s.address()
 	ctx, cancel := context.WithTimeout(context.Background(), replyPatience)
 	defer cancel()
 	err := fmt.Errorf("%s is not running", address.Connector)
@@ -179,13 +196,21 @@ func (s *Session) answerVisitor(result transcript.Result) {
 	}
 }
 
-// askVisitor shows a question that has been recorded.
-func (s *Session) askVisitor(ctx context.Context, q transcript.Question) error {
-	questioner, ok := s.host.connector(ctx, q.Channel).(channel.Questioner)
+// askVisitor shows a question that has been recorded, and waits until it closes or ctx ends.
+func (s *Session) askVisitor(ctx context.Context, open *openQuestion) error {
+	connector := s.host.connector(ctx, open.Channel)
+	questioner, ok := connector.(channel.Questioner)
 	if !ok {
-		return fmt.Errorf("%s is not running", q.Channel)
+		return fmt.Errorf("%s is not running", open.Channel)
 	}
-	return questioner.Ask(ctx, s.ID(), q)
+	show := func() error { return questioner.Ask(ctx, s.ID(), open.Question) }
+	if !s.isOutside() {
+		return ownersConnector{connector, s}.ask(ctx, open, show)
+	}
+	if err := show(); err != nil {
+		return err
+	}
+	return open.wait(ctx)
 }
 
 // offerApproval lets an outside session's connector show a request too, if it does that.

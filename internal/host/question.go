@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -24,6 +23,16 @@ type openQuestion struct {
 	closed  chan struct{}
 	answer  transcript.Answer
 	dropped error
+}
+
+// wait returns nil once the question has closed, and ctx's error if that ends first.
+func (q *openQuestion) wait(ctx context.Context) error {
+	select {
+	case <-q.closed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Callback is the path that answers an external question.
@@ -49,24 +58,47 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		defer s.host.questions.set(s, nil)
 	}
 	s.mu.Unlock()
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var unshown error
+	var err error
 	if q.Recipient != "" {
-		if unshown = s.askVisitor(ctx, q); unshown != nil {
-			fail(unshown)
-		}
-	}
-	select {
-	case <-open.closed:
-	case <-ctx.Done():
+		err = s.askVisitor(ctx, open)
+	} else {
+		err = open.wait(ctx)
 	}
 	s.mu.Lock()
 	if s.question != open { // even an answer that was acknowledged at the last moment counts
 		return open.answer, open.dropped
 	}
 	s.question = nil
-	return transcript.Answer{}, cmp.Or(unshown, ctx.Err())
+	return transcript.Answer{}, err
+}
+
+// AwaitQuestion returns once a session's question is no longer open, for any reason and
+// in any process. The question's record must come later than the sequence number after.
+func (h *Host) AwaitQuestion(ctx context.Context, id, questionID string, after uint64) error {
+	var asked *transcript.Question
+	err := h.Follow(ctx, id, after, func(e transcript.Event) error {
+		closed := false
+		switch body := e.Body.(type) {
+		case transcript.Question:
+			if body.ID == questionID {
+				asked = &body
+			}
+		case transcript.ToolResult:
+			closed = asked != nil && body.Anchor == asked.Anchor
+		case transcript.Result:
+			closed = asked != nil
+		case transcript.BacklogDone:
+			closed = asked == nil // the session was purged, and another has its ID
+		}
+		if closed {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) || errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // Answer commits the terminal's answer to the open question.
@@ -82,35 +114,49 @@ func (h *Host) Answer(ctx context.Context, id string, reply wire.Reply) error {
 	})
 }
 
+// reply wakes the run only after the visitor's own session has the answer, so that
+// the answer comes before whatever the run sends next.
 func (s *Session) reply(reply wire.Reply) error {
+	ended, err := s.commitReply(reply)
+	if ended != nil {
+		if ended.Recipient != "" && !s.isOutside() {
+			s.host.noteOutcome(ended, reply.Channel != "" && ended.dropped == nil)
+		}
+		close(ended.closed)
+	}
+	return err
+}
+
+// commitReply returns the question that the reply has ended, if it has ended one, even with an error.
+func (s *Session) commitReply(reply wire.Reply) (*openQuestion, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.question == nil || !names(reply, s.question.Question) {
-		return s.notOpen(reply)
+	open := s.question
+	if open == nil || !names(reply, open.Question) {
+		return nil, s.notOpen(reply)
 	}
-	invalid := question.Validate(s.question.Question, reply.Answer)
-	if s.question.Format == transcript.ExternalFormat && reply.Callback == "" {
+	if reply.Left {
+		s.question, open.dropped = nil, errors.New("no answer will come: the visitor has left the conversation")
+		return open, nil
+	}
+	invalid := question.Validate(open.Question, reply.Answer)
+	if open.Format == transcript.ExternalFormat && reply.Callback == "" {
 		invalid = errors.New("this question is answered by opening its link")
 	}
 	if invalid != nil {
-		if reply.LastTry {
-			s.closeQuestion(transcript.Answer{}, errors.New("dropped: the user gave too many answers that did not fit the question"))
+		refusal := wire.Errorf(wire.BadRequest, "%v", invalid)
+		if !reply.LastTry {
+			return nil, refusal
 		}
-		return wire.Errorf(wire.BadRequest, "%v", invalid)
+		s.question, open.dropped = nil, errors.New("dropped: the user gave too many answers that did not fit the question")
+		return open, refusal
 	}
-	answer := transcript.Answer{ID: s.question.ID, Answer: reply.Answer, Source: reply.Source}
+	answer := transcript.Answer{ID: open.ID, Answer: reply.Answer, Source: reply.Source}
 	if _, err := s.journal.Append(answer); err != nil {
-		return err
+		return nil, err
 	}
-	s.closeQuestion(answer, nil)
-	return nil
-}
-
-// closeQuestion is called with s.mu held.
-func (s *Session) closeQuestion(answer transcript.Answer, dropped error) {
-	s.question.answer, s.question.dropped = answer, dropped
-	close(s.question.closed)
-	s.question = nil
+	s.question, open.answer = nil, answer
+	return open, nil
 }
 
 // names holds a visitor, and a ticket, to the listener that asked. The user can answer any question.

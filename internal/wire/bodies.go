@@ -57,6 +57,17 @@ type Reply struct {
 	Channel string `json:"channel,omitempty"`
 	// LastTry makes an invalid answer end the question, which otherwise stays open.
 	LastTry bool `json:"last_try,omitempty"`
+	// Left ends the question with no answer, because the visitor has left the conversation.
+	Left bool `json:"left,omitempty"`
+}
+
+// Note tells a visitor's session of something that happened in its conversation, outside its own runs.
+type Note struct {
+	// Text is for the user, and ForModel for the model that answers the visitor.
+	Text     string `json:"text"`
+	ForModel string `json:"for_model,omitempty"`
+	// Sent is a message that the visitor gets. It takes the place of ForModel.
+	Sent string `json:"sent,omitempty"`
 }
 
 // Uploads names staged files.

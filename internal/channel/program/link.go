@@ -34,6 +34,7 @@ type link struct {
 	calls sync.Map
 
 	approves  bool
+	sendsText bool
 	listening atomic.Bool
 	waiting   chan input
 	unlock    func()
@@ -104,6 +105,7 @@ func (l *link) greet(hello []byte) error {
 		listing.Capabilities = slices.DeleteFunc(listing.Capabilities, func(c string) bool { return c == canApprove })
 	}
 	l.approves = slices.Contains(listing.Capabilities, canApprove)
+	l.sendsText = slices.Contains(listing.Capabilities, canSendText)
 	l.program.change(func(s *state) { *s = state{listing: listing, link: l} })
 	if slices.Contains(listing.Capabilities, canReceive) {
 		l.wg.Go(func() {

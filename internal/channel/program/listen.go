@@ -44,13 +44,24 @@ func (l *link) listen() {
 	for l.program.pace.Wait(l.ctx) == nil {
 		select {
 		case in := <-l.waiting:
-			_, err := l.program.owner.listener.Load().Receive(l.ctx, channel.Incoming{Address: l.address(in), ID: in.ID, Text: in.Text})
-			if err != nil && l.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
-				l.program.complain(fmt.Sprint("a message was not taken: ", err))
-			}
-			l.ack(in, err, true)
+			l.admit(in)
 		case <-l.ctx.Done():
 		}
+	}
+}
+
+// admit hands a message to the host, and acknowledges it. Only a closed conversation's
+// refusal is final: a program that offered that message for ever would hold up all others.
+func (l *link) admit(in input) {
+	_, err := l.program.owner.listener.Load().Receive(l.ctx, channel.Incoming{Address: l.address(in), ID: in.ID, Text: in.Text})
+	if err != nil && l.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
+		l.program.complain(fmt.Sprint("a message was not taken: ", err))
+	}
+	closed := errors.Is(err, channel.ErrClosed)
+	l.ack(in, err, !closed)
+	if closed && l.sendsText {
+		// The sender is told as a courtesy, and the owner has been told already.
+		_, _ = l.call(l.ctx, output{Type: "send", Conversation: in.Conversation, Text: new("Sorry, this conversation is closed.")}, l.timeout)
 	}
 }
 
