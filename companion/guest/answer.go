@@ -19,9 +19,12 @@ var answered = struct {
 }{"answered"}
 
 func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
-	v, err := d.resolve(w, r, "")
+	held, err := d.visitsOf(r)
 	if err != nil {
 		return err
+	}
+	if len(held) == 0 {
+		return errNoSession
 	}
 	body, err := d.readBody(w, r)
 	if err != nil {
@@ -31,16 +34,25 @@ func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	defer d.rooms.takeFloor(v.Conversation())()
-	var asked store.Asked
-	if err := d.file.View(func(tx *store.GuestTx) { asked, _ = tx.Questions().Get(r.PathValue("id")) }); err != nil {
+	asked, err := d.question(r.PathValue("id"))
+	if err != nil {
 		return err
 	}
-	if asked.Conversation != v.Conversation() {
+	route, _, _ := Split(asked.Conversation)
+	v, found := held.on(route)
+	if !found || v.Conversation() != asked.Conversation {
 		return errNoQuestion
 	}
+	if err := d.keepAlive(w, v); err != nil {
+		return err
+	}
+	defer d.rooms.takeFloor(asked.Conversation)()
+	// Until now, another answer may have been refused and counted.
+	if asked, err = d.question(asked.ID); err != nil {
+		return err
+	}
 	last := asked.Refusals >= d.options.Settings.MaxAnswerRestores
-	err = d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last})
+	_, err = d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last}, "")
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusBadRequest {
 		return d.restore(asked, refused, last)
 	}
@@ -48,6 +60,15 @@ func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
 		wire.Respond(w, answered)
 	}
 	return err
+}
+
+// question returns errNoQuestion for one that is unknown, has timed out or has been dropped.
+func (d *desk) question(id string) (asked store.Asked, err error) {
+	var found bool
+	if err = d.file.View(func(tx *store.GuestTx) { asked, found = tx.Questions().Get(id) }); err == nil && !found {
+		err = errNoQuestion
+	}
+	return asked, err
 }
 
 // answerIn returns a body's answer, if that is one finite scalar or an object.
@@ -80,23 +101,34 @@ func answerIn(body []byte) (json.RawMessage, error) {
 	return answer, err
 }
 
-// forward gives the host an answer, and shows it if it is taken. The caller has the floor.
-func (d *doors) forward(r *http.Request, asked store.Asked, reply wire.Reply) error {
+// forward gives the host an answer and, if it is taken, shows it and returns its frame's ID.
+// key is the retry key of an answer that came as a message. The caller has the floor.
+func (d *doors) forward(r *http.Request, asked store.Asked, reply wire.Reply, key string) (id string, err error) {
+	if d.trashed(asked.Conversation) {
+		return "", errQuestionClosed
+	}
 	ctx, cancel := steady(r)
 	defer cancel()
 	reply.Channel = Name
-	err := d.options.Host.Answer(ctx, asked.Session, reply)
-	if err == nil {
-		return d.file.Update(func(tx *store.GuestTx) {
-			d.append(tx, asked.Conversation, answeredFrame{transcript.NewID(), asked.ID, reply.Answer, tx.Now})
-		})
+	if err := d.options.Host.Answer(ctx, asked.Session, reply); err != nil {
+		return "", unanswered(err)
 	}
+	d.questions.remove(asked)
+	id = transcript.NewID()
+	return id, d.file.Update(func(tx *store.GuestTx) {
+		d.spendKey(tx, asked.Conversation, key, id)
+		d.append(tx, asked.Conversation, answeredFrame{id, asked.ID, reply.Answer, tx.Now, key})
+	})
+}
+
+// unanswered is what a visitor is told of the host's refusal of an answer.
+func unanswered(err error) error {
 	switch host.Explain(err).Code {
 	case wire.BadRequest: // these words are written for whoever answers
 		coded, _ := errors.AsType[*wire.Error](err)
 		return refuse(http.StatusBadRequest, "%s", coded.Message)
 	case wire.Conflict:
-		return refuse(http.StatusConflict, "that question has already been answered, or has closed")
+		return errQuestionClosed
 	case wire.NotFound:
 		return errNoQuestion
 	case wire.Busy:
@@ -108,6 +140,9 @@ func (d *doors) forward(r *http.Request, asked store.Asked, reply wire.Reply) er
 // restore lets the visitor answer again after a refusal, unless that was their last try.
 func (d *doors) restore(asked store.Asked, refused *refusal, last bool) error {
 	asked.Refusals++
+	if last {
+		d.showClosedIfOpen(asked)
+	}
 	err := d.file.Update(func(tx *store.GuestTx) {
 		if expires := tx.Questions().Expires(asked.ID); last {
 			tx.Questions().Delete(asked.ID)
@@ -139,7 +174,7 @@ func (d *doors) callback(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer d.rooms.takeFloor(asked.Conversation)()
 	reply := wire.Reply{Callback: host.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
-	if err := d.forward(r, asked, reply); err != nil {
+	if _, err := d.forward(r, asked, reply, ""); err != nil {
 		return err
 	}
 	if wire.FromPerson(r) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -86,7 +87,7 @@ func TestAQuestionIsPutBackOnlySoOften(t *testing.T) {
 	}
 	b.answer(q, `{"answer":"maybe"}`).is(400, "true or false", "dropped")
 	b.answer(q, `{"answer":true}`).refused(404, "")
-	f.gets("out Thanks.")
+	f.gets("chat.closed", "out Thanks.")
 	b.holds(b.model.LastRequest().Last().Text, "Error", "dropped")
 }
 
@@ -103,17 +104,28 @@ func TestAQuestionThatARestartHasEndedIs409AndTheConversationGoesOn(t *testing.T
 	b, _, q := asked(t, "confirm", nil)
 	b.restart()
 	b.answer(q, `{"answer":true}`).refused(409, "")
+	b.until(func() bool { return slices.Contains(b.backlog(), "chat.closed") })
 	f := b.listen()
 	b.say("well?").is(200)
 	f.gets("in well?", "out Thanks.")
 }
 
-func TestAQuestionThatTheOwnerHasAnsweredIs409AndGetsNoFrame(t *testing.T) {
+// backlog is what a new stream replays.
+func (b *browser) backlog() []string {
+	f := b.listen()
+	b.must(f.body.Close())
+	return f.backlog
+}
+
+func TestAQuestionThatTheOwnerHasAnsweredIs409AndClosesWithoutTheAnswer(t *testing.T) {
 	b, f, q := asked(t, "text", nil)
 	b.must(b.host.Answer(b.ctx, b.session(), wire.Reply{QuestionID: q["interaction_id"].(string), Answer: []byte(`"mine"`), Source: transcript.FromBrowser}))
-	f.gets("out Thanks.")
+	for range 2 { // the reply and the closing, in either order
+		_, data := f.frame()
+		b.holds(data, "!mine")
+	}
 	b.answer(q, `{"answer":"theirs"}`).refused(409, "")
-	b.equal(b.listen().backlog, []string{"in hi", "chat.question", "out Thanks."})
+	b.equal(slices.Sorted(slices.Values(b.backlog())), []string{"chat.closed", "chat.question", "in hi", "out Thanks."})
 }
 
 func TestAQuestionClosesAtItsTimeout(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	finding = errand[string, none]{"find", (*desk).find}
+	finding = errand[string, none]{"find", (*desk).findVisitor}
 	sending = errand[outgoing, none]{"send", (*desk).send}
 	asking  = errand[posed, none]{"ask", (*desk).ask}
 	erasing = errand[string, none]{"erase", (*desk).erase}
@@ -96,9 +96,10 @@ func Split(conversation string) (route, visitor string, ok bool) {
 	return conversation[:at], conversation[at+1:], true
 }
 
-func (d *desk) find(conversation string) (none, error) {
+// find says why a conversation cannot be written to, if it cannot.
+func (d *desk) find(conversation string) error {
 	if _, _, ok := Split(conversation); !ok {
-		return none{}, wire.Errorf(wire.BadRequest, "%.80q does not name a visitor: on web that is ROUTE:VISITOR", conversation)
+		return wire.Errorf(wire.BadRequest, "%.80q does not name a visitor: on web that is ROUTE:VISITOR", conversation)
 	}
 	var known bool
 	err := d.file.View(func(tx *store.GuestTx) { _, known = tx.Conversations().Get(conversation) })
@@ -106,22 +107,45 @@ func (d *desk) find(conversation string) (none, error) {
 		err = wire.Errorf(wire.NotFound, "there is no visitor %.80q on web: `agent sessions list` shows those who have written, "+
 			"and `agent guest invite` makes a new one", conversation)
 	}
+	return err
+}
+
+// findVisitor is find for a message that somebody must be able to read.
+func (d *desk) findVisitor(conversation string) (none, error) {
+	if err := d.find(conversation); err != nil {
+		return none{}, err
+	}
+	var present bool
+	err := d.file.View(func(tx *store.GuestTx) { present = hasVisitor(tx, conversation) })
+	if err == nil && !present {
+		err = wire.Errorf(wire.Conflict, "the visitor has left the conversation %s, so nobody would read this: "+
+			"`agent guest invite ROUTE --session ID` makes a link that leads back to it", conversation)
+	}
 	return none{}, err
 }
 
+// send also takes the reply to a visitor who has just left, since an invite can bring them back.
 func (d *desk) send(msg outgoing) (none, error) {
-	return d.tell(msg.Conversation, func(tx *store.GuestTx) {
+	defer d.rooms.takeFloor(msg.Conversation)()
+	if err := d.find(msg.Conversation); err != nil {
+		return none{}, err
+	}
+	return none{}, d.file.Update(func(tx *store.GuestTx) {
 		d.append(tx, msg.Conversation, messageFrame{ID: transcript.NewID(), Direction: "out", Text: msg.Text, Time: tx.Now})
 	})
 }
 
 func (d *desk) ask(p posed) (none, error) {
 	q := p.Question
-	return d.tell(q.Recipient, func(tx *store.GuestTx) {
+	defer d.rooms.takeFloor(q.Recipient)()
+	if _, err := d.findVisitor(q.Recipient); err != nil {
+		return none{}, err
+	}
+	asked := store.Asked{ID: q.ID, Conversation: q.Recipient, Session: p.Session}
+	err := d.file.Update(func(tx *store.GuestTx) {
 		if q.TimeoutAt.IsZero() {
 			q.TimeoutAt = tx.Now.Add(d.options.Settings.TranscriptTTL)
 		}
-		asked := store.Asked{ID: q.ID, Conversation: q.Recipient, Session: p.Session}
 		tx.Questions().Put(q.ID, asked, q.TimeoutAt)
 		if q.Callback != "" {
 			ticket := path.Base(q.Callback)
@@ -133,15 +157,10 @@ func (d *desk) ask(p posed) (none, error) {
 			Schema: q.Schema, Fields: question.Fields(q), Callback: q.Callback, URL: q.URL, TimeoutAt: q.TimeoutAt, Time: tx.Now,
 		})
 	})
-}
-
-// tell writes to a conversation that is known, after whatever its visitor is saying.
-func (d *desk) tell(conversation string, write func(*store.GuestTx)) (none, error) {
-	if _, err := d.find(conversation); err != nil {
-		return none{}, err
+	if err == nil {
+		d.watch(openQuestion{asked, q.Format}, q.Anchor.Seq)
 	}
-	defer d.rooms.takeFloor(conversation)()
-	return none{}, d.file.Update(write)
+	return none{}, err
 }
 
 // Forget deletes what a conversation's visitors can replay. They can still write to it.

@@ -46,7 +46,11 @@ func newDoors(d *desk) *doors {
 	}
 }
 
-func (d *doors) close() error { return errors.Join(d.server.Close(), d.file.Close()) }
+func (d *doors) close() error {
+	err := d.server.Close()
+	d.questions.stop()
+	return errors.Join(err, d.file.Close())
+}
 
 // door is a route that fails by returning an error, before it has written anything.
 type door struct {
@@ -54,27 +58,29 @@ type door struct {
 	// method is the only one that it takes, if not empty, and GET includes HEAD. A POST's origin is checked.
 	method string
 	limit  *limiter
-	// asPage says whether a refusal is HTML. If it is nil, none is.
-	asPage func(*http.Request) bool
+	// isPage makes every refusal HTML. Otherwise only a browser that navigates gets HTML.
+	isPage bool
 }
 
 func (d *doors) routes() http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
 	mux := http.NewServeMux()
 	for pattern, door := range map[string]door{
-		chatPath + "{identity}":             {d.chat, get, d.requests, func(*http.Request) bool { return true }},
-		assetsPath + "{file}":               {d.asset, get, nil, nil}, // served from memory, and a page needs many
-		basePath + "/stream":                {d.stream, get, d.streams, nil},
-		basePath + "/messages":              {d.message, post, d.requests, nil},
-		basePath + "/questions/{id}/answer": {d.answer, post, d.requests, nil},
-		basePath + "/session/rotate":        {d.rotate, post, d.requests, nil},
+		chatPath + "{identity}":             {d.chat, get, d.requests, true},
+		chatPath + "{identity}/{$}":         {d.chat, get, d.requests, true},
+		chatPath:                            {serve: noDoor, isPage: true},
+		assetsPath + "{file}":               {d.asset, get, nil, false}, // served from memory, and a page needs many
+		basePath + "/stream":                {d.stream, get, d.streams, false},
+		basePath + "/messages":              {d.message, post, d.requests, false},
+		basePath + "/questions/{id}/answer": {d.answer, post, d.requests, false},
+		basePath + "/session/rotate":        {d.rotate, post, d.requests, false},
 		// A callback comes from another site by design, and its ticket guards it.
-		callbackPath + "{ticket}": {d.callback, "", d.requests, wire.FromPerson},
+		callbackPath + "{ticket}": {d.callback, "", d.requests, false},
 		"/":                       {serve: noDoor},
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := d.pass(door, w, r); err != nil {
-				d.fail(w, err, door.asPage != nil && door.asPage(r))
+				d.fail(w, err, door.isPage || wire.FromPerson(r))
 			}
 		})
 	}
@@ -82,7 +88,7 @@ func (d *doors) routes() http.Handler {
 }
 
 func (d *doors) pass(door door, w http.ResponseWriter, r *http.Request) error {
-	w.Header().Set("Content-Security-Policy", noticePolicy)
+	w.Header().Set("Content-Security-Policy", inertPolicy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("Cache-Control", "no-store")

@@ -300,9 +300,9 @@ func (r *response) refused(status int, code string) *response {
 // refusedPage wants a page that does nothing, and no cookie.
 func (r *response) refusedPage(status int, code string) *response {
 	r.rig.Helper()
-	r.is(status, `<meta name="tai42-refusal-code" content="`+code+`">`, "!<script", "!<link", "!<style", "!href")
+	r.is(status, `<meta name="tai42-refusal-code" content="`+code+`">`, "!<script", "!<style", "!<a ")
 	r.rig.equal([]any{r.Header.Get("Content-Type"), r.Header.Get("Referrer-Policy"), r.Header.Get("Content-Security-Policy"), len(r.Cookies())},
-		[]any{"text/html; charset=utf-8", "no-referrer", "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'", 0})
+		[]any{"text/html; charset=utf-8", "no-referrer", "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'; style-src 'self'", 0})
 	return r
 }
 

@@ -40,11 +40,21 @@ type answeredFrame struct {
 	Interaction string          `json:"interaction_id"`
 	Answer      json.RawMessage `json:"answer"`
 	Time        time.Time       `json:"ts"`
+	// RetryKey is set if the answer came as a message.
+	RetryKey string `json:"client_message_id,omitempty"`
+}
+
+// closedFrame ends a question that the visitor has not answered.
+type closedFrame struct {
+	ID          string    `json:"id"`
+	Interaction string    `json:"interaction_id"`
+	Time        time.Time `json:"ts"`
 }
 
 func (messageFrame) event() string  { return "chat.message" }
 func (questionFrame) event() string { return "chat.question" }
 func (answeredFrame) event() string { return "chat.answered" }
+func (closedFrame) event() string   { return "chat.closed" }
 
 // append adds to a transcript. The caller has the conversation's floor.
 func (d *desk) append(tx *store.GuestTx, conversation string, f frame) {
@@ -53,6 +63,10 @@ func (d *desk) append(tx *store.GuestTx, conversation string, f frame) {
 	expires := tx.Now.Add(settings.TranscriptTTL)
 	tx.Append(conversation, store.Frame{Event: f.event(), Data: data}, settings.TranscriptMaxEntries, expires)
 	remember(tx, conversation, expires)
+}
+
+func hasFrames(tx *store.GuestTx, conversation string) bool {
+	return len(tx.Frames(conversation, 0, 1)) > 0
 }
 
 // remember lets a conversation be written to until then, at least.

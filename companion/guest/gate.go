@@ -159,10 +159,14 @@ func indexOf(gate Gate, id string) int {
 }
 
 // admit refuses a newcomer to a gated route in one way, whatever is wrong with their code.
+// Coming with no code is not counted as a guess.
 func (d *doors) admit(r *http.Request, route, code string) error {
 	gate, err := d.gate(route)
-	if err == nil && gate.Enabled && !d.guesses.try(d.client(r), d.now(), func() bool { return indexOf(gate, digest(code)) >= 0 }) {
+	if err != nil || !gate.Enabled {
+		return err
+	}
+	if code == "" || !d.guesses.try(d.client(r), d.now(), func() bool { return indexOf(gate, digest(code)) >= 0 }) {
 		return errEntry
 	}
-	return err
+	return nil
 }

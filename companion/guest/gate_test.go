@@ -120,8 +120,8 @@ func TestAPairCodeJoinsOneBrowserToAConversation(t *testing.T) {
 	r.visitor("support").sayOnce(code, "key-0001").refused(400, "pair_refused")
 	r.equal(phone.listen().backlog, []string{"in one", "out re: one"})
 	watching := laptop.listen()
-	phone.says("LINK-abcd1234")
-	watching.gets("in LINK-abcd1234", "out re: LINK-abcd1234")
+	phone.says("LINK-abcd123")
+	watching.gets("in LINK-abcd123", "out re: LINK-abcd123")
 	r.holds(string(r.model.LastRequest().Body)+r.guestFile(), "!"+code)
 
 	phone.say(r.invite("support", "").Code).is(200)

@@ -2,10 +2,15 @@
 // are not at the terminal talk with the agent. Its listener has none of the
 // owner's routes, so that it can stand behind a tunnel or a proxy.
 //
-// A browser's cookie holds a token, which stands for a visit: a route and a
-// visitor's ID. Those two name a conversation, which the host runs as a session.
+// A browser has a cookie for each route. It holds a token, which stands for a visit:
+// the route and a visitor's ID. Those two name a conversation, which the host runs
+// as a session.
+//
 // What a visitor can replay is a transcript of its own in the guest file, with
 // only messages, questions and answers, so nothing else of a session can reach them.
+// Two things keep the transcript and the sessions in step. The host records in the
+// visitor's session whatever another session sends them, and the listener follows
+// each open question in the session that asked it.
 //
 // The process that listens holds the guest file, and others ask it through its
 // socket. While none listens, each opens the file for a moment.
@@ -62,6 +67,8 @@ type desk struct {
 	*Chat
 	file  *store.Guests
 	rooms rooms
+	// questions has none unless this process listens.
+	questions openQuestions
 	// address is the listener's, if there is one.
 	address string
 }
@@ -86,8 +93,9 @@ func (c *Chat) Listen(port int) (address string, err error) {
 		return "", errors.Join(err, d.file.Close())
 	}
 	doors := newDoors(d)
+	err = d.watchQuestions()
 	c.doors.Store(doors)
-	if err := d.announce(); err != nil {
+	if err := errors.Join(err, d.announce()); err != nil {
 		return "", errors.Join(err, listener.Close(), c.doors.Swap(nil).close())
 	}
 	doors.server.Serve(listener, doors.routes())
@@ -165,6 +173,12 @@ func (c *Chat) open(ctx context.Context) (*desk, store.Listener, error) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// routed reports whether the config has the route.
+func (c *Chat) routed(route string) bool {
+	_, found := c.options.Routes[route]
+	return found
 }
 
 func (c *Chat) warn(err error) {

@@ -1,12 +1,14 @@
 package guest
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"unicode/utf8"
 
 	"agent/internal/channel"
 	"agent/internal/host"
+	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
 )
@@ -24,6 +26,8 @@ func (d *doors) message(w http.ResponseWriter, r *http.Request) error {
 		Identity string  `json:"identity"`
 		Text     *string `json:"text"`
 		Key      *string `json:"client_message_id"`
+		// IfEmpty keeps a pair code from replacing a conversation.
+		IfEmpty bool `json:"pair_if_empty"`
 	}
 	switch err := d.readFields(w, r, &body); {
 	case err != nil:
@@ -42,14 +46,13 @@ func (d *doors) message(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var got receipt
-	_, routed := d.options.Routes[v.Route]
 	switch trimmed := strings.TrimSpace(*body.Text); {
 	case trimmed == "":
 		return refuse(http.StatusBadRequest, "the message is blank")
-	case !routed:
+	case !d.routed(v.Route):
 		return errUnavailable
 	case isPairCode(trimmed):
-		got, err = d.redeem(r, v, trimmed)
+		got, err = d.redeem(r, v, strings.ToUpper(trimmed), body.IfEmpty)
 	default:
 		got.MessageID, err = d.receive(r, v, *body.Text, *body.Key)
 	}
@@ -59,13 +62,19 @@ func (d *doors) message(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// receive starts a turn, unless the conversation has used the retry key.
+// receive answers the open text question or else starts a turn, unless the conversation has used the retry key.
 func (d *doors) receive(r *http.Request, v visit, text, key string) (id string, err error) {
 	conversation := v.Conversation()
-	retry := conversation + ":" + key
 	defer d.rooms.takeFloor(conversation)()
-	if err := d.file.View(func(tx *store.GuestTx) { id, _ = tx.Retries().Get(retry) }); err != nil || id != "" {
+	if err := d.file.View(func(tx *store.GuestTx) { id, _ = tx.Retries().Get(conversation + ":" + key) }); err != nil || id != "" {
 		return id, err
+	}
+	if asked, open := d.questions.lastText(conversation); open {
+		answer, _ := transcript.JSON(text) // a string always marshals
+		id, err := d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor}, key)
+		if !errors.Is(err, errQuestionClosed) && !errors.Is(err, errNoQuestion) {
+			return id, err
+		}
 	}
 	// A visitor can change their ID at will, so turns are counted by address.
 	refund, err := d.turns.take(d.client(r), d.now())
@@ -82,11 +91,16 @@ func (d *doors) receive(r *http.Request, v visit, text, key string) (id string, 
 		return "", d.unreceived(err)
 	}
 	return id, d.file.Update(func(tx *store.GuestTx) {
-		if key != "" {
-			tx.Retries().Put(retry, id, tx.Now.Add(d.options.Settings.TranscriptTTL))
-		}
+		d.spendKey(tx, conversation, key, id)
 		d.append(tx, conversation, messageFrame{ID: id, Direction: "in", Text: text, Time: tx.Now, RetryKey: key})
 	})
+}
+
+// spendKey has a later message with the same retry key, if there is a key, get the receipt id.
+func (d *doors) spendKey(tx *store.GuestTx, conversation, key, id string) {
+	if key != "" {
+		tx.Retries().Put(conversation+":"+key, id, tx.Now.Add(d.options.Settings.TranscriptTTL))
+	}
 }
 
 // unreceived is what a visitor is told of the host's refusal.
@@ -96,6 +110,9 @@ func (d *doors) unreceived(err error) error {
 		return errBusy
 	case wire.NotFound, wire.Conflict:
 		d.warn(err)
+		if errors.Is(err, channel.ErrClosed) {
+			return errClosed
+		}
 		return errUnavailable
 	}
 	return err

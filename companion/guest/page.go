@@ -45,6 +45,9 @@ func (p *page) serveHTML(w http.ResponseWriter, identity string) {
 	_, _ = blanks.WriteString(w, p.bundle().shell) // the visitor has gone
 }
 
+// theme is the stylesheet with the product's colours and type.
+func (p *page) theme() asset { return p.bundle().added["web/theme.css"] }
+
 // serveAsset writes nothing unless name is exactly that of one of the page's files.
 func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
 	text, found := p.bundle().files[name]

@@ -44,7 +44,7 @@ var inviting = errand[invitee, Invitation]{"invite", (*desk).invite}
 // new one, which can be written to at once. On a gated route the link also has
 // an entry code of the same life.
 func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time.Time) (Invitation, error) {
-	if _, routed := c.options.Routes[route]; !routed {
+	if !c.routed(route) {
 		return Invitation{}, wire.Errorf(wire.NotFound, "there is no route %.80q: add it under [guest.routes] in the config", route)
 	}
 	if !expires.After(c.now()) {
@@ -90,31 +90,45 @@ func newPairCode() string {
 	return string(code)
 }
 
+// isPairCode accepts either case, since people type codes.
 func isPairCode(text string) bool {
-	rest, ok := strings.CutPrefix(text, pairPrefix)
-	return ok && len(rest) == pairLength && strings.Trim(rest, pairAlphabet) == ""
+	rest, ok := strings.CutPrefix(strings.ToUpper(text), pairPrefix)
+	return ok && len(text) == len(pairPrefix)+pairLength && len(rest) == pairLength && strings.Trim(rest, pairAlphabet) == ""
 }
 
 // redeem moves a visit into a pair code's conversation, and ends its streams of the old one.
+// With ifEmpty, a visit whose conversation has any frame stays there, and the code is not spent.
 // The browser that has used a code gets the same receipt again, since people come back by their link.
-func (d *doors) redeem(r *http.Request, v visit, code string) (receipt, error) {
+func (d *doors) redeem(r *http.Request, v visit, code string, ifEmpty bool) (receipt, error) {
 	defer d.rooms.takeFloor(v.Conversation())()
 	retry := func(in *store.Visit) string { return digest(v.token + code + in.Conversation()) }
 	var id string
+	var replaces bool
 	var err error
-	paired := d.guesses.try(d.client(r), d.now(), func() bool {
+	right := d.guesses.try(d.client(r), d.now(), func() bool {
 		err = d.renew(v, func(tx *store.GuestTx, stored *store.Visit) {
 			id, _ = tx.Retries().Get(retry(stored))
-			if joined, live := tx.Pairs().Get(digest(code)); live && joined.Route == v.Route {
+			joined, live := tx.Pairs().Get(digest(code))
+			if !live || joined.Route != v.Route {
+				return
+			}
+			replaces = ifEmpty && joined.Visitor != stored.Visitor && hasFrames(tx, stored.Conversation())
+			if !replaces {
 				id, stored.Visitor = random(visitorBytes), joined.Visitor
 				tx.Retries().Put(retry(stored), id, tx.Pairs().Expires(digest(code)))
 				tx.Pairs().Delete(digest(code))
 			}
 		})
-		return id != ""
+		return id != "" || replaces
 	})
-	if err == nil && !paired {
-		err = errPair
+	switch {
+	case err != nil:
+		return receipt{}, err
+	case !right:
+		return receipt{}, errPair
+	case replaces:
+		return receipt{}, errPairReplaces
 	}
-	return receipt{id, true}, err
+	d.leave(r, v.Conversation())
+	return receipt{id, true}, nil
 }

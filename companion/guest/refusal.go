@@ -9,10 +9,15 @@ import (
 	"strconv"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/wire"
 )
 
-const noticePolicy = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
+const (
+	// inertPolicy is that of every response but a page.
+	inertPolicy  = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
+	noticePolicy = inertPolicy + "; style-src 'self'"
+)
 
 // refusal is the only kind of error whose words reach a visitor.
 type refusal struct {
@@ -30,15 +35,18 @@ func refuse(status int, format string, args ...any) *refusal {
 }
 
 var (
-	errNoSession     = &refusal{status: http.StatusUnauthorized, code: "session_missing", message: "there is no chat session: open the chat's link again"}
-	errOrigin        = &refusal{status: http.StatusForbidden, code: "origin_mismatch", message: "requests from another site are refused"}
-	errNotNavigation = &refusal{status: http.StatusForbidden, code: "not_a_navigation", message: "open this chat's link in a tab of its own"}
-	errEntry         = &refusal{status: http.StatusForbidden, code: "entry_refused", message: "this link does not open the chat: ask for a new one, or try again later"}
-	errPair          = &refusal{status: http.StatusBadRequest, code: "pair_refused", message: "this invitation cannot be used: ask for a new one, or try again later"}
-	errUnavailable   = &refusal{status: http.StatusNotFound, message: "this chat is not available"}
-	errNoQuestion    = &refusal{status: http.StatusNotFound, message: "there is no such question, or it has closed"}
-	errBusy          = &refusal{status: http.StatusServiceUnavailable, message: "the chat is busy: try again in a moment", wait: 5 * time.Second}
-	errFault         = &refusal{status: http.StatusInternalServerError, message: "something went wrong on our side: try again later"}
+	errNoSession      = &refusal{status: http.StatusUnauthorized, code: "session_missing", message: "there is no chat session: open the chat's link again"}
+	errOrigin         = &refusal{status: http.StatusForbidden, code: "origin_mismatch", message: "requests from another site are refused"}
+	errNotNavigation  = &refusal{status: http.StatusForbidden, code: "not_a_navigation", message: "open this chat's link in a tab of its own"}
+	errEntry          = &refusal{status: http.StatusForbidden, code: "entry_refused", message: "this link does not open the chat: ask for a new one, or try again later"}
+	errPair           = &refusal{status: http.StatusBadRequest, code: "pair_refused", message: "this invitation cannot be used: ask for a new one, or try again later"}
+	errPairReplaces   = &refusal{status: http.StatusConflict, code: "pair_replaces", message: "this invitation would replace the browser's conversation"}
+	errClosed         = &refusal{status: http.StatusNotFound, code: "conversation_closed", message: channel.ErrClosed.Error()}
+	errQuestionClosed = &refusal{status: http.StatusConflict, message: "that question has already been answered, or has closed"}
+	errUnavailable    = &refusal{status: http.StatusNotFound, message: "this chat is not available"}
+	errNoQuestion     = &refusal{status: http.StatusNotFound, message: "there is no such question, or it has closed"}
+	errBusy           = &refusal{status: http.StatusServiceUnavailable, message: "the chat is busy: try again in a moment", wait: 5 * time.Second}
+	errFault          = &refusal{status: http.StatusInternalServerError, message: "something went wrong on our side: try again later"}
 )
 
 // fail answers with a page or with JSON. Of any error but a refusal, only the owner is told.
@@ -58,9 +66,10 @@ func (d *doors) fail(w http.ResponseWriter, err error, asPage bool) {
 	}
 }
 
-// notice is a page that links, runs and styles nothing.
+// notice is a page that runs nothing, and loads only the chat's theme.
 func (d *doors) notice(w http.ResponseWriter, status int, code wire.Code, text string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", noticePolicy)
 	w.WriteHeader(status)
 	var meta string
 	if code != "" {
@@ -73,8 +82,9 @@ func (d *doors) notice(w http.ResponseWriter, status int, code wire.Code, text s
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 %s<title>%s</title>
+<link rel="stylesheet" %s>
 </head>
-<body><main><h1>%[2]s</h1><p>%s</p></main></body>
+<body><main class="message"><h1>%[2]s</h1><p>%[4]s</p></main></body>
 </html>
-`, meta, html.EscapeString(d.options.Settings.PageTitle), html.EscapeString(text))
+`, meta, html.EscapeString(d.options.Settings.PageTitle), d.page.theme().attributes("href"), html.EscapeString(text))
 }

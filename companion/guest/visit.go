@@ -18,10 +18,13 @@ const (
 	visitorBytes   = 12
 )
 
-// visit is a browser's session, and the token that stands for it.
+// visit is a browser's session on one route, and the token that stands for it.
 type visit struct {
 	store.Visit
 	token string
+	// cookie is the name of the cookie that holds the token.
+	cookie  string
+	expires time.Time
 }
 
 func random(bytes int) string {
@@ -33,54 +36,33 @@ func random(bytes int) string {
 // digest is all that is stored of a token or a code.
 func digest(secret string) string { return store.Digest([]byte(secret)) }
 
-// cookie has the prefix __Host- wherever a browser honours that, which keeps sibling hosts from setting it.
-func (d *doors) cookie(token string) *http.Cookie {
-	cookie := &http.Cookie{
-		Name: "tai_web_session", Value: token, Path: basePath, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		MaxAge: int(d.options.Settings.SessionTTL.Seconds()),
-	}
-	if d.options.Settings.CookieSecure {
-		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+cookie.Name, "/", true
-	}
-	return cookie
-}
-
-// lookUp returns the request's visit and when that expires, or errNoSession.
-func (d *doors) lookUp(r *http.Request) (v visit, expires time.Time, err error) {
-	length := base64.RawURLEncoding.EncodedLen(tokenBytes)
-	cookie, err := r.Cookie(d.cookie("").Name)
-	if err != nil || !urlSafe(cookie.Value, length, length) {
-		return v, expires, errNoSession
-	}
-	v.token = cookie.Value
-	err = d.file.View(func(tx *store.GuestTx) {
-		v.Visit, _ = tx.Visits().Get(digest(v.token))
-		expires = tx.Visits().Expires(digest(v.token))
-	})
-	if err == nil && expires.IsZero() {
-		err = errNoSession
-	}
-	return v, expires, err
-}
-
-// resolve returns the request's visit, which it renews. One of another route,
-// unless route is empty, is refused exactly as an unknown one is.
+// resolve returns the request's visit to a route, which it renews. A token of
+// another route is refused exactly as an unknown one is.
 func (d *doors) resolve(w http.ResponseWriter, r *http.Request, route string) (visit, error) {
-	v, expires, err := d.lookUp(r)
+	held, err := d.visitsOf(r)
 	if err != nil {
-		return v, err
+		return visit{}, err
 	}
-	if route != "" && v.Route != route {
+	v, found := held.on(route)
+	if !found {
 		return v, errNoSession
 	}
+	return v, d.keepAlive(w, v)
+}
+
+// keepAlive renews a visit and its cookie, unless the config lacks the route.
+func (d *doors) keepAlive(w http.ResponseWriter, v visit) error {
+	if !d.routed(v.Route) {
+		return nil
+	}
 	// A renewal that gains next to nothing is not worth a write to disk.
-	if life := d.options.Settings.SessionTTL; d.now().Add(life).Sub(expires).Abs() > min(life/100, time.Minute) {
+	if life := d.options.Settings.SessionTTL; d.now().Add(life).Sub(v.expires).Abs() > min(life/100, time.Minute) {
 		if err := d.renew(v, func(*store.GuestTx, *store.Visit) {}); err != nil {
-			return v, err
+			return err
 		}
 	}
-	http.SetCookie(w, d.cookie(v.token))
-	return v, nil
+	d.setCookie(w, v)
+	return nil
 }
 
 // renew gives a visit its full life, after a change, unless it has ended meanwhile.
@@ -103,22 +85,34 @@ func register(tx *store.GuestTx, v visit, life time.Duration) {
 	remember(tx, v.Conversation(), tx.Now.Add(life))
 }
 
-// mint starts a visit, if the gate allows, in the place of the one whose token is
-// replaced. It is short-lived until its cookie comes back.
-func (d *doors) mint(w http.ResponseWriter, r *http.Request, fresh store.Visit, entryCode, replaced string) error {
+// mint starts a visit, if the gate allows, in the place of the browser's visit to the
+// same route, if it has one. The visit is short-lived until its cookie comes back.
+func (d *doors) mint(w http.ResponseWriter, r *http.Request, fresh store.Visit, entryCode string) error {
 	if err := d.admit(r, fresh.Route, entryCode); err != nil {
 		return err
 	}
+	held, err := d.visitsOf(r)
+	if err != nil {
+		return err
+	}
+	old, replaces := held.on(fresh.Route)
+	if replaces {
+		defer d.rooms.takeFloor(old.Conversation())()
+	}
 	fresh.Visitor = random(visitorBytes)
-	v := visit{fresh, random(tokenBytes)}
-	err := d.file.Update(func(tx *store.GuestTx) {
-		tx.Visits().Delete(digest(replaced))
+	v := visit{Visit: fresh, token: random(tokenBytes), cookie: d.cookieFor(fresh.Route, held)}
+	err = d.file.Update(func(tx *store.GuestTx) {
+		tx.Visits().Delete(digest(old.token))
 		register(tx, v, d.options.Settings.PendingTTL)
 	})
-	if err == nil {
-		http.SetCookie(w, d.cookie(v.token))
+	if err != nil {
+		return err
 	}
-	return err
+	d.setCookie(w, v)
+	if replaces {
+		d.leave(r, old.Conversation())
+	}
+	return nil
 }
 
 // chat serves the page. Only a navigation changes a visit, so that another
@@ -143,7 +137,7 @@ func (d *doors) chat(w http.ResponseWriter, r *http.Request) error {
 	case !navigation:
 		err = errNotNavigation
 	default:
-		err = d.mint(w, r, store.Visit{Route: route, Params: params}, entryCode, "")
+		err = d.mint(w, r, store.Visit{Route: route, Params: params}, entryCode)
 	}
 	if err == nil {
 		d.page.serveHTML(w, route)
@@ -163,13 +157,7 @@ func (d *doors) rotate(w http.ResponseWriter, r *http.Request) error {
 	if !usable(body.Identity) {
 		return errIdentity
 	}
-	old, _, err := d.lookUp(r)
-	if err == nil {
-		defer d.rooms.takeFloor(old.Conversation())()
-	} else if !errors.Is(err, errNoSession) {
-		return err
-	}
-	if err := d.mint(w, r, store.Visit{Route: body.Identity}, body.EntryCode, old.token); err != nil {
+	if err := d.mint(w, r, store.Visit{Route: body.Identity}, body.EntryCode); err != nil {
 		return err
 	}
 	wire.Respond(w, map[string]string{"status": "rotated"})
