@@ -8,16 +8,16 @@ const reopened = history.state === "reopened";
 history.replaceState(null, "");
 let leaving = false;
 
-/**
- * Takes an invite's code out of the address, and leaves the rest exactly as it is written.
- * @returns {string | undefined}
- */
-export function takePairCode() {
+/** @returns {string | undefined} an invite's code */
+export function pairCode() {
   const code = new URLSearchParams(location.search).get("tai_pair") ?? "";
-  if (!/^LINK-[A-Z0-9]{8}$/.test(code)) return undefined;
+  return /^LINK-[A-Z0-9]{8}$/.test(code) ? code : undefined;
+}
+
+/** Takes an invite's code out of the address, and leaves the rest exactly as it is written. */
+export function dropPairCode() {
   const rest = location.search.slice(1).split("&").filter((pair) => !new URLSearchParams(pair).has("tai_pair"));
   history.replaceState(null, "", location.pathname + (rest.length ? `?${rest.join("&")}` : "") + location.hash);
-  return code;
 }
 
 /** @returns {string | undefined} */

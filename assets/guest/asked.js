@@ -2,6 +2,8 @@ import { element } from "../web/dom.js";
 import { questionForm } from "../web/question.js";
 import { bubble, formatted } from "./bubble.js";
 import { now, plainly, post, statusOf } from "./doors.js";
+import { forget, keep, recall } from "./kept.js";
+import { rewrite } from "./writing.js";
 
 /** @import { Field, Question } from "../web/question.js" */
 
@@ -23,6 +25,8 @@ export class Asked {
   state = "open";
   #frame;
   #page;
+  /** @type {Record<string, string>} what the visitor has typed, by the field's position; it outlasts a reload */
+  #words;
 
   /**
    * @param {QuestionFrame} frame
@@ -33,12 +37,23 @@ export class Asked {
     this.#page = page;
     const { interaction_id: id, answer_format: format, url: link, question, ...rest } = frame;
     this.element.append(questionForm({ ...rest, id, format, link }, formatted(question), (answer) => this.#send(answer)));
+    this.#words = recall(`answer ${id}`) ?? {};
+    const fields = /** @type {NodeListOf<HTMLInputElement>} */ (this.element.querySelectorAll("textarea, [type=text], [type=number]"));
+    for (const [position, field] of fields.entries()) {
+      field.value = this.#words[position] ?? field.value;
+      field.addEventListener("input", () => keep(`answer ${id}`, Object.assign(this.#words, { [position]: field.value })));
+    }
+  }
+
+  /** Whether a message in the composer answers it. */
+  get takesText() {
+    return this.#frame.answer_format === "text";
   }
 
   /** Closes the question if its time is up. */
   expire() {
     const deadline = Date.parse(this.#frame.timeout_at ?? "");
-    if (deadline > 0 && deadline <= now()) this.#close("This question has expired.");
+    if (deadline > 0 && deadline <= now()) this.close("This question has expired.");
   }
 
   /** @param {unknown} answer */
@@ -46,7 +61,8 @@ export class Asked {
     if (this.state === "answered") return;
     const { question, answer_format: format, fields } = this.#frame;
     const text = format === "external" ? "Done" : readable(answer, fields ?? []);
-    this.#become("answered", bubble("out", question), bubble("in", text, "Answered"));
+    const unsent = this.#typed().filter((words) => !text.includes(words.trim()));
+    this.#become("answered", this.takesText ? unsent : [], bubble("out", question), bubble("in", text, "Answered"));
   }
 
   /** @param {unknown} answer */
@@ -57,22 +73,31 @@ export class Asked {
     } catch (error) {
       if (statusOf(error) === 401) this.#page.refused(error);
       if (statusOf(error) !== 404 && statusOf(error) !== 409) throw new Error(plainly(error), { cause: error });
-      this.#close("This question is no longer open.");
+      this.close();
     }
     this.#page.changed();
   }
 
-  /** @param {string} reason */
-  #close(reason) {
-    if (this.state === "open") this.#become("closed", bubble("out", this.#frame.question, reason));
+  /** @param {string} [reason] */
+  close(reason = "This question is no longer open.") {
+    if (this.state === "open") this.#become("closed", this.#typed(), bubble("out", this.#frame.question, reason));
+  }
+
+  /** @returns {string[]} */
+  #typed() {
+    return Object.values(this.#words).filter((words) => words.trim());
   }
 
   /**
    * The focus goes on to the composer, but not on a phone, where that would raise the keyboard.
    * @param {"closed" | "answered"} state
+   * @param {string[]} unsent a text answer goes to the composer, and a form's words stay in view
    * @param {...Node} content
    */
-  #become(state, ...content) {
+  #become(state, unsent, ...content) {
+    if (unsent.length && this.takesText) rewrite(unsent.join("\n"), false);
+    else if (unsent.length) content.push(bubble("in", unsent.join("\n"), "Not sent"));
+    forget(`answer ${this.#frame.interaction_id}`);
     this.state = state;
     if (this.element.contains(document.activeElement)) {
       (matchMedia("(pointer: coarse)").matches ? this.element : document.getElementById("text"))?.focus({ preventScroll: true });

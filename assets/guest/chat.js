@@ -3,9 +3,10 @@
 import { confirmAction } from "../web/dialog.js";
 import { byID, element } from "../web/dom.js";
 import { Viewport } from "../web/viewport.js";
-import { entryCode, reopen, takePairCode } from "./address.js";
+import { dropPairCode, entryCode, pairCode, reopen } from "./address.js";
 import { Conversation } from "./conversation.js";
-import { identity, plainly, post, statusOf } from "./doors.js";
+import { codeOf, identity, plainly, post, statusOf } from "./doors.js";
+import { isPairCode, join } from "./invite.js";
 import { countUnread, showNote, showState, showTrouble } from "./notices.js";
 import { Outbox } from "./outbox.js";
 import { Stream } from "./stream.js";
@@ -17,12 +18,7 @@ let hadSession = false;
 
 const viewport = new Viewport(() => {});
 const conversation = new Conversation(refused);
-const outbox = new Outbox({
-  paired: () => moved("You have joined the conversation."),
-  stalled: () => stream.reconnect(),
-  edit: rewrite,
-  refused,
-});
+const outbox = new Outbox({ stalled: () => stream.reconnect(), edit: rewrite, refused });
 const stream = new Stream({
   backlog(frames) {
     hadSession = true;
@@ -47,7 +43,10 @@ const stream = new Stream({
  * @param {unknown} error
  */
 function refused(error) {
-  if (statusOf(error) === 404) showTrouble("This chat is not available", "Check the link, or ask whoever sent it to you.");
+  // A visitor who has a conversation has the right link, and can go on reading.
+  if (statusOf(error) === 404 && !codeOf(error) && conversation.isEmpty()) {
+    showTrouble("This chat is not available", "Check the link, or ask whoever sent it to you.");
+  }
   if (statusOf(error) === 401 && !reopen(hadSession)) {
     showTrouble("This chat could not keep your session", "It needs a cookie to know you by. Allow cookies for this site, and reload.");
   }
@@ -64,7 +63,7 @@ async function rotate() {
   await post("session/rotate", { identity, entry_code: entryCode() }).catch((cause) => {
     throw new Error(plainly(cause), { cause });
   });
-  outbox.clear();
+  outbox.giveBack();
   conversation.restart([]);
   moved("");
 }
@@ -74,10 +73,40 @@ byID("rotate").onclick = () => {
   confirmAction({ title: "Start a new conversation?", content, verb: "Start", tone: "primary" }, rotate);
 };
 
+function joined() {
+  moved("You have joined the conversation.");
+}
+
+/** @param {string} code */
+async function useTypedCode(code) {
+  await join(code, joined).catch((error) => {
+    showNote(plainly(error));
+    rewrite(code);
+    refused(error);
+  });
+}
+
+/**
+ * The code stays in the address until the server has judged it, so that a reload tries again.
+ * @param {string} code
+ */
+async function useInviteLink(code) {
+  try {
+    await join(code, joined);
+    dropPairCode();
+  } catch (error) {
+    const dead = codeOf(error) === "pair_refused";
+    if (dead) dropPairCode();
+    showNote(dead ? "This invitation link no longer works. It may have been used or have expired: ask for a new one." : `${plainly(error)} Reload to use your invitation.`);
+    refused(error);
+  }
+}
+
 startWriting((text) => {
-  outbox.send(text);
+  if (isPairCode(text)) outbox.enqueue(() => useTypedCode(text));
+  else outbox.send(text);
   viewport.follow();
 });
 
-const pairCode = takePairCode();
-if (pairCode) outbox.send(pairCode);
+const invited = pairCode();
+if (invited) outbox.enqueue(() => useInviteLink(invited));

@@ -2,11 +2,12 @@ import { byID, pause } from "../web/dom.js";
 import { Asked } from "./asked.js";
 import { bubble, stamp } from "./bubble.js";
 import { now } from "./doors.js";
+import { expectAnswer } from "./writing.js";
 
 /** @import { Frame } from "./stream.js" */
 
 const list = byID("entries");
-/** No frame says that a turn has ended without a reply, so the page stops expecting one. */
+/** Every turn ends with a reply or an apology, but one may be lost or held up, so the page stops expecting it. */
 const dueMilliseconds = 3 * 60_000;
 
 /** What the server has recorded, and what follows from it: a reply that is due, a question that waits. */
@@ -23,7 +24,7 @@ export class Conversation {
   /** @param {(error: unknown) => void} refused */
   constructor(refused) {
     this.#refused = refused;
-    byID("reminder").onclick = () => this.#open()?.element.focus();
+    byID("reminder").onclick = () => this.#open().at(-1)?.element.focus();
     setInterval(() => this.#update(), 1000);
   }
 
@@ -55,12 +56,17 @@ export class Conversation {
     this.#update();
   }
 
+  isEmpty() {
+    return this.#shown.size === 0;
+  }
+
   /** @param {Frame} frame */
   #take(frame) {
     const { event, data } = frame;
     this.#lastTime = Date.parse(data.ts);
     if (event === "chat.message") this.#unanswered = data.direction === "in";
     if (event === "chat.answered") this.#questions.get(data.interaction_id)?.answered(data.answer);
+    if (event === "chat.closed") this.#questions.get(data.interaction_id)?.close();
     const node = this.#shown.has(keyOf(frame)) ? undefined : this.#draw(frame);
     if (node) this.#shown.set(keyOf(frame), list.appendChild(node));
   }
@@ -77,15 +83,15 @@ export class Conversation {
     return asked.element;
   }
 
-  /** @returns {Asked | undefined} the last question, if it is open */
+  /** @returns {Asked[]} oldest first */
   #open() {
-    const last = [...this.#questions.values()].at(-1);
-    return last?.state === "open" ? last : undefined;
+    return [...this.#questions.values()].filter(({ state }) => state === "open");
   }
 
   #update() {
     for (const asked of this.#questions.values()) asked.expire();
-    const open = this.#open();
+    const open = this.#open().at(-1);
+    expectAnswer(this.#open().some(({ takesText }) => takesText));
     byID("typing").hidden = Boolean(open) || !this.#unanswered || now() - this.#lastTime > dueMilliseconds;
     byID("reminder").hidden = !open || !this.#unanswered || open.element === list.lastElementChild;
   }

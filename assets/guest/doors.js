@@ -45,6 +45,14 @@ export function statusOf(error) {
 }
 
 /**
+ * @param {unknown} error
+ * @returns {string | undefined} the code of a refusal that has one
+ */
+export function codeOf(error) {
+  return error instanceof Refusal ? error.code : undefined;
+}
+
+/**
  * Says what went wrong, and what to do, in words for a visitor.
  * @param {unknown} error
  * @returns {string}
@@ -53,6 +61,7 @@ export function plainly(error) {
   if (!(error instanceof Refusal)) return "The chat could not be reached. Check your connection.";
   if (error.code === "pair_refused") return "That code does not work. It may have been used or have expired: ask for a new one.";
   if (error.code === "entry_refused") return "This link no longer lets you start a conversation. Ask for a new one.";
+  if (error.code === "conversation_closed") return "This conversation is closed. You can start a new one.";
   if (error.status === 401) return "Your session has ended.";
   if (error.status === 413) return "That is too long. Please shorten it.";
   if (error.status === 429) return "That was too much at once. Please wait a minute.";

@@ -25,3 +25,12 @@ export function keep(name, value) {
     // It lasts as long as the page.
   }
 }
+
+/** @param {string} name */
+export function forget(name) {
+  try {
+    sessionStorage.removeItem(`${name} ${identity}`);
+  } catch {
+    // Nothing was kept.
+  }
+}

@@ -22,7 +22,6 @@ export class Outbox {
 
   /**
    * @param {object} page
-   * @param {() => void} page.paired a message was a code, and has joined another conversation
    * @param {() => void} page.stalled the stream is not bringing what it should
    * @param {(text: string) => void} page.edit
    * @param {(error: unknown) => void} page.refused
@@ -37,6 +36,11 @@ export class Outbox {
     this.#try(this.#add(randomID(), text));
   }
 
+  /** @param {() => Promise<void>} task runs after the messages so far, and before any later one; it must not reject */
+  enqueue(task) {
+    this.#queue = this.#queue.then(task);
+  }
+
   /** @param {Frame} frame */
   retire({ data }) {
     this.#remove(data.client_message_id);
@@ -48,8 +52,12 @@ export class Outbox {
     for (const { key, sent } of this.#messages.values()) if (sent) this.#remove(key);
   }
 
-  clear() {
-    for (const key of this.#messages.keys()) this.#remove(key);
+  /** Empties the outbox, and returns to the composer what the server has not taken. */
+  giveBack() {
+    for (const { key, text, sent } of [...this.#messages.values()].reverse()) {
+      this.#remove(key);
+      if (!sent) this.#page.edit(text);
+    }
   }
 
   /**
@@ -77,7 +85,7 @@ export class Outbox {
   /** @param {Message} message */
   #try(message) {
     mark(message, false, "Sending…");
-    this.#queue = this.#queue.then(() => this.#post(message));
+    this.enqueue(() => this.#post(message));
   }
 
   /** @param {Message} message */
@@ -85,11 +93,7 @@ export class Outbox {
     const { key, text } = message;
     if (!this.#messages.has(key)) return;
     try {
-      const { paired } = await post("messages", { identity, text, client_message_id: key });
-      if (paired) {
-        this.#remove(key);
-        return this.#page.paired();
-      }
+      await post("messages", { identity, text, client_message_id: key });
       message.sent = true;
       mark(message, false, "Sent");
       pause(echoMilliseconds).then(() => this.#messages.has(key) && this.#page.stalled());

@@ -2,6 +2,7 @@ import { byID, fit, submitOnEnter } from "../web/dom.js";
 import { keep, recall } from "./kept.js";
 
 const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
+const usualPlaceholder = box.placeholder;
 const maxCharacters = 8000;
 /** The count appears when this few characters are left. */
 const fewCharacters = 500;
@@ -31,11 +32,17 @@ export function startWriting(send) {
 /**
  * Puts a message back, before whatever has been written since.
  * @param {string} text
+ * @param {boolean} [focus]
  */
-export function rewrite(text) {
+export function rewrite(text, focus = true) {
   box.value = [text, box.value].filter(Boolean).join("\n");
-  box.focus();
+  if (focus) box.focus();
   changed();
+}
+
+/** @param {boolean} expected whether the next message answers a question */
+export function expectAnswer(expected) {
+  box.placeholder = expected ? "Write your answer" : usualPlaceholder;
 }
 
 /** A text that is too long is kept whole, for its writer to shorten. */

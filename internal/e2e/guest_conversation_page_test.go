@@ -38,7 +38,8 @@ func TestAQuestionThatIsStoppedShowsAsClosedAndKeepsWhatWasTyped(t *testing.T) {
 	w := newWorld(t, model.Calls("ask_user", args{"format": "text", "question": "Your name?"}).
 		Calls("ask_user", args{"format": "form", "question": "Where to?", "schema": form}))
 	desk := w.OpenChat(true)
-	tab := openPage(t, desk.chat).Submit("hi").Click("Your answer").Type("Ada Love")
+	tab := openPage(t, desk.chat).Submit("hi").Click("Your answer").Type("Ada Love").
+		Reload().Has(`document.querySelector(".asking textarea")?.value`, "Ada Love")
 	id, _ := w.VisitorsSession()
 	desk.owner.Status("POST", "/api/sessions/"+id+"/stop", "{}")
 	tab.Sees("no longer open", "was interrupted").Counts(".asking", 0).HasDraft("Ada Love")

@@ -96,11 +96,11 @@ func TestAVisitorAnswersTheOtherFormatsOrRunsOutOfTime(t *testing.T) {
 		Says("All set.").Answers(parrots))
 	tab := openPage(t, w.OpenChat(false).chat).Submit("set it up").Click("Answer").Sees("must be some text").Click("Your answer").Type("Ada Tools")
 
-	tab.Submit("hello?").Click("A question above").Click("Answer").Sees("Is it public?").Click("No")
+	tab.Click("Answer").Sees("Is it public?").Submit("hello?").Click("A question above").Click("No")
 	tab.Click("<b>Apache</b>").Click("Answer").Sees("Open 127.0.0.1")
 	tab.NewTab(tab.Value(`document.querySelector(".asking a").href`)).Sees("Your answer has arrived")
-	tab.Front().Sees("This question has expired", "All set.", "re: hello?").Reload().Holds("set it up", "What is it called?", "Ada Tools", "hello?",
-		"Is it public?", "No", "Which licence?", "<b>Apache</b>", "Sign the terms", "Done", "Still there?", "All set.", "re: hello?")
+	tab.Front().Sees("This question has expired", "All set.", "re: hello?").Reload().Holds("set it up", "What is it called?", "Ada Tools",
+		"Is it public?", "No", "hello?", "Which licence?", "<b>Apache</b>", "Sign the terms", "Done", "Still there?", "All set.", "re: hello?")
 	equal(t, "the answers", len(only[transcript.Answer](w.Journal(w.Sessions()[0]))), 4)
 }
 
@@ -118,7 +118,8 @@ func TestAnInviteJoinsASecondBrowserOnce(t *testing.T) {
 		Has("location.search + location.hash", "?a=x%20y&b#c").Reload().Submit("two")
 	laptop.Holds("one", "re: one", "two", "re: two")
 
-	late := openPage(t, desk.chat+"?tai_pair="+code).Sees("That code does not work").Click("Edit").HasDraft(code).Holds()
+	late := openPage(t, desk.chat+"?tai_pair="+code).Sees("This invitation link no longer works").Holds()
+	late.Composer().Type(code + kb.Enter).Sees("That code does not work").HasDraft(code).Holds()
 	late = late.NewTab(desk.chat+"?tai_pair=LINK-abc").Sees("Online").Holds().Has("location.search", "?tai_pair=LINK-abc")
 	late.Submit(invite()).Holds("one", "re: one", "two", "re: two")
 	phone.Holds("one", "re: one", "two", "re: two")
