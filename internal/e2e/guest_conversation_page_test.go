@@ -99,3 +99,22 @@ func TestAQuestionThatIsOpenForDaysShowsTheDate(t *testing.T) {
 	tab := openPage(t, w.OpenChat(true).chat).Submit("hi").Sees("Open until")
 	tab.Has(`document.querySelector(".asking .heading").textContent.includes(new Date(Date.now() + 3 * 864e5).toLocaleString(undefined, {month: "short"}))`, "true")
 }
+
+func TestTheFieldForADenialsMessageLooksLikeTheOtherFields(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("shell", args{"command": "echo stock"}))
+	desk := w.OpenChat(true, "[profiles.guest]", `tools = ["shell"]`)
+	desk.Caller("support").Enters("").Writes("any left?")
+	openPage(t, desk.link).Click("any left?").Sees("$ echo stock").
+		Has(`getComputedStyle(document.querySelector(".approving input")).fontFamily === getComputedStyle(document.body).fontFamily`, "true")
+}
+
+func TestADoubleClickAnswersOneOfAVisitorsQuestions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("ask_user", args{"format": "confirm", "question": "Tea?"}).
+		Calls("ask_user", args{"format": "confirm", "question": "Sugar?"}).Says("Here you are."))
+	tab := openPage(t, w.OpenChat(true).chat).Submit("hi").Click("Yes").Sees("Sugar?")
+	secondClick := `new MouseEvent("click", {bubbles: true, cancelable: true, detail: 2})`
+	equal(t, "whether the second click goes ahead", tab.Value(control("Yes")+".dispatchEvent("+secondClick+")"), "false")
+	tab.Click("No").Holds("hi", "Tea?", "Yes", "Sugar?", "No", "Here you are.")
+}
