@@ -78,7 +78,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/crash/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/crash/**"]
           deny: *above-store
         leaves-store:
           files: *leaves

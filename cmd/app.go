@@ -94,12 +94,12 @@ func (g *globals) with(s setup, use func(*app) error) (err error) {
 	stopServers := a.serveMCP()
 	a.programs = a.newPrograms()
 	a.base = harness.Agent{
-		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules, Yes: s.yes, MaxRounds: s.maxRounds,
+		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules.Guarding(a.installation()), Yes: s.yes, MaxRounds: s.maxRounds,
 		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools, ConnectorProblems: a.connectorProblems,
 	}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
-		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, Attended: s.attended, SaveRule: a.config.Allow,
+		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, DefaultProfile: a.config.Profile, Attended: s.attended, SaveRule: a.config.Allow,
 		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent, Forget: a.forgetVisitor,
 	})
 	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests

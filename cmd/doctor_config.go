@@ -145,11 +145,12 @@ func describeProvider(p config.Provider) string {
 		return p.Problem.Error()
 	}
 	key := "no key"
-	if p.HasKey() {
+	switch {
+	case p.HasKey():
 		key = "key from " + p.KeyFrom
-	} else if p.NeedsKey && p.KeyEnv != "" {
+	case p.NeedsKey && p.KeyEnv != "":
 		key += " (" + p.KeyEnv + ")"
-	} else if p.Cloud != "" {
+	case p.Cloud != "":
 		key += ", so the cloud's own sign-in"
 	}
 	address := cmp.Or(p.URL, "no address")

@@ -59,7 +59,7 @@ func (g *globals) importSession(ctx context.Context, a *app, args []string) erro
 		return fmt.Errorf("nothing was imported: %w", cmp.Or(ctx.Err(), err))
 	}
 	_, err = fmt.Fprintln(g.stdout, id)
-	return err
+	return errors.Join(err, g.reviewImport(ctx, a, id))
 }
 
 func (a *app) importBackup(ctx context.Context, path string) (string, error) {

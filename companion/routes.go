@@ -97,6 +97,9 @@ func (s *Server) peerRoutes() http.Handler {
 	mux.Handle("POST /peer/sessions/{id}/answer", answer(2*answerBody, func(r *http.Request, reply wire.Reply) (any, error) {
 		return none{}, h.Answer(r.Context(), r.PathValue("id"), reply)
 	}))
+	mux.Handle("POST /peer/sessions/{id}/notes", answer(2*messageBody, func(r *http.Request, note wire.Note) (any, error) {
+		return none{}, h.Note(r.Context(), r.PathValue("id"), note)
+	}))
 	mux.Handle("GET /peer/sessions/{id}/span", answer(smallBody, func(r *http.Request, _ none) (any, error) { return s.span(r) }))
 	mux.Handle("GET /peer/sessions/{id}/subagents/{actor}", answer(smallBody, func(r *http.Request, _ none) (any, error) {
 		return h.Subagent(r.Context(), r.PathValue("id"), r.PathValue("actor"))

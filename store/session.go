@@ -86,8 +86,12 @@ func (st *Store) install(build func(path string) (string, error)) (string, error
 	if err != nil {
 		return "", err
 	}
-	if err := os.Rename(unfinished, filepath.Join(st.dir, id+journalExt)); err != nil {
-		return "", err
+	// A link replaces nothing, so of two processes that make one conversation's session the first wins.
+	path := filepath.Join(st.dir, id+journalExt)
+	if err := os.Link(unfinished, path); err != nil && !errors.Is(err, os.ErrExist) {
+		if err := os.Rename(unfinished, path); err != nil { // some file systems have no links
+			return "", err
+		}
 	}
 	return id, syncDir(st.dir)
 }

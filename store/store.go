@@ -52,7 +52,7 @@ type Store struct {
 	root      string // holds a folder for each workspace
 	dir       string
 	workspace string
-	// conversing is enough to make a session once, since one process listens to a connector.
+	// conversing keeps this process from making a conversation's session twice.
 	conversing sync.Mutex
 	secrets    secrets
 }

@@ -152,7 +152,7 @@ func (c *controller) mentionKey(key *tcell.EventKey) bool {
 
 // insertPath puts path in the place of the mention or, with descend, goes on inside a folder.
 func (c *controller) insertPath(path string, descend bool) {
-	text, quote := path, ""
+	var text, quote string
 	if strings.ContainsAny(path, " \t") || c.mentions.from == 0 && strings.HasPrefix(path, "!") {
 		quote = `"`
 	}

@@ -9,8 +9,12 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 
+	"agent/internal/mdext"
 	"agent/internal/transcript"
 )
+
+// cellBreak ends a line in a table's cell. It is the only HTML in restated markdown.
+const cellBreak = "<br>"
 
 // phrase restates the inside of one block.
 type phrase struct {
@@ -40,6 +44,14 @@ func (p *phrase) children(parent ast.Node) {
 				p.mark("  \n")
 			} else if node.SoftLineBreak() {
 				p.mark("\n")
+			}
+		case *ast.String:
+			p.words.Write(node.Value)
+		case *mdext.LineBreak:
+			if p.inCell {
+				p.mark(cellBreak)
+			} else {
+				p.mark("  \n")
 			}
 		case *ast.CodeSpan:
 			p.code(node)

@@ -32,9 +32,13 @@ var dialects = sync.OnceValue(func() []parser.Parser {
 
 func contained(restated string) bool {
 	for _, dialect := range dialects() {
-		document := dialect.Parse(text.NewReader([]byte(restated + "\n\n## next\n")))
+		source := []byte(restated + "\n\n## next\n")
+		document := dialect.Parse(text.NewReader(source))
 		safe := document.LastChild().Kind() == ast.KindHeading
 		_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+			if tag, ok := node.(*ast.RawHTML); ok && string(tag.Segments.Value(source)) == cellBreak {
+				return ast.WalkContinue, nil
+			}
 			kind := node.Kind()
 			safe = safe && kind != ast.KindRawHTML && kind != ast.KindHTMLBlock && kind != ast.KindImage
 			return ast.WalkContinue, nil

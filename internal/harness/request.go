@@ -73,7 +73,7 @@ func (b *builder) build(summary string, events []transcript.Event) {
 		case transcript.Rewind:
 			b.addRewind(body)
 		case transcript.Notice:
-			b.addNote(body.ForModel)
+			b.addNotice(body)
 		case transcript.Assistant:
 			b.addReply(e.Seq, body, results)
 			b.resultsUnseen = len(body.Calls) > 0

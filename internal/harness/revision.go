@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -40,9 +41,10 @@ func Revisions(session *store.Session, workspace string, from uint64) ([]Revisio
 	for _, path := range slices.Sorted(maps.Keys(steps)) {
 		first := steps[path][0]
 		r := Revision{Path: path, Created: first.Before == nil && !first.Withheld}
+		lost := false
 		if first.Before != nil {
 			file, err := session.File(first.Before.ID)
-			if err != nil {
+			if lost = errors.Is(err, store.ErrNotFound); err != nil && !lost {
 				return nil, err
 			}
 			r.then = file.Data
@@ -55,6 +57,8 @@ func Revisions(session *store.Session, workspace string, from uint64) ([]Revisio
 			r.Obstacle = "it held a key, so its earlier content was not kept"
 		case digestOf(r.now) == first.before():
 			continue
+		case lost:
+			r.Obstacle = "its earlier content was lost when the session's file was damaged"
 		default:
 			r.Made, r.Undo = session.Conceal(r.now.DiffFrom(r.then)), session.Conceal(r.now.DiffTo(r.then))
 			if !explains(steps[path], digestOf(r.now)) {

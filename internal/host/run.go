@@ -62,7 +62,7 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 	turn.Mode = func() policy.Mode { return s.settledMode(ctx) }
 	turn.Steer = func() error { return s.steer(ctx) }
 	msg.Planning = s.Mode() == policy.Planning
-	turn.Ask, turn.Connectors, turn.Params = s.ask, s.host.options.Connectors, s.params
+	turn.Ask, turn.Connectors, turn.Params = s.ask, s.connectors, s.params
 	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}

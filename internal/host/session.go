@@ -101,10 +101,10 @@ func (s *Session) claim() error {
 		return err
 	}
 	if s.host.options.Kind == Terminal && !s.Info().Provisional {
-		// On a full disk the session still opens. Damage is reported here, since a
-		// terminal may never read as far back as that.
-		if damaged, ok := errors.AsType[*store.DamagedError](s.journal.Describe((*store.Info).Touch)); ok {
-			return damaged
+		// On a full disk the session still opens. A damaged or unknown record is reported
+		// here, since a terminal may never read as far back as that.
+		if err := s.journal.Describe((*store.Info).Touch); store.ProblemOf(err) != (store.Problem{}) {
+			return errors.Unwrap(err)
 		}
 	}
 	if err := s.own(s.host.options.Kind); err != nil {
@@ -125,9 +125,9 @@ func (s *Session) runnable() error {
 	case info.Workspace != s.host.options.Store.Workspace():
 		if _, err := os.Stat(info.Workspace); err != nil {
 			return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s, which is gone: "+
-				"bring it here with `agent sessions backup %[1]s FILE` and `agent sessions import FILE`", info.ID, info.Workspace)
+				"bring it here with `agent sessions adopt %[1]s`", info.ID, info.Workspace)
 		}
-		return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s: run agent there, or use -C", info.ID, info.Workspace)
+		return wire.Errorf(wire.Conflict, "session %s belongs to the workspace %s: run agent there, use -C, or bring it here with `agent sessions adopt %[1]s`", info.ID, info.Workspace)
 	}
 	return nil
 }

@@ -166,19 +166,22 @@ type job struct {
 	awaited atomic.Bool
 
 	mu     sync.Mutex
+	screen screen
 	unread *output
 }
 
 func (j *job) Write(p []byte) (int, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.unread.Write(p)
+	_, _ = j.unread.Write(j.screen.feed(p))
+	return len(p), nil
 }
 
 // take returns the output that no earlier take has, and closes its file.
 func (j *job) take() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	_, _ = j.unread.Write(j.screen.take())
 	out := j.unread
 	j.unread = &output{dir: out.dir, keys: out.keys, finished: out.finished, spent: out.spent + out.saved}
 	return out.finish()

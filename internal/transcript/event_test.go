@@ -13,13 +13,13 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 	files := []File{{"f", "a.png", "image/png", 9, "00", &File{ID: "g"}}}
 	anchor, usage, window, raw := Anchor{2, 1}, Usage{4, 3, 2, 1, 0.25}, Context{7, 9}, json.RawMessage(`{"a":"b < c && d"}`)
 	bodies := []Body{
-		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
+		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true, "reviewer"}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
 		Revoked{"edit"}, Rewind{3, true, []Edit{{Path: "p"}}, window}, Output{anchor, "t"}, Withdrawn{"m"},
 		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true, true, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
 		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{"p", "00"}},
-		Setting{"p/m", "low", "build"}, Task{anchor, "name", "t", "reviewer"},
+		Setting{"p/m", "low", "build", "plan"}, Task{anchor, "name", "t", "reviewer"},
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},

@@ -63,11 +63,13 @@ type Setting struct {
 	Model   string `json:"model,omitempty"`
 	Effort  string `json:"effort,omitempty"`
 	Profile string `json:"profile,omitempty"`
+	// Mode is "ask", "accept_edits" or "plan". It counts from the next call, and has a record to itself.
+	Mode string `json:"mode,omitempty"`
 }
 
-// Over returns s, with what it leaves open taken from other.
+// Over returns the model, the effort and the profile of s, with what it leaves open taken from other.
 func (s Setting) Over(other Setting) Setting {
-	return Setting{cmp.Or(s.Model, other.Model), cmp.Or(s.Effort, other.Effort), cmp.Or(s.Profile, other.Profile)}
+	return Setting{Model: cmp.Or(s.Model, other.Model), Effort: cmp.Or(s.Effort, other.Effort), Profile: cmp.Or(s.Profile, other.Profile)}
 }
 
 // Task starts a subagent, whose records all have this one's Actor. It ends with
