@@ -129,8 +129,15 @@ func TestAnImportSaysWhatItAllowsAndDoesNotAcceptEdits(t *testing.T) {
 	w.Run("sessions", "backup", original, "copy.db")
 	imported := w.Run("sessions", "import", "copy.db")
 	equal(t, "that the import names the rule", strings.Contains(imported.Stderr.String(), "shell(true)"), true)
-	equal(t, "its run", w.Start("send", "--json", "--session", imported.Line(), "write a").Exits(3).Result().Status, transcript.Blocked)
-	w.Run("send", "--session", original, "write b").Prints("accepts edits")
+	w.StartTUI("--session", imported.Line()).Sees("Ran.", "[ask]").Quit()
+}
+
+func TestAScriptDoesNotInheritAcceptingEdits(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Says("Hello.").Answers(writesWhatIsNamed))
+	w.StartTUI("hi").Sees("Hello.").Press("BTab").Sees("[accept edits]").Quit()
+	equal(t, "the script's run", w.Start("send", "--json", "-c", "write a").Exits(3).Result().Status, transcript.Blocked)
+	w.StartTUI("-c").Sees("Hello.", "[accept edits]").Quit()
 }
 
 func TestASessionOfTheFirstReleaseIsNoWiderWhenContinued(t *testing.T) {

@@ -36,9 +36,12 @@ func (m *modeState) settle() {
 func (s *Session) lockMode() *modeState {
 	m := &s.mode
 	m.load.Do(func() {
-		if !s.isOutside() {
-			m.current = recordedMode(s.journal)
-			m.saved = m.current
+		if s.isOutside() {
+			return
+		}
+		// Only the terminal shows the mode and can change it, so elsewhere a mode may narrow but not widen.
+		if mode := recordedMode(s.journal); mode == policy.Planning || s.host.options.Kind == Terminal {
+			m.current, m.saved = mode, mode
 		}
 	})
 	m.mu.Lock()

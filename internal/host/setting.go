@@ -92,11 +92,9 @@ func (s *Session) announceSetting(msg transcript.User, agent *harness.Agent) {
 		return
 	}
 	var notices []string
-	toChange := ". To change that, press Shift+Tab in `agent --session " + s.ID() + "`."
-	if mode := s.Mode(); mode == policy.Planning {
-		notices = append(notices, "This session is in plan mode, which refuses edits and commands"+toChange)
-	} else if mode == policy.AcceptingEdits {
-		notices = append(notices, "This session accepts edits in the workspace without asking"+toChange)
+	if s.Mode() == policy.Planning {
+		notices = append(notices, "This session is in plan mode, which refuses edits and commands. "+
+			"To change that, press Shift+Tab in `agent --session "+s.ID()+"`.")
 	}
 	if name := msg.Profile; name != "" && name == agent.Profile.Name && name != cmp.Or(options.Setting.Profile, options.DefaultProfile) {
 		notices = append(notices, "This session keeps the profile "+name+". To use another, give --profile.")
@@ -132,16 +130,18 @@ func (s *Session) Choose(choice transcript.Setting) error {
 // has chosen for this workspace. It returns what the session keeps, for the user to see.
 func (h *Host) ReviewImport(ctx context.Context, id string) (setting transcript.Setting, grants []string, err error) {
 	err = h.route(ctx, id, func(s *Session) error {
-		if s.Mode() == policy.AcceptingEdits {
-			s.SetMode(policy.Asking)
-		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		if recordedMode(s.journal) == policy.AcceptingEdits {
+			if _, err := s.journal.Append(transcript.Setting{Mode: policy.Asking.String()}); err != nil {
+				return err
+			}
+		}
 		own, settingErr := s.ownSetting()
 		setting = own.recorded.Over(transcript.Setting{Profile: own.keptProfile})
 		all, grantsErr := s.Grants()
 		grants = slices.Compact(slices.Sorted(slices.Values(all)))
-		return cmp.Or(s.saveMode(), settingErr, grantsErr)
+		return cmp.Or(settingErr, grantsErr)
 	}, nil)
 	return setting, grants, err
 }

@@ -86,8 +86,7 @@ func TestModes(t *testing.T) {
 		r.session.SetMode(policy.AcceptingEdits)
 		r.say("go")
 		r.ends(transcript.Blocked)
-		notice := "notice: This session accepts edits in the workspace without asking. To change that, press Shift+Tab in `agent --session " + r.id + "`."
-		r.shows("user: go", notice, "tool: ok", "tool: blocked", "tool: blocked", "tool: denied", "tool: blocked", "assistant: ok")
+		r.shows("user: go", "tool: ok", "tool: blocked", "tool: blocked", "tool: denied", "tool: blocked", "assistant: ok")
 	})
 	t.Run("planning beats every allowance, in subagents too", func(t *testing.T) {
 		changes := calling("write", write("a"), "shell", args{"command": "touch a"}, "glob", args{"pattern": "*"})
