@@ -50,7 +50,7 @@ func (r *run) mentionedFiles(ctx context.Context, message string) (notices []tra
 			room -= len(result.Text)
 			notices = append(notices, transcript.Notice{
 				Text:     "Included " + name + ".",
-				ForModel: fmt.Sprintf("[@%s has been read for you:]\n%s", name, result.Text),
+				ForModel: fmt.Sprintf("[The file %s has been read for you:]\n%s", name, result.Text),
 				Seen:     result.Seen,
 			})
 		}

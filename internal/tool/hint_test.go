@@ -14,6 +14,13 @@ func TestAPathMayStartWithTheWorkspacesOwnName(t *testing.T) {
 	b.fails("read", object{"path": name + "/src/a"}, "no such file")
 }
 
+func TestAPathMayKeepAMentionsAtSign(t *testing.T) {
+	b := newBench(t, map[string]string{"src/a": "needle\n", "types/a": "plain\n", "@types/b": ""})
+	b.says(b.text("read", object{"path": "@src/a"}), "needle")
+	b.says(b.text("edit", object{"path": b.env.Workspace + "/@src/a", "old_string": "needle", "new_string": "pin"}), "src/a")
+	b.fails("read", object{"path": "@types/a"}, "no such file")
+}
+
 func TestAnEditWithinALineQuotesThatLine(t *testing.T) {
 	b := newBench(t, map[string]string{"f": "[server]\nport = 8080\n"})
 	b.fails("edit", object{"path": "f", "old_string": "80", "new_string": "90"}, "all in one line", "The line is: port = 8080")

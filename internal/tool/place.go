@@ -107,8 +107,13 @@ func (env Env) find(name string) (place, error) {
 	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
 		return p, nil
 	}
-	// Models also start a path with the name of the workspace's own folder.
-	if first, rest, _ := strings.Cut(p.named, "/"); first == filepath.Base(env.Workspace) {
+	// Models also start a path with the name of the workspace's own folder, or with a mention's @.
+	first, rest, _ := strings.Cut(p.named, "/")
+	mentioned := len(first) > 1 && first[0] == '@'
+	if mentioned {
+		rest = p.named[1:]
+	}
+	if mentioned || first == filepath.Base(env.Workspace) {
 		inside := filepath.Join(env.Workspace, rest)
 		if exists(inside) && !exists(filepath.Join(env.Workspace, first)) {
 			return env.locate(inside)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize/english"
 
 	"agent/internal/policy"
@@ -21,6 +22,8 @@ const (
 	// maxSuggestionDepth is how many of a path's last components are tried in the workspace.
 	maxSuggestionDepth = 32
 	maxListedEntries   = 50
+	// shortestTypo keeps b.go from being taken for a slip of a.go.
+	shortestTypo = 4
 )
 
 // didYouMean names what the workspace has that is like a missing path, as the end
@@ -102,7 +105,7 @@ func (env Env) similarPaths(ctx context.Context, parts []string) (best []string)
 }
 
 // similarity is 0 for a name that is unlike the path with these components, and 1
-// if their base names differ only in the extension. Otherwise it is one more than
+// if their base names differ only in the extension or by one letter. Otherwise it is one more than
 // the number of last components that they share, whatever their case.
 func similarity(parts []string, name string) int {
 	other := strings.Split(strings.TrimSuffix(name, "/"), "/")
@@ -111,10 +114,13 @@ func similarity(parts []string, name string) int {
 		shared++
 	}
 	stem := func(base string) string { return strings.TrimSuffix(base, path.Ext(base)) }
-	switch wanted := stem(parts[len(parts)-1]); {
+	wanted, base := parts[len(parts)-1], other[len(other)-1]
+	switch {
 	case shared > 0:
 		return shared + 1
-	case wanted != "" && strings.EqualFold(wanted, stem(other[len(other)-1])):
+	case stem(wanted) != "" && strings.EqualFold(stem(wanted), stem(base)):
+		return 1
+	case len(stem(wanted)) >= shortestTypo && levenshtein.ComputeDistance(wanted, base) == 1:
 		return 1
 	}
 	return 0

@@ -16,6 +16,7 @@ func TestAMissingPathGetsItsNearMatches(t *testing.T) {
 		"app/main.go":                        "did you mean src/app/main.go?",
 		b.outside + "/repo/src/app/main.go":  "did you mean src/app/main.go?",
 		b.outside + "/project/build/out.txt": "did you mean build/out.txt?",
+		"web/pages.tsx":                      "did you mean web/page.tsx?",
 		"readme.MD":                          "did you mean README.md?",
 		"web/page.js":                        "did you mean web/page.tsx?",
 		"plot.png":                           "did you mean .agent/out/plot.png?",

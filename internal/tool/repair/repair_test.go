@@ -9,7 +9,8 @@ var tools = []string{"read", "shell", "todo", "channel_send", "mcp__a__Get", "mc
 
 func TestANameIsRepairedOnlyToTheOneToolThatItCanMean(t *testing.T) {
 	for written, want := range map[string]string{
-		"read": "read", "Read": "read", "READ": "read", "read\n": "read", "functions.read": "read", "read_file": "read", "read<|channel|>commentary": "read",
+		" READ ": "read", //nolint:gocritic // Models do write the spaces.
+		"read":   "read", "Read": "read", "functions.read": "read", "read_file": "read", "read<|channel|>commentary": "read",
 		"Bash": "shell", "TodoWrite": "todo", "ChannelSend": "channel_send",
 		"mcp__a__get": "mcp__a__get", "mcp__a__GET": "mcp__a__GET", "Write": "Write", "reed": "reed", "": "",
 	} {
