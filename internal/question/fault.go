@@ -1,6 +1,8 @@
 package question
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,16 +16,24 @@ import (
 var trail = regexp.MustCompile(`^(?:validating [^ ]*: )*(?:(\w+): )?`)
 
 // validate names every field that is wrong.
-func (f *form) validate(value any) error {
-	object, ok := value.(map[string]any)
-	if !ok {
+func (f *form) validate(answer json.RawMessage) error {
+	var object map[string]any
+	if json.Unmarshal(answer, &object) != nil {
 		return errors.New("the answer must be an object with the form's fields")
 	}
+	decoded, _ := decodeExactly(answer)
+	exact, _ := decoded.(map[string]any)
 	var faults []string
 	for _, field := range f.fields {
-		if given, ok := object[field.Name]; !ok && field.Required {
-			faults = append(faults, field.Label+" is required")
-		} else if fault := faultOf(field, f.schema.Schema().Properties[field.Name], given); ok && fault != "" {
+		given, ok := object[field.Name]
+		if !ok {
+			if field.Required {
+				faults = append(faults, field.Label+" is required")
+			}
+			continue
+		}
+		fault := cmp.Or(faultOf(field, f.schema.Schema().Properties[field.Name], given), f.steps.properties[field.Name].fault(exact[field.Name]))
+		if fault != "" {
 			faults = append(faults, field.Label+": "+fault)
 		}
 	}
@@ -31,7 +41,7 @@ func (f *form) validate(value any) error {
 		return fmt.Errorf("%.600s", strings.Join(faults, "; "))
 	}
 	if err := f.schema.Validate(object); err != nil {
-		return fmt.Errorf("%.300s", trail.ReplaceAllString(err.Error(), ""))
+		return fmt.Errorf("the answer %.300s", plainReason(err))
 	}
 	return nil
 }
@@ -44,7 +54,7 @@ func faultOf(field Field, property *jsonschema.Schema, value any) string {
 	property = withoutNull(property)
 	err := check(property, value)
 	if err == nil || field.Widget == JSONWidget { // whose fault may lie anywhere inside
-		return "is not valid: " + trail.ReplaceAllString(fmt.Sprint(err), "")
+		return plainReason(err)
 	}
 	switch keyword := trail.FindStringSubmatch(err.Error())[1]; {
 	case keyword == "minItems" && property.MinItems != nil:
@@ -56,17 +66,34 @@ func faultOf(field Field, property *jsonschema.Schema, value any) string {
 	case keyword == "type":
 		return "must be " + map[string]string{"string": "text", "number": "a number", "integer": "a whole number", "boolean": "true or false"}[kindOf(property)]
 	case keyword == "minimum" && property.Minimum != nil:
-		return fmt.Sprintf("must be at least %v", *property.Minimum)
+		return "must be at least " + plainNumber(*property.Minimum)
 	case keyword == "maximum" && property.Maximum != nil:
-		return fmt.Sprintf("must be at most %v", *property.Maximum)
+		return "must be at most " + plainNumber(*property.Maximum)
+	case keyword == "exclusiveMinimum" && property.ExclusiveMinimum != nil:
+		return "must be more than " + plainNumber(*property.ExclusiveMinimum)
+	case keyword == "exclusiveMaximum" && property.ExclusiveMaximum != nil:
+		return "must be less than " + plainNumber(*property.ExclusiveMaximum)
 	case keyword == "minLength" && property.MinLength != nil:
 		return fmt.Sprintf("needs at least %d characters", *property.MinLength)
 	case keyword == "maxLength" && property.MaxLength != nil:
 		return fmt.Sprintf("takes at most %d characters", *property.MaxLength)
-	case keyword == "pattern":
-		return "must match " + property.Pattern
+	case keyword == "pattern" && len(property.Examples) > 0:
+		return fmt.Sprintf("is not in the expected format, such as %v", property.Examples[0])
 	}
-	return "is not valid: " + trail.ReplaceAllString(err.Error(), "")
+	return plainReason(err)
+}
+
+// plainReason is the validator's own reason, unless that would show a pattern, a fraction or a schema.
+func plainReason(err error) string {
+	switch trail.FindStringSubmatch(fmt.Sprint(err))[1] {
+	case "pattern":
+		return "is not in the expected format"
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return "has a number that is not allowed"
+	case "anyOf", "oneOf", "not", "contains":
+		return "is not one of the accepted values"
+	}
+	return "is not valid: " + trail.ReplaceAllString(fmt.Sprint(err), "")
 }
 
 func check(property *jsonschema.Schema, value any) error {

@@ -47,14 +47,18 @@ type Field struct {
 // Parse gives typed text the field's type. Text that does not have it stays text,
 // for Validate to explain.
 func (f Field) Parse(text string) any {
-	var value any
+	value, err := decodeExactly([]byte(text))
 	switch f.Widget {
 	case NumberWidget:
+		if decimal(value) != nil {
+			return value
+		}
+		// These are numbers too, though not in JSON: +1, .5, 007.
 		if number, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
 			return number
 		}
 	case JSONWidget:
-		if json.Unmarshal([]byte(text), &value) == nil {
+		if err == nil {
 			return value
 		}
 	}
@@ -72,6 +76,7 @@ func Fields(q transcript.Question) []Field {
 
 type form struct {
 	schema *jsonschema.Resolved
+	steps  *steps
 	fields []Field
 }
 
@@ -86,6 +91,7 @@ func parseForm(raw json.RawMessage) (*form, error) {
 		return nil, errors.New("a form's schema cannot use $ref: write each property out")
 	}
 	schema.Schema = "" // the keywords of a form mean the same in every draft
+	steps := takeSteps(&schema)
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("the form's schema is invalid: %w", err)
@@ -95,10 +101,12 @@ func parseForm(raw json.RawMessage) (*form, error) {
 			return nil, fmt.Errorf("the form requires %q, which is not among its properties", name)
 		}
 	}
-	f := &form{schema: resolved}
+	f := &form{schema: resolved, steps: steps}
+	var written struct{ Properties map[string]json.RawMessage }
+	_ = json.Unmarshal(raw, &written) // it has been read as a schema
 	for _, name := range propertyOrder(raw) {
 		if property := schema.Properties[name]; property != nil {
-			f.fields = append(f.fields, newField(name, property, slices.Contains(schema.Required, name)))
+			f.fields = append(f.fields, newField(name, property, slices.Contains(schema.Required, name), written.Properties[name]))
 		}
 	}
 	return f, nil
@@ -124,17 +132,19 @@ func propertyOrder(raw json.RawMessage) (names []string) {
 	return names
 }
 
-func newField(name string, property *jsonschema.Schema, required bool) Field {
+func newField(name string, property *jsonschema.Schema, required bool, raw json.RawMessage) Field {
+	var written writtenOptions
+	_ = json.Unmarshal(raw, &written) // a schema may be just `true`
 	field := Field{Name: name, Label: cmp.Or(property.Title, name), Description: property.Description, Required: required}
-	_ = json.Unmarshal(property.Default, &field.Default) // most have none
+	field.Default, _ = decodeExactly(property.Default) // most have none
 	property = withoutNull(property)
-	field.Options, field.Labels = optionsOf(property)
+	field.Options, field.Labels = optionsOf(property, &written)
 	switch kind := kindOf(property); {
 	case len(field.Options) > 0:
 		field.Widget = ChoiceWidget
 	case kind == "array" && property.Items != nil:
 		field.Widget = JSONWidget
-		if field.Options, field.Labels = optionsOf(property.Items); len(field.Options) > 0 {
+		if field.Options, field.Labels = optionsOf(property.Items, written.Items); len(field.Options) > 0 {
 			field.Widget = ChoicesWidget
 		}
 	case kind == "string":
@@ -163,9 +173,39 @@ func withoutNull(property *jsonschema.Schema) *jsonschema.Schema {
 	return property
 }
 
+// writtenOptions is a property's options as they were written. The parsed schema has rounded any long number.
+type writtenOptions struct {
+	Enum         []json.RawMessage
+	Const        json.RawMessage
+	OneOf, AnyOf []*writtenOptions
+	Items        *writtenOptions
+}
+
+// values lists the options of an enum or of constants, at any depth of alternatives.
+func (w *writtenOptions) values() (values []any) {
+	if w == nil {
+		return nil
+	}
+	for _, raw := range append(slices.Clone(w.Enum), w.Const) {
+		if value, err := decodeExactly(raw); err == nil {
+			values = append(values, value)
+		}
+	}
+	for _, alternative := range slices.Concat(w.OneOf, w.AnyOf) {
+		values = append(values, alternative.values()...)
+	}
+	return values
+}
+
 // optionsOf reads an enum, or a list of constants, which may have titles.
-func optionsOf(property *jsonschema.Schema) (options []any, labels []string) {
+func optionsOf(property *jsonschema.Schema, written *writtenOptions) (options []any, labels []string) {
+	exact := written.values()
 	add := func(option any, title string) {
+		if i := len(options); i < len(exact) {
+			if number, long := exact[i].(json.Number); long {
+				option = number
+			}
+		}
 		encoded, _ := transcript.JSON(option) // it was JSON before
 		options, labels = append(options, option), append(labels, cmp.Or(title, transcript.Answer{Answer: encoded}.Readable()))
 	}

@@ -82,7 +82,7 @@ func Validate(q transcript.Question, answer json.RawMessage) error {
 		if err != nil {
 			return err
 		}
-		return form.validate(value)
+		return form.validate(answer)
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func TestAnInvalidAnswerSaysWhy(t *testing.T) {
 		{choose, `1`, "one of: red, 1"},
 		{release, `{"version":"v1","replicas":3,"checks":["lint"]}`, "<nil>"},
 		{release, `{}`, "Version is required"},
-		{release, `{"version":"1"}`, "Version: must match ^v"},
+		{release, `{"version":"1"}`, "Version: is not in the expected format"},
 		{release, `{"version":"v1","replicas":0}`, "replicas: must be at least 1"},
 		{release, `{"version":"v1","replicas":"many"}`, "replicas: must be a whole number"},
 		{release, `{"version":"v1","note":null,"colour":2}`, "<nil>"},

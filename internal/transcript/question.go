@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -56,7 +57,9 @@ func (Answer) Type() string   { return "answer" }
 // Readable is the answer as a person would write it, a form's with a line for each field.
 func (a Answer) Readable() string {
 	var value any
-	_ = json.Unmarshal(a.Answer, &value) // an answer is JSON
+	decoder := json.NewDecoder(bytes.NewReader(a.Answer))
+	decoder.UseNumber()        // a long number keeps every digit
+	_ = decoder.Decode(&value) // an answer is JSON
 	fields, _ := value.(map[string]any)
 	if len(fields) == 0 {
 		return readable(value)
