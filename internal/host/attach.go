@@ -29,6 +29,10 @@ func (h *Host) Upload(ctx context.Context, id, name string, body io.Reader) (tra
 	if err != nil {
 		return transcript.File{}, err
 	}
+	// A damaged image is refused now, while the user still has it at hand.
+	if _, err := media.Attach(file); err != nil {
+		return transcript.File{}, err
+	}
 	upload := store.NewBlob(file).File
 	if upload.ID, err = h.options.Store.Stage(id, file); errors.Is(err, store.ErrTooManyUploads) {
 		err = wire.Errorf(wire.Conflict, "%v", err)

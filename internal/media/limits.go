@@ -24,7 +24,7 @@ var (
 	// Delivery bounds the files of one delivery.
 	Delivery = Limits{
 		Files: 3, FileBytes: 20 << 20, TotalBytes: 30 << 20,
-		Types: []string{typePNG, typeJPEG, typeGIF, typeWebP, typeMP3, typeWAV, typeOgg, typeMP4, typeWebM},
+		Types: []string{typePNG, typeJPEG, typeGIF, typeWebP, typeMP3, typeWAV, typeOgg, typeMP4, typeWebM, typeM4A},
 	}
 	// Model bounds the files of one message to a model.
 	Model = Limits{
@@ -122,7 +122,7 @@ func (l Limits) checkFile(f File) error {
 		return l.oversized(f.Name, int64(len(f.Data)))
 	case !slices.Contains(l.Types, found):
 		return refuse("%s is %s, not one of %s%s", f.Name, describe(found), l.accepted(), l.advice(found))
-	case found != f.Type:
+	case found != f.Type && (found != typeM4A || f.Type != typeMP4): // earlier versions label M4A as MP4
 		return refuse("%s is labelled %q, but its bytes are %s", f.Name, f.Type, found)
 	}
 	return nil

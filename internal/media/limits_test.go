@@ -45,7 +45,8 @@ func TestOrdinaryMediaIsDelivered(t *testing.T) {
 		"audio/mpeg": "id3.mp3 bare.mp3 mpeg2.mp3 mpeg25.mp3 cover.mp3",
 		"audio/wav":  "24bit.wav",
 		"audio/ogg":  "opus.ogg vorbis.ogg",
-		"video/mp4":  "index-last.mp4 index-first.mp4 audio.m4a",
+		"video/mp4":  "index-last.mp4 index-first.mp4",
+		"audio/mp4":  "audio.m4a",
 		"video/webm": "video.webm audio.webm",
 	} {
 		for name := range strings.FieldsSeq(names) {

@@ -16,6 +16,7 @@ const (
 	typeWAV  = "audio/wav"
 	typeOgg  = "audio/ogg"
 	typeMP4  = "video/mp4"
+	typeM4A  = "audio/mp4"
 	typeWebM = "video/webm"
 	typePDF  = "application/pdf"
 )
@@ -23,15 +24,14 @@ const (
 // variants maps a flavour of a container to the one name that it goes by here.
 var variants = map[string]string{
 	"image/apng":  typePNG,
-	"audio/mp4":   typeMP4,
-	"audio/x-m4a": typeMP4,
+	"audio/x-m4a": typeM4A,
 	"video/x-m4v": typeMP4,
 }
 
 // labels are the names by which people know the types that can be accepted.
 var labels = map[string]string{
 	typePNG: "PNG", typeJPEG: "JPEG", typeGIF: "GIF", typeWebP: "WebP", typePDF: "PDF",
-	typeMP3: "MP3", typeWAV: "WAV", typeOgg: "Ogg", typeMP4: "MP4", typeWebM: "WebM",
+	typeMP3: "MP3", typeWAV: "WAV", typeOgg: "Ogg", typeMP4: "MP4", typeWebM: "WebM", typeM4A: "M4A",
 }
 
 // descriptions complete "NAME is ..." for the types that are most often refused.
@@ -46,7 +46,7 @@ var descriptions = map[string]string{
 }
 
 // TypeOf returns the media type of a file that starts with data. The first
-// 4 KiB decide it.
+// 4 KiB decide it, except that more may show an MP4 file to be sound alone.
 func TypeOf(data []byte) string {
 	const pdfMark, unknown = "%PDF-", "application/octet-stream"
 	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
@@ -59,7 +59,10 @@ func TypeOf(data []byte) string {
 		}
 	}
 	if name, ok := variants[found]; ok {
-		return name
+		found = name
+	}
+	if found == typeMP4 {
+		return mp4Type(data)
 	}
 	return found
 }
