@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/transcript"
 	"agent/tui/styled"
 )
 
@@ -54,6 +56,16 @@ func (c *controller) writeExport(request Export) {
 					outcome{"Replace it", func() { c.writeExport(request) }})
 			}, nil
 		}
-		return func() { c.notices.say(styled.Dim, "Exported to "+exactLine(path)) }, err
+		lines := []string{"Exported to " + exactLine(path)}
+		if c.isCompacted(ctx, request.SessionID) {
+			lines = append(lines, "The turns before the summary are left out. To include them: agent sessions export "+request.SessionID+" --all")
+		}
+		return func() { c.notices.say(styled.Dim, lines...) }, err
 	})
+}
+
+// isCompacted reports whether a summary stands at the top of a session's transcript.
+func (c *controller) isCompacted(ctx context.Context, sessionID string) bool {
+	top, _ := c.host.Span(ctx, sessionID, 1, 1) // the export itself reports an error
+	return slices.ContainsFunc(top.Fold().Entries, func(e *transcript.Entry) bool { return e.Kind == transcript.SummaryEntry })
 }

@@ -29,10 +29,20 @@ func (x Export) title() string {
 	return cmp.Or(transcript.Line(x.Title), "Untitled session")
 }
 
+// shownEntries adds a note on what is missing before a compaction's summary.
+func (x Export) shownEntries() []*transcript.Entry {
+	at := slices.IndexFunc(x.Entries, func(e *transcript.Entry) bool { return e.Kind == transcript.SummaryEntry })
+	if at < 0 {
+		return x.Entries
+	}
+	note := &transcript.Entry{Kind: transcript.NoticeEntry, Text: "The turns before this summary are left out. To include them: agent sessions export " + x.ID + " --all"}
+	return slices.Insert(slices.Clone(x.Entries), at, note)
+}
+
 // extensions has every type that a session can hold, with the usual ending first.
 var extensions = map[string][]string{
 	"image/png": {".png", ".apng"}, "image/jpeg": {".jpg", ".jpeg"}, "image/gif": {".gif"}, "image/webp": {".webp"},
-	"audio/mpeg": {".mp3"}, "audio/wav": {".wav"}, "audio/ogg": {".ogg", ".oga", ".opus"},
+	"audio/mpeg": {".mp3"}, "audio/wav": {".wav"}, "audio/ogg": {".ogg", ".oga", ".opus"}, "audio/mp4": {".m4a", ".m4b", ".mp4"},
 	"video/mp4": {".mp4", ".m4a", ".m4v"}, "video/webm": {".webm"}, "application/pdf": {".pdf"},
 }
 

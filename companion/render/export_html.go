@@ -21,7 +21,7 @@ func (x Export) WriteHTML(w io.Writer) error {
 	}
 	out := htmlStream{bufio.NewWriter(w)}
 	out.add("%s", head)
-	if err := x.writeEntries(out, x.Entries); err != nil {
+	if err := x.writeEntries(out, x.shownEntries()); err != nil {
 		return err
 	}
 	if len(x.Entries) == 0 {

@@ -20,7 +20,7 @@ func (x Export) WriteMarkdown(w io.Writer, folder string, save func(name string,
 		return err
 	}
 	document := markdownExport{x, folder, save, fileNames{byID: map[string]string{}, taken: map[string]bool{}}}
-	return document.entries(x.Entries, "## ", func(text string) error {
+	return document.entries(x.shownEntries(), "## ", func(text string) error {
 		_, err := io.WriteString(w, "\n"+text+"\n")
 		return err
 	})
