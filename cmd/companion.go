@@ -18,6 +18,7 @@ type companionOptions struct {
 	*globals
 	wire.Invite
 	noOpen bool
+	demo   bool
 	guests guestPort
 }
 
@@ -37,12 +38,14 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 			if o.Port < 0 || o.Port > 65535 {
 				return usage(errors.New("--port must be from 0 to 65535"))
 			}
-			return o.with(setup{kind: host.Companion, attended: true, browserApprovals: true}, func(a *app) error { return o.run(c.Context(), a) })
+			return o.with(setup{kind: host.Companion, attended: true, browserApprovals: true, demo: o.demo},
+				func(a *app) error { return o.run(c.Context(), a) })
 		},
 	}
 	c.Flags().IntVar(&o.Port, "port", 0, "listen on port `N` of 127.0.0.1")
 	c.Flags().BoolVar(&o.noOpen, "no-open", false, "only print the link")
 	c.Flags().StringVar(&o.Session, "session", "", "open the session `ID`")
+	c.Flags().BoolVar(&o.demo, "demo", false, "show the last demo instead of the workspace's sessions")
 	o.guests.addTo(c)
 	return c
 }

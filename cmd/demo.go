@@ -11,7 +11,10 @@ import (
 )
 
 // demoGroup stands for the workspace of the demo's sessions, whose own is temporary.
+// The page knows a demo by this name.
 const demoGroup = "demo"
+
+const demoFarewell = "The demo is temporary: the next one deletes it. To see it again: agent companion --demo"
 
 func demoWorkspace() (string, error) {
 	dir, err := os.MkdirTemp("", "agent-demo-")

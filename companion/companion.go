@@ -41,6 +41,10 @@ type Server struct {
 	keys    *keys
 	tabs    tabs
 
+	activities activityCache
+	// savingDraft makes checking a draft's revision and replacing the draft one step.
+	savingDraft sync.Mutex
+
 	server *wire.Server
 
 	mu     sync.Mutex

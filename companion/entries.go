@@ -33,6 +33,8 @@ type spanFrame struct {
 	Entries []pageEntry `json:"entries"`
 	Before  uint64      `json:"before"`
 	Epoch   uint64      `json:"epoch"`
+	// Summary is the ID of a compaction's summary, if that is among the entries.
+	Summary string `json:"summary,omitempty"`
 }
 
 // entryFrame replaces an entry, or adds it after another.
@@ -73,6 +75,9 @@ func frameOf(span transcript.Span, fold *transcript.Fold) spanFrame {
 	frame := spanFrame{Entries: []pageEntry{}, Before: span.Before, Epoch: span.Epoch}
 	for _, entry := range fold.Entries {
 		frame.Entries = append(frame.Entries, pageEntry{entry.ID, render.Entry(entry)})
+		if entry.Kind == transcript.SummaryEntry {
+			frame.Summary = entry.ID
+		}
 	}
 	return frame
 }
@@ -97,6 +102,7 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 			if spent, err := s.options.Host.Spending(ctx, r.PathValue("id"), span.Head); err == nil {
 				view.fold.Usage, view.fold.Context = spent.Usage, spent.Context
 			}
+			s.completeEnding(r, view.fold)
 			err = errors.Join(view.emit("snapshot", frameOf(span, view.fold)), view.emit("status", view.status()), view.emit("usage", view.spending()))
 			if err == nil {
 				err = s.options.Host.Follow(ctx, r.PathValue("id"), span.Head, view.apply)

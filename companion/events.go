@@ -2,6 +2,7 @@ package companion
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -9,12 +10,15 @@ import (
 	"agent/internal/crash"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/store"
 )
 
 const trashPoll = 500 * time.Millisecond
 
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
-	if err := s.options.Host.Visible(r.Context(), r.PathValue("id")); err != nil {
+	if err := s.options.Host.Visible(r.Context(), r.PathValue("id")); errors.Is(err, store.ErrNotFound) {
+		return wire.Errorf(wire.NotFound, "session %.80q was not found: it has been deleted, or never existed", r.PathValue("id"))
+	} else if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(r.Context())

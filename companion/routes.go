@@ -53,6 +53,7 @@ func (s *Server) apiRoutes() *http.ServeMux {
 	mux.Handle("DELETE /api/sessions/{id}/uploads/{upload}", answer(smallBody, s.unstage))
 	mux.Handle("POST /api/sessions/{id}/draft", answer(smallBody, s.attachToDraft))
 	mux.Handle("POST /api/sessions/{id}/messages", answer(messageBody, s.message))
+	mux.Handle("GET /api/sessions/{id}/messages/{key}", answer(smallBody, s.sentMessage))
 	mux.Handle("POST /api/sessions/{id}/stop", answer(smallBody, s.stop))
 	mux.Handle("POST /api/sessions/{id}/resume", answer(smallBody, s.resume))
 	mux.Handle("DELETE /api/sessions/{id}/queue/{message}", answer(smallBody, s.withdraw))
@@ -66,6 +67,10 @@ func (s *Server) apiRoutes() *http.ServeMux {
 func (s *Server) browserRoutes() http.Handler {
 	api := s.apiRoutes()
 	api.Handle("GET /api/place", answer(smallBody, s.place))
+	api.Handle("GET /api/sessions/{id}/summarised", answer(smallBody, s.summarisedEntries))
+	api.Handle("GET /api/sessions/{id}/page-draft", answer(smallBody, s.pageDraft))
+	api.Handle("PUT /api/sessions/{id}/page-draft", answer(messageBody, s.savePageDraft))
+	api.Handle("GET /api/sessions/{id}/uploads/{upload}", handler(s.stagedUpload))
 	api.Handle("POST /api/sessions/{id}/approvals/{approval}", answer(smallBody, s.decide))
 	if s.options.Guest != nil {
 		s.options.Guest.OwnerRoutes(api)
@@ -107,6 +112,12 @@ func (s *Server) peerRoutes() http.Handler {
 			return nil, wire.Errorf(wire.BadRequest, "a record is named by its number")
 		}
 		return h.Spending(r.Context(), r.PathValue("id"), through)
+	}))
+	mux.Handle("GET /peer/sessions/{id}/activity", answer(smallBody, func(r *http.Request, _ none) (any, error) {
+		return h.Activity(r.Context(), r.PathValue("id"))
+	}))
+	mux.Handle("GET /peer/sessions/{id}/paused", answer(smallBody, func(r *http.Request, _ none) (any, error) {
+		return h.Paused(r.Context(), r.PathValue("id"))
 	}))
 	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
 	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))

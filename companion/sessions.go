@@ -2,46 +2,14 @@ package companion
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"mime"
 	"net/http"
-	"sync"
 	"time"
 
-	"agent/internal/crash"
+	"agent/internal/media"
 	"agent/internal/wire"
-	"agent/store"
 )
-
-// statePatience keeps an owner that is suspended from holding up a listing.
-const statePatience = 500 * time.Millisecond
-
-type listedSession struct {
-	store.Listing
-	// State is that of a session whose owner has answered.
-	State string `json:"state,omitempty"`
-}
-
-func (s *Server) listSessions(r *http.Request, _ none) (any, error) {
-	listings, err := s.options.Host.Listings(r.URL.Query().Has("trash"))
-	listed := make([]listedSession, len(listings))
-	ctx, cancel := context.WithTimeout(r.Context(), statePatience)
-	defer cancel()
-	var asking sync.WaitGroup
-	for i, listing := range listings {
-		if listed[i].Listing = listing; listing.Owner != "" {
-			asking.Go(func() {
-				defer crash.Guard()
-				if span, err := s.options.Host.Span(ctx, listing.ID, store.End, 1); err == nil {
-					listed[i].State = state(span.Fold())
-				}
-			})
-		}
-	}
-	asking.Wait()
-	return listed, err
-}
 
 func (s *Server) createSession(*http.Request, none) (any, error) {
 	info, err := s.options.Host.Add()
@@ -74,13 +42,16 @@ func (s *Server) deliveries(r *http.Request, _ none) (any, error) {
 
 func (s *Server) asset(w http.ResponseWriter, r *http.Request) error {
 	file, err := s.options.Host.Asset(r.Context(), r.PathValue("id"), r.PathValue("file"))
-	if err != nil {
-		return err
+	if err == nil {
+		serveFile(w, r, file)
 	}
+	return err
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request, file media.File) {
 	w.Header().Set("Content-Type", file.Type)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(file.Data))
-	return nil
 }
 
 func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {

@@ -13,9 +13,11 @@ import (
 
 // statusFrame says what the agent is doing, and what it waits for.
 type statusFrame struct {
-	State    string               `json:"state"`
-	Ended    transcript.Status    `json:"ended"`
-	Queue    []transcript.User    `json:"queue"`
+	State string            `json:"state"`
+	Ended transcript.Status `json:"ended"`
+	Queue []transcript.User `json:"queue"`
+	// Paused has the IDs of the queued messages that wait to be resumed.
+	Paused   []string             `json:"paused,omitempty"`
 	Approval *transcript.Approval `json:"approval"`
 	// MayApprove says whether this page can answer the approval.
 	MayApprove bool          `json:"may_approve"`
@@ -54,8 +56,20 @@ func asksVisitor(fold *transcript.Fold) bool {
 // status is for a hidden tab, which has no stream and still has a title to keep true.
 func (s *Server) status(r *http.Request, _ none) (any, error) {
 	span, err := s.options.Host.Span(r.Context(), r.PathValue("id"), store.End, 1)
+	if err != nil {
+		return nil, err
+	}
 	fold := span.Fold()
-	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": asksVisitor(fold)}, err
+	s.completeEnding(r, fold)
+	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": asksVisitor(fold)}, nil
+}
+
+// completeEnding tells the fold of a span how the last run ended, if that was before the span.
+func (s *Server) completeEnding(r *http.Request, fold *transcript.Fold) {
+	if fold.Ended == "" {
+		activity, _ := s.options.Host.Activity(r.Context(), r.PathValue("id")) // an owner of an earlier version cannot say
+		fold.Ended = activity.Ended
+	}
 }
 
 // statusOf describes fold for the page that made the request.
@@ -68,6 +82,15 @@ func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
 		const glimpse = 500
 		message.Text = transcript.Printable(message.Text[:min(len(message.Text), glimpse)])
 		frame.Queue = append(frame.Queue, message)
+	}
+	if len(fold.Queue) > 0 {
+		var err error
+		// An owner of an earlier version cannot say, but its queue is paused when nothing runs.
+		if frame.Paused, err = s.options.Host.Paused(r.Context(), r.PathValue("id")); err != nil && !fold.Running {
+			for _, message := range fold.Queue {
+				frame.Paused = append(frame.Paused, message.ID)
+			}
+		}
 	}
 	if fold.Approval != nil {
 		// A browser would hide the controls in what is to be approved.

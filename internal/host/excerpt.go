@@ -42,10 +42,14 @@ func (h *Host) Deliveries(ctx context.Context, id string) ([]transcript.Delivery
 	})
 }
 
-// Medium is one of a session's media files, and when it came.
+// Medium is one of a session's media files, and when and how it came.
 type Medium struct {
 	transcript.File
 	Time time.Time `json:"time"`
+	// Seq is the record that holds the file.
+	Seq uint64 `json:"seq"`
+	// Caption is the start of the text that the file was delivered or sent with.
+	Caption string `json:"caption,omitempty"`
 }
 
 // Media returns all that a session has been given, has read or has delivered, oldest first.
@@ -55,11 +59,24 @@ func (h *Host) Media(ctx context.Context, id string) ([]Medium, error) {
 		events, err := journal.Media()
 		for _, e := range events {
 			for _, file := range e.Files() {
-				found = append(found, Medium{file, e.Time})
+				found = append(found, Medium{file, e.Time, e.Seq, captionOf(e)})
 			}
 		}
 		return found, err
 	})
+}
+
+func captionOf(e transcript.Event) string {
+	var text string
+	switch body := e.Body.(type) {
+	case transcript.Delivery:
+		text = body.Text
+	case transcript.User:
+		text = body.Text
+	case transcript.Steer:
+		text = body.Text
+	}
+	return transcript.Printable(fmt.Sprintf("%.300s", text))
 }
 
 // excerpt reads from a session that is not in the trash, or has its owner do so at path.
