@@ -4,6 +4,8 @@
 import { pause } from "./dom.js";
 import { accepted } from "./response.js";
 
+export const unreachable = "the agent cannot be reached; check that it is still running";
+
 const tabs = new BroadcastChannel("token");
 const askMilliseconds = 1000;
 
@@ -40,7 +42,7 @@ export async function signIn() {
 export async function request(path, init) {
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
   const response = await fetch(path, { ...init, headers }).catch((cause) => {
-    throw new Error("the agent cannot be reached; check that it is still running", { cause });
+    throw new Error(unreachable, { cause });
   });
   return accepted(response);
 }

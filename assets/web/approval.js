@@ -41,21 +41,18 @@ export function approvalDialog(approval, decide, composer) {
   const message = element("input", { type: "text", ariaLabel: "Message with a denial", placeholder: "To deny with a message, type it here" });
   const button = (/** @type {string} */ label, /** @type {string} */ decision) => {
     const send = () => decide(decision, decision === "deny" ? message.value : "");
-    // The second click of a double click would land on the next approval.
-    const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || send().catch((error) => problem.replaceChildren(describe(error)));
-    return element("button", { onclick }, label);
+    return element("button", { onclick: () => send().catch((error) => problem.replaceChildren(describe(error))) }, label);
   };
   const deny = button("Deny", "deny");
   const answers = element("div", { className: "answers" }, deny, button("Allow once", "allow"), button("Allow for the session", "allow_session"));
-  const dialog = element("dialog", { className: "approving", ariaLabel: "Approval", open: true }, ...subject(approval));
+  const foot = element("div", { className: "foot" }, message, problem, answers);
+  const dialog = element("dialog", { className: "approving", ariaLabel: "Approval", open: true }, ...subject(approval), foot);
   if (approval.grants?.length) {
     answers.append(button("Always", "allow_always"));
-    dialog.append(element("p", { className: "facts" }, `The rule, for the session or always in this workspace: ${approval.grants.join(", ")}`));
+    message.after(element("p", { className: "facts" }, `The rule, for the session or always in this workspace: ${approval.grants.join(", ")}`));
   }
-  dialog.append(message, problem, answers);
   dialog.onkeydown = (event) => {
-    if (event.repeat && event.key === "Enter") event.preventDefault();
-    else if (event.target === message) {
+    if (event.target === message) {
       if (event.isComposing) return;
       if (event.key === "Escape") deny.focus();
       else if (event.key === "Enter" && message.value.trim()) deny.click();

@@ -1,23 +1,27 @@
-import { call, sessionPath } from "./api.js";
+import { call, sessionPath, unreachable } from "./api.js";
 import { byID, describe, element, fit, formatSize, icon, iconButton, submitOnEnter } from "./dom.js";
 import { Draft } from "./draft.js";
 
 /** @import { Attachment } from "./draft.js" */
 
 const maxFiles = 3;
+/** A send that takes longer than this says that it is sending. */
+const slowMilliseconds = 300;
 
 const form = byID("composer");
 const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
+const chips = byID("attachments");
 const picker = /** @type {HTMLInputElement} */ (byID("picker"));
 
 /** Where the user writes and attaches. Only Enter and the Send button send. */
 export class Composer {
   #page;
-  #draft = new Draft("");
+  #draft = this.#newDraft("");
   /** @type {Map<string, Draft>} */
   #drafts = new Map();
   #hasTerminal = false;
-  #sending = false;
+  /** @type {Set<Draft>} those that are being sent, or handed to the terminal */
+  #busy = new Set();
 
   /**
    * @param {object} page
@@ -33,6 +37,9 @@ export class Composer {
     box.oninput = () => {
       this.#draft.write(box.value);
       fit(box);
+      if (!this.#busy.has(this.#draft)) byID("composer-note").textContent = "";
+      // The server keeps a draft in a session, so the first words make one.
+      if (!this.#draft.session && !this.#draft.empty) this.#page.startSession().catch(() => {});
     };
     submitOnEnter(box);
     byID("attach").onclick = () => picker.click();
@@ -51,12 +58,35 @@ export class Composer {
    * @param {string} session
    */
   open(session) {
-    const own = this.#drafts.get(session) ?? new Draft(session);
+    const own = this.#drafts.get(session) ?? this.#newDraft(session);
     if (!this.#draft.session && own.empty) this.#draft.moveTo(session);
     else this.#draft = own;
     if (session) this.#drafts.set(session, this.#draft);
     this.#say("", "");
     this.#render();
+  }
+
+  /** Catches the draft up with the server, once that can be reached. */
+  async refresh() {
+    const draft = this.#draft;
+    const failed = byID("composer-problem").textContent === unreachable;
+    // Whatever fails here is tried again, and the stream reports a lost connection.
+    await draft.refresh().catch(() => {});
+    if (failed && draft === this.#draft && !draft.empty) byID("composer-note").textContent ||= "Connected again. This has not been sent.";
+  }
+
+  /** Tries again what a lost request has left open, in any session's draft. */
+  retry() {
+    for (const draft of this.#drafts.values()) draft.retry().catch(() => {});
+  }
+
+  /** @param {string} session */
+  #newDraft(session) {
+    return new Draft(session, (draft, arrived) => {
+      if (draft !== this.#draft) return;
+      if (arrived) this.#say("", draft.empty ? "" : "Your message had arrived. What is left here has not been sent.");
+      this.#render();
+    });
   }
 
   /** @param {boolean} running */
@@ -110,25 +140,39 @@ export class Composer {
     });
   }
 
-  async #send() {
-    if (this.#sending || this.#draft.empty) return;
-    this.#sending = true;
-    form.ariaBusy = "true";
-    await this.#attempt(async (draft) => {
-      if (!draft.session) await this.#page.startSession();
-      await draft.send();
+  #send() {
+    if (this.#draft.empty) return;
+    this.#once(async (draft) => {
+      const note = byID("composer-note");
+      const slow = setTimeout(() => draft === this.#draft && (note.textContent = "Sending…"), slowMilliseconds);
+      try {
+        if (!draft.session) await this.#page.startSession();
+        await draft.send();
+      } finally {
+        clearTimeout(slow);
+        if (note.textContent === "Sending…") note.textContent = "";
+      }
       if (draft === this.#draft) this.#page.sent();
     });
-    this.#sending = false;
-    form.ariaBusy = null;
   }
 
   #handToTerminal() {
     box.focus();
-    this.#attempt(async (draft) => {
+    this.#once(async (draft) => {
       await draft.handToTerminal();
       if (draft === this.#draft) this.#say("", "Attached to the terminal's draft.");
     });
+  }
+
+  /**
+   * Attempts an action that uses the draft up, unless another is under way.
+   * @param {(draft: Draft) => Promise<unknown>} action
+   */
+  #once(action) {
+    if (this.#busy.has(this.#draft)) return;
+    this.#busy.add(this.#draft);
+    form.ariaBusy = "true";
+    this.#attempt((draft) => action(draft).finally(() => this.#busy.delete(draft)));
   }
 
   /**
@@ -157,7 +201,10 @@ export class Composer {
 
   #render() {
     if (box.value !== this.#draft.text) box.value = this.#draft.text;
-    byID("attachments").replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));
+    form.ariaBusy = this.#busy.has(this.#draft) ? "true" : null;
+    const focused = [...chips.children].findIndex((chip) => chip.contains(document.activeElement));
+    chips.replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));
+    if (focused >= 0) (chips.children[focused]?.querySelector("button") ?? box).focus();
     this.setTerminal(this.#hasTerminal);
     fit(box);
   }
@@ -173,8 +220,8 @@ export class Composer {
     const detach = iconButton("close", `Remove ${name}`, () => {
       this.#draft.detach(attachment);
       this.#say("", "");
-      this.#render();
       box.focus();
+      this.#render();
     });
     return element("li", {}, picture, label, detach);
   }

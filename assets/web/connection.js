@@ -9,9 +9,9 @@ const pollMilliseconds = 2500;
 
 /**
  * @typedef {object} Listener
- * @property {(event: string, data: any) => void} frame
+ * @property {(event: string, data: any, record: number) => void} frame
  * @property {(run: Run) => void} polled how the session is doing, while the tab is hidden
- * @property {() => Promise<void>} tick called every few seconds while the tab is visible
+ * @property {() => Promise<void>} tick called every few seconds
  * @property {(error?: unknown) => void} lost called with no error when the stream just ends
  */
 
@@ -49,9 +49,9 @@ export function connect(session, listener) {
   };
 
   const stream = async () => {
-    for await (const { event, data } of frames(await request(`${path}/events?view=entries&tail=60`, { signal }))) {
+    for await (const { event, data, id } of frames(await request(`${path}/events?view=entries&tail=60`, { signal }))) {
       if (signal.aborted) return;
-      listener.frame(event, data);
+      listener.frame(event, data, id);
     }
     if (!signal.aborted) listener.lost();
   };
@@ -60,6 +60,6 @@ export function connect(session, listener) {
     if (!signal.aborted) listener.polled(run);
   };
 
-  if (!document.hidden) repeat(session ? pollMilliseconds : retryMilliseconds, listener.tick, session !== "");
+  repeat(session || document.hidden ? pollMilliseconds : retryMilliseconds, listener.tick, session !== "");
   if (session) repeat(document.hidden ? pollMilliseconds : retryMilliseconds, document.hidden ? poll : stream);
 }

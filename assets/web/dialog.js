@@ -19,6 +19,7 @@ export function modal(className, label, ...content) {
  * Cancel has the focus, unless the content is a field.
  * @param {{title: string, content: Node, verb: string, tone: "primary" | "danger"}} wording
  * @param {() => Promise<unknown>} act
+ * @returns {HTMLDialogElement}
  */
 export function confirmAction({ title, content, verb, tone }, act) {
   const problem = element("p", { className: "problem", role: "alert" });
@@ -27,10 +28,16 @@ export function confirmAction({ title, content, verb, tone }, act) {
   const form = element("form", {}, element("h2", {}, title), content, problem, answers);
   form.onsubmit = (event) => {
     event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     act().then(
       () => dialog.close(),
-      (error) => problem.replaceChildren(describe(error)),
+      (error) => {
+        form.ariaBusy = null;
+        problem.replaceChildren(describe(error));
+      },
     );
   };
   const dialog = modal("confirm", title, form);
+  return dialog;
 }

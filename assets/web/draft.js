@@ -1,26 +1,58 @@
-import { call, remove, sessionPath } from "./api.js";
-import { randomID } from "./dom.js";
+import { call, remove, request, sessionPath } from "./api.js";
+import { pause, randomID } from "./dom.js";
 
 /** @import { FileRef } from "./library.js" */
 
 /**
- * A file of a draft. It has no ID while it uploads, and no preview after a reload.
+ * A file of a draft. It has no ID while it uploads.
  * @typedef {Omit<FileRef, "id"> & {id?: string, preview?: string, uploaded?: Promise<unknown>}} Attachment
  */
 
-/** A session's unsent message. It is kept in this tab's storage, and so survives a reload. */
+/**
+ * A draft as the server keeps it.
+ * @typedef {{revision: string, key: string, text: string, attachments: FileRef[] | null}} Saved
+ */
+
+/** The least time between two saves. */
+const saveGapMilliseconds = 150;
+
+/**
+ * A session's unsent message. The server keeps it, so it outlasts the tab and the
+ * port. This tab's storage has a copy, for what is typed while the server is away.
+ */
 export class Draft {
   text = "";
   /** @type {Attachment[]} */
   attachments = [];
-  /** The last attempt to send. Trying the same content again under its ID makes one turn. */
-  #attempt = { id: "", content: "" };
+  #changed;
 
-  /** @param {string} session "" until there is one */
-  constructor(session) {
+  /** The retry key. It stays until a message has arrived under it, so no retry, edited or not, makes a second turn. */
+  #key = randomID();
+  /** Whether a message may have arrived without this tab having heard. */
+  #unconfirmed = false;
+  /** @type {((value: void) => void) | undefined} ends the send that is under way */
+  #endSend;
+
+  /** @type {Saved} what this tab and the server last agreed on */
+  #base = { revision: "", key: "", text: "", attachments: [] };
+  /** The revision that the next save will have. */
+  #revision = randomID();
+  #unsaved = false;
+  /** @type {Promise<void> | undefined} */
+  #syncing;
+  #syncAgain = false;
+
+  /**
+   * @param {string} session "" until there is one
+   * @param {(draft: Draft, arrived: boolean) => void} changed called when news from the server changes the draft
+   */
+  constructor(session, changed) {
     this.session = session;
-    const saved = JSON.parse(sessionStorage.getItem(`draft ${session}`) ?? "null");
-    if (saved) ({ text: this.text, attachments: this.attachments, attempt: this.#attempt } = saved);
+    this.#changed = changed;
+    const kept = JSON.parse(sessionStorage.getItem(`draft ${session}`) ?? "null");
+    if (!kept) return;
+    ({ text: this.text, attachments: this.attachments } = kept);
+    ({ key: this.#key = this.#key, base: this.#base = this.#base, revision: this.#revision = this.#revision, unsaved: this.#unsaved = true } = kept);
   }
 
   get empty() {
@@ -37,7 +69,7 @@ export class Draft {
   moveTo(session) {
     sessionStorage.removeItem(`draft ${this.session}`);
     this.session = session;
-    this.#save();
+    if (!this.empty) this.#save();
   }
 
   /**
@@ -61,16 +93,19 @@ export class Draft {
 
   /** Sends the draft once its files are up. What is typed meanwhile stays. */
   async send() {
-    const { text } = this;
-    const attachments = await this.#uploaded();
-    const message = { text, uploads: attachments.map(({ id }) => id) };
-    const content = JSON.stringify(message);
-    if (this.#attempt.content !== content) this.#attempt = { id: randomID(), content };
-    this.#save();
-    await call(`${sessionPath(this.session)}/messages`, { ...message, client_message_id: this.#attempt.id });
-    this.#attempt = { id: "", content: "" };
-    if (this.text.startsWith(text)) this.text = this.text.slice(text.length);
-    this.#forget(attachments);
+    const [key, text] = [this.#key, this.text];
+    const message = { text, uploads: (await this.#uploaded()).map(({ id }) => id) };
+    this.#unconfirmed = true;
+    const confirmed = new Promise((resolve) => (this.#endSend = resolve));
+    try {
+      await Promise.race([call(`${sessionPath(this.session)}/messages`, { ...message, client_message_id: key }), confirmed]);
+      this.#removeSent(key, message);
+    } catch (error) {
+      await this.#lookUp().catch(() => {});
+      if (key === this.#key) throw error;
+    } finally {
+      this.#endSend = undefined;
+    }
   }
 
   /** Moves the files into the draft of the terminal that has the session. */
@@ -78,6 +113,48 @@ export class Draft {
     const attachments = await this.#uploaded();
     await call(`${sessionPath(this.session)}/draft`, { uploads: attachments.map(({ id }) => id) });
     this.#forget(attachments);
+  }
+
+  /** Catches up with the server: takes in its draft, saves this one, and drops whatever has been sent. */
+  async refresh() {
+    if (!this.session) return;
+    await this.#sync();
+    if (!this.empty || this.#unconfirmed) await this.#lookUp();
+    await Promise.all(this.attachments.map((attachment) => this.#fetchPreview(attachment)));
+  }
+
+  /** Tries again whatever a lost request has left open. */
+  async retry() {
+    if (this.#unconfirmed) await this.#lookUp();
+    if (this.#unsaved && this.session) await this.#sync();
+  }
+
+  /** Asks whether a message has arrived under the key. */
+  async #lookUp() {
+    const key = this.#key;
+    const message = await call(`${sessionPath(this.session)}/messages/${encodeURIComponent(key)}`);
+    if (key !== this.#key) return;
+    if (message) {
+      this.#removeSent(key, message);
+      this.#changed(this, true);
+    } else if (!this.#endSend) {
+      this.#unconfirmed = false;
+    }
+  }
+
+  /**
+   * Takes a message that has arrived out of the draft. Text that has been rewritten since stays whole.
+   * @param {string} key
+   * @param {{text: string, uploads: (string | undefined)[] | null}} message
+   */
+  #removeSent(key, { text, uploads }) {
+    if (key !== this.#key) return;
+    this.#key = randomID();
+    this.#unconfirmed = false;
+    // The server's copy of the draft may lack the message's last keystrokes.
+    if (this.text.startsWith(text) || text.startsWith(this.text)) this.text = this.text.slice(text.length);
+    this.#forget(this.attachments.filter(({ id }) => uploads?.includes(id)));
+    this.#endSend?.();
   }
 
   /**
@@ -97,6 +174,15 @@ export class Draft {
     this.#save();
   }
 
+  /** @param {Attachment} attachment */
+  async #fetchPreview(attachment) {
+    if (!attachment.id || attachment.preview || !attachment.media_type.startsWith("image/")) return;
+    const image = await (await request(`${sessionPath(this.session)}/uploads/${encodeURIComponent(attachment.id)}`)).blob();
+    if (attachment.preview || !this.attachments.includes(attachment)) return;
+    attachment.preview = URL.createObjectURL(image);
+    this.#changed(this, false);
+  }
+
   /** @returns {Promise<Attachment[]>} */
   async #uploaded() {
     const attachments = [...this.attachments];
@@ -105,20 +191,87 @@ export class Draft {
   }
 
   /** @param {Attachment[]} gone */
-  #forget(gone) {
+  #drop(gone) {
     for (const { preview } of gone) if (preview) URL.revokeObjectURL(preview);
     this.attachments = this.attachments.filter((attachment) => !gone.includes(attachment));
+  }
+
+  /** @param {Attachment[]} gone */
+  #forget(gone) {
+    this.#drop(gone);
     this.#save();
   }
 
+  /** @returns {Saved} */
+  #content() {
+    const attachments = this.attachments.flatMap(({ id, name, media_type, size }) => (id ? { id, name, media_type, size } : []));
+    return { revision: this.#revision, key: this.#key, text: this.text, attachments };
+  }
+
   #save() {
-    const key = `draft ${this.session}`;
-    const attachments = this.attachments.filter(({ id }) => id).map(({ id, name, media_type, size }) => ({ id, name, media_type, size }));
-    sessionStorage.removeItem(key);
+    this.#unsaved = true;
+    this.#keepInTab();
+    if (this.session) this.#sync().catch(() => {}); // retry() saves it later
+  }
+
+  #keepInTab() {
+    const name = `draft ${this.session}`;
+    sessionStorage.removeItem(name);
     try {
-      if (!this.empty) sessionStorage.setItem(key, JSON.stringify({ text: this.text, attachments, attempt: this.#attempt }));
+      if (!this.empty || this.#unsaved) sessionStorage.setItem(name, JSON.stringify({ ...this.#content(), base: this.#base, unsaved: this.#unsaved }));
     } catch {
-      // A draft too large for the storage lasts as long as the page.
+      // A draft too large for the storage is kept by the server alone.
     }
+  }
+
+  /** Exchanges drafts with the server, one request at a time, until both have the same. */
+  #sync() {
+    this.#syncAgain = true;
+    const exchangeAll = async () => {
+      try {
+        while (this.#syncAgain) {
+          this.#syncAgain = false;
+          await this.#exchange();
+          if ((this.#syncAgain ||= this.#unsaved)) await pause(saveGapMilliseconds);
+        }
+      } finally {
+        this.#syncing = undefined;
+      }
+    };
+    return (this.#syncing ??= exchangeAll());
+  }
+
+  async #exchange() {
+    const [path, ours, saving] = [`${sessionPath(this.session)}/page-draft`, this.#content(), this.#unsaved];
+    /** @type {Saved} */
+    const theirs = await (saving ? call(path, { ...ours, base: this.#base.revision }, "PUT") : call(path));
+    if (saving && theirs.revision === ours.revision) {
+      this.#unsaved = JSON.stringify(ours) !== JSON.stringify(this.#content());
+      this.#base = ours;
+      this.#revision = randomID();
+    } else if (theirs.revision !== this.#base.revision) {
+      this.#merge(theirs);
+    }
+    this.#keepInTab();
+  }
+
+  /**
+   * Takes in what another tab has saved. If both tabs have changed the text, both texts stay.
+   * @param {Saved} theirs
+   */
+  #merge(theirs) {
+    const base = this.#base;
+    if (this.text === base.text) this.text = theirs.text;
+    else if (theirs.text !== base.text && !this.text.includes(theirs.text)) this.text = `${theirs.text}\n${this.text}`;
+
+    const has = (/** @type {Attachment[] | null} */ files, /** @type {Attachment} */ file) => files?.some(({ id }) => id === file.id);
+    this.#drop(this.attachments.filter((file) => has(base.attachments, file) && !has(theirs.attachments, file)));
+    const added = theirs.attachments?.filter((file) => !has(base.attachments, file) && !has(this.attachments, file)) ?? [];
+    this.attachments.push(...added.map((file) => ({ ...file })));
+
+    // A draft that another tab has emptied may have been sent, and its key used up.
+    if (!this.#unconfirmed) this.#key = theirs.key || (this.empty ? randomID() : this.#key);
+    this.#base = theirs;
+    this.#changed(this, false);
   }
 }

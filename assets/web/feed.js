@@ -4,7 +4,9 @@ import { Entry } from "./entry.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Library } from "./library.js" */
-/** @typedef {{id: string, html: string}} Rendered */
+/** @typedef {{id: string, html: string}} Rendered IDs start with a record's number, and sort as their entries are shown */
+/** @typedef {{entries: Rendered[] | null, before: number, summary?: string}} Span */
+/** @typedef {{delivery: string} | {file: string, seq: number}} Target a delivery, or a file and the record that holds it */
 
 const list = byID("entries");
 const earlier = byID("earlier");
@@ -23,8 +25,12 @@ export class Feed {
   #before = 0;
   /** @type {"ready" | "loading" | "failed"} after a failure only the button tries again */
   #paging = "ready";
-  /** The delivery to bring into view once it is here. */
-  #wanted = "";
+  /** The ID of a compaction's summary, once that is shown. */
+  #summary = "";
+  /** @type {"hidden" | "partly" | "shown"} the turns that the summary stands for */
+  #summarised = "hidden";
+  /** @type {Target | undefined} what to bring into view once it is here */
+  #wanted;
 
   /**
    * @param {string} session
@@ -33,17 +39,18 @@ export class Feed {
   constructor(session, library) {
     this.#session = session;
     this.#library = library;
-    this.viewport = new Viewport(() => this.#paging === "ready" && this.#loadEarlier());
+    this.viewport = new Viewport(() => this.#paging === "ready" && (this.#before || this.#summarised === "partly") && this.#loadEarlier());
     earlier.onclick = () => this.#paging !== "loading" && this.#loadEarlier();
   }
 
   /**
    * An entry that is already shown stays untouched, so a reconnect neither
    * repeats it nor stops its player.
-   * @param {{entries: Rendered[] | null, before: number, epoch: unknown}} snapshot
+   * @param {Span & {epoch: unknown}} snapshot
    */
-  restart({ entries, before, epoch }) {
+  restart({ entries, before, epoch, summary = "" }) {
     entries ??= [];
+    if (epoch === this.#epoch && this.#summarised !== "hidden") entries = entries.filter(({ id }) => id >= this.#summary);
     this.#first = entries[0]?.id ?? "";
     const joint = epoch === this.#epoch ? this.#shown.get(this.#first)?.element : undefined;
     const nodes = [...list.children];
@@ -62,6 +69,7 @@ export class Feed {
       previous = node;
     }
     this.#epoch = epoch;
+    if (!kept.size) [this.#summary, this.#summarised] = [summary, "hidden"];
     if (this.#paging === "failed") this.#paging = "ready";
     this.#setBefore(kept.size ? this.#before : before);
     byID("empty").hidden = this.#shown.size > 0;
@@ -90,27 +98,46 @@ export class Feed {
   }
 
   /**
-   * Brings a delivery into view: now, from an earlier page, or when it arrives.
-   * @param {string} delivery
+   * Brings an entry into view: now, from an earlier page, or when it arrives.
+   * @param {Target} [target]
    */
-  show(delivery) {
-    this.#wanted = delivery;
-    if (!delivery) return;
-    const node = [...this.#shown.values()].find(({ element }) => element.dataset.delivery === delivery)?.element;
+  show(target) {
+    this.#wanted = target;
+    if (!target) return;
+    const node = this.#find(target);
     if (!node) {
-      if (this.#paging === "ready") this.#loadEarlier();
+      if (this.#paging === "ready" && (this.#before || "file" in target)) this.#loadEarlier();
       return;
     }
-    this.#wanted = "";
+    this.#wanted = undefined;
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     node.ariaCurrent = "true";
     this.viewport.reveal(node);
+    if ("file" in target) focusEntry(node);
+  }
+
+  /**
+   * @param {Target} target
+   * @returns {HTMLElement | undefined}
+   */
+  #find(target) {
+    const entries = [...this.#shown];
+    if ("delivery" in target) return entries.find(([, { element }]) => element.dataset.delivery === target.delivery)?.[1].element;
+    const holder = entries.find(([, { element }]) => element.querySelector(`[data-file="${CSS.escape(target.file)}"]`));
+    if (holder) return holder[1].element;
+    // A subagent's file, or one that a rewind took away, has no entry of its own. The one before it will do.
+    const isLoaded = (/** @type {string} */ id) => this.#summarised !== "hidden" || id >= this.#summary;
+    const nearest = entries.map(([id]) => id).filter((id) => isLoaded(id) && parseInt(id) <= target.seq).sort().at(-1);
+    if (nearest) return this.#shown.get(nearest)?.element;
+    return earlier.hidden && list.firstElementChild instanceof HTMLElement ? list.firstElementChild : undefined;
   }
 
   close() {
     this.viewport.close();
+    this.#epoch = this.#wanted = undefined;
     for (const entry of this.#shown.values()) entry.close();
     this.#shown.clear();
+    this.#summary = "";
     this.#setBefore(0);
     byID("empty").hidden = true;
   }
@@ -128,22 +155,24 @@ export class Feed {
   /** @param {number} before */
   #setBefore(before) {
     this.#before = before;
-    earlier.hidden = !before;
-    earlier.textContent = "Load earlier";
+    const hidden = !before && (!this.#summary || this.#summarised === "shown");
+    if (hidden && document.activeElement === earlier) byID("transcript").focus({ preventScroll: true });
+    earlier.hidden = hidden;
+    earlier.textContent = before || this.#summarised !== "hidden" ? "Load earlier" : "Show the turns before the summary";
   }
 
   async #loadEarlier() {
+    if (earlier.hidden) return;
     const [before, epoch] = [this.#before, this.#epoch];
-    if (!before) return;
     const stale = () => before !== this.#before || epoch !== this.#epoch;
     this.#paging = "loading";
     earlier.textContent = "Loading earlier…";
     try {
-      /** @type {{entries: Rendered[] | null, before: number}} */
-      const page = await call(`${sessionPath(this.#session)}/entries?before=${before}`);
+      const first = this.#summarised === "hidden" ? this.#summary : [...this.#shown.keys()].sort()[0];
+      const page = await call(`${sessionPath(this.#session)}/${before ? `entries?before=${before}` : `summarised?before=${first}`}`);
       if (!stale()) {
-        list.prepend(...(page.entries ?? []).filter(({ id }) => !this.#shown.has(id)).map((rendered) => this.#put(rendered)));
-        this.#setBefore(page.before);
+        if (before) this.#addSpan(page);
+        else this.#addSummarised(page);
       }
       this.#paging = "ready";
       this.show(this.#wanted);
@@ -152,4 +181,45 @@ export class Feed {
       if (!stale()) earlier.textContent = `Could not load earlier entries: ${describe(error)}. Try again`;
     }
   }
+
+  /** @param {Span} span */
+  #addSpan({ entries, before, summary = "" }) {
+    this.#prepend(entries ?? []);
+    this.#summary = summary;
+    this.#setBefore(before);
+  }
+
+  /**
+   * Until these turns are opened, only their deliveries are shown, under a heading. Those now go back to their places.
+   * @param {{entries: Rendered[], more: boolean}} page
+   */
+  #addSummarised({ entries, more }) {
+    const opening = this.#summarised === "hidden";
+    for (const [id, entry] of this.#shown) {
+      if (!opening || id >= this.#summary) continue;
+      entry.close();
+      this.#shown.delete(id);
+    }
+    this.#prepend(entries);
+    this.#summarised = more ? "partly" : "shown";
+    this.#setBefore(0);
+    const last = this.#shown.get(entries.at(-1)?.id ?? "")?.element;
+    if (!opening || !last) return;
+    this.viewport.reveal(last);
+    focusEntry(last);
+  }
+
+  /** @param {Rendered[]} entries */
+  #prepend(entries) {
+    list.prepend(...entries.filter(({ id }) => !this.#shown.has(id)).map((rendered) => this.#put(rendered)));
+  }
+}
+
+/**
+ * Lets Tab go on from an entry.
+ * @param {HTMLElement} entry
+ */
+function focusEntry(entry) {
+  entry.tabIndex = -1;
+  entry.focus({ preventScroll: true });
 }

@@ -50,9 +50,14 @@ export class Figure {
   }
 
   /** @returns {boolean} */
-  inUse() {
+  inView() {
+    return this.#near;
+  }
+
+  /** @returns {boolean} */
+  playing() {
     const player = this.#stage.firstChild;
-    return this.#near || (player instanceof HTMLMediaElement && !player.paused);
+    return player instanceof HTMLMediaElement && !player.paused;
   }
 
   evicted() {
@@ -77,7 +82,7 @@ export class Figure {
     try {
       const url = await loading;
       if (this.#url !== loading) return undefined;
-      if (this.#playable) this.#stage.replaceChildren(this.#viewer(url));
+      if (this.#playable) this.#put(this.#viewer(url));
       else this.#stage.hidden = true;
       return url;
     } catch (error) {
@@ -124,6 +129,19 @@ export class Figure {
   /** @param {...(Node | string)} content */
   #say(...content) {
     this.#stage.hidden = false;
-    this.#stage.replaceChildren(element("p", { className: "placeholder" }, ...content));
+    this.#put(element("p", { className: "placeholder" }, ...content));
+  }
+
+  /**
+   * Replaces what the stage shows. A focus that was on the stage stays there.
+   * @param {HTMLElement} content
+   */
+  #put(content) {
+    const hadFocus = this.#stage.contains(document.activeElement);
+    this.#stage.replaceChildren(content);
+    if (!hadFocus) return;
+    const control = this.#stage.querySelector("button, audio, video") ?? content;
+    if (!control.matches("button")) control.setAttribute("tabindex", "0");
+    /** @type {HTMLElement} */ (control).focus({ preventScroll: true });
   }
 }

@@ -2,21 +2,27 @@ import { call, sessionPath } from "./api.js";
 import { byID, describe, element } from "./dom.js";
 import { Figure } from "./figure.js";
 
+/** @import { Target } from "./feed.js" */
 /** @import { FileRef, Library } from "./library.js" */
+
+/** @typedef {FileRef & {time: string, seq: number, caption?: string}} Medium */
 
 const pane = byID("gallery");
 const toggle = byID("toggle-gallery");
+// Files of one name often come seconds apart.
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** A session's media, newest first, over its transcript. Any two images can stand side by side. */
 export class Gallery {
   #session;
   #library;
+  #reveal;
   #hint = element("p", { className: "hint", role: "status" });
   #grid = element("div", { className: "grid" });
   #pair = element("section", { className: "pair", ariaLabel: "Comparison" });
   /** @type {Map<string, Figure>} */
   #figures = new Map();
-  /** @type {{file: FileRef, box: HTMLInputElement}[]} before, then after */
+  /** @type {{file: Medium, box: HTMLInputElement}[]} the baseline, then what is compared with it */
   #chosen = [];
   /** @type {Figure[]} */
   #compared = [];
@@ -25,8 +31,10 @@ export class Gallery {
   /**
    * @param {string} session
    * @param {Library} library
+   * @param {(target: Target) => void} reveal shows a file's place in the transcript
    */
-  constructor(session, library) {
+  constructor(session, library, reveal) {
+    this.#reveal = reveal;
     this.#session = session;
     this.#library = library;
     toggle.onclick = () => (this.#open ? this.close() : this.#show());
@@ -41,7 +49,7 @@ export class Gallery {
   async refresh() {
     if (!this.#open) return;
     try {
-      /** @type {FileRef[]} */
+      /** @type {Medium[]} */
       const files = (await call(`${sessionPath(this.#session)}/media`)) ?? [];
       if (!this.#open) return;
       for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
@@ -77,37 +85,66 @@ export class Gallery {
     toggle.ariaPressed = String(open);
   }
 
-  /** @param {FileRef} file */
+  /** @param {Medium} file */
   #add(file) {
-    const figure = new Figure(file, this.#library, pane);
+    const figure = this.#figureOf(file);
     this.#figures.set(file.id, figure);
     this.#grid.prepend(figure.element);
-    if (!file.media_type.startsWith("image/")) return;
-    const box = element("input", { type: "checkbox", ariaLabel: `Compare ${file.name}` });
-    box.onchange = () => this.#choose(file, box);
-    figure.caption.lastElementChild?.before(element("label", {}, box, "Compare"));
+    const reveal = () => {
+      this.close();
+      this.#reveal({ file: file.id, seq: file.seq });
+    };
+    const download = figure.caption.lastElementChild;
+    if (file.media_type.startsWith("image/")) {
+      const box = element("input", { type: "checkbox", ariaLabel: `Compare ${file.name}, ${timeOf(file)}` });
+      box.onchange = () => this.#choose(file, box);
+      download?.before(element("label", {}, box, "Compare"));
+    }
+    download?.before(element("button", { className: "link", ariaLabel: `Show in transcript: ${file.name}, ${timeOf(file)}`, onclick: reveal }, "Show in transcript"));
   }
 
   /**
-   * The older image is "before", and is the one that a third choice replaces.
-   * @param {FileRef} file
+   * @param {Medium} file
+   * @returns {Figure} with the time and the caption that tell it from others of its name
+   */
+  #figureOf(file) {
+    const figure = new Figure(file, this.#library, pane);
+    const { time, caption = "" } = file;
+    figure.caption.firstElementChild?.after(element("time", { dateTime: time }, timeOf(file)), element("bdi", { className: "said", title: caption }, caption));
+    return figure;
+  }
+
+  /**
+   * The older of the first two images is the baseline. A third choice replaces the other.
+   * @param {Medium} file
    * @param {HTMLInputElement} box
    */
   #choose(file, box) {
     this.#chosen = this.#chosen.filter((choice) => choice.box !== box);
     if (box.checked) this.#chosen.push({ file, box });
-    for (const dropped of this.#chosen.splice(0, this.#chosen.length - 2)) dropped.box.checked = false;
-    const oldestFirst = [...this.#figures.keys()];
-    this.#chosen.sort((a, b) => oldestFirst.indexOf(a.file.id) - oldestFirst.indexOf(b.file.id));
+    if (this.#chosen.length > 2) this.#chosen.splice(1, 1)[0].box.checked = false;
+    else this.#chosen = this.#oldestFirst();
     this.#compare();
+    box.scrollIntoView({ block: "nearest" });
   }
 
+  #oldestFirst() {
+    const order = [...this.#figures.keys()];
+    return this.#chosen.toSorted((a, b) => order.indexOf(a.file.id) - order.indexOf(b.file.id));
+  }
+
+  /** The comparison stays at the top while the tiles scroll under it, so the focus need not move. */
   #compare() {
     for (const figure of this.#compared) figure.close();
-    this.#compared = this.#chosen.length === 2 ? this.#chosen.map(({ file }) => new Figure(file, this.#library, pane)) : [];
+    this.#compared = this.#chosen.length === 2 ? this.#oldestFirst().map(({ file }) => this.#figureOf(file)) : [];
     const sides = this.#compared.map((figure, i) => element("div", {}, element("h2", {}, i ? "After" : "Before"), figure.element));
     this.#pair.replaceChildren(...sides);
     this.#pair.hidden = sides.length === 0;
-    if (sides.length) pane.scrollTo(0, 0);
+    pane.style.scrollPaddingTop = `${this.#pair.offsetHeight}px`;
   }
+}
+
+/** @param {Medium} file */
+function timeOf({ time }) {
+  return dateAndTime.format(new Date(time));
 }

@@ -6,7 +6,8 @@ import { chunks } from "./response.js";
 /**
  * What a file is fetched for.
  * @typedef {object} Holder
- * @property {() => boolean} inUse whether it is in view or playing
+ * @property {() => boolean} inView
+ * @property {() => boolean} playing
  * @property {() => void} evicted called when its URL has been revoked
  */
 
@@ -111,19 +112,20 @@ export class Library {
       return (loan.url = URL.createObjectURL(loan.blob));
     } finally {
       const next = this.#waiting.shift();
-      if (next) next();
+      // The next fetch may evict this file, so whoever waits for it gets it first.
+      if (next) setTimeout(next);
       else this.#fetches--;
     }
   }
 
-  /** Drops the oldest files, those in use last, until the rest fit the budget. */
+  /** Drops the oldest files, those in view last, until the rest fit the budget. One that is playing stays. */
   #makeRoom() {
-    const inUse = (/** @type {Loan} */ loan) => Number([...loan.holders].some((holder) => holder.inUse()));
-    const loans = [...this.#loans].sort(([, a], [, b]) => inUse(a) - inUse(b));
+    const inView = (/** @type {Loan} */ loan) => Number([...loan.holders].some((holder) => holder.inView()));
+    const loans = [...this.#loans].sort(([, a], [, b]) => inView(a) - inView(b));
     let total = loans.reduce((sum, [, loan]) => sum + loan.bytes, 0);
     for (const [id, loan] of loans) {
       if (total <= maxHeldBytes) return;
-      if (!loan.url) continue;
+      if (!loan.url || [...loan.holders].some((holder) => holder.playing())) continue;
       this.#free(id, loan);
       total -= loan.bytes;
       for (const holder of loan.holders) holder.evicted();

@@ -1,12 +1,15 @@
 // Wires the page together: which session it shows, and where each piece of news goes.
 
-import { call, signIn } from "./api.js";
+import "./guard.js";
+import { call, signIn, unreachable } from "./api.js";
 import { Composer } from "./composer.js";
 import { connect } from "./connection.js";
 import { byID } from "./dom.js";
+import { markSeen } from "./news.js";
 import { Refusal } from "./response.js";
-import { Sidebar, titleOf } from "./sidebar.js";
-import { showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
+import { titleOf } from "./rows.js";
+import { Sidebar } from "./sidebar.js";
+import { setDemo, setNews, showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
 import { View } from "./view.js";
 import { offerStop, showWatching } from "./watching.js";
 
@@ -15,14 +18,12 @@ import { offerStop, showWatching } from "./watching.js";
 
 /** @type {View | undefined} */
 let view;
-/** @type {Promise<void> | undefined} the making of a first session, which a paste and an Enter may both ask for */
-let starting;
 /** @type {string | undefined} the open session, if the last listing had it */
 let lastListed;
 
 const sidebar = new Sidebar({ open: (session) => visit({ session }), listed });
 const composer = new Composer({
-  startSession: () => (starting ??= sidebar.create().finally(() => (starting = undefined))),
+  startSession: async () => view?.session === "" && sidebar.create(),
   sent() {
     view?.gallery.close();
     view?.feed.viewport.follow();
@@ -31,8 +32,10 @@ const composer = new Composer({
 
 /** @type {Listener} */
 const listener = {
-  frame(event, data) {
+  frame(event, data, record) {
     view?.apply(event, data);
+    if (view && ["snapshot", "entry", "status"].includes(event)) markSeen(view.session, record);
+    if (event === "snapshot") connected();
     if (event === "show") visit(data);
     if (event !== "status") return;
     showRun(data);
@@ -41,15 +44,29 @@ const listener = {
     sidebar.refresh().catch(() => {});
   },
   polled: showRun,
-  tick: () => sidebar.refresh(),
+  async tick() {
+    await sidebar.refresh();
+    composer.retry();
+  },
   lost(error) {
     if (!(error instanceof Refusal) || error.status === 502 || error.status === 503 || error.status === 504) return showReconnecting();
-    view?.close();
-    view &&= new View(view.session);
+    // What the user has written stays in view, where it can be copied.
+    if (!view) composer.open(sessionInAddress());
+    if (view?.loaded) {
+      view.close();
+      view = new View(view.session);
+    }
+    view?.prompts.show({});
     if (error.status === 401) showExpired();
     else showUnavailable(error.message);
   },
 };
+
+/** Clears what a lost connection has left on the page. */
+function connected() {
+  composer.refresh();
+  for (const problem of document.querySelectorAll(".problem")) if (problem.textContent === unreachable) problem.replaceChildren();
+}
 
 /** @param {boolean} running */
 function setRunning(running) {
@@ -63,10 +80,11 @@ function listed() {
   // A session that has left the list has been trashed or purged, and a new stream says which.
   if (view && !session && view.session === lastListed) connect(view.session, listener);
   lastListed = session?.id;
+  setNews(sidebar.news, view?.session ?? "");
   showTitle(session ? titleOf(session) : "");
   showWatching(session);
   composer.setTerminal(session?.owner === "terminal");
-  if (view?.session !== "" || starting) return;
+  if (view?.session !== "" || sidebar.creating) return;
   if (sidebar.latest) goTo({ session: sidebar.latest });
   else showRun({ state: "idle" });
 }
@@ -100,7 +118,7 @@ function goTo({ session, delivery }) {
     else showWatching();
   }
   view.gallery.close();
-  view.feed.show(delivery ?? "");
+  view.feed.show(delivery ? { delivery } : undefined);
 }
 
 /** A link decides where the page opens. A reload stays where it was. */
@@ -113,9 +131,10 @@ async function start() {
     const place = await call("api/place");
     byID("workspace").textContent = place.workspace.split(/[\\/]/).findLast(Boolean) ?? "";
     byID("workspace").title = place.workspace;
+    setDemo(place.workspace === "demo");
     // A new link to the session that is open brings a new token, and so needs a new stream.
     if (view) connect(view.session, listener);
-    if (!view?.session && place.session === "" && !remembered) await sidebar.refresh();
+    if (!view?.session) await sidebar.refresh();
     goTo(remembered && !(invited && place.session) ? { session: remembered } : { ...place, session: place.session || sidebar.latest });
     if (matchMedia("(hover: hover), (pointer: none)").matches) byID("text").focus();
   } catch (error) {
@@ -126,4 +145,5 @@ async function start() {
 
 addEventListener("popstate", () => view && !location.hash && goTo({ session: sessionInAddress() }));
 addEventListener("hashchange", start);
+addEventListener("focus", () => view?.loaded && composer.refresh());
 start();

@@ -1,6 +1,8 @@
+import { Answers, takesText } from "./answers.js";
 import { call, remove, sessionPath } from "./api.js";
 import { approvalDialog, approvalNotice } from "./approval.js";
 import { byID, describe, element, iconButton, parse } from "./dom.js";
+import { handOver, passOn } from "./handover.js";
 import { questionForm } from "./question.js";
 
 /** @import { Approval } from "./approval.js" */
@@ -12,77 +14,114 @@ import { questionForm } from "./question.js";
 
 /**
  * @typedef {object} Status
- * @property {"idle" | "working" | "waiting"} state
  * @property {Queued[] | null} [queue]
+ * @property {string[]} [paused] the queued messages that wait to be resumed
  * @property {Approval | null} [approval]
  * @property {boolean} [may_approve]
  * @property {Asked | null} [question]
  */
 
-/**
- * Shows what waits above the composer: the queue, a question and an approval.
- * @param {string} session
- * @param {Status} status
- */
-export function showPrompts(session, { state, queue, approval, may_approve: mayApprove, question }) {
-  const path = sessionPath(session);
-  const paused = state === "idle";
-  fill("queue", queue?.length ? `${path} ${paused} ${queue.map(({ id }) => id)}` : "", () => queueList(path, queue ?? [], paused));
-  fill("question", question ? `${path} ${question.id}` : "", () => question && formFor(path, question));
-  fill("approval", approval ? `${path} ${approval.id} ${mayApprove}` : "", () => {
-    if (!approval || !mayApprove) return approval && approvalNotice(approval);
-    return approvalDialog(approval, (decision, message) => call(`${path}/approvals/${approval.id}`, { decision, message }), byID("text"));
-  });
-}
+const slots = { queue: byID("queue"), question: byID("question"), approval: byID("approval") };
 
-/** @type {Map<string, {id: string, form: HTMLElement}>} each session's last question */
-const forms = new Map();
+/** What waits above one session's composer: the queue, a question and an approval. */
+export class Prompts {
+  #path;
+  #answers;
+  /** @type {Status} */
+  #status = {};
 
-/**
- * Gives the same form for the same question, so an answer outlasts a look at another session.
- * @param {string} path
- * @param {Asked} question
- * @returns {HTMLElement | undefined}
- */
-function formFor(path, question) {
-  const { id } = question;
-  if (forms.get(path)?.id !== id) {
-    forms.set(path, { id, form: questionForm(question, parse(question.html), (answer) => call(`${path}/questions/${id}/answer`, { answer })) });
+  /** @param {string} session */
+  constructor(session) {
+    this.#path = sessionPath(session);
+    this.#answers = new Answers(session);
   }
-  return forms.get(path)?.form;
+
+  /** @param {Status} status */
+  show(status) {
+    const { queue, paused = [], approval, may_approve: mayApprove, question } = status;
+    const before = this.#status;
+    this.#status = status;
+    if (claim(slots.queue, queue?.length ? `${queue.map(({ id }) => id)} ${paused}` : "")) this.#showQueue(queue ?? [], paused);
+    if (claim(slots.question, question?.id ?? "")) {
+      this.#empty(slots.question, before.question?.id);
+      if (question) this.#showQuestion(question);
+    }
+    if (claim(slots.approval, approval ? `${approval.id} ${mayApprove}` : "")) {
+      this.#empty(slots.approval, before.approval?.id);
+      if (approval && mayApprove) this.#showApproval(approval);
+      else if (approval) slots.approval.append(approvalNotice(approval));
+    }
+    this.#answers.showClosed([question?.id, approval?.id]);
+  }
+
+  close() {
+    if (byID("prompts").contains(document.activeElement)) handOver(byID("text"));
+    for (const slot of Object.values(slots)) {
+      claim(slot, "");
+      slot.replaceChildren();
+    }
+    this.#status = {};
+    this.#answers.close();
+  }
+
+  /**
+   * @param {HTMLElement} slot
+   * @param {string} [id] of the prompt that has closed
+   */
+  #empty(slot, id = "") {
+    const active = document.activeElement;
+    if (slot.contains(active) && !(takesText(active) && this.#answers.typeOn(id, active))) handOver(byID("text"));
+    slot.replaceChildren();
+  }
+
+  /** @param {Asked} question */
+  #showQuestion(question) {
+    const { id } = question;
+    const send = (/** @type {unknown} */ answer) => this.#answers.submit(id, () => call(`${this.#path}/questions/${id}/answer`, { answer }));
+    const form = slots.question.appendChild(questionForm(question, parse(question.html), send));
+    this.#answers.track(id, form);
+    const first = [...form.elements].find((field) => !field.closest(".text"));
+    if (takesText(first)) passOn(first);
+  }
+
+  /** @param {Approval} approval */
+  #showApproval(approval) {
+    const { id } = approval;
+    /** @type {(decision: string, message: string) => Promise<unknown>} */
+    const decide = (decision, message) => this.#answers.submit(id, () => call(`${this.#path}/approvals/${id}`, { decision, message }));
+    this.#answers.track(id, slots.approval.appendChild(approvalDialog(approval, decide, byID("text"))));
+  }
+
+  /**
+   * @param {Queued[]} queue
+   * @param {string[]} paused
+   */
+  #showQueue(queue, paused) {
+    if (slots.queue.contains(document.activeElement)) handOver(byID("text"));
+    if (queue.length === 0) return slots.queue.replaceChildren();
+    const problem = element("p", { className: "problem", role: "alert" });
+    const report = (/** @type {unknown} */ error) => problem.replaceChildren(describe(error));
+    // Resuming during a run leaves no record, so no status follows it.
+    const resume = () => call(`${this.#path}/resume`, {}).then(() => this.#status.paused && this.show({ ...this.#status, paused: [] }), report);
+    const heading = element("p", { className: "heading" }, paused.length === queue.length ? "The queue is paused" : "Queued");
+    if (paused.length) heading.append(element("button", { onclick: resume }, "Resume"));
+    const items = queue.map(({ id, text, files }) => {
+      const summary = [text.slice(0, 200), ...(files ?? []).map(({ name }) => name)].filter(Boolean).join(" · ");
+      const drop = iconButton("close", `Remove from the queue: ${summary}`, () => remove(`${this.#path}/queue/${encodeURIComponent(id)}`).catch(report));
+      return element("li", {}, element("span", {}, summary), paused.includes(id) ? element("small", {}, "Paused") : "", drop);
+    });
+    slots.queue.replaceChildren(heading, element("ol", {}, ...items), problem);
+  }
 }
 
 /**
- * Rebuilds a slot only when its key changes, so a half-written answer survives
- * other news and a reconnect. The focus falls back to the composer.
- * @param {string} id
- * @param {string} key "" empties the slot
- * @param {() => HTMLElement | null | undefined} build
+ * A slot is rebuilt only when its key changes, so other news and a reconnect leave it as it is.
+ * @param {HTMLElement} slot
+ * @param {string} key "" for nothing
+ * @returns {boolean} whether the key has changed
  */
-function fill(id, key, build) {
-  const slot = byID(id);
-  if (slot.dataset.key === key) return;
+function claim(slot, key) {
+  if ((slot.dataset.key ?? "") === key) return false;
   slot.dataset.key = key;
-  if (slot.contains(document.activeElement)) byID("text").focus();
-  slot.hidden = !key;
-  slot.replaceChildren((key && build()) || "");
-}
-
-/**
- * @param {string} path
- * @param {Queued[]} queue
- * @param {boolean} paused
- * @returns {HTMLElement}
- */
-function queueList(path, queue, paused) {
-  const problem = element("p", { className: "problem", role: "alert" });
-  const report = (/** @type {unknown} */ error) => problem.replaceChildren(describe(error));
-  const heading = element("p", { className: "heading" }, paused ? "The queue is paused" : "Queued");
-  if (paused) heading.append(element("button", { onclick: () => call(`${path}/resume`, {}).catch(report) }, "Resume"));
-  const items = queue.map(({ id, text, files }) => {
-    const summary = [text.slice(0, 200), ...(files ?? []).map(({ name }) => name)].filter(Boolean).join(" · ");
-    const drop = iconButton("close", `Remove from the queue: ${summary}`, () => remove(`${path}/queue/${encodeURIComponent(id)}`).catch(report));
-    return element("li", {}, element("span", {}, summary), drop);
-  });
-  return element("div", {}, heading, element("ol", {}, ...items), problem);
+  return true;
 }

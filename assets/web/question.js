@@ -3,6 +3,7 @@
 // Its styles are in question.css.
 
 import { describe, element, submitOnEnter } from "./dom.js";
+import { parseExactly, wouldRound } from "./response.js";
 
 /**
  * @typedef {object} Field
@@ -45,10 +46,10 @@ export function questionForm(question, wording, send) {
   const problem = element("p", { className: "problem", role: "alert" });
   const heading = element("p", { className: "heading" }, "The agent asks");
   const deadline = new Date(question.timeout_at ?? 0);
-  if (deadline.getTime() > 0) heading.append(element("span", {}, `Open until ${deadline.toLocaleTimeString()}`));
+  if (deadline.getTime() > 0) heading.append(element("span", {}, `Open until ${timeAndDay(deadline)}`));
   const text = element("div", { className: "text" }, wording);
-  const form = element("form", { className: "asking", noValidate: true }, heading, text, ...widget.nodes);
-  form.lastElementChild?.before(problem);
+  const foot = element("div", { className: "foot" }, problem, ...widget.nodes.slice(-1));
+  const form = element("form", { className: "asking", noValidate: true }, heading, text, ...widget.nodes.slice(0, -1), foot);
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
@@ -58,12 +59,32 @@ export function questionForm(question, wording, send) {
       await send(widget.read(event.submitter));
     } catch (error) {
       problem.replaceChildren(describe(error));
-      problem.scrollIntoView({ block: "nearest" });
+      foot.scrollIntoView({ block: "nearest" });
+      markFaults(form, describe(error));
     } finally {
       form.ariaBusy = null;
     }
   };
   return form;
+}
+
+/**
+ * Marks the fields that a refusal names, and brings the first into view.
+ * @param {HTMLFormElement} form
+ * @param {string} refusal
+ */
+function markFaults(form, refusal) {
+  const faults = `; ${refusal}`;
+  for (const field of form.querySelectorAll("[data-label]")) {
+    const label = field.getAttribute("data-label");
+    field.ariaInvalid = faults.includes(`; ${label}: `) || faults.includes(`; ${label} is required`) ? "true" : null;
+  }
+  form.querySelector("[aria-invalid]")?.closest("label, fieldset")?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Date} time */
+function timeAndDay(time) {
+  return time.toDateString() === new Date().toDateString() ? time.toLocaleTimeString() : time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
 /** @type {Record<Question["format"], (question: Question) => Widget>} each ends with its row of buttons */
@@ -103,19 +124,25 @@ const formats = {
 /** @type {Record<Field["widget"], (field: Field) => Widget>} */
 const fieldWidgets = {
   text(field) {
-    const input = element("input", { type: "text", value: show(field.default ?? "") });
-    return { nodes: [labelled(field, input)], read: () => input.value || undefined };
+    const preset = show(field.default ?? "");
+    const lines = preset.split(/\r\n?|\n/).length;
+    const input = lines > 1 ? element("textarea", { rows: Math.min(lines, 4), value: preset }) : element("input", { type: "text", value: preset });
+    const untouched = input.value; // a box turns every line break into LF
+    return { nodes: [labelled(field, input)], read: () => (input.value === untouched ? preset : input.value) || undefined };
   },
 
+  // The browser's own number field drops a comma without a word, and rounds a long number.
   number(field) {
-    const input = element("input", { type: "number", step: "any", value: show(field.default ?? "") });
-    const read = () => (input.validity.badInput ? fail(`${field.label} must be a number`) : input.value ? input.valueAsNumber : undefined);
+    const input = element("input", { type: "text", value: show(field.default ?? ""), autocomplete: "off" });
+    const read = () => (input.value.trim() ? parseNumber(input.value.normalize("NFKC").trim(), field.label) : undefined);
     return { nodes: [labelled(field, input)], read };
   },
 
+  // An optional box with no default is neither ticked nor clear until it is clicked.
   boolean(field) {
-    const input = element("input", { type: "checkbox", checked: field.default === true });
-    return { nodes: [element("label", { className: "tick" }, input, caption(field))], read: () => input.checked };
+    const input = element("input", { type: "checkbox", checked: field.default === true, indeterminate: !field.required && typeof field.default !== "boolean" });
+    input.dataset.label = field.label;
+    return { nodes: [element("label", { className: "tick" }, input, caption(field))], read: () => (input.indeterminate ? undefined : input.checked) };
   },
 
   choice(field) {
@@ -128,14 +155,17 @@ const fieldWidgets = {
   choices(field) {
     const { labels, chosen } = choices("checkbox", field.options ?? [], field.labels ?? [], Array.isArray(field.default) ? field.default : []);
     const group = element("fieldset", {}, element("legend", {}, caption(field)), element("div", { className: "options" }, ...labels));
-    return { nodes: [group], read: () => (chosen().length ? chosen() : undefined) };
+    group.dataset.label = field.label;
+    // Leaving the field out would bring its default back, or miss a required one.
+    const noneIsAnAnswer = field.required || chosen().length > 0;
+    return { nodes: [group], read: () => (chosen().length || noneIsAnAnswer ? chosen() : undefined) };
   },
 
   json(field) {
     const box = element("textarea", { rows: 2, className: "json", placeholder: "JSON", value: JSON.stringify(field.default) ?? "" });
     const read = () => {
       try {
-        return JSON.parse(box.value);
+        return parseExactly(box.value);
       } catch {
         return box.value.trim() ? box.value : undefined;
       }
@@ -163,6 +193,7 @@ function choices(type, options, names, preset) {
  * @param {HTMLElement} control
  */
 function labelled(field, control) {
+  control.dataset.label = field.label;
   control.ariaRequired = String(field.required);
   return element("label", {}, caption(field), control);
 }
@@ -180,6 +211,22 @@ function row(...children) {
 
 function submitRow() {
   return row(element("button", { className: "primary" }, "Answer"));
+}
+
+/**
+ * Reads a number with every digit that was typed. A comma is refused, since 1,500 means two things.
+ * @param {string} text
+ * @param {string} label
+ * @returns {unknown}
+ */
+function parseNumber(text, label) {
+  const [, sign, whole, fraction, exponent = ""] = /^([+-]?)0*(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(text) ?? [];
+  if (sign === undefined || !Number.isFinite(Number(text))) {
+    fail(`${label}: must be a number${text.includes(",") ? " with no comma, such as 1500 or 1.5" : ""}`);
+  }
+  const json = `${sign === "-" ? sign : ""}${whole || 0}${fraction ? `.${fraction}` : ""}${exponent}`;
+  const number = parseExactly(json);
+  return typeof number === "number" && wouldRound(json) ? fail(`${label}: has more digits than this browser can send`) : number;
 }
 
 /** @param {unknown} value */

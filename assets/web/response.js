@@ -37,25 +37,52 @@ export async function* chunks(response) {
   }
 }
 
+/** Wraps the text of a number, which JSON.stringify then writes as it is. Older browsers lack it. */
+const { rawJSON } = /** @type {{rawJSON?: (text: string) => object}} */ (JSON);
+
+/** A number of up to 15 digits is never rounded. */
+const longNumber = /(?:\d\.?){16}/;
+
+/**
+ * Is JSON.parse, except that a number which would be rounded becomes an object that keeps its digits.
+ * @param {string} text
+ * @returns {any}
+ */
+export function parseExactly(text) {
+  if (!rawJSON || !longNumber.test(text)) return JSON.parse(text);
+  /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
+  const keepDigits = (_, value, { source = "" } = {}) => (typeof value === "number" && wouldRound(source) ? rawJSON(source) : value);
+  return JSON.parse(text, keepDigits);
+}
+
+/**
+ * @param {string} number in JSON
+ * @returns {boolean} whether JavaScript would write it with other digits
+ */
+export function wouldRound(number) {
+  return longNumber.test(number) && String(Number(number)) !== number;
+}
+
 /**
  * Reads an event stream. EventSource can neither send a token nor tell why it was refused.
  * @param {Response} response
- * @returns {AsyncGenerator<{event: string, data: any}>}
+ * @returns {AsyncGenerator<{event: string, data: any, id: number}>} id is the record that the frame follows, if the stream says
  */
 export async function* frames(response) {
   const decoder = new TextDecoder();
   let unfinished = "";
-  let frame = { event: "", data: undefined };
+  let frame = { event: "", data: undefined, id: 0 };
   for await (const chunk of chunks(response)) {
     const lines = decoder.decode(chunk, { stream: true }).split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";
     for (const line of lines) {
       if (line.startsWith("event: ")) frame.event = line.slice("event: ".length);
-      if (line.startsWith("data: ")) frame.data = JSON.parse(line.slice("data: ".length));
+      if (line.startsWith("data: ")) frame.data = parseExactly(line.slice("data: ".length));
+      if (line.startsWith("id: ")) frame.id = Number(line.slice("id: ".length));
       if (line === "" && frame.event) {
         yield frame;
-        frame = { event: "", data: undefined };
+        frame = { event: "", data: undefined, id: 0 };
       }
     }
   }

@@ -1,36 +1,29 @@
 import { call, remove, sessionPath } from "./api.js";
 import { confirmAction } from "./dialog.js";
-import { byID, describe, element, formatSize, iconButton } from "./dom.js";
+import { byID, describe, element } from "./dom.js";
 import { setDrawer } from "./drawer.js";
+import { startReading, unseen } from "./news.js";
+import { Rows, titleOf } from "./rows.js";
 
-/**
- * @typedef {object} Session
- * @property {string} id
- * @property {string} title
- * @property {string} used
- * @property {number} size
- * @property {"terminal" | "companion" | "headless"} [owner]
- * @property {"idle" | "working" | "waiting"} [state]
- * @property {string} [damage]
- * @property {string} [connector] set, with the conversation, on a visitor's session
- * @property {string} [conversation]
- */
-
-const list = byID("sessions");
-const owners = { terminal: "In a terminal", companion: "In the companion", headless: "In a script" };
-const relative = new Intl.RelativeTimeFormat(undefined, { style: "short", numeric: "auto" });
+/** @import { Session } from "./rows.js" */
 
 /** The workspace's sessions, or its trash. */
 export class Sidebar {
   #page;
+  #rows;
   /** @type {Session[]} most recently used first */
   sessions = [];
-  /** @type {Session[] | undefined} set while the trash is shown */
-  #trash;
+  /** @type {Session[]} listed only while it is shown, or while Undo is offered */
+  #trash = [];
+  #showsTrash = false;
+  /** @type {{id: string, wasOpen: boolean} | undefined} the session that Undo takes out of the trash */
+  #undoable;
   #current = "";
   /** Counts listings, so that a slow one never replaces a later one. */
   #asked = 0;
   #listed = 0;
+  /** @type {Promise<void> | undefined} */
+  #creating;
 
   /**
    * @param {object} page
@@ -39,32 +32,54 @@ export class Sidebar {
    */
   constructor(page) {
     this.#page = page;
+    this.#rows = new Rows({
+      open: (id) => this.#open(id),
+      rename: (id) => this.#rename(id),
+      trash: (id) => this.#attempt(() => this.#trashOrAsk(id)),
+      restore: (id) => this.#attempt(() => call(sessionPath(id), { trashed: false }, "PATCH")),
+      purge: (id) => this.#purge(id),
+    });
     byID("new-session").onclick = () => this.#attempt(() => this.create());
-    byID("toggle-trash").onclick = () => this.#attempt(async () => (this.#trash = this.#trash ? undefined : await call("api/sessions?trash")));
+    byID("toggle-trash").onclick = () => this.#attempt(async () => (this.#showsTrash = !this.#showsTrash));
+    byID("undo").onclick = () => this.#attempt(() => this.#undo());
   }
 
-  /** The user's own session that was used last, or "". */
+  /** The user's own session that was last used or written in, or "". */
   get latest() {
-    return this.sessions.find(({ connector }) => !connector)?.id ?? "";
+    const touched = (/** @type {Session} */ { used, drafted }) => Math.max(Date.parse(used), Date.parse(drafted ?? used));
+    return this.sessions.filter(({ connector }) => !connector).sort((a, b) => touched(b) - touched(a))[0]?.id ?? "";
+  }
+
+  /** What each session has that the user has not seen. */
+  get news() {
+    return unseen(this.sessions, this.#current);
   }
 
   async refresh() {
-    const turn = ++this.#asked;
-    const [sessions, trash] = await Promise.all([call("api/sessions"), this.#trash && call("api/sessions?trash")]);
+    const [turn, undoable] = [++this.#asked, this.#undoable];
+    const [sessions, trash] = await Promise.all([call("api/sessions?activity"), (this.#showsTrash || undoable) && call("api/sessions?trash")]);
     if (turn < this.#listed) return;
+    if (this.#listed === 0) startReading(sessions);
     this.#listed = turn;
     this.sessions = sessions;
-    if (this.#trash && trash) this.#trash = trash;
+    if (trash) this.#trash = trash;
+    if (undoable === this.#undoable && !this.#trash.some(({ id }) => id === undoable?.id)) this.#undoable = undefined;
     this.#render();
     this.#page.listed();
   }
 
-  /** Makes a session and opens it. */
-  async create() {
-    /** @type {Session} */
-    const session = await call("api/sessions", {});
-    this.#trash = undefined;
-    this.#open(session.id);
+  /** Whether a session is being made. */
+  get creating() {
+    return this.#creating !== undefined;
+  }
+
+  /** Makes a session and opens it. Whoever asks meanwhile gets the same one. */
+  create() {
+    const open = (/** @type {Session} */ { id }) => {
+      this.#showsTrash = false;
+      this.#open(id);
+    };
+    return (this.#creating ??= call("api/sessions", {}).then(open).finally(() => (this.#creating = undefined)));
   }
 
   /** @param {string} session */
@@ -91,102 +106,68 @@ export class Sidebar {
     }
   }
 
-  /** A row that has not changed stays, so that a listing disturbs neither the focus nor a click. */
   #render() {
-    byID("list-heading").textContent = this.#trash ? "Trash" : "Sessions";
-    byID("toggle-trash").ariaPressed = String(Boolean(this.#trash));
-    const active = document.activeElement;
-    const focused = list.contains(active) ? active?.closest("li")?.dataset.session : undefined;
-    const old = new Map([...list.querySelectorAll("li")].map((row) => [row.outerHTML, row]));
-    const made = (this.#trash ?? this.sessions).map((session) => this.#row(session));
-    if (made.length === 0) made.push(element("li", { className: "none" }, this.#trash ? "The trash is empty." : "No sessions yet."));
-    const rows = new Set(made.map((row) => old.get(row.outerHTML) ?? row));
-    for (const row of old.values()) if (!rows.has(row)) row.remove();
-    let next = list.firstElementChild;
-    for (const row of rows) {
-      if (row === next) next = row.nextElementSibling;
-      else list.insertBefore(row, next);
-    }
-    if (focused && document.activeElement !== active) {
-      ([...rows].find((row) => row.dataset.session === focused)?.querySelector("button") ?? byID("toggle-trash")).focus();
-    }
+    const inTrash = this.#showsTrash;
+    byID("list-heading").textContent = inTrash ? "Trash" : "Sessions";
+    byID("toggle-trash").ariaPressed = String(inTrash);
+    this.#rows.show(inTrash ? this.#trash : this.sessions, { inTrash, current: this.#current, news: this.news });
+    if (!this.#undoable && document.activeElement === byID("undo")) this.#rows.focus();
+    byID("trashed").hidden = !this.#undoable;
+  }
+
+  /** @param {string} id */
+  #find(id) {
+    return [...this.sessions, ...this.#trash].find((session) => session.id === id);
   }
 
   /**
-   * @param {Session} session
-   * @returns {HTMLLIElement}
+   * Asks before an action on a row. If that takes the row away, the focus goes to its neighbour.
+   * @param {Parameters<typeof confirmAction>[0]} wording
+   * @param {() => Promise<unknown>} act
    */
-  #row(session) {
-    const { id, owner, damage } = session;
-    const title = titleOf(session);
-    const facts = element("small", {}, ago(session.used));
-    if (session.connector) facts.append(element("span", { className: "visitor", title: session.conversation }, `Visitor (${session.connector})`));
-    if (damage) facts.append(element("span", { className: "damaged", title: damage }, "Damaged"));
-    else if (session.state === "waiting") facts.append(element("span", { className: "owner waiting" }, "Needs you"));
-    else if (owner && !session.connector) facts.append(element("span", { className: "owner" }, owners[owner]));
-    const label = [element("bdi", { title }, title), facts];
-    const row = element("li");
-    row.dataset.session = id;
-    if (this.#trash) {
-      facts.append(` · ${formatSize(session.size)}`);
-      row.append(
-        element("div", { className: "label" }, ...label),
-        iconButton("restore", `Restore ${title}`, () => this.#attempt(() => call(sessionPath(id), { trashed: false }, "PATCH"))),
-        iconButton("close", `Delete ${title} for ever`, () => this.#purge(session)),
-      );
-    } else {
-      row.append(
-        element("button", { className: "label", ariaCurrent: id === this.#current ? "page" : null, onclick: () => this.#open(id) }, ...label),
-        iconButton("pencil", `Rename ${title}`, () => this.#rename(session)),
-        iconButton("trash", `Move ${title} to the trash`, () => this.#attempt(() => this.#discard(id))),
-      );
-    }
-    return row;
+  #confirm(wording, act) {
+    const opener = document.activeElement;
+    const dialog = confirmAction(wording, () => act().then(() => this.refresh()));
+    dialog.addEventListener("close", () => opener?.isConnected || this.#rows.focus());
   }
 
-  /** @param {Session} session */
-  #rename({ id, title }) {
-    const field = element("input", { type: "text", value: title, ariaLabel: "Title", required: true });
-    confirmAction({ title: "Rename the session", content: field, verb: "Rename", tone: "primary" }, async () => {
-      await call(sessionPath(id), { title: field.value }, "PATCH");
-      await this.refresh();
-    });
+  /** @param {string} id */
+  #rename(id) {
+    const field = element("input", { type: "text", value: this.#find(id)?.title ?? "", ariaLabel: "Title", required: true });
+    this.#confirm({ title: "Rename the session", content: field, verb: "Rename", tone: "primary" }, () => call(sessionPath(id), { title: field.value }, "PATCH"));
     field.select();
   }
 
   /** @param {string} id */
-  async #discard(id) {
+  async #trashOrAsk(id) {
+    await this.refresh(); // a run may have begun since the last listing
+    const session = this.#find(id);
+    if (!session?.state || session.state === "idle") return this.#moveToTrash(id);
+    if (document.querySelector("dialog.confirm")) return;
+    const content = element("p", {}, element("bdi", {}, `“${titleOf(session)}”`), " is still running. Moving it to the trash stops it.");
+    this.#confirm({ title: "Stop this session?", content, verb: "Stop and trash", tone: "danger" }, () => this.#moveToTrash(id));
+  }
+
+  /** @param {string} id */
+  async #moveToTrash(id) {
     await call(sessionPath(id), { trashed: true }, "PATCH");
+    this.#undoable = { id, wasOpen: id === this.#current };
     await this.refresh();
     if (id === this.#current) this.#page.open(this.latest);
   }
 
-  /** @param {Session} session */
-  #purge(session) {
-    const content = element("p", {}, element("bdi", {}, `“${titleOf(session)}”`), " and its media will be deleted. This cannot be undone.");
-    confirmAction({ title: "Delete this session?", content, verb: "Delete for ever", tone: "danger" }, async () => {
-      await remove(sessionPath(session.id));
-      await this.refresh();
-    });
+  async #undo() {
+    if (!this.#undoable) return;
+    const { id, wasOpen } = this.#undoable;
+    await call(sessionPath(id), { trashed: false }, "PATCH");
+    if (wasOpen) this.#page.open(id);
   }
-}
 
-/**
- * @param {Session} session
- * @returns {string}
- */
-export function titleOf(session) {
-  return session.title || "Untitled session";
-}
-
-/**
- * @param {string} time
- * @returns {string}
- */
-function ago(time) {
-  const minutes = (Date.now() - Date.parse(time)) / 60_000;
-  if (!(minutes >= 1)) return "just now";
-  if (minutes < 60) return relative.format(-Math.floor(minutes), "minute");
-  if (minutes < 24 * 60) return relative.format(-Math.floor(minutes / 60), "hour");
-  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+  /** @param {string} id */
+  #purge(id) {
+    const session = this.#find(id);
+    if (!session) return;
+    const content = element("p", {}, element("bdi", {}, `“${titleOf(session)}”`), " and its media will be deleted. This cannot be undone.");
+    this.#confirm({ title: "Delete this session?", content, verb: "Delete for ever", tone: "danger" }, () => remove(sessionPath(id)));
+  }
 }

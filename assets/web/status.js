@@ -13,6 +13,7 @@ const labels = {
   asking: "Waiting for the visitor",
   done: "Done",
   failed: "Failed",
+  blocked: "Blocked",
   interrupted: "Stopped",
 };
 
@@ -21,6 +22,29 @@ let state = "connecting";
 let title = "";
 /** Whether this tab has seen the session run, so that idle means done. */
 let ran = false;
+/** @type {string | undefined} what the open session has that the user has not seen */
+let unseen;
+/** How many other sessions have something new. */
+let unseenElsewhere = 0;
+let restart = "agent companion";
+let explained = "";
+
+/** @param {boolean} demo whether the page shows the demo, which another command brings back */
+export function setDemo(demo) {
+  restart = demo ? "agent companion --demo" : "agent companion";
+}
+
+/**
+ * Takes effect with the next title.
+ * @param {Map<string, string>} news by session
+ * @param {string} open
+ */
+export function setNews(news, open) {
+  unseen = news.get(open);
+  unseenElsewhere = news.size - (unseen ? 1 : 0);
+  // A run that began and ended between two polls has left its result.
+  ran ||= unseen === "result";
+}
 
 /** Forgets what was seen of the last session. */
 export function showConnecting() {
@@ -32,8 +56,9 @@ export function showConnecting() {
 export function showRun({ state: now, ended, asks_visitor: asking }) {
   ran ||= now !== "idle";
   if (asking) show("asking");
-  else if (now !== "idle" || !ran) show(now);
-  else show(ended === "failed" || ended === "interrupted" ? ended : "done");
+  else if (now !== "idle") show(now);
+  else if (ended === "failed" || ended === "blocked" || ended === "interrupted") show(ended);
+  else show(ran ? "done" : "idle");
 }
 
 export function showReconnecting() {
@@ -49,7 +74,8 @@ export function showExpired() {
 
 /** @param {string} reason */
 export function showUnavailable(reason) {
-  if (state === "unavailable") return;
+  if (state === "unavailable" && reason === explained) return;
+  explained = reason;
   show("unavailable");
   explain("This session cannot be shown", reason, element("br"), "Choose another from the list, or start a new one.");
 }
@@ -58,7 +84,8 @@ export function showUnavailable(reason) {
 export function showTitle(session) {
   title = session;
   if (byID("title").textContent !== (title || "agent")) byID("title").textContent = title || "agent";
-  document.title = [state === "idle" ? "" : labels[state], title, "agent"].filter(Boolean).join(" · ");
+  const parts = [unseen === "delivery" && "New delivery", state !== "idle" && labels[state], unseen === "result" && "New", title, "agent"];
+  document.title = (unseenElsewhere ? `(${unseenElsewhere}) ` : "") + parts.filter(Boolean).join(" · ");
 }
 
 /** @param {keyof labels} next */
@@ -81,5 +108,5 @@ function explain(heading, ...advice) {
 }
 
 function command() {
-  return element("code", {}, "agent companion");
+  return element("code", {}, restart);
 }

@@ -23,7 +23,7 @@ export function showUsage(spending) {
   line.textContent = [
     tokensIn(short),
     cost && `$${cost.toFixed(cost < 0.01 ? 4 : 2)}`,
-    tokens && room && `${Math.round((100 * tokens) / room)}% of context`,
+    tokens && room && `${Math.max(Math.floor((100 * tokens) / room), 1)}% of context`,
   ].filter(Boolean).join(" · ");
   line.title = [
     tokensIn(exact),

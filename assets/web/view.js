@@ -2,7 +2,7 @@ import { byID } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Gallery } from "./gallery.js";
 import { Library } from "./library.js";
-import { showPrompts } from "./prompts.js";
+import { Prompts } from "./prompts.js";
 import { showReply } from "./reply.js";
 import { showUsage } from "./usage.js";
 
@@ -13,7 +13,10 @@ export class View {
     const library = new Library(session);
     this.session = session;
     this.feed = new Feed(session, library);
-    this.gallery = new Gallery(session, library);
+    this.gallery = new Gallery(session, library, (file) => this.feed.show(file));
+    this.prompts = new Prompts(session);
+    /** Whether anything of the session has been shown. */
+    this.loaded = false;
     byID("toggle-gallery").hidden = !session;
     byID("empty").hidden = session !== "";
   }
@@ -24,6 +27,7 @@ export class View {
    */
   apply(event, data) {
     if (event === "snapshot") {
+      this.loaded = true;
       showReply({ reset: true });
       this.feed.restart(data);
       this.feed.notifySubagents();
@@ -39,7 +43,7 @@ export class View {
     } else if (event === "reply") {
       showReply(data);
     } else if (event === "status") {
-      showPrompts(this.session, data);
+      this.prompts.show(data);
     }
   }
 
@@ -47,7 +51,7 @@ export class View {
     this.gallery.close();
     this.feed.close();
     showReply({ reset: true });
-    showPrompts(this.session, { state: "idle" });
+    this.prompts.close();
     showUsage();
   }
 }

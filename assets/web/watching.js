@@ -2,7 +2,7 @@ import { call, sessionPath } from "./api.js";
 import { copyButton } from "./copy.js";
 import { byID, describe, element } from "./dom.js";
 
-/** @import { Session } from "./sidebar.js" */
+/** @import { Session } from "./rows.js" */
 
 const line = byID("watching");
 const stop = element("button", { hidden: true }, "Stop");

@@ -40,6 +40,7 @@ export function zoom(src, name) {
     element("button", { onclick: fit }, "Fit"),
     iconButton("close", "Close", () => dialog.close()),
   );
+  for (const step of tools.querySelectorAll("[aria-label^=Zoom]")) step.toggleAttribute("data-repeatable");
   const dialog = modal("zoom", name, tools, view);
   /** @type {Record<string, (() => void) | undefined>} */
   const keys = { "+": larger, "=": larger, "-": smaller, 0: fit };

@@ -67,13 +67,12 @@ const loseOneReceipt = `((plainFetch) => (window.fetch = async (path, init) => {
 	throw new TypeError("lost");
 }, true))(fetch)`
 
-func TestThePageKeepsAFailedMessageAndItsRetryIsOneTurn(t *testing.T) {
+func TestAMessageWhoseReceiptIsLostIsOneTurn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, parrot)
 	tab := w.OpenCompanion().Paste("plot.png", picture(11)).Previews("11").Has(loseOneReceipt, "true")
 
-	tab.Type("once"+kb.Enter).Sees("cannot be reached", "re: ").HasDraft("once").Previews("11")
-	tab.Submit("").Lacks("cannot be reached").Previews("")
+	tab.Submit("once").Sees("re: ").Lacks("cannot be reached").Previews("")
 	tab.Submit("twice").Sees("re: twice").Submit("twice").Counts("#entries .assistant", 3)
 	equal(t, "the messages", w.Prompts(w.Sessions()[0]), "once|twice|twice")
 }

@@ -112,7 +112,7 @@ func TestThePageZoomsAndComparesImages(t *testing.T) {
 	w.DeliverPicture(id, "new.png", 200)
 	tab.Click("Compare new.png").Click("Compare old.png").Sees("Before", "After").Has(compared, "100 200")
 	tab.Has(`new Set([...document.querySelectorAll(".pair img")].map((image) => image.y)).size`, "1")
-	tab.Click("Compare other.png").Has(compared, "150 200")
+	tab.Click("Compare other.png").Has(compared, "100 150")
 	tab.Type(kb.Escape).Focused("Gallery").DecodesImages("100 150 200")
 }
 

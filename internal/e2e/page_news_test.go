@@ -101,10 +101,10 @@ func TestThePageOpensTheTurnsBeforeACompaction(t *testing.T) {
 	check(t, session.Close())
 
 	tab := w.OpenCompanion().Sees("was compacted").Lacks("Reply 39.").Click("Show the turns before").Sees("Reply 39.").Lacks(transcript.EarlierDeliveries)
-	tab.Has(`(`+scroller+`.scrollTop = 0, document.querySelector(".entry").innerText.includes("Question 0."))`, "true").Counts(".entry", 82)
+	tab.Has(`(`+scroller+`.scrollTop = 0, document.querySelector(".entry").innerText.includes("Question 0."))`, "true").Counts("#entries .entry", 82)
 	tab.NewTab("about:blank")
 	w.DeliverPicture(id, "late.png", 22)
-	requireInOrder(t, tab.Front().Sees("late.png").Counts(".entry", 83).Value("document.body.innerText"), "Reply 0.", "Reply 39.", "early.png", "was compacted")
+	requireInOrder(t, tab.Front().Sees("late.png").Counts("#entries .entry", 83).Value("document.body.innerText"), "Reply 0.", "Reply 39.", "early.png", "was compacted")
 }
 
 func TestAnExportSaysWhatCompactionLeftOut(t *testing.T) {

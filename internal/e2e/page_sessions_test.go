@@ -72,7 +72,7 @@ func TestTheNarrowPagesDrawerWorksByKeyboard(t *testing.T) {
 
 	tab.PressShift(kb.Tab).PressShift(kb.Tab).PressShift(kb.Tab).Focused("Sessions")
 	tab.Type(kb.Enter).Sees("First").Type(kb.Escape).Lacks("First").Focused("Sessions")
-	tab.Type(kb.Enter + strings.Repeat(kb.Tab, 5)).Focused("First").Type(kb.Enter).Sees("re: First").Lacks("Second").Focused("Message")
+	tab.Type(kb.Enter + kb.Tab + kb.Tab + kb.ArrowDown).Focused("First").Type(kb.Enter).Sees("re: First").Lacks("Second").Focused("Message")
 }
 
 func TestBackAndForwardMoveBetweenSessions(t *testing.T) {
