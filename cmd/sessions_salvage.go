@@ -19,7 +19,7 @@ never changed. In the place of ID you can give the path of a damaged backup.`
 	return c
 }
 
-func (g *globals) salvage(_ context.Context, a *app, args []string) error {
+func (g *globals) salvage(ctx context.Context, a *app, args []string) error {
 	salvaged, err := a.host.Salvage(args[0])
 	stat, statErr := os.Stat(args[0])
 	isBackup := errors.Is(err, store.ErrNotFound) && statErr == nil && stat.Mode().IsRegular()
@@ -41,5 +41,6 @@ func (g *globals) salvage(_ context.Context, a *app, args []string) error {
 		g.note("The original stays as it is, until you run `agent sessions purge %s --yes`.", args[0])
 	}
 	_, err = fmt.Fprintln(g.stdout, salvaged.ID)
-	return err
+	// As after an import, it stops accepting edits: the record that ended that mode may be lost.
+	return errors.Join(err, g.reviewImport(ctx, a, salvaged.ID))
 }

@@ -116,8 +116,12 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	options.Notes = slices.Concat(options.Notes, notes, chats)
 	a.programs.Listen(a.host, nil)
 	options.Switched = func(shown *host.Session) { session = shown }
-	if err := tui.Run(ctx, options); err != nil || o.demo {
+	if err := tui.Run(ctx, options); err != nil {
 		return err
+	}
+	if o.demo {
+		o.note(demoFarewell)
+		return nil
 	}
 	for _, unseen := range a.host.Unseen() {
 		o.note("Interrupted “%s”: agent --session %s", transcript.Line(unseen.Title), unseen.ID)

@@ -182,7 +182,8 @@ func (s snapshot) put(tx *bolt.Tx, info *Info) error {
 		if *s.draft != "" { // its clearing may be saved after the user has moved to another session
 			info.use(false, "", nil)
 		}
-		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil
+		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil &&
+			!hasPageDraft(tx.DB().Path())
 	}
 	return errors.Join(replyErr, draftErr)
 }

@@ -71,7 +71,25 @@ func (st *Store) Salvage(path string) (Salvaged, error) {
 	if _, err = target.install(func(path string) (string, error) { return r.ID, r.write(path, info) }); err != nil {
 		return Salvaged{}, fmt.Errorf("cannot create a session: %w", err)
 	}
+	if isJournal(path) && copyPageDraft(path, filepath.Join(target.dir, r.ID+journalExt)) != nil {
+		r.lose("the page's unsent draft, which stays with the original")
+	}
 	return r.Salvaged, nil
+}
+
+// copyPageDraft gives the session at to the page's draft of the one at from, with its uploads.
+func copyPageDraft(from, to string) error {
+	draft, err := readPageDraft(from)
+	if err != nil || draft.Empty() {
+		return err
+	}
+	for _, upload := range draft.Attachments {
+		name := func(journal string) string {
+			return filepath.Join(filepath.Dir(journal), uploadsFolder, IDOf(journal)+"-"+filepath.Base(upload.ID))
+		}
+		err = errors.Join(err, os.Link(name(from), name(to)))
+	}
+	return errors.Join(err, os.Link(sibling(from, pageDraftExt), sibling(to, pageDraftExt)))
 }
 
 func (r *rescue) lose(format string, args ...any) {

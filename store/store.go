@@ -173,7 +173,7 @@ func remove(path string) error {
 // belongings returns the paths that are named after a session, besides its file. Some may not exist.
 func belongings(path string) []string {
 	paths := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
-	for _, ext := range []string{sidecarExt, sidecarExt + unfinishedExt, problemExt, problemExt + unfinishedExt, outputExt, historyExt} {
+	for _, ext := range []string{sidecarExt, sidecarExt + unfinishedExt, problemExt, problemExt + unfinishedExt, outputExt, historyExt, pageDraftExt} {
 		paths = append(paths, sibling(path, ext))
 	}
 	return paths

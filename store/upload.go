@@ -77,7 +77,7 @@ func sweepUploads(dir, sessionID string) (left []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if expired(entry) {
+		if expired(entry) && !inPageDraft(path) {
 			_ = os.Remove(path) // the next sweep tries again
 		} else if strings.HasPrefix(entry.Name(), sessionID+"-") {
 			left = append(left, path)

@@ -2,6 +2,7 @@
 
 import { confirmAction } from "../web/dialog.js";
 import { byID, element } from "../web/dom.js";
+import "../web/guard.js";
 import { Viewport } from "../web/viewport.js";
 import { dropPairCode, entryCode, pairCode, reopen } from "./address.js";
 import { Conversation } from "./conversation.js";
