@@ -81,7 +81,7 @@ func TestResultsThatExceedTheWindowAreCutAndStayAsTheyWereSent(t *testing.T) {
 		cut := w.LastRequest()
 		requireCutResults(t, cut, 14)
 		equal(t, "the number of requests", len(w.model.Requests()), 2)
-		mentions(t, fmt.Sprint(only[transcript.Notice](events)), "14 results", cutNote)
+		mentions(t, fmt.Sprint(only[transcript.Notice](events)), "14 long results", cutNote)
 		for _, result := range only[transcript.ToolResult](events) {
 			omits(t, result.Text, cutNote)
 		}

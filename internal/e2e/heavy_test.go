@@ -5,11 +5,13 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -89,7 +91,67 @@ func TestAnImageThatWouldBeSlowToDecodeIsRefusedByItsHeader(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Script{})
 	w.Write("a.gif", []byte("GIF89a\x10\x27\x10\x27\x00\x00\x00;"))
-	w.Start("send", "--attach", "a.gif", "look").Exits(2).Prints("10000×10000", "over the limit of", "megapixels")
+	mentions(t, w.Start("send", "--attach", "a.gif", "look").Exits(2).Stderr.String(), "10000×10000", "over the limit of", "megapixels")
+}
+
+func TestAHugeCallIsRefusedWithItsLimitAndNotRecorded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, callsOnce(callOf("write", args{"path": "large.txt", "content": strings.Repeat("a", 5<<20)})))
+	if size := len(w.Run("send", "--json", "--yes", "go").Stdout.String()); size > 1<<20 {
+		t.Errorf("the events take %d bytes", size)
+	}
+	w.ModelGot("over the limit of 4.0 MiB")
+}
+
+func TestALargeMCPResultArrivesWholeByEveryTransport(t *testing.T) {
+	t.Parallel()
+	result := fmt.Sprintf(`{"content":[{"type":"text","text":"first words"},{"type":"image","mimeType":"image/png","data":%q}],`+
+		`"structuredContent":{"rows":[%s0],"id":%s}}`, base64.StdEncoding.EncodeToString(picture(7)), strings.Repeat("1,", 1<<20), bigNumber)
+	for _, transport := range []string{"stdio", "application/json", "text/event-stream"} {
+		t.Run(transport, func(t *testing.T) {
+			w := largeResultWorld(t, transport, result)
+			w.Run("send", "--yes", "go")
+			requireFiles(t, w.ModelGot("first words", "All of it is in", `,0],"id":`+bigNumber), picture(7))
+		})
+	}
+}
+
+// largeResultWorld has an MCP server whose tool gives result, by stdio or in an HTTP body of that type.
+func largeResultWorld(t testing.TB, transport, result string) *world {
+	w := newWorld(t, callsOnce(callOf("mcp__s__large", args{})))
+	if transport == "stdio" {
+		w.ServeTools(map[string]string{"large": "{}"})
+		w.Write("result.json", []byte(result))
+		w.Write("server.sh", []byte(strings.Replace(shellServer, `*'"name":"die"'*)`,
+			`*'"name":"large"'*) printf '{"jsonrpc":"2.0","id":%s,"result":' "$id"; cat result.json; echo '}' ;;`+"\n"+`*'"name":"die"'*)`, 1)))
+		return w
+	}
+	results := map[string]string{
+		"initialize": `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`,
+		"tools/list": `{"tools":[{"name":"large","inputSchema":{}}]}`,
+		"tools/call": result,
+	}
+	format := `{"jsonrpc":"2.0","id":%s,"result":%s}`
+	if transport == "text/event-stream" {
+		format = "event: message\ndata: " + format + "\n\n"
+	}
+	url := model.Front(t, func(out http.ResponseWriter, r *http.Request) {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
+		switch {
+		case json.NewDecoder(r.Body).Decode(&request) != nil:
+			out.WriteHeader(http.StatusMethodNotAllowed)
+		case request.ID == nil:
+			out.WriteHeader(http.StatusAccepted)
+		default:
+			out.Header().Set("Content-Type", transport)
+			fmt.Fprintf(out, format, request.ID, results[request.Method])
+		}
+	})
+	w.Configure(fmt.Sprintf("[mcp.s]\nurl = %q\nwait_seconds = 60\n", url))
+	return w
 }
 
 // photo is a JPEG of about one bit a pixel.
@@ -182,22 +244,20 @@ func BenchmarkLargeMCPResult(b *testing.B) {
 			return `{"content":[],"structuredContent":{"rows":[` + strings.Repeat(row, size/len(row)) + `{}]}}`
 		},
 	} {
-		b.Run(name, func(b *testing.B) {
-			w := newWorld(b, callsOnce(callOf("mcp__s__large", args{})))
-			w.ServeTools(map[string]string{"large": "{}"})
-			w.Write("result.json", []byte(result()))
-			w.Write("server.sh", []byte(strings.Replace(shellServer, `*'"name":"die"'*)`,
-				`*'"name":"large"'*) printf '{"jsonrpc":"2.0","id":%s,"result":' "$id"; cat result.json; echo '}' ;;`+"\n"+`*'"name":"die"'*)`, 1)))
-			timeTurn(b, w, "go")
-		})
+		b.Run(name+"/stdio", func(b *testing.B) { timeTurn(b, largeResultWorld(b, "stdio", result()), "go") })
+		b.Run(name+"/events", func(b *testing.B) { timeTurn(b, largeResultWorld(b, "text/event-stream", result()), "go") })
 	}
 }
 
+// BenchmarkLargeWrite makes a call that is refused, and about the largest that is not.
 func BenchmarkLargeWrite(b *testing.B) {
-	var content strings.Builder
-	for line := 0; content.Len() < 8<<20-100; line++ {
-		fmt.Fprintf(&content, "line %d of a file that was generated\n", line)
+	for name, size := range map[string]int{"8MiB": 8 << 20, "3.8MiB": 38 << 20 / 10} {
+		b.Run(name, func(b *testing.B) {
+			var content strings.Builder
+			for line := 0; content.Len() < size-100; line++ {
+				fmt.Fprintf(&content, "line %d of a file that was generated\n", line)
+			}
+			timeTurn(b, newWorld(b, callsOnce(callOf("write", args{"path": "large.txt", "content": content.String()}))), "go")
+		})
 	}
-	w := newWorld(b, callsOnce(callOf("write", args{"path": "large.txt", "content": content.String()})))
-	timeTurn(b, w, "go")
 }
