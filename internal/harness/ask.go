@@ -12,36 +12,35 @@ import (
 
 // ask gets the model's next reply, doing what can be done about a failure.
 func (r *run) ask(ctx context.Context) (model.Reply, error) {
-	compacted := false
+	madeRoom, overflowed := false, false
 	for {
-		req, files, err := r.request()
-		if err != nil {
+		if err := r.history.catchUp(); err != nil {
 			return model.Reply{}, err
 		}
 		r.measureWindow(ctx)
 		if err := r.warnOfSmallWindow(); err != nil {
 			return model.Reply{}, err
 		}
-		size := max(r.history.counted(), textTokens(req))
-		if !compacted && !r.compactionFailed && size > r.compactionSize() {
-			if compacted, err = r.compactEarly(ctx); err != nil {
+		req, files := r.request()
+		size := max(r.history.counted(), textTokens(req)+len(files)*tokensPerFile)
+		if !madeRoom && !overflowed && size > r.compactionSize() {
+			madeRoom = true
+			if err := r.makeRoom(ctx); err != nil {
 				return model.Reply{}, err
 			}
 			continue
 		}
 
-		req.Room = r.roomAfter(max(size, textTokens(req)+len(files)*tokensPerFile))
+		req.Room = r.roomAfter(size)
 		reply, err := r.stream(ctx, req, r.parent == nil) // The session shows one reply, the main agent's.
 		switch fault := faultOf(err); {
 		case err == nil:
 			return reply, r.warnOfTruncation(req, reply.Usage)
-		case fault == model.Overflow && !compacted:
-			compacted = true
-			if failure := r.compact(ctx, min(size, r.window), true); failure != nil {
+		case fault == model.Overflow:
+			if failure := r.shrink(ctx, min(size, r.window), !overflowed); failure != nil {
 				return reply, fmt.Errorf("%w; %w", err, failure)
 			}
-		case fault == model.Overflow:
-			return reply, fmt.Errorf("%w; it is still too long after compacting, so start a new session", err)
+			overflowed = true
 		case fault == model.BadMedia && len(files) > 0:
 			refusal := transcript.MediaRefused{Model: r.Name, Files: r.suspects(files), Reason: err.Error()}
 			if _, err := r.append(refusal); err != nil {
@@ -54,15 +53,12 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 }
 
 // request also returns the IDs of the files that it carries.
-func (r *run) request() (model.Request, []string, error) {
-	if err := r.history.catchUp(); err != nil {
-		return model.Request{}, nil, err
-	}
+func (r *run) request() (model.Request, []string) {
 	b := builder{model: r.Name, images: r.Images, load: r.history.file}
-	b.build(r.history.summary, r.history.events)
+	b.build(r.history.opening(), r.history.events)
 	req := r.bareRequest()
 	req.Messages = b.messages
-	return req, b.files, nil
+	return req, b.files
 }
 
 func (r *run) bareRequest() model.Request {

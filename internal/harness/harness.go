@@ -112,6 +112,8 @@ type run struct {
 	window int
 	// briefed is the last record that brief has looked at.
 	briefed uint64
+	// summarisedPrompts are the run's messages from the user that compactions have taken out of the window.
+	summarisedPrompts string
 
 	compactionFailed, warnedOfTruncation, askedAboutDescribedCall bool
 }

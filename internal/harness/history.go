@@ -19,10 +19,11 @@ const (
 type history struct {
 	session *store.Session
 	actor   string
-	summary string
-	events  []transcript.Event
-	head    uint64
-	files   map[string]media.File
+	// summary is the last compaction's, and verbatim what that repeats after it.
+	summary, verbatim string
+	events            []transcript.Event
+	head              uint64
+	files             map[string]media.File
 	// written has what the calls of the current reply wrote, whose records events lacks.
 	written []transcript.FileVersion
 }
@@ -61,6 +62,10 @@ func (h *history) take(events []transcript.Event) {
 			e.Body = transcript.User(body)
 		case transcript.Compaction:
 			clear(h.files)
+		case transcript.Notice:
+			if body.Cut != (transcript.Cut{}) {
+				applyCut(h.events[firstUnseen(h.events):], body.Cut)
+			}
 		case transcript.Rewind:
 			if body.Conversation {
 				h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq >= body.To })
@@ -71,12 +76,15 @@ func (h *history) take(events []transcript.Event) {
 	// Only now, since a rewind may have undone a compaction.
 	for _, e := range slices.Backward(h.events) {
 		if last, ok := e.Body.(transcript.Compaction); ok {
-			h.summary = last.Summary
+			h.summary, h.verbatim = last.Summary, last.Verbatim
 			h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq <= last.Through })
 			return
 		}
 	}
 }
+
+// opening is what stands in the window for the records that have been summarised.
+func (h *history) opening() string { return paragraphs(h.summary, h.verbatim) }
 
 // lastSeen returns the SHA-256 of a file as the model last saw it, or "". A read in
 // the current reply does not count, since the model has yet to get its result.
@@ -154,7 +162,7 @@ func tokens(events ...transcript.Event) int {
 
 // estimate sizes the window with more events in it, for when the server has not counted.
 func (r *run) estimate(more ...transcript.Event) int {
-	return textTokens(r.bareRequest()) + len(r.history.summary)/bytesPerToken + tokens(r.history.events...) + tokens(more...)
+	return textTokens(r.bareRequest()) + len(r.history.opening())/bytesPerToken + tokens(r.history.events...) + tokens(more...)
 }
 
 // textTokens estimates a request without its media, whose cost varies widely.

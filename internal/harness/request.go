@@ -16,6 +16,9 @@ const (
 	summaryLead  = "The conversation so far was replaced by this summary:\n\n"
 	planningNote = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
 	plannedNote  = "[Planning is over: you can edit and run commands again.]"
+	// These stand in the place of the reply that a run never got.
+	interruptedNote = "[This turn was interrupted before I answered. I will not resume it unless I am asked to.]"
+	failedNote      = "[This turn was interrupted by an error before I answered. I will not resume it unless I am asked to.]"
 )
 
 func validToolName(name string) bool {
@@ -45,6 +48,8 @@ type builder struct {
 	planning bool
 	// resultsUnseen is set while the last message is a result that the model has not replied to.
 	resultsUnseen bool
+	// ownCommand is set while the run is a command of the user's, to which no reply is due.
+	ownCommand bool
 }
 
 // build is the one way from a journal to a request. For any prefix of any
@@ -77,6 +82,8 @@ func (b *builder) build(summary string, events []transcript.Event) {
 		case transcript.Assistant:
 			b.addReply(e.Seq, body, results)
 			b.resultsUnseen = len(body.Calls) > 0
+		case transcript.Result:
+			b.addEnding(body.Status)
 		}
 	}
 	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant {
@@ -102,6 +109,7 @@ func (b *builder) add(m model.Message) {
 
 // addMessage tells the model of the mode here and not in the system prompt, which stays cached.
 func (b *builder) addMessage(message transcript.User) {
+	b.ownCommand = message.Shell
 	switch {
 	case message.Shell:
 		message.Text = "I ran this command myself:\n" + strings.TrimPrefix(message.Text, "!")
@@ -121,6 +129,20 @@ func (b *builder) addNote(text string) {
 		return
 	}
 	b.add(model.Message{Role: model.User, Text: text})
+}
+
+// addEnding closes a run that ended on the model's turn, so that the next message is not
+// read as more of the same request. A message of its own leaves the earlier ones as they were sent.
+func (b *builder) addEnding(status transcript.Status) {
+	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant || b.ownCommand {
+		return
+	}
+	switch status {
+	case transcript.Interrupted:
+		b.add(model.Message{Role: model.Assistant, Text: interruptedNote})
+	case transcript.Failed:
+		b.add(model.Message{Role: model.Assistant, Text: failedNote})
+	}
 }
 
 // addRewind tells the model of restored files whose edits it still remembers.

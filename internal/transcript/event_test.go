@@ -23,7 +23,7 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage, window}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{"p", "00"}},
+		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{"p", "00"}, Cut{9, 1}},
 		Result{Failed, "why", LoopError, "s", "m", "t", []string{"d"}, usage, usage, window}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {

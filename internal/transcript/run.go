@@ -10,6 +10,9 @@ type Compaction struct {
 	Usage   Usage  `json:"usage,omitzero"`
 	// Context is an estimate of what is left in the window.
 	Context Context `json:"context,omitzero"`
+	// Verbatim follows the summary in the window. It repeats what a run still needs of
+	// those records: the user's request, and any results that the model has not seen.
+	Verbatim string `json:"verbatim,omitempty"`
 }
 
 // MediaRefused records that a model's server would not take these files. From
@@ -28,6 +31,17 @@ type Notice struct {
 	ForModel string `json:"for_model,omitempty"`
 	// Seen is the file whose text ForModel holds, if there is one.
 	Seen FileVersion `json:"seen,omitzero"`
+	// Cut, if it is not zero, holds for this request and all later ones.
+	Cut Cut `json:"cut,omitzero"`
+}
+
+// Cut shortens, in the model's window, the results and notices since its last reply.
+// The records stay whole.
+type Cut struct {
+	// Bytes is the most that each text keeps.
+	Bytes int `json:"bytes"`
+	// Files is how many files the results keep between them.
+	Files int `json:"files"`
 }
 
 // Status is how a run ended.

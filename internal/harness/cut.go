@@ -1,0 +1,149 @@
+package harness
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"agent/internal/media"
+	"agent/internal/transcript"
+)
+
+const (
+	cutNote = "[Text is cut here to fit the context window. If you need it, ask for less at a time, such as one range of lines.]"
+	// leastCutBytes has room for cutNote and a line or two on each side of it.
+	leastCutBytes = 400
+)
+
+// firstUnseen returns where the events begin that the model has yet to answer. If its last
+// reply made calls, that is at the reply, since a request cannot have results without it.
+func firstUnseen(events []transcript.Event) int {
+	first := len(events)
+	for i, e := range slices.Backward(events) {
+		switch body := e.Body.(type) {
+		case transcript.User:
+			first = i
+		case transcript.Notice:
+			if body.ForModel != "" {
+				first = i
+			}
+		case transcript.Assistant:
+			switch {
+			case body.ByUser:
+			case len(body.Calls) > 0:
+				return i
+			default:
+				return first
+			}
+		}
+	}
+	return first
+}
+
+// cuttable measures the results and notices among some events. A user's message is never cut.
+type cuttable struct {
+	// texts has the length of each.
+	texts []int
+	files int
+}
+
+func cuttableIn(events []transcript.Event) (c cuttable) {
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.ToolResult:
+			c.texts, c.files = append(c.texts, len(body.Text)), c.files+len(body.Files)
+		case transcript.Notice:
+			c.texts = append(c.texts, len(body.ForModel))
+		}
+	}
+	return c
+}
+
+func (r *run) unseen() cuttable { return cuttableIn(r.history.events[firstUnseen(r.history.events):]) }
+
+// bytes is the size of the texts if none has more than longest.
+func (c cuttable) bytes(longest int) (total int) {
+	for _, size := range c.texts {
+		total += min(size, longest)
+	}
+	return total
+}
+
+func (c cuttable) tokens() int { return c.bytes(math.MaxInt)/bytesPerToken + c.files*tokensPerFile }
+
+// fit returns the mildest cut that leaves about budget tokens. Short texts stay whole, and
+// the long ones share the rest equally. Files have first claim to half, and one is always kept.
+func (c cuttable) fit(budget int) transcript.Cut {
+	forFiles := budget - min(c.bytes(math.MaxInt)/bytesPerToken, budget/2)
+	files := min(c.files, max(forFiles/tokensPerFile, 1))
+	room := max(budget-files*tokensPerFile, budget/2) * bytesPerToken
+	longest := sort.Search(room, func(size int) bool { return c.bytes(size+1) > room })
+	return transcript.Cut{Bytes: max(longest, leastCutBytes), Files: files}
+}
+
+// cut records a cut of the unseen results to budget tokens, and reports whether it shortens any.
+func (r *run) cut(unseen cuttable, budget int) (bool, error) {
+	cut, shortened := unseen.fit(budget), 0
+	for _, size := range unseen.texts {
+		if size > cut.Bytes {
+			shortened++
+		}
+	}
+	var losses []string
+	if shortened > 0 {
+		losses = append(losses, fmt.Sprintf("only %s of %s", media.Size(int64(cut.Bytes)), english.Plural(shortened, "long result", "")))
+	}
+	if cut.Files < unseen.files {
+		losses = append(losses, fmt.Sprintf("only %d of %d files", cut.Files, unseen.files))
+	}
+	if len(losses) == 0 {
+		return false, nil
+	}
+	_, err := r.append(transcript.Notice{Text: "Results are cut to fit the context window: the model gets " + strings.Join(losses, ", and ") + ".", Cut: cut})
+	return true, err
+}
+
+// applyCut shortens events in place. A file whose text is cut no longer counts as seen,
+// so that the model cannot overwrite what it has missed.
+func applyCut(events []transcript.Event, cut transcript.Cut) {
+	for i, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.ToolResult:
+			if len(body.Text) > cut.Bytes {
+				body.Text, body.Seen = clip(body.Text, cut.Bytes, cutNote), transcript.FileVersion{}
+			}
+			kept := min(len(body.Files), max(cut.Files, 0))
+			for _, file := range body.Files[kept:] {
+				body.Text = paragraphs(body.Text, fmt.Sprintf("[%s is left out to fit the context window: ask for fewer files at a time]", file.Name))
+			}
+			body.Files, cut.Files = body.Files[:kept], cut.Files-kept
+			events[i].Body = body
+		case transcript.Notice:
+			if len(body.ForModel) > cut.Bytes {
+				body.ForModel, body.Seen = clip(body.ForModel, cut.Bytes, cutNote), transcript.FileVersion{}
+			}
+			events[i].Body = body
+		}
+	}
+}
+
+// clip keeps the two ends of text with note between them, in at most size bytes if
+// the note fits. It cuts between lines where that costs less than half of an end.
+func clip(text string, size int, note string) string {
+	if len(text) <= size {
+		return text
+	}
+	each := max(size-len(note)-2, 0) / 2
+	head, tail := text[:each], text[len(text)-each:]
+	if end := strings.LastIndexByte(head, '\n'); end > each/2 {
+		head = head[:end]
+	}
+	if start := strings.IndexByte(tail, '\n'); start < each/2 {
+		tail = tail[start+1:]
+	}
+	return strings.ToValidUTF8(head+"\n"+note+"\n"+tail, "")
+}
