@@ -49,18 +49,32 @@ func signForBedrock(r *http.Request, e config.Endpoint) error {
 	if err != nil {
 		return &SignInError{"AWS", "run `aws sso login`, or set AWS_PROFILE or AWS_BEARER_TOKEN_BEDROCK", err}
 	}
-	var body []byte
-	if r.Body != nil {
-		defer r.Body.Close()
-		if body, err = io.ReadAll(r.Body); err != nil {
-			return err
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
+	sum, err := hashBody(r)
+	if err != nil {
+		return err
 	}
 	service := "bedrock"
 	if strings.HasPrefix(r.URL.Host, "bedrock-mantle.") {
 		service = "bedrock-mantle"
 	}
-	sum := sha256.Sum256(body)
-	return v4.NewSigner().SignHTTP(r.Context(), credentials, r, hex.EncodeToString(sum[:]), service, e.Region, time.Now())
+	return v4.NewSigner().SignHTTP(r.Context(), credentials, r, hex.EncodeToString(sum), service, e.Region, time.Now())
+}
+
+// hashBody returns the SHA-256 of r's body, and leaves that to be read again. It holds
+// the body in memory only if r has no way to produce it a second time.
+func hashBody(r *http.Request) (sum []byte, err error) {
+	hash := sha256.New()
+	if r.Body == nil {
+		return hash.Sum(nil), nil
+	}
+	defer r.Body.Close()
+	if r.GetBody == nil {
+		body, err := io.ReadAll(io.TeeReader(r.Body, hash))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		return hash.Sum(nil), err
+	}
+	if _, err = io.Copy(hash, r.Body); err == nil {
+		r.Body, err = r.GetBody()
+	}
+	return hash.Sum(nil), err
 }

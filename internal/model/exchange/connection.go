@@ -24,6 +24,10 @@ type transport struct {
 }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	r, err := attachFiles(r)
+	if err != nil {
+		return nil, err
+	}
 	res, err := connect.Transport{Endpoint: t.endpoint}.RoundTrip(r)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 )
 
 // These stop a server that never ends its reply. All are far above any model's
-// output limit, and maxReplyBytes has room for the largest write.
+// output limit, and maxReplyBytes has room for the largest call.
 const (
 	maxReplyBytes = 16 << 20
 	// maxShownBytes is for text and reasoning, which the views lay out and the store saves as they grow.

@@ -9,7 +9,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// Attempt builds one request within terms, sends it, and reads the reply.
+// Attempt builds one request within terms, sends it, and reads the reply. The Data of
+// each file in req is a placeholder: sent in base64 through Stream, with ctx, it becomes the file.
 type Attempt func(ctx context.Context, req model.Request, terms *Terms, onDelta func(transcript.Delta)) (model.Reply, error)
 
 // Negotiate is an adapter's Stream method. When the server refuses something that
@@ -20,6 +21,9 @@ type Attempt func(ctx context.Context, req model.Request, terms *Terms, onDelta 
 // in later requests.
 func Negotiate(ctx context.Context, e config.Endpoint, req model.Request, onDelta func(transcript.Delta), attempt Attempt) (model.Reply, error) {
 	req.Messages = restoreThinkTags(req.Messages)
+	var files detachedFiles
+	req.Messages, files = detachFiles(req.Messages)
+	ctx = context.WithValue(ctx, detachedKey{}, files)
 	terms := NewTerms(e, req.Room)
 	for {
 		var tags thinkFilter

@@ -1,0 +1,106 @@
+package exchange
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"agent/internal/model"
+)
+
+// An SDK copies a request's body several times while it encodes it, which for a
+// conversation with images costs hundreds of megabytes. So an adapter is given a short
+// placeholder for the bytes of each file, and the transport streams the file's base64
+// in the place of the placeholder's.
+
+// In base64, a placeholder is a random prefix and the file's index in decimal.
+const (
+	prefixLength      = 24
+	placeholderLength = 32
+)
+
+// detachedFiles holds the bytes that were taken out of one request.
+type detachedFiles struct {
+	// prefix is new for each request, so that no text in the conversation can hold it.
+	prefix string
+	data   [][]byte
+}
+
+// detachedKey finds a request's detachedFiles in its context.
+type detachedKey struct{}
+
+// detachFiles returns messages with a placeholder for the bytes of each file.
+func detachFiles(messages []model.Message) ([]model.Message, detachedFiles) {
+	files := detachedFiles{prefix: rand.Text()[:prefixLength]}
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Media = slices.Clone(messages[i].Media)
+		for j := range messages[i].Media {
+			file := &messages[i].Media[j]
+			placeholder := fmt.Sprintf("%s%0*d", files.prefix, placeholderLength-prefixLength, len(files.data))
+			files.data = append(files.data, file.Data)
+			file.Data, _ = base64.StdEncoding.DecodeString(placeholder) // Any 32 letters and digits decode.
+		}
+	}
+	return messages, files
+}
+
+// attachFiles returns r with the files of its context in its body.
+func attachFiles(r *http.Request) (*http.Request, error) {
+	files, _ := r.Context().Value(detachedKey{}).(detachedFiles)
+	if len(files.data) == 0 {
+		return r, nil
+	}
+	defer r.Body.Close()
+	skeleton, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	r = r.Clone(r.Context())
+	r.Body, r.ContentLength = files.expand(skeleton)
+	r.GetBody = func() (io.ReadCloser, error) {
+		body, _ := files.expand(skeleton)
+		return body, nil
+	}
+	return r, nil
+}
+
+// expand returns skeleton with each placeholder replaced by its file, and the length of that.
+func (f detachedFiles) expand(skeleton []byte) (io.ReadCloser, int64) {
+	const digits = placeholderLength - prefixLength
+	var parts []io.Reader
+	length := len(skeleton)
+	for {
+		before, after, found := bytes.Cut(skeleton, []byte(f.prefix))
+		parts = append(parts, bytes.NewReader(before))
+		if !found {
+			return io.NopCloser(io.MultiReader(parts...)), int64(length)
+		}
+		index, _ := strconv.Atoi(string(after[:digits])) // detachFiles wrote it.
+		parts = append(parts, &base64Reader{data: f.data[index]})
+		length += base64.StdEncoding.EncodedLen(len(f.data[index])) - placeholderLength
+		skeleton = after[digits:]
+	}
+}
+
+// base64Reader reads as the base64 of data.
+type base64Reader struct {
+	data    []byte
+	encoded bytes.Buffer
+}
+
+func (r *base64Reader) Read(p []byte) (int, error) {
+	const chunk = 3 << 13 // A multiple of 3 needs no padding.
+	if r.encoded.Len() == 0 {
+		n := min(len(r.data), chunk)
+		r.encoded.Reset()
+		r.encoded.Write(base64.StdEncoding.AppendEncode(r.encoded.AvailableBuffer(), r.data[:n]))
+		r.data = r.data[n:]
+	}
+	return r.encoded.Read(p)
+}
