@@ -7,14 +7,19 @@ import (
 	"image/jpeg"
 	"image/png"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // registers its decoder
 )
 
 const (
-	maxMegapixels = 100
+	// maxMegapixels bounds the time that decoding takes. It has room for a phone's "50 MP" photo.
+	maxMegapixels = 52
+	// maxSide bounds the row that shrink holds, and keeps its sums within 32 bits.
+	maxSide = 1_000_000
 	// Every provider takes an image within these two bounds, however many come
 	// with it. In base64, copyBytes is 4.2 MB.
 	copySide  = 2000
@@ -27,6 +32,10 @@ type Attachment struct {
 	// Copy is what the model gets in the file's place, if the file will not do.
 	Copy *File
 }
+
+// decoding is held while an image is decoded and copied. A small file can take hundreds of
+// megabytes as pixels, and a model reads many side by side.
+var decoding sync.Mutex
 
 // Attach makes sure that a model can take f. An image that is too large, or
 // that is upright only by its EXIF data, which providers ignore, gets a Copy.
@@ -50,6 +59,11 @@ func Attach(f File) (Attachment, error) {
 			return Attachment{}, err
 		}
 		still = frame
+	}
+	decoding.Lock()
+	defer decoding.Unlock()
+	if config.Width*config.Height > copySide*copySide {
+		defer runtime.GC() // Otherwise the next image is decoded beside this one's pixels.
 	}
 	picture, _, err := image.Decode(bytes.NewReader(still))
 	if err != nil {
@@ -77,6 +91,8 @@ func measure(f File, data []byte) (image.Config, error) {
 	case pixels > maxMegapixels*1e6:
 		return config, tooLarge("%s is %d×%d pixels, over the limit of %d megapixels; scale it down",
 			f.Name, config.Width, config.Height, maxMegapixels)
+	case max(config.Width, config.Height) > maxSide:
+		return config, tooLarge("%s is %d×%d pixels, over the limit of %d on a side; scale it down", f.Name, config.Width, config.Height, maxSide)
 	}
 	return config, nil
 }
@@ -87,18 +103,20 @@ func undecodable(f File, err error) error {
 
 // fit turns the picture upright and shrinks it to at most copySide.
 func fit(picture image.Image, turn orientation) *image.RGBA {
-	from := picture.Bounds()
-	width, height := from.Dx(), from.Dy()
-	if turn.sideways() {
-		width, height = height, width
-	}
+	width, height := picture.Bounds().Dx(), picture.Bounds().Dy()
 	if long := max(width, height); long > copySide {
 		width = max(1, int(int64(width)*copySide/int64(long)))
 		height = max(1, int(int64(height)*copySide/int64(long)))
 	}
+	small := shrink(picture, width, height)
+	if turn == upright {
+		return small
+	}
+	if turn.sideways() {
+		width, height = height, width
+	}
 	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	// Unlike Scale, Transform needs no buffer that grows with the original.
-	draw.BiLinear.Transform(out, turn.matrix(from, out.Rect), picture, from, draw.Src, nil)
+	draw.NearestNeighbor.Transform(out, turn.matrix(small.Rect, out.Rect), small, small.Rect, draw.Src, nil)
 	return out
 }
 
@@ -116,9 +134,12 @@ func encode(original File, picture *image.RGBA) (*File, error) {
 		}
 	}
 	// JPEG would show what is transparent as black, and hide black lines on it.
-	opaque := image.NewRGBA(picture.Rect)
-	draw.Draw(opaque, opaque.Rect, image.White, image.Point{}, draw.Src)
-	draw.Draw(opaque, opaque.Rect, picture, image.Point{}, draw.Over)
+	opaque := picture
+	if !picture.Opaque() {
+		opaque = image.NewRGBA(picture.Rect)
+		draw.Draw(opaque, opaque.Rect, image.White, image.Point{}, draw.Src)
+		draw.Draw(opaque, opaque.Rect, picture, image.Point{}, draw.Over)
+	}
 	for _, quality := range []int{85, 60, 30} {
 		out.Reset()
 		if err := jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality}); err != nil {

@@ -101,7 +101,7 @@ func TestAttachRefuses(t *testing.T) {
 	binary.LittleEndian.PutUint16(huge.Data[6:], 20000)
 	binary.LittleEndian.PutUint16(huge.Data[8:], 20000)
 	_, err := Attach(huge)
-	wantRefusal(t, err, true, "20000×20000", "100 megapixels")
+	wantRefusal(t, err, true, "20000×20000", "52 megapixels")
 
 	for _, name := range []string{"plain.png", "progressive.jpg", "still.webp"} {
 		cut := sample(t, name)

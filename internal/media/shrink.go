@@ -1,0 +1,62 @@
+package media
+
+import (
+	"image"
+	"image/draw"
+	"iter"
+)
+
+// shrink scales a picture down to width by height. Each new pixel is the average of the area that
+// it covers, so a thin line fades and does not vanish. The kernels of x/image/draw do as well,
+// but take several times as long.
+func shrink(picture image.Image, width, height int) *image.RGBA {
+	from := picture.Bounds()
+	out := image.NewRGBA(image.Rect(0, 0, width, height))
+	row := image.NewRGBA(image.Rect(0, 0, from.Dx(), 1))
+	loaded := -1
+	// sums has the weighted sum of each column's channels, over the rows that one new row covers.
+	sums := make([]uint32, len(row.Pix))
+	area := uint64(from.Dx()) * uint64(from.Dy())
+	for y := range height {
+		clear(sums)
+		for source, weight := range overlaps(y, height, from.Dy()) {
+			if source != loaded {
+				draw.Draw(row, row.Rect, picture, from.Min.Add(image.Pt(0, source)), draw.Src)
+				loaded = source
+			}
+			addWeighted(sums, row.Pix, weight)
+		}
+		for x := range width {
+			var pixel [4]uint64
+			for source, weight := range overlaps(x, width, from.Dx()) {
+				for channel, sum := range sums[4*source : 4*source+4] {
+					pixel[channel] += uint64(sum) * uint64(weight)
+				}
+			}
+			for channel, sum := range pixel {
+				out.Pix[y*out.Stride+4*x+channel] = uint8(float64(sum)/float64(area) + 0.5)
+			}
+		}
+	}
+	return out
+}
+
+func addWeighted(sums []uint32, values []uint8, weight uint32) {
+	sums = sums[:len(values)]
+	for i, value := range values {
+		sums[i] += uint32(value) * weight
+	}
+}
+
+// overlaps lays count new pixels over sources old ones. It yields each old pixel that the new
+// one at index covers, with how much of it. Those weights add up to sources.
+func overlaps(index, count, sources int) iter.Seq2[int, uint32] {
+	return func(yield func(int, uint32) bool) {
+		start, end := index*sources, (index+1)*sources
+		for source := start / count; source*count < end; source++ {
+			if !yield(source, uint32(min(end, (source+1)*count)-max(start, source*count))) {
+				return
+			}
+		}
+	}
+}
