@@ -84,6 +84,8 @@ func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToo
 	answer, err := s.CallTool(ctx, params)
 	var advice string
 	switch {
+	case err == nil && trace.largeAnswer() != nil:
+		return trace.largeAnswer(), nil
 	case err == nil:
 		var written struct {
 			StructuredContent any `json:"structuredContent"`

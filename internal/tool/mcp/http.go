@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/config"
-	"agent/internal/media"
 )
 
 // endpoint is a server that is a URL.
@@ -86,7 +86,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
 	}
 	if trace != nil {
-		resp.Body = &tracedBody{ReadCloser: resp.Body, trace: trace, isStream: isStream}
+		resp.Body = &tracedBody{Closer: resp.Body, source: bufio.NewReader(resp.Body), trace: trace, isStream: isStream}
 	}
 	resp.Body = body{resp.Body, release}
 	return resp, nil
@@ -101,7 +101,7 @@ type body struct {
 func (b body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over { // Its own text speaks of a request.
-		err = fmt.Errorf("it sent a message of over %s", media.Size(maxMessageBytes))
+		err = errTooLarge
 	}
 	return n, err
 }

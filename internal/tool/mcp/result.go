@@ -31,7 +31,9 @@ type reply struct {
 // resultOf turns an answer into text, of any length, and files.
 func resultOf(name string, answer *sdk.CallToolResult) tool.Result {
 	r := reply{stem: fmt.Sprintf("%.64s", plain(name)), failed: answer.IsError}
-	if answer.StructuredContent != nil {
+	if raw, undecoded := answer.StructuredContent.(json.RawMessage); undecoded {
+		r.structured = raw
+	} else if answer.StructuredContent != nil {
 		r.structured = encode(answer.StructuredContent)
 	}
 	for _, content := range answer.Content {
@@ -69,7 +71,7 @@ func (r *reply) note(format string, args ...any) {
 }
 
 // addText drops structured content that is the same JSON, or that only wraps
-// the text in a field, as most servers' does.
+// the text in a field, as most servers' does. Large JSON counts as the same only byte for byte.
 func (r *reply) addText(text string) {
 	r.lines = append(r.lines, text)
 	if r.structured == nil {
@@ -78,7 +80,8 @@ func (r *reply) addText(text string) {
 	const wrapperBytes = len(`{"content":}`)
 	var value any
 	quoted := encode(text)
-	if decodeExactly([]byte(text), &value) && bytes.Equal(encode(value), r.structured) ||
+	if text == string(r.structured) ||
+		len(text) <= largeBytes && decodeExactly([]byte(text), &value) && bytes.Equal(encode(value), r.structured) ||
 		len(r.structured) <= len(quoted)+wrapperBytes && bytes.Contains(r.structured, quoted) {
 		r.structured = nil
 	}

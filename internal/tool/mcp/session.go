@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -25,8 +26,9 @@ const (
 )
 
 var (
-	errClosed  = errors.New("it closed the connection")
-	errExpired = errors.New("it has forgotten the session")
+	errClosed   = errors.New("it closed the connection")
+	errExpired  = errors.New("it has forgotten the session")
+	errTooLarge = fmt.Errorf("it sent a message of over %d MiB", maxMessageBytes>>20)
 )
 
 // link is the way to a server.

@@ -38,8 +38,9 @@ func (p process) Read(context.Context) (jsonrpc.Message, error) {
 		if err != nil {
 			return nil, err
 		}
+		large, line := decodeLarge(line)
 		if message, err := jsonrpc.DecodeMessage(line); err == nil {
-			p.noteResult(message)
+			p.noteResult(message, large)
 			return message, nil
 		}
 		p.Skip(line)
@@ -66,14 +67,14 @@ func (p process) Write(ctx context.Context, message jsonrpc.Message) error {
 }
 
 // noteResult gives a response's result to the trace of its request, if it has one.
-func (p process) noteResult(message jsonrpc.Message) {
+func (p process) noteResult(message jsonrpc.Message, large *sdk.CallToolResult) {
 	response, ok := message.(*jsonrpc.Response)
 	if !ok {
 		return
 	}
 	waiting, _ := p.traces.LoadAndDelete(response.ID)
 	if trace, ok := waiting.(*trace); ok {
-		trace.noteResult(response.Result)
+		trace.noteResult(response.Result, large)
 	}
 }
 

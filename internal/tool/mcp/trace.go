@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // trace records two things about a request that the SDK does not tell: whether it
@@ -16,6 +18,8 @@ type trace struct {
 	// received is nil until the link has sent the request.
 	received func() bool
 	result   json.RawMessage
+	// large is the answer that decodeLarge has kept from the SDK, if there is one.
+	large *sdk.CallToolResult
 }
 
 type traceKey struct{}
@@ -50,10 +54,16 @@ func (t *trace) mayHaveRun() bool {
 	return t.received != nil && t.received()
 }
 
-func (t *trace) noteResult(result json.RawMessage) {
+func (t *trace) noteResult(result json.RawMessage, large *sdk.CallToolResult) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.result = result
+	t.result, t.large = result, large
+}
+
+func (t *trace) largeAnswer() *sdk.CallToolResult {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.large
 }
 
 // decodeResult reports whether there is a result, and it fits into. There is none
