@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/tool"
 	"agent/internal/tool/repair"
@@ -22,6 +23,10 @@ const (
 	maxCalls    = 256
 	maxParallel = 8
 )
+
+// maxArgumentBytes is several times any model's output limit. A call is recorded and decoded
+// again by every reader, so a larger one would take seconds.
+const maxArgumentBytes = 4 << 20
 
 // callsOf returns a reply's calls as they are to be recorded. Of those past the
 // limit it keeps one, whose result tells the model of them all.
@@ -48,6 +53,10 @@ func (r *run) repaired(call transcript.Call, cut bool) transcript.Call {
 	call.Arguments = json.RawMessage("{}")
 	if cut {
 		call.Invalid = "the call was cut off at the output limit and did not run; make it again with less in it"
+		return call
+	}
+	if len(written) > maxArgumentBytes {
+		call.Invalid = fmt.Sprintf("the arguments are over the limit of %s for a call, so it did not run; do it in parts, or generate the text with shell", media.Size(maxArgumentBytes))
 		return call
 	}
 	arguments, err := repair.Object(written)

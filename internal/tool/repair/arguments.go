@@ -33,22 +33,21 @@ type member struct {
 func Arguments(object, toolSchema json.RawMessage) json.RawMessage {
 	var s schema
 	_ = json.Unmarshal(toolSchema, &s)
-	return s.fitObject(s.unwrap(object))
+	members := membersOf(object)
+	if inner := s.unwrap(members); inner != nil {
+		object, members = inner, membersOf(inner)
+	}
+	return s.fitObject(object, members)
 }
 
 // unwrap finds the arguments inside {"arguments": {…}}, which imitates a whole call.
-func (s *schema) unwrap(object json.RawMessage) json.RawMessage {
-	if !s.closed() {
-		return object
+// It returns nil for the members of any other object.
+func (s *schema) unwrap(members []member) json.RawMessage {
+	if !s.closed() || len(members) != 1 || s.has(members[0].name) || !slices.Contains([]string{"arguments", "parameters", "args", "input"}, members[0].name) {
+		return nil
 	}
-	members := membersOf(object)
-	if len(members) != 1 || s.has(members[0].name) || !slices.Contains([]string{"arguments", "parameters", "args", "input"}, members[0].name) {
-		return object
-	}
-	if inner, err := Object(members[0].value); err == nil {
-		return inner
-	}
-	return object
+	inner, _ := Object(members[0].value)
+	return inner
 }
 
 func (s *schema) closed() bool { return string(s.AdditionalProperties) == "false" }
@@ -74,7 +73,7 @@ func (s *schema) fit(value json.RawMessage) json.RawMessage {
 	case s.Type == "array" && s.Items.takesAlone(value):
 		return s.fitArray(slices.Concat([]byte("["), value, []byte("]")))
 	case s.Type == "object" && value[0] == '{':
-		return s.fitObject(value)
+		return s.fitObject(value, membersOf(value))
 	}
 	return value
 }
@@ -135,8 +134,8 @@ func (s *schema) fitArray(array json.RawMessage) json.RawMessage {
 	return array
 }
 
-func (s *schema) fitObject(object json.RawMessage) json.RawMessage {
-	members, changed := s.translate(membersOf(object))
+func (s *schema) fitObject(object json.RawMessage, members []member) json.RawMessage {
+	members, changed := s.translate(members)
 	given := map[string]bool{}
 	for _, m := range members {
 		given[m.name] = true
