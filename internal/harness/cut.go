@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -110,17 +112,17 @@ func (r *run) cut(unseen cuttable, budget int) (bool, error) {
 // applyCut shortens events in place. A file whose text is cut no longer counts as seen,
 // so that the model cannot overwrite what it has missed.
 func applyCut(events []transcript.Event, cut transcript.Cut) {
+	kept := firstFiles(events, cut.Files)
 	for i, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.ToolResult:
 			if len(body.Text) > cut.Bytes {
 				body.Text, body.Seen = clip(body.Text, cut.Bytes, cutNote), transcript.FileVersion{}
 			}
-			kept := min(len(body.Files), max(cut.Files, 0))
-			for _, file := range body.Files[kept:] {
+			for _, file := range body.Files[kept[body.Anchor]:] {
 				body.Text = paragraphs(body.Text, fmt.Sprintf("[%s is left out to fit the context window: ask for fewer files at a time]", file.Name))
 			}
-			body.Files, cut.Files = body.Files[:kept], cut.Files-kept
+			body.Files = body.Files[:kept[body.Anchor]]
 			events[i].Body = body
 		case transcript.Notice:
 			if len(body.ForModel) > cut.Bytes {
@@ -129,6 +131,23 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 			events[i].Body = body
 		}
 	}
+}
+
+// firstFiles returns how many of the first count files each call's result has. It goes
+// by the order of the calls, since those that run side by side end in any order.
+func firstFiles(events []transcript.Event, count int) map[transcript.Anchor]int {
+	files := map[transcript.Anchor]int{}
+	for _, e := range events {
+		if result, ok := e.Body.(transcript.ToolResult); ok {
+			files[result.Anchor] = len(result.Files)
+		}
+	}
+	inOrder := func(a, b transcript.Anchor) int { return cmp.Or(cmp.Compare(a.Seq, b.Seq), a.Position-b.Position) }
+	for _, call := range slices.SortedFunc(maps.Keys(files), inOrder) {
+		files[call] = min(files[call], max(count, 0))
+		count -= files[call]
+	}
+	return files
 }
 
 // clip keeps the two ends of text with note between them, in at most size bytes if
