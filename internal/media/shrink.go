@@ -4,20 +4,37 @@ import (
 	"image"
 	"image/draw"
 	"iter"
+	"sync"
+
+	"agent/internal/crash"
 )
 
 // shrink scales a picture down to width by height. Each new pixel is the average of the area that
 // it covers, so a thin line fades and does not vanish. The kernels of x/image/draw do as well,
 // but take several times as long.
 func shrink(picture image.Image, width, height int) *image.RGBA {
-	from := picture.Bounds()
+	const bands = 4
 	out := image.NewRGBA(image.Rect(0, 0, width, height))
+	var wg sync.WaitGroup
+	for band := range bands {
+		wg.Go(func() {
+			defer crash.Guard()
+			shrinkRows(out, picture, band*height/bands, (band+1)*height/bands)
+		})
+	}
+	wg.Wait()
+	return out
+}
+
+// shrinkRows draws the rows of out from first up to end.
+func shrinkRows(out *image.RGBA, picture image.Image, first, end int) {
+	from, width, height := picture.Bounds(), out.Rect.Dx(), out.Rect.Dy()
 	row := image.NewRGBA(image.Rect(0, 0, from.Dx(), 1))
 	loaded := -1
 	// sums has the weighted sum of each column's channels, over the rows that one new row covers.
 	sums := make([]uint32, len(row.Pix))
 	area := uint64(from.Dx()) * uint64(from.Dy())
-	for y := range height {
+	for y := first; y < end; y++ {
 		clear(sums)
 		for source, weight := range overlaps(y, height, from.Dy()) {
 			if source != loaded {
@@ -38,7 +55,6 @@ func shrink(picture image.Image, width, height int) *image.RGBA {
 			}
 		}
 	}
-	return out
 }
 
 func addWeighted(sums []uint32, values []uint8, weight uint32) {
