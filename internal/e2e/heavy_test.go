@@ -178,7 +178,7 @@ func BenchmarkSeventeenImages(b *testing.B) {
 		}
 	}
 	for _, v := range vendors {
-		b.Run(string(v.api), peak(v, noisyPictures(), 17))
+		b.Run(string(v.api), peak(v, noisyPictures(), 3))
 	}
 	b.Run("photos", peak(vendors[3], slices.Repeat([][]byte{photo(4000, 3000)}, 17), 1))
 }

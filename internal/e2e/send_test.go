@@ -48,7 +48,10 @@ func TestAWrongURLIsOneLineAndLosesNoPrompt(t *testing.T) {
 
 	w.env = right
 	w.Run("send", "-c", "try again")
-	equal(t, "the prompt", w.model.Requests()[0].Last().Text, "a long prompt\n\ntry again")
+	messages := w.model.Requests()[0].Messages
+	equal(t, "the prompt", messages[1].Text, "a long prompt")
+	mentions(t, messages[2].Text, "interrupted by an error")
+	equal(t, "the next message", messages[3].Text, "try again")
 }
 
 func TestDeltasAddUpToTheReply(t *testing.T) {
