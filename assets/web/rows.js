@@ -16,6 +16,7 @@ import { byID, element, formatSize, iconButton } from "./dom.js";
  * @property {number} [last_delivery]
  * @property {string} [drafted] when its draft was saved, if it has one
  * @property {string} [damage]
+ * @property {string} [newer] why it needs a later version of agent
  * @property {string} [connector] set, with the conversation, on a visitor's session
  * @property {string} [conversation]
  */
@@ -135,6 +136,7 @@ function fill(row, session, { inTrash, isCurrent, isNew }) {
   if (isNew) mark("new", "New");
   if (session.connector) mark("visitor", `Visitor (${session.connector})`, session.conversation);
   if (session.damage) mark("damaged", "Damaged", session.damage);
+  else if (session.newer) mark("damaged", "Needs an upgrade", session.newer);
   else if (session.state === "waiting") mark("owner waiting", "Needs you");
   else if (idle && session.ended === "failed") mark("failed", "Failed");
   else if (session.owner && !session.connector) mark("owner", owners[session.owner]);

@@ -165,3 +165,12 @@ func TestAnM4AIsDeliveredAsSound(t *testing.T) {
 		equal(t, "the type of "+name, only[transcript.Delivery](sent.Events())[0].Files[0].MediaType, "audio/mp4")
 	}
 }
+
+func TestThePageMarksASessionOfANewerVersion(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	newer := w.NewSession("Later")
+	w.NewSession("Open")
+	spoil(t, w.SessionFile(newer), fromTheFuture)
+	w.OpenCompanion().Sees("Open", "Needs an upgrade")
+}
