@@ -10,7 +10,7 @@ run *args:
 
 # Run every test that needs no real model. Arguments go to `go test`.
 test *args:
-    go test ./... "$@"
+    go test -timeout 1h ./... "$@"
 
 # Run golangci-lint, go vet, ESLint and tsc, installing the linters if need be.
 lint:

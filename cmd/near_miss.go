@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"agent/internal/config"
 )
 
 // refuseNearMiss stops words that look like a mistyped command from reaching the model
@@ -41,12 +43,17 @@ func misspelledCommand(root *cobra.Command, word string, rest []string) string {
 		if len(c.Name()) >= long && len(word) >= long-1 {
 			root.SuggestionsMinimumDistance = 2
 		}
-		similar := slices.Contains(root.SuggestionsFor(word), c.Name()) && (len(rest) <= 1 || subcommand(c, rest[0]) != nil)
+		similar := slices.Contains(root.SuggestionsFor(word), c.Name()) && (len(rest) == 0 || subcommand(c, rest[0]) != nil || len(rest) == 1 && takesWord(c, rest[0]))
 		if similar || !c.Hidden && swapped(word, c.Name()) {
 			return "`" + c.CommandPath() + "`"
 		}
 	}
 	return ""
+}
+
+// takesWord reports whether word could be the one argument of c. That tells "logn openai" from "logic bug".
+func takesWord(c *cobra.Command, word string) bool {
+	return c.Name() == "send" || slices.Contains(config.Vendors, word)
 }
 
 // swapped reports whether word is name with two neighbouring letters in the wrong order.

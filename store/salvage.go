@@ -177,7 +177,13 @@ func (r *rescue) repair() {
 	if !current {
 		waiting = nil
 	}
+	lostLimit := r.journal.mayHaveLostALimit()
 	r.journal = r.journal.repair(waiting)
+	r.journal.carryProfiles()
+	if lostLimit {
+		r.journal = r.journal.add(transcript.Setting{Mode: planMode})
+		r.lose("what may have limited the session to a profile or a mode, so it starts in plan mode")
+	}
 	r.recoverMedia()
 	r.recoverOrphans()
 	if len(r.Lost) > 0 {

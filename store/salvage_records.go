@@ -20,6 +20,8 @@ type slot struct {
 	// lost says that the record cannot be read. lostType is its type, if that still shows.
 	lost     bool
 	lostType string
+	// lostLimit says that what is left of a lost message names a profile or plan mode.
+	lostLimit bool
 	// stray says that the record was found outside the file's tree of pages.
 	stray bool
 }
@@ -76,6 +78,7 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 			if name, known := transcript.TypeOf(stored[crc32.Size:]); known {
 				s.lostType = name
 			}
+			s.lostLimit = bytes.Contains(stored, []byte(`"profile":`)) || bytes.Contains(stored, []byte(`"planning":`))
 		}
 	}
 	if missing {

@@ -174,3 +174,21 @@ func TestAStalledTabHoldsUpNeitherTheRunNorAnotherTab(t *testing.T) {
 	seen := frames(t, bufio.NewReader(reading.Body), "result")
 	equal(t, "the replies that the other tab saw", strings.Count(fmt.Sprint(seen), "assistant"), 17)
 }
+
+func TestADraftThatWasSentDoesNotComeBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	a := newAPI(t, w.Start("companion", "--no-open").Line())
+	session := a.newSessionPath()
+	save := func(revision, key, text string) string {
+		return a.Gives("revision", "PUT", session+"/page-draft", fmt.Sprintf(`{"revision":%q,"key":%q,"text":%q}`, revision, key, text))
+	}
+	save("1", "sent", "and t")
+	equal(t, "the draft before sending", a.Gives("text", "GET", session+"/page-draft", ""), "and t")
+	a.Gives("", "POST", session+"/messages", `{"text":"and then this","client_message_id":"sent"}`)
+	equal(t, "the draft after sending", a.Gives("text", "GET", session+"/page-draft", ""), "")
+
+	save("2", "sent", "and th")
+	equal(t, "the revision of a new draft", save("3", "sent", "and then this, and more"), "3")
+	equal(t, "a draft with unsent words", a.Gives("text", "GET", session+"/page-draft", ""), "and then this, and more")
+}

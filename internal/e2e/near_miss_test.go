@@ -12,7 +12,7 @@ func TestANearMissOfACommandIsAskedAbout(t *testing.T) {
 	w := newWorld(t, parrot)
 	for typed, meant := range map[string]string{
 		"sesions": "agent sessions", "session list": "agent sessions", "sesion rename a b": "agent sessions", "Doctor": "agent doctor",
-		"sned fix the tests": "agent send", "snd hi": "agent send", "list": "agent sessions list", "list sessions": "agent sessions list",
+		"sned fix the tests": "agent send", "snd hi": "agent send", "logn openai": "agent login", "list": "agent sessions list", "list sessions": "agent sessions list",
 		"show abc2def3ghi4": "agent sessions show", "mcp list": "/mcp", "mcp add x -- npx y": "/mcp", "resume": "agent -c",
 		"version": "agent --version", "auth login": "agent login", "config": "agent doctor",
 	} {
@@ -21,7 +21,7 @@ func TestANearMissOfACommandIsAskedAbout(t *testing.T) {
 	// Without a terminal, this is as far as a prompt gets.
 	for _, prompt := range [][]string{
 		{"fix the tests"}, {"fix", "the", "tests"}, {"hello"}, {"list", "files"}, {"show", "dependencies"}, {"mend", "the", "parser"},
-		{"model", "the", "orders"}, {"mcp list"}, {"mcp", "is", "slow"}, {"-c", "resume"}, {"--", "sesions"},
+		{"logic", "bug"}, {"rust", "version"}, {"model", "the", "orders"}, {"mcp list"}, {"mcp", "is", "slow"}, {"-c", "resume"}, {"--", "sesions"},
 	} {
 		w.Start(prompt...).Exits(2).Prints("needs a terminal")
 	}

@@ -163,3 +163,27 @@ func TestASessionOfTheFirstReleaseIsNoWiderWhenContinued(t *testing.T) {
 	w.Run("send", "-c", "--yes", "write b")
 	equal(t, "that a session which was planning wrote", w.HasFile("b"), false)
 }
+
+func TestSalvageLeavesASessionNoWiderThanItWas(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		begin   func(*world)
+		damaged string
+	}{
+		"the message with its profile": {func(w *world) { w.Run("send", "--profile", "reviewer", "ZZlook") }, `"text":"ZZl`},
+		"the choice of plan mode": {func(w *world) {
+			w.StartTUI("hi").Sees("Noted.").Press("BTab").Sees("[accept edits]").Press("BTab").Sees("[plan").Quit()
+		}, `"mode":"plan`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
+			c.begin(w)
+			id := w.Sessions()[0]
+			spoil(t, w.SessionFile(id), flipping(c.damaged))
+			salvaged := w.Run("sessions", "salvage", id).Prints("starts in plan mode").Line()
+			w.Run("send", "--session", salvaged, "--yes", "write a").Prints("Tried a.")
+			equal(t, "that it wrote", w.HasFile("a"), false)
+		})
+	}
+}
