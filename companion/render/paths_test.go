@@ -14,6 +14,8 @@ func TestPathsGlobsAndArithmeticKeepEveryCharacter(t *testing.T) {
 		"*.go and src/*", "*.test.*", "{*.js,*.ts}", "*test*.go", "log-*-2024-*", "*/a/*", "*args and src/*", "a.*b.*", `"*" or "*"`, "COUNT(*), SUM(*)",
 		"2*3*4", "2 * 3 * 4", "width*height*depth", "(a+b)*(c+d)*e", "x**2 + y**2", "a**b + c**d", "2**3**4", "5*x and 3*y",
 		`C:\dir\*.txt`, `C:\_a\_b_`, `C:\Program Files\_x`, `\\server\share\.git`, `.\.venv`, `..\..\a`, `src\*.go`, `%APPDATA%\npm\_cache`, `\d+\.\d+`,
+		"__add__, __bool__ or __getattribute__", "__init_subclass__ __FILE__", "arr[i](z)", "m[i][j + 1](z)", "on_[a[0]]()", "f()[0](x)",
+		"a-*.go b-*.go", "*/*", "*/* and */*", "a-*b and c-*", "a-*b*.go", "src/a-*b*", "log-*error*-1", "src/*a*/*b*", "*a*/*b*.go", "*a*/*b*/c",
 		"~/a ~/b", "~/a,~/b", "HEAD~1..HEAD~2", "~5 to 10~",
 	} {
 		want := "see " + source + " here"
@@ -28,8 +30,9 @@ func TestPathsGlobsAndArithmeticKeepEveryCharacter(t *testing.T) {
 func TestOrdinaryEmphasisWorksAroundPaths(t *testing.T) {
 	tags := strings.NewReplacer("<em>", "<i>", "</em>", "</i>", "<strong>", "<b>", "</strong>", "</b>", "<p>", "", "</p>\n", "")
 	for source, want := range map[string]string{
-		"*a* **b** _c_ __d__ ~~e~~ ***f***":    "<i>a</i> <b>b</b> <i>c</i> <b>d</b> <del>e</del> <i><b>f</b></i>",
+		"*a* **b** _c_ __D__ ~~e~~ ***f***":    "<i>a</i> <b>b</b> <i>c</i> <b>D</b> <del>e</del> <i><b>f</b></i>",
 		"(*a*), *Done.* _Done._ *so*-called":   "(<i>a</i>), <i>Done.</i> <i>Done.</i> <i>so</i>-called",
+		"well-*known*, *a*/*b*/*c d*. __a b__": "well-<i>known</i>, <i>a</i>/<i>b</i>/<i>c d</i>. <b>a b</b>",
 		"**a *b*** **_c_** _**d**_":            "<b>a <i>b</i></b> <b><i>c</i></b> <i><b>d</b></i>",
 		"**pkg/__init__.py** *src/a.go*":       "<b>pkg/__init__.py</b> <i>src/a.go</i>",
 		"_main.go_ _snake_case_ _see a/_b.py_": "<i>main.go</i> <i>snake_case</i> <i>see a/_b.py</i>",
@@ -43,6 +46,14 @@ func TestOrdinaryEmphasisWorksAroundPaths(t *testing.T) {
 	} {
 		if got := tags.Replace(Markdown(source)); got != want {
 			t.Errorf("%q is shown as\n%q, not\n%q", source, got, want)
+		}
+	}
+}
+
+func TestLinksWorkBesideSubscripts(t *testing.T) {
+	for _, source := range []string{"see[it](https://a.example)", "见[文档](https://a.example)", "_[it](https://a.example)_", "[a[i](z) b](https://a.example)"} {
+		if shown := Markdown(source); !strings.Contains(shown, `href="https://a.example"`) {
+			t.Errorf("%s is shown as %s", source, shown)
 		}
 	}
 }

@@ -206,3 +206,35 @@ func TestACommandsOutputIsWhatATerminalWouldShow(t *testing.T) {
 	}
 	requireInOrder(t, w.MarkdownOf(w.Sessions()[0]), "```text\nred\n100%\n```")
 }
+
+func TestALineThatReadCutIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("x", 9000) + "end\n"
+	read, write := args{"path": "a"}, args{"path": "a", "content": "new\n"}
+	w := newWorld(t, model.Calls("read", read).Calls("write", write).Calls("edit", editOf("a", "end", "END")).
+		Calls("write", args{"path": "own", "content": long}).Calls("read", args{"path": "own"}).
+		Calls("write", args{"path": "own", "content": "new\n"}).Says("Done."))
+	w.Write("a", []byte(long))
+	requireInOrder(t, w.ToolResults()[1], "line 1", "nothing was written", "use edit")
+	w.Holds("a", strings.Replace(long, "end", "END", 1))
+	w.Holds("own", "new\n")
+}
+
+func TestTheReadsOfOneReplyAddUp(t *testing.T) {
+	t.Parallel()
+	write := model.Call{Name: "write", Arguments: `{"path":"g","content":"new\n"}`}
+	w := newWorld(t, model.Answers(func(req model.Request) model.Step {
+		switch len(carriedBy(req).results) {
+		case 0:
+			return model.Step{Calls: []model.Call{
+				{Name: "read", Arguments: `{"path":"g","offset":1990}`}, {Name: "read", Arguments: `{"path":"g"}`}, write,
+			}}
+		case 3:
+			return model.Step{Calls: []model.Call{write}}
+		}
+		return model.Step{Text: "Done."}
+	}))
+	w.Write("g", []byte(strings.Repeat("x\n", 3000)))
+	requireInOrder(t, w.ToolResults()[2], "have not seen")
+	w.Holds("g", "new\n")
+}

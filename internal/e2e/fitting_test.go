@@ -227,3 +227,18 @@ func TestEveryMessageReachesTheSummariser(t *testing.T) {
 		})
 	}
 }
+
+func TestAWriteAfterAReadThatWasCutToFitAdvisesRanges(t *testing.T) {
+	t.Parallel()
+	var names []string
+	v := vendors[3]
+	w := narrowWorld(t, v, 32_000, 32_000, func(req model.Request) model.Step {
+		if len(carriedBy(req).results) == len(names) {
+			return model.Step{Calls: []model.Call{{Name: "write", Arguments: `{"path":"long0.txt","content":""}`}}}
+		}
+		return readsOnRequest(&names)(req)
+	})
+	names = w.WriteLongFiles(4)
+	w.Ask(v, "read them all")
+	requireInOrder(t, w.LastRequest().Last().Text, "cut to fit", "nothing was written", "in ranges", "use edit")
+}

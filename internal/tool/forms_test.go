@@ -125,3 +125,13 @@ func TestOnlyAFileThatCannotBeReadMayBeOverwrittenUnseen(t *testing.T) {
 		b.text("write", object{"path": name, "content": ""})
 	}
 }
+
+func TestSavedOutputIsFoundAfterItsSessionHasMoved(t *testing.T) {
+	b := newBench(t, map[string]string{"../new/id.out/output-1.txt": "kept\n"})
+	b.env.OutputDir = b.path("../new/id.out")
+	old := b.path("../old/id.out/output-1.txt")
+	b.says(b.text("read", object{"path": old}), "kept")
+	b.says(b.text("grep", object{"pattern": "k", "path": old}), "kept")
+	b.says(b.text("grep", object{"pattern": "k", "path": b.path("../old/id.out")}), "kept")
+	b.fails("read", object{"path": b.path("../old/other.out/output-1.txt")}, "no such file")
+}
