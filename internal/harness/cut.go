@@ -117,7 +117,7 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 		switch body := e.Body.(type) {
 		case transcript.ToolResult:
 			if len(body.Text) > cut.Bytes {
-				body.Text, body.Seen = clip(body.Text, cut.Bytes, cutNote), transcript.FileVersion{}
+				body.Text, body.Seen = clip(body.Text, cut.Bytes, cutNote), afterCut(body.Seen)
 			}
 			for _, file := range body.Files[kept[body.Anchor]:] {
 				body.Text = paragraphs(body.Text, fmt.Sprintf("[%s is left out to fit the context window: ask for fewer files at a time]", file.Name))
@@ -126,11 +126,16 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 			events[i].Body = body
 		case transcript.Notice:
 			if len(body.ForModel) > cut.Bytes {
-				body.ForModel, body.Seen = clip(body.ForModel, cut.Bytes, cutNote), transcript.FileVersion{}
+				body.ForModel, body.Seen = clip(body.ForModel, cut.Bytes, cutNote), afterCut(body.Seen)
 			}
 			events[i].Body = body
 		}
 	}
+}
+
+// afterCut keeps of what a read has shown only which file it was.
+func afterCut(seen transcript.FileVersion) transcript.FileVersion {
+	return transcript.FileVersion{Path: seen.Path, Part: transcript.FilePart{SHA256: cmp.Or(seen.Part.SHA256, seen.SHA256), CutToFit: true}}
 }
 
 // firstFiles returns how many of the first count files each call's result has. It goes

@@ -42,7 +42,7 @@ func (r *run) equip(ctx context.Context) error {
 	r.env = r.toolEnv()
 	r.env.Shows = r.offers("channel_send") && r.Session.Info().Connector == ""
 	if r.offers("read") {
-		r.env.LastSeen = r.history.lastSeen
+		r.env.LastSeen, r.env.PartsSeen = r.history.lastSeen, r.history.partsSeen
 	}
 	var skills []project.Skill
 	if r.seesProject() && r.offers("skill") {

@@ -95,18 +95,31 @@ func (h *history) lastSeen(path string) string {
 		}
 	}
 	for _, e := range slices.Backward(h.events) {
-		var version transcript.FileVersion
-		switch body := e.Body.(type) {
-		case transcript.ToolResult:
-			version = body.Seen
-		case transcript.Notice:
-			version = body.Seen
-		}
-		if version.Path == path {
+		if version := seenIn(e); version.Path == path && version.SHA256 != "" {
 			return version.SHA256
 		}
 	}
 	return ""
+}
+
+// partsSeen returns the parts of a file, in any version, that the model has been shown.
+func (h *history) partsSeen(path string) (parts []transcript.FilePart) {
+	for _, e := range h.events {
+		if version := seenIn(e); version.Path == path && version.Part.SHA256 != "" {
+			parts = append(parts, version.Part)
+		}
+	}
+	return parts
+}
+
+func seenIn(e transcript.Event) transcript.FileVersion {
+	switch body := e.Body.(type) {
+	case transcript.ToolResult:
+		return body.Seen
+	case transcript.Notice:
+		return body.Seen
+	}
+	return transcript.FileVersion{}
 }
 
 func (h *history) file(id string) (media.File, error) {

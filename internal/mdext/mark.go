@@ -11,10 +11,11 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// dunders are the names that are meant when they stand alone between double
-// underscores. Any other word there is bold.
-const dunders = " init main name all file doc dict class str repr call new del len eq hash iter next enter exit getattr setattr getitem setitem " +
-	"contains slots version future builtins annotations post_init pycache tests mocks snapshots proto dirname filename attribute FILE LINE func "
+// isSpecialName reports whether a word between double underscores is a name, as in
+// __add__. Any other word there is bold.
+func isSpecialName(word string) bool {
+	return word == strings.ToLower(word) || word == "FILE" || word == "LINE"
+}
 
 // markParser reads a run of *, _ or ~. Of the runs that CommonMark would pair, it
 // lets only those pair that do not look like part of a path, a glob or a formula.
@@ -83,7 +84,7 @@ func (r *run) literalLength() int {
 	switch {
 	case name[n-1] != '_', util.IsAlphaNumeric(r.previous()): // _snake_case_ ends with its closing mark.
 		return 0
-	case r.continuesWord(), startsPathRest(rest), isDunder && r.length == 2 && strings.Contains(dunders, " "+string(inner)+" "):
+	case r.continuesWord(), startsPathRest(rest), isDunder && r.length == 2 && isSpecialName(string(inner)):
 		return r.length + n
 	}
 	return 0
@@ -100,7 +101,7 @@ func (r *run) mayOpen() bool {
 		return !r.continuesWord()
 	case r.length == 1:
 		startsGlob := strings.IndexByte(`/\-_?.`, r.next()) >= 0 && !bytes.HasPrefix(r.after, []byte(".."))
-		return !r.continuesWord() && !startsGlob
+		return !r.continuesWord() && !startsGlob || joinsProse(r.before) && startsStressedWords(r.after)
 	case util.IsAlphaNumeric(r.previous()), r.previous() == ')', r.previous() == ']':
 		// x**2 and a**b are powers, but un**believ**able is bold.
 		return isLetter(r.next()) && isLetter(at(r.after, 1)) && !isPower(r.after) || r.next() >= 0x80
@@ -125,7 +126,8 @@ func (r *run) mayClose() bool {
 	case r.mark == '_':
 		return !startsPathRest(r.after)
 	case r.length == 1:
-		return !endsFolder && !util.IsAlphaNumeric(r.next()) && !startsPathRest(r.after)
+		rest, hasAlternative := bytes.CutPrefix(r.after, []byte("/*"))
+		return !endsFolder && !util.IsAlphaNumeric(r.next()) && (!startsPathRest(r.after) || hasAlternative && startsStressedWords(rest))
 	}
 	isExponent := util.IsNumeric(r.next()) && (util.IsAlphaNumeric(r.previous()) || r.previous() == ')')
 	return !isExponent && (!endsFolder || r.next() != r.previous())

@@ -27,7 +27,9 @@ type extender struct{}
 func (extender) Extend(m goldmark.Markdown) {
 	// After code spans and links, and before goldmark's raw HTML, emphasis and strikethrough.
 	const priority = 350
+	const beforeLinks = 150
 	m.Parser().AddOptions(parser.WithInlineParsers(
+		util.Prioritized(subscriptParser{}, beforeLinks),
 		util.Prioritized(markParser{}, priority),
 		util.Prioritized(backslashParser{}, priority),
 		util.Prioritized(lineBreakParser{}, priority),

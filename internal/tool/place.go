@@ -107,6 +107,9 @@ func (env Env) find(name string) (place, error) {
 	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
 		return p, nil
 	}
+	if moved := env.movedOutput(p.path); moved != "" {
+		return env.locate(moved)
+	}
 	// Models also start a path with the name of the workspace's own folder, or with a mention's @.
 	first, rest, _ := strings.Cut(p.named, "/")
 	mentioned := len(first) > 1 && first[0] == '@'
@@ -130,6 +133,22 @@ func (env Env) find(name string) (place, error) {
 		return p, nil
 	}
 	return env.locate(filepath.Join(filepath.Dir(name), alike[0]))
+}
+
+// movedOutput returns where the session's saved output at path is now, or "". Its
+// folder keeps its name when another workspace adopts the session.
+func (env Env) movedOutput(path string) string {
+	folder := filepath.Base(env.OutputDir)
+	moved := filepath.Join(env.OutputDir, filepath.Base(path))
+	switch {
+	case env.OutputDir == "":
+		return ""
+	case filepath.Base(path) == folder:
+		return env.OutputDir
+	case filepath.Base(filepath.Dir(path)) == folder && exists(moved):
+		return moved
+	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -147,6 +147,8 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 // lineRange describes the lines that a read shows.
 type lineRange struct {
 	first, last int
+	// lastCut is the last of them that is too long to be shown in full, or 0.
+	lastCut int
 	// toEnd is set if no line follows them, and notUTF8 if one of them is not valid UTF-8.
 	toEnd, notUTF8 bool
 }
@@ -161,7 +163,7 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, li
 	}
 	var out strings.Builder
 	for number := 1; ; number++ {
-		raw, err := nextLine(ctx, lines, number >= first)
+		raw, cut, err := nextLine(ctx, lines, number >= first)
 		line, atEnd := legible(raw), errors.Is(err, io.EOF)
 		shown.last, shown.toEnd = number-1, atEnd
 		switch {
@@ -187,6 +189,9 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, li
 			fmt.Fprintf(&out, "[The file has %s. Showing lines %d-%d. There is more: continue with offset %d.]", total, first, number-1, number)
 			return out.String(), shown, ctx.Err()
 		default:
+			if cut {
+				shown.lastCut = number
+			}
 			shown.notUTF8 = shown.notUTF8 || !utf8.Valid(raw)
 			fmt.Fprintf(&out, "%d\t%s\n", number, line)
 		}
@@ -216,13 +221,13 @@ func countLines(ctx context.Context, r io.Reader, limit int) (count int, complet
 	return count, errors.Is(err, io.EOF)
 }
 
-// nextLine consumes a line of any length and, if it is wanted, returns its start.
-func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) ([]byte, error) {
+// nextLine consumes a line of any length and, if it is wanted, returns its start
+// and whether there is more to it.
+func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (line []byte, cut bool, err error) {
 	piece, err := lines.ReadSlice('\n')
 	if len(piece) == 0 {
-		return nil, err
+		return nil, false, err
 	}
-	var line []byte
 	if wanted {
 		line = trimLineEnd(piece)
 		line = bytes.Clone(line[:runeStart(line, min(len(line), readLineBytes))])
@@ -232,11 +237,11 @@ func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) ([]byte, er
 		piece, err = lines.ReadSlice('\n')
 		size += len(piece)
 	}
-	if wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes {
+	if cut = wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes; cut {
 		line = fmt.Appendf(line, "… [line cut: it has %s; see the rest with grep or shell]", media.Size(int64(size)))
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return line, cmp.Or(ctx.Err(), err)
+	return line, cut, cmp.Or(ctx.Err(), err)
 }

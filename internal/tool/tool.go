@@ -87,6 +87,8 @@ type Env struct {
 	// LastSeen returns the SHA-256 of a file as the model last saw it, or "" if it has
 	// not. Where it is nil, the model cannot read, and so may overwrite any file.
 	LastSeen func(path string) string
+	// PartsSeen, if not nil, returns the Part of each read of a file that the model has had.
+	PartsSeen func(path string) []transcript.FilePart
 	// Jobs runs commands in the background. Without it none can be.
 	Jobs *Jobs
 	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no

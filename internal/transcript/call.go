@@ -57,8 +57,22 @@ type ToolResult struct {
 
 // FileVersion names the content of a file that the model has read or written.
 type FileVersion struct {
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// SHA256 is empty if the model has gained nothing but Part.
+	SHA256 string `json:"sha256,omitempty"`
+	// Part is set by a read that did not show the whole file.
+	Part FilePart `json:"part,omitzero"`
+}
+
+// FilePart is a range of lines, each shown in full, of the file whose digest is SHA256.
+type FilePart struct {
 	SHA256 string `json:"sha256"`
+	First  int    `json:"first"`
+	Last   int    `json:"last"`
+	// AfterLongLine is set if the line before First was too long to be shown in full.
+	AfterLongLine bool `json:"after_long_line,omitempty"`
+	// CutToFit is set, and the range empty, once the read has been cut to fit the window.
+	CutToFit bool `json:"-"`
 }
 
 // Instructions is the text of an AGENTS.md.
