@@ -75,6 +75,7 @@ byID("rotate").onclick = () => {
 };
 
 function joined() {
+  outbox.giveBackFailed();
   moved("You have joined the conversation.");
 }
 

@@ -93,7 +93,7 @@ export class Conversation {
     const open = this.#open().at(-1);
     expectAnswer(this.#open().some(({ takesText }) => takesText));
     byID("typing").hidden = Boolean(open) || !this.#unanswered || now() - this.#lastTime > dueMilliseconds;
-    byID("reminder").hidden = !open || !this.#unanswered || open.element === list.lastElementChild;
+    byID("reminder").hidden = !open || open.element === list.lastElementChild;
   }
 }
 

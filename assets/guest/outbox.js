@@ -4,7 +4,8 @@ import { identity, plainly, post, statusOf } from "./doors.js";
 import { keep, recall } from "./kept.js";
 
 /** @import { Frame } from "./stream.js" */
-/** @typedef {{key: string, text: string, node: HTMLElement, sent?: boolean}} Message */
+/** @typedef {{reason: string, passing: boolean}} Failure passing says that the same text may get through later */
+/** @typedef {{key: string, text: string, node: HTMLElement, sent?: boolean, failure?: Failure}} Message */
 
 /** How long the stream may take to bring back a message that the server has taken. */
 const echoMilliseconds = 5000;
@@ -28,7 +29,9 @@ export class Outbox {
    */
   constructor(page) {
     this.#page = page;
-    for (const { key, text } of recall("outbox") ?? []) this.#fail(this.#add(key, text), "This may not have been sent.", true);
+    for (const { key, text, failure } of recall("outbox") ?? []) {
+      this.#fail(this.#add(key, text), failure?.passing === false ? failure : { reason: "This may not have been sent.", passing: true });
+    }
   }
 
   /** @param {string} text */
@@ -60,6 +63,15 @@ export class Outbox {
     }
   }
 
+  /** Returns to the composer the messages that failed. Those that still wait their turn stay. */
+  giveBackFailed() {
+    for (const { key, text, failure } of [...this.#messages.values()].reverse()) {
+      if (!failure) continue;
+      this.#remove(key);
+      this.#page.edit(text);
+    }
+  }
+
   /**
    * @param {string} key
    * @param {string} text
@@ -79,11 +91,12 @@ export class Outbox {
   }
 
   #save() {
-    keep("outbox", [...this.#messages.values()].map(({ key, text }) => ({ key, text })));
+    keep("outbox", [...this.#messages.values()].map(({ key, text, failure }) => ({ key, text, failure })));
   }
 
   /** @param {Message} message */
   #try(message) {
+    message.failure = undefined;
     mark(message, false, "Sending…");
     this.enqueue(() => this.#post(message));
   }
@@ -98,17 +111,18 @@ export class Outbox {
       mark(message, false, "Sent");
       pause(echoMilliseconds).then(() => this.#messages.has(key) && this.#page.stalled());
     } catch (error) {
-      this.#fail(message, `Not sent. ${plainly(error)}`, ![400, 413, 422].includes(statusOf(error)));
+      this.#fail(message, { reason: `Not sent. ${plainly(error)}`, passing: ![400, 413, 422].includes(statusOf(error)) });
       this.#page.refused(error);
     }
   }
 
   /**
    * @param {Message} message
-   * @param {string} reason
-   * @param {boolean} passing whether the same text may get through later
+   * @param {Failure} failure
    */
-  #fail(message, reason, passing) {
+  #fail(message, { reason, passing }) {
+    message.failure = { reason, passing };
+    this.#save();
     const button = (/** @type {string} */ label, /** @type {() => void} */ onclick) => element("button", { className: "link", onclick }, label);
     const retry = button("Try again", () => this.#try(message));
     const edit = button("Edit", () => {

@@ -30,6 +30,8 @@ export class Draft {
   #key = randomID();
   /** Whether a message may have arrived without this tab having heard. */
   #unconfirmed = false;
+  /** Whether the user has changed the text since pressing Send. */
+  #editedSinceSend = false;
   /** @type {((value: void) => void) | undefined} ends the send that is under way */
   #endSend;
 
@@ -62,6 +64,7 @@ export class Draft {
   /** @param {string} text */
   write(text) {
     this.text = text;
+    this.#editedSinceSend = true;
     this.#save();
   }
 
@@ -94,12 +97,15 @@ export class Draft {
   /** Sends the draft once its files are up. What is typed meanwhile stays. */
   async send() {
     const [key, text] = [this.#key, this.text];
+    this.#editedSinceSend = false;
     const message = { text, uploads: (await this.#uploaded()).map(({ id }) => id) };
     this.#unconfirmed = true;
     const confirmed = new Promise((resolve) => (this.#endSend = resolve));
     try {
       await Promise.race([call(`${sessionPath(this.session)}/messages`, { ...message, client_message_id: key }), confirmed]);
+      const rewritten = key === this.#key && !this.text.startsWith(text);
       this.#removeSent(key, message);
+      if (rewritten) this.#changed(this, true);
     } catch (error) {
       await this.#lookUp().catch(() => {});
       if (key === this.#key) throw error;
@@ -150,9 +156,10 @@ export class Draft {
   #removeSent(key, { text, uploads }) {
     if (key !== this.#key) return;
     this.#key = randomID();
+    // A copy of the draft from the server may lack the message's last keystrokes.
+    const isStaleCopy = !this.#editedSinceSend && text.startsWith(this.text);
     this.#unconfirmed = false;
-    // The server's copy of the draft may lack the message's last keystrokes.
-    if (this.text.startsWith(text) || text.startsWith(this.text)) this.text = this.text.slice(text.length);
+    if (this.text.startsWith(text) || isStaleCopy) this.text = this.text.slice(text.length);
     this.#forget(this.attachments.filter(({ id }) => uploads?.includes(id)));
     this.#endSend?.();
   }

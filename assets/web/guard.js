@@ -30,6 +30,15 @@ function isSecondClick({ detail, clientX, clientY, timeStamp }) {
   return detail > 1 || (near && timeStamp - first.time < doubleClickMilliseconds);
 }
 
+/**
+ * A prompt that has just replaced the answered one cannot have been read, wherever its buttons are.
+ * @param {Element} control
+ * @param {MouseEvent} event
+ */
+function answersUnreadPrompt(control, { timeStamp }) {
+  return control.closest(".asking, .approving") !== null && first.control?.isConnected === false && timeStamp - first.time < doubleClickMilliseconds;
+}
+
 /** @param {Event} event */
 function ignore(event) {
   event.preventDefault();
@@ -40,7 +49,8 @@ function ignore(event) {
 function guardClick(event) {
   if (event.detail === 0) return; // a key or a script made this click
   const control = controlOf(event);
-  if (control && isSecondClick(event) && !(control === first.control && control.matches(repeatable))) ignore(event);
+  const mayRepeat = control === first.control && control?.matches(repeatable);
+  if (control && ((isSecondClick(event) && !mayRepeat) || answersUnreadPrompt(control, event))) ignore(event);
   else if (event.type === "click") first = { control, x: event.clientX, y: event.clientY, time: event.timeStamp };
 }
 

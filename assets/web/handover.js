@@ -6,12 +6,14 @@ import { byID } from "./dom.js";
 /** @type {HTMLElement | undefined} what was handed the focus, until the user types or clicks */
 let receiver;
 let enterIsStray = false;
+/** Whether the last thing that the user did was to click a button, so that no Enter is on its way. */
+let clickedButton = false;
 
 /** @param {HTMLElement} field */
 export function handOver(field) {
   field.focus();
   receiver = field;
-  enterIsStray = true;
+  enterIsStray = !clickedButton;
 }
 
 /**
@@ -26,10 +28,12 @@ export function passOn(field) {
 }
 
 for (const type of ["input", "pointerdown"]) addEventListener(type, () => (receiver = undefined), { capture: true });
+addEventListener("pointerdown", ({ target }) => (clickedButton = target instanceof HTMLButtonElement), { capture: true });
 
 addEventListener(
   "keydown",
   (event) => {
+    clickedButton = false;
     if (event.key !== "Enter" || event.shiftKey || event.target !== receiver || !enterIsStray) return;
     enterIsStray = false;
     event.preventDefault();

@@ -21,9 +21,9 @@ let view;
 /** @type {string | undefined} the open session, if the last listing had it */
 let lastListed;
 
-const sidebar = new Sidebar({ open: (session) => visit({ session }), listed });
+const sidebar = new Sidebar({ open: (session) => visit({ session }), listed, creating });
 const composer = new Composer({
-  startSession: async () => view?.session === "" && sidebar.create(),
+  startSession: async () => (view?.session === "" || sidebar.creating) && sidebar.create(),
   sent() {
     view?.gallery.close();
     view?.feed.viewport.follow();
@@ -40,6 +40,8 @@ const listener = {
     if (event !== "status") return;
     showRun(data);
     setRunning(data.state !== "idle");
+    // Another window may have sent the draft that this one shows.
+    if (!document.hasFocus()) composer.refresh();
     // A run gives a session its title and its owner. The stream reports a lost connection.
     sidebar.refresh().catch(() => {});
   },
@@ -61,6 +63,16 @@ const listener = {
     else showUnavailable(error.message);
   },
 };
+
+/**
+ * What is typed while a session is being made belongs to that session.
+ * @param {Promise<void>} made
+ */
+function creating(made) {
+  composer.open("");
+  byID("text").focus();
+  made.catch(() => composer.open(view?.session ?? ""));
+}
 
 /** Clears what a lost connection has left on the page. */
 function connected() {

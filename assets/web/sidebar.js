@@ -29,6 +29,7 @@ export class Sidebar {
    * @param {object} page
    * @param {(session: string) => void} page.open "" when none is left
    * @param {() => void} page.listed called after each listing
+   * @param {(made: Promise<void>) => void} page.creating called when New session is pressed
    */
   constructor(page) {
     this.#page = page;
@@ -39,7 +40,11 @@ export class Sidebar {
       restore: (id) => this.#attempt(() => call(sessionPath(id), { trashed: false }, "PATCH")),
       purge: (id) => this.#purge(id),
     });
-    byID("new-session").onclick = () => this.#attempt(() => this.create());
+    byID("new-session").onclick = () => {
+      const made = this.create();
+      page.creating(made);
+      this.#attempt(() => made);
+    };
     byID("toggle-trash").onclick = () => this.#attempt(async () => (this.#showsTrash = !this.#showsTrash));
     byID("undo").onclick = () => this.#attempt(() => this.#undo());
   }

@@ -174,3 +174,26 @@ func TestACorruptImageIsRefusedAsItIsAttached(t *testing.T) {
 	w.OpenCompanion().Paste("cut.png", picture(300)[:60]).Sees("cut.png", "does not decode").Counts("#attachments li", 0)
 	equal(t, "the number of uploads", len(stagedUploads(w)), 0)
 }
+
+// holdPosts keeps the page's POST requests back until `release()`.
+const holdPosts = `((plainFetch, held) => (window.release = held.resolve, window.fetch = async (path, init) => {
+	if (init?.method === "POST") await held.promise;
+	return plainFetch(path, init);
+}, true))(fetch, Promise.withResolvers())`
+
+func TestWhatIsTypedWhileASessionIsMadeGoesToThatSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	w.NewSession("Older")
+	tab := w.OpenCompanion().Sees("re: Older").Has(holdPosts, "true").Click("New session").Type("the first")
+	tab.Has(`(release(), true)`, "true").Sees("Nothing here yet").Type(" words").HasDraft("the first words")
+	tab.Click("Older").Sees("re: Older").HasDraft("")
+}
+
+func TestWhatIsRewrittenDuringASlowSendStays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	w.NewSession("hello")
+	tab := w.OpenCompanion().Sees("re: hello").Has(holdPosts, "true").Composer().Type("do it" + kb.Enter).Sees("Sending…")
+	tab.Type(strings.Repeat(kb.Backspace, 3)).Has(`(release(), true)`, "true").Sees("re: do it", "Your message had arrived").HasDraft("do")
+}

@@ -145,3 +145,16 @@ func TestTheListOfSessionsIsOneStopAndKeepsTheFocus(t *testing.T) {
 	tab.Type(kb.ArrowRight + kb.Enter).Lacks("Other").Focused("First")
 	tab.Click("Trash").Click("Delete Other").Click("Delete for ever").Sees("The trash is empty").Focused("Trash")
 }
+
+func TestAHastyClickDoesNotAnswerTheNextPrompt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Calls("shell", args{"command": "touch one"}).Calls("shell", args{"command": "touch two"}).Says("Finished."))
+	tab := w.OpenCompanion().Submit("go").Sees("$ touch one")
+	// Both clicks are made now, and so have the same time however late the second is dispatched.
+	tab.Has(`(window.clicks = [0, 200].map((clientX) => new MouseEvent("click", {bubbles: true, cancelable: true, detail: 1, clientX})), true)`, "true")
+	tab.Value(control("Deny") + ".dispatchEvent(clicks[0])")
+	tab.Has(`document.querySelector(".approving pre")?.textContent`, "$ touch two")
+	equal(t, "whether the second click goes ahead", tab.Value(control("Allow once")+".dispatchEvent(clicks[1])"), "false")
+	tab.Click("Deny").Sees("Finished.")
+	equal(t, "that the second command ran", w.HasFile("two"), false)
+}

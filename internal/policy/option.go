@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -23,7 +21,7 @@ func (w wildcard) covers(c command, workspace string) bool {
 		}
 		name, args := commandName(words)
 		options, known := riskyOptionsOf(name)
-		if known && spelt.names(name) && options.anyIn(args, spelt, workspace) {
+		if known && spelt.names(name) && options.anyIn(expandBraces(args), spelt, workspace) {
 			return false
 		}
 	}
@@ -86,10 +84,10 @@ func (o riskyOptions) anyIn(args []word, spelt spelling, workspace string) bool 
 			return true
 		case spelt.hasStartOf(arg.value):
 		case o.isRisky(arg.value):
-			if !discardsOutput(args[i:]) {
+			if !discardsOutput(args[i:]) && !o.isHarmlessUse(args[i:]) {
 				return true
 			}
-		case o.paths && leavesWorkspace(arg, workspace) && (i == 0 || !discardsOutput(args[i-1:])):
+		case o.paths && o.isRiskyPath(arg, workspace) && (i == 0 || !discardsOutput(args[i-1:])):
 			return true
 		}
 		// After an option, -- may be that option's value.
@@ -100,6 +98,12 @@ func (o riskyOptions) anyIn(args []word, spelt spelling, workspace string) bool 
 
 func discardsOutput(args []word) bool {
 	return len(args) > 1 && args[0].value == "-o" && args[1].value == "/dev/null"
+}
+
+// isHarmlessUse reports whether args start with harmlessUse, in one word or in two.
+func (o riskyOptions) isHarmlessUse(args []word) bool {
+	text := strings.Join(values(args[:min(len(args), 2)]), "")
+	return o.harmlessUse != "" && strings.HasPrefix(text, o.harmlessUse) && len(args[0].value) > 1
 }
 
 const globCharacters = "*?["
@@ -135,40 +139,4 @@ func (o riskyOptions) isRisky(arg string) bool {
 	}
 	return name != "" && !slices.Contains(harmless, name) &&
 		slices.ContainsFunc(names, func(risky string) bool { return strings.HasPrefix(risky, name) })
-}
-
-// leavesWorkspace reports whether an argument, or a value in it, is a path that the
-// read tool would ask about.
-func leavesWorkspace(arg word, workspace string) bool {
-	names := append(strings.FieldsFunc(arg.value, func(r rune) bool { return r == '=' || r == ':' }), arg.value)
-	if arg.splits {
-		// Only the last element is expanded here, which bounds the work. In some shells .* matches the parent.
-		dir, last := path.Split(arg.value)
-		if strings.ContainsAny(dir, globCharacters) || strings.HasPrefix(last, ".") {
-			return true
-		}
-		matches, _ := filepath.Glob(absolute(workspace, arg.value)) // a malformed glob matches nothing
-		names = append(names, matches...)
-	}
-	return slices.ContainsFunc(names, func(name string) bool { return isSecret(name) || isOutside(name, workspace) })
-}
-
-func isOutside(name, workspace string) bool {
-	if rest, atHome := strings.CutPrefix(name, "~"); atHome {
-		home, err := os.UserHomeDir()
-		if err != nil || rest != "" && rest[0] != '/' {
-			return true
-		}
-		name = home + rest
-	} else if strings.HasPrefix(name, "/") {
-		// Text such as the /sub of "go test -run /sub" is no path.
-		top, _, _ := strings.Cut(strings.TrimLeft(name, "/"), "/")
-		if _, err := os.Lstat("/" + top); err != nil && !strings.ContainsAny(top, globCharacters) && !strings.Contains(name, "..") {
-			return false
-		}
-	}
-	if workspace == "" {
-		return !filepath.IsLocal(name) && name != ""
-	}
-	return !isWithin(resolveLinks(workspace), resolveLinks(absolute(workspace, name)))
 }

@@ -24,6 +24,10 @@ type riskyOptions struct {
 	valued string
 	// paths makes a path outside the workspace risky too.
 	paths bool
+	// comparesFolders says that, given a folder outside the repository, the program prints every file in it.
+	comparesFolders bool
+	// harmlessUse is a risky option, joined to the start of a value that makes it harmless.
+	harmlessUse string
 	// argumentFiles says that the program reads more arguments from @FILE.
 	argumentFiles bool
 }
@@ -33,7 +37,7 @@ const gitDiffOptions = "O output no-index ext-diff textconv remerge-diff show-si
 var (
 	gitHistory = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GILSn"}
 	// Given a path outside the repository, git diff acts as with --no-index.
-	gitDiff   = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GIS", paths: true}
+	gitDiff   = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GIS", paths: true, comparesFolders: true}
 	gitRemote = riskyOptions{names: "upload-pack receive-pack exec"}
 
 	goTool = riskyOptions{style: wordStyle, paths: true, names: "o exec toolexec vettool fix fixtool overlay modfile pkgdir http " +
@@ -42,7 +46,7 @@ var (
 	cargo = riskyOptions{paths: true, argumentFiles: true, harmless: "target", valued: "ADFWjp",
 		names: "C Z o config codegen emit fix target-dir out-dir artifact-dir lockfile-path logfile"}
 	// packageScript has the package managers' options, and those that test runners and linters commonly take.
-	packageScript = riskyOptions{style: looseStyle, paths: true, harmless: "g i s t u coverage test-reporter",
+	packageScript = riskyOptions{style: looseStyle, paths: true, harmless: "g i p s t u coverage test-reporter",
 		names: "script-shell shell node-options prefix userconfig globalconfig cache logs-dir use-yarnrc modules-folder " +
 			"c config r require import loader preload plugin rulesdir global-setup global-teardown setup-files setup-files-after-env " +
 			"o out-dir out-file output-file output-path cache-location coverage-directory test-reporter-destination"}
@@ -63,7 +67,7 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "git blame":
 		return riskyOptions{names: gitDiffOptions + " S contents ignore-revs-file", harmless: "text ignore-rev", valued: "L"}, true
 	case "git grep":
-		return riskyOptions{names: "O f open-files-in-pager no-index textconv", harmless: "text", valued: "e"}, true
+		return riskyOptions{names: "O f open-files-in-pager no-index no-exclude-standard textconv", harmless: "text", valued: "e"}, true
 	case "git fetch", "git pull", "git push", "git ls-remote":
 		return gitRemote, true
 	case "git rebase":
@@ -77,7 +81,7 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "dotnet build", "dotnet test":
 		return dotnet, true
 	case "pytest":
-		return riskyOptions{paths: true, argumentFiles: true, harmless: "co cov", valued: "Wkmnr",
+		return riskyOptions{paths: true, argumentFiles: true, harmless: "co cov", valued: "Wkmnr", harmlessUse: "-pno:",
 			names: "c o p config-file override-ini rootdir confcutdir pyargs pdbcls basetemp debug pastebin tx " +
 				"junitxml junit-xml log-file html report-log cov-config"}, true
 	case "ruff check":
@@ -93,11 +97,13 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "ls":
 		return riskyOptions{paths: true}, true
 	case "find":
-		return riskyOptions{style: wordStyle, names: "exec execdir ok okdir delete fls fprint fprint0 fprintf"}, true
+		return riskyOptions{style: wordStyle, names: "exec execdir ok okdir delete files0-from fls fprint fprint0 fprintf"}, true
 	case "fd":
 		return riskyOptions{names: "X x exec exec-batch", valued: "Eet"}, true
 	case "sort":
-		return riskyOptions{names: "T o output temporary-directory compress-program", valued: "Skt"}, true
+		return riskyOptions{names: "T o output temporary-directory compress-program files0-from", valued: "Skt"}, true
+	case "wc", "du":
+		return riskyOptions{names: "files0-from"}, true
 	case "rg":
 		return riskyOptions{names: "pre hostname-bin"}, true
 	case "tree":

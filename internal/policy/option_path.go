@@ -1,0 +1,154 @@
+package policy
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Past these limits an argument is not expanded, and so it is asked about.
+const (
+	maxBraceWords  = 64
+	maxGlobEntries = 20_000
+)
+
+var innermostBraceList = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]*,[^{}]*\}`) })
+
+// expandBraces replaces each word such as src/{a,b}.go with the words that it stands for.
+// A word that has quotes or other expansions too is left as it is.
+func expandBraces(args []word) []word {
+	var out []word
+	for _, arg := range args {
+		if !arg.computed || strings.ContainsAny(arg.source, "$`'\"\\<>") {
+			out = append(out, arg)
+			continue
+		}
+		out = append(out, braceWords(arg)...)
+	}
+	return out
+}
+
+func braceWords(arg word) []word {
+	var done []word
+	for pending := []string{arg.source}; len(pending) > 0; pending = pending[1:] {
+		text := pending[0]
+		list := innermostBraceList().FindStringIndex(text)
+		switch {
+		case list == nil && strings.ContainsAny(text, "{}"), len(done)+len(pending) > maxBraceWords, strings.Count(text, ",") > maxBraceWords:
+			return []word{arg}
+		case list == nil:
+			done = append(done, word{source: text, value: text, dynamic: true, splits: strings.ContainsAny(text, globCharacters)})
+		default:
+			for choice := range strings.SplitSeq(text[list[0]+1:list[1]-1], ",") {
+				pending = append(pending, text[:list[0]]+choice+text[list[1]:])
+			}
+		}
+	}
+	return done
+}
+
+// expandGlob returns at least the names that a shell in workspace finds for glob.
+func expandGlob(glob, workspace string) (names []string, complete bool) {
+	names = []string{""}
+	left := maxGlobEntries
+	for element := range strings.SplitAfterSeq(glob, "/") {
+		pattern, hasSlash := strings.CutSuffix(element, "/")
+		var next []string
+		for _, dir := range names {
+			matches, looked := matchElement(absolute(workspace, dir), pattern)
+			left -= looked
+			if left < 0 {
+				return nil, false
+			}
+			for _, match := range matches {
+				if hasSlash {
+					match += "/"
+				}
+				next = append(next, dir+match)
+			}
+		}
+		names = next
+	}
+	return names, true
+}
+
+// matchElement returns the entries of dir that pattern may match, and how many it looked at.
+func matchElement(dir, pattern string) (matches []string, looked int) {
+	if !strings.ContainsAny(pattern, globCharacters) {
+		return []string{pattern}, 1
+	}
+	// Shells differ over character classes, so whatever follows one is taken to match.
+	if i := strings.IndexAny(pattern, `[\`); i >= 0 {
+		pattern = pattern[:i] + "*"
+	}
+	candidates := []string{".."} // in some shells .* matches the parent
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		candidates = append(candidates, entry.Name())
+	}
+	for _, name := range candidates {
+		if matched, _ := path.Match(pattern, name); matched && (name[0] != '.' || pattern[0] == '.') {
+			matches = append(matches, name)
+		}
+	}
+	return matches, len(candidates)
+}
+
+// isRiskyPath reports whether an argument, or a value in it, gives the command a file
+// that the read tool would ask about.
+func (o riskyOptions) isRiskyPath(arg word, workspace string) bool {
+	names := append(strings.FieldsFunc(arg.value, func(r rune) bool { return r == '=' || r == ':' }), arg.value)
+	if arg.splits {
+		matches, complete := expandGlob(arg.value, workspace)
+		if !complete {
+			return true
+		}
+		names = append(names, matches...)
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return isSecret(name) || isOutside(name, workspace) || o.comparesFolders && isFolderOutsideRepository(name, workspace)
+	})
+}
+
+// isFolderOutsideRepository goes by how name is spelt, as git does: ../project is
+// outside even where it leads back in.
+func isFolderOutsideRepository(name, workspace string) bool {
+	if info, err := os.Stat(absolute(workspace, name)); err != nil || !info.IsDir() {
+		return false
+	}
+	for _, root := range lineageOf(workspace) {
+		if gitDir := gitDirOf(root); gitDir == "" || firstLine(filepath.Join(gitDir, "HEAD")) == "" {
+			continue
+		}
+		if isAbs(name) {
+			return !isWithin(root, name)
+		}
+		prefix, err := filepath.Rel(root, workspace)
+		return err != nil || !filepath.IsLocal(filepath.Join(prefix, name))
+	}
+	return true
+}
+
+func isOutside(name, workspace string) bool {
+	if rest, atHome := strings.CutPrefix(name, "~"); atHome {
+		home, err := os.UserHomeDir()
+		if err != nil || rest != "" && rest[0] != '/' {
+			return true
+		}
+		name = home + rest
+	} else if strings.HasPrefix(name, "/") {
+		// Text such as the /sub of "go test -run /sub" is no path.
+		top, _, _ := strings.Cut(strings.TrimLeft(name, "/"), "/")
+		if _, err := os.Lstat("/" + top); err != nil && !strings.ContainsAny(top, globCharacters) && !strings.Contains(name, "..") {
+			return false
+		}
+	}
+	if workspace == "" {
+		return !filepath.IsLocal(name) && name != ""
+	}
+	return !isWithin(resolveLinks(workspace), resolveLinks(absolute(workspace, name)))
+}
