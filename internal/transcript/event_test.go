@@ -18,12 +18,12 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw}}, usage, window, true, true, true, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
 		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
-		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{"p", "00"}},
+		ToolResult{anchor, "edit", CallOK, "t", files, "diff", []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{Path: "p", SHA256: "00"}},
 		Setting{"p/m", "low", "build", "plan"}, Task{anchor, "name", "t", "reviewer"},
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{"p", "00"}, Cut{9, 1}},
+		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{Path: "p", SHA256: "00"}, Cut{9, 1}},
 		Result{Failed, "why", LoopError, "s", "m", "t", []string{"d"}, usage, usage, window}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {
