@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// measure is the longest row of prose that is still easy to read.
-	measure = 110
-	// narrowest is the width at which nesting stops indenting.
+	// proseWidth is the widest that prose is laid out, since longer rows are hard to read.
+	proseWidth = 110
+	// narrowest is the least width of a table's column, and the width below which nested blocks are not indented further.
 	narrowest = 8
 )
 
@@ -58,15 +58,15 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 		if !n.HasChildren() {
 			return nil
 		}
-		return r.inlines(nil, n, styled.Plain).Wrap(min(width, measure))
+		return r.inlines(nil, n, styled.Plain).Wrap(min(width, proseWidth))
 	case *ast.Heading:
 		style := styled.Bold
 		if n.Level <= 2 {
 			style = styled.Magenta.Bold(true).Underline(n.Level == 1)
 		}
-		return r.inlines(nil, n, style).Wrap(min(width, measure))
+		return r.inlines(nil, n, style).Wrap(min(width, proseWidth))
 	case *ast.ThematicBreak:
-		return []styled.Line{styled.Rule(min(width, measure))}
+		return []styled.Line{styled.Rule(min(width, proseWidth))}
 	case *ast.Blockquote:
 		bar := styled.New("▎ ", styled.Dim)
 		return r.nested(n, bar, bar, width, true)

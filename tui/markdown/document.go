@@ -1,9 +1,9 @@
 // Package markdown lays out GitHub-flavoured markdown for a terminal.
 //
 // A document is cut into parts of bounded size, each parsed by itself when it
-// comes into view. So a reply that grows costs only its last part, and a huge
-// one only what is on the screen. The price is that a link's reference is not
-// looked up in another part: its definition is shown as text.
+// comes into view. So only the last part of a growing reply is parsed again, and
+// only the visible parts of a huge one are parsed at all. The price is that a
+// reference link cannot use a definition in another part, so definitions are shown as text.
 package markdown
 
 import (
@@ -13,9 +13,9 @@ import (
 	"agent/tui/styled"
 )
 
-// A list or code is cut at a natural place once it is past softSize, and
-// anything is cut at hardSize. Only an unfinished line, itself at most that
-// long, takes a part further.
+// A list or a code block that is larger than softSize is cut at its next item or
+// blank line. Any part is cut at hardSize, though the last part may exceed that
+// by one unfinished line, which is itself at most hardSize long.
 const (
 	softSize = 1 << 10
 	hardSize = 8 << 10
@@ -35,28 +35,34 @@ type Document struct {
 
 	source  string
 	blocks  []*styled.Block
-	settled int // how many of blocks can no longer change
-	scanned int // how much of source has been given to a part
-	open    part
+	settled int  // how many of blocks can no longer change
+	scanned int  // how much of source has been assigned to a part
+	open    part // the last part, which may still grow
 
-	// What the scanned lines leave open.
+	// The fields below describe the constructs that are still open after the scanned lines.
 	previous string // the last line, or the last piece of a very long one
 	fence    string // the marker that closes the code block
 	reopen   string // the lines that began the code block or the table
 	inList   bool
-	indent   int // of the code block, where that is within a list
+	indent   int // the code block's indentation, if it is inside a list
 }
 
 // part is a stretch of the source that can be parsed alone.
 type part struct {
 	from   int
 	prefix string // reopens the code block or the table that the part starts in
-	spaced bool   // follows a blank row
-	indent int    // of the list's item that the part starts in, and ends with
+	spaced bool   // a blank row goes before the part
+	indent int    // the indentation of the list item that the part starts in; the part ends with that item
 }
 
-// Blocks returns the layout of source, which starts with the source of the call
-// before. The result holds until the next call.
+// Blocks returns the layout of a finished text, with margin before each row.
+func Blocks(source string, margin styled.Line) []*styled.Block {
+	document := Document{Margin: margin}
+	return document.Blocks(source)
+}
+
+// Blocks returns the layout of source, which must start with the source of the
+// previous call. The result is valid until the next call.
 func (d *Document) Blocks(source string) []*styled.Block {
 	if len(source) == len(d.source) {
 		return d.blocks
@@ -78,11 +84,12 @@ func (d *Document) Blocks(source string) []*styled.Block {
 	return d.blocks
 }
 
+// scan takes the next line, and starts a new part before it if that is a good place to cut.
 func (d *Document) scan(line string) {
 	size := d.scanned - d.open.from
 	afterBlank := isBlank(d.previous)
 	atMargin := !isBlank(line) && line[0] != ' ' && line[0] != '\t'
-	if atMargin && d.indent > 0 && strings.HasSuffix(d.previous, "\n") { // code ends with its item
+	if atMargin && d.indent > 0 && strings.HasSuffix(d.previous, "\n") { // a code block ends where its list item does
 		d.fence, d.reopen, d.indent = "", "", 0
 	}
 	item := d.fence == "" && itemMarker.MatchString(line)
@@ -106,13 +113,13 @@ func (d *Document) scan(line string) {
 	case isBlank(line):
 		d.reopen = ""
 	default:
-		d.note(line, item, atMargin, afterBlank)
+		d.trackOpenings(line, item, atMargin, afterBlank)
 	}
 	d.previous, d.scanned = line, d.scanned+len(line)
 }
 
-// note records what a line outside code opens.
-func (d *Document) note(line string, item, atMargin, afterBlank bool) {
+// trackOpenings records the list, code block or table that a line outside any code block begins.
+func (d *Document) trackOpenings(line string, item, atMargin, afterBlank bool) {
 	if item || atMargin && afterBlank {
 		d.inList = item
 	}

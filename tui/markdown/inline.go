@@ -27,7 +27,7 @@ func (r renderer) inline(line styled.Line, node ast.Node, style tcell.Style) sty
 			return line.Add(strings.ReplaceAll(string(n.Value(r.source)), "\n", " "), style)
 		}
 		line = line.Add(unescape(n.Value(r.source)), style)
-		// A model that ends a line means it, as the writer of a comment does.
+		// Unlike standard markdown, a single line break is kept, because models write one on purpose.
 		if n.SoftLineBreak() || n.HardLineBreak() {
 			line = line.Add("\n", style)
 		}

@@ -52,8 +52,9 @@ func (r renderer) table(table *gfm.Table, width int) []styled.Line {
 	return rows
 }
 
-// squeeze narrows the widest columns until all fit in room, if they can stay
-// readable. It breaks a column's longest word only when no other can give way.
+// squeeze narrows the widest columns until all fit in room, and reports false if
+// one would become too narrow to read. words has the width of each column's longest
+// word. A column becomes narrower than that only when no other column can shrink.
 func squeeze(widths, words []int, room int) bool {
 	total := 0
 	for i := range widths {
@@ -100,7 +101,7 @@ func tableRows(record []styled.Line, widths []int, alignments []gfm.Alignment) [
 	return rows
 }
 
-// stacked shows a table that is too wide as one "heading: value" to a row.
+// stacked shows a table that is too wide as rows of "heading: value".
 func stacked(records [][]styled.Line, width int) []styled.Line {
 	var rows []styled.Line
 	headings := records[0]

@@ -14,7 +14,7 @@ func NewBlock(layOut func(width int) []Line) *Block {
 	return &Block{layOut: layOut}
 }
 
-// Rows returns the block laid out. The caller does not change them.
+// Rows returns the block laid out. The caller must not change the rows.
 func (b *Block) Rows(width int) []Line {
 	if width = max(width, 1); width != b.width {
 		b.width, b.rows = width, b.layOut(width)
@@ -31,5 +31,5 @@ func (b *Block) Of(source string) *Block {
 	return b
 }
 
-// Source lets a search pass over a block without laying it out.
+// Source returns the text given to Of, so that a search can skip the block without laying it out.
 func (b *Block) Source() string { return b.source }

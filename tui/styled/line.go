@@ -1,6 +1,8 @@
-// Package styled is text that is safe to draw, and its layout in rows.
+// Package styled is text that is safe to draw, and its layout in rows. A Line is
+// one run of text, a Block lays text out at a width and caches the rows, and a
+// Pager scrolls through blocks.
 //
-// Text enters a Line only through New and Add, which spell out every control,
+// Text enters a Line only through New and Add, which spell out every control character,
 // and nothing in it is ever read as markup. So a Line may hold anything that a
 // model, a tool or a file has said.
 package styled
@@ -41,7 +43,7 @@ func (l Line) Add(text string, style tcell.Style) Line {
 // Join returns the lines one after another, in storage of its own.
 func Join(lines ...Line) Line { return slices.Concat(lines...) }
 
-// Spaces returns a blank of n columns, or nothing if n is negative.
+// Spaces returns n spaces, or nothing if n is negative.
 func Spaces(n int) Line { return New(strings.Repeat(" ", max(n, 0)), Plain) }
 
 // Rule returns a faint horizontal line of n columns.
@@ -100,7 +102,7 @@ func (l Line) Draw(screen tcell.Screen, x, y, width int) {
 }
 
 // Glyph returns the first grapheme cluster of text, which is not empty, and its
-// width in columns. A control has none.
+// width in columns. A control character has no width.
 func Glyph(text string) (glyph string, width int) {
 	switch first := text[0]; {
 	case first < ' ' || first == 0x7f:

@@ -15,17 +15,17 @@ const blockSize = 4 << 10
 
 // Listing shows plain text of any size, line for line.
 type Listing struct {
-	// Margin goes before each row. In its place, if they are set, First goes
-	// before the very first and Wrapped before those that continue a line.
+	// Margin goes before each row. First, if set, replaces it on the very first
+	// row. Wrapped, if set, replaces it on each row that continues a wrapped line.
 	Margin, First, Wrapped Line
 	Style                  tcell.Style
 	// Words breaks lines between words.
 	Words bool
-	// Exact is for text that is being approved: nothing in it stays invisible.
+	// Exact spells out invisible characters, for text that is being approved.
 	Exact bool
 }
 
-// Blocks cuts text into blocks, between lines unless one is longer than a block.
+// Blocks cuts text into blocks, between lines unless a line is longer than a block.
 func (l Listing) Blocks(text string) []*Block {
 	var blocks []*Block
 	for at := 0; at < len(text); {
@@ -34,15 +34,15 @@ func (l Listing) Blocks(text string) []*Block {
 		if lastFeed >= 0 && at+len(piece) < len(text) {
 			piece = piece[:lastFeed+1]
 		}
-		first, begun := at == 0, at > 0 && text[at-1] != '\n'
-		blocks = append(blocks, NewBlock(func(width int) []Line { return l.layOut(piece, first, begun, width) }).Of(piece))
+		first, midLine := at == 0, at > 0 && text[at-1] != '\n'
+		blocks = append(blocks, NewBlock(func(width int) []Line { return l.layOut(piece, first, midLine, width) }).Of(piece))
 		at += len(piece)
 	}
 	return blocks
 }
 
-// layOut makes rows of a piece. begun says that it starts within a line.
-func (l Listing) layOut(piece string, first, begun bool, width int) []Line {
+// layOut makes rows of a piece. midLine says that the piece starts in the middle of a line.
+func (l Listing) layOut(piece string, first, midLine bool, width int) []Line {
 	wrapped := l.Wrapped
 	if wrapped == nil {
 		wrapped = l.Margin
@@ -51,7 +51,7 @@ func (l Listing) layOut(piece string, first, begun bool, width int) []Line {
 	var rows []Line
 	for line := range strings.Lines(piece) {
 		margin := l.Margin
-		if begun {
+		if midLine {
 			margin = wrapped
 		} else if first && l.First != nil {
 			margin = l.First
@@ -60,12 +60,12 @@ func (l Listing) layOut(piece string, first, begun bool, width int) []Line {
 			line = Reveal(line)
 		}
 		rows = append(rows, Hang(margin, wrapped, New(line, l.Style).rows(width, l.Words))...)
-		first, begun = false, false
+		first, midLine = false, false
 	}
 	return rows
 }
 
-// Reveal is transcript.Exact that also spells out the characters which take no room.
+// Reveal spells out control characters, as transcript.Exact does, and also those that have no width.
 func Reveal(text string) string {
 	var out strings.Builder
 	for _, r := range transcript.Exact(text) {

@@ -5,7 +5,7 @@ import "math"
 // TabWidth is the distance between tab stops.
 const TabWidth = 4
 
-// cell is one glyph of a Line, by its place there.
+// cell is one glyph of a Line, identified by its span and its offsets in that span.
 type cell struct {
 	span, from, to int
 	width          int
@@ -16,7 +16,7 @@ type cell struct {
 // can. There is always at least one row.
 func (l Line) Wrap(width int) []Line { return l.rows(width, true) }
 
-// Break is Wrap for text whose every space counts: it fills each row to its end.
+// Break is Wrap for text in which spaces matter, such as code. It keeps them all and fills each row to its end.
 func (l Line) Break(width int) []Line { return l.rows(width, false) }
 
 // Lines breaks at line feeds alone.
@@ -87,7 +87,7 @@ func fit(cells []cell, width int, words bool) (end, next int) {
 		if c.first == '\n' {
 			return i, i + 1
 		}
-		// Scripts of wide glyphs have no spaces, and may break anywhere.
+		// Writing systems with wide glyphs, such as Chinese, have no spaces and may break anywhere.
 		if words && i > 0 && (c.first == ' ' || c.width > 1 || cells[i-1].first == ' ') {
 			gap = i
 		}
