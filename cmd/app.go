@@ -1,164 +1,117 @@
 package cmd
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"sync"
-	"sync/atomic"
+	"time"
 
 	"agent/companion"
 	"agent/companion/guest"
-	"agent/internal/channel/program"
-	"agent/internal/config"
+	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/host"
-	"agent/internal/model/catalogue"
-	"agent/internal/policy"
-	"agent/internal/tool"
-	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
+	"agent/internal/workspace"
 	"agent/store"
 )
 
-// setup is how one command wants the parts wired.
+// lastRepliesTimeout is how long replies on their way to a connector can delay the exit.
+const lastRepliesTimeout = 2 * time.Second
+
+// setup says how a command wants the engine wired.
 type setup struct {
-	kind             host.Kind
+	workspace.Options
+	kind host.Kind
+	// attended says that someone can answer approvals and questions.
 	attended         bool
 	browserApprovals bool
-	demo             bool
-
-	allow     []string
-	yes       bool
-	maxRounds int
 }
 
-// app is the parts, wired for one process.
+// app is the engine of one process: a workspace, its host, and the servers around them.
 type app struct {
-	config    *config.Config
-	workspace string
-	store     *store.Store
+	*workspace.Workspace
 	host      *host.Host
 	companion *companion.Server
 	guest     *guest.Chat
-	programs  *program.Programs
-	profiles  policy.Profiles
-	jobs      *tool.Jobs
-	// mcp starts the servers at its first call, since much works without them.
-	mcp func() *mcp.Servers
-	// base is what every setting's agent has in common.
-	base harness.Agent
-	// flags is the command line's setting, and agents has those that were asked for.
-	flags  transcript.Setting
-	agents sync.Map
-	// guestFailure is the guest chat's latest, until the user is told of it.
-	guestFailure atomic.Pointer[error]
-	// environ is this process's environment without its keys.
-	environ []string
-	demo    bool
 }
 
-// with runs use on the parts, and then stops them.
-func (g *globals) with(s setup, use func(*app) error) (err error) {
-	a := &app{demo: s.demo, flags: transcript.Setting{Model: g.model, Effort: g.effort, Profile: g.profile}, jobs: tool.NewJobs()}
-	if a.config, err = g.loadConfig(s.demo); err != nil {
-		return err
-	}
-	rules, err := policy.New(a.config.Permissions.Allow, a.config.Permissions.Deny)
-	if err != nil {
-		return usage(fmt.Errorf("%s: %w", a.config.File, err))
-	}
-	if rules, err = rules.With(s.allow); err != nil {
-		return usage(fmt.Errorf("--allow: %w", err))
-	}
-	if a.profiles, err = policy.NewProfiles(a.config.Profiles); err != nil {
-		return usage(fmt.Errorf("%s: %w", a.config.File, err))
-	}
-	if s.demo {
-		if a.workspace, err = demoWorkspace(); err != nil {
+// withApp wires the engine, calls use, and then stops the engine.
+func (g *globals) withApp(s setup, use func(*app) error) (err error) {
+	s.Env, s.Version = os.Environ(), buildVersion()
+	s.Setting = transcript.Setting{Model: g.model, Effort: g.effort, Profile: g.profile}
+	if !s.Demo {
+		s.Dir, err = workspace.Resolve(g.workspace)
+		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(a.workspace)
-		a.store = store.New(a.config.DataDir, demoGroup)
-	} else {
-		if a.workspace, err = resolveFolder(g.workspace); err != nil {
-			return usage(err)
-		}
-		a.store = store.New(a.config.DataDir, a.workspace)
 	}
-	a.store.Conceal(a.config.Keys())
-	a.environ = a.config.WithoutKeys(os.Environ())
-	stopServers := a.serveMCP()
-	a.programs = a.newPrograms()
-	a.base = harness.Agent{
-		Workspace: a.workspace, ConfigDir: a.config.Dir(), Environ: a.toolEnviron(), Policy: rules.Guarding(a.installation()), Yes: s.yes, MaxRounds: s.maxRounds,
-		Saved: a.config.Saved, Profiles: a.profiles, Switch: a.agentFor, Jobs: a.jobs, MCP: a.mcpTools, ConnectorProblems: a.connectorProblems,
+	w, err := workspace.Open(s.Options)
+	if err != nil {
+		return err
 	}
+	defer w.Close() // This runs on a panic too, so that no tool outlives the process.
+
+	a := &app{Workspace: w}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
-		Store: a.store, Kind: s.kind, Agent: a.agentFor, Setting: a.flags, DefaultProfile: a.config.Profile, Attended: s.attended, SaveRule: a.config.Allow,
-		Jobs: a.jobs, Socket: socket, Connectors: a.connectors, Outside: a.outsideAgent, Forget: a.forgetVisitor,
+		Store: w.Store, Kind: s.kind, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Attended: s.attended, SaveRule: w.Config.Allow,
+		Jobs: w.Jobs, Socket: socket, Connectors: a.connectors, Outside: a.visitorAgent, Forget: a.forgetVisitor,
 	})
-	settings, _ := a.config.GuestSettings() // a bad variable stops only the commands that are about guests
-	chat := guest.Options{Host: a.host, Store: a.store, Settings: settings, Routes: a.config.Guest.Routes, Socket: socket}
+	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.
+	chat := guest.Options{Host: a.host, Store: w.Store, Settings: settings, Routes: w.Config.Guest.Routes, Socket: socket}
 	chat.Warn = func(err error) { g.note("agent: the guest chat: %v", err) }
-	if s.kind == host.Terminal { // whose stderr is its screen
-		chat.Warn = func(err error) { a.guestFailure.Store(&err) }
+	if s.kind == host.Terminal { // The TUI's stderr is its screen.
+		chat.Warn = func(err error) { w.ReportProblem(fmt.Errorf("the guest chat failed a visitor: %w", err)) }
 	}
 	a.guest = guest.New(chat)
 	a.companion = companion.New(companion.Options{
-		Host: a.host, Guest: a.guest, Config: a.config.Companion, DataDir: a.config.DataDir, Approvals: s.browserApprovals, Environ: a.environ,
+		Host: a.host, Guest: a.guest, Config: w.Config.Companion, DataDir: w.Config.DataDir, Approvals: s.browserApprovals, Environ: w.Environ,
 	})
-	// This runs on a panic too, so that no tool outlives the process.
-	defer stopServers()
-	defer a.jobs.Close()
-	// The host goes first, since its last replies leave through the connectors.
+	// The host closes first, because its last replies leave through the connectors.
 	defer func() { err = errors.Join(err, a.closeHost(), a.guest.Close(), a.companion.Close()) }()
 	return use(a)
 }
 
-func (a *app) chooseModel(agent *harness.Agent, name, effort string) error {
-	if a.demo {
-		useDemoModel(agent)
+// closeHost closes the host and then the connector programs, which carry its last replies.
+func (a *app) closeHost() error {
+	defer a.Programs.Close()
+	defer time.AfterFunc(lastRepliesTimeout, a.Programs.Close).Stop()
+	return a.host.Close()
+}
+
+// checkModel reports why a new session could not run, which is a mistake in the config or the flags.
+func (a *app) checkModel() error {
+	_, err := a.Agent(a.Setting)
+	return usage(err)
+}
+
+// connectors returns the connectors that can be reached now.
+func (a *app) connectors(ctx context.Context) (all []channel.Connector) {
+	if web := a.guest.Connector(ctx); web != nil {
+		all = append(all, web)
+	}
+	return append(all, a.Programs.Connectors(ctx)...)
+}
+
+// visitorAgent returns the agent that answers a connector's conversation.
+func (a *app) visitorAgent(address channel.Address) (*harness.Agent, error) {
+	if address.Connector != guest.Name {
+		return a.ConnectorAgent(address.Connector)
+	}
+	route, _, _ := guest.Split(address.Conversation)
+	return a.RouteAgent(route)
+}
+
+// forgetVisitor deletes what a guest could replay of a session, which may belong to another workspace.
+func (a *app) forgetVisitor(ctx context.Context, info store.Info) error {
+	if info.Connector != guest.Name {
 		return nil
 	}
-	endpoint, err := catalogue.Resolve(a.config, name)
-	if err != nil {
-		return err
+	chat := a.guest
+	if info.Workspace != a.Store.Workspace() {
+		chat = guest.New(guest.Options{Store: store.New(a.Config.DataDir, info.Workspace)})
 	}
-	endpoint.Effort = cmp.Or(effort, endpoint.Effort)
-	agent.Effort = endpoint.Effort
-	agent.Name = endpoint.Name
-	agent.Model, agent.ServerWindow = newModel(endpoint)
-	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
-	if endpoint.Price != nil {
-		agent.Price = *endpoint.Price
-	}
-	return nil
-}
-
-// toolEnviron lets a command find this binary and its data from any folder.
-func (a *app) toolEnviron() []string {
-	environ := slices.Clone(a.environ)
-	if binary, err := os.Executable(); err == nil {
-		environ = append(environ, "AGENT_BIN="+binary)
-	}
-	if os.Getenv("AGENT_HOME") != "" {
-		environ = append(environ, "AGENT_HOME="+a.config.DataDir)
-	}
-	return environ
-}
-
-func resolveFolder(dir string) (string, error) {
-	resolved, err := filepath.Abs(dir)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	if stat, statErr := os.Stat(resolved); err != nil || statErr != nil || !stat.IsDir() {
-		return "", fmt.Errorf("the workspace %s is not a folder that can be opened", dir)
-	}
-	return resolved, nil
+	return chat.Forget(ctx, info.Conversation)
 }

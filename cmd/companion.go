@@ -12,6 +12,7 @@ import (
 	"agent/companion"
 	"agent/internal/host"
 	"agent/internal/wire"
+	"agent/internal/workspace"
 )
 
 type companionOptions struct {
@@ -38,7 +39,7 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 			if o.Port < 0 || o.Port > 65535 {
 				return usage(errors.New("--port must be from 0 to 65535"))
 			}
-			return o.with(setup{kind: host.Companion, attended: true, browserApprovals: true, demo: o.demo},
+			return o.withApp(setup{kind: host.Companion, attended: true, browserApprovals: true, Options: workspace.Options{Demo: o.demo}},
 				func(a *app) error { return o.run(c.Context(), a) })
 		},
 	}
@@ -51,7 +52,7 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 }
 
 func (o *companionOptions) run(ctx context.Context, a *app) error {
-	o.warnUntrusted(a.config)
+	o.warnUntrusted(a.Config)
 	chats, notes, err := a.serveGuests(o.guests)
 	if err != nil {
 		return err
@@ -69,14 +70,14 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 	for _, chat := range chats {
 		fmt.Fprintln(o.stdout, chat)
 	}
-	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.environ) {
-		for _, line := range companion.Tunnel(links.URL, a.environ) {
+	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.Environ) {
+		for _, line := range companion.Tunnel(links.URL, a.Environ) {
 			o.note("%s", line)
 		}
 	}
 	if servedHere {
 		o.note("Serving until you press Ctrl+C.")
-		a.programs.Listen(a.host, func(problem error) { o.note("%v", problem) })
+		a.Programs.Listen(a.host, func(problem error) { o.note("%v", problem) })
 		<-ctx.Done()
 	}
 	return nil

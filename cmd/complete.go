@@ -45,7 +45,7 @@ func (g *globals) offering(list offers) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) (found []string, _ cobra.ShellCompDirective) {
 		plain := regexp.MustCompile(`^[\w./:@+-]+$`)
 		// A mistake in the config is for the command itself to report.
-		_ = g.with(setup{kind: host.Headless}, func(a *app) error {
+		_ = g.withApp(setup{kind: host.Headless}, func(a *app) error {
 			list(a, func(value, about string) {
 				if plain.MatchString(value) {
 					found = append(found, cobra.CompletionWithDesc(value, transcript.Line(about)))
@@ -58,13 +58,13 @@ func (g *globals) offering(list offers) cobra.CompletionFunc {
 }
 
 func offerModels(a *app, offer func(value, about string)) {
-	for _, m := range catalogue.Usable(a.config) {
+	for _, m := range catalogue.Usable(a.Config) {
 		offer(m.Ref(), m.Name)
 	}
 }
 
 func offerProfiles(a *app, offer func(value, about string)) {
-	for _, p := range a.profiles {
+	for _, p := range a.Profiles {
 		offer(p.Name, p.Description)
 	}
 }

@@ -2,34 +2,13 @@ package cmd
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"agent/internal/harness"
 	"agent/internal/model/demo"
 )
 
-// demoGroup stands for the workspace of the demo's sessions, whose own is temporary.
-// The page knows a demo by this name.
-const demoGroup = "demo"
-
 const demoFarewell = "The demo is temporary: the next one deletes it. To see it again: agent companion --demo"
-
-func demoWorkspace() (string, error) {
-	dir, err := os.MkdirTemp("", "agent-demo-")
-	if err != nil {
-		return "", err
-	}
-	if err := demo.Workspace(dir); err != nil {
-		return "", err
-	}
-	return resolveFolder(dir)
-}
-
-func useDemoModel(agent *harness.Agent) {
-	agent.Model, agent.Name, agent.ContextWindow, agent.Images = demo.New(), "demo/scripted", 1<<20, true
-}
 
 // purgeOldDemos keeps demos from piling up. One that is running stays.
 func (a *app) purgeOldDemos(ctx context.Context) {

@@ -26,7 +26,7 @@ rebuilt. The exit code is 1 if a session cannot be read, and 2 if the config can
 func (g *globals) doctor(ctx context.Context, a *app, _ []string) error {
 	g.describe(a)
 	report := g.report
-	paths, err := a.store.Paths()
+	paths, err := a.Store.Paths()
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (a *app) examine(ctx context.Context, path string) (mended bool, err error)
 		store.NoteProblem(path, err)
 		return mended, err
 	}
-	copied, err := a.copySession(ctx, store.IDOf(path), a.config.DataDir)
+	copied, err := a.copySession(ctx, store.IDOf(path), a.Config.DataDir)
 	if _, cannotWrite := errors.AsType[syscall.Errno](err); cannotWrite {
 		copied, err = a.copySession(ctx, store.IDOf(path), os.TempDir())
 	}

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
 	"agent/internal/project"
 	"agent/internal/transcript"
+	"agent/internal/workspace"
 )
 
 func (g *globals) report(topic, format string, args ...any) {
@@ -21,14 +23,14 @@ func (g *globals) report(topic, format string, args ...any) {
 
 // describe says what is configured, and never any part of a secret.
 func (g *globals) describe(a *app) {
-	c := a.config
+	c := a.Config
 	if _, err := os.Stat(c.File); err != nil {
 		g.report("config", "%s (none yet)", c.File)
 	} else {
 		g.report("config", "%s", c.File)
 	}
-	if warnings := untrusted(c); warnings != nil {
-		g.report("config", "%s", warnings[0])
+	if warning := workspace.TrustWarning(c); warning != "" {
+		g.report("config", "%s", warning)
 	} else if c.Workspace != nil {
 		g.report("config", "%s (trusted)", c.Workspace.Path)
 	}
@@ -58,17 +60,17 @@ func (g *globals) describe(a *app) {
 		g.report("mcp", "%s: %s%s", server.Name, describeServer(server), from(server.Origin))
 	}
 	g.describeOutside(a)
-	g.describeProject(project.New(a.workspace, c.Dir()))
+	g.describeProject(a.Project)
 }
 
 func (g *globals) describeOutside(a *app) {
-	for _, name := range a.routeNames() {
-		g.report("guest", "%s: %s", name, describeTarget(a.config.Guest.Routes[name]))
+	for _, name := range a.RouteNames() {
+		g.report("guest", "%s: %s", name, describeTarget(a.Config.Guest.Routes[name]))
 	}
-	warnings := a.guestWarnings()
-	for _, c := range a.config.Connectors {
+	warnings := a.GuestWarnings()
+	for _, c := range a.Config.Connectors {
 		g.report("channel", "%s: %s; the profile %s", c.Name, a.describeProgram(c), c.Profile)
-		warnings = append(warnings, a.targetWarnings("The connector "+c.Name, config.Target{Profile: c.Profile})...)
+		warnings = append(warnings, a.TargetWarnings("The connector "+c.Name, config.Target{Profile: c.Profile})...)
 		if c.Approvals {
 			g.report("", "the people in its conversations can approve calls")
 		}
@@ -97,20 +99,20 @@ func (g *globals) describeProject(p *project.Project) {
 }
 
 func (g *globals) describeSetting(a *app) {
-	c := a.config
-	chosen, err := a.choose(a.flags)
+	c := a.Config
+	chosen, err := a.Choose(a.Setting)
 	if err != nil {
 		g.report("warning", "%v", err)
 		return
 	}
-	g.report("profile", "%s%s", chosen.profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
-	itsOwn := "the profile " + chosen.profile.Name
-	e, err := catalogue.Resolve(c, chosen.model)
+	g.report("profile", "%s%s", chosen.Profile.Name, from(cmp.Or(ifSet(g.profile, "--profile"), c.Origin("profile"))))
+	itsOwn := "the profile " + chosen.Profile.Name
+	e, err := catalogue.Resolve(c, chosen.Model)
 	if err != nil {
 		g.report("model", "%v", err)
 		return
 	}
-	origin := cmp.Or(ifSet(g.model, "--model"), ifSet(chosen.model, itsOwn), c.Origin("model"), "the first provider with a key")
+	origin := cmp.Or(ifSet(g.model, "--model"), ifSet(chosen.Model, itsOwn), c.Origin("model"), "the first provider with a key")
 	g.report("model", "%s at %s%s", e.Name, e.BaseURL, from(origin))
 	price := "no known price"
 	if e.Price != nil {
@@ -120,7 +122,7 @@ func (g *globals) describeSetting(a *app) {
 		price += fmt.Sprintf(" ($%.2f and $%.2f above %d tokens)", e.Price.Long.Input, e.Price.Long.Output, e.Price.LongAbove)
 	}
 	window := fmt.Sprintf("%d tokens", e.ContextWindow)
-	if asksServer(e) {
+	if workspace.AsksServer(e) {
 		window += " unless the server says otherwise"
 	}
 	g.report("", "%s, %s, images: %t", window, price, *e.Images)
@@ -128,16 +130,16 @@ func (g *globals) describeSetting(a *app) {
 		g.report("", "temperature %g", *e.Temperature)
 	}
 	switch {
-	case chosen.effort != "" && chosen.effort == g.effort:
+	case chosen.Effort != "" && chosen.Effort == g.effort:
 		origin = "--effort"
-	case chosen.effort != "":
+	case chosen.Effort != "":
 		origin = itsOwn
 	case e.Effort != c.Effort:
 		origin = fmt.Sprintf("[models.%q]", e.Name)
 	default:
 		origin = c.Origin("effort")
 	}
-	g.report("effort", "%s%s", cmp.Or(chosen.effort, e.Effort, "the model's usual one"), from(origin))
+	g.report("effort", "%s%s", cmp.Or(chosen.Effort, e.Effort, "the model's usual one"), from(origin))
 }
 
 func describeProvider(p config.Provider) string {
@@ -189,4 +191,13 @@ func ifSet(value, then string) string {
 		return ""
 	}
 	return then
+}
+
+// describeProgram says whether a connector can start, without starting it.
+func (a *app) describeProgram(c config.Connector) string {
+	problem := program.Obstacle(c)
+	if problem == "" {
+		problem = a.ProgramProblem(c.Command[0])
+	}
+	return describeServer(config.MCPServer{Command: c.Command, Problem: problem})
 }

@@ -4,35 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
 	"agent/tui"
 )
 
-var aboutProviders = map[string]string{
-	"anthropic":  "Claude",
-	"openai":     "GPT",
-	"gemini":     "Google's Gemini",
-	"openrouter": "Many vendors' models, with one key",
-	"ollama":     "Models on your own machine",
-	"compat":     "Any Chat Completions server, such as llama.cpp or vLLM",
-	"azure":      "Azure OpenAI",
-	"bedrock":    "Amazon Bedrock, with a key or your AWS sign-in",
-	"vertex":     "Google's Vertex AI, with a key or your gcloud sign-in",
-}
-
-func about(p config.Provider) string {
-	if p.Cloud == "" && slices.Contains(config.Clouds, p.Name) {
-		return p.URL // This provider is the user's own, and only has a cloud's name.
-	}
-	return cmp.Or(aboutProviders[p.Name], p.URL)
-}
-
 // firstRun asks what to use, and stores it or switches to the demo.
 func (o *tuiOptions) firstRun(ctx context.Context) error {
-	c, err := o.loadConfig(false)
+	c, err := o.loadConfig()
 	if err != nil {
 		return err
 	}
@@ -42,7 +22,7 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 			continue // It needs a region, which is not asked for here.
 		}
 		offer := tui.Provider{
-			Name: p.Name, About: about(p), NeedsKey: p.NeedsKey,
+			Name: p.Name, About: cmp.Or(p.About, p.URL), NeedsKey: p.NeedsKey,
 			AskURL: p.URL == "" && p.URLFrom == "", AskKey: !p.HasKey() && p.Name != "ollama",
 		}
 		for _, m := range catalogue.Open(c.DataDir).Models(p) {

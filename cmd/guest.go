@@ -37,15 +37,15 @@ or not the chat is being served, which --guest-port does on agent or agent compa
 // routeCommand is a command whose first argument is a route of the config.
 func (g *globals) routeCommand(use, short string, do action) *cobra.Command {
 	return g.command(use, short, func(ctx context.Context, a *app, args []string) error {
-		g.warnUntrusted(a.config)
-		if _, err := a.config.GuestSettings(); err != nil {
+		g.warnUntrusted(a.Config)
+		if _, err := a.Config.GuestSettings(); err != nil {
 			return usage(err)
 		}
-		if _, err := a.route(args[0]); err != nil {
-			if names := a.routeNames(); len(names) > 0 {
+		if _, err := a.Route(args[0]); err != nil {
+			if names := a.RouteNames(); len(names) > 0 {
 				return fmt.Errorf("%w; the routes are %s", err, strings.Join(names, ", "))
 			}
-			return fmt.Errorf("%w: add [guest.routes.NAME] to %s", err, a.config.File)
+			return fmt.Errorf("%w: add [guest.routes.NAME] to %s", err, a.Config.File)
 		}
 		return do(ctx, a, args)
 	})
@@ -84,7 +84,7 @@ func newCode(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		listener, _ := a.store.GuestListener()
+		listener, _ := a.Store.GuestListener()
 		if !wire.Listening(listener.Socket) { // it was killed
 			listener.Address = ""
 		}

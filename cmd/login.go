@@ -44,7 +44,7 @@ or piped in. It is not tried: nothing is contacted. A key in the environment bea
 }
 
 func (o *loginOptions) run(ctx context.Context, name string) error {
-	c, err := o.loadConfig(false)
+	c, err := o.loadConfig()
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ or from the server in CATWALK_URL.`,
 }
 
 func (o *modelsOptions) run(ctx context.Context, args []string) error {
-	c, err := o.loadConfig(false)
+	c, err := o.loadConfig()
 	if err != nil {
 		return err
 	}

@@ -57,13 +57,13 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
 	flags.BoolVar(&o.json, "json", false, "print events as JSON, one a line, the result last")
 	flags.StringArrayVar(&o.attach, "attach", nil, "give the model, or deliver, this `FILE` (repeatable)")
-	flags.StringArrayVar(&o.allow, "allow", nil, "allow what `RULE` matches, such as 'shell(go test *)' (repeatable)")
-	flags.BoolVar(&o.yes, "yes", false, "approve whatever is not denied")
+	flags.StringArrayVar(&o.Allow, "allow", nil, "allow what `RULE` matches, such as 'shell(go test *)' (repeatable)")
+	flags.BoolVar(&o.Yes, "yes", false, "approve whatever is not denied")
 	flags.StringVar(&o.key, "key", "", "a retry `KEY`: sending the same again gives the first result")
-	flags.IntVar(&o.maxRounds, "max-rounds", 0, "fail after `N` replies of the model")
+	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "fail after `N` replies of the model")
 	flags.DurationVar(&o.timeout, "timeout", 0, "fail after this long, such as 90s or 10m")
 	flags.BoolVar(&o.deliver, "deliver", false, "deliver the text and files to the companion, with no model")
-	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
+	flags.BoolVar(&o.Demo, "demo", false, "run a scripted model in a temporary workspace")
 	return c
 }
 
@@ -79,9 +79,9 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
 	if err == nil {
-		err = o.with(o.setup, func(a *app) error {
+		err = o.withApp(o.setup, func(a *app) error {
 			if !o.deliver {
-				o.warnUntrusted(a.config)
+				o.warnUntrusted(a.Config)
 			}
 			return o.send(ctx, a, args, &result)
 		})
@@ -123,12 +123,12 @@ func outcome(result transcript.Result) error {
 }
 
 func (o *sendOptions) checkFlags() error {
-	if o.maxRounds < 0 || o.timeout < 0 {
+	if o.MaxRounds < 0 || o.timeout < 0 {
 		return usage(errors.New("--max-rounds and --timeout cannot be negative"))
 	}
 	return cmp.Or(
-		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}),
-		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.demo}),
+		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.Demo}),
+		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.Demo}),
 	)
 }
 
@@ -137,7 +137,7 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if o.deliver {
 		limits = media.Delivery
 	}
-	if o.demo && len(args) == 0 {
+	if o.Demo && len(args) == 0 {
 		args = []string{demo.Prompt}
 	}
 	files, err := await(ctx, func() ([]media.File, error) { return openFiles(o.attach, limits) })
@@ -168,7 +168,7 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if result.SessionID == os.Getenv("AGENT_SESSION") {
 		return usage(errors.New("a tool cannot prompt the session that is running it; it can --deliver to it"))
 	}
-	if o.demo {
+	if o.Demo {
 		o.note("Demo: the model is a script, and the workspace is temporary.")
 		defer o.note("To see what it delivered: agent companion --session %s", result.SessionID)
 	}
@@ -181,7 +181,7 @@ func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error)
 		id = cmp.Or(id, os.Getenv("AGENT_SESSION"))
 	}
 	if id == "" && o.key != "" {
-		id = a.store.SessionOfKey(o.key)
+		id = a.Store.SessionOfKey(o.key)
 	}
 	if id != "" {
 		return id, nil
@@ -197,7 +197,7 @@ func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error)
 	if o.key == "" {
 		return id, nil
 	}
-	return a.store.BindKey(o.key, id)
+	return a.Store.BindKey(o.key, id)
 }
 
 // existing returns the session that the flags imply, or "" for a new one.
@@ -218,13 +218,13 @@ func (o *sendOptions) existing(a *app) (string, error) {
 
 // create makes a session that vanishes unless something is committed to it.
 func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
-	if _, err := a.agent(); err != nil && !o.deliver {
+	if err := a.checkModel(); err != nil && !o.deliver {
 		return "", err
 	}
-	if o.demo {
+	if o.Demo {
 		a.purgeOldDemos(ctx)
 	}
-	id, err := a.store.CreateForScript()
+	id, err := a.Store.CreateForScript()
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,6 @@ import (
 	"agent/internal/config"
 	"agent/internal/host"
 	"agent/internal/media"
-	"agent/internal/project"
 )
 
 // pipePatience is how long an unasked-for pipe may stay silent. Some callers
@@ -94,7 +93,7 @@ func (o *sendOptions) expandPrompt(a *app, text string) string {
 	if !strings.HasPrefix(text, "/") {
 		return text
 	}
-	prompts, problems := project.New(a.workspace, a.base.ConfigDir).Prompts()
+	prompts, problems := a.Project.Prompts()
 	for _, problem := range problems {
 		o.note("agent: %v", problem)
 	}

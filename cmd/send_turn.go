@@ -51,8 +51,8 @@ func (o *sendOptions) ownFlags() (names []string) {
 		name string
 		set  bool
 	}{
-		{"--yes", o.yes}, {"--allow", len(o.allow) > 0},
-		{"--model", o.model != ""}, {"--effort", o.effort != ""}, {"--profile", o.profile != ""}, {"--max-rounds", o.maxRounds > 0},
+		{"--yes", o.Yes}, {"--allow", len(o.Allow) > 0},
+		{"--model", o.model != ""}, {"--effort", o.effort != ""}, {"--profile", o.profile != ""}, {"--max-rounds", o.MaxRounds > 0},
 	} {
 		if flag.set {
 			names = append(names, flag.name)

@@ -60,7 +60,7 @@ func (g *globals) command(use, short string, do action) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: arguments(strings.Count(use, " ")),
 		RunE: func(c *cobra.Command, args []string) error {
-			return g.with(setup{kind: host.Headless}, func(a *app) error { return do(c.Context(), a, args) })
+			return g.withApp(setup{kind: host.Headless}, func(a *app) error { return do(c.Context(), a, args) })
 		},
 	}
 }

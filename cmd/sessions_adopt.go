@@ -13,6 +13,7 @@ import (
 
 	"agent/internal/host"
 	"agent/internal/transcript"
+	"agent/internal/workspace"
 )
 
 func newSessionsAdopt(g *globals) *cobra.Command {
@@ -34,17 +35,17 @@ func (g *globals) adopt(_ context.Context, a *app, args []string) error {
 			fmt.Fprintln(g.stdout, id)
 		}
 	}
-	g.note("Moved %s to %s.", english.Plural(len(ids)-len(errs), "session", ""), a.workspace)
+	g.note("Moved %s to %s.", english.Plural(len(ids)-len(errs), "session", ""), a.Dir)
 	return errors.Join(errs...)
 }
 
 func (a *app) sessionsToAdopt(name string) (ids []string) {
-	if _, err := a.store.Path(name); err == nil {
+	if _, err := a.Store.Path(name); err == nil {
 		return []string{name}
 	}
 	path, _ := filepath.Abs(name)
-	resolved, _ := resolveFolder(path)
-	parent, _ := resolveFolder(filepath.Dir(path))
+	resolved, _ := workspace.Resolve(path)
+	parent, _ := workspace.Resolve(filepath.Dir(path))
 	for _, spelling := range []string{path, filepath.Join(parent, filepath.Base(path)), resolved} {
 		for _, info := range a.host.SessionsOf(spelling) {
 			ids = append(ids, info.ID)
@@ -63,7 +64,7 @@ func (a *app) adoptionHints(empty bool) []string {
 	var likely, others []string
 	for _, gone := range a.host.GoneWorkspaces() {
 		hint := transcript.Line(fmt.Sprintf("%s. If this folder took its place, run %s", describeGone(gone), adoptCommand(gone)))
-		if filepath.Dir(gone.Path) == filepath.Dir(a.workspace) || filepath.Base(gone.Path) == filepath.Base(a.workspace) {
+		if filepath.Dir(gone.Path) == filepath.Dir(a.Dir) || filepath.Base(gone.Path) == filepath.Base(a.Dir) {
 			likely = append(likely, hint)
 		} else if empty {
 			others = append(others, hint)

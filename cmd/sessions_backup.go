@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"agent/internal/transcript"
 	"agent/store"
 )
 
@@ -35,7 +37,7 @@ func newSessionsBackup(g *globals) *cobra.Command {
 // copySession writes a snapshot to a new file in dir, and returns its path. It
 // checks the copy, so that a damaged session never passes for a backup.
 func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
-	original, err := a.store.Path(id)
+	original, err := a.Store.Path(id)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +75,7 @@ func (a *app) importBackup(ctx context.Context, path string) (string, error) {
 	if stat, err := file.Stat(); err == nil && stat.IsDir() {
 		return "", usage(fmt.Errorf("%s is a folder: %s", path, wanted))
 	}
-	return a.store.Import(file, func(copied string) error {
+	return a.Store.Import(file, func(copied string) error {
 		err := checkInChild(ctx, copied, path)
 		if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
 			return usage(fmt.Errorf("%s is damaged or is no backup (%s): %s, or copy what can be read of it with `agent sessions salvage %s`",
@@ -81,4 +83,16 @@ func (a *app) importBackup(ctx context.Context, path string) (string, error) {
 		}
 		return err
 	})
+}
+
+// reviewImport tells the user what a backup, which anyone may have made, brings along.
+func (g *globals) reviewImport(ctx context.Context, a *app, id string) error {
+	setting, grants, err := a.host.ReviewImport(ctx, id)
+	if setting != (transcript.Setting{}) {
+		g.note("The session has a setting of its own. %s", setting.Notice())
+	}
+	if len(grants) > 0 {
+		g.note("It allows these without asking, until you remove them in /permissions: %s", strings.Join(grants, ", "))
+	}
+	return err
 }

@@ -29,7 +29,7 @@ func newSessionsList(g *globals) *cobra.Command {
 		}
 		for i, s := range listed[:min(len(listed), verifiedByList)] {
 			if s.Owner == "" && s.Problem == (store.Problem{}) {
-				listed[i].Problem = a.store.Verify(s.ID)
+				listed[i].Problem = a.Store.Verify(s.ID)
 			}
 		}
 		switch {

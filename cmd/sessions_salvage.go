@@ -24,7 +24,7 @@ func (g *globals) salvage(ctx context.Context, a *app, args []string) error {
 	stat, statErr := os.Stat(args[0])
 	isBackup := errors.Is(err, store.ErrNotFound) && statErr == nil && stat.Mode().IsRegular()
 	if isBackup {
-		salvaged, err = a.store.Salvage(args[0])
+		salvaged, err = a.Store.Salvage(args[0])
 	}
 	if err != nil {
 		return err

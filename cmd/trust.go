@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
+	"agent/internal/workspace"
 )
 
 type trustOptions struct {
@@ -43,7 +44,7 @@ func (o *trustOptions) run(ctx context.Context) error {
 	if o.revoke {
 		return o.takeBack()
 	}
-	c, err := o.loadConfig(false)
+	c, err := o.loadConfig()
 	switch {
 	case err != nil:
 		return err
@@ -53,7 +54,7 @@ func (o *trustOptions) run(ctx context.Context) error {
 		return usage(errors.New("this workspace has no .agent/config.toml to trust"))
 	}
 	showWorkspaceFile(o.stdout, c)
-	if err := checkWorkspace(c); err != nil {
+	if err := workspace.CheckFile(c); err != nil {
 		return usage(err)
 	}
 	if !o.yes && !c.Workspace.Trusted {
@@ -74,11 +75,11 @@ func (o *trustOptions) run(ctx context.Context) error {
 }
 
 func (o *trustOptions) takeBack() error {
-	workspace, err := resolveFolder(o.workspace)
+	dir, err := workspace.Resolve(o.workspace)
 	if err != nil {
 		return usage(err)
 	}
-	switch had, err := config.Revoke(os.Getenv, workspace); {
+	switch had, err := config.Revoke(os.Getenv, dir); {
 	case err != nil:
 		return err
 	case had:

@@ -10,30 +10,9 @@ import (
 	"strings"
 
 	"agent/internal/config"
-	"agent/internal/policy"
 	"agent/internal/transcript"
+	"agent/internal/workspace"
 )
-
-// loadConfig reads the settings for the workspace, or for none in a demo. Every
-// rule in the result is valid.
-func (g *globals) loadConfig(demo bool) (c *config.Config, err error) {
-	var workspace string
-	if !demo {
-		if workspace, err = resolveFolder(g.workspace); err != nil {
-			return nil, usage(err)
-		}
-	}
-	if c, err = config.Load(os.Getenv, workspace); err != nil {
-		return nil, usage(err)
-	}
-	rules, err := c.Rules()
-	for _, rule := range rules {
-		if _, err := policy.New([]string{rule.Text}, nil); err != nil {
-			return nil, usage(fmt.Errorf("%s: %w", rule.Origin, err))
-		}
-	}
-	return c, usage(err)
-}
 
 // offerTrust asks about a workspace's file that does not count yet. Whatever the
 // file holds, the agent can start without it.
@@ -41,8 +20,8 @@ func (o *tuiOptions) offerTrust(ctx context.Context) error {
 	if o.demo || !o.interactive() || !isTerminal(o.stdout) {
 		return nil
 	}
-	c, err := o.loadConfig(false)
-	if err != nil || c.Workspace == nil || c.Workspace.Trusted || checkWorkspace(c) != nil {
+	c, err := o.loadConfig()
+	if err != nil || c.Workspace == nil || c.Workspace.Trusted || workspace.CheckFile(c) != nil {
 		return err
 	}
 	showWorkspaceFile(o.stderr, c)
@@ -82,39 +61,17 @@ func (g *globals) askTrust(ctx context.Context, w *config.WorkspaceFile) (bool, 
 	return answer == "y" || answer == "yes", ctx.Err()
 }
 
-// untrusted says why the workspace's file does not count, if there is such a file.
-func untrusted(c *config.Config) []string {
-	w := c.Workspace
-	if w == nil || w.Trusted {
-		return nil
+// loadConfig reads the workspace's config, for a command that needs no engine.
+func (g *globals) loadConfig() (*config.Config, error) {
+	dir, err := workspace.Resolve(g.workspace)
+	if err != nil {
+		return nil, err
 	}
-	if err := checkWorkspace(c); err != nil {
-		return []string{fmt.Sprintf("The workspace's config is left out until it is mended and given `agent trust`: %v", err)}
-	}
-	why := "is not trusted"
-	if w.Changed {
-		why = "has changed since you trusted it"
-	}
-	return []string{fmt.Sprintf("%s %s, so it is left out: see `agent trust`", w.Path, why)}
+	return workspace.LoadConfig(dir, os.Environ())
 }
 
 func (g *globals) warnUntrusted(c *config.Config) {
-	for _, warning := range untrusted(c) {
+	if warning := workspace.TrustWarning(c); warning != "" {
 		g.note("agent: %s", warning)
 	}
-}
-
-// checkWorkspace finds what would stop every command once the file is trusted.
-func checkWorkspace(c *config.Config) error {
-	permissions, profiles, err := c.CheckWorkspace()
-	if err != nil {
-		return err
-	}
-	if _, err = policy.New(slices.Concat(permissions.Allow, permissions.Deny), nil); err == nil {
-		_, err = policy.NewProfiles(profiles)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Workspace.Path, err)
-	}
-	return nil
 }

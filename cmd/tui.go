@@ -13,6 +13,7 @@ import (
 	"agent/internal/model/demo"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/internal/workspace"
 	"agent/store"
 	"agent/tui"
 )
@@ -65,7 +66,7 @@ func (o *tuiOptions) run(ctx context.Context) error {
 }
 
 func (o *tuiOptions) start(ctx context.Context) error {
-	err := o.with(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, demo: o.demo},
+	err := o.withApp(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, Options: workspace.Options{Demo: o.demo}},
 		func(a *app) error { return o.show(ctx, a) })
 	if elsewhere, moved := errors.AsType[continueElsewhere](err); moved {
 		o.workspace, o.session, o.latest = elsewhere.Workspace, elsewhere.ID, false
@@ -81,14 +82,17 @@ func (o *tuiOptions) start(ctx context.Context) error {
 }
 
 func (o *tuiOptions) show(ctx context.Context, a *app) error {
-	if _, err := a.agent(); err != nil {
+	if err := a.checkModel(); err != nil {
 		return err
 	}
 	if !isTerminal(o.stdout) || !isTerminal(o.stdin) {
 		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
 	}
 	options := a.tuiOptions()
-	options.Prompt, options.Notes = o.prompt, append(options.Notes, untrusted(a.config)...)
+	options.Prompt = o.prompt
+	if warning := workspace.TrustWarning(a.Config); warning != "" {
+		options.Notes = append(options.Notes, warning)
+	}
 	if o.demo {
 		a.purgeOldDemos(ctx)
 		options.Prompt = cmp.Or(o.prompt, demo.Prompt)
@@ -98,7 +102,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		return err
 	}
 	options.Session = session
-	if o.companion || a.config.Companion.Start {
+	if o.companion || a.Config.Companion.Start {
 		links, err := a.companion.Links(wire.Invite{Session: session.ID()})
 		switch {
 		case err == nil:
@@ -114,7 +118,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		return err
 	}
 	options.Notes = slices.Concat(options.Notes, notes, chats)
-	a.programs.Listen(a.host, nil)
+	a.Programs.Listen(a.host, nil)
 	options.Switched = func(shown *host.Session) { session = shown }
 	if err := tui.Run(ctx, options); err != nil {
 		return err

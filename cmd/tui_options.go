@@ -8,19 +8,18 @@ import (
 	"strings"
 
 	"agent/internal/model/catalogue"
-	"agent/internal/project"
 	"agent/tui"
 )
 
 // tuiOptions is what a terminal gets from the parts, whichever session it shows.
 func (a *app) tuiOptions() tui.Options {
 	options := tui.Options{
-		Host: a.host, Companion: a.companion, Jobs: a.jobs, Workspace: a.workspace, Demo: a.demo,
-		Environ: a.environ, Settings: a.config.Terminal, Rules: a.config, Export: a.exportFromTerminal,
-		Servers: func() tui.Servers { return a.mcp() },
-		Prompts: project.New(a.workspace, a.base.ConfigDir).Prompts,
+		Host: a.host, Companion: a.companion, Jobs: a.Jobs, Workspace: a.Dir, Demo: a.Demo,
+		Environ: a.Environ, Settings: a.Config.Terminal, Rules: a.Config, Export: a.exportFromTerminal,
+		Servers: func() tui.Servers { return a.MCP() },
+		Prompts: a.Project.Prompts,
 	}
-	if !a.demo {
+	if !a.Demo {
 		options.Models = a.usableModels
 	}
 	return options
@@ -33,11 +32,11 @@ func (a *app) exportFromTerminal(ctx context.Context, request tui.Export) (path 
 		return "", err
 	}
 	o.output = cmp.Or(o.output, o.defaultName(request.SessionID))
-	folder := a.workspace
+	folder := a.Dir
 	if rest, atHome := strings.CutPrefix(o.output, "~/"); atHome {
 		o.output = rest
 		folder, err = os.UserHomeDir()
-	} else if a.demo {
+	} else if a.Demo {
 		folder, err = os.Getwd()
 	}
 	if err != nil {
@@ -57,7 +56,7 @@ func (a *app) exportFromTerminal(ctx context.Context, request tui.Export) (path 
 }
 
 func (a *app) usableModels() (models []tui.Model) {
-	for _, m := range catalogue.Usable(a.config) {
+	for _, m := range catalogue.Usable(a.Config) {
 		model := tui.Model{Name: m.Ref(), Window: m.ContextWindow}
 		if m.Price != nil {
 			model.Price = *m.Price

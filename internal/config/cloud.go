@@ -19,10 +19,10 @@ const (
 // Clouds lists Azure, Bedrock and Vertex.
 var Clouds = []string{Azure, Bedrock, Vertex}
 
-var cloudProviders = map[string]Provider{
-	Azure:   {Cloud: Azure, urlEnv: "AZURE_OPENAI_ENDPOINT", KeyEnv: "AZURE_OPENAI_API_KEY", secondKeyEnv: "AZURE_OPENAI_AD_TOKEN", NeedsKey: true},
-	Bedrock: {Cloud: Bedrock, urlEnv: "ANTHROPIC_BEDROCK_BASE_URL", KeyEnv: "AWS_BEARER_TOKEN_BEDROCK"},
-	Vertex:  {Cloud: Vertex, urlEnv: "GOOGLE_VERTEX_BASE_URL", KeyEnv: "GOOGLE_CLOUD_API_KEY"},
+var cloudProviders = []Provider{
+	{Name: Azure, Cloud: Azure, About: "Azure OpenAI", urlEnv: "AZURE_OPENAI_ENDPOINT", KeyEnv: "AZURE_OPENAI_API_KEY", secondKeyEnv: "AZURE_OPENAI_AD_TOKEN", NeedsKey: true},
+	{Name: Bedrock, Cloud: Bedrock, About: "Amazon Bedrock, with a key or your AWS sign-in", urlEnv: "ANTHROPIC_BEDROCK_BASE_URL", KeyEnv: "AWS_BEARER_TOKEN_BEDROCK"},
+	{Name: Vertex, Cloud: Vertex, About: "Google's Vertex AI, with a key or your gcloud sign-in", urlEnv: "GOOGLE_VERTEX_BASE_URL", KeyEnv: "GOOGLE_CLOUD_API_KEY"},
 }
 
 // CloudAt names the cloud whose model service is at a URL, and is empty for any other host.

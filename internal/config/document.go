@@ -222,8 +222,8 @@ func (p providerTable) check(name string) (key []string, problem string) {
 	if name == "" || strings.Contains(name, "/") {
 		return nil, "must have a name, with no slash in it"
 	}
-	if p.API != "" && !slices.Contains([]string{ChatAPI, MessagesAPI, ResponsesAPI, GeminiAPI}, p.API) {
-		return []string{"api"}, `must be "chat" (Chat Completions), "anthropic" (Messages), "responses" or "gemini"`
+	if p.API != "" && FindAPI(p.API).Name == "" {
+		return []string{"api"}, "must be " + apiChoices()
 	}
 	if p.KeyEnv != "" && !isVariable(p.KeyEnv) {
 		return []string{"key_env"}, "must be the name of the environment variable that holds the key, not the key itself"
@@ -244,7 +244,7 @@ func (p providerTable) check(name string) (key []string, problem string) {
 		return []string{"project"}, `goes with cloud = "vertex"`
 	}
 	if p.BaseURL == "" {
-		if _, builtIn := builtIns[name]; !builtIn && cloud == "" {
+		if builtIn(name).Name == "" && cloud == "" {
 			return nil, "needs a base_url, such as " + exampleURL
 		}
 	} else if _, ok := baseURL(p.BaseURL); !ok {

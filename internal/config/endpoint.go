@@ -14,14 +14,6 @@ import (
 var ErrNoModel = errors.New("no model is set: run `agent login`, set a key such as ANTHROPIC_API_KEY, " +
 	"pass --model PROVIDER/MODEL (such as " + exampleModel + "), or try `agent --demo`")
 
-// The APIs that a provider can speak.
-const (
-	ChatAPI      = "chat"      // Chat Completions
-	MessagesAPI  = "anthropic" // Anthropic's Messages
-	ResponsesAPI = "responses" // OpenAI's Responses
-	GeminiAPI    = "gemini"    // generateContent
-)
-
 // Endpoint is all that an adapter needs to reach one model.
 type Endpoint struct {
 	// Name is PROVIDER/MODEL.

@@ -46,7 +46,7 @@ func (c *Config) keyFolder() string { return filepath.Join(c.DataDir, "keys") }
 
 func (c *Config) keyFile(p Provider) string {
 	name := url.QueryEscape(p.Name)
-	if p.roams {
+	if p.keyPerURL {
 		name += "@" + digest(p.URL)[:16]
 	}
 	return filepath.Join(c.keyFolder(), name+".key")
@@ -92,7 +92,7 @@ func (c *Config) RemoveKey(p Provider) (bool, error) { return remove(c.keyFile(p
 // keyVariables names every variable that is meant for a provider's key.
 func keyVariables(docs ...document) []string {
 	names := slices.Clone(sdkKeys)
-	for _, p := range union(builtIns, cloudProviders) {
+	for _, p := range slices.Concat(builtIns, cloudProviders) {
 		names = append(names, p.KeyEnv, p.secondKeyEnv)
 	}
 	for _, doc := range docs {
@@ -115,7 +115,7 @@ func (c *Config) Keys() []string {
 		text, _ := readFile(file)
 		keys = append(keys, strings.TrimSpace(text))
 	}
-	for _, p := range union(builtIns, cloudProviders) {
+	for _, p := range slices.Concat(builtIns, cloudProviders) {
 		keys = append(keys, c.providerSecrets(nil, c.env(p.urlEnv))...)
 	}
 	for _, doc := range []document{c.firstRun, c.user, c.local} {

@@ -15,12 +15,11 @@ const exampleModel = "ollama/qwen3"
 // otherwise or has much memory.
 const OllamaWindow = 4096
 
-// Vendors are the providers for which a key is enough, in the order of choice.
-var Vendors = []string{"anthropic", "openai", "gemini", "openrouter"}
-
 // Provider says how a provider is reached, and where each part comes from.
 type Provider struct {
 	Name string
+	// About describes a built-in provider to a new user, and is empty for any other.
+	About string
 	// API is empty for a cloud, where it depends on the model.
 	API string
 	// Cloud is one of Clouds, or empty. Region and Project are for the clouds that have them.
@@ -39,9 +38,9 @@ type Provider struct {
 	secondKeyEnv string
 	// headers are as written, under their canonical names.
 	headers map[string]string
-	// roams is set when the name stands for different servers at different
+	// keyPerURL is set when the name stands for different servers at different
 	// times, so that a stored key belongs to the URL.
-	roams bool
+	keyPerURL bool
 }
 
 // HasKey reports whether a key is set or stored, even one that cannot be used.
@@ -55,13 +54,36 @@ func (p Provider) Ready() bool {
 	return p.Problem == nil && p.URL != "" && (p.key != "" || !p.NeedsKey)
 }
 
-var builtIns = map[string]Provider{
-	"anthropic":  {API: MessagesAPI, URL: "https://api.anthropic.com", urlEnv: "ANTHROPIC_BASE_URL", KeyEnv: "ANTHROPIC_API_KEY", secondKeyEnv: "ANTHROPIC_AUTH_TOKEN", NeedsKey: true},
-	"openai":     {API: ResponsesAPI, URL: "https://api.openai.com/v1", urlEnv: "OPENAI_BASE_URL", KeyEnv: "OPENAI_API_KEY", NeedsKey: true},
-	"gemini":     {API: GeminiAPI, URL: "https://generativelanguage.googleapis.com", urlEnv: "GOOGLE_GEMINI_BASE_URL", KeyEnv: "GEMINI_API_KEY", secondKeyEnv: "GOOGLE_API_KEY", NeedsKey: true},
-	"openrouter": {URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true},
-	"ollama":     {URL: "http://127.0.0.1:11434/v1", urlEnv: "OLLAMA_HOST"},
-	"compat":     {urlEnv: "AGENT_BASE_URL", KeyEnv: "AGENT_API_KEY", roams: true},
+// builtIns are the providers that need no config, other than the clouds, in the order of choice.
+var builtIns = []Provider{
+	{Name: "anthropic", About: "Claude", API: MessagesAPI, URL: "https://api.anthropic.com", urlEnv: "ANTHROPIC_BASE_URL", KeyEnv: "ANTHROPIC_API_KEY", secondKeyEnv: "ANTHROPIC_AUTH_TOKEN", NeedsKey: true},
+	{Name: "openai", About: "GPT", API: ResponsesAPI, URL: "https://api.openai.com/v1", urlEnv: "OPENAI_BASE_URL", KeyEnv: "OPENAI_API_KEY", NeedsKey: true},
+	{Name: "gemini", About: "Google's Gemini", API: GeminiAPI, URL: "https://generativelanguage.googleapis.com", urlEnv: "GOOGLE_GEMINI_BASE_URL", KeyEnv: "GEMINI_API_KEY", secondKeyEnv: "GOOGLE_API_KEY", NeedsKey: true},
+	{Name: "openrouter", About: "Many vendors' models, with one key", URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true},
+	{Name: "ollama", About: "Models on your own machine", URL: "http://127.0.0.1:11434/v1", urlEnv: "OLLAMA_HOST"},
+	{Name: "compat", About: "Any Chat Completions server, such as llama.cpp or vLLM", urlEnv: "AGENT_BASE_URL", KeyEnv: "AGENT_API_KEY", keyPerURL: true},
+}
+
+// Vendors names the built-in providers for which a key is enough, in the order of choice.
+var Vendors = builtInNames(func(p Provider) bool { return p.NeedsKey })
+
+func builtInNames(wanted func(Provider) bool) (names []string) {
+	for _, p := range builtIns {
+		if wanted(p) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// builtIn returns the row of builtIns with that name, or the zero Provider.
+func builtIn(name string) Provider { return providerNamed(builtIns, name) }
+
+func providerNamed(providers []Provider, name string) Provider {
+	if i := slices.IndexFunc(providers, func(p Provider) bool { return p.Name == name }); i >= 0 {
+		return providers[i]
+	}
+	return Provider{}
 }
 
 // Providers lists the Vendors, the local servers, the config's own providers and the Clouds.
@@ -75,9 +97,9 @@ func (c *Config) Providers() []Provider {
 }
 
 func (c *Config) names() []string {
-	names := slices.Concat(Vendors, []string{"ollama", "compat"})
+	names := builtInNames(func(Provider) bool { return true })
 	for _, name := range slices.Sorted(maps.Keys(union(c.user.Providers, c.local.Providers))) {
-		if _, builtIn := builtIns[name]; !builtIn && !slices.Contains(Clouds, name) {
+		if !slices.Contains(names, name) && !slices.Contains(Clouds, name) {
 			names = append(names, name)
 		}
 	}
@@ -98,10 +120,10 @@ func (c *Config) Provider(name string) (Provider, error) {
 	p := c.usersProvider(name)
 	if c.moves(p) {
 		// The user's key, headers and cloud sign-in were not meant for an address that the workspace chose.
-		p.KeyEnv, p.secondKeyEnv, p.headers, p.roams = "", "", nil, true
-		p.NeedsKey = builtIns[name].NeedsKey
+		p.KeyEnv, p.secondKeyEnv, p.headers, p.keyPerURL = "", "", nil, true
+		p.NeedsKey = builtIn(name).NeedsKey
 		if p.Cloud != "" {
-			p.Cloud, p.Region, p.Project, p.urlEnv = "", "", "", ""
+			p.Cloud, p.Region, p.Project, p.urlEnv, p.About = "", "", "", "", builtIn(name).About
 		}
 	}
 	p = p.under(c.local)
@@ -128,9 +150,12 @@ func (c *Config) Provider(name string) (Provider, error) {
 
 // usersProvider is a provider as it is outside any workspace.
 func (c *Config) usersProvider(name string) Provider {
-	p := builtIns[name]
+	p := builtIn(name)
 	if cloud := c.user.Providers[name].cloud(name); cloud != "" {
-		p = cloudProviders[cloud]
+		p = providerNamed(cloudProviders, cloud)
+		if name != cloud {
+			p.About = builtIn(name).About
+		}
 		if name != cloud || c.user.Providers[name].BaseURL != "" {
 			p.urlEnv = "" // The variable is for other programs too, and says nothing about this address.
 		}

@@ -13,19 +13,6 @@ const (
 	wantURL    = "must be an http or https URL with no password, such as " + exampleURL
 )
 
-// withoutRoute drops the part of a URL that the API's client adds by itself.
-func withoutRoute(base, api string) string {
-	switch api {
-	case MessagesAPI:
-		return strings.TrimSuffix(strings.TrimSuffix(base, "/v1/messages"), "/v1")
-	case ResponsesAPI:
-		return strings.TrimSuffix(base, "/responses")
-	case GeminiAPI:
-		return strings.TrimSuffix(base, "/v1beta")
-	}
-	return base
-}
-
 // baseURL returns raw without its query, a final slash, or the route that people
 // often copy along with it. The result is safe to show: it holds no secret.
 func baseURL(raw string) (string, bool) {

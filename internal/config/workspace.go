@@ -95,7 +95,7 @@ func (c *Config) checkBorrowedKey(table providerTable, name string) (key []strin
 	url, hasURL := baseURL(table.BaseURL)
 	moved := hasURL && url != own.URL
 	borrowed := func(variable string) bool {
-		if variable == "" || variable == cloudProviders[CloudAt(url)].KeyEnv { // A cloud's key may go to that cloud.
+		if variable == "" || variable == providerNamed(cloudProviders, CloudAt(url)).KeyEnv { // A cloud's key may go to that cloud.
 			return false
 		}
 		if !moved && (variable == own.KeyEnv || slices.Contains(c.user.Providers[name].headerVariables(), variable)) {

@@ -1,4 +1,4 @@
-package cmd
+package workspace
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 // function that asks the server.
 func newModel(e config.Endpoint) (m model.Model, serverWindow func(context.Context) int) {
 	m = newAdapter(e)
-	if !asksServer(e) {
+	if !AsksServer(e) {
 		return m, nil
 	}
 	server := probe.New(e)
@@ -26,8 +26,8 @@ func newModel(e config.Endpoint) (m model.Model, serverWindow func(context.Conte
 	return m, server.Window
 }
 
-// asksServer reports whether e's window is a guess, and its server could be Ollama or llama.cpp.
-func asksServer(e config.Endpoint) bool { return e.WindowAssumed && e.API != config.GeminiAPI }
+// AsksServer reports whether e's window is a guess, and its server could be Ollama or llama.cpp.
+func AsksServer(e config.Endpoint) bool { return e.WindowAssumed && e.API != config.GeminiAPI }
 
 // newAdapter returns the adapter for e's API.
 func newAdapter(e config.Endpoint) model.Model {

@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"agent/internal/config"
+	"agent/internal/harness"
+	"agent/internal/model/catalogue"
+	"agent/internal/model/demo"
+	"agent/internal/policy"
+	"agent/internal/transcript"
+)
+
+// Agent returns the agent that runs messages under a setting, whose empty fields
+// take the config's values. The agent is shared, so the caller must not change it.
+func (w *Workspace) Agent(setting transcript.Setting) (*harness.Agent, error) {
+	w.Store.Conceal(w.Config.Keys()) // Another terminal may have stored a key since Open.
+	if cached, ok := w.agents.Load(setting); ok {
+		return cached.(*harness.Agent), nil
+	}
+	choice, err := w.Choose(setting)
+	if err != nil {
+		return nil, err
+	}
+	agent := w.base
+	agent.Profile = choice.Profile
+	if err := w.setModel(&agent, choice); err != nil {
+		return nil, err
+	}
+	if choice.Profile.UsesMCP() {
+		w.MCP() // The servers start now, so that they may be ready for the first message.
+	}
+	w.agents.Store(setting, &agent)
+	return &agent, nil
+}
+
+// Choice is what a setting and its profile select. An empty Model or Effort
+// leaves that to the config.
+type Choice struct {
+	Profile       policy.Profile
+	Model, Effort string
+}
+
+// Choose finds the setting's profile, and fills the setting's gaps from it.
+func (w *Workspace) Choose(setting transcript.Setting) (Choice, error) {
+	setting.Effort = config.CleanEffort(setting.Effort)
+	if setting.Effort == config.DefaultEffort {
+		setting.Effort = ""
+	}
+	if err := config.CheckEffort(setting.Effort); err != nil {
+		return Choice{}, err
+	}
+	profile, err := w.Profiles.Find(cmp.Or(setting.Profile, w.Config.Profile))
+	// AGENT_MODEL overrides the model of the config's default profile, but not of a profile that was asked for.
+	if setting.Profile != "" || w.Config.Origin("model") != "AGENT_MODEL" {
+		setting.Model = cmp.Or(setting.Model, profile.Model)
+	}
+	return Choice{profile, setting.Model, cmp.Or(setting.Effort, profile.Effort)}, err
+}
+
+func (w *Workspace) setModel(agent *harness.Agent, choice Choice) error {
+	if w.Demo {
+		agent.Model, agent.Name, agent.ContextWindow, agent.Images = demo.New(), "demo/scripted", 1<<20, true
+		return nil
+	}
+	endpoint, err := catalogue.Resolve(w.Config, choice.Model)
+	if err != nil {
+		return err
+	}
+	endpoint.Effort = cmp.Or(choice.Effort, endpoint.Effort)
+	agent.Name, agent.Effort = endpoint.Name, endpoint.Effort
+	agent.Model, agent.ServerWindow = newModel(endpoint)
+	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
+	if endpoint.Price != nil {
+		agent.Price = *endpoint.Price
+	}
+	return nil
+}
+
+// toolEnviron adds the variables with which a tool's command finds this binary
+// and its data from any folder.
+func (w *Workspace) toolEnviron(env Env) []string {
+	environ := slices.Clone(w.Environ)
+	if binary, err := os.Executable(); err == nil {
+		environ = append(environ, "AGENT_BIN="+binary)
+	}
+	if env.Get("AGENT_HOME") != "" {
+		environ = append(environ, "AGENT_HOME="+w.Config.DataDir)
+	}
+	return environ
+}
+
+// installation lists the agent's own folders and the programs that the config
+// starts. No broad allow rule lets the model edit these.
+func installation(c *config.Config) policy.Installation {
+	protected := policy.Installation{Folders: c.Folders()}
+	for _, server := range c.MCP {
+		protected.Commands = append(protected.Commands, server.Command)
+	}
+	for _, connector := range c.Connectors {
+		protected.Commands = append(protected.Commands, connector.Command)
+	}
+	for _, route := range c.Guest.Routes {
+		protected.Commands = append(protected.Commands, route.Command)
+	}
+	return protected
+}

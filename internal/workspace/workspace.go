@@ -1,0 +1,189 @@
+// Package workspace holds all that comes from one folder: its config and whether
+// that is trusted, its permission rules, instructions and skills, its MCP servers
+// and connector programs, and the store of its sessions. From these it builds the
+// harness.Agent that runs a session.
+//
+// A process can hold several workspaces. They share no state, and each takes its
+// folder and its environment from Options, not from the process.
+//
+// Open only reads files. A model is resolved, and a server started, when it is
+// first needed, because many commands work without either.
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"agent/internal/channel/program"
+	"agent/internal/config"
+	"agent/internal/harness"
+	"agent/internal/model/demo"
+	"agent/internal/policy"
+	"agent/internal/project"
+	"agent/internal/tool"
+	"agent/internal/tool/mcp"
+	"agent/internal/transcript"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+// demoStore takes the place of a folder's path in the demo's store, because each
+// demo has a new temporary folder. The browser page recognises a demo by this name.
+const demoStore = "demo"
+
+// Options configures a Workspace.
+type Options struct {
+	// Dir is the folder, as Resolve returns it. A demo ignores it.
+	Dir string
+	// Env is the environment that the config reads, keys included.
+	Env Env
+	// Demo selects the scripted model and a temporary folder, which Close deletes.
+	Demo bool
+	// Version is the program's version, which MCP servers are told.
+	Version string
+
+	// Setting is the model, effort and profile from the command line.
+	Setting transcript.Setting
+	// Allow adds allow rules to those of the config.
+	Allow []string
+	// Yes approves every call that no rule denies.
+	Yes bool
+	// MaxRounds limits the model's replies in one run. Zero means no limit.
+	MaxRounds int
+}
+
+// Env is an environment, as NAME=VALUE entries.
+type Env []string
+
+// Get returns a variable's value, or "" if it is not set. The last entry for a name wins.
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// Workspace is one open folder. Goroutines can share it, and must not change its fields.
+type Workspace struct {
+	// Dir is absolute, with its links resolved.
+	Dir  string
+	Demo bool
+	// Setting is the one from Options.
+	Setting transcript.Setting
+	// Environ is the environment without any key, for the programs that the agent starts.
+	Environ []string
+
+	Config   *config.Config
+	Profiles policy.Profiles
+	// Project reads the instructions, skills and prompt files.
+	Project *project.Project
+	Store   *store.Store
+	// Jobs holds the background commands of the workspace's sessions.
+	Jobs *tool.Jobs
+	// Programs are the connector programs. They start at Listen, or else at the first run.
+	Programs *program.Programs
+
+	version string
+	// base has the fields that the agents of all settings share.
+	base harness.Agent
+	// agents caches a *harness.Agent for each transcript.Setting.
+	agents sync.Map
+
+	startServers sync.Once
+	servers      *mcp.Servers
+	// problem is the latest one given to ReportProblem, until a run shows it.
+	problem atomic.Pointer[error]
+}
+
+// Open reads the folder's config. A mistake in the config or in the options has
+// the code wire.BadRequest. The caller must call Close.
+func Open(o Options) (*Workspace, error) {
+	if o.Demo {
+		o.Dir = ""
+	}
+	c, err := LoadConfig(o.Dir, o.Env)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := policy.New(c.Permissions.Allow, c.Permissions.Deny)
+	if err != nil {
+		return nil, invalid("%s: %w", c.File, err)
+	}
+	rules, err = rules.With(o.Allow)
+	if err != nil {
+		return nil, invalid("--allow: %w", err)
+	}
+	profiles, err := policy.NewProfiles(c.Profiles)
+	if err != nil {
+		return nil, invalid("%s: %w", c.File, err)
+	}
+
+	dir, storeName, connectors := o.Dir, o.Dir, c.Connectors
+	if o.Demo {
+		storeName, connectors = demoStore, nil
+		dir, err = createDemoFolder()
+		if err != nil {
+			return nil, err
+		}
+	}
+	environ := c.WithoutKeys(o.Env)
+	w := &Workspace{
+		Dir: dir, Demo: o.Demo, Setting: o.Setting, Environ: environ, Config: c, Profiles: profiles, version: o.Version,
+		Project:  project.New(dir, c.Dir()),
+		Store:    store.New(c.DataDir, storeName),
+		Jobs:     tool.NewJobs(),
+		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
+	}
+	w.Store.Conceal(c.Keys())
+	w.base = harness.Agent{
+		Workspace: dir, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
+		Policy: rules.Guarding(installation(c)), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
+		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+	}
+	return w, nil
+}
+
+// Close stops the connector programs, the background commands and the MCP servers.
+// The workspace's runs must have ended.
+func (w *Workspace) Close() {
+	w.Programs.Close()
+	w.Jobs.Close()
+	w.startMCP(nil).Close()
+	if w.Demo {
+		_ = os.RemoveAll(w.Dir) // What remains is in the system's temporary folder.
+	}
+}
+
+// Resolve returns the absolute path of a folder, with its links resolved.
+func Resolve(dir string) (string, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if stat, statErr := os.Stat(resolved); err != nil || statErr != nil || !stat.IsDir() {
+		return "", invalid("the workspace %s is not a folder that can be opened", dir)
+	}
+	return resolved, nil
+}
+
+func createDemoFolder() (string, error) {
+	dir, err := os.MkdirTemp("", "agent-demo-")
+	if err != nil {
+		return "", err
+	}
+	if err := demo.Workspace(dir); err != nil {
+		return "", err
+	}
+	return Resolve(dir)
+}
+
+// invalid returns an error that the user can mend, in the command line or the config.
+func invalid(format string, args ...any) error { return wire.Errorf(wire.BadRequest, format, args...) }
