@@ -1,0 +1,89 @@
+package session
+
+import "agent/internal/transcript"
+
+// Mode is how far the user trusts the agent in a session. A deny rule beats every mode.
+type Mode string
+
+// The modes, under their names in the journal.
+const (
+	// Asking leaves everything to the rules.
+	Asking Mode = "ask"
+	// AcceptingEdits also allows edits inside the workspace, except of guarded files.
+	AcceptingEdits Mode = "accept_edits"
+	// Planning refuses whatever could change something, even if a rule allows it.
+	Planning Mode = "plan"
+)
+
+// Next is the mode that the user steps to from m.
+func (m Mode) Next() Mode {
+	return map[Mode]Mode{Asking: AcceptingEdits, AcceptingEdits: Planning, Planning: Asking}[m]
+}
+
+// SetMode takes effect at the next tool call, even during a run. A visitor's session ignores it.
+type SetMode struct {
+	inProcess[None]
+	Mode Mode
+}
+
+// Choose changes the model, the effort or the profile of this session alone, from
+// its next run on. A choice that cannot be used is refused and changes nothing.
+type Choose struct {
+	inProcess[None]
+	Setting transcript.Setting
+}
+
+// The names of the built-in profile, and of the effort that leaves the choice to the config.
+const (
+	DefaultProfile = "build"
+	DefaultEffort  = "default"
+)
+
+// ReadAgent returns what the session's next run will be carried out with.
+type ReadAgent struct{ inProcess[Agent] }
+
+// Agent describes what runs a session's messages, and what Choose can change that to.
+type Agent struct {
+	// Setting has the model, the effort and the profile.
+	Setting transcript.Setting
+	// IsCommand says that a program answers in the model's place.
+	IsCommand bool
+	// ContextWindow is zero if only the model's server knows it. Each reply then records it.
+	ContextWindow int
+	UsesMCP       bool
+	Profiles      []Profile
+	// Efforts are the levels besides DefaultEffort, from the least.
+	Efforts []string
+}
+
+// Profile is a role that a session can be given.
+type Profile struct{ Name, Description, Model string }
+
+// ReadPermissions returns the rules that hold in the session.
+type ReadPermissions struct{ inProcess[Permissions] }
+
+// Permissions are a session's rules.
+type Permissions struct {
+	// Grants were allowed for this session alone. They are sorted, with no repeats.
+	Grants []string
+	// Rules come from the config and the workspace.
+	Rules []Rule
+}
+
+// Rule is a permission rule that outlasts a session.
+type Rule struct {
+	Text string
+	Deny bool
+	// Origin is the file that holds the rule.
+	Origin string
+	// Saved says that an approval saved the rule for the workspace, so that Revoke can remove it.
+	Saved bool
+}
+
+// Revoke removes one of the session's grants or, with Saved, a rule that was saved
+// for the workspace. A run in progress keeps the rule until it ends.
+type Revoke struct {
+	inProcess[None]
+	Rule  string
+	Saved bool
+}

@@ -1,0 +1,87 @@
+package session
+
+import "time"
+
+// The commands in this file are about the session's workspace, as this process has it.
+
+// ReadPaths lists up to Limit of the workspace's files that the session's rules let it see.
+type ReadPaths struct {
+	inProcess[Paths]
+	Limit int
+}
+
+// Paths is a list of files, relative to the workspace.
+type Paths struct {
+	Paths []string
+	// Complete is false if the list was cut short.
+	Complete bool
+}
+
+// ReadPromptFiles returns the workspace's prompt files and the user's own, by name.
+type ReadPromptFiles struct{ inProcess[PromptFiles] }
+
+// PromptFiles are the files that could be read, and what is wrong with the others.
+type PromptFiles struct {
+	Files    []PromptFile
+	Problems []error
+}
+
+// PromptFile is a message that the user sends with /NAME.
+type PromptFile struct {
+	Name, Description string
+	// Expand returns the message to send for the arguments that follow the name.
+	Expand func(arguments string) string
+}
+
+// ReadJobs lists the session's background commands, oldest first. It does not wait for the disk.
+type ReadJobs struct{ inProcess[[]Job] }
+
+// Job is a command that the model has left running in the background.
+type Job struct {
+	ID      string
+	Command string
+	Started time.Time
+	Running bool
+	// State is "running", or how the job ended, such as "exit code 1" or "stopped".
+	State string
+}
+
+// StopJob stops a background command, and waits for its end.
+type StopJob struct {
+	inProcess[None]
+	JobID string
+}
+
+// ReadServers starts the MCP servers, if nothing else has, and returns their states.
+type ReadServers struct{ inProcess[Servers] }
+
+// Servers is the state of a workspace's MCP servers.
+type Servers struct {
+	List []Server
+	// Changed is closed when List is out of date.
+	Changed <-chan struct{}
+}
+
+// Server describes one MCP server.
+type Server struct {
+	Name string
+	// State is ServerStarting, ServerReady or ServerFailed.
+	State string
+	// Tools has the names that the model and the rules use.
+	Tools []string
+	// Problem is one printable line about what is wrong, if anything is.
+	Problem string
+}
+
+// The states of a Server.
+const (
+	ServerStarting = "starting"
+	ServerReady    = "ready"
+	ServerFailed   = "failed"
+)
+
+// RestartServer restarts an MCP server, and does not wait for it.
+type RestartServer struct {
+	inProcess[None]
+	Name string
+}
