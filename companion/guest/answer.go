@@ -18,43 +18,41 @@ var answered = struct {
 	Status string `json:"status"`
 }{"answered"}
 
-func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
-	held, err := d.visitsOf(r)
+// answer handles a visitor's answer to a question.
+func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
+	current, err := s.visitsOf(r)
 	if err != nil {
 		return err
 	}
-	if len(held) == 0 {
+	if len(current) == 0 {
 		return errNoSession
 	}
-	body, err := d.readBody(w, r)
+	answer, err := s.readAnswer(w, r)
 	if err != nil {
 		return err
 	}
-	answer, err := answerIn(body)
-	if err != nil {
-		return err
-	}
-	asked, err := d.question(r.PathValue("id"))
+	asked, err := s.question((*store.GuestTx).Questions, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	route, _, _ := Split(asked.Conversation)
-	v, found := held.on(route)
+	v, found := current.on(route)
 	if !found || v.Conversation() != asked.Conversation {
 		return errNoQuestion
 	}
-	if err := d.keepAlive(w, v); err != nil {
+	if err := s.keepAlive(w, v); err != nil {
 		return err
 	}
-	defer d.rooms.takeFloor(asked.Conversation)()
-	// Until now, another answer may have been refused and counted.
-	if asked, err = d.question(asked.ID); err != nil {
+	defer s.locks.lock(asked.Conversation)()
+	// Read the question again: another answer may have been refused and counted before the lock was taken.
+	asked, err = s.question((*store.GuestTx).Questions, asked.ID)
+	if err != nil {
 		return err
 	}
-	last := asked.Refusals >= d.options.Settings.MaxAnswerRestores
-	_, err = d.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last}, "")
+	last := asked.Refusals >= s.options.Settings.MaxAnswerRestores
+	_, err = s.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last}, "")
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusBadRequest {
-		return d.restore(asked, refused, last)
+		return s.recordRefusal(asked, refused, last)
 	}
 	if err == nil {
 		wire.Respond(w, answered)
@@ -62,18 +60,24 @@ func (d *doors) answer(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// question returns errNoQuestion for one that is unknown, has timed out or has been dropped.
-func (d *desk) question(id string) (asked store.Asked, err error) {
+// question looks a question up by its ID or by its ticket's digest, depending on the table. It returns
+// errNoQuestion if the question is unknown, has timed out or has been dropped.
+func (g *guestStore) question(table func(*store.GuestTx) store.Table[store.Asked], key string) (asked store.Asked, err error) {
 	var found bool
-	if err = d.file.View(func(tx *store.GuestTx) { asked, found = tx.Questions().Get(id) }); err == nil && !found {
+	err = g.file.View(func(tx *store.GuestTx) { asked, found = table(tx).Get(key) })
+	if err == nil && !found {
 		err = errNoQuestion
 	}
 	return asked, err
 }
 
-// answerIn returns a body's answer, if that is one finite scalar or an object.
-// Whether it answers the question is for the host to say.
-func answerIn(body []byte) (json.RawMessage, error) {
+// readAnswer returns the request body's "answer", which must be a finite scalar or an object. The host decides
+// whether it fits the question.
+func (s *server) readAnswer(w http.ResponseWriter, r *http.Request) (json.RawMessage, error) {
+	body, err := s.readBody(w, r)
+	if err != nil {
+		return nil, err
+	}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(body, &fields) != nil || fields["answer"] == nil {
 		return nil, refuse(http.StatusBadRequest, "the body has no answer")
@@ -84,7 +88,7 @@ func answerIn(body []byte) (json.RawMessage, error) {
 	}
 	exact := json.NewDecoder(bytes.NewReader(fields["answer"]))
 	exact.UseNumber()
-	_ = exact.Decode(&value) // it has just been read
+	_ = exact.Decode(&value) // it was parsed above
 	answer, err := transcript.JSON(value)
 	switch value := value.(type) {
 	case nil, []any:
@@ -101,30 +105,31 @@ func answerIn(body []byte) (json.RawMessage, error) {
 	return answer, err
 }
 
-// forward gives the host an answer and, if it is taken, shows it and returns its frame's ID.
-// key is the retry key of an answer that came as a message. The caller has the floor.
-func (d *doors) forward(r *http.Request, asked store.Asked, reply wire.Reply, key string) (id string, err error) {
-	if d.trashed(asked.Conversation) {
+// forward passes an answer to the host. If the host accepts it, forward adds it to the transcript and returns
+// the frame's ID. key is the retry key of an answer that came as a message. The caller holds the conversation's
+// lock.
+func (s *server) forward(r *http.Request, asked store.Asked, reply wire.Reply, key string) (id string, err error) {
+	if s.trashed(asked.Conversation) {
 		return "", errQuestionClosed
 	}
-	ctx, cancel := steady(r)
+	ctx, cancel := detachedContext(r)
 	defer cancel()
 	reply.Channel = Name
-	if err := d.options.Host.Answer(ctx, asked.Session, reply); err != nil {
-		return "", unanswered(err)
+	if err := s.options.Host.Answer(ctx, asked.Session, reply); err != nil {
+		return "", answerError(err)
 	}
-	d.questions.remove(asked)
+	s.questions.remove(asked)
 	id = transcript.NewID()
-	return id, d.file.Update(func(tx *store.GuestTx) {
-		d.spendKey(tx, asked.Conversation, key, id)
-		d.append(tx, asked.Conversation, answeredFrame{id, asked.ID, reply.Answer, tx.Now, key})
+	return id, s.file.Update(func(tx *store.GuestTx) {
+		s.saveRetryKey(tx, asked.Conversation, key, id)
+		s.append(tx, asked.Conversation, answeredFrame{id, asked.ID, reply.Answer, tx.Now, key})
 	})
 }
 
-// unanswered is what a visitor is told of the host's refusal of an answer.
-func unanswered(err error) error {
+// answerError turns the host's error for an answer into the refusal that the visitor sees.
+func answerError(err error) error {
 	switch host.Explain(err).Code {
-	case wire.BadRequest: // these words are written for whoever answers
+	case wire.BadRequest: // this message is written for the person who answers
 		coded, _ := errors.AsType[*wire.Error](err)
 		return refuse(http.StatusBadRequest, "%s", coded.Message)
 	case wire.Conflict:
@@ -137,13 +142,13 @@ func unanswered(err error) error {
 	return err
 }
 
-// restore lets the visitor answer again after a refusal, unless that was their last try.
-func (d *doors) restore(asked store.Asked, refused *refusal, last bool) error {
+// recordRefusal counts an invalid answer. The question stays open, unless that was the visitor's last try.
+func (s *server) recordRefusal(asked store.Asked, refused *refusal, last bool) error {
 	asked.Refusals++
 	if last {
-		d.showClosedIfOpen(asked)
+		s.showClosedIfOpen(asked)
 	}
-	err := d.file.Update(func(tx *store.GuestTx) {
+	err := s.file.Update(func(tx *store.GuestTx) {
 		if expires := tx.Questions().Expires(asked.ID); last {
 			tx.Questions().Delete(asked.ID)
 			refused.message += "; too many answers were refused, so the question has been dropped"
@@ -158,27 +163,23 @@ func (d *doors) restore(asked store.Asked, refused *refusal, last bool) error {
 }
 
 // callback answers an external question. It needs no cookie, since another site may call it.
-func (d *doors) callback(w http.ResponseWriter, r *http.Request) error {
-	var asked store.Asked
-	var found bool
+func (s *server) callback(w http.ResponseWriter, r *http.Request) error {
 	ticket := r.PathValue("ticket")
-	if err := d.file.View(func(tx *store.GuestTx) { asked, found = tx.Tickets().Get(digest(ticket)) }); err != nil {
+	asked, err := s.question((*store.GuestTx).Tickets, digest(ticket))
+	if err != nil {
 		return err
-	}
-	if !found {
-		return errNoQuestion
 	}
 	answer, err := wire.CallbackAnswer(w, r)
 	if err != nil {
 		return refuse(host.Explain(err).Status(), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
 	}
-	defer d.rooms.takeFloor(asked.Conversation)()
+	defer s.locks.lock(asked.Conversation)()
 	reply := wire.Reply{Callback: host.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
-	if _, err := d.forward(r, asked, reply, ""); err != nil {
+	if _, err := s.forward(r, asked, reply, ""); err != nil {
 		return err
 	}
 	if wire.FromPerson(r) {
-		d.notice(w, http.StatusOK, "", "Your answer has arrived. You can close this tab and go back to the chat.")
+		s.notice(w, http.StatusOK, "", "Your answer has arrived. You can close this tab and go back to the chat.")
 	} else {
 		wire.Respond(w, answered)
 	}

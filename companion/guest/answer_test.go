@@ -56,7 +56,7 @@ func TestAVisitorAnswersEachFormatOnce(t *testing.T) {
 	}
 }
 
-func TestWhatTheAnswerDoorRefusesWithoutSpendingTheQuestion(t *testing.T) {
+func TestWhatTheAnswerRouteRefusesWithoutSpendingTheQuestion(t *testing.T) {
 	b, f, q := asked(t, "form", form())
 	sized := func(size int) object {
 		return object{"answer": object{"name": strings.Repeat("<", size-len(`{"name":""}`))}}

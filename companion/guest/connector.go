@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -16,22 +17,22 @@ import (
 )
 
 var (
-	finding = errand[string, none]{"find", (*desk).findVisitor}
-	sending = errand[outgoing, none]{"send", (*desk).send}
-	asking  = errand[posed, none]{"ask", (*desk).ask}
-	erasing = errand[string, none]{"erase", (*desk).erase}
+	findCall  = remoteCall[string, none]{"find", (*guestStore).findVisitor}
+	sendCall  = remoteCall[sendRequest, none]{"send", (*guestStore).send}
+	askCall   = remoteCall[askRequest, none]{"ask", (*guestStore).ask}
+	eraseCall = remoteCall[string, none]{"erase", (*guestStore).erase}
 )
 
-type outgoing struct{ Conversation, Text string }
+type sendRequest struct{ Conversation, Text string }
 
-type posed struct {
+type askRequest struct {
 	Session  string
 	Question transcript.Question
 }
 
-// Connector is nil unless this process or another is listening for the workspace.
+// Connector returns the "web" connector, or nil if no process is listening for the workspace.
 func (c *Chat) Connector(context.Context) channel.Connector {
-	if c.doors.Load() == nil {
+	if c.listening.Load() == nil {
 		if listener, found := c.options.Store.GuestListener(); !found || !wire.Listening(listener.Socket) {
 			return nil
 		}
@@ -54,22 +55,23 @@ func (c connector) Check(req channel.Request) error {
 	if err := textOnly(req, nil); err != nil {
 		return err
 	}
-	return c.discreet(finding.run(context.Background(), c.chat, req.Destination))
+	return c.hideInternal(findCall.run(context.Background(), c.chat, req.Destination))
 }
 
 func (c connector) Send(ctx context.Context, req channel.Request, files []media.File) error {
 	if err := textOnly(req, files); err != nil {
 		return err
 	}
-	return c.discreet(sending.run(ctx, c.chat, outgoing{req.Destination, req.Text}))
+	return c.hideInternal(sendCall.run(ctx, c.chat, sendRequest{req.Destination, req.Text}))
 }
 
 func (c connector) Ask(ctx context.Context, sessionID string, q transcript.Question) error {
-	return c.discreet(asking.run(ctx, c.chat, posed{sessionID, q}))
+	return c.hideInternal(askCall.run(ctx, c.chat, askRequest{sessionID, q}))
 }
 
-// discreet keeps a fault's words from the model, which may be talking to a visitor.
-func (c connector) discreet(_ none, err error) error {
+// hideInternal reports an internal error to the owner and gives the model a generic one, since the model may
+// repeat it to a visitor. Other errors pass unchanged.
+func (c connector) hideInternal(_ none, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || host.Explain(err).Code != wire.Internal {
 		return err
 	}
@@ -87,7 +89,7 @@ func textOnly(req channel.Request, files []media.File) error {
 	return nil
 }
 
-// Split takes a conversation's address apart. A route's name may hold a colon, and a visitor's ID does not.
+// Split takes a conversation's address, ROUTE:VISITOR, apart. Only the route's name may hold a colon.
 func Split(conversation string) (route, visitor string, ok bool) {
 	at := strings.LastIndexByte(conversation, ':')
 	if at <= 0 || at == len(conversation)-1 {
@@ -96,55 +98,51 @@ func Split(conversation string) (route, visitor string, ok bool) {
 	return conversation[:at], conversation[at+1:], true
 }
 
-// find says why a conversation cannot be written to, if it cannot.
-func (d *desk) find(conversation string) error {
+// checkConversation returns an error if the conversation is unknown or, with needsVisitor, if nobody is in it.
+func (g *guestStore) checkConversation(conversation string, needsVisitor bool) error {
 	if _, _, ok := Split(conversation); !ok {
 		return wire.Errorf(wire.BadRequest, "%.80q does not name a visitor: on web that is ROUTE:VISITOR", conversation)
 	}
-	var known bool
-	err := d.file.View(func(tx *store.GuestTx) { _, known = tx.Conversations().Get(conversation) })
-	if err == nil && !known {
-		err = wire.Errorf(wire.NotFound, "there is no visitor %.80q on web: `agent sessions list` shows those who have written, "+
-			"and `agent guest invite` makes a new one", conversation)
-	}
-	return err
+	var problem error
+	err := g.file.View(func(tx *store.GuestTx) {
+		if _, known := tx.Conversations().Get(conversation); !known {
+			problem = wire.Errorf(wire.NotFound, "there is no visitor %.80q on web: `agent sessions list` shows those who have written, "+
+				"and `agent guest invite` makes a new one", conversation)
+		} else if needsVisitor && !hasVisitor(tx, conversation) {
+			problem = wire.Errorf(wire.Conflict, "the visitor has left the conversation %s, so nobody would read this: "+
+				"`agent guest invite ROUTE --session ID` makes a link that leads back to it", conversation)
+		}
+	})
+	return cmp.Or(err, problem)
 }
 
-// findVisitor is find for a message that somebody must be able to read.
-func (d *desk) findVisitor(conversation string) (none, error) {
-	if err := d.find(conversation); err != nil {
-		return none{}, err
-	}
-	var present bool
-	err := d.file.View(func(tx *store.GuestTx) { present = hasVisitor(tx, conversation) })
-	if err == nil && !present {
-		err = wire.Errorf(wire.Conflict, "the visitor has left the conversation %s, so nobody would read this: "+
-			"`agent guest invite ROUTE --session ID` makes a link that leads back to it", conversation)
-	}
-	return none{}, err
+func (g *guestStore) findVisitor(conversation string) (none, error) {
+	return none{}, g.checkConversation(conversation, true)
 }
 
-// send also takes the reply to a visitor who has just left, since an invite can bring them back.
-func (d *desk) send(msg outgoing) (none, error) {
-	defer d.rooms.takeFloor(msg.Conversation)()
-	if err := d.find(msg.Conversation); err != nil {
+// send adds a message to the transcript, even if the visitor has just left, since an invite can bring them
+// back.
+func (g *guestStore) send(msg sendRequest) (none, error) {
+	defer g.locks.lock(msg.Conversation)()
+	if err := g.checkConversation(msg.Conversation, false); err != nil {
 		return none{}, err
 	}
-	return none{}, d.file.Update(func(tx *store.GuestTx) {
-		d.append(tx, msg.Conversation, messageFrame{ID: transcript.NewID(), Direction: "out", Text: msg.Text, Time: tx.Now})
+	return none{}, g.file.Update(func(tx *store.GuestTx) {
+		g.append(tx, msg.Conversation, messageFrame{ID: transcript.NewID(), Direction: "out", Text: msg.Text, Time: tx.Now})
 	})
 }
 
-func (d *desk) ask(p posed) (none, error) {
+// ask adds a question to the transcript, and watches the asking session until the question closes.
+func (g *guestStore) ask(p askRequest) (none, error) {
 	q := p.Question
-	defer d.rooms.takeFloor(q.Recipient)()
-	if _, err := d.findVisitor(q.Recipient); err != nil {
+	defer g.locks.lock(q.Recipient)()
+	if err := g.checkConversation(q.Recipient, true); err != nil {
 		return none{}, err
 	}
 	asked := store.Asked{ID: q.ID, Conversation: q.Recipient, Session: p.Session}
-	err := d.file.Update(func(tx *store.GuestTx) {
+	err := g.file.Update(func(tx *store.GuestTx) {
 		if q.TimeoutAt.IsZero() {
-			q.TimeoutAt = tx.Now.Add(d.options.Settings.TranscriptTTL)
+			q.TimeoutAt = tx.Now.Add(g.options.Settings.TranscriptTTL)
 		}
 		tx.Questions().Put(q.ID, asked, q.TimeoutAt)
 		if q.Callback != "" {
@@ -152,23 +150,23 @@ func (d *desk) ask(p posed) (none, error) {
 			tx.Tickets().Put(digest(ticket), asked, q.TimeoutAt)
 			q.Callback = callbackPath + ticket
 		}
-		d.append(tx, q.Recipient, questionFrame{
+		g.append(tx, q.Recipient, questionFrame{
 			ID: transcript.NewID(), Interaction: q.ID, Question: q.Question, Format: q.Format, Options: q.Options,
 			Schema: q.Schema, Fields: question.Fields(q), Callback: q.Callback, URL: q.URL, TimeoutAt: q.TimeoutAt, Time: tx.Now,
 		})
 	})
 	if err == nil {
-		d.watch(openQuestion{asked, q.Format}, q.Anchor.Seq)
+		g.watch(openQuestion{asked, q.Format}, q.Anchor.Seq)
 	}
 	return none{}, err
 }
 
-// Forget deletes what a conversation's visitors can replay. They can still write to it.
+// Forget deletes a conversation's transcript. Its visitors can still write to it.
 func (c *Chat) Forget(ctx context.Context, conversation string) error {
-	_, err := erasing.run(ctx, c, conversation)
+	_, err := eraseCall.run(ctx, c, conversation)
 	return err
 }
 
-func (d *desk) erase(conversation string) (none, error) {
-	return none{}, d.file.Update(func(tx *store.GuestTx) { tx.Erase(conversation) })
+func (g *guestStore) erase(conversation string) (none, error) {
+	return none{}, g.file.Update(func(tx *store.GuestTx) { tx.Erase(conversation) })
 }

@@ -274,7 +274,7 @@ func (b *browser) connect() *response { return b.do("GET", basePath+"/stream?ide
 // conversation is the address that the owner would find in the list of sessions.
 func (b *browser) conversation() string {
 	var v store.Visit
-	b.must(b.chat.doors.Load().file.View(func(tx *store.GuestTx) { v, _ = tx.Visits().Get(digest(b.cookie.Value)) }))
+	b.must(b.chat.listening.Load().file.View(func(tx *store.GuestTx) { v, _ = tx.Visits().Get(digest(b.cookie.Value)) }))
 	return v.Conversation()
 }
 

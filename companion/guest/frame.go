@@ -9,7 +9,7 @@ import (
 	"agent/store"
 )
 
-// frame is all that a visitor can be shown.
+// frame is one entry of a transcript, sent as one server-sent event. A visitor sees nothing but frames.
 type frame interface{ event() string }
 
 type messageFrame struct {
@@ -28,7 +28,7 @@ type questionFrame struct {
 	Options     []string          `json:"options"`
 	Schema      json.RawMessage   `json:"schema,omitempty"`
 	Fields      []question.Field  `json:"fields,omitempty"`
-	// Callback and URL are stored without an origin, since each stream has its own origin.
+	// Callback is stored as a path. withOrigin completes it, and URL, for the origin of each stream.
 	Callback  string    `json:"callback_url,omitempty"`
 	URL       string    `json:"url,omitempty"`
 	TimeoutAt time.Time `json:"timeout_at"`
@@ -56,28 +56,28 @@ func (questionFrame) event() string { return "chat.question" }
 func (answeredFrame) event() string { return "chat.answered" }
 func (closedFrame) event() string   { return "chat.closed" }
 
-// append adds to a transcript. The caller has the conversation's floor.
-func (d *desk) append(tx *store.GuestTx, conversation string, f frame) {
-	data, _ := transcript.JSON(f) // its only raw parts have been parsed before
-	settings := d.options.Settings
+// append adds a frame to a conversation's transcript. The caller holds the conversation's lock.
+func (g *guestStore) append(tx *store.GuestTx, conversation string, f frame) {
+	data, _ := transcript.JSON(f) // the raw JSON in a frame has already been parsed
+	settings := g.options.Settings
 	expires := tx.Now.Add(settings.TranscriptTTL)
 	tx.Append(conversation, store.Frame{Event: f.event(), Data: data}, settings.TranscriptMaxEntries, expires)
-	remember(tx, conversation, expires)
+	extendConversation(tx, conversation, expires)
 }
 
 func hasFrames(tx *store.GuestTx, conversation string) bool {
 	return len(tx.Frames(conversation, 0, 1)) > 0
 }
 
-// remember lets a conversation be written to until then, at least.
-func remember(tx *store.GuestTx, conversation string, until time.Time) {
+// extendConversation keeps a conversation open to the agent's messages until at least the given time.
+func extendConversation(tx *store.GuestTx, conversation string, until time.Time) {
 	if until.After(tx.Conversations().Expires(conversation)) {
 		tx.Conversations().Put(conversation, true, until)
 	}
 }
 
-// shownAt is a stored frame's data for a browser at origin.
-func shownAt(stored store.Frame, origin string) any {
+// withOrigin returns a stored frame's data, with an external question's links made absolute for origin.
+func withOrigin(stored store.Frame, origin string) any {
 	var f questionFrame
 	if stored.Event != f.event() || json.Unmarshal(stored.Data, &f) != nil || f.Callback == "" {
 		return stored.Data

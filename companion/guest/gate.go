@@ -10,26 +10,26 @@ import (
 	"agent/store"
 )
 
-const gateBody = 16 << 10
+const maxGateBody = 16 << 10
 
 type (
-	// Gate is a route's entry gate, with the codes that are live.
+	// Gate says whether a route needs an entry code, and lists the codes that have not expired.
 	Gate = store.Gate
 	// Code describes an entry code, whose ID is its SHA-256.
 	Code = store.EntryCode
 )
 
-// Minted is a new entry code, which cannot be read again.
+// Minted is a new entry code. Only its hash is stored, so the code is shown just once.
 type Minted struct {
 	Code    string     `json:"code"`
 	ID      string     `json:"code_id"`
 	Expires *time.Time `json:"expires_at"`
 }
 
-// Path is the link that enters the route with the code, without its origin.
+// Path returns the path and query of a link that enters the route with this code.
 func (m Minted) Path(route string) string { return Path(route) + "?" + entryParam + "=" + m.Code }
 
-// gateChange is a request about a route's gate, of which each errand reads its part.
+// gateChange is the input of the calls that change a gate. Each call reads Route and one other field.
 type gateChange struct {
 	Route   string
 	Enabled bool
@@ -37,24 +37,24 @@ type gateChange struct {
 }
 
 var (
-	readingGate = errand[string, Gate]{"gate", (*desk).gate}
-	settingGate = errand[gateChange, none]{"set-gate", (*desk).setGate}
-	minting     = errand[gateChange, Minted]{"mint", (*desk).newCode}
-	revoking    = errand[gateChange, none]{"revoke", (*desk).revokeCode}
+	gateCall       = remoteCall[string, Gate]{"gate", (*guestStore).gate}
+	setGateCall    = remoteCall[gateChange, none]{"set-gate", (*guestStore).setGate}
+	newCodeCall    = remoteCall[gateChange, Minted]{"mint", (*guestStore).newCode}
+	revokeCodeCall = remoteCall[gateChange, none]{"revoke", (*guestStore).revokeCode}
 )
 
 // Gate returns a route's gate.
 func (c *Chat) Gate(ctx context.Context, route string) (Gate, error) {
-	return readingGate.run(ctx, c, route)
+	return gateCall.run(ctx, c, route)
 }
 
 // SetGate turns a route's gate on or off. Visitors who have entered stay.
 func (c *Chat) SetGate(ctx context.Context, route string, enabled bool) error {
-	_, err := settingGate.run(ctx, c, gateChange{Route: route, Enabled: enabled})
+	_, err := setGateCall.run(ctx, c, gateChange{Route: route, Enabled: enabled})
 	return err
 }
 
-// NewCode mints an entry code. Its label may be empty, and its expiry zero.
+// NewCode creates an entry code. The label may be empty, and a zero expiry means never.
 func (c *Chat) NewCode(ctx context.Context, route, label string, expires time.Time) (Minted, error) {
 	var code Code
 	if label != "" {
@@ -66,71 +66,71 @@ func (c *Chat) NewCode(ctx context.Context, route, label string, expires time.Ti
 		}
 		code.Expires = new(expires.UTC())
 	}
-	return minting.run(ctx, c, gateChange{Route: route, Code: code})
+	return newCodeCall.run(ctx, c, gateChange{Route: route, Code: code})
 }
 
 // RevokeCode deletes the entry code with that ID. Visitors who entered with it stay.
 func (c *Chat) RevokeCode(ctx context.Context, route, id string) error {
-	_, err := revoking.run(ctx, c, gateChange{Route: route, Code: Code{ID: id}})
+	_, err := revokeCodeCall.run(ctx, c, gateChange{Route: route, Code: Code{ID: id}})
 	return err
 }
 
-// OwnerRoutes adds the routes that manage gates. The caller guards them.
+// OwnerRoutes adds the HTTP routes that manage gates. The caller must authenticate their requests.
 func (c *Chat) OwnerRoutes(mux *http.ServeMux) {
 	const path = basePath + "/gates/{identity}"
 	type toggle struct {
 		Enabled *bool `json:"enabled"`
 	}
-	type wanted struct {
+	type codeRequest struct {
 		Label   string    `json:"label"`
 		Expires time.Time `json:"expires_at"`
 	}
-	mux.Handle("GET "+path, ownerRoute(gateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("GET "+path, ownerRoute(maxGateBody, func(r *http.Request, _ none) (any, error) {
 		return c.Gate(r.Context(), r.PathValue("identity"))
 	}))
-	mux.Handle("PUT "+path, ownerRoute(gateBody, func(r *http.Request, body toggle) (any, error) {
+	mux.Handle("PUT "+path, ownerRoute(maxGateBody, func(r *http.Request, body toggle) (any, error) {
 		if body.Enabled == nil {
 			return nil, wire.Errorf(wire.BadRequest, "enabled must be true or false")
 		}
 		return body, c.SetGate(r.Context(), r.PathValue("identity"), *body.Enabled)
 	}))
-	mux.Handle("POST "+path+"/codes", ownerRoute(gateBody, func(r *http.Request, body wanted) (any, error) {
+	mux.Handle("POST "+path+"/codes", ownerRoute(maxGateBody, func(r *http.Request, body codeRequest) (any, error) {
 		return c.NewCode(r.Context(), r.PathValue("identity"), body.Label, body.Expires)
 	}))
-	mux.Handle("DELETE "+path+"/codes/{id}", ownerRoute(gateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("DELETE "+path+"/codes/{id}", ownerRoute(maxGateBody, func(r *http.Request, _ none) (any, error) {
 		return map[string]string{"status": "revoked"}, c.RevokeCode(r.Context(), r.PathValue("identity"), r.PathValue("id"))
 	}))
 }
 
-// liveGate leaves out the codes that have expired, so the next change deletes them.
+// liveGate returns a route's gate without its expired codes, so the next change to the gate deletes them.
 func liveGate(tx *store.GuestTx, route string) Gate {
 	gate, _ := tx.Gates().Get(route)
 	gate.Codes = slices.DeleteFunc(append([]Code{}, gate.Codes...), func(c Code) bool { return c.Expires != nil && !tx.Now.Before(*c.Expires) })
 	return gate
 }
 
-func (d *desk) gate(route string) (gate Gate, err error) {
-	err = d.file.View(func(tx *store.GuestTx) { gate = liveGate(tx, route) })
+func (g *guestStore) gate(route string) (gate Gate, err error) {
+	err = g.file.View(func(tx *store.GuestTx) { gate = liveGate(tx, route) })
 	return gate, err
 }
 
-func (d *desk) changeGate(route string, change func(*store.GuestTx, *Gate)) error {
-	if !usable(route) {
+func (g *guestStore) changeGate(route string, change func(*store.GuestTx, *Gate)) error {
+	if !validRouteName(route) {
 		return wire.Errorf(wire.BadRequest, "%v", errIdentity)
 	}
-	return d.file.Update(func(tx *store.GuestTx) {
+	return g.file.Update(func(tx *store.GuestTx) {
 		gate := liveGate(tx, route)
 		change(tx, &gate)
 		tx.Gates().Put(route, gate, time.Time{})
 	})
 }
 
-func (d *desk) setGate(c gateChange) (none, error) {
-	return none{}, d.changeGate(c.Route, func(_ *store.GuestTx, gate *Gate) { gate.Enabled = c.Enabled })
+func (g *guestStore) setGate(c gateChange) (none, error) {
+	return none{}, g.changeGate(c.Route, func(_ *store.GuestTx, gate *Gate) { gate.Enabled = c.Enabled })
 }
 
-func (d *desk) newCode(c gateChange) (minted Minted, err error) {
-	err = d.changeGate(c.Route, func(tx *store.GuestTx, gate *Gate) { minted = addCode(tx, gate, c.Code) })
+func (g *guestStore) newCode(c gateChange) (minted Minted, err error) {
+	err = g.changeGate(c.Route, func(tx *store.GuestTx, gate *Gate) { minted = addCode(tx, gate, c.Code) })
 	return minted, err
 }
 
@@ -141,31 +141,28 @@ func addCode(tx *store.GuestTx, gate *Gate, code Code) Minted {
 	return Minted{secret, code.ID, code.Expires}
 }
 
-func (d *desk) revokeCode(c gateChange) (none, error) {
-	var at int
-	err := d.changeGate(c.Route, func(_ *store.GuestTx, gate *Gate) {
-		if at = indexOf(*gate, c.Code.ID); at >= 0 {
-			gate.Codes = slices.Delete(gate.Codes, at, at+1)
-		}
+func (g *guestStore) revokeCode(c gateChange) (none, error) {
+	var found bool
+	err := g.changeGate(c.Route, func(_ *store.GuestTx, gate *Gate) {
+		found = slices.ContainsFunc(gate.Codes, hasID(c.Code.ID))
+		gate.Codes = slices.DeleteFunc(gate.Codes, hasID(c.Code.ID))
 	})
-	if err == nil && at < 0 {
+	if err == nil && !found {
 		err = wire.Errorf(wire.NotFound, "%s has no code %.80q: `agent guest code list` shows the IDs", c.Route, c.Code.ID)
 	}
 	return none{}, err
 }
 
-func indexOf(gate Gate, id string) int {
-	return slices.IndexFunc(gate.Codes, func(c Code) bool { return c.ID == id })
-}
+func hasID(id string) func(Code) bool { return func(c Code) bool { return c.ID == id } }
 
-// admit refuses a newcomer to a gated route in one way, whatever is wrong with their code.
-// Coming with no code is not counted as a guess.
-func (d *doors) admit(r *http.Request, route, code string) error {
-	gate, err := d.gate(route)
+// checkEntryCode refuses a new visitor to a gated route unless their code is valid. The error is the same
+// whatever is wrong with the code. A missing code does not count as a guess.
+func (s *server) checkEntryCode(r *http.Request, route, code string) error {
+	gate, err := s.gate(route)
 	if err != nil || !gate.Enabled {
 		return err
 	}
-	if code == "" || !d.guesses.try(d.client(r), d.now(), func() bool { return indexOf(gate, digest(code)) >= 0 }) {
+	if code == "" || !s.guesses.try(s.client(r), s.now(), func() bool { return slices.ContainsFunc(gate.Codes, hasID(digest(code))) }) {
 		return errEntry
 	}
 	return nil

@@ -1,19 +1,17 @@
-// Package guest is the guest chat: the connector "web", through which people who
-// are not at the terminal talk with the agent. Its listener has none of the
-// owner's routes, so that it can stand behind a tunnel or a proxy.
+// Package guest is the guest chat: the connector "web", through which people who are not at the terminal talk
+// with the agent. Its listener has none of the owner's routes, so that it can stand behind a tunnel or a proxy.
 //
-// A browser has a cookie for each route. It holds a token, which stands for a visit:
-// the route and a visitor's ID. Those two name a conversation, which the host runs
-// as a session.
+// A route is a named chat from the config, such as "support". A browser has a cookie for each route. The cookie
+// holds a token, which stands for a visit: the route and a visitor's ID. Those two name a conversation, which
+// the host runs as a session.
 //
-// What a visitor can replay is a transcript of its own in the guest file, with
-// only messages, questions and answers, so nothing else of a session can reach them.
-// Two things keep the transcript and the sessions in step. The host records in the
-// visitor's session whatever another session sends them, and the listener follows
-// each open question in the session that asked it.
+// A visitor never reads that session. They replay a separate transcript of frames, which is kept in the guest
+// file and has only messages, questions and answers. To keep the two in step, the host records in the visitor's
+// session whatever another session sends the visitor, and the listener follows each open question in the
+// session that asked it.
 //
-// The process that listens holds the guest file, and others ask it through its
-// socket. While none listens, each opens the file for a moment.
+// The process that listens holds the guest file, and other processes reach the file through that process's
+// socket. While no process listens, each opens the file for a moment.
 package guest
 
 import (
@@ -26,30 +24,39 @@ import (
 	"sync/atomic"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/config"
-	"agent/internal/host"
 	"agent/internal/wire"
 	"agent/store"
 )
 
-// Name is the connector's.
+// Name is the name of the connector.
 const Name = "web"
 
 const (
-	// lockPatience is how long another process may hold the guest file without listening.
-	lockPatience  = 5 * time.Second
+	// lockTimeout is how long another process may hold the guest file without listening.
+	lockTimeout   = 5 * time.Second
 	sweepInterval = 10 * time.Minute
 )
 
+// Host runs the visitors' sessions. Each method reaches a session in whichever process owns it.
+type Host interface {
+	Receive(ctx context.Context, msg channel.Incoming) (messageID string, err error)
+	Answer(ctx context.Context, sessionID string, reply wire.Reply) error
+	AwaitQuestion(ctx context.Context, sessionID, questionID string, after uint64) error
+	Note(ctx context.Context, sessionID string, note wire.Note) error
+	CatchUp(ctx context.Context, connector string, params map[string]map[string]string)
+}
+
 // Options configures a Chat.
 type Options struct {
-	Host     *host.Host
+	Host     Host
 	Store    *store.Store
 	Settings config.GuestSettings
 	Routes   map[string]config.Target
 	// Socket starts serving other processes, if need be, and returns the socket's path.
 	Socket func() (string, error)
-	// Warn, if not nil, is told of the failures whose words are kept from a visitor.
+	// Warn, if not nil, receives the errors whose details are hidden from visitors.
 	Warn func(error)
 }
 
@@ -58,110 +65,113 @@ type Chat struct {
 	options Options
 	now     func() time.Time
 
-	opening sync.Mutex            // orders Listen and Close
-	doors   atomic.Pointer[doors] // nil unless this process listens
+	opening   sync.Mutex             // orders Listen and Close
+	listening atomic.Pointer[server] // nil unless this process listens
 }
 
-// desk is the open guest file, and the conversations that are in use.
-type desk struct {
+// guestStore is the open guest file, with the locks and open questions of its conversations.
+type guestStore struct {
 	*Chat
 	file  *store.Guests
-	rooms rooms
-	// questions has none unless this process listens.
+	locks locks
+	// questions is empty unless this process listens.
 	questions openQuestions
-	// address is the listener's, if there is one.
+	// address is the listener's host and port. It is empty unless this process listens.
 	address string
 }
 
-// New touches nothing.
+// New returns a Chat. It opens no file and no port.
 func New(options Options) *Chat { return &Chat{options: options, now: time.Now} }
 
-// Listen takes the guest file, and serves the doors on loopback until Close.
+// Listen locks the guest file, and serves the visitors' routes on loopback until Close.
 func (c *Chat) Listen(port int) (address string, err error) {
 	c.opening.Lock()
 	defer c.opening.Unlock()
-	d, other, err := c.open(context.Background())
+	g, other, err := c.open(context.Background())
 	if err != nil {
 		return "", err
 	}
-	if d == nil {
+	if g == nil {
 		return "", wire.Errorf(wire.Conflict, "process %d already serves this workspace's guest chat, at http://%s: stop it, or leave out --guest-port",
 			other.PID, other.Address)
 	}
-	listener, err := d.listen(port)
+	listener, err := g.listen(port)
 	if err != nil {
-		return "", errors.Join(err, d.file.Close())
+		return "", errors.Join(err, g.file.Close())
 	}
-	doors := newDoors(d)
-	err = d.watchQuestions()
-	c.doors.Store(doors)
-	if err := errors.Join(err, d.announce()); err != nil {
-		return "", errors.Join(err, listener.Close(), c.doors.Swap(nil).close())
+	s := newServer(g)
+	err = g.watchQuestions()
+	c.listening.Store(s)
+	if err := errors.Join(err, g.announce()); err != nil {
+		return "", errors.Join(err, listener.Close(), c.listening.Swap(nil).close())
 	}
-	doors.server.Serve(listener, doors.routes())
-	doors.server.Go(d.sweep)
-	doors.server.Go(d.resume)
-	return d.address, nil
+	s.http.Serve(listener, s.routes())
+	s.http.Go(g.sweep)
+	s.http.Go(g.resume)
+	return g.address, nil
 }
 
-func (d *desk) listen(port int) (net.Listener, error) {
-	if err := d.file.Sweep(); err != nil {
+func (g *guestStore) listen(port int) (net.Listener, error) {
+	if err := g.file.Sweep(); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", wire.Loopback(port))
 	if err != nil {
 		return nil, fmt.Errorf("the guest chat cannot open port %d, so choose another: %w", port, err)
 	}
-	d.address = listener.Addr().String()
+	g.address = listener.Addr().String()
 	return listener, nil
 }
 
-func (d *desk) announce() (err error) {
-	listener := store.Listener{PID: os.Getpid(), Address: d.address}
-	if d.options.Socket != nil {
-		if listener.Socket, err = d.options.Socket(); err != nil {
+// announce records this process as the listener, so that other processes can find its socket.
+func (g *guestStore) announce() (err error) {
+	listener := store.Listener{PID: os.Getpid(), Address: g.address}
+	if g.options.Socket != nil {
+		listener.Socket, err = g.options.Socket()
+		if err != nil {
 			return err
 		}
 	}
-	return d.file.Announce(listener)
+	return g.file.Announce(listener)
 }
 
-// resume has the host finish what the last listener left. No session records a
-// link's parameters, so each conversation gets those of its latest visit.
-func (d *desk) resume(ctx context.Context) {
+// resume has the host finish the turns that the previous listener left. Sessions do not record a link's
+// parameters, so each conversation gets the parameters of its latest visit.
+func (g *guestStore) resume(ctx context.Context) {
 	params, latest := map[string]map[string]string{}, map[string]time.Time{}
-	err := d.file.View(func(tx *store.GuestTx) {
+	err := g.file.View(func(tx *store.GuestTx) {
 		for v, expires := range tx.Visits().All() {
 			if expires.After(latest[v.Conversation()]) {
 				params[v.Conversation()], latest[v.Conversation()] = v.Params, expires
 			}
 		}
 	})
-	if d.warn(err); err == nil {
-		d.options.Host.CatchUp(ctx, Name, params)
+	g.warn(err)
+	if err == nil {
+		g.options.Host.CatchUp(ctx, Name, params)
 	}
 }
 
-func (d *desk) sweep(ctx context.Context) {
-	for ticks := time.Tick(min(sweepInterval, d.options.Settings.PendingTTL)); ; {
+func (g *guestStore) sweep(ctx context.Context) {
+	for ticks := time.Tick(min(sweepInterval, g.options.Settings.PendingTTL)); ; {
 		select {
 		case <-ticks:
-			d.warn(d.file.Sweep())
+			g.warn(g.file.Sweep())
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// open takes the guest file or, if a listener has it, returns that instead.
-func (c *Chat) open(ctx context.Context) (*desk, store.Listener, error) {
-	for deadline := time.Now().Add(lockPatience); ; {
+// open locks and opens the guest file. If a listening process holds it, open returns that listener instead.
+func (c *Chat) open(ctx context.Context) (*guestStore, store.Listener, error) {
+	for deadline := time.Now().Add(lockTimeout); ; {
 		file, err := c.options.Store.OpenGuests(c.now)
 		if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 			err = fmt.Errorf("%w: move it away to start with no visitors, and with every gate off", err)
 		}
 		if err == nil {
-			return &desk{Chat: c, file: file}, store.Listener{}, nil
+			return &guestStore{Chat: c, file: file}, store.Listener{}, nil
 		} else if !errors.Is(err, store.ErrLocked) {
 			return nil, store.Listener{}, err
 		}
@@ -175,8 +185,8 @@ func (c *Chat) open(ctx context.Context) (*desk, store.Listener, error) {
 	}
 }
 
-// routed reports whether the config has the route.
-func (c *Chat) routed(route string) bool {
+// hasRoute reports whether the config has the route.
+func (c *Chat) hasRoute(route string) bool {
 	_, found := c.options.Routes[route]
 	return found
 }
@@ -191,8 +201,8 @@ func (c *Chat) warn(err error) {
 func (c *Chat) Close() error {
 	c.opening.Lock()
 	defer c.opening.Unlock()
-	if doors := c.doors.Swap(nil); doors != nil {
-		return doors.close()
+	if s := c.listening.Swap(nil); s != nil {
+		return s.close()
 	}
 	return nil
 }

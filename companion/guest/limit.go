@@ -9,7 +9,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxClients bounds the memory of a limit.
+// maxClients is how many clients one limiter remembers, which bounds its memory.
 const maxClients = 10_000
 
 // clients hold a T for each client. The zero value is empty.
@@ -18,9 +18,10 @@ type clients[T any] struct {
 	known map[netip.Prefix]*T
 }
 
-// of is called with the lock held. When there is no room, any one client is
-// forgotten: refusing newcomers would let one with many addresses shut out all others.
-func (c *clients[T]) of(client netip.Prefix, fresh func() *T) *T {
+// get returns a client's value, and creates it if need be. The caller holds the lock. When the map is full an
+// arbitrary client is evicted, since refusing new ones would let someone with many addresses lock out all
+// others.
+func (c *clients[T]) get(client netip.Prefix, create func() *T) *T {
 	if c.known == nil {
 		c.known = map[netip.Prefix]*T{}
 	}
@@ -31,28 +32,28 @@ func (c *clients[T]) of(client netip.Prefix, fresh func() *T) *T {
 			}
 			delete(c.known, other)
 		}
-		c.known[client] = fresh()
+		c.known[client] = create()
 	}
 	return c.known[client]
 }
 
-// limiter lets each client spend a minute's allowance, and spare more, at once.
-// An allowance of zero is no limit.
+// limiter is a token bucket for each client, of perMinute+extraBurst tokens. A perMinute of zero means no
+// limit.
 type limiter struct {
-	perMinute, spare int
-	what             string
-	clients          clients[rate.Limiter]
+	perMinute, extraBurst int
+	what                  string
+	clients               clients[rate.Limiter]
 }
 
-// take spends one, which refund gives back.
+// take spends one of the client's tokens, or returns a 429 refusal. refund gives the token back.
 func (l *limiter) take(client netip.Prefix, now time.Time) (refund func(), err error) {
 	if l.perMinute == 0 {
 		return func() {}, nil
 	}
 	l.clients.Lock()
 	defer l.clients.Unlock()
-	taken := l.clients.of(client, func() *rate.Limiter {
-		return rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute+l.spare)
+	taken := l.clients.get(client, func() *rate.Limiter {
+		return rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute+l.extraBurst)
 	}).ReserveN(now, 1)
 	if wait := taken.DelayFrom(now); wait > 0 {
 		taken.CancelAt(now)
@@ -61,33 +62,33 @@ func (l *limiter) take(client netip.Prefix, now time.Time) (refund func(), err e
 	return func() { taken.CancelAt(now) }, nil
 }
 
-// attempts allow each client so many wrong codes in a window, which starts with the first.
-type attempts struct {
+// guessLimiter allows each client a number of wrong codes in a window, which starts with the first wrong code.
+type guessLimiter struct {
 	allowed int
 	window  time.Duration
-	clients clients[tally]
+	clients clients[guessCount]
 }
 
-type tally struct {
+type guessCount struct {
 	wrong int
 	ends  time.Time
 }
 
-// try reports whether the client may still guess, and guessed right. Guesses
-// run one at a time, so that many at once get no more than their share.
-func (a *attempts) try(client netip.Prefix, now time.Time, guess func() (right bool)) bool {
+// try calls guess if the client has guesses left, and reports whether the guess was correct. Guesses run one at
+// a time, so that concurrent requests cannot exceed the limit.
+func (a *guessLimiter) try(client netip.Prefix, now time.Time, guess func() (correct bool)) bool {
 	a.clients.Lock()
 	defer a.clients.Unlock()
-	t := a.clients.of(client, func() *tally { return &tally{} })
+	t := a.clients.get(client, func() *guessCount { return &guessCount{} })
 	if t.wrong == 0 || !now.Before(t.ends) {
-		*t = tally{ends: now.Add(a.window)}
+		*t = guessCount{ends: now.Add(a.window)}
 	}
 	if t.wrong >= a.allowed {
 		return false
 	}
-	right := guess()
-	if !right {
+	correct := guess()
+	if !correct {
 		t.wrong++
 	}
-	return right
+	return correct
 }

@@ -44,7 +44,7 @@ func TestAVisitorsFrameComesBeforeItsReply(t *testing.T) {
 	r.equal(len(b.listen().backlog), 60)
 }
 
-func TestWhatTheMessagesDoorRefuses(t *testing.T) {
+func TestWhatTheMessagesRouteRefuses(t *testing.T) {
 	r := start(t, parrot())
 	b := r.visitor("support")
 	padded := func(size int) string { return fmt.Sprintf("%*s", size, `{"identity":"support","text":"hi"}`) }

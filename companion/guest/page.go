@@ -35,14 +35,10 @@ func newPage(title string) *page {
 }
 
 func (p *page) serveHTML(w http.ResponseWriter, identity string) {
-	header := w.Header()
-	header.Set("Content-Type", "text/html; charset=utf-8")
-	header.Set("Content-Security-Policy", pagePolicy)
-	header.Set("Referrer-Policy", "no-referrer")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-	blanks := strings.NewReplacer("{title}", html.EscapeString(p.title), "{identity}", html.EscapeString(identity))
-	_, _ = blanks.WriteString(w, p.bundle().shell) // the visitor has gone
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", pagePolicy)
+	placeholders := strings.NewReplacer("{title}", html.EscapeString(p.title), "{identity}", html.EscapeString(identity))
+	_, _ = placeholders.WriteString(w, p.bundle().html) // an error only means that the visitor has disconnected
 }
 
 // theme is the stylesheet with the product's colours and type.
@@ -62,18 +58,18 @@ func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
 	header.Set("Content-Length", strconv.Itoa(len(text)))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "public, max-age=31536000, immutable")
-	_, _ = io.WriteString(w, text) // the visitor has gone
+	_, _ = io.WriteString(w, text) // an error only means that the visitor has disconnected
 	return true
 }
 
-// bundle holds what the page links to, and what that imports, and nothing else.
+// bundle holds the page's HTML, the files that it links to, and the modules that those import.
 type bundle struct {
-	shell string
+	html  string
 	files map[string]string // by hashed name
 
 	imports *regexp.Regexp
 	added   map[string]asset // by source path
-	modules []asset          // those that are imported
+	modules []asset          // the files that another file imports
 }
 
 type asset struct{ name, integrity string }
@@ -82,13 +78,13 @@ func (a asset) attributes(key string) string {
 	return fmt.Sprintf(`%s="%s%s" integrity="%s"`, key, assetsPath, a.name, a.integrity)
 }
 
-// newBundle points the shell at the hashed files. An import cannot carry an
-// integrity and an import map is an inline script, so each module is preloaded
-// with its own, and start.js waits for all of them.
+// newBundle rewrites the page's links to hashed file names with integrity attributes. An import statement
+// cannot carry an integrity, and the page's policy forbids an inline import map. So each module is preloaded
+// with its integrity, and start.js waits for all of them.
 func newBundle() *bundle {
 	b := &bundle{files: map[string]string{}, added: map[string]asset{}, imports: regexp.MustCompile(`(?m)^import [^;"]*"[^"]+"`)}
 	links := regexp.MustCompile(`(href|src)="[^"]+\.(css|js)"`)
-	b.shell = links.ReplaceAllStringFunc(pageSource("guest/index.html"), func(link string) string {
+	b.html = links.ReplaceAllStringFunc(pageSource("guest/index.html"), func(link string) string {
 		key, target, _ := strings.Cut(link, "=")
 		return b.add(path.Join("guest", strings.Trim(target, `"`))).attributes(key)
 	})
@@ -96,12 +92,13 @@ func newBundle() *bundle {
 	for _, module := range b.modules {
 		fmt.Fprintf(&preloads, "<link rel=\"modulepreload\" %s>\n    ", module.attributes("href"))
 	}
-	b.shell = strings.Replace(b.shell, "<script", preloads.String()+"<script", 1)
+	b.html = strings.Replace(b.html, "<script", preloads.String()+"<script", 1)
 	return b
 }
 
-// add hashes a file after its imports, so that a change to one renames all that
-// depend on it. The modules therefore must not import each other in a circle.
+// add puts a file and its imports in the bundle. The file is hashed after its imports have been renamed, so a
+// change to a module renames every file that depends on it. Modules must therefore not import each other in a
+// cycle.
 func (b *bundle) add(source string) asset {
 	if known, ok := b.added[source]; ok {
 		return known

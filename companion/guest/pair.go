@@ -13,7 +13,7 @@ import (
 	"agent/store"
 )
 
-// The shape of a pair code.
+// A pair code, such as LINK-A1B2C3D4, moves the browser that sends it into a given conversation.
 const (
 	pairPrefix   = "LINK-"
 	pairLength   = 8
@@ -33,24 +33,24 @@ type Invitation struct {
 	Expires   time.Time `json:"expires_at"`
 }
 
-type invitee struct {
+type inviteRequest struct {
 	store.Visit
 	Expires time.Time
 }
 
-var inviting = errand[invitee, Invitation]{"invite", (*desk).invite}
+var inviteCall = remoteCall[inviteRequest, Invitation]{"invite", (*guestStore).invite}
 
-// Invite mints a pair code for a guest session's conversation or, for "", for a
-// new one, which can be written to at once. On a gated route the link also has
-// an entry code of the same life.
+// Invite creates a pair code for a guest session's conversation. With an empty sessionID the code leads to a
+// new conversation, which the agent can write to at once. On a gated route the link also has an entry code that
+// expires at the same time.
 func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time.Time) (Invitation, error) {
-	if !c.routed(route) {
+	if !c.hasRoute(route) {
 		return Invitation{}, wire.Errorf(wire.NotFound, "there is no route %.80q: add it under [guest.routes] in the config", route)
 	}
 	if !expires.After(c.now()) {
 		return Invitation{}, wire.Errorf(wire.BadRequest, "an invitation must expire in the future")
 	}
-	guest := invitee{store.Visit{Route: route, Visitor: random(visitorBytes)}, expires.UTC()}
+	guest := inviteRequest{store.Visit{Route: route, Visitor: random(visitorBytes)}, expires.UTC()}
 	if sessionID != "" {
 		info, err := c.options.Store.Info(sessionID)
 		guest.Route, guest.Visitor, _ = Split(info.Conversation)
@@ -65,20 +65,20 @@ func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time
 			return Invitation{}, wire.Errorf(wire.Conflict, "session %s is in the trash: restore it first", sessionID)
 		}
 	}
-	return inviting.run(ctx, c, guest)
+	return inviteCall.run(ctx, c, guest)
 }
 
-func (d *desk) invite(guest invitee) (Invitation, error) {
+func (g *guestStore) invite(guest inviteRequest) (Invitation, error) {
 	code := newPairCode()
 	query := url.Values{pairParam: {code}}
-	err := d.changeGate(guest.Route, func(tx *store.GuestTx, gate *Gate) {
+	err := g.changeGate(guest.Route, func(tx *store.GuestTx, gate *Gate) {
 		tx.Pairs().Put(digest(code), guest.Visit, guest.Expires)
-		remember(tx, guest.Conversation(), guest.Expires)
+		extendConversation(tx, guest.Conversation(), guest.Expires)
 		if gate.Enabled {
 			query.Set(entryParam, addCode(tx, gate, Code{Label: new("invite " + guest.Conversation()), Expires: &guest.Expires}).Code)
 		}
 	})
-	return Invitation{Path(guest.Route) + "?" + query.Encode(), d.address, code, guest.Conversation(), guest.Expires}, err
+	return Invitation{Path(guest.Route) + "?" + query.Encode(), g.address, code, guest.Conversation(), guest.Expires}, err
 }
 
 func newPairCode() string {
@@ -96,18 +96,18 @@ func isPairCode(text string) bool {
 	return ok && len(text) == len(pairPrefix)+pairLength && len(rest) == pairLength && strings.Trim(rest, pairAlphabet) == ""
 }
 
-// redeem moves a visit into a pair code's conversation, and ends its streams of the old one.
-// With ifEmpty, a visit whose conversation has any frame stays there, and the code is not spent.
-// The browser that has used a code gets the same receipt again, since people come back by their link.
-func (d *doors) redeem(r *http.Request, v visit, code string, ifEmpty bool) (receipt, error) {
-	defer d.rooms.takeFloor(v.Conversation())()
-	retry := func(in *store.Visit) string { return digest(v.token + code + in.Conversation()) }
+// redeem moves a visit into a pair code's conversation, and ends its streams of the old conversation. With
+// ifEmpty, a visit whose conversation has any frame stays there, and the code is not spent. A browser that has
+// already used the code gets the same receipt again, since people return by the same link.
+func (s *server) redeem(r *http.Request, v visit, code string, ifEmpty bool) (receipt, error) {
+	defer s.locks.lock(v.Conversation())()
+	retryKey := func(in *store.Visit) string { return digest(v.token + code + in.Conversation()) }
 	var id string
 	var replaces bool
 	var err error
-	right := d.guesses.try(d.client(r), d.now(), func() bool {
-		err = d.renew(v, func(tx *store.GuestTx, stored *store.Visit) {
-			id, _ = tx.Retries().Get(retry(stored))
+	accepted := s.guesses.try(s.client(r), s.now(), func() bool {
+		err = s.renew(v, func(tx *store.GuestTx, stored *store.Visit) {
+			id, _ = tx.Retries().Get(retryKey(stored))
 			joined, live := tx.Pairs().Get(digest(code))
 			if !live || joined.Route != v.Route {
 				return
@@ -115,7 +115,7 @@ func (d *doors) redeem(r *http.Request, v visit, code string, ifEmpty bool) (rec
 			replaces = ifEmpty && joined.Visitor != stored.Visitor && hasFrames(tx, stored.Conversation())
 			if !replaces {
 				id, stored.Visitor = random(visitorBytes), joined.Visitor
-				tx.Retries().Put(retry(stored), id, tx.Pairs().Expires(digest(code)))
+				tx.Retries().Put(retryKey(stored), id, tx.Pairs().Expires(digest(code)))
 				tx.Pairs().Delete(digest(code))
 			}
 		})
@@ -124,11 +124,11 @@ func (d *doors) redeem(r *http.Request, v visit, code string, ifEmpty bool) (rec
 	switch {
 	case err != nil:
 		return receipt{}, err
-	case !right:
+	case !accepted:
 		return receipt{}, errPair
 	case replaces:
 		return receipt{}, errPairReplaces
 	}
-	d.leave(r, v.Conversation())
+	s.leave(r, v.Conversation())
 	return receipt{id, true}, nil
 }

@@ -23,10 +23,10 @@ const (
 	entryParam = "tai_entry"
 )
 
-// linkParams reads the page's query. A refusal names the first bound that is
-// broken, and repeats nothing of the link.
+// linkParams parses the chat link's query. An error names the first limit that is exceeded, and quotes nothing
+// from the link.
 func linkParams(query string) (params map[string]string, entryCode string, err error) {
-	broken := func(format string, args ...any) error {
+	invalid := func(format string, args ...any) error {
 		refused := refuse(http.StatusBadRequest, "this link is not valid: "+format, args...)
 		refused.code = "link_params_invalid"
 		return refused
@@ -36,7 +36,7 @@ func linkParams(query string) (params map[string]string, entryCode string, err e
 		name, value, _ := strings.Cut(field, "=")
 		name = unescape(name)
 		if _, seen := params[name]; seen {
-			return nil, "", broken("it has a duplicate parameter")
+			return nil, "", invalid("it has a duplicate parameter")
 		}
 		params[name] = unescape(value)
 	}
@@ -44,26 +44,26 @@ func linkParams(query string) (params map[string]string, entryCode string, err e
 	delete(params, entryParam)
 	delete(params, pairParam)
 	if len(params) > maxParams {
-		return nil, "", broken("it may have at most %d parameters", maxParams)
+		return nil, "", invalid("it may have at most %d parameters", maxParams)
 	}
 	for name := range params {
 		if !urlSafe(name, 1, maxParamName) {
-			return nil, "", broken("a parameter's key must be 1 to %d letters, digits, hyphens and underscores", maxParamName)
+			return nil, "", invalid("a parameter's key must be 1 to %d letters, digits, hyphens and underscores", maxParamName)
 		}
 	}
 	for _, value := range params {
 		if utf8.RuneCountInString(value) > maxParamValue {
-			return nil, "", broken("a parameter's value may have at most %d characters", maxParamValue)
+			return nil, "", invalid("a parameter's value may have at most %d characters", maxParamValue)
 		}
 	}
 	if encoded, _ := transcript.JSON(params); len(encoded) > maxParamBytes { // strings always marshal
-		return nil, "", broken("its parameters may take at most %d bytes in all", maxParamBytes)
+		return nil, "", invalid("its parameters may take at most %d bytes in all", maxParamBytes)
 	}
 	return params, entryCode, nil
 }
 
-// unescape reads a query as a browser does, for which a stray % is itself.
-// url.ParseQuery would drop such a field, and any with a semicolon.
+// unescape decodes part of a query as a browser does, so a stray % stays a %. url.ParseQuery would drop such a
+// field, and any field with a semicolon.
 func unescape(text string) string {
 	var plain strings.Builder
 	for text = strings.ReplaceAll(text, "+", " "); text != ""; {
@@ -79,7 +79,7 @@ func unescape(text string) string {
 	return strings.ToValidUTF8(plain.String(), "\ufffd")
 }
 
-// urlSafe reports whether text is of such a length, and all of [A-Za-z0-9_-].
+// urlSafe reports whether text has shortest to longest characters, all from [A-Za-z0-9_-].
 func urlSafe(text string, shortest, longest int) bool {
 	return len(text) >= shortest && len(text) <= longest && strings.Trim(text, pairAlphabet+"abcdefghijklmnopqrstuvwxyz_-") == ""
 }

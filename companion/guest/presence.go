@@ -26,25 +26,26 @@ func (c *Chat) trashed(conversation string) bool {
 	return info.Trashed
 }
 
-// leave follows a browser's move out of a conversation. If no other is in it, its session
-// is told so, and no run goes on waiting for an answer there. The caller has the floor.
-func (d *doors) leave(r *http.Request, conversation string) {
-	var deserted bool
-	d.warn(d.file.View(func(tx *store.GuestTx) { deserted = hasFrames(tx, conversation) && !hasVisitor(tx, conversation) }))
-	if !deserted {
+// leave is called when a browser has moved out of a conversation. If no other browser is in it, leave tells the
+// session so and closes its open questions, so that no run keeps waiting. The caller holds the conversation's
+// lock.
+func (s *server) leave(r *http.Request, conversation string) {
+	var empty bool
+	s.warn(s.file.View(func(tx *store.GuestTx) { empty = hasFrames(tx, conversation) && !hasVisitor(tx, conversation) }))
+	if !empty {
 		return
 	}
-	ctx, cancel := steady(r)
+	ctx, cancel := detachedContext(r)
 	defer cancel()
-	session := d.options.Store.ConversationID(Name, conversation)
-	results := []error{d.options.Host.Note(ctx, session, wire.Note{Text: "The visitor has left this conversation."})}
-	for _, q := range d.questions.in(conversation) {
-		results = append(results, d.options.Host.Answer(ctx, q.Session, wire.Reply{QuestionID: q.ID, Channel: Name, Left: true}))
+	session := s.options.Store.ConversationID(Name, conversation)
+	results := []error{s.options.Host.Note(ctx, session, wire.Note{Text: "The visitor has left this conversation."})}
+	for _, q := range s.questions.in(conversation) {
+		results = append(results, s.options.Host.Answer(ctx, q.Session, wire.Reply{QuestionID: q.ID, Channel: Name, Left: true}))
 	}
 	for _, err := range results {
 		// The session may have been purged, and a question may just have closed.
 		if err != nil && host.Explain(err).Code != wire.NotFound && host.Explain(err).Code != wire.Conflict {
-			d.warn(err)
+			s.warn(err)
 		}
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"agent/store"
 )
 
-// busyPause comes before another look at a session whose owner did not answer.
-const busyPause = time.Second
+// busyRetryDelay is the wait before asking again about a session whose owner did not answer.
+const busyRetryDelay = time.Second
 
-// openQuestion is one that its transcript shows as neither answered nor closed.
+// openQuestion is a question that its transcript shows as neither answered nor closed.
 type openQuestion struct {
 	store.Asked
 	format transcript.Format
@@ -48,7 +48,7 @@ func (o *openQuestions) stop() {
 	o.watchers.Wait()
 }
 
-// add holds a question, and runs watch in a goroutine.
+// add records a question as open, and runs watch in a goroutine.
 func (o *openQuestions) add(q openQuestion, watch func(context.Context)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -62,7 +62,7 @@ func (o *openQuestions) add(q openQuestion, watch func(context.Context)) {
 	})
 }
 
-// remove reports whether the question was open.
+// remove forgets a question, and reports whether it was open.
 func (o *openQuestions) remove(asked store.Asked) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -82,8 +82,8 @@ func (o *openQuestions) in(conversation string) []openQuestion {
 	return slices.Clone(o.byConversation[conversation])
 }
 
-// lastText returns the newest question that takes any text for an answer.
-func (o *openQuestions) lastText(conversation string) (asked store.Asked, found bool) {
+// lastTextQuestion returns the newest question that takes any text for an answer.
+func (o *openQuestions) lastTextQuestion(conversation string) (asked store.Asked, found bool) {
 	for _, q := range slices.Backward(o.in(conversation)) {
 		if q.format == transcript.TextFormat {
 			return q.Asked, true
@@ -92,27 +92,28 @@ func (o *openQuestions) lastText(conversation string) (asked store.Asked, found 
 	return asked, false
 }
 
-// watchQuestions starts with those that the last listener left open. Another process may still wait for one.
-func (d *desk) watchQuestions() error {
-	d.questions.start()
+// watchQuestions starts to watch the questions that the previous listener left open, since a session in another
+// process may still be waiting for their answers.
+func (g *guestStore) watchQuestions() error {
+	g.questions.start()
 	var open []openQuestion
-	err := d.file.View(func(tx *store.GuestTx) {
+	err := g.file.View(func(tx *store.GuestTx) {
 		seen := map[string]bool{}
 		for asked := range tx.Questions().All() {
 			if !seen[asked.Conversation] {
 				seen[asked.Conversation] = true
-				open = append(open, openIn(tx, asked.Conversation)...)
+				open = append(open, readOpenQuestions(tx, asked.Conversation)...)
 			}
 		}
 	})
 	for _, q := range open {
-		d.watch(q, 0)
+		g.watch(q, 0)
 	}
 	return err
 }
 
-// openIn reads a conversation's open questions from its transcript.
-func openIn(tx *store.GuestTx, conversation string) (open []openQuestion) {
+// readOpenQuestions reads a conversation's open questions from its transcript.
+func readOpenQuestions(tx *store.GuestTx, conversation string) (open []openQuestion) {
 	for _, stored := range tx.Frames(conversation, 0, math.MaxInt) {
 		var f questionFrame // the frames that end a question name it by the same field
 		if json.Unmarshal(stored.Data, &f) != nil || f.Interaction == "" {
@@ -127,44 +128,45 @@ func openIn(tx *store.GuestTx, conversation string) (open []openQuestion) {
 	return open
 }
 
-// watch follows the session that asked a question, from the record after, and shows the
-// question as closed when that session stops waiting: after a stop, a crash or anything else.
-func (d *desk) watch(q openQuestion, after uint64) {
-	d.questions.add(q, func(ctx context.Context) {
-		if d.awaitClose(ctx, q, after) {
-			defer d.rooms.takeFloor(q.Conversation)()
-			d.showClosedIfOpen(q.Asked)
+// watch follows the session that asked a question, starting after the given sequence number. When the session
+// stops waiting for any reason, such as a stop or a crash, watch shows the question as closed.
+func (g *guestStore) watch(q openQuestion, after uint64) {
+	g.questions.add(q, func(ctx context.Context) {
+		if g.awaitClose(ctx, q, after) {
+			defer g.locks.lock(q.Conversation)()
+			g.showClosedIfOpen(q.Asked)
 		}
 	})
 }
 
-// awaitClose returns false if ctx ends first. A session that cannot be read takes no answer, so its question has closed.
-func (d *desk) awaitClose(ctx context.Context, q openQuestion, after uint64) bool {
+// awaitClose waits until the question closes, and returns false if ctx ends first. A session that cannot be
+// read cannot take an answer, so its question counts as closed.
+func (g *guestStore) awaitClose(ctx context.Context, q openQuestion, after uint64) bool {
 	for {
-		err := d.options.Host.AwaitQuestion(ctx, q.Session, q.ID, after)
+		err := g.options.Host.AwaitQuestion(ctx, q.Session, q.ID, after)
 		if ctx.Err() != nil {
 			return false
 		}
 		if err == nil || host.Explain(err).Code != wire.Busy {
-			d.warn(err)
+			g.warn(err)
 			return true
 		}
 		select {
-		case <-time.After(busyPause):
+		case <-time.After(busyRetryDelay):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// showClosedIfOpen adds no frame for a question that has timed out, since its own frame
-// has the deadline. The caller has the floor.
-func (d *desk) showClosedIfOpen(asked store.Asked) {
-	if !d.questions.remove(asked) {
+// showClosedIfOpen adds a closedFrame for a question that is still open. A question that has timed out gets
+// none, since the page knows its deadline. The caller holds the conversation's lock.
+func (g *guestStore) showClosedIfOpen(asked store.Asked) {
+	if !g.questions.remove(asked) {
 		return
 	}
-	d.warn(d.file.Update(func(tx *store.GuestTx) {
+	g.warn(g.file.Update(func(tx *store.GuestTx) {
 		if _, live := tx.Questions().Get(asked.ID); live {
-			d.append(tx, asked.Conversation, closedFrame{transcript.NewID(), asked.ID, tx.Now})
+			g.append(tx, asked.Conversation, closedFrame{transcript.NewID(), asked.ID, tx.Now})
 		}
 	}))
 }

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// inertPolicy is that of every response but a page.
+	// inertPolicy is the content security policy of every response that is not a page. It allows nothing.
 	inertPolicy  = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
 	noticePolicy = inertPolicy + "; style-src 'self'"
 )
 
-// refusal is the only kind of error whose words reach a visitor.
+// refusal is an error whose message may be shown to a visitor. Any other error is hidden from them.
 type refusal struct {
 	status  int
 	code    wire.Code
@@ -46,28 +46,29 @@ var (
 	errUnavailable    = &refusal{status: http.StatusNotFound, message: "this chat is not available"}
 	errNoQuestion     = &refusal{status: http.StatusNotFound, message: "there is no such question, or it has closed"}
 	errBusy           = &refusal{status: http.StatusServiceUnavailable, message: "the chat is busy: try again in a moment", wait: 5 * time.Second}
-	errFault          = &refusal{status: http.StatusInternalServerError, message: "something went wrong on our side: try again later"}
+	errInternal       = &refusal{status: http.StatusInternalServerError, message: "something went wrong on our side: try again later"}
 )
 
-// fail answers with a page or with JSON. Of any error but a refusal, only the owner is told.
-func (d *doors) fail(w http.ResponseWriter, err error, asPage bool) {
+// fail writes err as a page or as JSON. An error that is not a refusal goes to the owner, and the visitor gets
+// errInternal.
+func (s *server) fail(w http.ResponseWriter, err error, asPage bool) {
 	refused, ok := errors.AsType[*refusal](err)
 	if !ok {
-		d.warn(err)
-		refused = errFault
+		s.warn(err)
+		refused = errInternal
 	}
 	if refused.wait > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refused.wait.Seconds()))))
 	}
 	if asPage {
-		d.notice(w, refused.status, refused.code, "Sorry, "+refused.message+".")
+		s.notice(w, refused.status, refused.code, "Sorry, "+refused.message+".")
 	} else {
 		wire.FailWith(w, refused.status, &wire.Error{Message: refused.message, Code: refused.code})
 	}
 }
 
-// notice is a page that runs nothing, and loads only the chat's theme.
-func (d *doors) notice(w http.ResponseWriter, status int, code wire.Code, text string) {
+// notice writes a page with one message. The page runs no script, and loads only the chat's theme.
+func (s *server) notice(w http.ResponseWriter, status int, code wire.Code, text string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", noticePolicy)
 	w.WriteHeader(status)
@@ -86,5 +87,5 @@ func (d *doors) notice(w http.ResponseWriter, status int, code wire.Code, text s
 </head>
 <body><main class="message"><h1>%[2]s</h1><p>%[4]s</p></main></body>
 </html>
-`, meta, html.EscapeString(d.options.Settings.PageTitle), d.page.theme().attributes("href"), html.EscapeString(text))
+`, meta, html.EscapeString(s.options.Settings.PageTitle), s.page.theme().attributes("href"), html.EscapeString(text))
 }

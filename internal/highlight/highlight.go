@@ -1,5 +1,5 @@
-// Package highlight divides code into the pieces that the terminal and the page
-// colour, and keeps outside text from making that slow.
+// Package highlight splits source code into classified pieces, which the terminal and the page colour. It
+// bounds the time that untrusted text can take, and leaves code plain if its lexer fails.
 package highlight
 
 import (
@@ -11,11 +11,10 @@ import (
 	"github.com/alecthomas/chroma/v3/lexers"
 )
 
-// longestLine is the longest that is highlighted: some lexers take time
-// quadratic in a line's length.
+// longestLine is the length above which a line turns highlighting off, since some lexers take quadratic time.
 const longestLine = 500
 
-// Class is what a piece of code is. Plain code has none.
+// Class is the syntactic kind of a piece of code. It is empty for plain code.
 type Class string
 
 // The classes.
@@ -59,7 +58,7 @@ func init() {
 	lexers.Register(chroma.MustNewLexer(lexers.Plan9RC.Config(), lexers.PlaintextRules))
 }
 
-// knownLexers remembers each search, since one that fails tries every file pattern.
+// knownLexers caches the lexer of each language, or nil, since a failed search tries every file pattern.
 var knownLexers sync.Map
 
 // Pieces yields code in order, with each piece's class. The pieces add up to code
@@ -75,7 +74,8 @@ func Pieces(code, language string) iter.Seq2[string, Class] {
 			if rest == "" || !strings.HasPrefix(rest, piece) {
 				break
 			}
-			if rest = rest[len(piece):]; !yield(piece, classOf(token.Type)) {
+			rest = rest[len(piece):]
+			if !yield(piece, classOf(token.Type)) {
 				return
 			}
 		}
@@ -112,8 +112,8 @@ func tokensOf(code, language string) iter.Seq[chroma.Token] {
 	return untilPanic(tokens)
 }
 
-// untilPanic ends tokens where their lexer panics, which is how one says that a
-// pattern has run out of time. The caller's own panics pass through.
+// untilPanic ends the tokens early if the lexer panics, which is how chroma reports that a pattern has timed
+// out. A panic in the caller's loop is not recovered.
 func untilPanic(tokens iter.Seq[chroma.Token]) iter.Seq[chroma.Token] {
 	return func(yield func(chroma.Token) bool) {
 		lexing := true

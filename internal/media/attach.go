@@ -20,16 +20,16 @@ const (
 	maxMegapixels = 52
 	// maxSide bounds the row that shrink holds, and keeps its sums within 32 bits.
 	maxSide = 1_000_000
-	// Every provider takes an image within these two bounds, however many come
-	// with it. In base64, copyBytes is 4.2 MB.
-	copySide  = 2000
-	copyBytes = 3 << 20
+	// Every provider accepts an image within these two bounds, however many images a request has. In base64,
+	// maxCopyBytes is 4.2 MB.
+	maxCopySide  = 2000
+	maxCopyBytes = 3 << 20
 )
 
 // Attachment is a file for a model to look at.
 type Attachment struct {
 	File
-	// Copy is what the model gets in the file's place, if the file will not do.
+	// Copy, if not nil, is sent to the model instead of File.
 	Copy *File
 }
 
@@ -37,9 +37,8 @@ type Attachment struct {
 // megabytes as pixels, and a model reads many side by side.
 var decoding sync.Mutex
 
-// Attach makes sure that a model can take f. An image that is too large, or
-// that is upright only by its EXIF data, which providers ignore, gets a Copy.
-// So does a GIF, which Gemini refuses. Every error is an *Error.
+// Attach prepares f for a model. An image gets a Copy if it is too large, if it is rotated by EXIF data, which
+// providers ignore, or if it is a GIF, which Gemini refuses. Every error is an *Error.
 func Attach(f File) (Attachment, error) {
 	if err := Model.checkFile(f); err != nil {
 		return Attachment{}, err
@@ -47,8 +46,8 @@ func Attach(f File) (Attachment, error) {
 	if f.Type == typePDF {
 		return Attachment{File: f}, nil
 	}
-	still := mendPNG(f.Data)
-	sound := len(still) == len(f.Data)
+	still := dropCorruptChunks(f.Data)
+	intact := len(still) == len(f.Data)
 	config, err := measure(f, still)
 	if err != nil {
 		return Attachment{}, err
@@ -62,25 +61,25 @@ func Attach(f File) (Attachment, error) {
 	}
 	decoding.Lock()
 	defer decoding.Unlock()
-	if config.Width*config.Height > copySide*copySide {
+	if config.Width*config.Height > maxCopySide*maxCopySide {
 		defer runtime.GC() // Otherwise the next image is decoded beside this one's pixels.
 	}
 	picture, _, err := image.Decode(bytes.NewReader(still))
 	if err != nil {
 		return Attachment{}, undecodable(f, err)
 	}
-	turn := orientationOf(f.Data)
-	if max(config.Width, config.Height) <= copySide && len(f.Data) <= copyBytes && turn == upright && sound && f.Type != typeGIF {
+	orient := orientationOf(f.Data)
+	if max(config.Width, config.Height) <= maxCopySide && len(f.Data) <= maxCopyBytes && orient == upright && intact && f.Type != typeGIF {
 		return Attachment{File: f}, nil
 	}
-	smaller, err := encode(f, fit(picture, turn))
+	smaller, err := encode(f, scaleUpright(picture, orient))
 	if err != nil {
 		return Attachment{}, refuse("cannot make a smaller copy of %s: %v", f.Name, err)
 	}
 	return Attachment{File: f, Copy: smaller}, nil
 }
 
-// measure reads the header in data, and refuses what is too large to decode.
+// measure reads the image header in data, and refuses an image that is too large to decode.
 func measure(f File, data []byte) (image.Config, error) {
 	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	switch pixels := int64(config.Width) * int64(config.Height); {
@@ -101,22 +100,22 @@ func undecodable(f File, err error) error {
 	return refuse("%s starts as a %s but does not decode (%v); save it again as PNG or JPEG", f.Name, labels[f.Type], err)
 }
 
-// fit turns the picture upright and shrinks it to at most copySide.
-func fit(picture image.Image, turn orientation) *image.RGBA {
+// scaleUpright turns the picture upright and shrinks it to at most maxCopySide.
+func scaleUpright(picture image.Image, orient orientation) *image.RGBA {
 	width, height := picture.Bounds().Dx(), picture.Bounds().Dy()
-	if long := max(width, height); long > copySide {
-		width = max(1, int(int64(width)*copySide/int64(long)))
-		height = max(1, int(int64(height)*copySide/int64(long)))
+	if long := max(width, height); long > maxCopySide {
+		width = max(1, int(int64(width)*maxCopySide/int64(long)))
+		height = max(1, int(int64(height)*maxCopySide/int64(long)))
 	}
 	small := shrink(picture, width, height)
-	if turn == upright {
+	if orient == upright {
 		return small
 	}
-	if turn.sideways() {
+	if orient.sideways() {
 		width, height = height, width
 	}
 	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	draw.NearestNeighbor.Transform(out, turn.matrix(small.Rect, out.Rect), small, small.Rect, draw.Src, nil)
+	draw.NearestNeighbor.Transform(out, orient.matrix(small.Rect, out.Rect), small, small.Rect, draw.Src, nil)
 	return out
 }
 
@@ -129,7 +128,7 @@ func encode(original File, picture *image.RGBA) (*File, error) {
 		if err := png.Encode(&out, picture); err != nil {
 			return nil, err
 		}
-		if out.Len() <= copyBytes {
+		if out.Len() <= maxCopyBytes {
 			return &File{Name: stem + ".png", Type: typePNG, Data: out.Bytes()}, nil
 		}
 	}
@@ -145,7 +144,7 @@ func encode(original File, picture *image.RGBA) (*File, error) {
 		if err := jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality}); err != nil {
 			return nil, err
 		}
-		if out.Len() <= copyBytes {
+		if out.Len() <= maxCopyBytes {
 			break
 		}
 	}

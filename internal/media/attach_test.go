@@ -29,7 +29,7 @@ func copyOf(t *testing.T, f File) image.Image {
 	if err != nil || a.Copy == nil {
 		t.Fatalf("%s got no copy: %v", f.Name, err)
 	}
-	if !bytes.Equal(a.Data, f.Data) || len(a.Copy.Data) > copyBytes || TypeOf(a.Copy.Data) != a.Copy.Type {
+	if !bytes.Equal(a.Data, f.Data) || len(a.Copy.Data) > maxCopyBytes || TypeOf(a.Copy.Data) != a.Copy.Type {
 		t.Fatalf("the original changed, or the copy (%s, %d bytes) will not do", a.Copy.Type, len(a.Copy.Data))
 	}
 	picture, _, err := image.Decode(bytes.NewReader(a.Copy.Data))
@@ -87,7 +87,7 @@ func TestTheCopyIsUpright(t *testing.T) {
 		1: "abcdef", 2: "cbafed", 3: "fedcba", 4: "defabc", 5: "adbecf", 6: "daebfc", 7: "fcebda", 8: "cfbead",
 	} {
 		var got []byte
-		for pixel := range slices.Chunk(fit(stored, turn).Pix, 4) {
+		for pixel := range slices.Chunk(scaleUpright(stored, turn).Pix, 4) {
 			got = append(got, pixel[0])
 		}
 		if string(got) != want {

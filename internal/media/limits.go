@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Limits says which files may travel together.
+// Limits bounds the number, size and types of the files in one message.
 type Limits struct {
 	Files                 int
 	FileBytes, TotalBytes int64
@@ -33,10 +33,10 @@ var (
 	}
 )
 
-// Error is a refusal. It names the file, what it is and what would be accepted.
+// Error says why a file was refused. It names the file, its type and what would be accepted.
 type Error struct {
 	Message string
-	// TooLarge is set when a size is at fault.
+	// TooLarge is set if the file was refused for its size.
 	TooLarge bool
 }
 
@@ -93,7 +93,7 @@ func (l Limits) Read(name string, r io.Reader) (File, error) {
 	return file, nil
 }
 
-// Check reports, as an *Error, why these files may not travel together.
+// Check returns an *Error if the files, taken together, exceed the limits.
 func (l Limits) Check(files []File) error {
 	if len(files) > l.Files {
 		return refuse("%d files are too many; at most %d are accepted at once", len(files), l.Files)
@@ -133,7 +133,7 @@ func (l Limits) oversized(name string, size int64) error {
 		name, sizeOver(size, l.FileBytes), Size(l.FileBytes))
 }
 
-// sizeOver counts in bytes where rounding would make size look like the limit.
+// sizeOver formats size, in exact bytes if rounding would make it look equal to the limit.
 func sizeOver(size, limit int64) string {
 	if Size(size) == Size(limit) {
 		return humanize.Comma(size) + " bytes"
@@ -151,7 +151,8 @@ func (l Limits) accepted() string {
 	return strings.Join(names, ", ")
 }
 
-// advice names the first accepted type of the same kind as the one found.
+// advice suggests converting to the first accepted type of the same kind (image, audio or video) as the type
+// found.
 func (l Limits) advice(found string) string {
 	kind, _, _ := strings.Cut(found, "/")
 	for _, mediaType := range l.Types {

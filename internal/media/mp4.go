@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// mp4Type tells sound from video by an MP4 file's tracks, since recorders give
-// both the same brands. If data does not reach the list of tracks, it is taken for video.
+// mp4Type tells audio from video by an MP4 file's tracks, since recorders give both the same brands. If data
+// ends before the list of tracks, the file counts as video.
 func mp4Type(data []byte) string {
 	var handlers []string
 	for _, header := range mp4Boxes(data, "moov", "trak", "mdia", "hdlr") {

@@ -56,7 +56,7 @@ func tiffOrientation(tiff []byte) orientation {
 // sideways reports whether width and height change places.
 func (o orientation) sideways() bool { return o >= 5 }
 
-// matrix maps the stored picture from onto the upright picture to.
+// matrix returns the transform that maps the stored picture's rectangle onto the upright picture's.
 func (o orientation) matrix(from, to image.Rectangle) f64.Aff3 {
 	// Each entry maps the unit square onto itself.
 	m := [...]f64.Aff3{

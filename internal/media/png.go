@@ -6,10 +6,9 @@ import (
 	"hash/crc32"
 )
 
-// mendPNG drops the optional chunks of a PNG whose checksums are wrong, and
-// leaves any other file alone. Browsers skip such a chunk, so people have them
-// unawares, but Go's decoder refuses the file, as a provider may.
-func mendPNG(data []byte) []byte {
+// dropCorruptChunks removes a PNG's optional chunks whose checksums are wrong, and leaves any other file alone.
+// Browsers skip such chunks, so nobody notices them, but Go's decoder rejects the file, and a provider may too.
+func dropCorruptChunks(data []byte) []byte {
 	const (
 		signature = "\x89PNG\r\n\x1a\n"
 		// frame is the length and the type before a chunk's data, and the checksum after.
@@ -21,7 +20,7 @@ func mendPNG(data []byte) []byte {
 	if !ok {
 		return data
 	}
-	mended := append(make([]byte, 0, len(data)), signature...)
+	kept := append(make([]byte, 0, len(data)), signature...)
 	for len(rest) >= frame {
 		size := frame + int64(binary.BigEndian.Uint32(rest))
 		if size > int64(len(rest)) {
@@ -29,9 +28,9 @@ func mendPNG(data []byte) []byte {
 		}
 		chunk := rest[:size]
 		if chunk[4]&optional == 0 || crc32.ChecksumIEEE(chunk[4:size-4]) == binary.BigEndian.Uint32(chunk[size-4:]) {
-			mended = append(mended, chunk...)
+			kept = append(kept, chunk...)
 		}
 		rest = rest[size:]
 	}
-	return append(mended, rest...)
+	return append(kept, rest...)
 }

@@ -64,8 +64,8 @@ func addWeighted(sums []uint32, values []uint8, weight uint32) {
 	}
 }
 
-// overlaps lays count new pixels over sources old ones. It yields each old pixel that the new
-// one at index covers, with how much of it. Those weights add up to sources.
+// overlaps maps a row or column of sources old pixels onto count new ones. It yields each old pixel that the
+// new pixel at index covers, weighted by how much of it is covered. The weights add up to sources.
 func overlaps(index, count, sources int) iter.Seq2[int, uint32] {
 	return func(yield func(int, uint32) bool) {
 		start, end := index*sources, (index+1)*sources

@@ -21,7 +21,7 @@ const (
 	typePDF  = "application/pdf"
 )
 
-// variants maps a flavour of a container to the one name that it goes by here.
+// variants maps the alternative names of a container format to the name that this package uses.
 var variants = map[string]string{
 	"image/apng":  typePNG,
 	"audio/x-m4a": typeM4A,
@@ -50,8 +50,8 @@ var descriptions = map[string]string{
 func TypeOf(data []byte) string {
 	const pdfMark, unknown = "%PDF-", "application/octet-stream"
 	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
-	// The mark counts anywhere near the start, as in source code that mentions
-	// it. It decides only if the file is nothing else.
+	// The detector reports a PDF if the mark is anywhere near the start, even in source code that mentions it.
+	// Unless the file starts with the mark, prefer the type that it has without the mark.
 	if found == typePDF && !bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte(pdfMark)) {
 		unmarked := bytes.ReplaceAll(data[:min(len(data), 4<<10)], []byte(pdfMark), []byte("-----"))
 		if other := TypeOf(unmarked); other != unknown {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/image/riff"
 )
 
-// firstWebPFrame repacks the first frame of an animated WebP as a still one,
-// which is all that the decoder reads. It returns nil for any other file.
+// firstWebPFrame repacks the first frame of an animated WebP as a still image, since the decoder reads only
+// still ones. It returns nil for any other file.
 func firstWebPFrame(data []byte) []byte {
 	const frameHeader, hasAlpha = 16, 1 << 4
 	_, chunks, err := riff.NewReader(bytes.NewReader(data))

@@ -31,7 +31,7 @@ const (
 	JSONWidget    Widget = "json"    // anything else, typed as JSON
 )
 
-// Field is one property of a form. One that is left empty is left out of the answer.
+// Field is one property of a form. A field that the user leaves empty is left out of the answer.
 type Field struct {
 	Name        string `json:"name"`
 	Label       string `json:"label"`
@@ -44,8 +44,8 @@ type Field struct {
 	Default  any      `json:"default,omitempty"`
 }
 
-// Parse gives typed text the field's type. Text that does not have it stays text,
-// for Validate to explain.
+// Parse converts typed text to the field's type. Text that does not convert is returned as it is, so that
+// Validate can explain the problem.
 func (f Field) Parse(text string) any {
 	value, err := decodeExactly([]byte(text))
 	switch f.Widget {
@@ -75,9 +75,9 @@ func Fields(q transcript.Question) []Field {
 }
 
 type form struct {
-	schema *jsonschema.Resolved
-	steps  *steps
-	fields []Field
+	schema    *jsonschema.Resolved
+	multiples *multiples
+	fields    []Field
 }
 
 func parseForm(raw json.RawMessage) (*form, error) {
@@ -86,12 +86,12 @@ func parseForm(raw json.RawMessage) (*form, error) {
 		len(schema.Properties) > maxFields || schema.Type != "" && schema.Type != "object" {
 		return nil, fmt.Errorf("form needs a JSON Schema of an object with 1 to %d properties, in at most %d bytes", maxFields, MaxAnswerBytes)
 	}
-	// The validator follows a reference to itself for ever.
-	if refers(&schema) {
+	// The validator would loop for ever on a schema that refers to itself.
+	if hasReference(&schema) {
 		return nil, errors.New("a form's schema cannot use $ref: write each property out")
 	}
 	schema.Schema = "" // the keywords of a form mean the same in every draft
-	steps := takeSteps(&schema)
+	multiples := extractMultiples(&schema)
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("the form's schema is invalid: %w", err)
@@ -101,7 +101,7 @@ func parseForm(raw json.RawMessage) (*form, error) {
 			return nil, fmt.Errorf("the form requires %q, which is not among its properties", name)
 		}
 	}
-	f := &form{schema: resolved, steps: steps}
+	f := &form{schema: resolved, multiples: multiples}
 	var written struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(raw, &written) // it has been read as a schema
 	for _, name := range propertyOrder(raw) {
@@ -112,13 +112,14 @@ func parseForm(raw json.RawMessage) (*form, error) {
 	return f, nil
 }
 
-// refers reports whether the schema has a reference anywhere, however its key was spelt.
-func refers(schema *jsonschema.Schema) bool {
+// hasReference reports whether the schema has a reference anywhere. It searches the marshalled schema, in which
+// the keys have no escapes.
+func hasReference(schema *jsonschema.Schema) bool {
 	plain, err := json.Marshal(schema)
 	return err != nil || bytes.Contains(plain, []byte(`"$ref":`)) || bytes.Contains(plain, []byte(`"$dynamicRef":`))
 }
 
-// propertyOrder reads the names of a valid schema's properties as they were written.
+// propertyOrder returns the names of a valid schema's properties in the order in which they were written.
 func propertyOrder(raw json.RawMessage) (names []string) {
 	var schema struct{ Properties json.RawMessage }
 	_ = json.Unmarshal(raw, &schema)
@@ -136,7 +137,7 @@ func newField(name string, property *jsonschema.Schema, required bool, raw json.
 	var written writtenOptions
 	_ = json.Unmarshal(raw, &written) // a schema may be just `true`
 	field := Field{Name: name, Label: cmp.Or(property.Title, name), Description: property.Description, Required: required}
-	field.Default, _ = decodeExactly(property.Default) // most have none
+	field.Default, _ = decodeExactly(property.Default) // most properties have no default
 	property = withoutNull(property)
 	field.Options, field.Labels = optionsOf(property, &written)
 	switch kind := kindOf(property); {
@@ -144,7 +145,8 @@ func newField(name string, property *jsonschema.Schema, required bool, raw json.
 		field.Widget = ChoiceWidget
 	case kind == "array" && property.Items != nil:
 		field.Widget = JSONWidget
-		if field.Options, field.Labels = optionsOf(property.Items, written.Items); len(field.Options) > 0 {
+		field.Options, field.Labels = optionsOf(property.Items, written.Items)
+		if len(field.Options) > 0 {
 			field.Widget = ChoicesWidget
 		}
 	case kind == "string":
@@ -173,7 +175,7 @@ func withoutNull(property *jsonschema.Schema) *jsonschema.Schema {
 	return property
 }
 
-// writtenOptions is a property's options as they were written. The parsed schema has rounded any long number.
+// writtenOptions holds a property's options as raw JSON, since the parsed schema rounds long numbers.
 type writtenOptions struct {
 	Enum         []json.RawMessage
 	Const        json.RawMessage

@@ -22,6 +22,7 @@ func decodeExactly(data []byte) (any, error) {
 	return narrowNumbers(value), err
 }
 
+// narrowNumbers turns each json.Number into a float64, unless that would round it.
 func narrowNumbers(value any) any {
 	switch value := value.(type) {
 	case json.Number:
@@ -42,14 +43,15 @@ func narrowNumbers(value any) any {
 	return value
 }
 
-// decimal is a number as it was written, so that 0.01 is one hundredth. It is nil for any other value.
+// decimal returns a number's exact decimal value, so that 0.01 is one hundredth. It returns nil for other
+// values.
 func decimal(value any) *big.Rat {
 	var text string
 	switch value := value.(type) {
 	case float64:
 		text = plainNumber(value)
 	case json.Number:
-		// What rounds to zero may have an exponent that takes long to expand.
+		// A number that rounds to zero may have a huge exponent, which would be slow to expand.
 		if rounded, _ := value.Float64(); rounded == 0 {
 			return new(big.Rat)
 		}
@@ -61,44 +63,44 @@ func decimal(value any) *big.Rat {
 
 func plainNumber(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
 
-// steps holds the multipleOf keywords of a schema and of its parts. The validator
-// divides in binary, where 19.99 is no multiple of 0.01, so they are checked here.
-type steps struct {
+// multiples holds the multipleOf keywords of a schema and its subschemas. They are checked here because the
+// validator divides floats, for which 19.99 is not a multiple of 0.01.
+type multiples struct {
 	step       *float64
-	items      *steps
-	properties map[string]*steps
+	items      *multiples
+	properties map[string]*multiples
 }
 
-// takeSteps moves the keywords out of the schema.
-func takeSteps(schema *jsonschema.Schema) *steps {
+// extractMultiples removes the multipleOf keywords from the schema, and returns them.
+func extractMultiples(schema *jsonschema.Schema) *multiples {
 	if schema == nil {
 		return nil
 	}
 	schema = withoutNull(schema)
-	s := &steps{step: schema.MultipleOf, items: takeSteps(schema.Items), properties: map[string]*steps{}}
+	s := &multiples{step: schema.MultipleOf, items: extractMultiples(schema.Items), properties: map[string]*multiples{}}
 	schema.MultipleOf = nil
 	for name, property := range schema.Properties {
-		s.properties[name] = takeSteps(property)
+		s.properties[name] = extractMultiples(property)
 	}
 	return s
 }
 
-// fault says which step a value from decodeExactly misses, or "" if it misses none.
-func (s *steps) fault(value any) string {
+// problem says which multipleOf a value from decodeExactly violates, or returns "" if it violates none.
+func (s *multiples) problem(value any) string {
 	if s == nil {
 		return ""
 	}
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			if fault := s.items.fault(item); fault != "" {
-				return fault
+			if problem := s.items.problem(item); problem != "" {
+				return problem
 			}
 		}
 	case map[string]any:
 		for name, item := range value {
-			if fault := s.properties[name].fault(item); fault != "" {
-				return name + " " + fault
+			if problem := s.properties[name].problem(item); problem != "" {
+				return name + " " + problem
 			}
 		}
 	}

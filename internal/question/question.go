@@ -1,5 +1,5 @@
-// Package question holds the rules of a question to the user: what may be asked,
-// which widgets ask it, and what answers it. Every view takes them from here.
+// Package question validates the questions that the agent asks a person, and their answers. It also turns a
+// form's JSON Schema into fields, so that the terminal and both pages show the same form.
 package question
 
 import (
@@ -22,7 +22,7 @@ const (
 	MaxAnswerBytes = 32 << 10
 )
 
-// placeholder marks where an external question's URL takes the callback.
+// placeholder marks where the callback goes in an external question's URL.
 const placeholder = "{callback_url}"
 
 // Check says why a question cannot be asked, if it cannot.
@@ -87,9 +87,8 @@ func Validate(q transcript.Question, answer json.RawMessage) error {
 	return nil
 }
 
-// Link is where an external question sends the user, given the companion's
-// origin. The callback takes the place of "{callback_url}" in the question's URL,
-// or else becomes the parameter callback_url.
+// Link returns the URL that an external question sends the user to, given the origin that serves its callback.
+// The callback replaces "{callback_url}" in the question's URL, or else becomes the parameter callback_url.
 func Link(q transcript.Question, origin string) string {
 	callback := url.QueryEscape(origin + q.Callback)
 	if strings.Contains(q.URL, placeholder) {

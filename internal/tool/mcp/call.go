@@ -17,29 +17,29 @@ import (
 	"agent/internal/transcript"
 )
 
-// tool makes an offer callable. The server checks the arguments, since it alone
-// knows which dialect its schema is in.
-func (srv *server) tool(o offer, env tool.Env) tool.Tool {
-	o.Prepare = func(_ context.Context, call tool.Call) (*tool.Action, error) {
+// tool adds Prepare to a remote tool. The arguments are left for the server to validate, since only the server
+// knows which dialect of JSON Schema it uses.
+func (srv *server) tool(t remoteTool, env tool.Env) tool.Tool {
+	t.Prepare = func(_ context.Context, call tool.Call) (*tool.Action, error) {
 		arguments := bytes.TrimSpace(call.Arguments)
 		if len(arguments) == 0 || string(arguments) == "null" {
 			arguments = []byte("{}")
 		}
-		arguments = o.renamed.restore(arguments)
+		arguments = t.renamed.restore(arguments)
 		var pretty bytes.Buffer
 		if json.Indent(&pretty, arguments, "", "  ") != nil || arguments[0] != '{' {
 			return nil, errors.New("invalid arguments: not a JSON object")
 		}
-		title := fmt.Sprintf("Call %s on the MCP server %s", tool.Clip(o.remote, 128), srv.Name)
+		title := fmt.Sprintf("Call %s on the MCP server %s", tool.Clip(t.remote, 128), srv.Name)
 		return &tool.Action{
-			Needs:   []policy.Access{{Tool: o.Name}},
+			Needs:   []policy.Access{{Tool: t.Name}},
 			Preview: transcript.Preview{Title: transcript.Line(title), Text: pretty.String()},
 			Run: func(ctx context.Context) (tool.Result, error) {
-				answer, err := srv.call(ctx, o.remote, arguments)
+				answer, err := srv.call(ctx, t.remote, arguments)
 				if err != nil {
 					return tool.Result{}, err
 				}
-				result := resultOf(o.remote, answer)
+				result := convertResult(t.remote, answer)
 				if answer.IsError {
 					text := cmp.Or(strings.TrimSpace(result.Text), "the tool failed, and did not say why")
 					return tool.Result{}, errors.New(env.Bound(srv.secrets.Possible.Replace(text)))
@@ -49,15 +49,14 @@ func (srv *server) tool(o offer, env tool.Env) tool.Tool {
 			},
 		}, nil
 	}
-	return o.Tool
+	return t.Tool
 }
 
 // errNotReceived means that a session ended before its server had read the call.
 var errNotReceived = errors.New("the server did not receive the call")
 
-// call waits for a server that is starting again. It sends a call a second time
-// only if the server cannot have read it, since a call that failed may have had
-// its effect.
+// call runs a tool, after waiting for a server that is restarting. It sends the call a second time only if the
+// server cannot have read it, since a call that failed may still have had its effect.
 func (srv *server) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, srv.Timeout,
 		fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
@@ -97,9 +96,9 @@ func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToo
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, io.EOF), errors.Is(err, sdk.ErrConnectionClosed), errors.Is(err, sdk.ErrSessionMissing):
-		// The cause is known once the session has been cleared away.
+		// Wait until the session has been cleaned up, which is when the cause is known.
 		select {
-		case <-s.over:
+		case <-s.settled:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
@@ -111,5 +110,5 @@ func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToo
 	if errors.Is(err, sdk.ErrSessionMissing) {
 		return nil, fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
 	}
-	return nil, fmt.Errorf("the call to the MCP server %s failed: %s%s", srv.Name, srv.secrets.Line(s.link.explain(err).Error()), advice)
+	return nil, fmt.Errorf("the call to the MCP server %s failed: %s%s", srv.Name, srv.secrets.Line(s.transport.explain(err).Error()), advice)
 }

@@ -16,16 +16,16 @@ import (
 	"agent/internal/config"
 )
 
-// endpoint is a server that is a URL.
+// endpoint is the transport to a server that is reached by URL, over streamable HTTP.
 type endpoint struct {
 	sdk.StreamableClientTransport
 	url     *url.URL
 	headers map[string]string
 	base    *http.Transport
-	// life bounds every request, even those that the SDK detaches from its caller.
-	life context.Context
-	end  context.CancelFunc
-	// status answered the latest message.
+	// ctx bounds every request, even those that the SDK detaches from its caller.
+	ctx    context.Context
+	cancel context.CancelFunc
+	// status is the HTTP status of the response to the latest POST.
 	status atomic.Int32
 }
 
@@ -35,22 +35,22 @@ func newEndpoint(c config.MCPServer) (*endpoint, error) {
 		return nil, errors.New("it needs a command, or a url that starts with http:// or https://")
 	}
 	e := &endpoint{url: u, headers: c.Headers, base: &http.Transport{Proxy: http.ProxyFromEnvironment}}
-	e.life, e.end = context.WithCancel(context.Background())
+	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.Endpoint, e.HTTPClient, e.MaxEventSize = c.URL, &http.Client{Transport: e}, maxMessageBytes
 	return e, nil
 }
 
-// Connect lets hangUp end the SDK's pauses between attempts too.
+// Connect closes the connection on shutdown, which also interrupts the SDK's waits between retries.
 func (e *endpoint) Connect(ctx context.Context) (sdk.Connection, error) {
 	conn, err := e.StreamableClientTransport.Connect(ctx)
 	if err == nil {
-		context.AfterFunc(e.life, func() { _ = conn.Close() })
+		context.AfterFunc(e.ctx, func() { _ = conn.Close() })
 	}
 	return conn, err
 }
 
-// RoundTrip adds the headers. It follows no redirect to another origin, which
-// would get them, the session's id and a call's arguments.
+// RoundTrip adds the configured headers. It refuses a redirect to another origin, which would receive those
+// headers, the session's ID and a call's arguments.
 func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != e.url.Scheme || !strings.EqualFold(req.URL.Host, e.url.Host) {
 		if req.Body != nil {
@@ -59,7 +59,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("it redirects to %s://%s; if you trust that, put it in the url", req.URL.Scheme, req.URL.Host)
 	}
 	ctx, cancel := context.WithCancel(req.Context())
-	unbind := context.AfterFunc(e.life, cancel)
+	unbind := context.AfterFunc(e.ctx, cancel)
 	release := func() {
 		unbind()
 		cancel()
@@ -70,7 +70,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	trace := traceOf(ctx)
 	if trace != nil {
-		trace.noteSent(func() bool { return true }) // There is no telling how far a request has come.
+		trace.recordSent(func() bool { return true }) // An HTTP request may always have reached the server.
 	}
 	resp, err := e.base.RoundTrip(req)
 	if err != nil {
@@ -100,7 +100,7 @@ type body struct {
 
 func (b body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over { // Its own text speaks of a request.
+	if _, over := errors.AsType[*http.MaxBytesError](err); over { // That error's message speaks of a request, not a response.
 		err = errTooLarge
 	}
 	return n, err
@@ -111,8 +111,8 @@ func (b body) Close() error {
 	return b.ReadCloser.Close()
 }
 
-func (e *endpoint) hangUp() {
-	e.end()
+func (e *endpoint) shutdown() {
+	e.cancel()
 	e.base.CloseIdleConnections()
 }
 
@@ -122,7 +122,7 @@ func (e *endpoint) explain(err error) error {
 	case errors.Is(err, sdk.ErrSessionMissing):
 		return errExpired
 	case errors.As(err, &request):
-		// Its own text quotes the URL.
+		// A url.Error quotes the whole URL, which may hold a secret.
 		return fmt.Errorf("cannot reach %s: %w", e.url.Host, request.Err)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fmt.Errorf("%s answered %d %s; check the token in its headers", e.url.Host, status, http.StatusText(status))

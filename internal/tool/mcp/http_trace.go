@@ -10,15 +10,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// tracedBody passes an HTTP response's body on to the SDK a message at a time, and
-// notes the result in it before the SDK can act on it.
+// tracedBody passes an HTTP response's body to the SDK one message at a time. It records each message's result
+// in the trace before the SDK sees the message.
 type tracedBody struct {
 	io.Closer
 	source *bufio.Reader
 	trace  *trace
-	// isStream is set for server-sent events. Any other body is one message, whose size the source bounds.
+	// isStream is set for server-sent events. Any other body is a single message, and source limits its size.
 	isStream bool
-	// pending is what the SDK has yet to read of the last message, and err is what follows it.
+	// pending is the part of the last message that the SDK has not read yet. err is returned after it.
 	pending []byte
 	err     error
 }
@@ -31,8 +31,9 @@ func (b *tracedBody) Read(p []byte) (int, error) {
 		case b.isStream:
 			b.pending, b.err = b.readEvent()
 		default:
-			if b.pending, b.err = io.ReadAll(b.source); b.err == nil {
-				b.pending, b.err = b.note(b.pending), io.EOF
+			b.pending, b.err = io.ReadAll(b.source)
+			if b.err == nil {
+				b.pending, b.err = b.record(b.pending), io.EOF
 			}
 		}
 	}
@@ -46,7 +47,8 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 	for lineStart := 0; err == nil || errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
 		piece, err = b.source.ReadSlice('\n')
-		if event = append(event, piece...); len(event) > maxMessageBytes {
+		event = append(event, piece...)
+		if len(event) > maxMessageBytes {
 			return event, errTooLarge
 		}
 		if err == nil {
@@ -64,18 +66,18 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 			otherFields = append(otherFields, line...)
 		}
 	}
-	if forSDK := b.note(message); len(forSDK) < len(message) {
+	if forSDK := b.record(message); len(forSDK) < len(message) {
 		event = slices.Concat([]byte("data: "), forSDK, []byte("\n"), otherFields)
 	}
 	return event, err
 }
 
-// note gives the trace the result in a message, and returns what the SDK is to read in its place.
-func (b *tracedBody) note(message []byte) []byte {
+// record saves a message's result in the trace, and returns the message that the SDK should read instead.
+func (b *tracedBody) record(message []byte) []byte {
 	large, message := decodeLarge(message)
 	decoded, _ := jsonrpc.DecodeMessage(message) // The SDK reports a message that is malformed.
 	if response, ok := decoded.(*jsonrpc.Response); ok {
-		b.trace.noteResult(response.Result, large)
+		b.trace.recordResult(response.Result, large)
 	}
 	return message
 }

@@ -22,7 +22,7 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 			prefixes[server] = prefixOf(server)
 		}
 		for server, prefix := range prefixes {
-			for _, name := range fit(tools, maxNameBytes-len(prefix)) {
+			for _, name := range uniqueNames(tools, maxNameBytes-len(prefix)) {
 				if name = prefix + name; !valid.MatchString(name) || seen[name] {
 					t.Fatalf("%q is invalid or taken", name)
 				}

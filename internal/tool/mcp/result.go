@@ -14,23 +14,25 @@ import (
 
 	"agent/internal/media"
 	"agent/internal/tool"
+	"agent/internal/transcript"
 )
 
-// reply gathers the parts of a call's answer.
-type reply struct {
+// resultBuilder collects the parts of a call's answer.
+type resultBuilder struct {
 	// stem starts the name of each file.
 	stem  string
 	lines []string
 	media []media.Attachment
 	// failed is set for an error, which carries no files.
 	failed bool
-	// structured is the structured content, until a part turns out to repeat it.
+	// structured is the answer's structured content. It is set to nil if a text or a file turns out to repeat
+	// it.
 	structured []byte
 }
 
-// resultOf turns an answer into text, of any length, and files.
-func resultOf(name string, answer *sdk.CallToolResult) tool.Result {
-	r := reply{stem: fmt.Sprintf("%.64s", plain(name)), failed: answer.IsError}
+// convertResult turns a server's answer into files and text. The caller limits the text's length.
+func convertResult(name string, answer *sdk.CallToolResult) tool.Result {
+	r := resultBuilder{stem: fmt.Sprintf("%.64s", sanitizeName(name)), failed: answer.IsError}
 	if raw, undecoded := answer.StructuredContent.(json.RawMessage); undecoded {
 		r.structured = raw
 	} else if answer.StructuredContent != nil {
@@ -58,21 +60,19 @@ func resultOf(name string, answer *sdk.CallToolResult) tool.Result {
 	return tool.Result{Text: strings.Join(r.lines, "\n"), Media: r.media}
 }
 
+// encode marshals a value that was decoded from JSON, which cannot fail.
 func encode(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It came from JSON.
-	return bytes.TrimSpace(text.Bytes())
+	text, _ := transcript.JSON(value)
+	return text
 }
 
-func (r *reply) note(format string, args ...any) {
+func (r *resultBuilder) note(format string, args ...any) {
 	r.lines = append(r.lines, "["+fmt.Sprintf(format, args...)+"]")
 }
 
-// addText drops structured content that is the same JSON, or that only wraps
-// the text in a field, as most servers' does. Large JSON counts as the same only byte for byte.
-func (r *reply) addText(text string) {
+// addText adds a text part. It drops the structured content if that is the same JSON, or only wraps the text in
+// a field, as with most servers. Large JSON is only compared byte for byte.
+func (r *resultBuilder) addText(text string) {
 	r.lines = append(r.lines, text)
 	if r.structured == nil {
 		return
@@ -87,7 +87,7 @@ func (r *reply) addText(text string) {
 	}
 }
 
-func (r *reply) addResource(resource *sdk.ResourceContents) {
+func (r *resultBuilder) addResource(resource *sdk.ResourceContents) {
 	if resource == nil {
 		return
 	}
@@ -102,8 +102,8 @@ func (r *reply) addResource(resource *sdk.ResourceContents) {
 	}
 }
 
-// addFile takes a file for what its bytes are, whatever the server calls it.
-func (r *reply) addFile(data []byte) {
+// addFile attaches a file. Its type is detected from its bytes, whatever type the server declares.
+func (r *resultBuilder) addFile(data []byte) {
 	if len(data) > 0 && bytes.Contains(r.structured, base64.StdEncoding.AppendEncode(nil, data[:min(len(data), 48)])) {
 		r.structured = nil
 	}

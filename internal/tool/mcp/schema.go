@@ -30,12 +30,11 @@ var (
 	mapKeywords       = []string{"properties", "patternProperties", "dependentSchemas", "$defs"}
 )
 
-// portableSchema turns a tool's schema into one that every provider takes, since
-// one schema that is refused fails every request. It is the same for all providers,
-// so that a session's calls stay valid when its model changes. The server still
-// checks each call against the original.
+// portableSchema turns a tool's schema into one that every provider accepts, since a single rejected schema
+// fails every request. The result is the same for all providers, so that a session's calls stay valid when its
+// model changes. The server still checks each call against the original.
 func portableSchema(original any) (json.RawMessage, renaming, error) {
-	schema, err := mend(original)
+	schema, err := normalize(original)
 	if err != nil {
 		return nil, renaming{}, err
 	}
@@ -48,36 +47,36 @@ func portableSchema(original any) (json.RawMessage, renaming, error) {
 	return text, renamed, nil
 }
 
-// objectSchema makes the top of a schema a plain object, which providers
-// demand. The properties of what it refers to or combines become its own.
+// objectSchema makes the top level of a schema a plain object, which providers require. The properties of the
+// schemas that it refers to or combines are merged into that object.
 func objectSchema(schema any) object {
 	root, _ := schema.(object)
 	properties, required := object{}, []any{}
 	followed, listed := map[string]bool{}, map[string]bool{}
-	var gather func(node any, binding bool)
-	gather = func(node any, binding bool) {
+	var collect func(node any, mandatory bool)
+	collect = func(node any, mandatory bool) {
 		part, _ := node.(object)
 		own, _ := part["properties"].(object)
 		for name, property := range own {
-			properties[name] = either(properties[name], property)
+			properties[name] = mergeSchemas(properties[name], property)
 		}
 		for _, name := range requiredNames(part) {
-			if binding && !listed[name] {
+			if mandatory && !listed[name] {
 				required, listed[name] = append(required, name), true
 			}
 		}
 		if ref, ok := part["$ref"].(string); ok && !followed[ref] {
 			followed[ref] = true
-			gather(referent(root, ref), binding)
+			collect(resolveRef(root, ref), mandatory)
 		}
 		for _, keyword := range combiningKeywords {
 			branches, _ := part[keyword].([]any)
 			for _, branch := range branches {
-				gather(branch, binding && keyword == "allOf")
+				collect(branch, mandatory && keyword == "allOf")
 			}
 		}
 	}
-	gather(root, true)
+	collect(root, true)
 
 	top := object{}
 	maps.Copy(top, root)
@@ -91,8 +90,9 @@ func objectSchema(schema any) object {
 	return top
 }
 
-// either is a property that may have two schemas, as the tag of a union has.
-func either(first, second any) any {
+// mergeSchemas returns a schema that accepts either of two, for a property that several branches of a union
+// declare.
+func mergeSchemas(first, second any) any {
 	if first == nil || reflect.DeepEqual(first, second) {
 		return second
 	}
@@ -127,8 +127,8 @@ func asList(value any) []any {
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-// referent returns the schema that a local reference such as "#/$defs/Input" names, or nil.
-func referent(root object, ref string) object {
+// resolveRef returns the schema that a local reference such as "#/$defs/Input" names, or nil.
+func resolveRef(root object, ref string) object {
 	pointer, err := url.PathUnescape(ref)
 	keys := strings.Split(pointer, "/")
 	if err != nil || keys[0] != "#" {
@@ -147,7 +147,7 @@ func referent(root object, ref string) object {
 	return schema
 }
 
-// walk calls visit for a mended schema and each schema inside it. It follows no reference.
+// walk calls visit for a normalized schema and each schema inside it. It follows no reference.
 func walk(node any, visit func(schema object)) {
 	schema, ok := node.(object)
 	if !ok {

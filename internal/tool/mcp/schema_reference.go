@@ -8,12 +8,12 @@ import (
 // referenceAnnotations are the only keywords that Gemini takes beside $ref.
 var referenceAnnotations = []string{"description", "default"}
 
-// resolves reports whether a reference leads to a schema in the original, and not
-// to nothing, to another document or round a loop of references.
-func (m *mender) resolves(ref string) bool {
+// resolves reports whether a reference leads to a schema in the original. It is false for a dangling reference,
+// a reference to another document, and a loop of references.
+func (n *normalizer) resolves(ref string) bool {
 	const maxHops = 32
 	for range maxHops {
-		target := referent(m.original, ref)
+		target := resolveRef(n.original, ref)
 		next, isReference := target["$ref"].(string)
 		if !isReference {
 			return target != nil
@@ -23,21 +23,20 @@ func (m *mender) resolves(ref string) bool {
 	return false
 }
 
-// reference returns a schema that refers to a mended copy of what ref names, with
-// the annotations of site. The copy is in $defs, the one place that Moonshot lets
-// a reference point to.
-func (m *mender) reference(ref string, site object) object {
-	if m.references[ref] == "" {
-		stem := plain(path.Base(ref))
+// reference returns a schema that refers to a normalized copy of ref's target, with the annotations of site,
+// the schema that holds ref. The copy goes in $defs, the only place that Moonshot lets a reference point to.
+func (n *normalizer) reference(ref string, site object) object {
+	if n.references[ref] == "" {
+		stem := sanitizeName(path.Base(ref))
 		name := stem
-		for n := 2; hasAny(m.definitions, name); n++ {
-			name = fmt.Sprint(stem, "-", n)
+		for i := 2; hasAny(n.definitions, name); i++ {
+			name = fmt.Sprint(stem, "-", i)
 		}
 		// The name is taken first, since the definition may refer to itself.
-		m.references[ref], m.definitions[name] = "#/$defs/"+name, nil
-		m.definitions[name] = m.value(referent(m.original, ref))
+		n.references[ref], n.definitions[name] = "#/$defs/"+name, nil
+		n.definitions[name] = n.value(resolveRef(n.original, ref))
 	}
-	schema := object{"$ref": m.references[ref]}
+	schema := object{"$ref": n.references[ref]}
 	for _, keyword := range referenceAnnotations {
 		if hasAny(site, keyword) {
 			schema[keyword] = site[keyword]
@@ -53,7 +52,7 @@ func dropRepeatedAnnotations(root object) {
 		ref, _ := schema["$ref"].(string)
 		for _, keyword := range referenceAnnotations {
 			if hasAny(schema, keyword) {
-				delete(referent(root, ref), keyword)
+				delete(resolveRef(root, ref), keyword)
 			}
 		}
 	})

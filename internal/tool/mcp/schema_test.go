@@ -88,7 +88,7 @@ func TestPropertiesAreRenamedForTheModelAlone(t *testing.T) {
 	got, renamed := portable(t, `{"$defs":{"node":{"properties":{"$top":{"type":"integer"},"next":{"$ref":"#/$defs/node"}},"required":["$top"]}},
 		"properties":{"a[b]":{"type":"string"},"a_b_":{"type":"string"},"free":{"type":"object"},"list":{"items":{"anyOf":[{"$ref":"#/$defs/node"}]}}}}`)
 	contains(t, got, `"required":["_top"]`, "(Sent as $top.)", `"a_b_":{"type":"string"}`)
-	clash := fit([]string{"a[b]", "a_b_"}, maxNameBytes)["a[b]"]
+	clash := uniqueNames([]string{"a[b]", "a_b_"}, maxNameBytes)["a[b]"]
 	contains(t, string(renamed.restore([]byte(`{"`+clash+`":"<","a_b_":"y","free":{"_top":1},"list":[{"next":{"_top":12345678901234567891}}]}`))),
 		`{"a[b]":"<","a_b_":"y","free":{"_top":1},"list":[{"next":{"$top":12345678901234567891}}]}`)
 }

@@ -29,9 +29,9 @@ var typeHints = []struct {
 	{"number", []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}},
 }
 
-// mendType corrects the names of a schema's types. If it has none, which Moonshot
-// refuses, the type is inferred from the other keywords where they tell it.
-func mendType(schema object) {
+// fixType corrects the names of a schema's types. Moonshot rejects a schema with no type, so a missing type is
+// inferred from the other keywords where possible.
+func fixType(schema object) {
 	var types []any
 	for _, written := range asList(schema["type"]) {
 		text, _ := written.(string)
@@ -53,7 +53,7 @@ func mendType(schema object) {
 	case hasAny(schema, "const"):
 		schema["type"] = typeOf(schema["const"])
 	case hasAny(schema, "enum"):
-		typeEnum(schema)
+		inferEnumType(schema)
 	default:
 		for _, hint := range typeHints {
 			if hasAny(schema, hint.keywords...) {
@@ -64,9 +64,9 @@ func mendType(schema object) {
 	}
 }
 
-// typeEnum gives an enum the type of its values. One with values of several types
-// becomes a union of an enum for each.
-func typeEnum(schema object) {
+// inferEnumType gives an enum the type of its values. An enum with values of several types becomes a union,
+// with one enum for each type.
+func inferEnumType(schema object) {
 	byType := map[string][]any{}
 	for _, value := range asList(schema["enum"]) {
 		byType[typeOf(value)] = append(byType[typeOf(value)], value)
@@ -83,8 +83,8 @@ func typeEnum(schema object) {
 	delete(schema, "enum")
 }
 
-// anyValue returns the branches of a union that stands for a value of unknown
-// type. To guess one type would keep the model from writing the others.
+// anyValue returns the branches of a union that accepts a value of any type. Guessing one type instead would
+// keep the model from writing the others.
 func anyValue() []any {
 	of := func(names ...string) (branches []any) {
 		for _, name := range names {

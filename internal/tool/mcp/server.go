@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// renewalPause keeps a server that forgets every session from being hammered.
-	renewalPause = time.Second
+	// minReconnectInterval keeps a server that forgets every session from being hammered.
+	minReconnectInterval = time.Second
 	// maxRestarts is how often in a row a server that ends is started again. The
-	// count starts afresh once the server has stayed up for steadyTime.
-	maxRestarts = 5
-	steadyTime  = time.Minute
+	// count starts afresh once the server has stayed up for stableUptime.
+	maxRestarts  = 5
+	stableUptime = time.Minute
 )
 
 // server is one configured server, across its restarts.
@@ -26,41 +26,42 @@ type server struct {
 	owner   *Servers
 	secrets stdio.Secrets
 
-	view view
-	stop context.CancelFunc
-	done chan struct{}
+	serverView serverView
+	stop       context.CancelFunc
+	done       chan struct{}
 }
 
-// view is what others see of a server. It is replaced, never changed.
-type view struct {
+// serverView is a snapshot of a server's state, for other goroutines to read. It is replaced, never changed.
+type serverView struct {
 	state   State
 	problem string
 	// late is set once a starting server's Wait has passed.
 	late bool
-	// offers stay while a server starts again by itself, so that the model's list
-	// of tools, and with it the provider's cache, is not disturbed.
-	offers  []offer
+	// tools stay listed while a server restarts by itself, so that the model's list of tools does not change
+	// and the provider's prompt cache stays valid.
+	tools   []remoteTool
 	session *session
 }
 
-func (v view) awaited() bool { return v.state == Starting && !v.late && len(v.offers) == 0 }
+// blocksRun reports whether a run should wait for the server before it lists its tools.
+func (v serverView) blocksRun() bool { return v.state == Starting && !v.late && len(v.tools) == 0 }
 
-// publish shows v, unless the run that ctx belongs to has been stopped.
-func (srv *server) publish(ctx context.Context, v view) {
+// publish makes v the server's view, unless ctx is done, which means that the server was stopped or restarted.
+func (srv *server) publish(ctx context.Context, v serverView) {
 	v.problem = srv.secrets.Line(v.problem)
 	srv.owner.mu.Lock()
 	defer srv.owner.mu.Unlock()
 	if ctx.Err() == nil {
-		srv.view = v
-		srv.owner.announce()
+		srv.serverView = v
+		srv.owner.notifyChange()
 	}
 }
 
 // awaitStart returns the server's view once it is ready or has failed.
-func (srv *server) awaitStart(ctx context.Context) (view, error) {
+func (srv *server) awaitStart(ctx context.Context) (serverView, error) {
 	for {
 		srv.owner.mu.Lock()
-		v, changed := srv.view, srv.owner.changed
+		v, changed := srv.serverView, srv.owner.changed
 		srv.owner.mu.Unlock()
 		if v.state != Starting {
 			return v, nil
@@ -68,45 +69,45 @@ func (srv *server) awaitStart(ctx context.Context) (view, error) {
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return view{}, context.Cause(ctx)
+			return serverView{}, context.Cause(ctx)
 		case <-srv.owner.ctx.Done():
-			return view{}, errServersClosed
+			return serverView{}, errServersClosed
 		}
 	}
 }
 
 // run serves until the server cannot start, has ended too often, or ctx is done.
 func (srv *server) run(ctx context.Context) {
-	starting, restarts := view{state: Starting}, 0
+	starting, restarts := serverView{state: Starting}, 0
 	for {
-		renewal := time.After(renewalPause)
+		mayReconnect := time.After(minReconnectInterval)
 		s, v, err := srv.start(ctx, starting)
 		if err != nil {
-			srv.publish(ctx, view{state: Failed, problem: err.Error()})
+			srv.publish(ctx, serverView{state: Failed, problem: err.Error()})
 			return
 		}
 		v.problem = cmp.Or(v.problem, starting.problem)
 		srv.publish(ctx, v)
 		started := time.Now()
-		offers, err := srv.follow(ctx, s, v.offers)
-		if time.Since(started) >= steadyTime {
+		tools, err := srv.follow(ctx, s, v.tools)
+		if time.Since(started) >= stableUptime {
 			restarts = 0
 		}
 
-		next, expired := view{state: Starting, offers: offers}, errors.Is(err, errExpired)
+		next, expired := serverView{state: Starting, tools: tools}, errors.Is(err, errExpired)
 		switch {
 		case expired:
 		case restarts < maxRestarts:
 			restarts++
 			next.problem = "restarted, since " + err.Error()
 		default:
-			next = view{state: Failed, problem: fmt.Sprintf("given up after %d restarts, since %v", restarts, err)}
+			next = serverView{state: Failed, problem: fmt.Sprintf("given up after %d restarts, since %v", restarts, err)}
 		}
 		srv.publish(ctx, next)
-		s.release()
+		close(s.settled)
 		if expired {
 			select {
-			case <-renewal:
+			case <-mayReconnect:
 			case <-ctx.Done():
 			}
 		}
@@ -117,25 +118,25 @@ func (srv *server) run(ctx context.Context) {
 	}
 }
 
-// start connects and lists the tools. A slow server, such as one that npx is
-// still fetching, has until its Timeout, though no run waits that long for it.
-func (srv *server) start(ctx context.Context, starting view) (*session, view, error) {
+// start connects and lists the tools. A slow server, such as one that npx is still fetching, may take its whole
+// Timeout, but runs stop waiting for it after its Wait.
+func (srv *server) start(ctx context.Context, starting serverView) (*session, serverView, error) {
 	if srv.Problem != "" {
-		return nil, view{}, errors.New(srv.Problem)
+		return nil, serverView{}, errors.New(srv.Problem)
 	}
-	noted := make(chan struct{})
+	published := make(chan struct{})
 	overdue := time.AfterFunc(srv.Wait, func() {
-		defer close(noted)
+		defer close(published)
 		v := starting
 		v.late = true
-		if srv.Wait > 0 && len(v.offers) == 0 {
+		if srv.Wait > 0 && len(v.tools) == 0 {
 			v.problem = fmt.Sprintf("it has not answered in %v; its tools are added when it does", srv.Wait)
 		}
 		srv.publish(ctx, v)
 	})
 	defer func() {
 		if !overdue.Stop() {
-			<-noted
+			<-published
 		}
 	}()
 
@@ -144,36 +145,36 @@ func (srv *server) start(ctx context.Context, starting view) (*session, view, er
 	defer cancel()
 	s, err := srv.connect(limited)
 	if err != nil {
-		return nil, view{}, err
+		return nil, serverView{}, err
 	}
 	v, err := srv.list(limited, s)
 	if err != nil {
-		return nil, view{}, s.abandon(limited, err)
+		return nil, serverView{}, s.closeWithError(limited, err)
 	}
 	return s, v, nil
 }
 
-// follow keeps the tools current until the session ends. It returns the last
-// offers, and the reason for the end.
-func (srv *server) follow(ctx context.Context, s *session, offers []offer) ([]offer, error) {
+// follow keeps the list of tools current until the session ends. It returns the last list, and why the session
+// ended.
+func (srv *server) follow(ctx context.Context, s *session, tools []remoteTool) ([]remoteTool, error) {
 	ended := make(chan error, 1)
 	go func() { ended <- s.Wait() }()
 	for {
 		select {
 		case <-s.toolsChanged:
 			limited, cancel := context.WithTimeout(ctx, srv.Timeout)
-			// The tools that are known stay on offer if this fails.
+			// If this fails, the previous list stays.
 			if v, err := srv.list(limited, s); err == nil {
-				offers = v.offers
+				tools = v.tools
 				srv.publish(ctx, v)
 			}
 			cancel()
 		case err := <-ended:
-			return offers, s.abandon(ctx, err)
+			return tools, s.closeWithError(ctx, err)
 		case <-ctx.Done():
 			s.close()
 			<-ended
-			return offers, ctx.Err()
+			return tools, ctx.Err()
 		}
 	}
 }

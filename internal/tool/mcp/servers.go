@@ -1,9 +1,8 @@
-// Package mcp offers the tools of Model Context Protocol servers, over stdio
-// and streamable HTTP.
+// Package mcp offers the model the tools of Model Context Protocol servers, over stdio and streamable HTTP.
 //
-// Each server has one goroutine, which connects, keeps the list of tools
-// current, restarts a server that ends, and cleans up.
-// Whatever goes wrong with a server ends in its Status and at worst costs its tools.
+// Each server has one goroutine, which connects, keeps the list of tools current, restarts the server if it
+// ends, and cleans up. A server's failure never fails a run: it shows in Status, and at worst that server's
+// tools are missing. The schema files rewrite each tool's JSON Schema into a form that every provider accepts.
 package mcp
 
 import (
@@ -26,9 +25,9 @@ var errServersClosed = errors.New("the MCP servers have been closed")
 
 // Options is what all servers share.
 type Options struct {
-	// Workspace is a command's directory, and the root that a server is told of.
+	// Workspace is the working directory of a server's command, and the root that servers are told about.
 	Workspace string
-	// Environ is the environment of commands, which holds no key.
+	// Environ is the environment of a server's command. It holds no API key.
 	Environ []string
 	Version string
 }
@@ -49,13 +48,12 @@ type Status struct {
 	State State
 	// Tools has the names that the model and the rules use.
 	Tools []string
-	// Problem is one printable line, without the server's name. It says why a
-	// server failed, that a starting one is late, why one was restarted, or what
-	// a ready one leaves out.
+	// Problem is one printable line, without the server's name. It says why the server failed, is late to start
+	// or was restarted, or which of its tools are left out.
 	Problem string
 }
 
-// Servers is the configured servers. Goroutines can share it.
+// Servers runs the configured servers. It is safe for concurrent use.
 type Servers struct {
 	options Options
 	ctx     context.Context
@@ -86,7 +84,7 @@ func Start(servers []config.MCPServer, o Options) *Servers {
 func (s *Servers) launch(srv *server) {
 	previous, done := srv.done, make(chan struct{})
 	ctx, stop := context.WithCancel(s.ctx)
-	srv.view, srv.stop, srv.done = view{state: Starting}, stop, done
+	srv.serverView, srv.stop, srv.done = serverView{state: Starting}, stop, done
 	s.wg.Go(func() {
 		defer crash.Guard()
 		defer close(done)
@@ -98,18 +96,17 @@ func (s *Servers) launch(srv *server) {
 	})
 }
 
-// announce wakes those who wait for a change. The caller holds mu.
-func (s *Servers) announce() {
+// notifyChange wakes the goroutines that wait for a change. The caller holds mu.
+func (s *Servers) notifyChange() {
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
 
-// Tools returns the tools of the servers that are ready or restarting, in the order
-// of the servers and then by name. It first waits for those that are starting, each
-// until its Wait has passed since its start.
+// Tools returns the tools of the servers that are ready or restarting, in the order of the servers and then by
+// name. It first waits for each server that is starting, for at most that server's Wait from its start.
 func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
 	views, changed := s.snapshot()
-	for ctx.Err() == nil && slices.ContainsFunc(views, view.awaited) {
+	for ctx.Err() == nil && slices.ContainsFunc(views, serverView.blocksRun) {
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -120,7 +117,7 @@ func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
 	}
 	var tools []tool.Tool
 	for i, v := range views {
-		for _, o := range v.offers {
+		for _, o := range v.tools {
 			tools = append(tools, s.servers[i].tool(o, env))
 		}
 	}
@@ -133,32 +130,32 @@ func (s *Servers) Status() []Status {
 	all := make([]Status, len(views))
 	for i, v := range views {
 		all[i] = Status{Name: s.servers[i].Name, State: v.state, Problem: v.problem}
-		for _, o := range v.offers {
+		for _, o := range v.tools {
 			all[i].Tools = append(all[i].Tools, o.Name)
 		}
 	}
 	return all
 }
 
-// Changed is closed at the next change of Status. Call it before Status, so as
-// to miss none.
+// Changed returns a channel that is closed at the next change of Status. Call it before Status, to miss no
+// change.
 func (s *Servers) Changed() <-chan struct{} {
 	_, changed := s.snapshot()
 	return changed
 }
 
-// snapshot returns each server's view, cut to maxTools among them all.
-func (s *Servers) snapshot() ([]view, <-chan struct{}) {
+// snapshot returns each server's view, with at most maxTools tools in total.
+func (s *Servers) snapshot() ([]serverView, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	views, room := make([]view, len(s.servers)), maxTools
+	views, room := make([]serverView, len(s.servers)), maxTools
 	for i, srv := range s.servers {
-		v := srv.view
-		if len(v.offers) > room {
-			v.offers = v.offers[:room]
+		v := srv.serverView
+		if len(v.tools) > room {
+			v.tools = v.tools[:room]
 			v.problem = fmt.Sprintf("only %d of its tools are offered, since all servers together may have %d", room, maxTools)
 		}
-		views[i], room = v, room-len(v.offers)
+		views[i], room = v, room-len(v.tools)
 	}
 	return views, s.changed
 }
@@ -176,7 +173,7 @@ func (s *Servers) Restart(name string) error {
 	}
 	s.servers[i].stop()
 	s.launch(s.servers[i])
-	s.announce()
+	s.notifyChange()
 	return nil
 }
 

@@ -31,24 +31,25 @@ var (
 	errTooLarge = fmt.Errorf("it sent a message of over %d MiB", maxMessageBytes>>20)
 )
 
-// link is the way to a server.
-type link interface {
+// transport is the connection to a server: a child process, or an HTTP endpoint.
+type transport interface {
 	sdk.Transport
-	// explain turns a failure of the link into words for the user.
+	// explain turns an error of the transport into a message for the user.
 	explain(err error) error
-	// hangUp makes all that uses the link return promptly. It can be repeated.
-	hangUp()
+	// shutdown makes every call that uses the transport return promptly. It may be called more than once.
+	shutdown()
 }
 
 // session is one connection to a server.
 type session struct {
 	*sdk.ClientSession
-	link         link
+	transport    transport
 	toolsChanged chan struct{}
-	// over is closed once the server's view tells what became of the session.
-	over chan struct{}
+	// settled is closed once the session has ended and the server's new view has been published.
+	settled chan struct{}
 }
 
+// connect tries handshakeVersion first, and the latest version if the server rejects that.
 func (srv *server) connect(ctx context.Context) (*session, error) {
 	s, err := srv.open(ctx, handshakeVersion)
 	var refusal *jsonrpc.Error
@@ -60,15 +61,15 @@ func (srv *server) connect(ctx context.Context) (*session, error) {
 	return s, err
 }
 
-// open connects with a version of the protocol, or with the latest.
+// open connects with the given version of the protocol, or with the latest if version is empty.
 func (srv *server) open(ctx context.Context, version string) (*session, error) {
 	o := srv.owner.options
-	s := &session{toolsChanged: make(chan struct{}, 1), over: make(chan struct{})}
+	s := &session{toolsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
 	var err error
 	if len(srv.Command) > 0 {
-		s.link, err = startProcess(srv.MCPServer, o)
+		s.transport, err = startProcess(srv.MCPServer, o)
 	} else {
-		s.link, err = newEndpoint(srv.MCPServer)
+		s.transport, err = newEndpoint(srv.MCPServer)
 	}
 	if err != nil {
 		return nil, err
@@ -84,30 +85,29 @@ func (srv *server) open(ctx context.Context, version string) (*session, error) {
 	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(o.Workspace), "/")}
 	client.AddRoots(&sdk.Root{Name: filepath.Base(o.Workspace), URI: root.String()}) //nolint:staticcheck // Servers of files still ask for roots.
 
-	// Not every step of Connect heeds ctx.
-	defer context.AfterFunc(ctx, s.link.hangUp)()
-	if s.ClientSession, err = client.Connect(ctx, s.link, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
-		return nil, s.abandon(ctx, err)
+	// Some steps of Connect ignore ctx, so shut the transport down when ctx ends.
+	defer context.AfterFunc(ctx, s.transport.shutdown)()
+	s.ClientSession, err = client.Connect(ctx, s.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
+		return nil, s.closeWithError(ctx, err)
 	}
 	return s, nil
 }
 
-// abandon closes a session that has failed with err, and explains the failure.
-func (s *session) abandon(ctx context.Context, err error) error {
+// closeWithError closes a session that has failed with err, and explains the failure.
+func (s *session) closeWithError(ctx context.Context, err error) error {
 	err = cmp.Or(context.Cause(ctx), err, errClosed)
 	s.close()
-	return s.link.explain(err)
+	return s.transport.explain(err)
 }
 
-// close gives the SDK a moment to take its leave, which waits for open calls.
+// close gives the SDK a moment to close the session politely, which waits for open calls, and then shuts the
+// transport down.
 func (s *session) close() {
 	if s.ClientSession != nil {
-		impatient := time.AfterFunc(stdio.Grace, s.link.hangUp)
+		timer := time.AfterFunc(stdio.Grace, s.transport.shutdown)
 		_ = s.Close()
-		impatient.Stop()
+		timer.Stop()
 	}
-	s.link.hangUp()
+	s.transport.shutdown()
 }
-
-// release lets the calls that failed with a session go on.
-func (s *session) release() { close(s.over) }

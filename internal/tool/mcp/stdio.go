@@ -13,9 +13,9 @@ import (
 	"agent/internal/tool/stdio"
 )
 
-// process is a server that is a command. It stands in for the SDK's transport,
-// which fails at a stray line on stdout, cannot give up a write to a server
-// that does not read, and ends one process only.
+// process is the transport to a server that runs as a command. It replaces the SDK's own transport, which fails
+// at a stray line on stdout, cannot abandon a write to a server that does not read, and does not end the
+// server's child processes.
 type process struct {
 	*stdio.Process
 	// traces maps the ID of each open request that is traced to its trace.
@@ -31,7 +31,7 @@ func (p process) Connect(context.Context) (sdk.Connection, error) { return p, ni
 
 func (p process) SessionID() string { return "" }
 
-// Read skips what is not a message, since many servers print a banner or a log.
+// Read returns the next message. It skips other lines, since many servers print a banner or a log.
 func (p process) Read(context.Context) (jsonrpc.Message, error) {
 	for {
 		line, err := p.ReadLine()
@@ -40,7 +40,9 @@ func (p process) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		large, line := decodeLarge(line)
 		if message, err := jsonrpc.DecodeMessage(line); err == nil {
-			p.noteResult(message, large)
+			if response, ok := message.(*jsonrpc.Response); ok {
+				p.recordResult(response, large)
+			}
 			return message, nil
 		}
 		p.Skip(line)
@@ -62,19 +64,15 @@ func (p process) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err := p.WriteLine(ctx, line); err != nil {
 		return err
 	}
-	trace.noteSent(func() bool { return !p.LeftUnread(line) })
+	trace.recordSent(func() bool { return !p.LeftUnread(line) })
 	return nil
 }
 
-// noteResult gives a response's result to the trace of its request, if it has one.
-func (p process) noteResult(message jsonrpc.Message, large *sdk.CallToolResult) {
-	response, ok := message.(*jsonrpc.Response)
-	if !ok {
-		return
-	}
+// recordResult gives a response's result to the trace of its request, if it has one.
+func (p process) recordResult(response *jsonrpc.Response, large *sdk.CallToolResult) {
 	waiting, _ := p.traces.LoadAndDelete(response.ID)
 	if trace, ok := waiting.(*trace); ok {
-		trace.noteResult(response.Result, large)
+		trace.recordResult(response.Result, large)
 	}
 }
 
@@ -83,7 +81,7 @@ func (p process) Close() error {
 	return nil
 }
 
-func (p process) hangUp() { p.HangUp() }
+func (p process) shutdown() { p.HangUp() }
 
 func (p process) explain(err error) error {
 	return p.Explain(err, "MCP", io.EOF, sdk.ErrConnectionClosed, errClosed)

@@ -9,16 +9,15 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// trace records two things about a request that the SDK does not tell: whether it
-// reached the server, and its result as the server wrote it. The SDK decodes every
-// number as a float64, which rounds a large ID. A trace travels in the request's
-// context, and the link fills it in.
+// trace records two things about a request that the SDK does not expose: whether the request reached the
+// server, and its result as the server wrote it. The SDK decodes every number as a float64, which rounds a
+// large ID. A trace travels in the request's context, and the transport fills it in.
 type trace struct {
 	mu sync.Mutex
-	// received is nil until the link has sent the request.
+	// received is nil until the transport has sent the request.
 	received func() bool
 	result   json.RawMessage
-	// large is the answer that decodeLarge has kept from the SDK, if there is one.
+	// large is the answer that decodeLarge decoded in place of the SDK, if there is one.
 	large *sdk.CallToolResult
 }
 
@@ -35,10 +34,10 @@ func traceOf(ctx context.Context) *trace {
 	return t
 }
 
-// noteSent records that the request has left. Once the session is over, received
+// recordSent records that the request has left. Once the session is over, received
 // reports whether the server may have read it. If the SDK makes several requests
 // for one call, the first one counts.
-func (t *trace) noteSent(received func() bool) {
+func (t *trace) recordSent(received func() bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.received == nil {
@@ -54,7 +53,7 @@ func (t *trace) mayHaveRun() bool {
 	return t.received != nil && t.received()
 }
 
-func (t *trace) noteResult(result json.RawMessage, large *sdk.CallToolResult) {
+func (t *trace) recordResult(result json.RawMessage, large *sdk.CallToolResult) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.result, t.large = result, large
@@ -66,16 +65,16 @@ func (t *trace) largeAnswer() *sdk.CallToolResult {
 	return t.large
 }
 
-// decodeResult reports whether there is a result, and it fits into. There is none
-// if the SDK has answered from its cache.
+// decodeResult decodes the recorded result, and reports whether that worked. No result is recorded if the SDK
+// answered from its cache.
 func (t *trace) decodeResult(into any) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return decodeExactly(t.result, into)
 }
 
-// decodeExactly decodes numbers as json.Number, which keeps their digits. It
-// reports whether data is one JSON value that fits into.
+// decodeExactly decodes numbers as json.Number, which keeps their digits. It reports whether data is exactly
+// one JSON value of the right type.
 func decodeExactly(data []byte, into any) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

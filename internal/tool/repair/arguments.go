@@ -10,8 +10,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// schema is the part of a JSON Schema that repairs go by. Any of its fields may
-// be missing, or of another type, and is then left empty.
+// schema is the part of a JSON Schema that repairs use. A field that is missing or has another type is left
+// empty.
 type schema struct {
 	// Type is empty where several types are allowed, so such a value is never converted.
 	Type                 string
@@ -37,7 +37,7 @@ func Arguments(object, toolSchema json.RawMessage) json.RawMessage {
 	if inner := s.unwrap(members); inner != nil {
 		object, members = inner, membersOf(inner)
 	}
-	return s.fitObject(object, members)
+	return s.coerceObject(object, members)
 }
 
 // unwrap finds the arguments inside {"arguments": {…}}, which imitates a whole call.
@@ -50,6 +50,7 @@ func (s *schema) unwrap(members []member) json.RawMessage {
 	return inner
 }
 
+// closed reports whether the schema forbids properties that it does not declare.
 func (s *schema) closed() bool { return string(s.AdditionalProperties) == "false" }
 
 func (s *schema) has(name string) bool {
@@ -57,8 +58,8 @@ func (s *schema) has(name string) bool {
 	return declared
 }
 
-// fit returns value in the type of s, or unchanged if it has no one reading in that type.
-func (s *schema) fit(value json.RawMessage) json.RawMessage {
+// coerce converts value to the type of s. It returns value unchanged if the conversion would be ambiguous.
+func (s *schema) coerce(value json.RawMessage) json.RawMessage {
 	if s == nil || s.Type == "string" && s.Enum == nil {
 		return value
 	}
@@ -69,19 +70,19 @@ func (s *schema) fit(value json.RawMessage) json.RawMessage {
 	}
 	switch {
 	case s.Type == "array" && value[0] == '[':
-		return s.fitArray(value)
-	case s.Type == "array" && s.Items.takesAlone(value):
-		return s.fitArray(slices.Concat([]byte("["), value, []byte("]")))
+		return s.coerceArray(value)
+	case s.Type == "array" && s.Items.isSingleItem(value):
+		return s.coerceArray(slices.Concat([]byte("["), value, []byte("]")))
 	case s.Type == "object" && value[0] == '{':
-		return s.fitObject(value, membersOf(value))
+		return s.coerceObject(value, membersOf(value))
 	}
 	return value
 }
 
-// fromText reads a value that was written as a string. It returns nil if text is no value of s.
+// fromText parses a value that the model wrote as a string. It returns nil if text is not a value of s.
 func (s *schema) fromText(text string) json.RawMessage {
 	if s.Type == "string" {
-		return s.choice(text)
+		return s.enumValue(text)
 	}
 	if s.Type == "boolean" {
 		text = strings.ToLower(text)
@@ -94,24 +95,24 @@ func (s *schema) fromText(text string) json.RawMessage {
 	return value
 }
 
-// choice returns the value of the enum that text is, but for its style.
-func (s *schema) choice(text string) json.RawMessage {
+// enumValue returns the value of the enum that matches text, ignoring case and separators.
+func (s *schema) enumValue(text string) json.RawMessage {
 	values := map[string]json.RawMessage{}
 	for _, value := range s.Enum {
 		if name, quoted := unquote(value); quoted {
 			values[name] = value
 		}
 	}
-	// Symbols such as "-" and "" look alike once folded, and are no matter of style.
-	if name, found := onlyMatch(text, slices.Collect(maps.Keys(values)), nil); found && fold(text) != "" {
+	// Symbols such as "-" and "_" all fold to "", yet they are different values.
+	if name, found := onlyMatch(text, slices.Collect(maps.Keys(values)), nil); found && foldName(text) != "" {
 		return values[name]
 	}
 	return nil
 }
 
-// takesAlone reports whether value is one item, given where a list was wanted.
-// A string that starts with a bracket is more likely a list that is broken.
-func (s *schema) takesAlone(value json.RawMessage) bool {
+// isSingleItem reports whether value is one item of type s, given where a list was wanted. A string that starts
+// with a bracket does not count, since it is more likely a malformed list.
+func (s *schema) isSingleItem(value json.RawMessage) bool {
 	if s == nil {
 		return false
 	}
@@ -120,12 +121,12 @@ func (s *schema) takesAlone(value json.RawMessage) bool {
 	return s.Type == "string" && quoted && text != "" && text[0] != '[' || s.Type == "object" && value[0] == '{'
 }
 
-func (s *schema) fitArray(array json.RawMessage) json.RawMessage {
+func (s *schema) coerceArray(array json.RawMessage) json.RawMessage {
 	var items []json.RawMessage
 	_ = json.Unmarshal(array, &items) // It is valid.
 	changed := false
 	for i, item := range items {
-		items[i] = s.Items.fit(item)
+		items[i] = s.Items.coerce(item)
 		changed = changed || !bytes.Equal(items[i], item)
 	}
 	if changed {
@@ -134,17 +135,17 @@ func (s *schema) fitArray(array json.RawMessage) json.RawMessage {
 	return array
 }
 
-func (s *schema) fitObject(object json.RawMessage, members []member) json.RawMessage {
+func (s *schema) coerceObject(object json.RawMessage, members []member) json.RawMessage {
 	members, changed := s.translate(members)
 	given := map[string]bool{}
 	for _, m := range members {
 		given[m.name] = true
 	}
 	for i, m := range members {
-		if name, found := s.meantName(m.name); found && !given[name] {
+		if name, found := s.intendedName(m.name); found && !given[name] {
 			members[i].name, given[name], changed = name, true, true
 		}
-		members[i].value = s.Properties[members[i].name].fit(m.value)
+		members[i].value = s.Properties[members[i].name].coerce(m.value)
 		changed = changed || !bytes.Equal(members[i].value, m.value)
 	}
 	if !changed {
@@ -158,9 +159,9 @@ func (s *schema) fitObject(object json.RawMessage, members []member) json.RawMes
 	return slices.Concat([]byte("{"), bytes.Join(encoded, []byte(",")), []byte("}"))
 }
 
-// meantName finds the property that an unknown name stands for. An open schema
-// accepts unknown names, so there a name is changed only to supply a required one.
-func (s *schema) meantName(name string) (string, bool) {
+// intendedName finds the property that an unknown name stands for. A schema that allows additional properties
+// accepts unknown names, so there a name is changed only to supply a required property.
+func (s *schema) intendedName(name string) (string, bool) {
 	if s.has(name) {
 		return "", false
 	}
@@ -182,4 +183,38 @@ func membersOf(object json.RawMessage) (members []member) {
 		members = append(members, m)
 	}
 	return members
+}
+
+// translate rewrites arguments that follow the conventions of other agents' tools, where s has an exact
+// equivalent but renaming or converting is not enough.
+func (s *schema) translate(members []member) (translated []member, changed bool) {
+	isGrep := s.has("files_only") && !s.has("output_mode") && !slices.ContainsFunc(members, func(m member) bool { return m.name == "files_only" })
+	for _, m := range members {
+		switch {
+		case isGrep && (m.is("-n", `true`) || m.is("output_mode", `"content"`)): // This is what grep does anyway.
+			changed = true
+			continue
+		case isGrep && m.is("output_mode", `"files_with_matches"`):
+			m, changed = member{"files_only", json.RawMessage("true")}, true
+		case m.name == "command" && s.Properties[m.name] != nil && s.Properties[m.name].Type == "string":
+			if script := scriptOf(m.value); script != nil {
+				m.value, changed = script, true
+			}
+		}
+		translated = append(translated, m)
+	}
+	return translated, changed
+}
+
+func (m member) is(name, value string) bool { return m.name == name && string(m.value) == value }
+
+// scriptOf returns SCRIPT from ["bash", "-lc", SCRIPT], and nil from any other value.
+func scriptOf(value json.RawMessage) json.RawMessage {
+	var words []string
+	if value[0] != '[' || json.Unmarshal(value, &words) != nil || len(words) != 3 ||
+		!slices.Contains([]string{"bash", "sh"}, words[0]) || !slices.Contains([]string{"-c", "-lc"}, words[1]) {
+		return nil
+	}
+	script, _ := transcript.JSON(words[2])
+	return script
 }

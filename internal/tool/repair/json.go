@@ -1,8 +1,8 @@
-// Package repair mends the calls that a model writes carelessly: a tool's name,
-// the syntax of its arguments, and their names and types.
+// Package repair fixes the tool calls that a model writes carelessly: a tool's name, the syntax of its
+// arguments, and their names and types. It also recognises calls that a model has written as text in its reply.
 //
-// A repair is made only where the call has one reading. Anything else is left as
-// it is, for the tool to refuse. A call that needs no repair keeps its bytes.
+// A repair is made only where the call is unambiguous. Anything else is left as it is, for the tool to refuse.
+// A call that needs no repair keeps its bytes.
 package repair
 
 import (
@@ -26,7 +26,8 @@ func Object(text []byte) (json.RawMessage, error) {
 		return nil, err
 	}
 	if inner, quoted := unquote(value); quoted { // The arguments were encoded twice.
-		if value, err = onlyValue([]byte(inner)); err != nil {
+		value, err = onlyValue([]byte(inner))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -50,7 +51,7 @@ func onlyValue(text []byte) (json.RawMessage, error) {
 	if json.Valid(text) {
 		return bytes.TrimSpace(text), nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(mendSyntax(text)))
+	decoder := json.NewDecoder(bytes.NewReader(fixSyntax(text)))
 	var only json.RawMessage
 	for {
 		var value json.RawMessage
@@ -71,10 +72,10 @@ func isEmptyObject(value json.RawMessage) bool {
 	return value[0] == '{' && len(bytes.TrimSpace(value[1:len(value)-1])) == 0
 }
 
-// mendSyntax escapes the control characters inside strings, such as raw line
+// fixSyntax escapes the control characters inside strings, such as raw line
 // breaks, and drops a comma that comes just before a closing bracket.
-func mendSyntax(text []byte) []byte {
-	mended := make([]byte, 0, len(text))
+func fixSyntax(text []byte) []byte {
+	fixed := make([]byte, 0, len(text))
 	var inString, escaped bool
 	for i, c := range text {
 		switch {
@@ -85,17 +86,17 @@ func mendSyntax(text []byte) []byte {
 		case inString && c == '\\':
 			escaped = true
 		case inString && c == '\n':
-			mended = append(mended, `\n`...)
+			fixed = append(fixed, `\n`...)
 			continue
 		case inString && c < ' ':
-			mended = fmt.Appendf(mended, `\u%04x`, c)
+			fixed = fmt.Appendf(fixed, `\u%04x`, c)
 			continue
 		case !inString && c == ',' && startsWithClosingBracket(text[i+1:]):
 			continue
 		}
-		mended = append(mended, c)
+		fixed = append(fixed, c)
 	}
-	return mended
+	return fixed
 }
 
 func startsWithClosingBracket(text []byte) bool {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// toolAliases are other agents' names for our tools, in the form that fold gives.
+// toolAliases are other agents' names for our tools, as foldName writes them.
 var toolAliases = map[string][]string{
 	"read":  {"readfile", "viewfile"},
 	"write": {"writefile", "createfile"},
@@ -16,7 +16,7 @@ var toolAliases = map[string][]string{
 	"todo":  {"todowrite"},
 }
 
-// argumentAliases are other names for our tools' arguments, in the form that fold gives.
+// argumentAliases are other names for our tools' arguments, as foldName writes them.
 var argumentAliases = map[string][]string{
 	"path":        {"filepath", "file", "filename", "absolutepath", "dirpath", "directory"},
 	"content":     {"contents", "filetext", "text"},
@@ -33,7 +33,7 @@ var argumentAliases = map[string][]string{
 	"attachments": {"attachment", "files", "file", "path", "filepath"},
 }
 
-// Name returns the one of tools that a model means by name, or else name itself.
+// Name returns the name in tools that a model means by name, or name itself if there is none.
 func Name(name string, tools []string) string {
 	if slices.Contains(tools, name) {
 		return name
@@ -43,18 +43,18 @@ func Name(name string, tools []string) string {
 	for _, namespace := range []string{"functions.", "default_api.", "default_api:"} {
 		bare = strings.TrimPrefix(bare, namespace)
 	}
-	if meant, found := onlyMatch(bare, tools, toolAliases); found {
-		return meant
+	if intended, found := onlyMatch(bare, tools, toolAliases); found {
+		return intended
 	}
 	return name
 }
 
-// onlyMatch finds the candidate that differs from name only in its style, or that
-// has name among its aliases. It finds none if there are several.
+// onlyMatch finds the candidate that equals name apart from case and separators, or that has name among its
+// aliases. It finds nothing if several candidates match.
 func onlyMatch(name string, candidates []string, aliases map[string][]string) (match string, found bool) {
-	name = fold(name)
+	name = foldName(name)
 	for _, candidate := range candidates {
-		if fold(candidate) == name || slices.Contains(aliases[candidate], name) {
+		if foldName(candidate) == name || slices.Contains(aliases[candidate], name) {
 			if found {
 				return "", false
 			}
@@ -64,8 +64,8 @@ func onlyMatch(name string, candidates []string, aliases map[string][]string) (m
 	return match, found
 }
 
-// fold makes old_string, oldString and Old-String the same.
-func fold(name string) string {
+// foldName makes old_string, oldString and Old-String the same.
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || r == ' ' {
 			return -1

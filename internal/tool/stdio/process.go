@@ -1,6 +1,6 @@
-// Package stdio runs a program that exchanges lines with this one, as MCP servers
-// and connector programs do. Whatever it does, it can be left promptly, and
-// what it prints takes bounded memory.
+// Package stdio runs a program that exchanges lines with this one over stdin and stdout, as MCP servers and
+// connector programs do. However the program behaves, it can be stopped promptly, and its output takes bounded
+// memory.
 package stdio
 
 import (
@@ -21,19 +21,19 @@ import (
 	"agent/internal/tool"
 )
 
-// Grace is how long a program has for each step of leaving.
+// Grace is how long a program has to exit at each step of HangUp, before the next step is taken.
 const Grace = 300 * time.Millisecond
 
 // Process is a running program. One goroutine reads, and any may write.
 type Process struct {
-	stdin, stdout *os.File
-	lines         *bufio.Scanner
-	maxLine       int
-	outbox        chan []byte
-	stderr, junk  tail
-	terminate     context.CancelFunc
-	wg            sync.WaitGroup
-	closing       sync.Once
+	stdin, stdout   *os.File
+	lines           *bufio.Scanner
+	maxLine         int
+	outbox          chan []byte
+	stderr, skipped tail
+	terminate       context.CancelFunc
+	wg              sync.WaitGroup
+	closing         sync.Once
 
 	// childIn is the program's end of stdin. It is kept open here, so that what the
 	// program leaves in the pipe can be read back.
@@ -54,9 +54,7 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 	}
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
-		childIn.Close()
-		stdin.Close()
-		return nil, err
+		return nil, errors.Join(err, childIn.Close(), stdin.Close())
 	}
 	defer childOut.Close()
 
@@ -84,14 +82,14 @@ func Start(command []string, dir string, env []string, maxLine int) (*Process, e
 		return nil, fmt.Errorf("cannot start %q: %w", command[0], cmp.Or(errors.Unwrap(err), err))
 	}
 	p.wg.Go(func() {
-		_ = cmd.Wait() // The state tells how it ended.
+		_ = cmd.Wait() // ProcessState tells how the program ended.
 		kill()
-		// A daemon that it left behind may hold the pipe open.
+		// A daemon that the program left behind may hold the pipe open.
 		_ = stdout.SetReadDeadline(time.Now().Add(Grace))
 		p.state = cmd.ProcessState
 		close(p.exited)
 	})
-	p.wg.Go(p.feed)
+	p.wg.Go(p.writeLoop)
 	return p, nil
 }
 
@@ -108,11 +106,11 @@ func longLines() bufio.SplitFunc {
 	}
 }
 
-func (p *Process) feed() {
+func (p *Process) writeLoop() {
 	for {
 		select {
 		case line := <-p.outbox:
-			n, _ := p.stdin.Write(line) // ReadLine learns that the process has gone.
+			n, _ := p.stdin.Write(line) // A failure shows as io.EOF in ReadLine.
 			p.unread = append(p.unread, line[n:]...)
 		case <-p.exited:
 			return
@@ -131,10 +129,10 @@ func (p *Process) ReadLine() ([]byte, error) {
 	return nil, io.EOF
 }
 
-// Skip keeps a line that made no sense, for Explain.
-func (p *Process) Skip(line []byte) { fmt.Fprintf(&p.junk, "%s\n", line) }
+// Skip records a line that was not a valid message, so that Explain can quote it.
+func (p *Process) Skip(line []byte) { fmt.Fprintf(&p.skipped, "%s\n", line) }
 
-// WriteLine hands a line over. After an error, none of it has been written.
+// WriteLine queues a line for the program's stdin. After an error, none of the line has been written.
 func (p *Process) WriteLine(ctx context.Context, line []byte) error {
 	select {
 	case p.outbox <- append(line, '\n'):
@@ -146,7 +144,7 @@ func (p *Process) WriteLine(ctx context.Context, line []byte) error {
 	}
 }
 
-// HangUp closes the program's input, then asks it to end, then kills it. It can be repeated.
+// HangUp closes the program's input, then asks it to exit, then kills it. It may be called more than once.
 func (p *Process) HangUp() {
 	p.closing.Do(func() {
 		p.stdin.Close()
@@ -170,8 +168,8 @@ func (p *Process) LeftUnread(line []byte) bool {
 	return bytes.Contains(p.unread, line)
 }
 
-// Explain adds an ended program's last words to err. One of gone, which says
-// only that it has left, is replaced by how it ended.
+// Explain adds the last output of a program that has exited to err. If err is one of gone, the errors that say
+// only that the connection closed, the program's exit status replaces it.
 func (p *Process) Explain(err error, protocol string, gone ...error) error {
 	select {
 	case <-p.exited:
@@ -181,10 +179,10 @@ func (p *Process) Explain(err error, protocol string, gone ...error) error {
 	default:
 		return err
 	}
-	if text := p.stderr.gist(); text != "" {
+	if text := p.stderr.lastLines(); text != "" {
 		return fmt.Errorf("%w; stderr: %s", err, text)
 	}
-	if text := p.junk.gist(); text != "" {
+	if text := p.skipped.lastLines(); text != "" {
 		return fmt.Errorf("%w; it printed what is not %s: %s", err, protocol, text)
 	}
 	return err

@@ -10,16 +10,16 @@ import (
 	"agent/internal/transcript"
 )
 
-// Secrets hides what a server or a program was configured with, which it may well repeat.
+// Secrets redacts the values that a server or a program was configured with, since its output may repeat them.
 type Secrets struct {
-	// Possible hides every value but the shortest, and is for messages.
+	// Possible redacts every configured value of 6 bytes or more. Use it for error messages.
 	Possible *strings.Replacer
-	// Certain hides only what is named as a credential. It is for results,
-	// where a value such as a folder's path has to come through.
+	// Certain redacts only values with a credential's name. Use it for results, where a value such as a
+	// folder's path has to come through.
 	Certain *strings.Replacer
 }
 
-// SecretsOf finds them in a command, its variables, and any headers and URLs.
+// SecretsOf collects the secrets in a command, its environment, and any headers and URLs.
 func SecretsOf(command, env []string, headers map[string]string, urls ...string) Secrets {
 	var possible, certain []string
 	add := func(name, value string) {
@@ -28,7 +28,7 @@ func SecretsOf(command, env []string, headers map[string]string, urls ...string)
 			values = append(values, token)
 		}
 		possible = append(possible, values...)
-		if namesCredential(name) {
+		if isCredentialName(name) {
 			certain = append(certain, values...)
 		}
 	}
@@ -62,25 +62,26 @@ func SecretsOf(command, env []string, headers map[string]string, urls ...string)
 	flag := ""
 	for _, word := range command {
 		// An argument counts as in "--token=VALUE" and "--token VALUE".
-		if name, value, ok := strings.Cut(word, "="); ok && namesCredential(name) {
+		if name, value, ok := strings.Cut(word, "="); ok && isCredentialName(name) {
 			add(name, value)
-		} else if strings.HasPrefix(flag, "-") && namesCredential(flag) && !strings.Contains(flag, "=") {
+		} else if strings.HasPrefix(flag, "-") && isCredentialName(flag) && !strings.Contains(flag, "=") {
 			add(flag, word)
 		}
 		addURL(word)
 		flag = word
 	}
-	return Secrets{Possible: hider(possible, 6), Certain: hider(certain, 8)}
+	return Secrets{Possible: newRedactor(possible, 6), Certain: newRedactor(certain, 8)}
 }
 
-func namesCredential(name string) bool {
+func isCredentialName(name string) bool {
 	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie"}, func(word string) bool {
 		return strings.Contains(strings.ToLower(name), word)
 	})
 }
 
-// hider hides the values of at least shortest bytes, a longer before its part.
-func hider(values []string, shortest int) *strings.Replacer {
+// newRedactor replaces each value of at least shortest bytes. Longer values go first, in case one contains
+// another.
+func newRedactor(values []string, shortest int) *strings.Replacer {
 	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, value := range values {

@@ -20,7 +20,7 @@ func (t *tail) Write(p []byte) (int, error) {
 	t.data = append(t.data, p[max(0, len(p)-2*keep):]...)
 	if len(t.data) >= 2*keep {
 		t.data = append(t.data[:0], t.data[len(t.data)-keep:]...)
-		// What is left of a line could be a part of a secret, which would not be recognised.
+		// Drop the cut word: it could be the end of a secret, which would no longer be redacted.
 		if i := bytes.IndexAny(t.data, " \n"); i >= 0 {
 			t.data = t.data[i+1:]
 		}
@@ -28,8 +28,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// gist returns the last lines, less the indented ones of a stack trace.
-func (t *tail) gist() string {
+// lastLines returns the last three lines as one, leaving out the indented lines of a stack trace.
+func (t *tail) lastLines() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	lines := strings.FieldsFunc(strings.TrimSpace(string(t.data)), func(r rune) bool { return r == '\n' || r == '\r' })

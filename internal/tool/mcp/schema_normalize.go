@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// maxSchemaNodes bounds the work of mending. More schemas than this would not fit in maxSchemaBytes.
+// maxSchemaNodes bounds the work of normalizing. More schemas than this would not fit in maxSchemaBytes.
 const maxSchemaNodes = maxSchemaBytes / 4
 
-// mender copies a schema, and changes in the copy what some provider refuses.
-type mender struct {
+// normalizer copies a schema, and rewrites in the copy whatever some provider would reject.
+type normalizer struct {
 	original object
 	// definitions becomes the copy's $defs, and references maps each reference in
 	// the original to the one in the copy.
@@ -20,94 +20,93 @@ type mender struct {
 	nodes       int
 }
 
-func mend(original any) (object, error) {
-	m := mender{definitions: object{}, references: map[string]string{}}
-	m.original, _ = original.(object)
-	top := m.value(objectSchema(original))
-	if m.nodes > maxSchemaNodes {
+func normalize(original any) (object, error) {
+	n := normalizer{definitions: object{}, references: map[string]string{}}
+	n.original, _ = original.(object)
+	top := n.value(objectSchema(original))
+	if n.nodes > maxSchemaNodes {
 		return nil, errSchemaTooLarge
 	}
-	if len(m.definitions) > 0 {
-		top["$defs"] = m.definitions
+	if len(n.definitions) > 0 {
+		top["$defs"] = n.definitions
 	}
 	return top, nil
 }
 
-// value mends the schema of a value that the model writes, which must have a type.
-func (m *mender) value(node any) object {
-	schema := m.constraint(node)
+// value normalizes the schema of a value that the model writes. Such a schema must have a type.
+func (n *normalizer) value(node any) object {
+	schema := n.constraint(node)
 	if !hasAny(schema, "type", "$ref", "anyOf", "oneOf", "allOf") {
 		schema["anyOf"] = anyValue()
 	}
 	return schema
 }
 
-// constraint mends a schema that need not have a type, such as a branch of allOf.
-func (m *mender) constraint(node any) object {
+// constraint normalizes a schema that need not have a type, such as a branch of allOf.
+func (n *normalizer) constraint(node any) object {
 	schema := object{}
-	m.nodes++
-	if m.nodes > maxSchemaNodes {
+	n.nodes++
+	if n.nodes > maxSchemaNodes {
 		return schema
 	}
 	switch node := node.(type) {
 	case object:
 		maps.Copy(schema, node)
-	case string: // A type's name stands in the place of its schema.
+	case string: // Some servers write "string" for {"type": "string"}.
 		schema["type"] = node
 	}
 	required := requiredNames(schema)
-	mendKeywords(schema)
+	fixKeywords(schema)
 	ref, _ := schema["$ref"].(string)
 	delete(schema, "$ref")
-	if m.resolves(ref) {
+	if n.resolves(ref) {
 		if !hasAny(schema, "properties") {
-			return m.reference(ref, schema)
+			return n.reference(ref, schema)
 		}
 		schema["allOf"] = append(slices.Clip(asList(schema["allOf"])), object{"$ref": ref})
 	}
-	mendType(schema)
-	mendUnions(schema)
-	mendItems(schema)
-	mendRequired(schema, required)
-	m.mendChildren(schema)
+	fixType(schema)
+	fixUnions(schema)
+	fixItems(schema)
+	fixRequired(schema, required)
+	n.normalizeChildren(schema)
 	return schema
 }
 
-func (m *mender) mendChildren(schema object) {
-	mendChild := func(keyword string, child any) object {
+func (n *normalizer) normalizeChildren(schema object) {
+	normalizeChild := func(keyword string, child any) object {
 		if slices.Contains([]string{"properties", "items", "prefixItems", "anyOf", "oneOf"}, keyword) {
-			return m.value(child)
+			return n.value(child)
 		}
-		return m.constraint(child)
+		return n.constraint(child)
 	}
 	// The order is fixed, so that definitions get the same names every time.
 	for _, keyword := range slices.Sorted(maps.Keys(schema)) {
 		switch value := schema[keyword]; {
 		case slices.Contains(schemaKeywords, keyword):
 			if _, isBool := value.(bool); !isBool {
-				schema[keyword] = mendChild(keyword, value)
+				schema[keyword] = normalizeChild(keyword, value)
 			}
 		case slices.Contains(listKeywords, keyword):
-			var mended []any
+			var normalized []any
 			for _, child := range asList(value) {
-				mended = append(mended, mendChild(keyword, child))
+				normalized = append(normalized, normalizeChild(keyword, child))
 			}
-			schema[keyword] = mended
+			schema[keyword] = normalized
 		case slices.Contains(mapKeywords, keyword):
 			children, _ := value.(object)
-			mended := object{}
+			normalized := object{}
 			for _, name := range slices.Sorted(maps.Keys(children)) {
 				if children[name] != false { // No value fits false, so the model has no use for it.
-					mended[name] = mendChild(keyword, children[name])
+					normalized[name] = normalizeChild(keyword, children[name])
 				}
 			}
-			schema[keyword] = mended
+			schema[keyword] = normalized
 		}
 	}
 }
 
-// keywordTypes has the JSON type of each keyword's value. OpenAI and Anthropic
-// refuse a schema in which it has another.
+// keywordTypes has the JSON type of each keyword's value. OpenAI and Anthropic reject a value of another type.
 var keywordTypes = map[string]string{
 	"title": "string", "description": "string", "format": "string", "pattern": "string", "$comment": "string", "$schema": "string",
 	"minimum": "number", "maximum": "number", "exclusiveMinimum": "number", "exclusiveMaximum": "number", "multipleOf": "number",
@@ -117,8 +116,8 @@ var keywordTypes = map[string]string{
 	"properties": "object", "patternProperties": "object", "dependentSchemas": "object", "dependentRequired": "object",
 }
 
-// mendKeywords removes the keywords that are malformed, or that belong to an older draft.
-func mendKeywords(schema object) {
+// fixKeywords removes the keywords that are malformed, or that belong to an older draft.
+func fixKeywords(schema object) {
 	// In draft 4, a flag makes the plain bound exclusive.
 	for flag, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
 		if schema[flag] == true {
@@ -155,9 +154,9 @@ func isPortablePattern(pattern string) bool {
 	return err == nil && !strings.Contains(strings.ToLower(pattern), `\p`) && !strings.Contains(pattern, "(?<")
 }
 
-// mendUnions gives the branches of a union the type that their parent has.
+// fixUnions gives the branches of a union the type that their parent has.
 // Moonshot refuses a type beside anyOf.
-func mendUnions(schema object) {
+func fixUnions(schema object) {
 	if !hasAny(schema, "type") {
 		return
 	}
@@ -180,7 +179,7 @@ func mendUnions(schema object) {
 	switch {
 	case !hasAny(schema, "anyOf"):
 	case hasAny(schema, "properties"):
-		// The properties need their type, so the union moves to where it means the same.
+		// The properties need the type to stay, so the union moves into allOf, where it means the same.
 		schema["allOf"] = append(slices.Clip(asList(schema["allOf"])), object{"anyOf": schema["anyOf"]})
 		delete(schema, "anyOf")
 	default:
@@ -189,9 +188,9 @@ func mendUnions(schema object) {
 	}
 }
 
-// mendItems gives an array one schema for its items. OpenAI refuses an array with
+// fixItems gives an array one schema for its items. OpenAI refuses an array with
 // none, and Moonshot refuses a list or a boolean in its place.
-func mendItems(schema object) {
+func fixItems(schema object) {
 	if tuple, isTuple := schema["items"].([]any); isTuple {
 		schema["prefixItems"] = tuple
 	}
@@ -209,10 +208,10 @@ func mendItems(schema object) {
 	}
 }
 
-// mendRequired makes every required name a property, as Gemini and Moonshot demand.
-// The server still wants an argument that it forgot to describe, so the property
-// is added, unless the schema forbids other properties.
-func mendRequired(schema object, names []string) {
+// fixRequired makes every required name a declared property, as Gemini and Moonshot demand. A server still
+// expects a required argument that it forgot to declare, so the property is added, unless the schema forbids
+// additional properties.
+func fixRequired(schema object, names []string) {
 	declared, _ := schema["properties"].(object)
 	properties := object{}
 	maps.Copy(properties, declared)

@@ -55,7 +55,7 @@ func MarkedCall(reply string, tools []string) bool {
 		if at := strings.LastIndex(rest, markup.close); markup.close != "" && at >= 0 {
 			call, after, closed = rest[:at], rest[at+len(markup.close):], true
 		}
-		// A call opens the reply on lines of its own, or ends it. In between, it is an example.
+		// A real call starts the reply on lines of its own, or ends it. In the middle, it is an example.
 		opens, ends := before == "" && strings.HasPrefix(after, "\n"), after == ""
 		if (opens || ends) && startsLikeCall(call, closed, tools) {
 			return true
@@ -75,7 +75,7 @@ func startsLikeCall(text string, closed bool, tools []string) bool {
 	return end == 0 && text[0] != '(' || slices.Contains(tools, Name(strings.TrimSpace(text[:end]), tools))
 }
 
-// BareCall reports whether a reply has nothing in it but the JSON of calls of tools.
+// BareCall reports whether a reply consists only of the JSON of calls to tools.
 func BareCall(reply string, tools []string) bool {
 	reply = strings.Trim(reply, " \t\r\n[]")
 	if !strings.HasPrefix(reply, "{") && !strings.HasPrefix(reply, "```") {
@@ -103,9 +103,9 @@ var callStart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\{\s*["']name["']\s*:\s*["']([\w.-]{1,80})["']\s*,\s*["'](?:arguments|parameters)["']\s*:`)
 })
 
-// DescribedCalls returns those of tools for which a reply spells out a call's JSON amid
-// other words. That may be an example, or a call that the model meant to make. A call with
-// markup counts only at the start of a line, outside of code, and not as part of a sentence.
+// DescribedCalls returns the tools for which a reply spells out a call's JSON among other text. That may be an
+// example, or a call that the model meant to make. A call with markup counts only at the start of a line,
+// outside code, and not as part of a sentence.
 func DescribedCalls(reply string, tools []string) (described []string) {
 	if !strings.Contains(reply, "name") {
 		return nil

@@ -8,18 +8,18 @@ import (
 	"strings"
 )
 
-// validProperty matches the names of properties that Anthropic takes.
+// validProperty matches the property names that Anthropic accepts.
 var validProperty = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
 
 // renaming records the properties of a tool that the model knows by another name.
 type renaming struct {
-	// schema is the one that the model sees.
+	// schema is the tool's schema as the model sees it.
 	schema object
 	// originals maps the model's names to the server's.
 	originals map[string]string
 }
 
-// renameProperties gives a valid name to each property of a mended schema that lacks one.
+// renameProperties renames each property of a normalized schema whose name is not valid.
 func renameProperties(root object) renaming {
 	all := map[string]bool{}
 	walk(root, func(schema object) {
@@ -28,17 +28,17 @@ func renameProperties(root object) renaming {
 			all[name] = true
 		}
 	})
-	// The valid names take part, so that no new name is the same as one of them.
-	fitted := fit(slices.Collect(maps.Keys(all)), maxNameBytes)
-	maps.DeleteFunc(fitted, func(name, _ string) bool { return validProperty.MatchString(name) })
-	if len(fitted) == 0 {
+	// The valid names are included, so that no new name collides with one of them.
+	valid := uniqueNames(slices.Collect(maps.Keys(all)), maxNameBytes)
+	maps.DeleteFunc(valid, func(name, _ string) bool { return validProperty.MatchString(name) })
+	if len(valid) == 0 {
 		return renaming{}
 	}
 	r := renaming{schema: root, originals: map[string]string{}}
 	walk(root, func(schema object) {
 		properties, _ := schema["properties"].(object)
 		for _, name := range slices.Collect(maps.Keys(properties)) {
-			if fitted[name] == "" {
+			if valid[name] == "" {
 				continue
 			}
 			// The tool's description uses the server's name, so the model needs both.
@@ -46,12 +46,12 @@ func renameProperties(root object) renaming {
 			description, _ := property["description"].(string)
 			property["description"] = strings.TrimSpace(description + " (Sent as " + name + ".)")
 			delete(properties, name)
-			properties[fitted[name]], r.originals[fitted[name]] = property, name
+			properties[valid[name]], r.originals[valid[name]] = property, name
 		}
 		required, _ := schema["required"].([]any)
 		for i, value := range required {
-			if name, _ := value.(string); fitted[name] != "" {
-				required[i] = fitted[name]
+			if name, _ := value.(string); valid[name] != "" {
+				required[i] = valid[name]
 			}
 		}
 	})
@@ -111,7 +111,7 @@ func schemasOfMember(schemas []object, key string) (found []any, declared bool) 
 	return found, true
 }
 
-// applicable returns the schemas among nodes, with all that they refer to or combine.
+// applicable returns the schemas among nodes, and every schema that those refer to or combine.
 func (r renaming) applicable(nodes []any) (schemas []object) {
 	followed := map[string]bool{}
 	pending := slices.Clone(nodes)
@@ -124,7 +124,7 @@ func (r renaming) applicable(nodes []any) (schemas []object) {
 		schemas = append(schemas, schema)
 		if ref, ok := schema["$ref"].(string); ok && !followed[ref] {
 			followed[ref] = true
-			pending = append(pending, referent(r.schema, ref))
+			pending = append(pending, resolveRef(r.schema, ref))
 		}
 		for _, keyword := range append([]string{"then", "else"}, combiningKeywords...) {
 			pending = append(pending, asList(schema[keyword])...)

@@ -15,28 +15,28 @@ import (
 
 const maxDescriptionBytes = 4 << 10
 
-// offer is a server's tool as the model sees it, without its Prepare.
-type offer struct {
+// remoteTool is a server's tool as the model sees it. Its Prepare is nil until server.tool adds it.
+type remoteTool struct {
 	tool.Tool
-	// remote is the server's name for it.
+	// remote is the server's name for the tool.
 	remote  string
 	renamed renaming
 }
 
-// list returns the view of a server that is ready.
-func (srv *server) list(ctx context.Context, s *session) (view, error) {
-	v := view{state: Ready, session: s}
+// list fetches a connected server's tools, and returns the view of it as ready.
+func (srv *server) list(ctx context.Context, s *session) (serverView, error) {
+	v := serverView{state: Ready, session: s}
 	if can := s.InitializeResult().Capabilities; can != nil && can.Tools == nil {
 		v.problem = "it has no tools, and prompts and resources are not used"
 		return v, nil
 	}
 	listed, err := s.tools(ctx)
 	if err != nil {
-		return view{}, err
+		return serverView{}, err
 	}
 	remotes := slices.Sorted(maps.Keys(listed))
 	prefix := prefixOf(srv.Name)
-	names := fit(remotes, maxNameBytes-len(prefix))
+	names := uniqueNames(remotes, maxNameBytes-len(prefix))
 	var problems []string
 	for _, remote := range remotes {
 		t := listed[remote]
@@ -45,7 +45,7 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 			problems = append(problems, fmt.Sprintf("%s is left out, since %v", remote, err))
 			continue
 		}
-		v.offers = append(v.offers, offer{remote: remote, renamed: renamed, Tool: tool.Tool{
+		v.tools = append(v.tools, remoteTool{remote: remote, renamed: renamed, Tool: tool.Tool{
 			Name:        prefix + names[remote],
 			Description: tool.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, remote), maxDescriptionBytes),
 			Schema:      schema,
@@ -56,8 +56,8 @@ func (srv *server) list(ctx context.Context, s *session) (view, error) {
 	return v, nil
 }
 
-// tools returns the server's tools by name. It stops at one more than can be
-// offered, which shows that some are left out, or after as many pages.
+// tools returns the server's tools by name. It stops after maxTools+1 tools, which is enough to tell that some
+// are left out, or after that many pages.
 func (s *session) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
 	listed, cursor := map[string]*sdk.Tool{}, ""
 	for range maxTools + 1 {
@@ -66,11 +66,13 @@ func (s *session) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
 			return nil, err
 		}
 		for _, t := range page.Tools {
-			if listed[t.Name] = t; len(listed) > maxTools {
+			listed[t.Name] = t
+			if len(listed) > maxTools {
 				return listed, nil
 			}
 		}
-		if cursor = page.NextCursor; cursor == "" {
+		cursor = page.NextCursor
+		if cursor == "" {
 			break
 		}
 	}

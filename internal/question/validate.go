@@ -11,11 +11,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// The validator's message is a trail of locations, the keyword that failed, and
-// a reason that is written for programmers.
-var trail = regexp.MustCompile(`^(?:validating [^ ]*: )*(?:(\w+): )?`)
+// errorPrefix matches the start of the validator's message: a list of locations, then the keyword that failed.
+// The rest of the message is a reason that is written for programmers.
+var errorPrefix = regexp.MustCompile(`^(?:validating [^ ]*: )*(?:(\w+): )?`)
 
-// validate names every field that is wrong.
+// validate checks an answer against the form. Its error names every field that is wrong.
 func (f *form) validate(answer json.RawMessage) error {
 	var object map[string]any
 	if json.Unmarshal(answer, &object) != nil {
@@ -23,22 +23,22 @@ func (f *form) validate(answer json.RawMessage) error {
 	}
 	decoded, _ := decodeExactly(answer)
 	exact, _ := decoded.(map[string]any)
-	var faults []string
+	var problems []string
 	for _, field := range f.fields {
 		given, ok := object[field.Name]
 		if !ok {
 			if field.Required {
-				faults = append(faults, field.Label+" is required")
+				problems = append(problems, field.Label+" is required")
 			}
 			continue
 		}
-		fault := cmp.Or(faultOf(field, f.schema.Schema().Properties[field.Name], given), f.steps.properties[field.Name].fault(exact[field.Name]))
-		if fault != "" {
-			faults = append(faults, field.Label+": "+fault)
+		problem := cmp.Or(problemWith(field, f.schema.Schema().Properties[field.Name], given), f.multiples.properties[field.Name].problem(exact[field.Name]))
+		if problem != "" {
+			problems = append(problems, field.Label+": "+problem)
 		}
 	}
-	if len(faults) > 0 {
-		return fmt.Errorf("%.600s", strings.Join(faults, "; "))
+	if len(problems) > 0 {
+		return fmt.Errorf("%.600s", strings.Join(problems, "; "))
 	}
 	if err := f.schema.Validate(object); err != nil {
 		return fmt.Errorf("the answer %.300s", plainReason(err))
@@ -46,17 +46,17 @@ func (f *form) validate(answer json.RawMessage) error {
 	return nil
 }
 
-// faultOf says what a field's value must be, or "" if it is valid.
-func faultOf(field Field, property *jsonschema.Schema, value any) string {
+// problemWith says what is wrong with a field's value, or returns "" if the value is valid.
+func problemWith(field Field, property *jsonschema.Schema, value any) string {
 	if check(property, value) == nil {
 		return ""
 	}
 	property = withoutNull(property)
 	err := check(property, value)
-	if err == nil || field.Widget == JSONWidget { // whose fault may lie anywhere inside
+	if err == nil || field.Widget == JSONWidget { // the problem may be anywhere inside a JSON value
 		return plainReason(err)
 	}
-	switch keyword := trail.FindStringSubmatch(err.Error())[1]; {
+	switch keyword := errorPrefix.FindStringSubmatch(err.Error())[1]; {
 	case keyword == "minItems" && property.MinItems != nil:
 		return fmt.Sprintf("needs at least %d", *property.MinItems)
 	case keyword == "maxItems" && property.MaxItems != nil:
@@ -83,9 +83,10 @@ func faultOf(field Field, property *jsonschema.Schema, value any) string {
 	return plainReason(err)
 }
 
-// plainReason is the validator's own reason, unless that would show a pattern, a fraction or a schema.
+// plainReason words a validation error for the user. It keeps the validator's own reason, unless that would
+// quote a pattern, a fraction or a schema.
 func plainReason(err error) string {
-	switch trail.FindStringSubmatch(fmt.Sprint(err))[1] {
+	switch errorPrefix.FindStringSubmatch(fmt.Sprint(err))[1] {
 	case "pattern":
 		return "is not in the expected format"
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
@@ -93,7 +94,7 @@ func plainReason(err error) string {
 	case "anyOf", "oneOf", "not", "contains":
 		return "is not one of the accepted values"
 	}
-	return "is not valid: " + trail.ReplaceAllString(fmt.Sprint(err), "")
+	return "is not valid: " + errorPrefix.ReplaceAllString(fmt.Sprint(err), "")
 }
 
 func check(property *jsonschema.Schema, value any) error {
