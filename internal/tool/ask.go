@@ -38,28 +38,33 @@ type askArgs struct {
 	Timeout float64 `json:"timeout_seconds"`
 }
 
-// visitorPatience is how long a visitor has to answer unless the call says, since they may have left.
-const visitorPatience = time.Hour
+// channelTimeout is the default timeout of a question on a connector, whose recipient may have left.
+const channelTimeout = time.Hour
 
-// AskUser returns ask_user. A nil ask means that nobody is there. Without sends,
-// it reaches only the session's own conversation.
-func AskUser(ask Asker, d *channel.Dispatcher, sends bool) Tool {
-	return define("ask_user", askSchema, func(_ context.Context, call Call, args askArgs) (*Action, error) {
-		to, err := args.address(d.Home(), call.Origin.Session)
-		timeout, need, title := time.Duration(args.Timeout*float64(time.Second)), policy.Access{Tool: "ask_user"}, "Ask a question"
-		if err == nil && to != d.Home() {
-			if need.Subject, title = to.Connector, "Ask "+to.Conversation+" on "+to.Connector; !sends {
-				err = errOwnUser
-			}
-		}
-		if err == nil && to.Connector != "" {
-			timeout, err = cmp.Or(timeout, visitorPatience), d.CheckQuestion(to)
-			if err != nil && to != d.Home() {
-				err = fmt.Errorf("%w; to ask the user of this session, leave out channel and recipient", err)
-			}
-		}
+var errOwnUser = errors.New("only the user of this session can be asked: leave out channel and recipient")
+
+func askTool(env Env) Tool {
+	t := Tool{Name: "ask_user", Effects: Sends, Card: transcript.Display{Kind: transcript.QuestionCard}}
+	home := env.Channels.Home()
+	return define(t, askSchema, func(_ context.Context, call Call, args askArgs) (*Action, error) {
+		to, err := args.address(home, call.Origin.Session)
 		if err != nil {
 			return nil, err
+		}
+		need, title, advice := policy.Access{Tool: t.Name}, "Ask a question", ""
+		if to != home {
+			if !env.AsksOnChannels {
+				return nil, errOwnUser
+			}
+			need.Subject, title = to.Connector, "Ask "+to.Conversation+" on "+to.Connector
+			advice = "; to ask the user of this session, leave out channel and recipient"
+		}
+		timeout := time.Duration(args.Timeout * float64(time.Second))
+		if to.Connector != "" {
+			if err := env.Channels.CheckQuestion(to); err != nil {
+				return nil, fmt.Errorf("%w%s", err, advice)
+			}
+			timeout = cmp.Or(timeout, channelTimeout)
 		}
 		q := transcript.Question{
 			ID: transcript.NewID(), Anchor: call.Anchor, Question: args.Question.Question, Format: args.Format,
@@ -82,14 +87,13 @@ func AskUser(ask Asker, d *channel.Dispatcher, sends bool) Tool {
 		return &Action{
 			Needs:   []policy.Access{need},
 			Preview: transcript.Preview{Title: title, Text: strings.TrimSpace(strings.Join(slices.Concat([]string{q.Question}, q.Options, []string{q.URL + string(q.Schema)}), "\n"))},
-			Run:     func(ctx context.Context) (Result, error) { return ask.within(ctx, timeout, q) },
+			Run:     func(ctx context.Context) (Result, error) { return env.Ask.within(ctx, timeout, q) },
 		}, nil
 	})
 }
 
-var errOwnUser = errors.New("only the user of this session can be asked: leave out channel and recipient")
-
-// address is whom the call means, and zero for the user of the user's own session.
+// address returns whom the question is for. A session that a channel owns, whose home is
+// not zero, can ask only there. The zero address is the user at the terminal or the page.
 func (args askArgs) address(home channel.Address, session string) (channel.Address, error) {
 	builtIn := args.Channel == "" || args.Channel == transcript.TerminalChannel || args.Channel == transcript.WebChannel
 	switch {
@@ -109,7 +113,7 @@ func (args askArgs) address(home channel.Address, session string) (channel.Addre
 	return channel.Address{Connector: args.Channel, Conversation: args.Recipient}, nil
 }
 
-// within waits for ever if timeout is zero.
+// within asks q, and waits for the answer. A timeout of zero means no limit.
 func (ask Asker) within(ctx context.Context, timeout time.Duration, q transcript.Question) (Result, error) {
 	if ask == nil {
 		return Result{}, ErrNobody

@@ -31,9 +31,9 @@ const actionSchema = `{"type":"object","properties":{
 "arguments":{"type":"object"}
 },"required":["channel","action"],"additionalProperties":false}`
 
-// Channels returns channel_list, channel_send and, if a channel has actions, channel_action.
-func Channels(env Env, d *channel.Dispatcher) []Tool {
-	list := func(_ context.Context, call Call, _ struct{}) (*Action, error) {
+func channelListTool(env Env) Tool {
+	t, d := Tool{Name: "channel_list", Effects: Sends, Parallel: true}, env.Channels
+	return define(t, `{"type":"object","properties":{},"additionalProperties":false}`, func(_ context.Context, call Call, _ struct{}) (*Action, error) {
 		return &Action{
 			Needs:   []policy.Access{{Tool: "channel_list"}},
 			Preview: transcript.Preview{Title: "List the channels"},
@@ -42,8 +42,12 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 				return Result{Text: env.Bound(string(text))}, err
 			},
 		}, nil
-	}
-	send := func(ctx context.Context, call Call, req channel.Request) (*Action, error) {
+	})
+}
+
+func channelSendTool(env Env) Tool {
+	d, suggestFile := env.Channels, env.didYouMean
+	t := define(Tool{Name: "channel_send", Effects: Reads | Sends}, sendSchema, func(ctx context.Context, call Call, req channel.Request) (*Action, error) {
 		var msg channel.Message
 		action := &Action{
 			Needs:   []policy.Access{{Tool: "channel_send", Subject: req.Channel}},
@@ -68,9 +72,8 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 			return &Action{Needs: action.Needs}, nil
 		}
 		msg, err := d.Prepare(req, call.Origin, call.Anchor)
-		// A visitor's session is told no names of files, since it may have no tool that lists them.
-		if missing, ok := errors.AsType[channel.NotInWorkspaceError](err); ok && d.Home().Connector == "" {
-			return nil, fmt.Errorf("%w%s", err, env.didYouMean(ctx, missing.Path))
+		if missing, ok := errors.AsType[channel.NotInWorkspaceError](err); ok {
+			return nil, fmt.Errorf("%w%s", err, suggestFile(ctx, missing.Path))
 		}
 		if err != nil {
 			return nil, err
@@ -83,22 +86,21 @@ func Channels(env Env, d *channel.Dispatcher) []Tool {
 				transcript.File{Name: paths[i], MediaType: file.Type, Size: int64(len(file.Data)), SHA256: store.Digest(file.Data)})
 		}
 		return action, nil
+	})
+	if owner := d.Home().Connector; owner != "" {
+		t.Description = fmt.Sprintf(strings.TrimSpace(assets.Prompt("channel_send_outside")), owner)
+		// A session that a channel owns is told no names of files, since it may have no tool that lists them.
+		suggestFile = func(context.Context, string) string { return "" }
 	}
-	tools := []Tool{
-		parallel(define("channel_list", `{"type":"object","properties":{},"additionalProperties":false}`, list)),
-		define("channel_send", sendSchema, send),
-	}
-	if d.Home().Connector != "" {
-		tools[1].Description = fmt.Sprintf(strings.TrimSpace(assets.Prompt("tools/channel_send_outside")), d.Home().Connector)
-	}
-	if d.HasActions() {
-		tools = append(tools, channelAction(env, d))
-	}
-	return tools
+	return t
 }
 
-func channelAction(env Env, d *channel.Dispatcher) Tool {
-	return define("channel_action", actionSchema, func(_ context.Context, call Call, args struct{ Channel, Action string }) (*Action, error) {
+func channelActionTool(env Env) Tool {
+	t, d := Tool{Name: "channel_action", Effects: Writes | Sends}, env.Channels
+	if !d.HasActions() {
+		return Tool{}
+	}
+	return define(t, actionSchema, func(_ context.Context, call Call, args struct{ Channel, Action string }) (*Action, error) {
 		// The checked arguments have lost the precision of large numbers, such as a chat's ID.
 		var written map[string]json.RawMessage
 		_ = json.Unmarshal(call.Arguments, &written)

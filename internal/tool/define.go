@@ -15,21 +15,9 @@ import (
 	"agent/assets"
 )
 
-// Workspace returns the tools that work on files and run commands.
-func Workspace(env Env) []Tool {
-	return []Tool{
-		parallel(define("read", readSchema, env.read)),
-		define("write", writeSchema, env.write),
-		define("edit", editSchema, env.edit),
-		define("shell", shellSchema, env.shell),
-		parallel(define("grep", grepSchema, env.grep)),
-		parallel(define("glob", globSchema, env.glob)),
-	}
-}
-
-// define makes a tool whose prepare gets arguments that fit schema. The schema
-// is resolved at the first call, so a tool costs nothing until it is used.
-func define[A any](name, schema string, prepare func(ctx context.Context, call Call, args A) (*Action, error)) Tool {
+// define completes t with its description, its schema, and a Prepare that hands validated
+// arguments to prepare. The schema is resolved at the first call, so an unused tool costs nothing.
+func define[A any](t Tool, schema string, prepare func(ctx context.Context, call Call, args A) (*Action, error)) Tool {
 	resolved := sync.OnceValues(func() (*jsonschema.Resolved, error) {
 		var s jsonschema.Schema
 		if err := json.Unmarshal([]byte(schema), &s); err != nil {
@@ -37,11 +25,11 @@ func define[A any](name, schema string, prepare func(ctx context.Context, call C
 		}
 		return s.Resolve(nil)
 	})
-	t := Tool{Name: name, Description: strings.TrimSpace(assets.Prompt("tools/" + name)), Schema: json.RawMessage(schema)}
+	t.Description, t.Schema = strings.TrimSpace(assets.Prompt("tools/"+t.Name)), json.RawMessage(schema)
 	t.Prepare = func(ctx context.Context, call Call) (*Action, error) {
 		rs, err := resolved()
 		if err != nil {
-			return nil, fmt.Errorf("the schema of %s is broken: %w", name, err)
+			return nil, fmt.Errorf("the schema of %s is broken: %w", t.Name, err)
 		}
 		var args A
 		ignored, err := decodeArguments(rs, call.Arguments, &args)
@@ -51,7 +39,7 @@ func define[A any](name, schema string, prepare func(ctx context.Context, call C
 		}
 		action, err := prepare(ctx, call, args)
 		if err == nil && len(ignored) > 0 {
-			action.endResultWith(fmt.Sprintf("Ignored, since %s takes no such argument: %s.", name, strings.Join(ignored, ", ")))
+			action.endResultWith(fmt.Sprintf("Ignored, since %s takes no such argument: %s.", t.Name, strings.Join(ignored, ", ")))
 		}
 		return action, err
 	}
@@ -62,15 +50,9 @@ func (a *Action) endResultWith(note string) {
 	run := a.Run
 	a.Run = func(ctx context.Context) (Result, error) {
 		result, err := run(ctx)
-		result.Text = addNote(result.Text, note)
+		result.Text, result.Details.EndsWithCount = addNote(result.Text, note), false
 		return result, err
 	}
-}
-
-// parallel marks a tool that changes nothing and shares no state between calls.
-func parallel(t Tool) Tool {
-	t.Parallel = true
-	return t
 }
 
 var validatorNoise = strings.NewReplacer("validating root: ", "", "validating /properties/", "", ": type: ", ": ")

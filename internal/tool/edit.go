@@ -31,6 +31,10 @@ const maxAccountBytes = 4 << 10
 
 var errDenied = errors.New("a rule denies this call")
 
+func editTool(env Env) Tool {
+	return define(Tool{Name: "edit", Effects: Reads | Writes}, editSchema, env.edit)
+}
+
 func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error) {
 	edits, err := args.list()
 	if err != nil {

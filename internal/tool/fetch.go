@@ -36,8 +36,10 @@ type fetchArgs struct {
 	URL string `json:"url"`
 }
 
-// Fetch returns the tool that gets a URL.
-func Fetch(env Env) Tool { return parallel(define("fetch", fetchSchema, env.fetch)) }
+func fetchTool(env Env) Tool {
+	card := transcript.Display{Kind: transcript.ProseCard}
+	return define(Tool{Name: "fetch", Effects: Network, Parallel: true, Card: card}, fetchSchema, env.fetch)
+}
 
 func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error) {
 	u, err := fetchable(strings.TrimSpace(args.URL))
@@ -54,6 +56,7 @@ func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error)
 			if err != nil {
 				err = cmp.Or(context.Cause(ctx), errors.New(Clip(legible([]byte(err.Error())), 1<<10)))
 			}
+			result.Details.Count = transcript.Count{N: len(strings.TrimRight(result.Text, "\r\n")), Unit: transcript.ByteUnit}
 			return result, err
 		},
 	}, nil

@@ -12,6 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/dustin/go-humanize/english"
+
+	"agent/internal/transcript"
 )
 
 const globSchema = `{"type":"object","properties":{
@@ -27,6 +29,10 @@ const maxSpellings = 10_000
 type globArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path"`
+}
+
+func globTool(env Env) Tool {
+	return define(Tool{Name: "glob", Effects: Reads, Parallel: true}, globSchema, env.glob)
 }
 
 func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error) {
@@ -58,7 +64,8 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 		return nil
 	}
 	return env.reading(ctx, root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
-		return Result{Text: env.listFiles(ctx, root, pattern)}, ctx.Err()
+		text, listed := env.listFiles(ctx, root, pattern)
+		return Result{Text: text, Details: transcript.Details{Count: transcript.Count{N: listed, Unit: "file"}}}, ctx.Err()
 	})
 }
 
@@ -91,7 +98,7 @@ func spellings(pattern string) float64 {
 	return product
 }
 
-func (env Env) listFiles(ctx context.Context, root place, pattern string) string {
+func (env Env) listFiles(ctx context.Context, root place, pattern string) (text string, listed int) {
 	depth, anyDepth := strings.Count(pattern, "/")+1, strings.Contains(pattern, "**")
 	if anyDepth {
 		depth = math.MaxInt
@@ -104,14 +111,13 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) string
 		}
 	}
 	var out strings.Builder
-	var listed int
 	for rel, file := range env.filesAndLinks(ctx, root, depth, noteLink) {
 		if !doublestar.MatchUnvalidated(matching, rel) {
 			continue
 		}
 		name := legible([]byte(file.shown))
 		if listed == globFiles || out.Len()+len(name) > maxBody {
-			return addNote(out.String(), "There are more than these "+english.Plural(listed, "file", "files")+"; narrow the pattern or the path.")
+			return addNote(out.String(), "There are more than these "+english.Plural(listed, "file", "files")+"; narrow the pattern or the path."), listed
 		}
 		out.WriteString(name + "\n")
 		listed++
@@ -119,11 +125,11 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) string
 	remark := links.remark(skippedLinksRemark)
 	switch {
 	case listed > 0:
-		return out.String() + remark
+		return out.String() + remark, listed
 	case anyDepth:
-		return strings.TrimSpace("No files match. Git-ignored files are skipped.\n" + remark)
+		return strings.TrimSpace("No files match. Git-ignored files are skipped.\n" + remark), 0
 	}
-	return strings.TrimSpace("No files match. Begin the pattern with **/ to look in subdirectories. Git-ignored files are skipped.\n" + remark)
+	return strings.TrimSpace("No files match. Begin the pattern with **/ to look in subdirectories. Git-ignored files are skipped.\n" + remark), 0
 }
 
 // mayMatchUnder reports whether pattern could match a path inside dir.

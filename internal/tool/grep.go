@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"agent/internal/crash"
+	"agent/internal/transcript"
 )
 
 const grepSchema = `{"type":"object","properties":{
@@ -56,6 +57,10 @@ type findings struct {
 	// full is set if more was found than a result holds.
 	full    bool
 	notUTF8 nameList
+}
+
+func grepTool(env Env) Tool {
+	return define(Tool{Name: "grep", Effects: Reads, Parallel: true}, grepSchema, env.grep)
 }
 
 func (args grepArgs) compile() (search, error) {
@@ -101,7 +106,7 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 	}
 	return env.reading(ctx, root, title, check, func(ctx context.Context) (Result, error) {
 		if !isDir { // As in ripgrep, a file that is named is searched whatever the glob is.
-			return Result{Text: s.conclude(ctx, s.run(ctx, slices.Values([]place{root})), "")}, ctx.Err()
+			return s.result(ctx, s.run(ctx, slices.Values([]place{root})), ""), ctx.Err()
 		}
 		var searched bool
 		var links nameList
@@ -125,7 +130,7 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 		if !searched && args.Glob != "" {
 			remarks += "[No file fits the glob.]\n"
 		}
-		return Result{Text: s.conclude(ctx, found, remarks)}, ctx.Err()
+		return s.result(ctx, found, remarks), ctx.Err()
 	})
 }
 
@@ -196,29 +201,30 @@ func (s search) run(ctx context.Context, files iter.Seq[place]) (f findings) {
 	return f
 }
 
-// conclude adds the remarks, which are whole lines, and a closing one. Where not every
-// line is a match, the last gives the count, which the cards of the terminal and the page read.
-func (s search) conclude(ctx context.Context, f findings, remarks string) string {
+// result adds the remarks, which are whole lines, to what was found. Unless every line
+// is a match, a closing line gives the count.
+func (s search) result(ctx context.Context, f findings, remarks string) Result {
 	const advice = "; narrow the pattern or the path."
-	count := english.Plural(f.matches, "match", "matches")
-	if s.filesOnly {
-		count = english.Plural(f.matches, "file", "files")
-	}
+	details := transcript.Details{Count: transcript.Count{N: f.matches, Unit: "match"}}
 	remarks += f.notUTF8.remark("Not UTF-8, so text beyond ASCII may be shown wrongly or missed: %s.")
 	text := f.text + remarks
-	switch onlyMatches := s.context == 0 && !s.filesOnly; {
+	switch {
 	case f.text == "" && ctx.Err() != nil:
-		return ""
+		return Result{}
 	case f.text == "":
-		return strings.TrimSpace("No matches. Binary and git-ignored files are skipped, and so are file names: find those with glob.\n" + remarks)
-	case onlyMatches && f.full:
-		return addNote(text, "There are more than these "+english.Plural(f.matches, "line", "lines")+advice)
-	case onlyMatches:
-		return text
+		text = strings.TrimSpace("No matches. Binary and git-ignored files are skipped, and so are file names: find those with glob.\n" + remarks)
+	case s.context > 0 || s.filesOnly:
+		details.EndsWithCount = true
+		ending := "."
+		if s.filesOnly {
+			details.Count.Unit, ending = "file", ". To see what the lines say, call grep without files_only."
+		}
+		if f.full {
+			ending = ". There are more lines" + advice
+		}
+		text = addNote(text, "Found "+english.Plural(f.matches, details.Count.Unit, "")+ending)
 	case f.full:
-		return addNote(text, "Found "+count+". There are more lines"+advice)
-	case s.filesOnly:
-		return addNote(text, "Found "+count+". To see what the lines say, call grep without files_only.")
+		text = addNote(text, "There are more than these "+english.Plural(f.matches, "line", "lines")+advice)
 	}
-	return addNote(text, "Found "+count+".")
+	return Result{Text: text, Details: details}
 }

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,8 +30,21 @@ type jobArgs struct {
 	Stop bool    `json:"stop"`
 }
 
-// Job returns the tool that lists, reads and stops background commands.
-func Job(env Env) Tool { return define("job", jobSchema, env.job) }
+// jobTool lists, reads and stops background commands. It declares no effects, since it
+// touches only the commands that this session was permitted to start.
+func jobTool(env Env) Tool {
+	card := transcript.Display{Kind: transcript.LogCard}
+	return define(Tool{Name: "job", Card: card, Subject: jobSubject}, jobSchema, env.job)
+}
+
+func jobSubject(arguments json.RawMessage) string {
+	var args jobArgs
+	_ = json.Unmarshal(arguments, &args) // An argument of the wrong type is left out.
+	if args.Stop {
+		return "stop " + args.ID
+	}
+	return cmp.Or(args.ID, "list")
+}
 
 func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) {
 	jobs := cmp.Or(env.Jobs, NewJobs())
@@ -65,11 +79,13 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		// The state comes first, so that no output follows the news of the end.
 		info := j.info()
 		note := fmt.Sprintf("Job %s is running.", j.id)
+		var details transcript.Details
 		if !info.Running {
+			details = exitDetails(j.err)
 			j.awaited.Store(false)
 			note = strings.TrimSpace(fmt.Sprintf("Job %s has ended: %s. %s", j.id, info.State, j.note))
 		}
-		return Result{Text: addNote(cmp.Or(j.take(), "(no new output)"), note)}, nil
+		return Result{Text: addNote(cmp.Or(j.take(), "(no new output)"), note), Details: details}, nil
 	}
 	return action, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"agent/internal/media"
+	"agent/internal/transcript"
 )
 
 const readSchema = `{"type":"object","properties":{
@@ -40,6 +41,10 @@ type readArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset"`
 	Limit  int    `json:"limit"`
+}
+
+func readTool(env Env) Tool {
+	return define(Tool{Name: "read", Effects: Reads, Parallel: true}, readSchema, env.read)
 }
 
 func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error) {
@@ -106,7 +111,11 @@ func (env Env) readText(ctx context.Context, p place, f *os.File, args readArgs)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Text: text}
+	count := transcript.Count{N: shown.last - shown.first + 1, Unit: "line"}
+	if shown.last == 0 {
+		count.N = 0 // The file is empty, whatever the offset was.
+	}
+	result := Result{Text: text, Details: transcript.Details{Count: count, EndsWithCount: count.N > 0}}
 	if shown.notUTF8 {
 		result.Text = notUTF8Note + text
 	}

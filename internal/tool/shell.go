@@ -50,6 +50,12 @@ type shellArgs struct {
 	Background bool    `json:"background"`
 }
 
+// Shell returns the tool that runs a command, for the model or for the user.
+func Shell(env Env) Tool {
+	card := transcript.Display{Kind: transcript.CommandCard}
+	return define(Tool{Name: "shell", Effects: Runs, Card: card}, shellSchema, env.shell)
+}
+
 func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return nil, errors.New("the command is empty")
@@ -108,7 +114,20 @@ func ended(text, note string, err error) (Result, error) {
 	if text == "" && err == nil {
 		text = "(no output)"
 	}
-	return Result{Text: text}, err
+	return Result{Text: text, Details: exitDetails(err)}, err
+}
+
+// exitError is the error of a command that exited with a code other than zero.
+type exitError int
+
+func (code exitError) Error() string { return fmt.Sprint("exit code ", int(code)) }
+
+// exitDetails holds the exit code of a command that ended with err, unless it was killed or never started.
+func exitDetails(err error) transcript.Details {
+	if code, exited := errors.AsType[exitError](err); exited || err == nil {
+		return transcript.Details{ExitCode: new(int(code))}
+	}
+	return transcript.Details{}
 }
 
 // runCommand runs command to its end or ctx's, and then kills all that it
@@ -167,7 +186,7 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.As(err, &exit) && exit.Exited():
-		err = fmt.Errorf("exit code %d", exit.ExitCode())
+		err = exitError(exit.ExitCode())
 	case err != nil:
 		err = fmt.Errorf("the command ended with %w", err)
 	}

@@ -23,12 +23,15 @@ type skillArgs struct {
 	Name string `json:"name"`
 }
 
-// Skill returns the tool that loads one of skills. Their folders belong in the
-// SkillDirs of the Env that Workspace gets.
-func Skill(env Env, skills []project.Skill) Tool {
-	t := define("skill", skillSchema, func(_ context.Context, _ Call, args skillArgs) (*Action, error) {
+// skillTool loads one of the session's skills.
+func skillTool(env Env) Tool {
+	if len(env.Skills) == 0 {
+		return Tool{}
+	}
+	t := Tool{Name: "skill", Effects: Reads, Parallel: true, Card: transcript.Display{Kind: transcript.ProseCard}}
+	t = define(t, skillSchema, func(_ context.Context, _ Call, args skillArgs) (*Action, error) {
 		var names []string
-		for _, skill := range skills {
+		for _, skill := range env.Skills {
 			if skill.Name == args.Name {
 				return env.loadSkill(skill)
 			}
@@ -36,10 +39,10 @@ func Skill(env Env, skills []project.Skill) Tool {
 		}
 		return nil, fmt.Errorf("there is no skill %.80q; the skills are %s", args.Name, strings.Join(names, ", "))
 	})
-	for _, skill := range skills {
+	for _, skill := range env.Skills {
 		t.Description += "\n- " + skill.Name + ": " + skill.Description
 	}
-	return parallel(t)
+	return t
 }
 
 func (env Env) loadSkill(skill project.Skill) (*Action, error) {
@@ -84,7 +87,11 @@ func (env Env) describeFolder(ctx context.Context, dir place) string {
 
 // isOfSkill reports whether p is in a skill's folder, and no rule withholds it.
 func (env Env) isOfSkill(p place) bool {
-	return slices.ContainsFunc(env.SkillDirs, func(dir string) bool {
+	dirs := slices.Clone(env.SkillDirs)
+	for _, skill := range env.Skills {
+		dirs = append(dirs, skill.Dir)
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
 		_, inside := within(dir, p.path)
 		return inside
 	}) && !env.Policy.Withholds(p.access("read"))

@@ -1,7 +1,9 @@
 package tool
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,14 +21,14 @@ const taskSchema = `{"type":"object","properties":{
 // Delegate runs a subagent to its end, and returns its last reply.
 type Delegate func(ctx context.Context, task transcript.Task) (report string, err error)
 
-// Task returns task, whose subagents may have one of profiles.
-func Task(env Env, profiles policy.Profiles, delegate Delegate) Tool {
-	t := define("task", taskSchema, func(_ context.Context, call Call, task transcript.Task) (*Action, error) {
+// taskTool starts a subagent. It declares no effects, since each call of the subagent is judged by itself.
+func taskTool(env Env) Tool {
+	t := define(Tool{Name: "task", Parallel: true, Subject: taskSubject}, taskSchema, func(_ context.Context, call Call, task transcript.Task) (*Action, error) {
 		if strings.TrimSpace(task.Prompt) == "" {
 			return nil, errors.New("the prompt is empty")
 		}
 		if task.Profile != "" {
-			if _, err := profiles.Find(task.Profile); err != nil {
+			if _, err := env.Profiles.Find(task.Profile); err != nil {
 				return nil, err
 			}
 		}
@@ -35,14 +37,13 @@ func Task(env Env, profiles policy.Profiles, delegate Delegate) Tool {
 			Needs:   []policy.Access{{Tool: "task", Subject: task.Profile}},
 			Preview: transcript.Preview{Title: "Start a subagent", Text: task.Prompt},
 			Run: func(ctx context.Context) (Result, error) {
-				report, err := delegate(ctx, task)
+				report, err := env.Delegate(ctx, task)
 				return Result{Text: env.Bound(report)}, err
 			},
 		}, nil
 	})
-	t.Parallel = true
 	var listed []string
-	for _, p := range profiles {
+	for _, p := range env.Profiles {
 		if p.Name != policy.Build && p.Name != policy.Guest {
 			listed = append(listed, strings.TrimSuffix(fmt.Sprintf("%s (%.200s)", p.Name, p.Description), " ()"))
 		}
@@ -51,4 +52,10 @@ func Task(env Env, profiles policy.Profiles, delegate Delegate) Tool {
 		t.Description += " profile, if not yours: " + strings.Join(listed, ", ") + "."
 	}
 	return t
+}
+
+func taskSubject(arguments json.RawMessage) string {
+	var task transcript.Task
+	_ = json.Unmarshal(arguments, &task) // An argument of the wrong type is left out.
+	return cmp.Or(task.Name, task.Profile, transcript.Shorten(transcript.Line(task.Prompt)))
 }

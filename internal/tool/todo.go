@@ -20,10 +20,11 @@ const (
 	maxTodoBytes = 500
 )
 
-// Todo returns the tool with which the model keeps its plan. It holds no state:
+// todoTool lets the model keep its plan. It holds no state:
 // the list is the arguments of the last call.
-func Todo() Tool {
-	return define("todo", todoSchema, func(_ context.Context, _ Call, args struct{ Items []transcript.Todo }) (*Action, error) {
+func todoTool() Tool {
+	t := Tool{Name: "todo", Card: transcript.Display{Kind: transcript.TodoCard}}
+	return define(t, todoSchema, func(_ context.Context, _ Call, args struct{ Items []transcript.Todo }) (*Action, error) {
 		if len(args.Items) > maxTodos {
 			return nil, fmt.Errorf("%d items are too many; keep to %d", len(args.Items), maxTodos)
 		}
@@ -38,7 +39,9 @@ func Todo() Tool {
 		return &Action{
 			Needs:   []policy.Access{{Tool: "todo"}},
 			Preview: transcript.Preview{Title: "Update the to-do list", Text: list},
-			Run:     func(context.Context) (Result, error) { return Result{Text: list}, nil },
+			Run: func(context.Context) (Result, error) {
+				return Result{Text: list, Details: transcript.Details{Todos: args.Items}}, nil
+			},
 		}, nil
 	})
 }

@@ -1,29 +1,75 @@
-// Package tool holds the built-in tools.
+// Package tool holds the built-in tools, and the types that every tool implements.
 //
-// A call has two steps. Prepare checks it and works out what it would do,
-// changing nothing; the harness then consults the policy and, if need be, the
-// user; Run does exactly what was prepared.
+// A call has two steps. Prepare checks the arguments and works out what the call
+// would do, without changing anything. The harness then consults the policy and, if
+// necessary, the user. Run does exactly what was prepared. Tools know nothing of approvals.
+//
+// A tool declares its Effects, which modes judge, and its Card, which says how its calls
+// are shown. Its Result has text for the model and Details for people, so that no view
+// needs to know the tool's name or to parse the text.
+//
+// To add a tool, write its constructor in a file of its own (todo.go is a short example),
+// describe it to the model in assets/prompts/tools/NAME.md, and list it in BuiltIn.
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
+	"agent/internal/channel"
 	"agent/internal/media"
 	"agent/internal/policy"
+	"agent/internal/project"
 	"agent/internal/transcript"
 )
+
+// Effects is the set of things that a tool may do outside the session's own state.
+type Effects uint8
+
+// The effects that a tool can declare.
+const (
+	Reads   Effects = 1 << iota // reads files, or data that a server holds
+	Writes                      // changes files, or data that a server holds
+	Runs                        // starts commands
+	Network                     // contacts another host
+	Sends                       // uses the session's channels to people, which a subagent may not
+)
+
+// Has reports whether e includes any of effects.
+func (e Effects) Has(effects Effects) bool { return e&effects != 0 }
+
+// ReadOnly reports whether a tool with these effects changes nothing, and so may run in plan mode.
+func (e Effects) ReadOnly() bool { return !e.Has(Writes | Runs) }
 
 // Tool is one thing that the model can call.
 type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
-	// Parallel lets a call run beside its neighbours in a reply that have it too.
+	Effects     Effects
+	// Parallel lets a call run at the same time as adjacent calls of other Parallel tools.
+	// It concerns scheduling only, and says nothing about what the tool may change.
 	Parallel bool
+	// Card says how the tool's calls are shown. The zero value is a plain card.
+	Card transcript.Display
+	// Subject, if set, replaces the default of transcript.Call.Subject. The arguments
+	// have not been validated.
+	Subject func(arguments json.RawMessage) string
 	// Prepare checks the call's arguments against Schema, and returns what the
 	// call would do. Its error is the result that the model gets.
 	Prepare func(ctx context.Context, call Call) (*Action, error)
+}
+
+// Display returns what is recorded for people with a call of t. Keys must already have
+// been concealed in the arguments, since a shortened subject could keep a part of one.
+func (t Tool) Display(arguments json.RawMessage) transcript.Display {
+	display := t.Card
+	display.Kind = cmp.Or(display.Kind, transcript.PlainCard)
+	if t.Subject != nil {
+		display.Subject = t.Subject(arguments)
+	}
+	return display
 }
 
 // Call is one use of a tool. All but Arguments comes from the harness.
@@ -60,8 +106,10 @@ type Edit struct {
 
 // Result is what a call produced.
 type Result struct {
-	// Text is valid UTF-8 of at most 50 KiB.
+	// Text is for the model. It is valid UTF-8 of at most 50 KiB.
 	Text string
+	// Details is for people. It is recorded even if Run fails.
+	Details transcript.Details
 	// Media is stored with the result. The model gets what it can take of it.
 	Media []media.Attachment
 	// Seen is the file whose content the model knows once it has this result.
@@ -94,4 +142,15 @@ type Env struct {
 	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no
 	// approval, wherever it is.
 	SkillDirs []string
+	// Skills are the skills on offer. Reading from a skill's folder needs no approval.
+	Skills []project.Skill
+	// Channels takes messages and questions to people.
+	Channels *channel.Dispatcher
+	// Ask is nil if nobody is there to answer a question.
+	Ask Asker
+	// AsksOnChannels lets a question go to a conversation other than the session's own.
+	AsksOnChannels bool
+	// Delegate runs a subagent, which may have any of Profiles.
+	Delegate Delegate
+	Profiles policy.Profiles
 }

@@ -19,6 +19,10 @@ type writeArgs struct {
 	Content string `json:"content"`
 }
 
+func writeTool(env Env) Tool {
+	return define(Tool{Name: "write", Effects: Writes}, writeSchema, env.write)
+}
+
 func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return nil, fmt.Errorf("%s names a directory; name a file, and its directories are created", args.Path)

@@ -41,14 +41,15 @@ const (
 	CallInterrupted State = "interrupted"
 )
 
-// ToolResult answers a call. Text and Files go to the model.
+// ToolResult answers a call. Text and Files go to the model. Diff and Details are for people.
 type ToolResult struct {
-	Anchor Anchor `json:"anchor"`
-	Tool   string `json:"tool"`
-	State  State  `json:"state"`
-	Text   string `json:"text"`
-	Files  []File `json:"files,omitempty"`
-	Diff   string `json:"diff,omitempty"`
+	Anchor  Anchor  `json:"anchor"`
+	Tool    string  `json:"tool"`
+	State   State   `json:"state"`
+	Text    string  `json:"text"`
+	Files   []File  `json:"files,omitempty"`
+	Diff    string  `json:"diff,omitempty"`
+	Details Details `json:"details,omitzero"`
 	// Instructions are those of the folders that the call was the first to enter.
 	// They go to the model too.
 	Instructions []Instructions `json:"instructions,omitempty"`

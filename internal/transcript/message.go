@@ -96,6 +96,8 @@ type Call struct {
 	Invalid string `json:"invalid,omitempty"`
 	// Data is what the provider needs back with the call, in its adapter's shape.
 	Data json.RawMessage `json:"data,omitempty"`
+	// Display is for people, and never goes to the model.
+	Display Display `json:"display,omitzero"`
 }
 
 func (User) Type() string      { return "user" }

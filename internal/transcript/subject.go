@@ -35,7 +35,7 @@ func (c Call) Subject() string {
 	case strings.HasPrefix(c.Name, MCPPrefix):
 		return compactArguments(args)
 	case c.Name == "task":
-		return cmp.Or(text("name"), text("profile"), shorten(Line(text("prompt"))))
+		return cmp.Or(text("name"), text("profile"), Shorten(Line(text("prompt"))))
 	case c.Name == "job" && string(args["stop"]) == "true":
 		return "stop " + text("id")
 	case c.Name == "job":
@@ -61,13 +61,14 @@ func compactArguments(args map[string]json.RawMessage) string {
 		} else {
 			_ = json.Compact(&value, args[key]) // it has been parsed once
 		}
-		parts = append(parts, key+"="+shorten(value.String()))
+		parts = append(parts, key+"="+Shorten(value.String()))
 	}
 	slices.SortStableFunc(parts, func(a, b string) int { return len(a) - len(b) })
 	return strings.Join(parts, " ")
 }
 
-func shorten(text string) string {
+// Shorten keeps the first 200 characters of a text that is to be a part of a subject.
+func Shorten(text string) string {
 	if head := fmt.Sprintf("%.200s", text); len(head) < len(text) {
 		return head + "…"
 	}
