@@ -1,39 +1,39 @@
 package render
 
 import (
-	"cmp"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
 	"agent/internal/transcript"
+	"agent/internal/view"
 )
 
 // longestSubject bounds the subject in a card's summary, which wraps once it is open.
 const longestSubject = 240
 
-// card leaves its root open, so that the call's files show without the details.
-func (m *markup) card(e *transcript.Entry) {
-	card := e.Card
-	if isQuestion(card) {
-		m.question(e)
-		return
-	}
-	diff, output, todos := transcript.Hunks(card.Diff), strings.TrimRight(card.Output, "\r\n"), todosOf(card)
+// nameSeparator stands between an MCP server and its tool, and between task and its subagent.
+const nameSeparator = " › "
+
+// card writes a call. It does not close the root element, so that the caller can add
+// the call's files, which are visible while the details are collapsed.
+func (m *markup) card(card view.Card) {
+	diff, output, todos := card.Hunks, strings.TrimRight(card.Output, "\r\n"), card.Todos()
 	var open trusted
 	if diff != "" || todos != nil || card.State == transcript.CallFailed {
 		open = " open"
 	}
 	m.add(`<div class="entry tool" data-state="%s"><details%s><summary>`, card.State, open)
 	m.state(card.State)
-	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, toolName(card), glimpse(cmp.Or(card.Subject, gist(card))))
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(card.Name(nameSeparator)), shortLine(card.Topic()))
 	if todos != nil {
-		m.add(`<span class="outcome">%s</span></summary>`, todoTally(todos))
+		m.add(`<span class="outcome">%s</span></summary>`, card.TodoTally())
 		m.todos(todos)
 		m.add(`</details>`)
 		return
 	}
-	m.outcome(card, diff, output)
+	m.outcome(card)
 	m.add(`</summary>`)
 
 	if len(card.Subject) > longestSubject || strings.Contains(card.Subject, "\n") {
@@ -45,11 +45,11 @@ func (m *markup) card(e *transcript.Entry) {
 		if card.State != transcript.CallOK && output != "" {
 			m.listing("output", output)
 		}
-	case output != "" && isProse(card):
+	case output != "" && card.IsProse():
 		m.listing("output prose", output)
 	case output != "":
 		m.listing("output", output)
-	case card.State == transcript.CallPending, card.State == transcript.CallWaiting, card.State == transcript.CallRunning:
+	case card.InProgress():
 		m.add(`<p class="no-output">No output yet</p>`)
 	default:
 		m.add(`<p class="no-output">No output</p>`)
@@ -57,63 +57,59 @@ func (m *markup) card(e *transcript.Entry) {
 	m.add(`</details>`)
 }
 
-// task leaves its card open at the place of the subagent's transcript, and
-// returns what follows that.
-func (m *markup) task(card transcript.Card) (end string) {
+// task writes the card of a subagent up to where its transcript belongs, and returns
+// the markup that follows the transcript.
+func (m *markup) task(card view.Card) (end string) {
 	m.add(`<div class="entry tool task" data-state="%s"><details><summary>`, card.State)
 	m.state(card.State)
-	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(strings.TrimSuffix(card.Tool+within+card.Subject, within)), glimpse(card.Progress))
-	m.outcome(card, "", "")
+	name := strings.TrimSuffix(card.Tool+nameSeparator+card.Subject, nameSeparator)
+	m.add(`<span class="tool-name">%s</span> <span class="subject">%s</span> `, transcript.Line(name), shortLine(card.Progress))
+	if card.State != transcript.CallOK {
+		m.outcome(card)
+	}
 	m.add(`</summary><div class="subagent" data-task="%s">`, card.Task)
 
-	// A report is the transcript's last reply, but the reason for a failure is only here.
+	// The transcript ends with the subagent's report, but it does not say why the call failed.
 	var rest markup
-	if rest.add(`</div></details>`); card.State == transcript.CallFailed {
+	rest.add(`</div></details>`)
+	if card.State == transcript.CallFailed {
 		rest.listing("output", strings.TrimSpace(card.Output))
 	}
 	return rest.String() + "</div>"
 }
 
 func (m *markup) state(state transcript.State) {
-	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWords[state])
+	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWord(state))
 }
 
-// glimpse is a subject on one line.
-func glimpse(subject string) string {
+func stateWord(state transcript.State) string {
+	word := view.StateWord(state)
+	first := min(len(word), 1)
+	return strings.ToUpper(word[:first]) + word[first:]
+}
+
+// shortLine returns the start of a subject as one printable line.
+func shortLine(subject string) string {
 	if short := clip(subject, longestSubject); short != subject {
 		subject = short + "…"
 	}
 	return transcript.Line(strings.ReplaceAll(transcript.Exact(subject), "\n", " ↵ "))
 }
 
-// countRemarks has, for the tools that end their output with a count, how that line starts.
-var countRemarks = map[string]string{"read": "\n[The file has ", "grep": "\n[Found "}
-
-// withoutCount leaves out a tool's closing count, which is not one of the lines that it found.
-func withoutCount(tool, output string) string {
-	remark, counts := countRemarks[tool]
-	if at := strings.LastIndex(output, "\n"); counts && at >= 0 && strings.HasPrefix(output[at:], remark) {
-		return output[:at]
-	}
-	return output
-}
-
-func (m *markup) outcome(card transcript.Card, diff, output string) {
-	output = withoutCount(card.Tool, output)
+func (m *markup) outcome(card view.Card) {
 	switch {
 	case card.State != transcript.CallOK:
-		// A screen reader has had this word from the state.
-		m.add(`<span class="outcome" aria-hidden="true">%s</span>`, stateWords[card.State])
-	case diff != "":
-		lines := "\n" + diff
-		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`,
-			strings.Count(lines, "\n+"), strings.Count(lines, "\n-"))
-	case strings.Contains(output, "\n"):
-		m.add(`<span class="outcome">%s</span>`, english.Plural(strings.Count(output, "\n")+1, "line", "lines"))
+		// A screen reader has already read this word as the card's state.
+		m.add(`<span class="outcome" aria-hidden="true">%s</span>`, stateWord(card.State))
+	case card.Hunks != "":
+		added, removed := view.Changes(card.Hunks)
+		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`, added, removed)
+	case card.Lines() > 1:
+		m.add(`<span class="outcome">%s</span>`, english.Plural(card.Lines(), "line", "lines"))
 	}
 }
 
-// listing wraps its text in code, since a parser drops a line feed that follows <pre>.
+// listing writes preformatted text. The inner <code> keeps a browser from dropping a line feed that follows <pre>.
 func (m *markup) listing(class, text string) {
 	shown := cut(text)
 	m.add(`<pre class="%s" tabindex="0"><code>%s`, class, shown.head)
@@ -141,18 +137,14 @@ func (m *markup) diff(diff string) {
 	m.add(`</code></pre>`)
 }
 
-// question has nothing to open: it is part of the conversation.
-func (m *markup) question(e *transcript.Entry) {
-	card := e.Card
+// question writes a question and its answer in full, as a part of the conversation.
+func (m *markup) question(card view.Card, asked time.Time) {
 	m.add(`<div class="entry tool asked" data-state="%s"><p class="byline"><span>The agent asks</span>`, card.State)
-	m.time(e.Time)
+	m.time(asked)
 	m.add(`</p>`)
 	m.markdown(card.Subject)
 	m.add(`<div class="response"><p class="byline">`)
 	m.state(card.State)
-	if answered(e) {
-		m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, answerer(e.Source), cut(card.Answer))
-		return
-	}
-	m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, unanswered(card.State), cut(strings.TrimSpace(card.Output)))
+	heading, text := card.Response()
+	m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, heading, cut(text))
 }

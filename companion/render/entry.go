@@ -4,12 +4,19 @@ import (
 	"strings"
 
 	"agent/internal/transcript"
+	"agent/internal/view"
+)
+
+// The page and both exports use these words.
+const (
+	compacted   = "The conversation was compacted"
+	interrupted = "This reply was interrupted"
 )
 
 // Entry returns one element, whose classes are "entry" and the entry's kind.
 // Only a delivery is an article. Each file is an empty figure, with data-file,
-// data-name, data-type and data-size, for the page to fill. So is a subagent's
-// transcript an empty element, with data-task.
+// data-name, data-type and data-size, for the page to fill. A subagent's
+// transcript is an empty element too, with data-task.
 func Entry(e *transcript.Entry) string {
 	m, end := openEntry(e)
 	for _, file := range e.Files {
@@ -19,7 +26,7 @@ func Entry(e *transcript.Entry) string {
 	return m.String() + end
 }
 
-// openEntry returns all that comes before an entry's files or its subagent, and all that follows.
+// openEntry returns the markup that precedes an entry's files or subagent, and the markup that follows them.
 func openEntry(e *transcript.Entry) (m *markup, end string) {
 	m = new(markup)
 	switch e.Kind {
@@ -38,10 +45,14 @@ func openEntry(e *transcript.Entry) (m *markup, end string) {
 	case transcript.AssistantEntry:
 		m.reply(e)
 	case transcript.ToolEntry:
-		if e.Card.Task != "" {
-			return m, m.task(e.Card)
+		switch card := view.CardOf(e); {
+		case card.Task != "":
+			return m, m.task(card)
+		case card.Kind == transcript.QuestionCard:
+			m.question(card, e.Time)
+		default:
+			m.card(card)
 		}
-		m.card(e)
 	case transcript.SummaryEntry:
 		m.add(`<div class="entry summary"><details><summary class="divider">%s</summary>`, compacted)
 		m.markdown(e.Text)
@@ -59,7 +70,7 @@ func openEntry(e *transcript.Entry) (m *markup, end string) {
 }
 
 func (m *markup) byline(e *transcript.Entry) {
-	m.add(`<p class="byline"><span>%s</span>`, sender(e))
+	m.add(`<p class="byline"><span>%s</span>`, view.Sender(e))
 	m.time(e.Time)
 	m.add(`</p>`)
 }

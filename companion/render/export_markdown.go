@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agent/internal/transcript"
+	"agent/internal/view"
 )
 
 // WriteMarkdown writes a document whose links lead into a folder beside it, and
@@ -88,9 +89,9 @@ func headingOf(e *transcript.Entry) string {
 	switch e.Kind {
 	case transcript.UserEntry, transcript.DeliveryEntry:
 		if e.Time.IsZero() {
-			return literal(sender(e))
+			return literal(view.Sender(e))
 		}
-		return literal(sender(e)) + " · " + clock(e.Time)
+		return literal(view.Sender(e)) + " · " + clock(e.Time)
 	case transcript.AssistantEntry, transcript.ToolEntry:
 		return agentHeading
 	case transcript.HeadingEntry:
@@ -116,7 +117,7 @@ func bodyOf(e *transcript.Entry) (blocks []string) {
 			blocks = append(blocks, "*"+interrupted+"*")
 		}
 	case transcript.ToolEntry:
-		return cardBlocks(e)
+		return cardBlocks(view.CardOf(e))
 	case transcript.ErrorEntry:
 		blocks = append(blocks, quoted("**Error**", literal(cut(e.Text).String())))
 	default:
@@ -125,21 +126,17 @@ func bodyOf(e *transcript.Entry) (blocks []string) {
 	return blocks
 }
 
-func cardBlocks(e *transcript.Entry) []string {
-	card := e.Card
-	if isQuestion(card) {
-		outcome, text := unanswered(card.State), card.Output
-		if answered(e) {
-			outcome, text = answerer(e.Source), card.Answer
-		}
+func cardBlocks(card view.Card) []string {
+	if card.Kind == transcript.QuestionCard {
+		outcome, text := card.Response()
 		return []string{quoted("**The agent asks**", literal(card.Subject), "**"+outcome+"**", literal(cut(text).String()))}
 	}
-	line, subject := "**"+literal(toolName(card))+"** ", transcript.Exact(card.Subject)
+	line, subject := "**"+literal(transcript.Line(card.Name(nameSeparator)))+"** ", transcript.Exact(card.Subject)
 	if subject != "" && len(subject) <= longestSubject && !strings.Contains(subject, "\n") {
 		line, subject = line+codeSpan(subject)+" ", ""
 	}
-	blocks := []string{line + "· " + stateWords[card.State]}
-	if todos := todosOf(card); todos != nil {
+	blocks := []string{line + "· " + stateWord(card.State)}
+	if todos := card.Todos(); todos != nil {
 		return append(blocks, todoMarkdown(todos))
 	}
 	if card.Task != "" && card.State == transcript.CallOK {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"strings"
 
 	"agent/internal/transcript"
@@ -9,29 +8,6 @@ import (
 
 var todoWords = map[transcript.TodoStatus]string{
 	transcript.TodoPending: "To do", transcript.TodoInProgress: "In progress", transcript.TodoCompleted: "Done",
-}
-
-// todosOf reads the list from a card's output. It gives nil for any other card.
-func todosOf(card transcript.Card) (items []transcript.Todo) {
-	if card.Tool != "todo" || card.State != transcript.CallOK {
-		return nil
-	}
-	for line := range strings.Lines(card.Output) {
-		if item := transcript.ParseTodo(line); item.Status != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func todoTally(items []transcript.Todo) string {
-	done := 0
-	for _, item := range items {
-		if item.Status == transcript.TodoCompleted {
-			done++
-		}
-	}
-	return fmt.Sprintf("%d of %d done", done, len(items))
 }
 
 func (m *markup) todos(items []transcript.Todo) {

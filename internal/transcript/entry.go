@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 )
@@ -42,8 +43,12 @@ type Entry struct {
 	DeliveryID  string `json:"delivery_id,omitempty"`
 	Channel     string `json:"channel,omitempty"`
 	Destination string `json:"destination,omitempty"`
-	// Card is set on a ToolEntry.
-	Card Card `json:"card,omitzero"`
+	// Card is set on a ToolEntry. Front ends read it, and the fields below, through view.CardOf.
+	Card    Card    `json:"card,omitzero"`
+	Display Display `json:"-"`
+	Details Details `json:"-"`
+	// Arguments is kept only for a call that was recorded without a Display.
+	Arguments json.RawMessage `json:"-"`
 
 	seq uint64 // of the record that the entry is placed by
 }

@@ -113,7 +113,7 @@ func (f *Fold) Apply(e Event) Change {
 		f.endSubagent(body)
 		return f.update(body.Anchor, func(entry *Entry) {
 			entry.Card.State, entry.Card.Output, entry.Card.Diff = body.State, body.Text, body.Diff
-			entry.Files = body.Files
+			entry.Files, entry.Details = body.Files, body.Details
 		})
 	case Delivery:
 		return f.addDelivery(e, body)
@@ -216,11 +216,14 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 		})
 	}
 	for position, call := range reply.Calls {
-		added := f.add(e, Entry{
-			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry,
+		entry := Entry{
+			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry, Display: call.Display,
 			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending, ByUser: reply.ByUser},
-		})
-		change.Entries = append(change.Entries, added.Entries...)
+		}
+		if call.Display.Kind == "" {
+			entry.Arguments = call.Arguments
+		}
+		change.Entries = append(change.Entries, f.add(e, entry).Entries...)
 	}
 	return change
 }

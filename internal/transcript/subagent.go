@@ -83,9 +83,6 @@ func (s *Subagent) progress(last Change) string {
 }
 
 func (f *Fold) endSubagent(result ToolResult) {
-	if result.Tool != "task" {
-		return
-	}
 	for _, sub := range f.Subagents {
 		if sub.anchor == result.Anchor {
 			sub.State, sub.Fold.Running = result.State, false

@@ -23,6 +23,9 @@ func ToolName(tool, between string) string {
 
 // Subject is what the call is about, for a card or a line of progress.
 func (c Call) Subject() string {
+	if c.Display.Subject != "" {
+		return c.Display.Subject
+	}
 	var args map[string]json.RawMessage
 	if json.Unmarshal(c.Arguments, &args) != nil {
 		return ""
@@ -32,7 +35,7 @@ func (c Call) Subject() string {
 		return value
 	}
 	switch {
-	case strings.HasPrefix(c.Name, MCPPrefix):
+	case c.Display.Kind == ExternalCard, strings.HasPrefix(c.Name, MCPPrefix):
 		return compactArguments(args)
 	case c.Name == "task":
 		return cmp.Or(text("name"), text("profile"), Shorten(Line(text("prompt"))))
