@@ -16,6 +16,18 @@ const longestSubject = 240
 // nameSeparator stands between an MCP server and its tool, and between task and its subagent.
 const nameSeparator = " › "
 
+// stateWords is written into Markdown unescaped, so a state that is not known has no word.
+var stateWords = map[transcript.State]string{
+	transcript.CallPending:     "Pending",
+	transcript.CallWaiting:     "Waiting",
+	transcript.CallRunning:     "Running",
+	transcript.CallOK:          "Done",
+	transcript.CallFailed:      "Failed",
+	transcript.CallDenied:      "Denied",
+	transcript.CallBlocked:     "Blocked",
+	transcript.CallInterrupted: "Interrupted",
+}
+
 // card writes a call. It does not close the root element, so that the caller can add
 // the call's files, which are visible while the details are collapsed.
 func (m *markup) card(card view.Card) {
@@ -79,13 +91,7 @@ func (m *markup) task(card view.Card) (end string) {
 }
 
 func (m *markup) state(state transcript.State) {
-	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWord(state))
-}
-
-func stateWord(state transcript.State) string {
-	word := view.StateWord(state)
-	first := min(len(word), 1)
-	return strings.ToUpper(word[:first]) + word[first:]
+	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWords[state])
 }
 
 // shortLine returns the start of a subject as one printable line.
@@ -100,7 +106,7 @@ func (m *markup) outcome(card view.Card) {
 	switch {
 	case card.State != transcript.CallOK:
 		// A screen reader has already read this word as the card's state.
-		m.add(`<span class="outcome" aria-hidden="true">%s</span>`, stateWord(card.State))
+		m.add(`<span class="outcome" aria-hidden="true">%s</span>`, stateWords[card.State])
 	case card.Hunks != "":
 		added, removed := view.Changes(card.Hunks)
 		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`, added, removed)

@@ -135,7 +135,7 @@ func cardBlocks(card view.Card) []string {
 	if subject != "" && len(subject) <= longestSubject && !strings.Contains(subject, "\n") {
 		line, subject = line+codeSpan(subject)+" ", ""
 	}
-	blocks := []string{line + "· " + stateWord(card.State)}
+	blocks := []string{line + "· " + stateWords[card.State]}
 	if todos := card.Todos(); todos != nil {
 		return append(blocks, todoMarkdown(todos))
 	}

@@ -96,7 +96,9 @@ func (b *bench) remember() (read func(args object)) {
 		b.Helper()
 		result, err := b.call("read", args)
 		b.must(err)
-		seen[result.Seen.Path] = result.Seen.SHA256
+		if result.Seen.SHA256 != "" {
+			seen[result.Seen.Path] = result.Seen.SHA256
+		}
 	}
 }
 
