@@ -24,7 +24,7 @@ type Dispatcher struct {
 	workspace string
 	channels  map[string]Channel
 	catalogue []Listing
-	// home is the only conversation that an outside session can reach, and zero for the user's own.
+	// home is the Only of the Reach that the dispatcher was bound with.
 	home Address
 }
 
@@ -46,31 +46,42 @@ func newDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	return d, nil
 }
 
-// ForSession binds what a session may reach. The user's own has builtin.web,
-// builtin.tui under a terminal, and every connector. One that belongs to someone
-// outside has their connector alone, and their conversation alone.
-func ForSession(workspace string, session *store.Session, terminal bool, connectors []Connector) (*Dispatcher, error) {
-	var channels []Channel
-	info := session.Info()
-	if info.Connector == "" {
-		if channels = append(channels, Web(session)); terminal {
-			channels = append(channels, inTerminal(session))
-		}
+// Reach says which channels a session has, besides builtin.web.
+type Reach struct {
+	// Terminal adds builtin.tui.
+	Terminal   bool
+	Connectors []Connector
+	// Only, if set, limits the session to that one conversation. The session then has
+	// neither a built-in channel nor any other connector.
+	Only Address
+}
+
+// Bind returns the dispatcher of a session whose attachments come from workspace.
+func Bind(workspace string, session *store.Session, reach Reach) (*Dispatcher, error) {
+	channels := []Channel{Web(session)}
+	if reach.Terminal {
+		channels = append(channels, inTerminal(session))
 	}
-	for _, connector := range connectors {
-		if info.Connector == "" || info.Connector == connector.Listing().Name {
-			channels = append(channels, outside{connector, session})
-		}
+	for _, connector := range reach.Connectors {
+		channels = append(channels, outside{connector, session})
+	}
+	if reach.Only != (Address{}) {
+		channels = slices.DeleteFunc(channels, func(c Channel) bool {
+			return connectorOf(c) == nil || c.Listing().Name != reach.Only.Connector
+		})
 	}
 	d, err := newDispatcher(workspace, channels...)
 	if err == nil {
-		d.home = Address{info.Connector, info.Conversation}
+		d.home = reach.Only
 	}
 	return d, err
 }
 
-// Home is the conversation of a session that belongs to someone outside, and otherwise zero.
+// Home is the one conversation that the session is limited to, or zero if it has no such limit.
 func (d *Dispatcher) Home() Address { return d.home }
+
+// Has reports whether a channel of that name is bound.
+func (d *Dispatcher) Has(name string) bool { return d.channels[name] != nil }
 
 func (d *Dispatcher) find(name string) (Channel, error) {
 	if channel := d.channels[name]; channel != nil {

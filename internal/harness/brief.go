@@ -25,13 +25,13 @@ func (r *run) brief(ctx context.Context, round int) error {
 		return err
 	}
 	var notices []transcript.Notice
-	usersOwn := r.seesProject() && r.Session.Info().Connector == ""
-	if usersOwn && round == 1 {
+	seesUserState := r.seesProject() && !r.Scope.HideUserState
+	if seesUserState && round == 1 {
 		notices = append(notices, r.gitNote(ctx), r.grantsNote())
 	}
 	for _, message := range r.newMessages() {
 		r.repeats = repeats{} // The user may well ask for the same call again.
-		if usersOwn {
+		if seesUserState {
 			notices = append(notices, r.mentionedFiles(ctx, message.Text)...)
 		}
 	}

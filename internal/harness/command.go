@@ -34,8 +34,8 @@ type commandInput struct {
 
 // command has a program answer the message: what it prints is the reply.
 func (r *run) command(ctx context.Context) error {
-	info, message := r.Session.Info(), r.Start.Body.(transcript.User)
-	input, err := transcript.JSON(commandInput{info.Connector, info.Conversation, info.ID, message.ID, message.Text, r.Params})
+	from, message := r.Scope.Conversation, r.Start.Body.(transcript.User)
+	input, err := transcript.JSON(commandInput{from.Connector, from.Conversation, r.Session.ID(), message.ID, message.Text, r.Params})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/project"
 	"agent/internal/tool"
+	"agent/internal/transcript"
 )
 
 // offers reports whether the run has a tool. A subagent has none that its parent
@@ -29,18 +30,18 @@ func (r *run) equip(ctx context.Context) error {
 	var connectors []channel.Connector
 	if r.Connectors != nil && r.parent == nil {
 		connectors = r.Connectors(ctx)
-		if r.ConnectorProblems != nil && r.Session.Info().Connector == "" && ctx.Err() == nil {
+		if r.ConnectorProblems != nil && !r.Scope.HideUserState && ctx.Err() == nil {
 			if err := r.warn(r.ConnectorProblems()); err != nil {
 				return err
 			}
 		}
 	}
-	dispatcher, err := channel.ForSession(r.Workspace, r.Session, r.Terminal, connectors)
+	dispatcher, err := channel.Bind(r.Workspace, r.Session, channel.Reach{Terminal: r.Terminal, Connectors: connectors, Only: r.Scope.Conversation})
 	if err != nil {
 		return err
 	}
 	r.env = r.toolEnv()
-	r.env.Shows = r.offers("channel_send") && r.Session.Info().Connector == ""
+	r.env.Shows = r.offers("channel_send") && dispatcher.Has(transcript.WebChannel)
 	if r.offers("read") {
 		r.env.LastSeen, r.env.PartsSeen = r.history.lastSeen, r.history.partsSeen
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"agent/assets"
 	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/model"
@@ -74,6 +75,7 @@ type Turn struct {
 	Session *store.Session
 	// Start is the message's User record, already committed.
 	Start transcript.Event
+	Scope Scope
 	// Approve records the request and waits for its answer. Nil means that
 	// nobody can give one.
 	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error)
@@ -89,6 +91,19 @@ type Turn struct {
 	Mode func() policy.Mode
 	// Steer, if not nil, commits the queued messages that may join the run.
 	Steer func() error
+}
+
+// Scope is what the runs of one session may know and reach. The host decides it when it opens
+// the session. The zero Scope sets no limit. Tools and instructions come from the Agent's Profile.
+type Scope struct {
+	// Prompt is added to the main agent's system prompt.
+	Prompt string
+	// HideUserState keeps the user's own affairs out of the run: the git status, the
+	// permission rules, the files that a message names with @, and connectors' problems.
+	HideUserState bool
+	// Conversation, if set, is the only place where the run can send a message or ask a
+	// question. The run then has no built-in channel.
+	Conversation channel.Address
 }
 
 // run is the state of one agent in one turn: the main one, or a subagent.
@@ -122,6 +137,9 @@ type run struct {
 // Follow it with Conclude, which turns its error into the turn's result.
 func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	defer contain(&err)
+	if info := turn.Session.Info(); info.Connector != "" && turn.Scope == (Scope{}) {
+		turn.Scope = Scope{assets.Prompt("visitor"), true, channel.Address{Connector: info.Connector, Conversation: info.Conversation}}
+	}
 	r := &run{Agent: a, Turn: turn}
 	if len(a.Command) > 0 {
 		return r.command(ctx)

@@ -31,13 +31,12 @@ func (r *run) systemPrompt() (string, error) {
 	sees := r.seesProject()
 	add(sees, assets.Prompt("system"))
 	add(!sees && r.Profile.Instructions == "", assets.Prompt("conversation"))
-	outside := r.Session.Info().Connector != ""
 	add(sees && r.env.Shows, assets.Prompt("show"))
-	add(outside && r.parent == nil, assets.Prompt("visitor"))
+	add(r.parent == nil, r.Scope.Prompt)
 	add(r.parent != nil, assets.Prompt("subagent"))
 	add(true, r.Profile.Instructions)
 	add(sees, fmt.Sprintf("Workspace: %s\nSystem: %s", r.Workspace, runtime.GOOS))
-	add(sees && !outside, r.describePermissions())
+	add(sees && !r.Scope.HideUserState, r.describePermissions())
 	add(true, "Date: "+r.Start.Time.Local().Format("2006-01-02"))
 	var problems []error
 	if sees {
