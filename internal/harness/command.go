@@ -15,7 +15,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// The bounds of a Command.
+// The limits on the running time and the output of an Agent's Command.
 const (
 	commandTimeout = time.Minute
 	maxCommandText = 64 << 10
@@ -32,8 +32,8 @@ type commandInput struct {
 	Params map[string]string `json:"params,omitempty"`
 }
 
-// command has a program answer the message: what it prints is the reply.
-func (r *run) command(ctx context.Context) error {
+// answerByCommand runs the Agent's Command, and records what it prints as the reply.
+func (r *run) answerByCommand(ctx context.Context) error {
 	from, message := r.Scope.Conversation, r.Start.Body.(transcript.User)
 	input, err := transcript.JSON(commandInput{from.Connector, from.Conversation, r.Session.ID(), message.ID, message.Text, r.Params})
 	if err != nil {
@@ -43,9 +43,9 @@ func (r *run) command(ctx context.Context) error {
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("it took more than %s", commandTimeout))
 	defer cancel()
-	stdout := &capped{full: func() { stop(fmt.Errorf("it printed more than %s", media.Size(maxCommandText))) }}
+	stdout := &cappedBuffer{full: func() { stop(fmt.Errorf("it printed more than %s", media.Size(maxCommandText))) }}
 
-	// Its stderr is dropped, since it may repeat the parameters, which no record may hold.
+	// The program's stderr is dropped: it may repeat the link parameters, which must never be recorded.
 	cmd := exec.CommandContext(ctx, r.Command[0], r.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Workspace, r.Environ, time.Second
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(append(input, '\n')), stdout
@@ -54,7 +54,7 @@ func (r *run) command(ctx context.Context) error {
 		err = cmd.Wait()
 		kill()
 	}
-	if errors.Is(err, exec.ErrWaitDelay) { // it ended well, and left something running
+	if errors.Is(err, exec.ErrWaitDelay) { // The program succeeded, but left a child running.
 		err = nil
 	}
 	if ctx.Err() != nil {
@@ -73,13 +73,13 @@ func (r *run) command(ctx context.Context) error {
 	return err
 }
 
-// capped keeps what it is given, and calls full in the place of growing past maxCommandText.
-type capped struct {
+// cappedBuffer collects output. It drops a write that would take it past maxCommandText, and calls full.
+type cappedBuffer struct {
 	data bytes.Buffer
 	full func()
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *cappedBuffer) Write(p []byte) (int, error) {
 	if c.data.Len()+len(p) > maxCommandText {
 		c.full()
 		return len(p), nil

@@ -10,25 +10,25 @@ import (
 	"agent/store"
 )
 
-// negligible is a number of tokens that no window is short of.
-const negligible = 500
+// negligibleTokens is a size too small to be worth compacting or cutting.
+const negligibleTokens = 500
 
-// The leads of a compaction's verbatim part.
+// These introduce the parts that a compaction repeats word for word after its summary.
 const (
-	promptLead  = "You are working on this request from the user:\n\n"
-	resultsLead = "You have not yet seen what came of your last calls:\n\n"
+	promptPrefix  = "You are working on this request from the user:\n\n"
+	resultsPrefix = "You have not yet seen what came of your last calls:\n\n"
 )
 
 var errNothingToCompact = errors.New("there is nothing to compact")
 
-// Compact replaces the whole of an idle session's window with a summary. If it
-// fails, the window is as it was.
+// Compact replaces the whole window of an idle session with a summary. If it fails, the window is
+// unchanged.
 func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 	history, err := loadHistory(session)
 	if err != nil {
 		return err
 	}
-	if !retellable(history.events) {
+	if !hasContent(history.events) {
 		return errNothingToCompact
 	}
 	r := &run{Agent: a, Turn: Turn{Session: session}, history: history}
@@ -36,17 +36,18 @@ func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 	return r.compact(ctx, r.window, len(history.events), "")
 }
 
-// compactOlder summarises the older part of the window during a run, for a model that takes
-// room tokens. The run's prompt and what the model has not seen stay, in place or verbatim.
+// compactOlder summarises the older part of the window during a run, so that the request fits in room
+// tokens. The run's prompt and the results that the model has not yet seen are never lost: they either
+// stay in the window or are repeated after the summary.
 func (r *run) compactOlder(ctx context.Context, room int) error {
 	events := r.history.events
 	unseen := firstUnseen(events)
 	// share is half of what the conversation may take before it is compacted again.
-	share := max((min(room, r.compactionSize())-textTokens(r.bareRequest()))/2, negligible)
-	end := recent(events, r.firstToKeep(unseen, share), min(room, r.compactionSize())/5)
+	share := max((min(room, r.compactionSize())-textTokens(r.baseRequest()))/2, negligibleTokens)
+	end := startOfRecent(events, r.firstToKeep(unseen, share), min(room, r.compactionSize())/5)
 	old := events[:end]
-	dwarfed := len(r.history.opening())/bytesPerToken+tokens(old...) < negligible && tokens(events[unseen:]...) > share
-	if dwarfed || !retellable(old) || !slices.ContainsFunc(old, r.isReplaceable) {
+	tooLittleToGain := len(r.history.opening())/bytesPerToken+tokens(old...) < negligibleTokens && tokens(events[unseen:]...) > share
+	if tooLittleToGain || !hasContent(old) || !slices.ContainsFunc(old, r.isReplaceable) {
 		return errNothingToCompact
 	}
 	if err := r.notify("Compacting the conversation to make room."); err != nil {
@@ -56,15 +57,15 @@ func (r *run) compactOlder(ctx context.Context, room int) error {
 	prompts := r.summarisedPrompts
 	for _, e := range old {
 		if r.isPrompt(e) {
-			prompts = paragraphs(prompts, e.Body.(transcript.User).Text)
+			prompts = joinParagraphs(prompts, e.Body.(transcript.User).Text)
 		}
 	}
 	var verbatim string
 	if prompts != "" {
-		verbatim = promptLead + clip(prompts, share*bytesPerToken, "[The middle is left out here, and is in the summary.]")
+		verbatim = promptPrefix + clipMiddle(prompts, share*bytesPerToken, "[The middle is left out here, and is in the summary.]")
 	}
-	if results := retellResults(old[min(unseen, end):], share); results != "" {
-		verbatim = paragraphs(verbatim, resultsLead+results)
+	if results := resultsAsText(old[min(unseen, end):], share); results != "" {
+		verbatim = joinParagraphs(verbatim, resultsPrefix+results)
 	}
 	err := r.compact(ctx, room, end, verbatim)
 	if err == nil {
@@ -79,7 +80,8 @@ func (r *run) isPrompt(e transcript.Event) bool {
 	return fromUser && e.Seq >= r.Start.Seq
 }
 
-// isReplaceable reports whether e is a message that a summary can stand for. This run's prompt is not.
+// isReplaceable reports whether e is a message that a summary can replace. This run's prompt cannot be
+// replaced.
 func (r *run) isReplaceable(e transcript.Event) bool {
 	switch e.Body.(type) {
 	case transcript.Assistant, transcript.User:
@@ -88,27 +90,28 @@ func (r *run) isReplaceable(e transcript.Event) bool {
 	return false
 }
 
-// firstToKeep returns where the events begin that must stay in the window. That is at
-// unseen, unless what lies between there and the run's next prompt would take over limit
-// tokens even after a cut, as a huge call does, or a huge message of an earlier run.
+// firstToKeep returns the index of the first event that must stay in the window. That is normally unseen,
+// the index of the first event that the model has not answered. But if the events from there to the run's
+// next prompt would exceed limit tokens even after a cut, as a huge call would, they are summarised too.
 func (r *run) firstToKeep(unseen, limit int) int {
 	events, end := r.history.events, unseen
 	for end < len(events) && !r.isPrompt(events[end]) {
 		end++
 	}
 	between := cuttableIn(events[unseen:end])
-	if tokens(events[unseen:end]...)-between.tokens()+between.bytes(leastCutBytes)/bytesPerToken > limit {
+	if tokens(events[unseen:end]...)-between.tokens()+between.bytes(minCutBytes)/bytesPerToken > limit {
 		return end
 	}
 	return unseen
 }
 
-// recent returns where the newest events that fit in budget begin, at latest at first.
-// It goes back by whole messages, so that no call is parted from its result.
-func recent(events []transcript.Event, first, budget int) int {
+// startOfRecent moves the index first back over as many older events as fit in budget tokens. It moves by
+// whole messages, so that no call is separated from its result.
+func startOfRecent(events []transcript.Event, first, budget int) int {
 	budget -= tokens(events[first:]...)
 	for i, e := range slices.Backward(events[:first]) {
-		if budget -= tokens(e); budget < 0 {
+		budget -= tokens(e)
+		if budget < 0 {
 			break
 		}
 		switch body := e.Body.(type) {
@@ -123,24 +126,24 @@ func recent(events []transcript.Event, first, budget int) int {
 	return first
 }
 
-// compact replaces the window's events before end with a summary, and verbatim after it.
+// compact replaces the window's events before the index end with a summary, followed by the text verbatim.
 func (r *run) compact(ctx context.Context, room, end int, verbatim string) error {
 	old, kept := r.history.events[:end], r.history.events[end:]
 	size := r.pieceSize(room)
-	conversation, abridged := retell(old, size)
-	summary, usage, err := r.summarise(ctx, paragraphs(r.history.opening(), conversation), size)
+	conversation, abridged := conversationAsText(old, size)
+	summary, usage, err := r.summarise(ctx, joinParagraphs(r.history.opening(), conversation), size)
 	before, after := len(r.history.opening())/bytesPerToken+tokens(old...), len(summary)/bytesPerToken
-	if err == nil && after > before*9/10 && after > negligible {
+	if err == nil && after > before*9/10 && after > negligibleTokens {
 		err = errors.New("the summary frees too little")
 	}
 	if err == nil {
-		left := transcript.Context{Tokens: textTokens(r.bareRequest()) + after + len(verbatim)/bytesPerToken + tokens(kept...), Window: r.window}
+		left := transcript.Context{Tokens: textTokens(r.baseRequest()) + after + len(verbatim)/bytesPerToken + tokens(kept...), Window: r.window}
 		_, err = r.append(transcript.Compaction{Summary: summary, Verbatim: verbatim, Through: old[end-1].Seq, Usage: usage, Context: left})
 	}
 	if err != nil {
 		return fmt.Errorf("compacting failed and left the history as it was: %w", err)
 	}
-	r.told.recall(kept)
+	r.shown.reset(kept)
 	if abridged {
 		return r.notify("Of a message that was refused as too long, only its start and its end were summarised.")
 	}

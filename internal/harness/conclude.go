@@ -16,35 +16,35 @@ const (
 	neverStarted   = "interrupted before it started"
 )
 
-// crash is the interruption of a run that never got its result.
-type crash struct{}
+// crashError is the cause given to a run that never got its result. It counts as an interruption.
+type crashError struct{}
 
-func (crash) Error() string { return "the agent stopped before the run ended" }
-func (crash) Unwrap() error { return context.Canceled }
+func (crashError) Error() string { return "the agent stopped before the run ended" }
+func (crashError) Unwrap() error { return context.Canceled }
 
 // Recover ends the run that a dead process, or a full disk, left open. It runs no call.
 func Recover(session *store.Session) {
 	_, started, err := store.Last[transcript.User](session)
 	if err != nil {
-		return // whoever reads the journal next reports the damage
+		return // The next reader of the journal reports the damage.
 	}
 	if _, ended, err := store.Last[transcript.Result](session); err == nil && started > ended {
-		Conclude(session, started, crash{})
+		Conclude(session, started, crashError{})
 	}
 }
 
-// Conclude ends the run that began at the record start, for cause: nil is
-// completion, context.Canceled an interruption, and any other error a failure.
-// It keeps the partial reply, answers every open call, and commits the result.
-// If that cannot be done, readers get a result that says so.
+// Conclude ends the run whose User record has the sequence number start. A nil cause means that the run
+// completed, context.Canceled that it was interrupted, and any other error that it failed. Conclude
+// commits the partial reply, a result for every open call, and the Result. If a commit fails, readers are
+// still sent a Result, which reports that failure.
 func Conclude(session *store.Session, start uint64, cause error) transcript.Result {
 	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}}
-	err := settle(session, start, &result)
+	err := completeRecords(session, start, &result)
 	switch {
 	case cause == nil:
 	case errors.Is(cause, context.Canceled):
 		result.Status = transcript.Interrupted
-		if errors.Is(cause, crash{}) {
+		if errors.Is(cause, crashError{}) {
 			result.Error = cause.Error()
 		}
 	default:
@@ -62,8 +62,9 @@ func Conclude(session *store.Session, start uint64, cause error) transcript.Resu
 	return result
 }
 
-// settle commits what the run still lacks, and sums it up in result.
-func settle(session *store.Session, start uint64, result *transcript.Result) error {
+// completeRecords commits the results of the run's open calls and its partial reply. It also fills in the
+// text, usage and deliveries of result.
+func completeRecords(session *store.Session, start uint64, result *transcript.Result) error {
 	previous, ended, err := store.Last[transcript.Result](session)
 	if err != nil {
 		return err
@@ -81,7 +82,8 @@ func settle(session *store.Session, start uint64, result *transcript.Result) err
 	for _, e := range events {
 		usage, window := e.Spent()
 		result.SessionUsage.Add(usage)
-		if result.Context = cmp.Or(window, result.Context); e.Seq < start {
+		result.Context = cmp.Or(window, result.Context)
+		if e.Seq < start {
 			continue
 		}
 		result.Usage.Add(usage)

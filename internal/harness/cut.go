@@ -17,12 +17,13 @@ import (
 
 const (
 	cutNote = "[Text is cut here to fit the context window. If you need it, ask for less at a time, such as one range of lines.]"
-	// leastCutBytes has room for cutNote and a line or two on each side of it.
-	leastCutBytes = 400
+	// minCutBytes is the least that a cut leaves of a text: cutNote and a line or two on each side.
+	minCutBytes = 400
 )
 
-// firstUnseen returns where the events begin that the model has yet to answer. If its last
-// reply made calls, that is at the reply, since a request cannot have results without it.
+// firstUnseen returns the index of the first event that the model has not yet answered. If the model's
+// last reply made calls, that is the reply itself, since a request cannot hold results without their
+// calls.
 func firstUnseen(events []transcript.Event) int {
 	first := len(events)
 	for i, e := range slices.Backward(events) {
@@ -46,9 +47,9 @@ func firstUnseen(events []transcript.Event) int {
 	return first
 }
 
-// cuttable measures the results and notices among some events. A user's message is never cut.
+// cuttable holds the sizes of what a cut can shorten: results and notices. A user's message is never cut.
 type cuttable struct {
-	// texts has the length of each.
+	// texts has the length in bytes of each result and notice. files counts the results' files.
 	texts []int
 	files int
 }
@@ -67,7 +68,7 @@ func cuttableIn(events []transcript.Event) (c cuttable) {
 
 func (r *run) unseen() cuttable { return cuttableIn(r.history.events[firstUnseen(r.history.events):]) }
 
-// bytes is the size of the texts if none has more than longest.
+// bytes returns the total size of the texts after each is cut to longest bytes.
 func (c cuttable) bytes(longest int) (total int) {
 	for _, size := range c.texts {
 		total += min(size, longest)
@@ -77,17 +78,19 @@ func (c cuttable) bytes(longest int) (total int) {
 
 func (c cuttable) tokens() int { return c.bytes(math.MaxInt)/bytesPerToken + c.files*tokensPerFile }
 
-// fit returns the mildest cut that leaves about budget tokens. Short texts stay whole, and
-// the long ones share the rest equally. Files have first claim to half, and one is always kept.
+// fit returns the mildest cut that leaves about budget tokens. Short texts stay whole, and the long ones
+// share the rest equally. Files may take half of the budget, or more if the texts need less, and at least
+// one file is kept.
 func (c cuttable) fit(budget int) transcript.Cut {
 	forFiles := budget - min(c.bytes(math.MaxInt)/bytesPerToken, budget/2)
 	files := min(c.files, max(forFiles/tokensPerFile, 1))
 	room := max(budget-files*tokensPerFile, budget/2) * bytesPerToken
 	longest := sort.Search(room, func(size int) bool { return c.bytes(size+1) > room })
-	return transcript.Cut{Bytes: max(longest, leastCutBytes), Files: files}
+	return transcript.Cut{Bytes: max(longest, minCutBytes), Files: files}
 }
 
-// cut records a cut of the unseen results to budget tokens, and reports whether it shortens any.
+// cut records a cut of the unseen results to budget tokens. It reports false, and records nothing, if they
+// already fit.
 func (r *run) cut(unseen cuttable, budget int) (bool, error) {
 	cut, shortened := unseen.fit(budget), 0
 	for _, size := range unseen.texts {
@@ -117,29 +120,30 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 		switch body := e.Body.(type) {
 		case transcript.ToolResult:
 			if len(body.Text) > cut.Bytes {
-				body.Text, body.Seen = clip(body.Text, cut.Bytes, cutNote), afterCut(body.Seen)
+				body.Text, body.Seen = clipMiddle(body.Text, cut.Bytes, cutNote), afterCut(body.Seen)
 			}
 			for _, file := range body.Files[kept[body.Anchor]:] {
-				body.Text = paragraphs(body.Text, fmt.Sprintf("[%s is left out to fit the context window: ask for fewer files at a time]", file.Name))
+				body.Text = joinParagraphs(body.Text, fmt.Sprintf("[%s is left out to fit the context window: ask for fewer files at a time]", file.Name))
 			}
 			body.Files = body.Files[:kept[body.Anchor]]
 			events[i].Body = body
 		case transcript.Notice:
 			if len(body.ForModel) > cut.Bytes {
-				body.ForModel, body.Seen = clip(body.ForModel, cut.Bytes, cutNote), afterCut(body.Seen)
+				body.ForModel, body.Seen = clipMiddle(body.ForModel, cut.Bytes, cutNote), afterCut(body.Seen)
 			}
 			events[i].Body = body
 		}
 	}
 }
 
-// afterCut keeps of what a read has shown only which file it was.
+// afterCut returns what remains of a read's record once its text is cut: the file's identity, but no range
+// of lines.
 func afterCut(seen transcript.FileVersion) transcript.FileVersion {
 	return transcript.FileVersion{Path: seen.Path, Part: transcript.FilePart{SHA256: cmp.Or(seen.Part.SHA256, seen.SHA256), CutToFit: true}}
 }
 
-// firstFiles returns how many of the first count files each call's result has. It goes
-// by the order of the calls, since those that run side by side end in any order.
+// firstFiles picks the first count files among the results, and returns how many of them belong to each
+// call. It orders by call and not by result, since parallel calls finish in any order.
 func firstFiles(events []transcript.Event, count int) map[transcript.Anchor]int {
 	files := map[transcript.Anchor]int{}
 	for _, e := range events {
@@ -155,9 +159,9 @@ func firstFiles(events []transcript.Event, count int) map[transcript.Anchor]int 
 	return files
 }
 
-// clip keeps the two ends of text with note between them, in at most size bytes if
-// the note fits. It cuts between lines where that costs less than half of an end.
-func clip(text string, size int, note string) string {
+// clipMiddle shortens text to size bytes by putting note in place of its middle. The result is longer only
+// if note itself is. Each end is cut at a line break, unless that would lose more than half of that end.
+func clipMiddle(text string, size int, note string) string {
 	if len(text) <= size {
 		return text
 	}

@@ -9,7 +9,7 @@ import (
 	"agent/store"
 )
 
-// Rough costs, for when the server has not counted.
+// Rough sizes, used when the server has not reported a count of tokens.
 const (
 	bytesPerToken = 4
 	tokensPerFile = 1500
@@ -19,12 +19,12 @@ const (
 type history struct {
 	session *store.Session
 	actor   string
-	// summary is the last compaction's, and verbatim what that repeats after it.
+	// summary and verbatim are the two texts of the last compaction.
 	summary, verbatim string
 	events            []transcript.Event
 	head              uint64
 	files             map[string]media.File
-	// written has what the calls of the current reply wrote, whose records events lacks.
+	// written lists the files that the current reply's calls wrote. Their results are not in events yet.
 	written []transcript.FileVersion
 }
 
@@ -32,7 +32,7 @@ func newHistory(session *store.Session, actor string, after uint64) *history {
 	return &history{session: session, actor: actor, head: after, files: map[string]media.File{}}
 }
 
-// loadHistory returns the main agent's.
+// loadHistory reads the main agent's window from the journal.
 func loadHistory(session *store.Session) (*history, error) {
 	compaction, _, err := session.Window()
 	if err != nil {
@@ -42,6 +42,7 @@ func loadHistory(session *store.Session) (*history, error) {
 	return h, h.catchUp()
 }
 
+// catchUp reads the records that have been committed since the last read.
 func (h *history) catchUp() error {
 	events, head, err := h.session.RecordsOf(h.actor, h.head)
 	if err == nil {
@@ -51,8 +52,8 @@ func (h *history) catchUp() error {
 	return err
 }
 
-// take adds the agent's next records. A subagent's task and a steer are the user's
-// messages to it. What a rewind has undone or a compaction has summarised is dropped.
+// take adds the agent's next records, and drops those that a rewind has undone or a compaction has
+// summarised. A subagent's task and a steering message both become User events.
 func (h *history) take(events []transcript.Event) {
 	for _, e := range events {
 		switch body := e.Body.(type) {
@@ -73,7 +74,7 @@ func (h *history) take(events []transcript.Event) {
 		}
 		h.events = append(h.events, e)
 	}
-	// Only now, since a rewind may have undone a compaction.
+	// Compactions are applied last, since a later rewind may have undone one.
 	for _, e := range slices.Backward(h.events) {
 		if last, ok := e.Body.(transcript.Compaction); ok {
 			h.summary, h.verbatim = last.Summary, last.Verbatim
@@ -83,8 +84,8 @@ func (h *history) take(events []transcript.Event) {
 	}
 }
 
-// opening is what stands in the window for the records that have been summarised.
-func (h *history) opening() string { return paragraphs(h.summary, h.verbatim) }
+// opening returns the text that replaces the summarised records at the start of the window.
+func (h *history) opening() string { return joinParagraphs(h.summary, h.verbatim) }
 
 // lastSeen returns the SHA-256 of a file as the model last saw it, or "". A read in
 // the current reply does not count, since the model has yet to get its result.
@@ -134,8 +135,8 @@ func (h *history) file(id string) (media.File, error) {
 	return file, err
 }
 
-// counted returns the size of the window from the server's count at the last
-// reply, or zero if there is no count that still holds.
+// counted returns the window's size in tokens: the server's count at the last reply, plus an estimate for
+// what came after. It returns zero if there is no count since the last compaction.
 func (h *history) counted() int {
 	since := 0
 	for i := len(h.events) - 1; i >= 0; i-- {
@@ -173,9 +174,9 @@ func tokens(events ...transcript.Event) int {
 	return size/bytesPerToken + files*tokensPerFile
 }
 
-// estimate sizes the window with more events in it, for when the server has not counted.
+// estimate returns the approximate size in tokens of the next request, with more events added.
 func (r *run) estimate(more ...transcript.Event) int {
-	return textTokens(r.bareRequest()) + len(r.history.opening())/bytesPerToken + tokens(r.history.events...) + tokens(more...)
+	return textTokens(r.baseRequest()) + len(r.history.opening())/bytesPerToken + tokens(r.history.events...) + tokens(more...)
 }
 
 // textTokens estimates a request without its media, whose cost varies widely.

@@ -20,15 +20,16 @@ const (
 	mentionShare = 30
 )
 
-// mentionPattern matches @path and @"a path", where the composer would offer to complete one.
+// mentionPattern matches @path and @"a path" in the positions where the composer offers to complete a
+// path.
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"|([^\s@]\S*))`)
 })
 
-// mentionedFiles gives the model the text of each file that a message names with
-// an @. An @word that names no file is only a word.
+// mentionedFiles returns a notice with the text of each file that a message names with an @. An @word that
+// names no file is ignored.
 func (r *run) mentionedFiles(ctx context.Context, message string) (notices []transcript.Notice) {
-	read, offered := r.tool("read")
+	read, offered := r.findTool("read")
 	if !offered || !strings.Contains(message, "@") {
 		return nil
 	}
@@ -77,8 +78,8 @@ func (r *run) findMentioned(word string) (name, path string) {
 	return "", ""
 }
 
-// readMentioned reads as much of a file as fits in room bytes. It reads only what a rule
-// allows, even with --yes, since a message may hold pasted or piped text. An image has no text.
+// readMentioned reads as much of a file as fits in room bytes, and returns no text for an image. It reads
+// only what a rule allows, even with --yes, because the mention may come from pasted or piped text.
 func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (tool.Result, error) {
 	arguments, err := transcript.JSON(map[string]string{"path": name})
 	if err != nil {
@@ -88,7 +89,7 @@ func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, ro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	switch verdict := r.team.rules().Judge(action.Needs...); verdict.Effect {
+	switch verdict := r.shared.rules().Judge(action.Needs...); verdict.Effect {
 	case policy.Deny:
 		return tool.Result{}, fmt.Errorf("the rule %s denies it", verdict.Rule)
 	case policy.Ask:

@@ -24,7 +24,8 @@ func (r *run) seesProject() bool {
 func (r *run) systemPrompt() (string, error) {
 	var parts []string
 	add := func(wanted bool, text string) {
-		if text = strings.TrimSpace(text); wanted && text != "" {
+		text = strings.TrimSpace(text)
+		if wanted && text != "" {
 			parts = append(parts, text)
 		}
 	}
@@ -43,18 +44,19 @@ func (r *run) systemPrompt() (string, error) {
 		var files []transcript.Instructions
 		files, problems = r.project().Instructions()
 		for _, file := range files {
-			add(true, quote(file))
+			add(true, instructionsText(file))
 		}
 	}
 	return strings.Join(parts, "\n\n") + "\n", r.warn(problems)
 }
 
-func quote(file transcript.Instructions) string {
+func instructionsText(file transcript.Instructions) string {
 	return "The user's instructions, from " + file.Path + ":\n\n" + file.Text
 }
 
-// enter returns the instructions of the folders that an action is the first to reach.
-func (r *run) enter(action *tool.Action) (fresh []transcript.Instructions, err error) {
+// nestedInstructions returns the AGENTS.md files of the folders that an action reads or edits in, leaving
+// out those that the window already holds.
+func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instructions, err error) {
 	for _, need := range action.Needs {
 		if need.Tool != "read" && need.Tool != "edit" || !filepath.IsLocal(need.Subject) || !r.seesProject() {
 			continue
@@ -64,7 +66,7 @@ func (r *run) enter(action *tool.Action) (fresh []transcript.Instructions, err e
 			return nil, err
 		}
 		for _, file := range files {
-			if r.told.first(file) {
+			if r.shown.add(file) {
 				fresh = append(fresh, file)
 			}
 		}
@@ -72,11 +74,11 @@ func (r *run) enter(action *tool.Action) (fresh []transcript.Instructions, err e
 	return fresh, nil
 }
 
-// warn tells the user of each problem, unless the window already does. A subagent
-// meets the same ones as the main agent, and leaves them to it.
+// warn commits a notice for each problem that the window does not already show. A subagent stays silent,
+// since the main agent reports the same problems.
 func (r *run) warn(problems []error) error {
 	for _, problem := range problems {
-		if notice := (transcript.Notice{Text: problem.Error()}); r.parent == nil && r.told.first(notice) {
+		if notice := (transcript.Notice{Text: problem.Error()}); r.parent == nil && r.shown.add(notice) {
 			if _, err := r.append(notice); err != nil {
 				return err
 			}
@@ -85,23 +87,24 @@ func (r *run) warn(problems []error) error {
 	return nil
 }
 
-// told is the notices and instructions that the window holds. Calls that run side by side share it.
-type told struct{ set sync.Map }
+// shownSet is the set of notices and instructions that the window holds. Parallel calls share it.
+type shownSet struct{ set sync.Map }
 
-func (t *told) first(item any) bool {
-	_, known := t.set.LoadOrStore(item, true)
+// add puts item in the set, and reports whether it is new.
+func (s *shownSet) add(item any) bool {
+	_, known := s.set.LoadOrStore(item, true)
 	return !known
 }
 
-func (t *told) recall(events []transcript.Event) {
-	t.set.Clear()
+func (s *shownSet) reset(events []transcript.Event) {
+	s.set.Clear()
 	for _, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.Notice:
-			t.first(body)
+			s.add(body)
 		case transcript.ToolResult:
 			for _, file := range body.Instructions {
-				t.first(file)
+				s.add(file)
 			}
 		}
 	}

@@ -10,43 +10,44 @@ import (
 	"agent/internal/transcript"
 )
 
-// repeatLimits say how often a call is made, with nothing new in between, before the
-// model is told that it is repeating itself, and before it is stopped.
+// repeatLimits says how many times a call can be repeated, with nothing new in between, before the model
+// is warned and before the run is stopped.
 type repeatLimits struct{ warn, stop int }
 
 var (
 	sameFailure = repeatLimits{3, 8}
-	// A call that succeeds has longer, since the model may be waiting for its result to change.
+	// A call that succeeds may repeat more often, since the model may be waiting for its result to change.
 	sameResult = repeatLimits{3, 24}
 	// A result that changes may be progress, or only noise.
 	changingResult = repeatLimits{12, 100}
 )
 
-// durations are left out when failures are compared, since a test takes another time in each run.
+// durations matches timings, which are left out when failures are compared: they differ in each run of a
+// test.
 var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?(ms|s|seconds)\b`) })
 
-// occurrence identifies a call, alone or with its result.
+// occurrence identifies a call, callOnly or with its result.
 type occurrence struct {
 	tool   string
 	failed bool
 	digest [sha256.Size]byte
 }
 
-// repeats finds a model that goes round in circles, with one call or with several.
+// repeats detects a model that is stuck in a loop of one call or of several.
 type repeats struct {
-	// mu is for the calls that run side by side.
+	// mu guards the tallies against parallel calls.
 	mu             sync.Mutex
 	calls, results tally
 }
 
-// note takes a call's result.
-func (rs *repeats) note(call transcript.Call, result transcript.ToolResult) {
+// add counts a call and its result.
+func (rs *repeats) add(call transcript.Call, result transcript.ToolResult) {
 	// Decoding and encoding the arguments evens out their order and spacing.
 	var arguments map[string]json.RawMessage
-	_ = json.Unmarshal(call.Arguments, &arguments) // They are an object.
+	_ = json.Unmarshal(call.Arguments, &arguments) // repairCall has made sure that they are an object.
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(arguments)
-	alone := occurrence{tool: call.Name, digest: [sha256.Size]byte(hash.Sum(nil))}
+	callOnly := occurrence{tool: call.Name, digest: [sha256.Size]byte(hash.Sum(nil))}
 
 	failed := result.State != transcript.CallOK
 	if failed {
@@ -59,20 +60,20 @@ func (rs *repeats) note(call transcript.Call, result transcript.ToolResult) {
 
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	rs.calls.round = append(rs.calls.round, alone)
+	rs.calls.round = append(rs.calls.round, callOnly)
 	rs.results.round = append(rs.results.round, occurrence{call.Name, failed, [sha256.Size]byte(hash.Sum(nil))})
 }
 
-// tally counts how often each occurrence has come since the last new one.
+// tally counts how often each occurrence has been repeated since the last new one.
 type tally struct {
-	// round has the occurrences of the current reply, and seen those of all before it.
+	// round has the occurrences of the current reply, and seen those of all earlier replies.
 	round []occurrence
 	seen  map[occurrence]bool
 	again map[occurrence]int
 }
 
-// endRound returns the round's most repeated occurrence, and how often it has come.
-// That is zero if the round has brought anything new.
+// endRound returns the round's most repeated occurrence and its count. The count is zero if anything in
+// the round was new.
 func (t *tally) endRound() (most occurrence, times int) {
 	if t.seen == nil {
 		t.seen, t.again = map[occurrence]bool{}, map[occurrence]int{}
@@ -97,8 +98,8 @@ func (t *tally) endRound() (most occurrence, times int) {
 	return most, times
 }
 
-// checkRepeats ends a round. It tells a model that repeats itself so, once early and
-// once just before the limit, and then ends the run.
+// checkRepeats runs after each round. It warns a model that repeats itself, once early and once just
+// before the limit. At the limit it ends the run.
 func (r *run) checkRepeats() error {
 	call, calls := r.repeats.calls.endRound()
 	repeated, times := r.repeats.results.endRound()

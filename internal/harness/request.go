@@ -13,22 +13,22 @@ import (
 )
 
 const (
-	summaryLead  = "The conversation so far was replaced by this summary:\n\n"
-	planningNote = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
-	plannedNote  = "[Planning is over: you can edit and run commands again.]"
-	// These stand in the place of the reply that a run never got.
+	summaryPrefix = "The conversation so far was replaced by this summary:\n\n"
+	planningNote  = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
+	plannedNote   = "[Planning is over: you can edit and run commands again.]"
+	// These notes replace the reply that a run never got.
 	interruptedNote = "[This turn was interrupted before I answered. I will not resume it unless I am asked to.]"
 	failedNote      = "[This turn was interrupted by an error before I answered. I will not resume it unless I am asked to.]"
 )
 
 func validToolName(name string) bool {
-	return spelled(name, "_-", 64) && (name[0] == '_' || unicode.IsLetter(rune(name[0])))
+	return isASCIIWord(name, "_-", 64) && (name[0] == '_' || unicode.IsLetter(rune(name[0])))
 }
 
-func validCallID(id string) bool { return spelled(id, "_.:-", 128) }
+func validCallID(id string) bool { return isASCIIWord(id, "_.:-", 128) }
 
-// spelled reports whether word has from 1 to longest ASCII letters, digits and marks, and nothing else.
-func spelled(word, marks string, longest int) bool {
+// isASCIIWord reports whether word has from 1 to longest ASCII letters, digits and marks, and nothing else.
+func isASCIIWord(word, marks string, longest int) bool {
 	return word != "" && len(word) <= longest && !strings.ContainsFunc(word, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
 	})
@@ -48,7 +48,7 @@ type builder struct {
 	planning bool
 	// resultsUnseen is set while the last message is a result that the model has not replied to.
 	resultsUnseen bool
-	// ownCommand is set while the run is a command of the user's, to which no reply is due.
+	// ownCommand is set while the current run is a user's !command, which gets no reply from the model.
 	ownCommand bool
 }
 
@@ -69,7 +69,7 @@ func (b *builder) build(summary string, events []transcript.Event) {
 	}
 
 	if summary != "" {
-		b.add(model.Message{Role: model.User, Text: summaryLead + summary})
+		b.add(model.Message{Role: model.User, Text: summaryPrefix + summary})
 	}
 	for _, e := range events {
 		switch body := e.Body.(type) {
@@ -91,48 +91,64 @@ func (b *builder) build(summary string, events []transcript.Event) {
 	}
 }
 
-// add leaves out an empty message, and joins two from the user, since many
-// servers require the roles to alternate.
+// add appends a message unless it is empty. It joins consecutive user messages, since many servers require
+// the roles to alternate.
 func (b *builder) add(m model.Message) {
 	if strings.TrimSpace(m.Text) == "" {
-		if m.Text = ""; len(m.Media) == 0 && len(m.Calls) == 0 {
+		m.Text = ""
+		if len(m.Media) == 0 && len(m.Calls) == 0 {
 			return
 		}
 	}
 	if n := len(b.messages); n > 0 && m.Role == model.User && b.messages[n-1].Role == model.User {
 		last := &b.messages[n-1]
-		last.Text, last.Media = paragraphs(last.Text, m.Text), append(last.Media, m.Media...)
+		last.Text, last.Media = joinParagraphs(last.Text, m.Text), append(last.Media, m.Media...)
 		return
 	}
 	b.messages = append(b.messages, m)
 }
 
-// addMessage tells the model of the mode here and not in the system prompt, which stays cached.
+// addMessage adds a user's message. A change to or from plan mode is noted here, so that the system prompt
+// stays the same and stays cached.
 func (b *builder) addMessage(message transcript.User) {
 	b.ownCommand = message.Shell
 	switch {
 	case message.Shell:
 		message.Text = "I ran this command myself:\n" + strings.TrimPrefix(message.Text, "!")
 	case message.Planning:
-		message.Text, b.planning = paragraphs(message.Text, planningNote), true
+		message.Text, b.planning = joinParagraphs(message.Text, planningNote), true
 	case b.planning:
-		message.Text, b.planning = paragraphs(message.Text, plannedNote), false
+		message.Text, b.planning = joinParagraphs(message.Text, plannedNote), false
 	}
 	b.add(b.withFiles(model.Message{Role: model.User, Text: message.Text}, message.Files))
 }
 
-// addNote adds the agent's own words. Between two rounds they end the last result:
-// many servers take a user's message for a new turn, and drop the reasoning before it.
+// addNotice adds a notice's text for the model. A message made by SentNote is added in the assistant's
+// role: the reader saw it on that side of the conversation, and cannot forge a message there.
+func (b *builder) addNotice(notice transcript.Notice) {
+	text, sent := strings.CutPrefix(notice.ForModel, sentPrefix)
+	if !sent {
+		b.addNote(notice.ForModel)
+		return
+	}
+	b.addNote(strings.TrimSpace(sentPrefix))
+	b.add(model.Message{Role: model.Assistant, Text: text})
+	b.resultsUnseen = false
+}
+
+// addNote adds text that comes from the harness. Between two rounds it is appended to the last tool
+// result, because many servers treat a user message as a new turn and drop the reasoning before it.
 func (b *builder) addNote(text string) {
 	if n := len(b.messages); b.resultsUnseen && b.messages[n-1].Role == model.ToolResult {
-		b.messages[n-1].Text = paragraphs(b.messages[n-1].Text, text)
+		b.messages[n-1].Text = joinParagraphs(b.messages[n-1].Text, text)
 		return
 	}
 	b.add(model.Message{Role: model.User, Text: text})
 }
 
-// addEnding closes a run that ended on the model's turn, so that the next message is not
-// read as more of the same request. A message of its own leaves the earlier ones as they were sent.
+// addEnding marks a run that ended before the model answered, so that the model does not read the next
+// message as part of the same request. The mark is a message of its own, so that earlier messages stay as
+// they were sent.
 func (b *builder) addEnding(status transcript.Status) {
 	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant || b.ownCommand {
 		return
@@ -145,7 +161,7 @@ func (b *builder) addEnding(status transcript.Status) {
 	}
 }
 
-// addRewind tells the model of restored files whose edits it still remembers.
+// addRewind tells the model which files were restored, when the conversation about their edits was kept.
 func (b *builder) addRewind(rewind transcript.Rewind) {
 	if rewind.Conversation {
 		return
@@ -173,7 +189,7 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 	}
 	for position, call := range reply.Calls {
 		for n := position; !validCallID(call.ID) || b.callIDs[call.ID]; n++ {
-			call.ID = fmt.Sprintf("c%06x%02x", seq, n) // nine letters and digits suit the strictest server
+			call.ID = fmt.Sprintf("c%06x%02x", seq, n) // The strictest server wants nine letters and digits.
 		}
 		b.callIDs[call.ID] = true
 		if !validToolName(call.Name) {
@@ -190,35 +206,35 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 		if !answered {
 			result = transcript.ToolResult{State: transcript.CallInterrupted, Text: outcomeUnknown}
 		}
-		answer := model.Message{Role: model.ToolResult, CallID: call.ID, Failed: result.State != transcript.CallOK}
-		if answer.Text = result.Text; strings.TrimSpace(result.Text) == "" {
+		answer := model.Message{Role: model.ToolResult, CallID: call.ID, Text: result.Text, Failed: result.State != transcript.CallOK}
+		if strings.TrimSpace(result.Text) == "" {
 			answer.Text = "(no output)"
 		}
 		if result.State == transcript.CallFailed {
-			answer.Text = "Error: " + answer.Text // not every API has a flag for it
+			answer.Text = "Error: " + answer.Text // Not every API has a flag for a failed call.
 		}
 		for _, file := range result.Instructions {
-			answer.Text = paragraphs(answer.Text, quote(file))
+			answer.Text = joinParagraphs(answer.Text, instructionsText(file))
 		}
 		b.add(b.withFiles(answer, result.Files))
 	}
 }
 
-// withFiles gives m its files, and a note in the place of each that would make
-// this and every later request fail.
+// withFiles attaches files to m. A file that would make this and every later request fail is replaced by a
+// note.
 func (b *builder) withFiles(m model.Message, files []transcript.File) model.Message {
 	for _, ref := range files {
 		if !slices.Contains(media.Model.Types, ref.MediaType) {
-			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is shown to the user, and not to you]", ref.Name))
+			m.Text = joinParagraphs(m.Text, fmt.Sprintf("[%s is shown to the user, and not to you]", ref.Name))
 			continue
 		}
 		if !b.images || b.refused[ref.ID] {
-			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is left out: this model does not take it]", ref.Name))
+			m.Text = joinParagraphs(m.Text, fmt.Sprintf("[%s is left out: this model does not take it]", ref.Name))
 			continue
 		}
 		file, err := b.load(cmp.Or(ref.ModelCopy, &ref).ID)
 		if err != nil {
-			m.Text = paragraphs(m.Text, fmt.Sprintf("[%s is left out: it can no longer be read]", ref.Name))
+			m.Text = joinParagraphs(m.Text, fmt.Sprintf("[%s is left out: it can no longer be read]", ref.Name))
 			continue
 		}
 		m.Media, b.files = append(m.Media, file), append(b.files, ref.ID)
@@ -226,7 +242,7 @@ func (b *builder) withFiles(m model.Message, files []transcript.File) model.Mess
 	return m
 }
 
-func paragraphs(first, second string) string {
+func joinParagraphs(first, second string) string {
 	if first == "" || second == "" {
 		return first + second
 	}

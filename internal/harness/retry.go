@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// The waits double from firstWait up to longestBackoff times as much. Those
-	// between maxAttempts add up to 75 s, which rides out a minute's outage.
+	// The wait starts at firstWait and doubles, up to longestBackoff times firstWait. Over maxAttempts the
+	// waits add up to 75 s, which outlasts an outage of a minute.
 	maxAttempts    = 10
 	firstWait      = 500 * time.Millisecond
 	longestBackoff = 30
-	// maxCostlyAttempts bounds those that wrote part of a reply, which is paid for,
-	// or that waited out the whole stream timeout.
+	// maxCostlyAttempts limits the attempts that streamed part of a reply, which is billed, or that ran
+	// into the stream timeout.
 	maxCostlyAttempts = 4
-	// A server that asks for a longer wait than this is reported instead.
+	// If a server asks for a wait longer than longestWait, the run fails instead of waiting.
 	longestWait = 2 * time.Minute
 )
 
-// stream sends a request, again after each transient failure, and tells the user
-// of every wait. With shown, the session's readers see the reply as it comes.
+// stream sends a request and retries it after each transient failure, telling the user of every wait. If
+// shown is set, the session's readers see the reply as it arrives.
 func (r *run) stream(ctx context.Context, req model.Request, shown bool) (model.Reply, error) {
 	first := cmp.Or(r.RetryWait, firstWait)
 	costly := 0

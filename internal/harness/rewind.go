@@ -10,13 +10,13 @@ import (
 	"agent/store"
 )
 
-// Rewinding asks to go back to just before a prompt.
+// Rewinding is a request to take the conversation, the files or both back to just before a prompt.
 type Rewinding struct {
 	// To is the sequence number of one of Prompts.
 	To           uint64
 	Conversation bool
 	Files        bool
-	// Spare names the files to leave as they are. Any other with an Obstacle stops the rewind.
+	// Spare names the files to leave as they are. If any other file has an Obstacle, nothing is rewound.
 	Spare []string
 }
 
@@ -30,8 +30,8 @@ func Prompts(session *store.Session) ([]transcript.Event, error) {
 	return slices.DeleteFunc(prompts, func(e transcript.Event) bool { return rewinds.Undo(e.Seq) }), err
 }
 
-// Rewind carries out a request in an idle session, and returns the prompt. What
-// the files hold now is committed before any is touched.
+// Rewind carries out a request in an idle session, and returns the prompt that it went back to. The files'
+// current content is committed before any of them is changed.
 func Rewind(session *store.Session, workspace string, request Rewinding) (prompt transcript.User, err error) {
 	prompts, err := Prompts(session)
 	if err != nil {
@@ -45,13 +45,15 @@ func Rewind(session *store.Session, workspace string, request Rewinding) (prompt
 
 	record := transcript.Rewind{To: request.To, Conversation: request.Conversation}
 	if request.Conversation {
-		if record.Context, err = contextBefore(session, request.To); err != nil {
+		record.Context, err = contextBefore(session, request.To)
+		if err != nil {
 			return prompt, err
 		}
 	}
 	var revisions []Revision
 	if request.Files {
-		if revisions, err = Revisions(session, workspace, request.To); err != nil {
+		revisions, err = Revisions(session, workspace, request.To)
+		if err != nil {
 			return prompt, err
 		}
 		revisions = slices.DeleteFunc(revisions, func(r Revision) bool { return slices.Contains(request.Spare, r.Path) })
@@ -61,9 +63,9 @@ func Rewind(session *store.Session, workspace string, request Rewinding) (prompt
 		if r.Obstacle != "" {
 			return prompt, fmt.Errorf("nothing was rewound, as %s cannot be restored: %s", r.Path, r.Obstacle)
 		}
-		edit, kept := keep(session, r.Path, r.now.Data, r.now.Exists)
+		edit, kept := editRecord(session, r.Path, r.current.Data, r.current.Exists)
 		if !r.Created {
-			edit.AfterSHA256 = store.Digest(r.then)
+			edit.AfterSHA256 = store.Digest(r.earlier)
 		}
 		record.Edits, blobs = append(record.Edits, edit), append(blobs, kept...)
 	}
@@ -74,7 +76,7 @@ func Rewind(session *store.Session, workspace string, request Rewinding) (prompt
 		return prompt, err
 	}
 	for _, r := range revisions {
-		if failure := r.now.Restore(r.then, !r.Created); failure != nil {
+		if failure := r.current.Restore(r.earlier, !r.Created); failure != nil {
 			if _, err := session.Append(transcript.Notice{Text: fmt.Sprint("Not restored after all: ", failure)}); err != nil {
 				return prompt, errors.Join(failure, err)
 			}
@@ -83,8 +85,9 @@ func Rewind(session *store.Session, workspace string, request Rewinding) (prompt
 	return prompt, nil
 }
 
-// keep starts the Edit of a file that holds data, with the blob to commit beside it.
-func keep(session *store.Session, path string, data []byte, exists bool) (transcript.Edit, []store.Blob) {
+// editRecord returns the record of an edit to a file that now holds data, and the blob that preserves
+// data. The caller fills in AfterSHA256. Content that holds an API key is not preserved.
+func editRecord(session *store.Session, path string, data []byte, exists bool) (transcript.Edit, []store.Blob) {
 	edit := transcript.Edit{Path: path, Withheld: session.HoldsKey(data)}
 	if !exists || edit.Withheld {
 		return edit, nil
@@ -98,7 +101,8 @@ func contextBefore(session *store.Session, seq uint64) (window transcript.Contex
 	results, err := store.All[transcript.Result](session)
 	for _, e := range results {
 		context := e.Body.(transcript.Result).Context
-		if window.Window = context.Window; e.Seq < seq {
+		window.Window = context.Window
+		if e.Seq < seq {
 			window.Tokens = context.Tokens
 		}
 	}

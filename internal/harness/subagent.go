@@ -12,50 +12,51 @@ import (
 	"agent/store"
 )
 
-// The bounds of subagents. maxParallel bounds those that one agent has at once.
+// The limits on subagents. maxParallel limits how many one agent runs at once.
 const (
 	maxDepth       = 2
 	maxTasks       = 24 // in one run, at all depths
 	maxChildRounds = 100
 )
 
-// team is what the main agent and its subagents share in one run.
-type team struct {
+// sharedState is what the main agent and its subagents share in one run.
+type sharedState struct {
 	// standing has the rules that hold for every session.
 	standing *policy.Policy
-	// policy has the session's grants.
+	// policy has the standing rules and the session's grants.
 	policy atomic.Pointer[policy.Policy]
-	// asking is held while an approval is open, since the user gets one at a time.
-	asking chan struct{}
-	// editing makes an edit's check that the file is unchanged one step with its write.
+	// approving is a lock that is held while an approval is open, so that the user sees one at a time.
+	approving chan struct{}
+	// editing is held during an edit, so that no other edit comes between its check of the file and its
+	// write.
 	editing sync.Mutex
 	tasks   atomic.Int32
 }
 
-func (a *Agent) newTeam(session *store.Session) (*team, error) {
-	t := &team{asking: make(chan struct{}, 1)}
-	t.policy.Store(a.Policy)
-	if err := t.grantFrom(a.Saved); err != nil {
+func (a *Agent) newSharedState(session *store.Session) (*sharedState, error) {
+	s := &sharedState{approving: make(chan struct{}, 1)}
+	s.policy.Store(a.Policy)
+	if err := s.grantFrom(a.Saved); err != nil {
 		return nil, err
 	}
-	t.standing = t.rules()
-	return t, t.grantFrom(session.Grants)
+	s.standing = s.rules()
+	return s, s.grantFrom(session.Grants)
 }
 
-func (t *team) grantFrom(source func() ([]string, error)) error {
+func (s *sharedState) grantFrom(source func() ([]string, error)) error {
 	if source == nil {
 		return nil
 	}
 	rules, err := source()
-	return cmp.Or(err, t.grant(rules))
+	return cmp.Or(err, s.grant(rules))
 }
 
-func (t *team) rules() *policy.Policy { return t.policy.Load() }
+func (s *sharedState) rules() *policy.Policy { return s.policy.Load() }
 
-func (t *team) grant(allow []string) error {
-	rules, err := t.rules().With(allow)
+func (s *sharedState) grant(allow []string) error {
+	rules, err := s.rules().With(allow)
 	if err == nil {
-		t.policy.Store(rules)
+		s.policy.Store(rules)
 	}
 	return err
 }
@@ -67,9 +68,9 @@ func (r *run) depth() int {
 	return r.parent.depth() + 1
 }
 
-// delegate runs a subagent in the same journal, under the same rules and ctx.
+// delegate runs a subagent and returns its answer. The subagent shares this run's journal, rules and ctx.
 func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error) {
-	if r.team.tasks.Add(1) > maxTasks {
+	if r.shared.tasks.Add(1) > maxTasks {
 		return "", fmt.Errorf("a run starts at most %d subagents: do the rest yourself", maxTasks)
 	}
 	agent, err := r.agentFor(task.Profile)
@@ -78,7 +79,7 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	}
 	task.Name = cmp.Or(task.Name, task.Profile, "subagent")
 	child := &run{
-		Agent: agent, Turn: r.Turn, team: r.team, parent: r, name: task.Name,
+		Agent: agent, Turn: r.Turn, shared: r.shared, parent: r, name: task.Name,
 		actor: fmt.Sprintf("t%d-%d", task.Anchor.Seq, task.Anchor.Position),
 	}
 	started, err := child.append(task)
@@ -89,7 +90,8 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	return child.loop(ctx, min(cmp.Or(r.MaxRounds, maxChildRounds), maxChildRounds))
 }
 
-// agentFor keeps this run's model unless the profile names one.
+// agentFor returns the Agent for a subagent with that profile. It has this run's model unless the profile
+// names one.
 func (r *run) agentFor(profileName string) (*Agent, error) {
 	if profileName == "" {
 		return r.Agent, nil

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// maxPieceAttempts bounds the tries at one piece, each with half as much as the last.
+	// maxPieceAttempts limits the tries at summarising one piece. Each retry halves the piece.
 	maxPieceAttempts = 3
-	// ampleRoom is enough tokens for any summary. One that is cut off with less had too long a piece.
-	ampleRoom = 4096
+	// summaryTokens is enough for any summary. If a summary is cut off with less room than this, its piece
+	// was too long.
+	summaryTokens = 4096
 )
 
-// pieceSize is how many bytes the summariser reads at once, in a window of room tokens: as many
-// as any request may have. It is less where the server has counted well over our estimate, since
-// some servers drop the excess silently.
+// pieceSize returns how many bytes the summariser reads at once in a window of room tokens. The size is
+// reduced if the server has counted well over our estimate, since some servers silently drop the excess.
 func (r *run) pieceSize(room int) int {
 	size := room * compactAtWindow / 100 * bytesPerToken
 	if counted, estimated := r.history.counted(), r.estimate()*11/10; counted > estimated {
@@ -34,12 +34,12 @@ func (r *run) pieceSize(room int) int {
 // piece comes with the summary of those before it, so the last summary covers them all.
 func (r *run) summarise(ctx context.Context, conversation string, size int) (summary string, usage transcript.Usage, err error) {
 	for attempt := 1; conversation != ""; {
-		piece := firstPiece(conversation, max(size-len(summary), size/4, leastCutBytes))
+		piece := firstPiece(conversation, max(size-len(summary), size/4, minCutBytes))
 		req := summaryRequest(summary, piece)
 		req.Room = r.roomAfter(textTokens(req))
 		reply, err := r.stream(ctx, req, false)
-		usage.Add(priced(reply.Usage, r.Price))
-		if tooLong := faultOf(err) == model.Overflow || reply.Truncated && req.Room < ampleRoom; tooLong && attempt < maxPieceAttempts {
+		usage.Add(withCost(reply.Usage, r.Price))
+		if tooLong := faultOf(err) == model.Overflow || reply.Truncated && req.Room < summaryTokens; tooLong && attempt < maxPieceAttempts {
 			size, attempt = (len(summary)+len(piece))/2, attempt+1
 			continue
 		}
@@ -70,13 +70,13 @@ func summaryRequest(earlier, piece string) model.Request {
 	return model.Request{System: assets.Prompt("compact"), Messages: []model.Message{{Role: model.User, Text: text}}}
 }
 
-// firstPiece returns at most size bytes from the start of text. If it can keep half of them
-// so, it ends before a user's message, or else before a line or a word.
+// firstPiece returns at most size bytes from the start of text. It prefers to end before a user's message,
+// then at a line break, then at a space, as long as that keeps at least half of size.
 func firstPiece(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	for _, boundary := range []string{"\n" + userLead, "\n", " "} {
+	for _, boundary := range []string{"\n" + userPrefix, "\n", " "} {
 		if at := strings.LastIndex(text[:size], boundary); at >= size/2 {
 			return text[:at+1]
 		}

@@ -12,7 +12,7 @@ import (
 // maxReprompts is how often in a row the model is asked again after an unfinished reply.
 const maxReprompts = 3
 
-// unfinished is a way in which a reply is neither an answer nor a whole set of calls.
+// unfinished describes why a reply is neither an answer nor a complete set of calls.
 type unfinished struct {
 	code transcript.ErrorCode
 	// problem and advice are for the user, and reprompt for the model.
@@ -21,7 +21,8 @@ type unfinished struct {
 
 const (
 	raiseOutputLimit = "raise max_output in the config, lower the effort, or ask for less at once"
-	// The server's template has told the model how to mark a call, and we do not know its words.
+	// The server's chat template has told the model how to mark a call. We do not know that format, so we
+	// refer to it.
 	useCallFormat = "[Nothing ran: you wrote a tool_call as plain text. If it was not just an example, make a real tool_call now, " +
 		"in exactly the format that your instructions give, with any XML tags around it.]"
 )
@@ -35,7 +36,7 @@ var (
 		transcript.TruncatedError, "the model reached its output limit before it began to answer", raiseOutputLimit,
 		"[You reached the output limit before you began to answer. Think less, and answer or call a tool now.]",
 	}
-	// The call's own result tells the model what to do.
+	// cutCall has no reprompt, because the call's own result tells the model what to do.
 	cutCall = unfinished{transcript.TruncatedError, "a call was cut off at the model's output limit", raiseOutputLimit, ""}
 	noText  = unfinished{
 		transcript.EmptyError, "the model's reply was empty", "reword the request, or use another model",
@@ -47,11 +48,13 @@ var (
 			"and its arguments as one valid JSON object. If it was only an example, quote it in backticks.]",
 	}
 	bareCall = unfinished{transcript.EmptyError, markedCall.problem, markedCall.advice, useCallFormat}
-	// This one may be an answer after all, so the model is asked only once in a run.
+	// A reply that describes a call may be a real answer, so the model is asked about it only once in a
+	// run.
 	describedCall = unfinished{transcript.EmptyError, "the model described a tool call and did not make it", markedCall.advice, useCallFormat}
 )
 
-// whyUnfinished returns nil for a reply that is finished. text is the reply's, after that of any that it continues.
+// whyUnfinished returns nil for a finished reply. text is the reply's text, joined to that of any cut-off
+// replies that it continues.
 func (r *run) whyUnfinished(reply transcript.Assistant, text string) *unfinished {
 	blank := strings.TrimSpace(reply.Text) == ""
 	switch {
@@ -78,7 +81,8 @@ func (r *run) whyUnfinished(reply transcript.Assistant, text string) *unfinished
 	return nil
 }
 
-// describesNewCall passes over the tools that the run has used, since models also report their work that way.
+// describesNewCall reports whether text describes a call of a tool that this run has not used. Used tools
+// do not count, since models report finished work in the same words.
 func (r *run) describesNewCall(text string) bool {
 	return slices.ContainsFunc(repair.DescribedCalls(text, r.toolNames()), func(name string) bool {
 		return !slices.ContainsFunc(r.history.events, func(e transcript.Event) bool {
@@ -88,7 +92,7 @@ func (r *run) describesNewCall(text string) bool {
 	})
 }
 
-// reprompt asks the model again after so many unfinished replies in a row, or ends the run.
+// reprompt asks the model to try again. It ends the run instead once inARow exceeds maxReprompts.
 func (r *run) reprompt(why *unfinished, inARow int) error {
 	if inARow > maxReprompts {
 		return transcript.WithCode(why.code, fmt.Errorf("%s (tried %d times): %s", why.problem, inARow, why.advice))
@@ -98,7 +102,7 @@ func (r *run) reprompt(why *unfinished, inARow int) error {
 	return err
 }
 
-// joinedText is the text of the latest reply, after that of the cut-off replies that it continues.
+// joinedText accumulates an answer that was cut off at the output limit and continued in later replies.
 type joinedText struct {
 	text string
 	cut  bool

@@ -10,23 +10,23 @@ import (
 	"agent/internal/transcript"
 )
 
-// A conversation is compacted at these shares, in percent, of the context window
-// and of the size above which a request costs more.
+// A conversation is compacted when it reaches either of two percentages: one of the context window, and
+// one of the size above which the provider charges a higher price.
 const (
 	compactAtWindow = 80
 	compactAtTier   = 90
 )
 
-// Results that would pass compactAtWindow are cut so that the request takes cutToWindow.
-// They keep leastForResults, however much else there is. Both are percentages of the window.
+// If new results would take a request past compactAtWindow, they are cut until it takes cutToWindow,
+// but never to less than minForResults. All three are percentages of the context window.
 const (
-	cutToWindow     = 70
-	leastForResults = 10
+	cutToWindow   = 70
+	minForResults = 10
 )
 
 const raiseWindow = "Raise its context length (OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama.cpp)"
 
-// measureWindow brings r.window up to date. A local server may load its model anew at any time.
+// measureWindow updates r.window, since a local server may reload its model with another size at any time.
 func (r *run) measureWindow(ctx context.Context) {
 	r.window = r.ContextWindow
 	if r.ServerWindow != nil {
@@ -43,9 +43,9 @@ func (r *run) compactionSize() int {
 	return size
 }
 
-// makeRoom is for a request that nearly fills the window. It compacts what the model has
-// seen and then, if need be, cuts what it has not. The request may still fit after a failed
-// compaction, so that is only a notice, and is not tried again in this run.
+// makeRoom shortens a request that nearly fills the context window. It compacts what the model has seen
+// and then, if necessary, cuts what it has not. A failed compaction is only a notice, since the request
+// may still fit, and is not tried again in this run.
 func (r *run) makeRoom(ctx context.Context) error {
 	if !r.compactionFailed {
 		switch err := r.compactOlder(ctx, r.window); {
@@ -67,47 +67,49 @@ func (r *run) makeRoom(ctx context.Context) error {
 	}
 	unseen := r.unseen()
 	others := size - unseen.tokens()
-	_, err := r.cut(unseen, max(r.window*cutToWindow/100-others, r.window*leastForResults/100))
+	_, err := r.cut(unseen, max(r.window*cutToWindow/100-others, r.window*minForResults/100))
 	return err
 }
 
-// shrink is for a request of size tokens that the server has called too long, whatever our
-// estimate was. It compacts, if it may, or else halves what the model has not seen. An error
-// says why the request cannot be made shorter.
+// shrink shortens a request of size tokens that the server has refused as too long. It compacts if
+// mayCompact is set and there is something to compact. Otherwise it halves the results that the model has
+// not seen. Its error says why the request cannot be made shorter.
 func (r *run) shrink(ctx context.Context, size int, mayCompact bool) error {
 	failure := errors.New("it is still too long, so start a new session")
 	if mayCompact {
-		if failure = r.compactOlder(ctx, size); !errors.Is(failure, errNothingToCompact) {
+		failure = r.compactOlder(ctx, size)
+		if !errors.Is(failure, errNothingToCompact) {
 			return failure
 		}
 	}
-	if unseen := r.unseen(); unseen.tokens() > negligible {
+	if unseen := r.unseen(); unseen.tokens() > negligibleTokens {
 		if shortened, err := r.cut(unseen, unseen.tokens()/2); shortened || err != nil {
 			return err
 		}
 	}
 	for _, e := range r.history.events[firstUnseen(r.history.events):] {
-		if r.isPrompt(e) && tokens(e) > max(size/2, textTokens(r.bareRequest())) {
+		if r.isPrompt(e) && tokens(e) > max(size/2, textTokens(r.baseRequest())) {
 			return fmt.Errorf("the message alone takes about %d tokens: shorten it, or put it in a file and name that", tokens(e))
 		}
 	}
 	return failure
 }
 
-// roomAfter is what the window has left beside a request of about size tokens,
-// with a margin for the error of that estimate.
+// roomAfter returns how many tokens are left for the reply to a request of about size tokens, allowing 10%
+// for error in that estimate.
 func (r *run) roomAfter(size int) int { return max(r.window-size*11/10, 1) }
 
-// warnOfSmallWindow speaks up when the instructions and tools alone fill a third of a local server's window.
+// warnOfSmallWindow warns when the instructions and tools alone fill a third of a local server's context
+// window.
 func (r *run) warnOfSmallWindow() error {
-	if r.ServerWindow == nil || textTokens(r.bareRequest())*3 < r.window {
+	if r.ServerWindow == nil || textTokens(r.baseRequest())*3 < r.window {
 		return nil
 	}
 	return r.warn([]error{fmt.Errorf("the server gives %s a window of only %d tokens, over a third of which go to instructions and tools. %s", r.Name, r.window, raiseWindow)})
 }
 
-// warnOfTruncation catches a server that silently drops what exceeds its
-// context, as Ollama does.
+// warnOfTruncation warns when the server seems to have silently dropped part of the request, as Ollama
+// does with what exceeds its context window.
 func (r *run) warnOfTruncation(req model.Request, usage transcript.Usage) error {
 	const smallestContext = 2000
 	sent := textTokens(req)

@@ -10,32 +10,33 @@ import (
 )
 
 const (
-	userLead = "User: "
+	userPrefix = "User: "
 	// longestDetail bounds what the summariser reads of a call, a result or a note, in bytes.
 	longestDetail = 2000
 	ellipsis      = "[…]"
 )
 
-// retellable reports whether events hold anything to summarise.
-func retellable(events []transcript.Event) bool {
+// hasContent reports whether events hold anything to summarise.
+func hasContent(events []transcript.Event) bool {
 	return slices.ContainsFunc(events, func(e transcript.Event) bool {
 		_, fromUser := e.Body.(transcript.User)
 		return fromUser || tokens(e) > 0
 	})
 }
 
-// retell writes events as plain text, which any model takes without the tools. Messages and
-// replies are whole. The exception, which abridged reports, is a message of over longest bytes
-// that the server refused as too long: no model has read it, and it could take hundreds of requests.
-func retell(events []transcript.Event, longest int) (conversation string, abridged bool) {
+// conversationAsText writes events as plain text for the summariser, which is offered no tools. Messages
+// and replies are written whole, with one exception that abridged reports: a message of over longest bytes
+// that the server refused as too long. No model has read such a message, and summarising it could take
+// hundreds of requests.
+func conversationAsText(events []transcript.Event, longest int) (conversation string, abridged bool) {
 	var text strings.Builder
 	for i, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.User:
 			if len(body.Text) > longest && refusedAsTooLong(events[i:]) {
-				body.Text, abridged = clip(body.Text, longest/4, ellipsis), true
+				body.Text, abridged = clipMiddle(body.Text, longest/4, ellipsis), true
 			}
-			fmt.Fprintf(&text, "%s%s\n", userLead, body.Text)
+			fmt.Fprintf(&text, "%s%s\n", userPrefix, body.Text)
 			for _, file := range body.Files {
 				fmt.Fprintf(&text, "User attaches %s\n", file.Name)
 			}
@@ -47,20 +48,21 @@ func retell(events []transcript.Event, longest int) (conversation string, abridg
 				fmt.Fprintf(&text, "Agent: %s\n", body.Text)
 			}
 			for _, call := range body.Calls {
-				fmt.Fprintf(&text, "Agent calls %s %s\n", call.Name, clip(string(call.Arguments), longestDetail, ellipsis))
+				fmt.Fprintf(&text, "Agent calls %s %s\n", call.Name, clipMiddle(string(call.Arguments), longestDetail, ellipsis))
 			}
 		case transcript.Result:
 			if body.Status == transcript.Interrupted || body.Status == transcript.Failed {
 				text.WriteString("This turn was interrupted before the agent had finished.\n")
 			}
 		default:
-			text.WriteString(retellResult(e, longestDetail))
+			text.WriteString(resultAsText(e, longestDetail))
 		}
 	}
 	return text.String(), abridged
 }
 
-// refusedAsTooLong reports whether the run that events begin in overflowed before any reply.
+// refusedAsTooLong reports whether the run at the start of events overflowed the context window before it
+// got any reply.
 func refusedAsTooLong(events []transcript.Event) bool {
 	for _, e := range events {
 		switch body := e.Body.(type) {
@@ -73,26 +75,26 @@ func refusedAsTooLong(events []transcript.Event) bool {
 	return false
 }
 
-// retellResults writes the results and notes among events as plain text, cut to about budget tokens.
-func retellResults(events []transcript.Event, budget int) string {
+// resultsAsText writes the results and notes among events as plain text, cut to about budget tokens.
+func resultsAsText(events []transcript.Event, budget int) string {
 	results := cuttable{texts: cuttableIn(events).texts} // Text has no place for the files.
 	events = slices.Clone(events)
 	applyCut(events, results.fit(budget))
 	var text strings.Builder
 	for _, e := range events {
-		text.WriteString(retellResult(e, math.MaxInt))
+		text.WriteString(resultAsText(e, math.MaxInt))
 	}
 	return text.String()
 }
 
-// retellResult writes a result or a note with at most longest bytes of its text, and nothing for any other event.
-func retellResult(e transcript.Event, longest int) string {
+// resultAsText writes a result or a note with at most longest bytes of its text, and nothing for any other event.
+func resultAsText(e transcript.Event, longest int) string {
 	switch body := e.Body.(type) {
 	case transcript.ToolResult:
-		return fmt.Sprintf("Result of %s (%s): %s\n", body.Tool, body.State, clip(body.Text, longest, ellipsis))
+		return fmt.Sprintf("Result of %s (%s): %s\n", body.Tool, body.State, clipMiddle(body.Text, longest, ellipsis))
 	case transcript.Notice:
 		if body.ForModel != "" {
-			return fmt.Sprintf("Note to the agent: %s\n", clip(body.ForModel, longest, ellipsis))
+			return fmt.Sprintf("Note to the agent: %s\n", clipMiddle(body.ForModel, longest, ellipsis))
 		}
 	}
 	return ""

@@ -10,8 +10,9 @@ import (
 	"agent/internal/transcript"
 )
 
-// ask gets the model's next reply, doing what can be done about a failure.
-func (r *run) ask(ctx context.Context) (model.Reply, error) {
+// nextReply gets the model's next reply. It shortens a request that is too long, and leaves out files that
+// the server refuses.
+func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 	madeRoom, overflowed := false, false
 	for {
 		if err := r.history.catchUp(); err != nil {
@@ -32,7 +33,7 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 		}
 
 		req.Room = r.roomAfter(size)
-		reply, err := r.stream(ctx, req, r.parent == nil) // The session shows one reply, the main agent's.
+		reply, err := r.stream(ctx, req, r.parent == nil) // Only the main agent's reply is streamed to readers.
 		switch fault := faultOf(err); {
 		case err == nil:
 			return reply, r.warnOfTruncation(req, reply.Usage)
@@ -42,7 +43,7 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 			}
 			overflowed = true
 		case fault == model.BadMedia && len(files) > 0:
-			refusal := transcript.MediaRefused{Model: r.Name, Files: r.suspects(files), Reason: err.Error()}
+			refusal := transcript.MediaRefused{Model: r.Name, Files: r.likelyRefused(files), Reason: err.Error()}
 			if _, err := r.append(refusal); err != nil {
 				return reply, err
 			}
@@ -52,16 +53,17 @@ func (r *run) ask(ctx context.Context) (model.Reply, error) {
 	}
 }
 
-// request also returns the IDs of the files that it carries.
+// request builds the next request, and also returns the IDs of the files in it.
 func (r *run) request() (model.Request, []string) {
 	b := builder{model: r.Name, images: r.Images, load: r.history.file}
 	b.build(r.history.opening(), r.history.events)
-	req := r.bareRequest()
+	req := r.baseRequest()
 	req.Messages = b.messages
 	return req, b.files
 }
 
-func (r *run) bareRequest() model.Request {
+// baseRequest has the system prompt and the tools, but no messages.
+func (r *run) baseRequest() model.Request {
 	req := model.Request{Session: r.Session.ID() + r.actor, System: r.system}
 	for _, t := range r.tools {
 		req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
@@ -69,9 +71,9 @@ func (r *run) bareRequest() model.Request {
 	return req
 }
 
-// suspects returns those of a refused request's files that the model has not
-// yet answered to or, if there are none, all of them.
-func (r *run) suspects(files []string) []string {
+// likelyRefused guesses which of a request's files made the server refuse it: those added since the
+// model's last reply or, if there are none, all of them.
+func (r *run) likelyRefused(files []string) []string {
 	var fresh []string
 	for _, e := range r.history.events {
 		if _, answered := e.Body.(transcript.Assistant); answered {

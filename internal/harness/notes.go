@@ -12,15 +12,16 @@ import (
 	"agent/internal/transcript"
 )
 
-// The beginnings of the notes that the window is searched for.
+// These prefixes identify a kind of note, so that lastNote can find it in the window.
 const (
-	gitLead    = "[The git repository, as it was when this message was sent:"
-	grantsLead = "[Besides the rules in your instructions, "
+	gitPrefix    = "[The git repository, as it was when this message was sent:"
+	grantsPrefix = "[Besides the rules in your instructions, "
 )
 
-// brief tells the main agent what has changed around it. All of this goes into the
-// conversation and not into the system prompt, which providers keep in their cache.
-func (r *run) brief(ctx context.Context, round int) error {
+// addNotes commits notices that tell the main agent about its surroundings: the git status, new grants,
+// mentioned files and ended jobs. They go into the conversation because the system prompt must stay the
+// same for providers to cache it.
+func (r *run) addNotes(ctx context.Context, round int) error {
 	if err := r.history.catchUp(); err != nil {
 		return err
 	}
@@ -46,33 +47,33 @@ func (r *run) brief(ctx context.Context, round int) error {
 	return nil
 }
 
-// newMessages returns the user's messages of this run that it has not returned before.
+// newMessages returns the user's messages of this run that no earlier call has returned.
 func (r *run) newMessages() (messages []transcript.User) {
 	for _, e := range r.history.events {
-		if message, ok := e.Body.(transcript.User); ok && e.Seq >= r.Start.Seq && e.Seq > r.briefed {
-			messages, r.briefed = append(messages, message), e.Seq
+		if message, ok := e.Body.(transcript.User); ok && e.Seq >= r.Start.Seq && e.Seq > r.lastMessageSeen {
+			messages, r.lastMessageSeen = append(messages, message), e.Seq
 		}
 	}
 	return messages
 }
 
-// lastNote returns the window's latest note to the model that begins with lead, or "".
-func (r *run) lastNote(lead string) string {
+// lastNote returns the window's latest note to the model that begins with prefix, or "".
+func (r *run) lastNote(prefix string) string {
 	for _, e := range slices.Backward(r.history.events) {
-		if notice, ok := e.Body.(transcript.Notice); ok && strings.HasPrefix(notice.ForModel, lead) {
+		if notice, ok := e.Body.(transcript.Notice); ok && strings.HasPrefix(notice.ForModel, prefix) {
 			return notice.ForModel
 		}
 	}
 	return ""
 }
 
-// gitNote describes the repository, if this is the window's first message to the model.
+// gitNote describes the repository. It is empty if the window already has a reply or such a note.
 func (r *run) gitNote(ctx context.Context) transcript.Notice {
 	answered := slices.ContainsFunc(r.history.events, func(e transcript.Event) bool {
 		reply, ok := e.Body.(transcript.Assistant)
 		return ok && !reply.ByUser
 	})
-	if answered || r.lastNote(gitLead) != "" {
+	if answered || r.lastNote(gitPrefix) != "" {
 		return transcript.Notice{}
 	}
 	state := project.GitState(ctx, r.Workspace, r.Environ, func(path string) bool {
@@ -81,12 +82,13 @@ func (r *run) gitNote(ctx context.Context) transcript.Notice {
 	if state == "" {
 		return transcript.Notice{}
 	}
-	return transcript.Notice{ForModel: gitLead + "\n" + state + "]"}
+	return transcript.Notice{ForModel: gitPrefix + "\n" + state + "]"}
 }
 
-// describePermissions says what holds for every session, which seldom changes and so suits the system prompt.
+// describePermissions describes the rules that apply to every session. They seldom change, so the text can
+// go into the system prompt.
 func (r *run) describePermissions() string {
-	allow, deny := r.team.standing.Rules()
+	allow, deny := r.shared.standing.Rules()
 	text := "These run without asking: reading and searching in the workspace"
 	switch {
 	case r.Yes:
@@ -103,17 +105,18 @@ func (r *run) describePermissions() string {
 	return text
 }
 
-// grantsNote says what the user has allowed beyond describePermissions, if that has changed.
+// grantsNote lists what the user has allowed in this session beyond the rules in the system prompt. It is
+// empty if nothing has changed since the last such note.
 func (r *run) grantsNote() transcript.Notice {
-	standing, _ := r.team.standing.Rules()
-	all, _ := r.team.rules().Rules()
+	standing, _ := r.shared.standing.Rules()
+	all, _ := r.shared.rules().Rules()
 	granted := all[len(standing):]
 	if r.Mode != nil && r.Mode() == policy.AcceptingEdits {
 		granted = append(granted, "edit(**)")
 	}
-	note, last := grantsLead+"nothing runs without asking any more.]", r.lastNote(grantsLead)
+	note, last := grantsPrefix+"nothing runs without asking any more.]", r.lastNote(grantsPrefix)
 	if len(granted) > 0 {
-		note = grantsLead + "these now run without asking: " + listRules(granted) + ".]"
+		note = grantsPrefix + "these now run without asking: " + listRules(granted) + ".]"
 	}
 	if r.Yes || note == last || len(granted) == 0 && last == "" {
 		return transcript.Notice{}
@@ -121,14 +124,15 @@ func (r *run) grantsNote() transcript.Notice {
 	return transcript.Notice{ForModel: note}
 }
 
-// listRules leaves out what would crowd the prompt, such as a rule for one long script.
+// listRules joins rules for a prompt. Rules that do not fit, such as one for a long script, are only
+// counted.
 func listRules(rules []string) string {
-	const room = 1000
+	const maxBytes = 1000
 	var listed []string
 	size := 0
 	rules = slices.Compact(slices.Sorted(slices.Values(rules)))
 	for _, rule := range rules {
-		if size+len(rule) <= room {
+		if size+len(rule) <= maxBytes {
 			listed, size = append(listed, rule), size+len(rule)
 		}
 	}
@@ -147,4 +151,17 @@ func (r *run) endedJobs() (notices []transcript.Notice) {
 		notices = append(notices, transcript.Notice{Text: text, ForModel: "[" + text + "\nRead its output with job.]"})
 	}
 	return notices
+}
+
+// sentPrefix starts a note holding a message that someone other than the model sent into the conversation.
+// Stored sessions contain it, so it must not change.
+const sentPrefix = "[Whoever runs you sent the visitor the next message. You did not write it.]\n"
+
+// SentNote returns the ForModel text of a notice that someone else sent text into the conversation. During
+// a run the model is in the middle of its own reply, so the note only quotes the text.
+func SentNote(text string, duringRun bool) string {
+	if duringRun {
+		return fmt.Sprintf("[Whoever runs you has just sent the visitor this message: %q]", text)
+	}
+	return sentPrefix + text
 }

@@ -1,0 +1,230 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agent/internal/policy"
+	"agent/internal/tool"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+// toolCall is one call on its way through the pipeline. Each step fills in what the next needs.
+type toolCall struct {
+	transcript.Call
+	// byUser is set for a command that the user typed after a "!".
+	byUser bool
+
+	tool    tool.Tool
+	action  *tool.Action
+	verdict policy.Verdict
+	result  transcript.ToolResult
+	// blobs are the files to commit with result.
+	blobs []store.Blob
+}
+
+func newToolCall(call transcript.Call, anchor transcript.Anchor) *toolCall {
+	return &toolCall{Call: call, result: transcript.ToolResult{Anchor: anchor, Tool: call.Name}}
+}
+
+// refusal is the error of a step that keeps a call from running. It becomes the call's
+// result, and the run goes on.
+type refusal struct {
+	state transcript.State
+	text  string
+}
+
+func (r refusal) Error() string { return r.text }
+
+var errPlanning = refusal{transcript.CallDenied, "denied while planning, which is read-only"}
+
+// runCall is the pipeline that every call takes, whether it comes from the main agent, a
+// subagent or the user, and whether its tool is built in or an MCP server's. If runCall
+// returns an error, the run ends and Conclude gives the call its result.
+func (r *run) runCall(ctx context.Context, c *toolCall) error {
+	for _, step := range []func(context.Context, *toolCall) error{r.prepare, r.checkPolicy, r.seekApproval, r.execute} {
+		err := step(ctx, c)
+		if refused, ok := errors.AsType[refusal](err); ok {
+			c.result.State, c.result.Text = refused.state, refused.text
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.record(c)
+}
+
+// prepare has the tool check the arguments and work out what it would do. It changes nothing.
+func (r *run) prepare(ctx context.Context, c *toolCall) error {
+	action, err := r.prepareAction(ctx, c)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return refusal{transcript.CallFailed, err.Error()}
+	}
+	c.action = action
+	return nil
+}
+
+func (r *run) prepareAction(ctx context.Context, c *toolCall) (*tool.Action, error) {
+	var found bool
+	c.tool, found = r.findTool(c.Name)
+	switch {
+	case c.Invalid != "":
+		return nil, errors.New(c.Invalid)
+	case !found:
+		return nil, fmt.Errorf("there is no tool %.80q; the tools are %s", c.Name, strings.Join(r.toolNames(), ", "))
+	}
+	origin := transcript.Origin{Kind: transcript.ByModel, Session: r.Session.ID(), Run: r.Start.Body.(transcript.User).ID, Call: c.ID}
+	input := tool.Call{Arguments: c.Arguments, Origin: origin, Anchor: c.result.Anchor}
+	if r.parent == nil && r.Approve != nil { // Someone is there to watch the output.
+		input.Progress = func(text string) { r.Session.ShowOutput(input.Anchor, text) }
+	}
+	action, err := c.tool.Prepare(ctx, input)
+	if err == nil && action.Edit != nil && r.Session.HoldsKey(action.Edit.Before) && bytes.Contains(action.Edit.After, []byte(store.Concealed)) {
+		return nil, fmt.Errorf("%s stands for a key that you are not shown, and writing it would destroy that key: edit only the other lines", store.Concealed)
+	}
+	return action, err
+}
+
+// checkPolicy judges the call by the rules and the mode. It refuses a call that is denied, and
+// otherwise leaves Allow or Ask in c.verdict. The user's own command is always allowed.
+func (r *run) checkPolicy(ctx context.Context, c *toolCall) error {
+	if c.byUser {
+		c.verdict.Effect = policy.Allow
+		return nil
+	}
+	mode, rules, needs := r.modeFor(c.tool), r.shared.rules(), c.action.Needs
+	if !r.Yes { // With --yes only the deny rules count, and they do not depend on Locate.
+		needs = rules.Locate(ctx, r.Workspace, r.Environ, needs)
+	}
+	c.verdict = rules.Judge(needs...)
+	switch {
+	case ctx.Err() != nil: // Locate or the wait for the mode may have been cut short.
+		return ctx.Err()
+	case c.verdict.Effect == policy.Deny:
+		return refusal{transcript.CallDenied, "denied by the user's rule " + c.verdict.Rule}
+	case mode == policy.Planning:
+		return errPlanning
+	case r.Yes || !slices.ContainsFunc(needs, func(need policy.Access) bool { return !mode.Accepts(need) }):
+		c.verdict.Effect = policy.Allow
+	}
+	return nil
+}
+
+// modeFor returns the mode that applies to a tool. Modes restrict only tools that change
+// something, so other tools do not wait while the user is still choosing a mode.
+func (r *run) modeFor(t tool.Tool) policy.Mode {
+	if r.Mode == nil || t.Parallel || slices.Contains([]string{"todo", "job", "ask_user", "channel_send"}, t.Name) {
+		return policy.Asking
+	}
+	return r.Mode()
+}
+
+// seekApproval asks the user about a call that the policy has left undecided.
+func (r *run) seekApproval(ctx context.Context, c *toolCall) error {
+	if c.verdict.Effect == policy.Allow {
+		return nil
+	}
+	if r.Approve == nil {
+		text := "blocked: this needs the user's approval, and nobody is here to give it"
+		if len(c.verdict.Grants) > 0 {
+			text += fmt.Sprintf(" (they can allow it with the rule %.300s)", strings.Join(c.verdict.Grants, " and "))
+		}
+		return refusal{transcript.CallBlocked, text}
+	}
+	select {
+	case r.shared.approving <- struct{}{}:
+		defer func() { <-r.shared.approving }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// While this call waited for its turn, the user may have granted a rule that covers it.
+	if err := r.checkPolicy(ctx, c); err != nil || c.verdict.Effect == policy.Allow {
+		return err
+	}
+
+	request := transcript.Approval{ID: transcript.NewID(), Anchor: c.result.Anchor, Tool: c.Name, Preview: c.action.Preview, Grants: c.verdict.Grants}
+	if r.parent != nil {
+		request.Title = fmt.Sprintf("Subagent “%s”: %s", r.name, request.Title)
+	}
+	decision, err := r.Approve(ctx, r.actor, request)
+	switch {
+	case err != nil:
+		return err
+	case decision.Choice == transcript.Deny && decision.Message != "":
+		return refusal{transcript.CallDenied, "denied by the user, who says: " + decision.Message}
+	case decision.Choice == transcript.Deny:
+		return refusal{transcript.CallDenied, "denied by the user"}
+	}
+	if err := r.shared.grant(slices.Concat(decision.Grants, decision.Saved)); err != nil {
+		return err
+	}
+	if r.modeFor(c.tool) == policy.Planning { // The user switched to plan mode while the approval was open.
+		return cmp.Or(ctx.Err(), error(errPlanning))
+	}
+	return nil
+}
+
+// execute commits the call's start, runs its action, and fills in c.result.
+func (r *run) execute(ctx context.Context, c *toolCall) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	start := transcript.ToolStart{Anchor: c.result.Anchor, Tool: c.Name}
+	var earlierContent []store.Blob
+	if edit := c.action.Edit; edit != nil {
+		r.shared.editing.Lock()
+		defer r.shared.editing.Unlock()
+		start.Edit = new(transcript.Edit)
+		*start.Edit, earlierContent = editRecord(r.Session, edit.Path, edit.Before, !edit.Created)
+		start.Edit.AfterSHA256 = store.Digest(edit.After)
+	}
+	if _, err := r.append(start, earlierContent...); err != nil {
+		return err
+	}
+
+	output, err := c.action.Run(ctx)
+	result := &c.result
+	switch {
+	case err == nil:
+		result.State, result.Text, result.Diff, result.Seen = transcript.CallOK, output.Text, c.action.Preview.Diff, output.Seen
+		result.Files, c.blobs = store.Attach(output.Media)
+		if c.action.Edit != nil { // The model knows what it wrote without waiting for the result.
+			r.history.written = append(r.history.written, output.Seen)
+		}
+	case errors.Is(err, tool.ErrNobody):
+		result.State, result.Text = transcript.CallBlocked, err.Error()
+	case ctx.Err() != nil:
+		result.State, result.Text = transcript.CallInterrupted, appendLine(output.Text, "interrupted before it finished")
+	default:
+		result.State, result.Text = transcript.CallFailed, appendLine(output.Text, err.Error())
+	}
+	result.Instructions, err = r.nestedInstructions(c.action)
+	return err
+}
+
+// record commits the call's result, and counts the call towards the detection of loops.
+func (r *run) record(c *toolCall) error {
+	if c.action == nil || !c.action.Polls {
+		r.repeats.add(c.Call, c.result)
+	}
+	_, err := r.append(c.result, c.blobs...)
+	return err
+}
+
+func appendLine(text, line string) string {
+	text = strings.TrimRight(text, "\n")
+	if text == "" {
+		return line
+	}
+	return text + "\n" + line
+}
