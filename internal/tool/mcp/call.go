@@ -45,6 +45,7 @@ func (srv *server) tool(t remoteTool, env tool.Env) tool.Tool {
 					return tool.Result{}, errors.New(env.Bound(srv.secrets.Possible.Replace(text)))
 				}
 				result.Text = env.Bound(srv.secrets.Certain.Replace(cmp.Or(result.Text, "(no output)")))
+				result.Details.FileNotes = fileNotes(result)
 				return result, nil
 			},
 		}, nil

@@ -134,3 +134,13 @@ func (r *resultBuilder) addFile(data []byte) {
 	r.media = append(r.media, attachment)
 	r.note("Attached: %s, %s, %s", file.Name, file.Type, media.Size(int64(len(data))))
 }
+
+// fileNotes returns the numbers of the lines that addFile wrote in a result's final text.
+func fileNotes(result tool.Result) (numbers []int) {
+	for i, line := range strings.Split(result.Text, "\n") {
+		if len(result.Media) > 0 && strings.HasPrefix(line, "[Attached: ") {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
+}

@@ -73,6 +73,9 @@ func TestResults(t *testing.T) {
 			if got := strings.Join(files, " "); got != test.files {
 				t.Errorf("the files are %q", got)
 			}
+			if notes := result.Details.FileNotes; len(notes) != len(files) {
+				t.Errorf("the lines %v announce %d files", notes, len(files))
+			}
 		})
 	}
 }

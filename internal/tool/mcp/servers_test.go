@@ -35,6 +35,12 @@ func TestACallIsPreviewedAndRun(t *testing.T) {
 		if !c.tool("echo").Parallel || c.tool("where").Parallel {
 			t.Error("Parallel does not follow readOnlyHint")
 		}
+		if c.tool("echo").Effects != tool.Reads|tool.Network || c.tool("where").Effects.ReadOnly() {
+			t.Error("Effects does not follow readOnlyHint")
+		}
+		if card := c.tool("echo").Card; card.Server != "s" || card.Label != "echo" {
+			t.Errorf("its card is %+v", card)
+		}
 		for _, bad := range []string{"[1]", `{"a":`} {
 			_, err := c.tool("echo").Prepare(t.Context(), tool.Call{Arguments: []byte(bad)})
 			contains(t, err, "not a JSON object")

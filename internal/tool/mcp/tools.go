@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/tool"
+	"agent/internal/transcript"
 )
 
 const maxDescriptionBytes = 4 << 10
@@ -45,11 +46,17 @@ func (srv *server) list(ctx context.Context, s *session) (serverView, error) {
 			problems = append(problems, fmt.Sprintf("%s is left out, since %v", remote, err))
 			continue
 		}
+		effects := tool.Reads | tool.Network
+		if t.Annotations == nil || !t.Annotations.ReadOnlyHint {
+			effects |= tool.Writes
+		}
 		v.tools = append(v.tools, remoteTool{remote: remote, renamed: renamed, Tool: tool.Tool{
 			Name:        prefix + names[remote],
 			Description: tool.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, remote), maxDescriptionBytes),
 			Schema:      schema,
-			Parallel:    t.Annotations != nil && t.Annotations.ReadOnlyHint,
+			Effects:     effects,
+			Parallel:    effects.ReadOnly(),
+			Card:        transcript.Display{Kind: transcript.ExternalCard, Server: srv.Name, Label: names[remote]},
 		}})
 	}
 	v.problem = strings.Join(problems, "; ")
