@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -19,7 +20,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// The three tests that use a killer make 100 kills between them.
+// The three tests that use a killer make 100 kills at seeded moments between them.
 const (
 	killsInRuns       = 60
 	killsInDeliveries = 20
@@ -30,10 +31,49 @@ type killer struct {
 	t      *testing.T
 	random *rand.Rand
 	phases map[string]int
+	// aim is the phase that the next kill is meant for, or "" if it falls at a seeded moment.
+	aim string
 }
 
 func newKiller(t *testing.T, seed uint64) *killer {
-	return &killer{t, rand.New(rand.NewPCG(seed, 0)), map[string]int{}}
+	return &killer{t: t, random: rand.New(rand.NewPCG(seed, 0)), phases: map[string]int{}}
+}
+
+// Kills numbers a test's kills. The first are aimed, one at each phase, so that no phase
+// is left to chance. Then come so many at seeded moments. A process cannot be held in
+// the middle of a commit, so an aimed kill that comes late is repeated.
+func (k *killer) Kills(seeded int, phases ...string) iter.Seq[int] {
+	const mostTries = 50
+	return func(yield func(int) bool) {
+		i := 0
+		for _, k.aim = range phases {
+			for first := i; k.phases[k.aim] == 0; i++ {
+				if i-first == mostTries {
+					k.t.Fatalf("no kill fell %s: %v", k.aim, k.phases)
+				}
+				if !yield(i) {
+					return
+				}
+			}
+		}
+		k.aim = ""
+		for end := i + seeded; i < end; i++ {
+			if !yield(i) {
+				return
+			}
+		}
+		k.t.Logf("kills by phase: %v", k.phases)
+	}
+}
+
+// KillAt kills p on the cue of the phase that is aimed at, or else soon after the ith of the others.
+func (k *killer) KillAt(p *process, aimed map[string]func() bool, others []func() bool, i int, longest time.Duration) {
+	k.t.Helper()
+	if k.aim != "" {
+		k.Kill(p, aimed[k.aim], 0)
+	} else {
+		k.Kill(p, others[i%len(others)], longest)
+	}
 }
 
 // Kill waits for cue, and then for less than longest. Most delays are short, as
@@ -48,17 +88,6 @@ func (k *killer) Kill(p *process, cue func() bool, longest time.Duration) {
 	share := k.random.Float64()
 	time.Sleep(time.Duration(share * share * share * float64(longest)))
 	p.Kill()
-}
-
-// Hit requires that kills fell in each of the phases.
-func (k *killer) Hit(phases ...string) {
-	k.t.Helper()
-	k.t.Logf("kills by phase: %v", k.phases)
-	for _, phase := range phases {
-		if k.phases[phase] == 0 {
-			k.t.Errorf("no kill fell %s", phase)
-		}
-	}
 }
 
 func atOnce() bool { return true }
@@ -130,20 +159,26 @@ func TestKillsDuringRunsLoseNothingAndRepeatNothing(t *testing.T) {
 		if !strings.HasPrefix(prompt, "work") || round == rounds {
 			return model.Step{Text: "Fine."}
 		}
-		step := model.Step{Text: "Let me run two commands for that.", Delay: time.Millisecond}
+		step, wait := model.Step{Text: "Let me run two commands for that.", Delay: time.Millisecond}, ""
+		// A run that is to be killed in one of these phases stays in it.
+		if strings.HasSuffix(prompt, "in-a-request") {
+			return model.Step{Text: step.Text, Hang: true}
+		} else if strings.HasSuffix(prompt, "in-a-call") {
+			wait = "; sleep 60"
+		}
 		for position := range 2 {
-			step.Calls = append(step.Calls, callOf("shell", args{"command": fmt.Sprintf("echo %s.%d.%d >> ran", prompt, round, position)}))
+			step.Calls = append(step.Calls, callOf("shell", args{"command": fmt.Sprintf("echo %s.%d.%d >> ran%s", prompt, round, position, wait)}))
 		}
 		return step
 	}))
 	k := newKiller(t, 1)
 
 	var id string
-	for i := range killsInRuns {
+	for i := range k.Kills(killsInRuns, "before admission", "in a request", "in a call", "after the result") {
 		if i%killsInASession == 0 {
 			id = w.NewSession("hello")
 		}
-		prompt := fmt.Sprint("work", i)
+		prompt := fmt.Sprint("work", i, strings.ReplaceAll(k.aim, " ", "-"))
 		send := []string{"send", "--session", id, "--json", "--yes", "--key", prompt, prompt}
 		p := w.Start(send...)
 		cues := []func() bool{
@@ -153,7 +188,11 @@ func TestKillsDuringRunsLoseNothingAndRepeatNothing(t *testing.T) {
 			printed(p, 1+k.random.IntN(2*rounds), transcript.ToolResult{}),
 			printed(p, 1, transcript.Result{}),
 		}
-		k.Kill(p, cues[i%len(cues)], 30*time.Millisecond)
+		aimed := map[string]func() bool{
+			"before admission": atOnce, "in a request": printed(p, 1, transcript.Delta{}),
+			"in a call": printed(p, 1, transcript.ToolStart{}), "after the result": printed(p, 1, transcript.Result{}),
+		}
+		k.KillAt(p, aimed, cues, i, 30*time.Millisecond)
 
 		phase := phaseOfRun(w.Survives(id, p), prompt)
 		k.phases[phase]++
@@ -169,7 +208,6 @@ func TestKillsDuringRunsLoseNothingAndRepeatNothing(t *testing.T) {
 		ran, _ := os.ReadFile(filepath.Join(w.dir, "ran"))
 		requireCallsRanAsRecorded(t, journal, strings.Fields(string(ran)))
 	}
-	k.Hit("before admission", "in a request", "in a call", "after the result")
 }
 
 // phaseOfRun tells from a recovered journal where the prompt's run was cut.
@@ -269,12 +307,13 @@ func TestKillsDuringTheModelsDeliveriesLeaveAllOrNothing(t *testing.T) {
 	}))
 	files, companion, k := w.WriteLargeFiles(), w.Serve(), newKiller(t, 2)
 
-	for i := range killsInDeliveries {
+	for i := range k.Kills(killsInDeliveries, "before the commit", "in the commit", "after the receipt") {
 		id := w.NewSession("hello")
 		path := w.SessionFile(id)
 		p := w.Start("send", "--session", id, "--json", "--yes", "show")
 		cues := []func() bool{printed(p, 1, transcript.Assistant{}), growing(path), growing(path), printed(p, 1, transcript.Delivery{})}
-		k.Kill(p, cues[i%len(cues)], 100*time.Millisecond)
+		aimed := map[string]func() bool{"before the commit": cues[0], "in the commit": cues[1], "after the receipt": cues[3]}
+		k.KillAt(p, aimed, cues, i, 100*time.Millisecond)
 
 		journal := w.Survives(id, p)
 		stored := only[transcript.Delivery](journal)
@@ -287,7 +326,6 @@ func TestKillsDuringTheModelsDeliveriesLeaveAllOrNothing(t *testing.T) {
 		}
 		w.Run("sessions", "purge", id, "--yes")
 	}
-	k.Hit("before the commit", "in the commit", "after the receipt")
 }
 
 func TestKillsDuringAScriptsDeliveriesLeaveAllOrNothingAndARetryMakesOne(t *testing.T) {
@@ -295,13 +333,14 @@ func TestKillsDuringAScriptsDeliveriesLeaveAllOrNothingAndARetryMakesOne(t *test
 	w := newWorld(t, model.Answers(func(model.Request) model.Step { return model.Step{Text: "Fine."} }))
 	files, companion, k := w.WriteLargeFiles(), w.Serve(), newKiller(t, 3)
 
-	for i := range killsInDeliveries {
+	for i := range k.Kills(killsInDeliveries, "before the commit", "in the commit", "after the receipt") {
 		id := w.NewSession("hello")
 		path := w.SessionFile(id)
 		deliver := []string{"send", "--deliver", "--session", id, "--json", "--key", id, "--attach", "a.png", "--attach", "b.png"}
 		p := w.Start(deliver...)
 		cues := []func() bool{atOnce, growing(path), growing(path), printed(p, 1, transcript.Delivery{})}
-		k.Kill(p, cues[i%len(cues)], 100*time.Millisecond)
+		aimed := map[string]func() bool{"before the commit": cues[0], "in the commit": cues[1], "after the receipt": cues[3]}
+		k.KillAt(p, aimed, cues, i, 100*time.Millisecond)
 
 		survivors := only[transcript.Delivery](w.Survives(id, p))
 		k.phases[phaseOfDelivery(path, survivors, p)]++
@@ -312,7 +351,6 @@ func TestKillsDuringAScriptsDeliveriesLeaveAllOrNothingAndARetryMakesOne(t *test
 		files.AreServed(companion, id, stored[0])
 		w.Run("sessions", "purge", id, "--yes")
 	}
-	k.Hit("before the commit", "in the commit", "after the receipt")
 }
 
 func TestADeliveryOutlivesTheOwnerThatIsKilledWhileStoringIt(t *testing.T) {
