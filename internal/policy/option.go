@@ -80,7 +80,7 @@ func (o riskyOptions) anyIn(args []word, spelt spelling, workspace string) bool 
 		case spelt.hasWord(arg):
 		case arg.computed:
 			return true
-		case arg.splits && !afterOptions && o.names != "" && mayExpandToOption(arg.value):
+		case arg.splits && !afterOptions && o.names != "" && mayExpandToOption(arg.value) && (!o.readsOnly || matchesOptionName(arg.value, workspace)):
 			return true
 		case spelt.hasStartOf(arg.value):
 		case o.isRisky(arg.value):

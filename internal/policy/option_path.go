@@ -98,6 +98,12 @@ func matchElement(dir, pattern string) (matches []string, looked int) {
 	return matches, len(candidates)
 }
 
+// matchesOptionName reports whether glob matches a file whose name starts with a dash.
+func matchesOptionName(glob, workspace string) bool {
+	names, complete := expandGlob(glob, workspace)
+	return !complete || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") })
+}
+
 // isRiskyPath reports whether an argument, or a value in it, gives the command a file
 // that the read tool would ask about.
 func (o riskyOptions) isRiskyPath(arg word, workspace string) bool {

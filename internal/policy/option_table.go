@@ -24,6 +24,9 @@ type riskyOptions struct {
 	valued string
 	// paths makes a path outside the workspace risky too.
 	paths bool
+	// readsOnly says that the risky options can only read. A glob is then judged by the
+	// files that it matches now, and not by those that it might match.
+	readsOnly bool
 	// comparesFolders says that, given a folder outside the repository, the program prints every file in it.
 	comparesFolders bool
 	// harmlessUse is a risky option, joined to the start of a value that makes it harmless.
@@ -103,7 +106,7 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "sort":
 		return riskyOptions{names: "T o output temporary-directory compress-program files0-from", valued: "Skt"}, true
 	case "wc", "du":
-		return riskyOptions{names: "files0-from"}, true
+		return riskyOptions{names: "files0-from", readsOnly: true}, true
 	case "rg":
 		return riskyOptions{names: "pre hostname-bin"}, true
 	case "tree":
