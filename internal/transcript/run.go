@@ -33,6 +33,10 @@ type Notice struct {
 	Seen FileVersion `json:"seen,omitzero"`
 	// Cut, if it is not zero, holds for this request and all later ones.
 	Cut Cut `json:"cut,omitzero"`
+	// Paused has the IDs of queued messages that must not run until they are resumed,
+	// and Resumed has the IDs of those that may run again.
+	Paused  []string `json:"paused,omitempty"`
+	Resumed []string `json:"resumed,omitempty"`
 }
 
 // Cut shortens, in the model's window, the results and notices since its last reply.
