@@ -10,6 +10,7 @@ import (
 
 	"agent/internal/media"
 	"agent/internal/transcript"
+	"agent/internal/view"
 )
 
 // Export is a session as a document of its own.
@@ -21,6 +22,30 @@ type Export struct {
 	Subagents map[string][]*transcript.Entry
 	// Read returns a file's bytes. They are let go before the next file is read.
 	Read func(transcript.File) ([]byte, error)
+}
+
+// NewExport returns the export of a session's events, including an unfinished reply and the
+// queue. all is as for view.Fold. The caller sets ID, Title, Created and Read.
+func NewExport(events []transcript.Event, all bool) Export {
+	fold := view.Fold(events, all)
+	x := Export{Entries: fold.Entries, Subagents: map[string][]*transcript.Entry{}}
+	add := func(e transcript.Entry) { x.Entries = append(x.Entries, &e) }
+	if text, reasoning := fold.Reply(); text+reasoning != "" {
+		add(transcript.Entry{Kind: transcript.AssistantEntry, Text: text, Reasoning: reasoning})
+	}
+	if fold.Running {
+		add(transcript.Entry{Kind: transcript.NoticeEntry, Text: "This turn had not ended when the session was exported."})
+	}
+	if len(fold.Queue) > 0 {
+		add(transcript.Entry{Kind: transcript.HeadingEntry, Text: "Queued"})
+	}
+	for _, queued := range fold.Queue {
+		add(transcript.Entry{Kind: transcript.UserEntry, Text: queued.Text, Files: queued.Files, Source: queued.Source})
+	}
+	for _, sub := range fold.Subagents {
+		x.Subagents[sub.ID] = sub.Fold.Entries
+	}
+	return x
 }
 
 const noEntries = "This session has no messages."

@@ -33,8 +33,12 @@ type Notice struct {
 	Seen FileVersion `json:"seen,omitzero"`
 	// Cut, if it is not zero, holds for this request and all later ones.
 	Cut Cut `json:"cut,omitzero"`
-	// Paused has the IDs of queued messages that must not run until they are resumed,
-	// and Resumed has the IDs of those that may run again.
+	// Queue is a pointer so that notices stay comparable.
+	Queue *QueueChange `json:"queue,omitempty"`
+}
+
+// QueueChange pauses and resumes queued messages, by their IDs. A paused message does not run.
+type QueueChange struct {
 	Paused  []string `json:"paused,omitempty"`
 	Resumed []string `json:"resumed,omitempty"`
 }

@@ -19,6 +19,30 @@ import (
 	"agent/internal/transcript"
 )
 
+// Fold folds all of a session's events, for printing or exporting it. With all, compactions
+// and rewinds are not applied, so the entries that they would hide are kept.
+func Fold(events []transcript.Event, all bool) *transcript.Fold {
+	fold := &transcript.Fold{Entries: []*transcript.Entry{}, Queue: []transcript.User{}} // JSON needs [], not null.
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case transcript.Compaction:
+			if all {
+				continue
+			}
+		case transcript.Result:
+			if e.Seq == 0 { // The run's end could not be stored, and applying it would hide the partial reply.
+				continue
+			}
+		case transcript.Rewind:
+			if all {
+				e.Body = transcript.Notice{Text: body.Notice()}
+			}
+		}
+		fold.Apply(e)
+	}
+	return fold
+}
+
 // StateWord names the state of a call, in lower case.
 func StateWord(state transcript.State) string {
 	switch state {
