@@ -1,9 +1,9 @@
-// What the page takes from its own address, and the way back to it.
+// Reads the codes in the page's URL, and reloads the page when its session has ended.
 
 /** How long a reopened page must have worked before it reopens itself again. */
-const settleMilliseconds = 30_000;
+const reopenAfterMilliseconds = 30_000;
 
-// The mark is in the history, because a browser that refuses cookies refuses storage too.
+// The flag is kept in history.state, because a browser that refuses cookies refuses storage too.
 const reopened = history.state === "reopened";
 history.replaceState(null, "");
 let leaving = false;
@@ -26,13 +26,13 @@ export function entryCode() {
 }
 
 /**
- * Opens the chat's address again, which makes a session, unless that has just failed to help.
+ * Reloads the page, which makes a new session. It does not if the previous reload has just failed to help.
  * @param {boolean} worked whether this page has had a session
- * @returns {boolean} whether it does
+ * @returns {boolean} whether the page is reloading
  */
 export function reopen(worked) {
   if (leaving) return true;
-  if (reopened && !(worked && performance.now() > settleMilliseconds)) return false;
+  if (reopened && !(worked && performance.now() > reopenAfterMilliseconds)) return false;
   history.replaceState("reopened", "");
   location.reload();
   return (leaving = true);

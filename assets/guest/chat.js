@@ -2,16 +2,16 @@
 
 import { confirmAction } from "../web/dialog.js";
 import { byID, element } from "../web/dom.js";
-import "../web/guard.js";
+import "../web/repeat-guard.js";
 import { Viewport } from "../web/viewport.js";
 import { dropPairCode, entryCode, pairCode, reopen } from "./address.js";
 import { Conversation } from "./conversation.js";
-import { codeOf, identity, plainly, post, statusOf } from "./doors.js";
+import { codeOf, identity, explainError, post, statusOf } from "./requests.js";
 import { isPairCode, join } from "./invite.js";
-import { countUnread, showNote, showState, showTrouble } from "./notices.js";
+import { countUnread, showNote, showState, showFatalError } from "./notices.js";
 import { Outbox } from "./outbox.js";
 import { Stream } from "./stream.js";
-import { rewrite, startWriting } from "./writing.js";
+import { restoreText, setUpComposer } from "./composer.js";
 
 /** A connection that comes back within this many tries is not worth a banner. */
 const quietFailures = 2;
@@ -19,7 +19,7 @@ let hadSession = false;
 
 const viewport = new Viewport(() => {});
 const conversation = new Conversation(refused);
-const outbox = new Outbox({ stalled: () => stream.reconnect(), edit: rewrite, refused });
+const outbox = new Outbox({ stalled: () => stream.reconnect(), edit: restoreText, refused });
 const stream = new Stream({
   backlog(frames) {
     hadSession = true;
@@ -28,28 +28,28 @@ const stream = new Stream({
     showState("online");
   },
   frame(frame) {
-    outbox.retire(frame);
+    outbox.acknowledge(frame);
     conversation.add(frame);
     showNote("");
     if (frame.event === "chat.question" || frame.data.direction === "out") countUnread();
   },
   lost(error, failures) {
     if (statusOf(error) === 401) return refused(error);
-    showState("reconnecting", failures < quietFailures ? "" : `${plainly(error)} This page keeps trying.`);
+    showState("reconnecting", failures < quietFailures ? "" : `${explainError(error)} This page keeps trying.`);
   },
 });
 
 /**
- * Deals with the refusals that concern the whole page.
+ * Handles the errors that affect the whole page: an unknown route, or a session that has ended.
  * @param {unknown} error
  */
 function refused(error) {
   // A visitor who has a conversation has the right link, and can go on reading.
   if (statusOf(error) === 404 && !codeOf(error) && conversation.isEmpty()) {
-    showTrouble("This chat is not available", "Check the link, or ask whoever sent it to you.");
+    showFatalError("This chat is not available", "Check the link, or ask whoever sent it to you.");
   }
   if (statusOf(error) === 401 && !reopen(hadSession)) {
-    showTrouble("This chat could not keep your session", "It needs a cookie to know you by. Allow cookies for this site, and reload.");
+    showFatalError("This chat could not keep your session", "It needs a cookie to know you by. Allow cookies for this site, and reload.");
   }
 }
 
@@ -62,9 +62,9 @@ function moved(note) {
 
 async function rotate() {
   await post("session/rotate", { identity, entry_code: entryCode() }).catch((cause) => {
-    throw new Error(plainly(cause), { cause });
+    throw new Error(explainError(cause), { cause });
   });
-  outbox.giveBack();
+  outbox.returnToComposer();
   conversation.restart([]);
   moved("");
 }
@@ -75,21 +75,21 @@ byID("rotate").onclick = () => {
 };
 
 function joined() {
-  outbox.giveBackFailed();
+  outbox.returnFailedToComposer();
   moved("You have joined the conversation.");
 }
 
 /** @param {string} code */
 async function useTypedCode(code) {
   await join(code, joined).catch((error) => {
-    showNote(plainly(error));
-    rewrite(code);
+    showNote(explainError(error));
+    restoreText(code);
     refused(error);
   });
 }
 
 /**
- * The code stays in the address until the server has judged it, so that a reload tries again.
+ * The code stays in the address until the server has accepted or refused it, so that a reload tries again.
  * @param {string} code
  */
 async function useInviteLink(code) {
@@ -99,12 +99,12 @@ async function useInviteLink(code) {
   } catch (error) {
     const dead = codeOf(error) === "pair_refused";
     if (dead) dropPairCode();
-    showNote(dead ? "This invitation link no longer works. It may have been used or have expired: ask for a new one." : `${plainly(error)} Reload to use your invitation.`);
+    showNote(dead ? "This invitation link no longer works. It may have been used or have expired: ask for a new one." : `${explainError(error)} Reload to use your invitation.`);
     refused(error);
   }
 }
 
-startWriting((text) => {
+setUpComposer((text) => {
   if (isPairCode(text)) outbox.enqueue(() => useTypedCode(text));
   else outbox.send(text);
   viewport.follow();

@@ -1,21 +1,21 @@
 import { byID, pause } from "../web/dom.js";
-import { Asked } from "./asked.js";
-import { bubble, stamp } from "./bubble.js";
-import { now } from "./doors.js";
-import { expectAnswer } from "./writing.js";
+import { QuestionCard } from "./question-card.js";
+import { bubble, timestamp } from "./bubble.js";
+import { now } from "./requests.js";
+import { expectAnswer } from "./composer.js";
 
 /** @import { Frame } from "./stream.js" */
 
 const list = byID("entries");
-/** Every turn ends with a reply or an apology, but one may be lost or held up, so the page stops expecting it. */
-const dueMilliseconds = 3 * 60_000;
+/** How long the typing indicator stays. Every turn ends with a reply or an apology, but that may be lost or delayed. */
+const replyTimeoutMilliseconds = 3 * 60_000;
 
-/** What the server has recorded, and what follows from it: a reply that is due, a question that waits. */
+/** Shows the frames that the server has recorded, the typing indicator, and the reminder of an open question. */
 export class Conversation {
   #refused;
   /** @type {Map<string, HTMLElement>} by keyOf */
   #shown = new Map();
-  /** @type {Map<string, Asked>} by interaction */
+  /** @type {Map<string, QuestionCard>} by interaction */
   #questions = new Map();
   /** Whether the last message is the visitor's. */
   #unanswered = false;
@@ -41,18 +41,18 @@ export class Conversation {
       this.#shown.delete(key);
     }
     for (const [id, { element }] of this.#questions) if (!element.isConnected) this.#questions.delete(id);
-    // A screen reader is told what is new, and not a whole history.
+    // Keep a screen reader from reading out the whole history.
     if (this.#shown.size === 0) list.ariaLive = "off";
     pause(100).then(() => (list.ariaLive = "polite"));
     this.#unanswered = false;
-    for (const frame of backlog) this.#take(frame);
+    for (const frame of backlog) this.#apply(frame);
     byID("empty").hidden = false;
     this.#update();
   }
 
   /** @param {Frame} frame */
   add(frame) {
-    this.#take(frame);
+    this.#apply(frame);
     this.#update();
   }
 
@@ -61,7 +61,7 @@ export class Conversation {
   }
 
   /** @param {Frame} frame */
-  #take(frame) {
+  #apply(frame) {
     const { event, data } = frame;
     this.#lastTime = Date.parse(data.ts);
     if (event === "chat.message") this.#unanswered = data.direction === "in";
@@ -76,29 +76,29 @@ export class Conversation {
    * @returns {HTMLElement | undefined}
    */
   #draw({ event, data }) {
-    if (event === "chat.message") return bubble(data.direction, data.text, stamp(data.ts));
+    if (event === "chat.message") return bubble(data.direction, data.text, timestamp(data.ts));
     if (event !== "chat.question") return undefined;
-    const asked = new Asked(data, { changed: () => this.#update(), refused: this.#refused });
-    this.#questions.set(data.interaction_id, asked);
-    return asked.element;
+    const card = new QuestionCard(data, { changed: () => this.#update(), refused: this.#refused });
+    this.#questions.set(data.interaction_id, card);
+    return card.element;
   }
 
-  /** @returns {Asked[]} oldest first */
+  /** @returns {QuestionCard[]} oldest first */
   #open() {
     return [...this.#questions.values()].filter(({ state }) => state === "open");
   }
 
   #update() {
-    for (const asked of this.#questions.values()) asked.expire();
+    for (const card of this.#questions.values()) card.expire();
     const open = this.#open().at(-1);
     expectAnswer(this.#open().some(({ takesText }) => takesText));
-    byID("typing").hidden = Boolean(open) || !this.#unanswered || now() - this.#lastTime > dueMilliseconds;
+    byID("typing").hidden = Boolean(open) || !this.#unanswered || now() - this.#lastTime > replyTimeoutMilliseconds;
     byID("reminder").hidden = !open || open.element === list.lastElementChild;
   }
 }
 
 /**
- * An ID alone may recur in another conversation.
+ * Identifies a frame. The key includes the time, since an ID alone may recur in another conversation.
  * @param {Frame} frame
  */
 function keyOf({ event, data }) {

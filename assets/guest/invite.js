@@ -2,7 +2,7 @@
 
 import { confirmAction } from "../web/dialog.js";
 import { element } from "../web/dom.js";
-import { codeOf, identity, plainly, post } from "./doors.js";
+import { codeOf, identity, explainError, post } from "./requests.js";
 
 /** @param {string} text typed, in either case */
 export function isPairCode(text) {
@@ -24,7 +24,7 @@ export async function join(code, joined) {
     const content = element("p", {}, "This invitation leads to another conversation. You will not be able to come back to this one.");
     confirmAction({ title: "Join another conversation?", content, verb: "Join", tone: "primary" }, () =>
       redeem(false).catch((cause) => {
-        throw new Error(plainly(cause), { cause });
+        throw new Error(explainError(cause), { cause });
       }),
     );
   }

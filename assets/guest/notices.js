@@ -1,4 +1,4 @@
-// What the page says of itself: its connection, news in a hidden tab, and why it cannot go on.
+// Shows the page's own status: the connection, the count of unread messages in a hidden tab, and fatal errors.
 
 import { byID, element } from "../web/dom.js";
 
@@ -18,13 +18,13 @@ document.addEventListener("visibilitychange", () => {
 export function showState(state, advice = "") {
   if (!byID("trouble").hidden) return;
   byID("status").dataset.state = state;
-  say("status", labels[state]);
-  say("banner", advice);
+  setText("status", labels[state]);
+  setText("banner", advice);
 }
 
 /** @param {string} note goes below the last message */
 export function showNote(note) {
-  say("note", note);
+  setText("note", note);
 }
 
 export function countUnread() {
@@ -32,11 +32,11 @@ export function countUnread() {
 }
 
 /**
- * Takes the place of the chat, until a reload.
+ * Replaces the chat with an error message, until a reload.
  * @param {string} heading
  * @param {string} advice
  */
-export function showTrouble(heading, advice) {
+export function showFatalError(heading, advice) {
   showState("unavailable");
   const again = element("button", { onclick: () => location.reload() }, "Reload");
   byID("trouble").hidden = false;
@@ -45,10 +45,10 @@ export function showTrouble(heading, advice) {
 }
 
 /**
- * Leaves the same words alone, which a screen reader would say again.
+ * Sets an element's text only if it has changed, since a screen reader would announce it again.
  * @param {string} id
  * @param {string} text
  */
-function say(id, text) {
+function setText(id, text) {
   if (byID(id).textContent !== text) byID(id).textContent = text;
 }

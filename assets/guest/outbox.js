@@ -1,18 +1,18 @@
 import { byID, element, pause, randomID } from "../web/dom.js";
 import { bubble } from "./bubble.js";
-import { identity, plainly, post, statusOf } from "./doors.js";
-import { keep, recall } from "./kept.js";
+import { identity, explainError, post, statusOf } from "./requests.js";
+import { load, save } from "./storage.js";
 
 /** @import { Frame } from "./stream.js" */
-/** @typedef {{reason: string, passing: boolean}} Failure passing says that the same text may get through later */
+/** @typedef {{reason: string, retryable: boolean}} Failure retryable means that the same text may get through later */
 /** @typedef {{key: string, text: string, node: HTMLElement, sent?: boolean, failure?: Failure}} Message */
 
-/** How long the stream may take to bring back a message that the server has taken. */
+/** How long the stream may take to echo a message that the server has accepted. */
 const echoMilliseconds = 5000;
 
 /**
- * The visitor's messages, from Enter until the stream brings them back. Each keeps
- * its retry key, through a reload too, so that sending it again never makes a second turn.
+ * Holds the visitor's messages from when they are sent until the stream echoes them. Each message keeps its retry
+ * key, even across a reload, so that sending it again never starts a second turn.
  */
 export class Outbox {
   #page;
@@ -23,20 +23,20 @@ export class Outbox {
 
   /**
    * @param {object} page
-   * @param {() => void} page.stalled the stream is not bringing what it should
+   * @param {() => void} page.stalled called when the stream has not echoed an accepted message in time
    * @param {(text: string) => void} page.edit
    * @param {(error: unknown) => void} page.refused
    */
   constructor(page) {
     this.#page = page;
-    for (const { key, text, failure } of recall("outbox") ?? []) {
-      this.#fail(this.#add(key, text), failure?.passing === false ? failure : { reason: "This may not have been sent.", passing: true });
+    for (const { key, text, failure } of load("outbox") ?? []) {
+      this.#fail(this.#add(key, text), failure?.retryable === false ? failure : { reason: "This may not have been sent.", retryable: true });
     }
   }
 
   /** @param {string} text */
   send(text) {
-    this.#try(this.#add(randomID(), text));
+    this.#submit(this.#add(randomID(), text));
   }
 
   /** @param {() => Promise<void>} task runs after the messages so far, and before any later one; it must not reject */
@@ -45,18 +45,18 @@ export class Outbox {
   }
 
   /** @param {Frame} frame */
-  retire({ data }) {
+  acknowledge({ data }) {
     this.#remove(data.client_message_id);
   }
 
-  /** @param {Frame[]} backlog what it lacks of the messages that were taken belongs to another conversation */
+  /** @param {Frame[]} backlog an accepted message that is not in it belongs to another conversation, and is dropped */
   restart(backlog) {
-    for (const frame of backlog) this.retire(frame);
+    for (const frame of backlog) this.acknowledge(frame);
     for (const { key, sent } of this.#messages.values()) if (sent) this.#remove(key);
   }
 
-  /** Empties the outbox, and returns to the composer what the server has not taken. */
-  giveBack() {
+  /** Empties the outbox, and returns to the composer the messages that the server has not accepted. */
+  returnToComposer() {
     for (const { key, text, sent } of [...this.#messages.values()].reverse()) {
       this.#remove(key);
       if (!sent) this.#page.edit(text);
@@ -64,7 +64,7 @@ export class Outbox {
   }
 
   /** Returns to the composer the messages that failed. Those that still wait their turn stay. */
-  giveBackFailed() {
+  returnFailedToComposer() {
     for (const { key, text, failure } of [...this.#messages.values()].reverse()) {
       if (!failure) continue;
       this.#remove(key);
@@ -91,13 +91,13 @@ export class Outbox {
   }
 
   #save() {
-    keep("outbox", [...this.#messages.values()].map(({ key, text, failure }) => ({ key, text, failure })));
+    save("outbox", [...this.#messages.values()].map(({ key, text, failure }) => ({ key, text, failure })));
   }
 
   /** @param {Message} message */
-  #try(message) {
+  #submit(message) {
     message.failure = undefined;
-    mark(message, false, "Sending…");
+    showStatus(message, false, "Sending…");
     this.enqueue(() => this.#post(message));
   }
 
@@ -108,10 +108,10 @@ export class Outbox {
     try {
       await post("messages", { identity, text, client_message_id: key });
       message.sent = true;
-      mark(message, false, "Sent");
+      showStatus(message, false, "Sent");
       pause(echoMilliseconds).then(() => this.#messages.has(key) && this.#page.stalled());
     } catch (error) {
-      this.#fail(message, { reason: `Not sent. ${plainly(error)}`, passing: ![400, 413, 422].includes(statusOf(error)) });
+      this.#fail(message, { reason: `Not sent. ${explainError(error)}`, retryable: ![400, 413, 422].includes(statusOf(error)) });
       this.#page.refused(error);
     }
   }
@@ -120,26 +120,26 @@ export class Outbox {
    * @param {Message} message
    * @param {Failure} failure
    */
-  #fail(message, { reason, passing }) {
-    message.failure = { reason, passing };
+  #fail(message, { reason, retryable }) {
+    message.failure = { reason, retryable };
     this.#save();
     const button = (/** @type {string} */ label, /** @type {() => void} */ onclick) => element("button", { className: "link", onclick }, label);
-    const retry = button("Try again", () => this.#try(message));
+    const retry = button("Try again", () => this.#submit(message));
     const edit = button("Edit", () => {
       this.#remove(message.key);
       this.#page.edit(message.text);
     });
-    mark(message, true, element("span", { role: "alert" }, reason), passing ? retry : "", edit);
+    showStatus(message, true, element("span", { role: "alert" }, reason), retryable ? retry : "", edit);
   }
 }
 
 /**
  * @param {Message} message
  * @param {boolean} failed
- * @param {...(Node | string)} facts
+ * @param {...(Node | string)} details
  */
-function mark({ node }, failed, ...facts) {
+function showStatus({ node }, failed, ...details) {
   if (node.contains(document.activeElement)) byID("text").focus();
   node.classList.toggle("failed", failed);
-  node.lastElementChild?.replaceChildren(...facts);
+  node.lastElementChild?.replaceChildren(...details);
 }

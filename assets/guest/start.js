@@ -1,8 +1,8 @@
-// Starts the chat once each of its modules has passed its integrity check. An import
-// gets the preloaded copy, but if that has failed it may fetch another, unchecked.
+// Starts the chat once each of its modules has passed its integrity check. An import uses the preloaded copy, but
+// after a failed preload it may fetch the module again with no check.
 
 /**
- * Repeats a preload, whose own event may have gone by.
+ * Repeats a preload and waits for it, since the original link's load event may already have fired.
  * @param {Element} link
  */
 function checked(link) {

@@ -1,6 +1,6 @@
 import { pause } from "../web/dom.js";
 import { frames } from "../web/response.js";
-import { identity, request, statusOf } from "./doors.js";
+import { identity, request, statusOf } from "./requests.js";
 
 /** @typedef {{event: string, data: any}} Frame */
 
@@ -10,8 +10,8 @@ const lastRetryMilliseconds = 15_000;
 const healthyMilliseconds = 5000;
 
 /**
- * Follows the conversation. A visitor may have only a few streams, so a hidden tab
- * keeps its own just until another tab of the chat is looked at.
+ * Follows the conversation's event stream. A visitor may have only a few streams, so a hidden tab closes its
+ * stream as soon as another tab of the chat becomes visible.
  */
 export class Stream {
   #listener;
@@ -20,7 +20,7 @@ export class Stream {
 
   /**
    * @param {object} listener
-   * @param {(frames: Frame[]) => void} listener.backlog all that there is, after each connection
+   * @param {(frames: Frame[]) => void} listener.backlog called with the whole transcript after each connection
    * @param {(frame: Frame) => void} listener.frame
    * @param {(error: unknown, failures: number) => void} listener.lost
    */
@@ -41,7 +41,7 @@ export class Stream {
     wake();
   }
 
-  /** Takes this tab and the others to the conversation that the cookie now stands for. */
+  /** Reconnects this tab and the others, after the cookie has come to stand for another conversation. */
   moved() {
     this.#tabs.postMessage("moved");
     this.reconnect();

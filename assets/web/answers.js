@@ -1,11 +1,11 @@
-// Keeps what is typed into a question or an approval: through a reload, and after
-// the prompt has closed under the user's hands.
+// Keeps what the user types into a question or an approval, across a reload, and also when the prompt is closed
+// from elsewhere before they have sent it.
 
 import { byID, element, fit } from "./dom.js";
 
 /**
  * @typedef {object} Answer
- * @property {string[]} values those of the prompt's fields, in order
+ * @property {string[]} values the values of the prompt's fields, in order
  * @property {string} words what was typed, as text
  * @property {number} [focused] the field that was being typed in
  */
@@ -44,7 +44,7 @@ export class Answers {
   /**
    * Puts back what had been typed into a prompt, and keeps what is typed from now on.
    * @param {string} id
-   * @param {HTMLElement} prompt which is in the page
+   * @param {HTMLElement} prompt must already be in the page
    */
   track(id, prompt) {
     const fields = /** @type {Field[]} */ ([...prompt.querySelectorAll("input, textarea, select")]);
@@ -84,7 +84,7 @@ export class Answers {
   }
 
   /**
-   * Shows the words of every prompt that has closed without them.
+   * Shows the unsent text of every prompt that has closed.
    * @param {(string | undefined)[]} open the prompts that are still open
    */
   showClosed(open) {
@@ -97,12 +97,12 @@ export class Answers {
   }
 
   /**
-   * Lets the user type on, in a box that sends nothing, when a prompt closes around a field.
+   * Moves the focus to the box of unsent text when a prompt closes while the user is typing in one of its fields.
    * @param {string} id
    * @param {HTMLInputElement | HTMLTextAreaElement} field
    * @returns {boolean} false if it was this tab's answer that closed the prompt
    */
-  typeOn(id, field) {
+  continueTyping(id, field) {
     if (this.#submitted.has(id)) return false;
     this.#answers[id] ??= { values: [], words: "" };
     const box = this.#boxFor(id);
@@ -176,7 +176,7 @@ function valueOf(field) {
 
 /**
  * @param {Field} field
- * @param {string} value what valueOf gave
+ * @param {string} value a result of valueOf
  */
 function setValue(field, value) {
   if (field instanceof HTMLSelectElement) field.selectedIndex = Number(value);

@@ -15,14 +15,15 @@ tabs.addEventListener("message", ({ data }) => {
 });
 
 /** @returns {Promise<string | void>} another tab's token, if one has it */
-function borrowToken() {
+function tokenFromOtherTab() {
   tabs.postMessage("");
   const lent = new Promise((resolve) => tabs.addEventListener("message", ({ data }) => data && resolve(data)));
   return Promise.race([lent, pause(askMilliseconds)]);
 }
 
 /**
- * Takes the token, or a code for one, out of the address, or else from another tab.
+ * Gets the token from the URL, directly or in exchange for a launch code, or else from this tab's storage or
+ * another tab.
  * @returns {Promise<void>}
  */
 export async function signIn() {
@@ -30,7 +31,7 @@ export async function signIn() {
   history.replaceState(null, "", location.pathname + location.search);
   const code = fragment.get("code");
   const given = code ? (await call("launch", { code })).token : fragment.get("token");
-  const token = given ?? sessionStorage.getItem("token") ?? (await borrowToken());
+  const token = given ?? sessionStorage.getItem("token") ?? (await tokenFromOtherTab());
   if (token) sessionStorage.setItem("token", token);
 }
 

@@ -1,6 +1,6 @@
 import { describe, element, formatSize, pause } from "./dom.js";
 
-/** @import { FileRef } from "./library.js" */
+/** @import { FileRef } from "./file-cache.js" */
 
 /**
  * @typedef {object} Approval
@@ -13,13 +13,13 @@ import { describe, element, formatSize, pause } from "./dom.js";
  * @property {string[]} [grants]
  */
 
-/** How long the keyboard must have rested before a dialog takes the focus. */
-const restMilliseconds = 700;
+/** How long the keyboard must have been idle before a dialog takes the focus. */
+const idleMilliseconds = 700;
 let lastKey = -Infinity;
 addEventListener("keydown", () => (lastKey = performance.now()), { capture: true });
 
 /**
- * An approval that is answered elsewhere.
+ * Shows an approval that this page may not answer.
  * @param {Approval} approval
  * @returns {HTMLElement}
  */
@@ -29,7 +29,7 @@ export function approvalNotice(approval) {
 }
 
 /**
- * An approval with its answers. The dialog is not modal, so the transcript that
+ * Shows an approval with its buttons. The dialog is not modal, so the transcript that
  * explains it can be read, and typing carries on in the composer.
  * @param {Approval} approval
  * @param {(decision: string, message: string) => Promise<unknown>} decide
@@ -60,18 +60,18 @@ export function approvalDialog(approval, decide, composer) {
     else if (event.key === " " && event.target !== deny) return; // the user has moved to this button
     else if (/^.$/u.test(event.key) && !event.ctrlKey && !event.metaKey) composer.focus();
   };
-  focusAtRest(deny);
+  focusWhenIdle(deny);
   return dialog;
 }
 
 /**
- * Moves the focus once the keyboard rests, but never out of a field with text in it,
- * nor out of a draft with files, which Enter would send.
+ * Focuses the button once the keyboard is idle. It never takes the focus from a field with text in it, nor from a
+ * draft with files, which the user may be about to send with Enter.
  * @param {HTMLElement} button
  */
-async function focusAtRest(button) {
-  do await pause(lastKey + restMilliseconds - performance.now());
-  while (performance.now() - lastKey < restMilliseconds);
+async function focusWhenIdle(button) {
+  do await pause(lastKey + idleMilliseconds - performance.now());
+  while (performance.now() - lastKey < idleMilliseconds);
   const active = document.activeElement;
   const field = active instanceof HTMLTextAreaElement || active instanceof HTMLInputElement ? active : undefined;
   const writing = field?.value || field?.form?.querySelector("#attachments li");

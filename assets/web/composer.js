@@ -13,14 +13,14 @@ const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
 const chips = byID("attachments");
 const picker = /** @type {HTMLInputElement} */ (byID("picker"));
 
-/** Where the user writes and attaches. Only Enter and the Send button send. */
+/** The box in which the user writes a message and attaches files. Only Enter and the Send button send the message. */
 export class Composer {
   #page;
   #draft = this.#newDraft("");
   /** @type {Map<string, Draft>} */
   #drafts = new Map();
   #hasTerminal = false;
-  /** @type {Set<Draft>} those that are being sent, or handed to the terminal */
+  /** @type {Set<Draft>} the drafts that are being sent, or handed to the terminal */
   #busy = new Set();
 
   /**
@@ -38,7 +38,7 @@ export class Composer {
       this.#draft.write(box.value);
       fit(box);
       if (!this.#busy.has(this.#draft)) byID("composer-note").textContent = "";
-      // The server keeps a draft in a session, so the first words make one.
+      // The server keeps a draft in a session, so the first keystroke creates a session.
       if (!this.#draft.session && !this.#draft.empty) this.#page.startSession().catch(() => {});
     };
     submitOnEnter(box);
@@ -54,7 +54,7 @@ export class Composer {
   }
 
   /**
-   * Shows a session's draft. What was written before there was a session goes to the first.
+   * Shows a session's draft. Text that was written before any session existed moves to the first one opened.
    * @param {string} session
    */
   open(session) {
@@ -62,11 +62,11 @@ export class Composer {
     if (!this.#draft.session && own.empty) this.#draft.moveTo(session);
     else this.#draft = own;
     if (session) this.#drafts.set(session, this.#draft);
-    this.#say("", "");
+    this.#showStatus("", "");
     this.#render();
   }
 
-  /** Catches the draft up with the server, once that can be reached. */
+  /** Synchronises the draft with the server, such as after a reconnect. */
   async refresh() {
     const draft = this.#draft;
     const failed = byID("composer-problem").textContent === unreachable;
@@ -75,7 +75,7 @@ export class Composer {
     if (failed && draft === this.#draft && !draft.empty) byID("composer-note").textContent ||= "Connected again. This has not been sent.";
   }
 
-  /** Tries again what a lost request has left open, in any session's draft. */
+  /** Retries the saves and checks that failed, for every session's draft. */
   retry() {
     for (const draft of this.#drafts.values()) draft.retry().catch(() => {});
   }
@@ -84,7 +84,7 @@ export class Composer {
   #newDraft(session) {
     return new Draft(session, (draft, arrived) => {
       if (draft !== this.#draft) return;
-      if (arrived) this.#say("", draft.empty ? "" : "Your message had arrived. What is left here has not been sent.");
+      if (arrived) this.#showStatus("", draft.empty ? "" : "Your message had arrived. What is left here has not been sent.");
       this.#render();
     });
   }
@@ -142,7 +142,7 @@ export class Composer {
 
   #send() {
     if (this.#draft.empty) return;
-    this.#once(async (draft) => {
+    this.#runExclusive(async (draft) => {
       const note = byID("composer-note");
       const slow = setTimeout(() => draft === this.#draft && (note.textContent = "Sending…"), slowMilliseconds);
       try {
@@ -158,17 +158,17 @@ export class Composer {
 
   #handToTerminal() {
     box.focus();
-    this.#once(async (draft) => {
+    this.#runExclusive(async (draft) => {
       await draft.handToTerminal();
-      if (draft === this.#draft) this.#say("", "Attached to the terminal's draft.");
+      if (draft === this.#draft) this.#showStatus("", "Attached to the terminal's draft.");
     });
   }
 
   /**
-   * Attempts an action that uses the draft up, unless another is under way.
+   * Runs an action that consumes the draft, unless another such action is under way.
    * @param {(draft: Draft) => Promise<unknown>} action
    */
-  #once(action) {
+  #runExclusive(action) {
     if (this.#busy.has(this.#draft)) return;
     this.#busy.add(this.#draft);
     form.ariaBusy = "true";
@@ -176,16 +176,16 @@ export class Composer {
   }
 
   /**
-   * Says why an action failed. The draft is then as it was.
+   * Runs an action on the draft, and shows the error if it fails. A failed action leaves the draft unchanged.
    * @param {(draft: Draft) => Promise<unknown>} action
    */
   async #attempt(action) {
     const draft = this.#draft;
-    this.#say("", "");
+    this.#showStatus("", "");
     try {
       await action(draft);
     } catch (error) {
-      if (draft === this.#draft) this.#say(describe(error), "");
+      if (draft === this.#draft) this.#showStatus(describe(error), "");
     }
     this.#render();
   }
@@ -194,7 +194,7 @@ export class Composer {
    * @param {string} problem
    * @param {string} note
    */
-  #say(problem, note) {
+  #showStatus(problem, note) {
     byID("composer-problem").textContent = problem;
     byID("composer-note").textContent = note;
   }
@@ -219,7 +219,7 @@ export class Composer {
     const label = element("p", {}, element("bdi", {}, name), element("small", {}, id ? formatSize(size) : "Uploading…"));
     const detach = iconButton("close", `Remove ${name}`, () => {
       this.#draft.detach(attachment);
-      this.#say("", "");
+      this.#showStatus("", "");
       box.focus();
       this.#render();
     });

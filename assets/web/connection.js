@@ -18,7 +18,7 @@ const pollMilliseconds = 2500;
 let current = new AbortController();
 
 /**
- * Follows a session, in place of the last. A browser allows only six connections
+ * Follows a session, and stops following the previous one. A browser allows only six connections
  * to an origin, so a hidden tab has no stream, and polls instead.
  * @param {string} session "" follows nothing, and only ticks
  * @param {Listener} listener

@@ -50,7 +50,7 @@ export function parse(html) {
 }
 
 /**
- * @param {string} name a symbol of the page
+ * @param {string} name the name of an SVG symbol in index.html
  * @returns {SVGElement}
  */
 export function icon(name) {
@@ -80,7 +80,7 @@ export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** crypto.randomUUID is absent over plain http. */
+/** Returns a random ID. It avoids crypto.randomUUID, which is absent over plain http. */
 export function randomID() {
   return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
@@ -99,7 +99,8 @@ export function submitOnEnter(box) {
 }
 
 /**
- * Grows a box with its text. Its form holds its height meanwhile, so the transcript does not move.
+ * Grows a box with its text. The form keeps its height while the box is measured, so that the transcript does not
+ * jump.
  * @param {HTMLTextAreaElement} box
  */
 export function fit(box) {

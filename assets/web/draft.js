@@ -1,7 +1,7 @@
 import { call, remove, request, sessionPath } from "./api.js";
 import { pause, randomID } from "./dom.js";
 
-/** @import { FileRef } from "./library.js" */
+/** @import { FileRef } from "./file-cache.js" */
 
 /**
  * A file of a draft. It has no ID while it uploads.
@@ -17,8 +17,8 @@ import { pause, randomID } from "./dom.js";
 const saveGapMilliseconds = 150;
 
 /**
- * A session's unsent message. The server keeps it, so it outlasts the tab and the
- * port. This tab's storage has a copy, for what is typed while the server is away.
+ * A session's unsent message. The server stores it, so it survives a closed tab or a change of port. This tab's
+ * storage has a copy, which keeps what is typed while the server cannot be reached.
  */
 export class Draft {
   text = "";
@@ -26,9 +26,9 @@ export class Draft {
   attachments = [];
   #changed;
 
-  /** The retry key. It stays until a message has arrived under it, so no retry, edited or not, makes a second turn. */
+  /** The retry key. It changes only once the server has a message with it, so a retry never starts a second turn. */
   #key = randomID();
-  /** Whether a message may have arrived without this tab having heard. */
+  /** Whether a message may have arrived without this tab getting the response. */
   #unconfirmed = false;
   /** Whether the user has changed the text since pressing Send. */
   #editedSinceSend = false;
@@ -46,7 +46,7 @@ export class Draft {
 
   /**
    * @param {string} session "" until there is one
-   * @param {(draft: Draft, arrived: boolean) => void} changed called when news from the server changes the draft
+   * @param {(draft: Draft, arrived: boolean) => void} changed called when an update from the server changes the draft
    */
   constructor(session, changed) {
     this.session = session;
@@ -94,7 +94,7 @@ export class Draft {
     if (attachment.id) remove(`${sessionPath(this.session)}/uploads/${attachment.id}`).catch(() => {});
   }
 
-  /** Sends the draft once its files are up. What is typed meanwhile stays. */
+  /** Sends the draft once its files are uploaded. Text that is typed meanwhile stays in the draft. */
   async send() {
     const [key, text] = [this.#key, this.text];
     this.#editedSinceSend = false;
@@ -129,13 +129,13 @@ export class Draft {
     await Promise.all(this.attachments.map((attachment) => this.#fetchPreview(attachment)));
   }
 
-  /** Tries again whatever a lost request has left open. */
+  /** Retries a failed save, and checks whether an unconfirmed message has arrived. */
   async retry() {
     if (this.#unconfirmed) await this.#lookUp();
     if (this.#unsaved && this.session) await this.#sync();
   }
 
-  /** Asks whether a message has arrived under the key. */
+  /** Asks the server whether it has a message with the current retry key. */
   async #lookUp() {
     const key = this.#key;
     const message = await call(`${sessionPath(this.session)}/messages/${encodeURIComponent(key)}`);
@@ -176,7 +176,7 @@ export class Draft {
       throw error;
     }
     if (!this.attachments.includes(attachment)) return this.detach(attachment);
-    // The type is the server's, from the bytes: a name can call anything an image.
+    // Use the type that the server detected from the bytes, since any file can be named like an image.
     if (attachment.media_type.startsWith("image/")) attachment.preview = URL.createObjectURL(file.slice(0, file.size, attachment.media_type));
     this.#save();
   }
@@ -263,7 +263,7 @@ export class Draft {
   }
 
   /**
-   * Takes in what another tab has saved. If both tabs have changed the text, both texts stay.
+   * Merges in what another tab has saved. If both tabs have changed the text, both texts stay.
    * @param {Saved} theirs
    */
   #merge(theirs) {

@@ -3,7 +3,7 @@ import { parse } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Subagent } from "./subagent.js";
 
-/** @import { Library } from "./library.js" */
+/** @import { FileCache } from "./file-cache.js" */
 
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -21,7 +21,7 @@ export function render(html) {
     time.title = dateAndTime.format(date);
     time.textContent = date.toDateString() === new Date().toDateString() ? timeOfDay.format(date) : time.title;
   }
-  // What can scroll sideways has to be within the keyboard's reach.
+  // An element that can scroll sideways must be focusable, so that the keyboard can scroll it.
   for (const wide of content.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
   addCopyButtons(content);
   return content;
@@ -30,40 +30,41 @@ export function render(html) {
 /** One entry of the transcript, and the files or the subagent that it holds. */
 export class Entry {
   #figures;
-  #openAtFirst;
+  #initiallyOpen;
   /** @type {(html: string) => Entry} */
   #build;
 
   /**
    * @param {string} html
    * @param {string} session
-   * @param {Library} library
+   * @param {FileCache} cache
    * @param {HTMLElement} scroller
    */
-  constructor(html, session, library, scroller) {
-    this.#build = (other) => new Entry(other, session, library, scroller);
+  constructor(html, session, cache, scroller) {
+    this.#build = (other) => new Entry(other, session, cache, scroller);
     this.html = html;
     const content = render(html);
     this.element = /** @type {HTMLElement} */ (content.firstElementChild);
     this.#figures = [...content.querySelectorAll("figure")].map((figure) => {
       const { file: id = "", name = "", type = "", size } = figure.dataset;
-      return new Figure({ id, name, media_type: type, size: Number(size) }, library, scroller, figure);
+      return new Figure({ id, name, media_type: type, size: Number(size) }, cache, scroller, figure);
     });
-    this.#openAtFirst = this.#cards().map((card) => card.open);
+    this.#initiallyOpen = this.#cards().map((card) => card.open);
     const list = content.querySelector(".subagent");
     this.subagent = list instanceof HTMLElement ? new Subagent(session, list, this.#build) : undefined;
   }
 
   /**
-   * Shows a later version. A task's card changes around its subagent, where the user may be reading or listening.
+   * Shows a later version of the entry. A task's card is updated in place around its subagent's transcript, in
+   * which the user may be reading or playing media.
    * @param {string} html
    * @returns {Entry} this one, or the one that has taken its place
    */
-  become(html) {
+  update(html) {
     if (html === this.html) return this;
     const next = this.#build(html);
     if (!this.subagent || !next.subagent) {
-      next.#succeed(this);
+      next.#replace(this);
       return next;
     }
     const [card, ...rest] = this.element.children;
@@ -77,16 +78,17 @@ export class Entry {
   }
 
   /**
-   * Takes an earlier version's place, with the focus and with what the user has opened or closed.
+   * Replaces an earlier version of the entry. It keeps the focus, and the cards that the user has opened or
+   * closed.
    * @param {Entry} old
    */
-  #succeed(old) {
+  #replace(old) {
     const cards = this.#cards();
     const focused = old.#cards().findIndex((card) => card.contains(document.activeElement));
     old.#cards().forEach((card, i) => {
-      if (!cards[i] || card.open === old.#openAtFirst[i]) return;
+      if (!cards[i] || card.open === old.#initiallyOpen[i]) return;
       cards[i].open = card.open;
-      this.#openAtFirst[i] = !card.open;
+      this.#initiallyOpen[i] = !card.open;
     });
     old.element.replaceWith(this.element);
     old.close();

@@ -3,7 +3,7 @@ import { byID, describe } from "./dom.js";
 import { Entry } from "./entry.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { Library } from "./library.js" */
+/** @import { FileCache } from "./file-cache.js" */
 /** @typedef {{id: string, html: string}} Rendered IDs start with a record's number, and sort as their entries are shown */
 /** @typedef {{entries: Rendered[] | null, before: number, summary?: string}} Span */
 /** @typedef {{delivery: string} | {file: string, seq: number}} Target a delivery, or a file and the record that holds it */
@@ -14,37 +14,37 @@ const earlier = byID("earlier");
 /** One session's entries, in the server's order: the latest at once, and earlier ones by page. */
 export class Feed {
   #session;
-  #library;
+  #cache;
   /** @type {Map<string, Entry>} */
   #shown = new Map();
   /** @type {unknown} changes when the server reorders the transcript */
   #epoch;
   /** The first entry that the stream covers. */
   #first = "";
-  /** What to ask for the next earlier page, or zero if there is none. */
+  /** The "before" parameter that fetches the next earlier page, or zero if there is none. */
   #before = 0;
   /** @type {"ready" | "loading" | "failed"} after a failure only the button tries again */
   #paging = "ready";
   /** The ID of a compaction's summary, once that is shown. */
   #summary = "";
-  /** @type {"hidden" | "partly" | "shown"} the turns that the summary stands for */
+  /** @type {"hidden" | "partly" | "shown"} how much is shown of the turns that the summary replaces */
   #summarised = "hidden";
-  /** @type {Target | undefined} what to bring into view once it is here */
+  /** @type {Target | undefined} what to scroll to once it has loaded */
   #wanted;
 
   /**
    * @param {string} session
-   * @param {Library} library
+   * @param {FileCache} cache
    */
-  constructor(session, library) {
+  constructor(session, cache) {
     this.#session = session;
-    this.#library = library;
+    this.#cache = cache;
     this.viewport = new Viewport(() => this.#paging === "ready" && (this.#before || this.#summarised === "partly") && this.#loadEarlier());
     earlier.onclick = () => this.#paging !== "loading" && this.#loadEarlier();
   }
 
   /**
-   * An entry that is already shown stays untouched, so a reconnect neither
+   * Shows a snapshot from the stream. An entry that is already shown stays untouched, so a reconnect neither
    * repeats it nor stops its player.
    * @param {Span & {epoch: unknown}} snapshot
    */
@@ -52,9 +52,9 @@ export class Feed {
     entries ??= [];
     if (epoch === this.#epoch && this.#summarised !== "hidden") entries = entries.filter(({ id }) => id >= this.#summary);
     this.#first = entries[0]?.id ?? "";
-    const joint = epoch === this.#epoch ? this.#shown.get(this.#first)?.element : undefined;
+    const overlap = epoch === this.#epoch ? this.#shown.get(this.#first)?.element : undefined;
     const nodes = [...list.children];
-    const kept = new Set(joint ? nodes.slice(0, nodes.indexOf(joint)) : []);
+    const kept = new Set(overlap ? nodes.slice(0, nodes.indexOf(overlap)) : []);
     const covered = new Set(entries.map(({ id }) => id));
     for (const [id, entry] of this.#shown) {
       if (kept.has(entry.element) || covered.has(id)) continue;
@@ -92,7 +92,7 @@ export class Feed {
     this.show(this.#wanted);
   }
 
-  /** @param {string[]} [ids] the subagents that have news; without it, any may have */
+  /** @param {string[]} [ids] the subagents that have changed; if omitted, any may have */
   notifySubagents(ids) {
     for (const entry of this.#shown.values()) entry.subagent?.notify(ids);
   }
@@ -125,7 +125,7 @@ export class Feed {
     if ("delivery" in target) return entries.find(([, { element }]) => element.dataset.delivery === target.delivery)?.[1].element;
     const holder = entries.find(([, { element }]) => element.querySelector(`[data-file="${CSS.escape(target.file)}"]`));
     if (holder) return holder[1].element;
-    // A subagent's file, or one that a rewind took away, has no entry of its own. The one before it will do.
+    // A subagent's file, or one that a rewind took away, has no entry of its own. Use the entry before it.
     const isLoaded = (/** @type {string} */ id) => this.#summarised !== "hidden" || id >= this.#summary;
     const nearest = entries.map(([id]) => id).filter((id) => isLoaded(id) && parseInt(id) <= target.seq).sort().at(-1);
     if (nearest) return this.#shown.get(nearest)?.element;
@@ -147,7 +147,7 @@ export class Feed {
    * @returns {HTMLElement} the entry's node, which is in the list only if its ID already was
    */
   #put({ id, html }) {
-    const entry = this.#shown.get(id)?.become(html) ?? new Entry(html, this.#session, this.#library, byID("transcript"));
+    const entry = this.#shown.get(id)?.update(html) ?? new Entry(html, this.#session, this.#cache, byID("transcript"));
     this.#shown.set(id, entry);
     return entry.element;
   }
@@ -190,7 +190,8 @@ export class Feed {
   }
 
   /**
-   * Until these turns are opened, only their deliveries are shown, under a heading. Those now go back to their places.
+   * Adds a page of the turns before a summary. Until now only their deliveries were shown, under a heading, so
+   * those are removed first and come back in their own places.
    * @param {{entries: Rendered[], more: boolean}} page
    */
   #addSummarised({ entries, more }) {
@@ -216,7 +217,7 @@ export class Feed {
 }
 
 /**
- * Lets Tab go on from an entry.
+ * Focuses an entry, so that Tab continues from there.
  * @param {HTMLElement} entry
  */
 function focusEntry(entry) {

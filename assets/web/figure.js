@@ -1,15 +1,15 @@
 import { describe, element, formatSize } from "./dom.js";
 import { zoom } from "./zoom.js";
 
-/** @import { FileRef, Library } from "./library.js" */
+/** @import { FileRef, FileCache } from "./file-cache.js" */
 
-/** A larger file waits for a click. */
+/** A file larger than this is loaded only after a click. */
 const eagerBytes = 8 * 1024 ** 2;
 
 /** One file: an image or a player, its name, and a download. A PDF has only the download. */
 export class Figure {
   #file;
-  #library;
+  #cache;
   #stage = element("div", { className: "stage" });
   #playable;
   #near = false;
@@ -19,13 +19,13 @@ export class Figure {
 
   /**
    * @param {FileRef} file
-   * @param {Library} library
-   * @param {HTMLElement} scroller the file loads as it nears this one's view
+   * @param {FileCache} cache
+   * @param {HTMLElement} scroller the file loads as it nears the visible part of this element
    * @param {HTMLElement} figure the empty element to fill
    */
-  constructor(file, library, scroller, figure = element("figure")) {
+  constructor(file, cache, scroller, figure = element("figure")) {
     this.#file = file;
-    this.#library = library;
+    this.#cache = cache;
     this.element = figure;
     this.caption = element(
       "figcaption",
@@ -62,7 +62,7 @@ export class Figure {
 
   evicted() {
     this.#url = undefined;
-    if (this.#playable) this.#say(this.#button(`Load ${formatSize(this.#file.size)}`));
+    if (this.#playable) this.#showPlaceholder(this.#button(`Load ${formatSize(this.#file.size)}`));
     else this.#stage.hidden = true;
   }
 
@@ -71,14 +71,14 @@ export class Figure {
     this.#observer.disconnect();
     this.#url = undefined;
     this.#stage.replaceChildren();
-    this.#library.release(this.#file, this);
+    this.#cache.release(this.#file, this);
   }
 
   /** @returns {Promise<string | undefined>} the file's URL, unless it failed to load */
   async #show() {
     if (this.#url) return this.#url.catch(() => undefined);
-    this.#say("Loading…");
-    const loading = (this.#url = this.#library.borrow(this.#file, this));
+    this.#showPlaceholder("Loading…");
+    const loading = (this.#url = this.#cache.acquire(this.#file, this));
     try {
       const url = await loading;
       if (this.#url !== loading) return undefined;
@@ -87,8 +87,8 @@ export class Figure {
       return url;
     } catch (error) {
       this.#url = undefined;
-      this.#library.release(this.#file, this);
-      this.#say(`Could not load this file: ${describe(error)}.`, this.#playable ? this.#button("Try again") : "");
+      this.#cache.release(this.#file, this);
+      this.#showPlaceholder(`Could not load this file: ${describe(error)}.`, this.#playable ? this.#button("Try again") : "");
       return undefined;
     }
   }
@@ -100,10 +100,10 @@ export class Figure {
   #viewer(src) {
     const { name, media_type: type } = this.#file;
     const download = element("button", { onclick: () => this.#download() }, "Download");
-    const onerror = () => this.#url && this.#say("This browser cannot decode the file. Download it to open it elsewhere.", download);
+    const onerror = () => this.#url && this.#showPlaceholder("This browser cannot decode the file. Download it to open it elsewhere.", download);
     if (type.startsWith("image/")) {
       const image = element("img", { src, alt: name, onerror });
-      this.#library.damaged(this.#file).then((damaged) => damaged && this.#stage.contains(image) && onerror());
+      this.#cache.damaged(this.#file).then((damaged) => damaged && this.#stage.contains(image) && onerror());
       return element("button", { className: "zoomable", ariaLabel: `Zoom ${name}`, onclick: () => zoom(src, name) }, image);
     }
     const player = element(type.startsWith("audio/") ? "audio" : "video", { src, controls: true, ariaLabel: name, onerror });
@@ -127,13 +127,13 @@ export class Figure {
   }
 
   /** @param {...(Node | string)} content */
-  #say(...content) {
+  #showPlaceholder(...content) {
     this.#stage.hidden = false;
     this.#put(element("p", { className: "placeholder" }, ...content));
   }
 
   /**
-   * Replaces what the stage shows. A focus that was on the stage stays there.
+   * Replaces what the stage shows. If the focus was inside the stage, it stays there.
    * @param {HTMLElement} content
    */
   #put(content) {

@@ -3,9 +3,9 @@ import { byID, describe, element } from "./dom.js";
 import { Figure } from "./figure.js";
 
 /** @import { Target } from "./feed.js" */
-/** @import { FileRef, Library } from "./library.js" */
+/** @import { FileRef, FileCache } from "./file-cache.js" */
 
-/** @typedef {FileRef & {time: string, seq: number, caption?: string}} Medium */
+/** @typedef {FileRef & {time: string, seq: number, caption?: string}} MediaFile */
 
 const pane = byID("gallery");
 const toggle = byID("toggle-gallery");
@@ -15,14 +15,14 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", ti
 /** A session's media, newest first, over its transcript. Any two images can stand side by side. */
 export class Gallery {
   #session;
-  #library;
+  #cache;
   #reveal;
   #hint = element("p", { className: "hint", role: "status" });
   #grid = element("div", { className: "grid" });
   #pair = element("section", { className: "pair", ariaLabel: "Comparison" });
   /** @type {Map<string, Figure>} */
   #figures = new Map();
-  /** @type {{file: Medium, box: HTMLInputElement}[]} the baseline, then what is compared with it */
+  /** @type {{file: MediaFile, box: HTMLInputElement}[]} the baseline, then what is compared with it */
   #chosen = [];
   /** @type {Figure[]} */
   #compared = [];
@@ -30,13 +30,13 @@ export class Gallery {
 
   /**
    * @param {string} session
-   * @param {Library} library
+   * @param {FileCache} cache
    * @param {(target: Target) => void} reveal shows a file's place in the transcript
    */
-  constructor(session, library, reveal) {
+  constructor(session, cache, reveal) {
     this.#reveal = reveal;
     this.#session = session;
-    this.#library = library;
+    this.#cache = cache;
     toggle.onclick = () => (this.#open ? this.close() : this.#show());
     pane.onkeydown = (event) => {
       if (event.key !== "Escape") return;
@@ -45,11 +45,11 @@ export class Gallery {
     };
   }
 
-  /** Adds the files that have come since it opened. */
+  /** Adds the files that have arrived since the gallery was opened. */
   async refresh() {
     if (!this.#open) return;
     try {
-      /** @type {Medium[]} */
+      /** @type {MediaFile[]} */
       const files = (await call(`${sessionPath(this.#session)}/media`)) ?? [];
       if (!this.#open) return;
       for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
@@ -85,7 +85,7 @@ export class Gallery {
     toggle.ariaPressed = String(open);
   }
 
-  /** @param {Medium} file */
+  /** @param {MediaFile} file */
   #add(file) {
     const figure = this.#figureOf(file);
     this.#figures.set(file.id, figure);
@@ -104,11 +104,11 @@ export class Gallery {
   }
 
   /**
-   * @param {Medium} file
-   * @returns {Figure} with the time and the caption that tell it from others of its name
+   * @param {MediaFile} file
+   * @returns {Figure} a figure with the time and caption, which tell apart files of the same name
    */
   #figureOf(file) {
-    const figure = new Figure(file, this.#library, pane);
+    const figure = new Figure(file, this.#cache, pane);
     const { time, caption = "" } = file;
     figure.caption.firstElementChild?.after(element("time", { dateTime: time }, timeOf(file)), element("bdi", { className: "said", title: caption }, caption));
     return figure;
@@ -116,7 +116,7 @@ export class Gallery {
 
   /**
    * The older of the first two images is the baseline. A third choice replaces the other.
-   * @param {Medium} file
+   * @param {MediaFile} file
    * @param {HTMLInputElement} box
    */
   #choose(file, box) {
@@ -144,7 +144,7 @@ export class Gallery {
   }
 }
 
-/** @param {Medium} file */
+/** @param {MediaFile} file */
 function timeOf({ time }) {
   return dateAndTime.format(new Date(time));
 }

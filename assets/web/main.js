@@ -1,17 +1,17 @@
-// Wires the page together: which session it shows, and where each piece of news goes.
+// Wires the page together: which session it shows, and where each event goes.
 
-import "./guard.js";
+import "./repeat-guard.js";
 import { call, signIn, unreachable } from "./api.js";
 import { Composer } from "./composer.js";
 import { connect } from "./connection.js";
 import { byID } from "./dom.js";
-import { markSeen } from "./news.js";
+import { markSeen } from "./unread.js";
 import { Refusal } from "./response.js";
 import { titleOf } from "./rows.js";
 import { Sidebar } from "./sidebar.js";
-import { setDemo, setNews, showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
+import { setDemo, setUnread, showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
 import { View } from "./view.js";
-import { offerStop, showWatching } from "./watching.js";
+import { showStopButton, showWatching } from "./watching.js";
 
 /** @import { Listener } from "./connection.js" */
 /** @typedef {{session: string, delivery?: string}} Place */
@@ -74,7 +74,7 @@ function creating(made) {
   made.catch(() => composer.open(view?.session ?? ""));
 }
 
-/** Clears what a lost connection has left on the page. */
+/** Refreshes the draft, and clears the errors that a lost connection has left on the page. */
 function connected() {
   composer.refresh();
   for (const problem of document.querySelectorAll(".problem")) if (problem.textContent === unreachable) problem.replaceChildren();
@@ -83,16 +83,16 @@ function connected() {
 /** @param {boolean} running */
 function setRunning(running) {
   composer.setRunning(running);
-  offerStop(running);
+  showStopButton(running);
 }
 
-/** Takes what concerns the open session from the list. With none open, it opens the latest. */
+/** Updates the page from a new list of sessions. If no session is open, it opens the latest. */
 function listed() {
   const session = sidebar.sessions.find(({ id }) => id === view?.session);
   // A session that has left the list has been trashed or purged, and a new stream says which.
   if (view && !session && view.session === lastListed) connect(view.session, listener);
   lastListed = session?.id;
-  setNews(sidebar.news, view?.session ?? "");
+  setUnread(sidebar.unread, view?.session ?? "");
   showTitle(session ? titleOf(session) : "");
   showWatching(session);
   composer.setTerminal(session?.owner === "terminal");
@@ -102,7 +102,7 @@ function listed() {
 }
 
 /**
- * Goes to a place in a way that Back undoes.
+ * Goes to a place, and adds a history entry so that Back returns.
  * @param {Place} place
  */
 function visit(place) {
@@ -133,7 +133,7 @@ function goTo({ session, delivery }) {
   view.feed.show(delivery ? { delivery } : undefined);
 }
 
-/** A link decides where the page opens. A reload stays where it was. */
+/** Signs in and opens a session: the one that a new link names or, after a reload, the one that was open. */
 async function start() {
   const invited = location.hash !== "";
   const remembered = sessionInAddress();

@@ -2,14 +2,14 @@ import { Answers, takesText } from "./answers.js";
 import { call, remove, sessionPath } from "./api.js";
 import { approvalDialog, approvalNotice } from "./approval.js";
 import { byID, describe, element, iconButton, parse } from "./dom.js";
-import { handOver, passOn } from "./handover.js";
+import { moveFocus, focusNextQuestion } from "./focus.js";
 import { questionForm } from "./question.js";
 
 /** @import { Approval } from "./approval.js" */
-/** @import { FileRef } from "./library.js" */
+/** @import { FileRef } from "./file-cache.js" */
 /** @import { Question } from "./question.js" */
 
-/** @typedef {Question & {html: string}} Asked html is rendered by the server, with raw HTML off */
+/** @typedef {Question & {html: string}} RenderedQuestion html is rendered by the server, with raw HTML off */
 /** @typedef {{id: string, text: string, files?: FileRef[] | null}} Queued */
 
 /**
@@ -18,12 +18,12 @@ import { questionForm } from "./question.js";
  * @property {string[]} [paused] the queued messages that wait to be resumed
  * @property {Approval | null} [approval]
  * @property {boolean} [may_approve]
- * @property {Asked | null} [question]
+ * @property {RenderedQuestion | null} [question]
  */
 
 const slots = { queue: byID("queue"), question: byID("question"), approval: byID("approval") };
 
-/** What waits above one session's composer: the queue, a question and an approval. */
+/** Shows what is pending above one session's composer: the queue, a question and an approval. */
 export class Prompts {
   #path;
   #answers;
@@ -41,12 +41,12 @@ export class Prompts {
     const { queue, paused = [], approval, may_approve: mayApprove, question } = status;
     const before = this.#status;
     this.#status = status;
-    if (claim(slots.queue, queue?.length ? `${queue.map(({ id }) => id)} ${paused}` : "")) this.#showQueue(queue ?? [], paused);
-    if (claim(slots.question, question?.id ?? "")) {
+    if (updateKey(slots.queue, queue?.length ? `${queue.map(({ id }) => id)} ${paused}` : "")) this.#showQueue(queue ?? [], paused);
+    if (updateKey(slots.question, question?.id ?? "")) {
       this.#empty(slots.question, before.question?.id);
       if (question) this.#showQuestion(question);
     }
-    if (claim(slots.approval, approval ? `${approval.id} ${mayApprove}` : "")) {
+    if (updateKey(slots.approval, approval ? `${approval.id} ${mayApprove}` : "")) {
       this.#empty(slots.approval, before.approval?.id);
       if (approval && mayApprove) this.#showApproval(approval);
       else if (approval) slots.approval.append(approvalNotice(approval));
@@ -55,9 +55,9 @@ export class Prompts {
   }
 
   close() {
-    if (byID("prompts").contains(document.activeElement)) handOver(byID("text"));
+    if (byID("prompts").contains(document.activeElement)) moveFocus(byID("text"));
     for (const slot of Object.values(slots)) {
-      claim(slot, "");
+      updateKey(slot, "");
       slot.replaceChildren();
     }
     this.#status = {};
@@ -70,18 +70,18 @@ export class Prompts {
    */
   #empty(slot, id = "") {
     const active = document.activeElement;
-    if (slot.contains(active) && !(takesText(active) && this.#answers.typeOn(id, active))) handOver(byID("text"));
+    if (slot.contains(active) && !(takesText(active) && this.#answers.continueTyping(id, active))) moveFocus(byID("text"));
     slot.replaceChildren();
   }
 
-  /** @param {Asked} question */
+  /** @param {RenderedQuestion} question */
   #showQuestion(question) {
     const { id } = question;
     const send = (/** @type {unknown} */ answer) => this.#answers.submit(id, () => call(`${this.#path}/questions/${id}/answer`, { answer }));
     const form = slots.question.appendChild(questionForm(question, parse(question.html), send));
     this.#answers.track(id, form);
     const first = [...form.elements].find((field) => !field.closest(".text"));
-    if (takesText(first)) passOn(first);
+    if (takesText(first)) focusNextQuestion(first);
   }
 
   /** @param {Approval} approval */
@@ -97,7 +97,7 @@ export class Prompts {
    * @param {string[]} paused
    */
   #showQueue(queue, paused) {
-    if (slots.queue.contains(document.activeElement)) handOver(byID("text"));
+    if (slots.queue.contains(document.activeElement)) moveFocus(byID("text"));
     if (queue.length === 0) return slots.queue.replaceChildren();
     const problem = element("p", { className: "problem", role: "alert" });
     const report = (/** @type {unknown} */ error) => problem.replaceChildren(describe(error));
@@ -115,12 +115,12 @@ export class Prompts {
 }
 
 /**
- * A slot is rebuilt only when its key changes, so other news and a reconnect leave it as it is.
+ * Sets a slot's key. A slot is rebuilt only when its key changes, so other events and a reconnect leave it alone.
  * @param {HTMLElement} slot
  * @param {string} key "" for nothing
  * @returns {boolean} whether the key has changed
  */
-function claim(slot, key) {
+function updateKey(slot, key) {
   if ((slot.dataset.key ?? "") === key) return false;
   slot.dataset.key = key;
   return true;

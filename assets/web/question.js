@@ -30,12 +30,12 @@ import { parseExactly, wouldRound } from "./response.js";
 /**
  * @typedef {object} Widget
  * @property {Node[]} nodes
- * @property {(submitter: HTMLElement | null) => unknown} read undefined for nothing; it throws to say what is wrong
+ * @property {(submitter: HTMLElement | null) => unknown} read returns undefined for an empty field, and throws if the value is invalid
  */
 
 /**
- * Whether an answer is valid is the server's to say: send rejects with the reason,
- * and the form shows it and keeps what was typed.
+ * Builds the form for a question. The server validates the answer: send rejects with the reason, and the form
+ * shows the reason and keeps what was typed.
  * @param {Question} question
  * @param {Node} wording what is asked
  * @param {(answer: unknown) => Promise<unknown>} send
@@ -60,7 +60,7 @@ export function questionForm(question, wording, send) {
     } catch (error) {
       problem.replaceChildren(describe(error));
       foot.scrollIntoView({ block: "nearest" });
-      markFaults(form, describe(error));
+      markInvalid(form, describe(error));
     } finally {
       form.ariaBusy = null;
     }
@@ -73,11 +73,11 @@ export function questionForm(question, wording, send) {
  * @param {HTMLFormElement} form
  * @param {string} refusal
  */
-function markFaults(form, refusal) {
-  const faults = `; ${refusal}`;
+function markInvalid(form, refusal) {
+  const problems = `; ${refusal}`;
   for (const field of form.querySelectorAll("[data-label]")) {
     const label = field.getAttribute("data-label");
-    field.ariaInvalid = faults.includes(`; ${label}: `) || faults.includes(`; ${label} is required`) ? "true" : null;
+    field.ariaInvalid = problems.includes(`; ${label}: `) || problems.includes(`; ${label} is required`) ? "true" : null;
   }
   form.querySelector("[aria-invalid]")?.closest("label, fieldset")?.scrollIntoView({ block: "nearest" });
 }
@@ -131,7 +131,7 @@ const fieldWidgets = {
     return { nodes: [labelled(field, input)], read: () => (input.value === untouched ? preset : input.value) || undefined };
   },
 
-  // The browser's own number field drops a comma without a word, and rounds a long number.
+  // The browser's own number field silently drops a comma, and rounds a long number.
   number(field) {
     const input = element("input", { type: "text", value: show(field.default ?? ""), autocomplete: "off" });
     const read = () => (input.value.trim() ? parseNumber(input.value.normalize("NFKC").trim(), field.label) : undefined);
@@ -214,7 +214,8 @@ function submitRow() {
 }
 
 /**
- * Reads a number with every digit that was typed. A comma is refused, since 1,500 means two things.
+ * Reads a number with every digit that was typed. A comma is refused, since 1,500 is 1500 in some countries and
+ * 1.5 in others.
  * @param {string} text
  * @param {string} label
  * @returns {unknown}

@@ -8,7 +8,7 @@ const text = /** @type {HTMLElement} */ (reply.firstElementChild);
 let unsettled = [];
 
 /**
- * Shows the reply that is streaming. What has settled is never touched again, so
+ * Shows the reply that is streaming. The settled part, which later text cannot change, is never touched again, so
  * it can be selected and copied meanwhile.
  * @param {{reset?: boolean, settled?: string, tail?: string, thinking?: boolean}} frame
  */
@@ -30,7 +30,7 @@ function contentOf(block) {
 }
 
 /**
- * Adds to the reply. What continues a block goes into that block.
+ * Adds to the reply. An element marked data-continues is merged into the last block.
  * @param {string} html
  * @returns {ChildNode[]} what was added
  */

@@ -1,4 +1,4 @@
-// Reads what the server answers, for the owner's page and the visitor's alike.
+// Reads the server's responses. Both the owner's page and the visitor's page use this module.
 
 /** A request that the server refused. */
 export class Refusal extends Error {
@@ -16,7 +16,7 @@ export class Refusal extends Error {
 
 /**
  * @param {Response} response
- * @returns {Promise<Response>} the same, unless it is a refusal
+ * @returns {Promise<Response>} the response; it rejects with a Refusal for an error status
  */
 export async function accepted(response) {
   if (response.ok) return response;
@@ -44,7 +44,7 @@ const { rawJSON } = /** @type {{rawJSON?: (text: string) => object}} */ (JSON);
 const longNumber = /(?:\d\.?){16}/;
 
 /**
- * Is JSON.parse, except that a number which would be rounded becomes an object that keeps its digits.
+ * Works as JSON.parse does, except that a number which would be rounded becomes an object that keeps its digits.
  * @param {string} text
  * @returns {any}
  */

@@ -45,9 +45,9 @@ export class Rows {
   /**
    * Changes rows in place, so that a listing disturbs neither the focus nor a click.
    * @param {Session[]} sessions
-   * @param {{inTrash: boolean, current: string, news: Map<string, string>}} state
+   * @param {{inTrash: boolean, current: string, unread: Map<string, string>}} state
    */
-  show(sessions, { inTrash, current, news }) {
+  show(sessions, { inTrash, current, unread }) {
     const active = document.activeElement;
     const hadFocus = active instanceof HTMLElement && list.contains(active);
     const old = this.#rows;
@@ -55,7 +55,7 @@ export class Rows {
     for (const session of sessions) {
       const key = `${inTrash} ${session.id}`;
       const row = old.get(key) ?? this.#newRow(session.id, inTrash);
-      fill(row, session, { inTrash, isCurrent: !inTrash && session.id === current, isNew: news.has(session.id) });
+      fill(row, session, { inTrash, isCurrent: !inTrash && session.id === current, isNew: unread.has(session.id) });
       this.#rows.set(key, row);
     }
     this.#none.textContent = inTrash ? "The trash is empty." : "No sessions yet.";

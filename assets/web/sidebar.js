@@ -2,7 +2,7 @@ import { call, remove, sessionPath } from "./api.js";
 import { confirmAction } from "./dialog.js";
 import { byID, describe, element } from "./dom.js";
 import { setDrawer } from "./drawer.js";
-import { startReading, unseen } from "./news.js";
+import { initSeen, unseen } from "./unread.js";
 import { Rows, titleOf } from "./rows.js";
 
 /** @import { Session } from "./rows.js" */
@@ -20,7 +20,7 @@ export class Sidebar {
   #undoable;
   #current = "";
   /** Counts listings, so that a slow one never replaces a later one. */
-  #asked = 0;
+  #requested = 0;
   #listed = 0;
   /** @type {Promise<void> | undefined} */
   #creating;
@@ -56,16 +56,16 @@ export class Sidebar {
   }
 
   /** What each session has that the user has not seen. */
-  get news() {
+  get unread() {
     return unseen(this.sessions, this.#current);
   }
 
   async refresh() {
-    const [turn, undoable] = [++this.#asked, this.#undoable];
+    const [listing, undoable] = [++this.#requested, this.#undoable];
     const [sessions, trash] = await Promise.all([call("api/sessions?activity"), (this.#showsTrash || undoable) && call("api/sessions?trash")]);
-    if (turn < this.#listed) return;
-    if (this.#listed === 0) startReading(sessions);
-    this.#listed = turn;
+    if (listing < this.#listed) return;
+    if (this.#listed === 0) initSeen(sessions);
+    this.#listed = listing;
     this.sessions = sessions;
     if (trash) this.#trash = trash;
     if (undoable === this.#undoable && !this.#trash.some(({ id }) => id === undoable?.id)) this.#undoable = undefined;
@@ -78,7 +78,7 @@ export class Sidebar {
     return this.#creating !== undefined;
   }
 
-  /** Makes a session and opens it. Whoever asks meanwhile gets the same one. */
+  /** Makes a session and opens it. Calls made meanwhile share that session. */
   create() {
     const open = (/** @type {Session} */ { id }) => {
       this.#showsTrash = false;
@@ -115,7 +115,7 @@ export class Sidebar {
     const inTrash = this.#showsTrash;
     byID("list-heading").textContent = inTrash ? "Trash" : "Sessions";
     byID("toggle-trash").ariaPressed = String(inTrash);
-    this.#rows.show(inTrash ? this.#trash : this.sessions, { inTrash, current: this.#current, news: this.news });
+    this.#rows.show(inTrash ? this.#trash : this.sessions, { inTrash, current: this.#current, unread: this.unread });
     if (!this.#undoable && document.activeElement === byID("undo")) this.#rows.focus();
     byID("trashed").hidden = !this.#undoable;
   }
@@ -126,7 +126,7 @@ export class Sidebar {
   }
 
   /**
-   * Asks before an action on a row. If that takes the row away, the focus goes to its neighbour.
+   * Confirms an action on a row. If the action removes the row, the focus goes to its neighbour.
    * @param {Parameters<typeof confirmAction>[0]} wording
    * @param {() => Promise<unknown>} act
    */

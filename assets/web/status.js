@@ -29,19 +29,19 @@ let unseenElsewhere = 0;
 let restart = "agent companion";
 let explained = "";
 
-/** @param {boolean} demo whether the page shows the demo, which another command brings back */
+/** @param {boolean} demo whether the page shows the demo, which is restarted with a different command */
 export function setDemo(demo) {
   restart = demo ? "agent companion --demo" : "agent companion";
 }
 
 /**
- * Takes effect with the next title.
- * @param {Map<string, string>} news by session
+ * Records which sessions have unread updates. The next call of showTitle displays them.
+ * @param {Map<string, string>} unread by session
  * @param {string} open
  */
-export function setNews(news, open) {
-  unseen = news.get(open);
-  unseenElsewhere = news.size - (unseen ? 1 : 0);
+export function setUnread(unread, open) {
+  unseen = unread.get(open);
+  unseenElsewhere = unread.size - (unseen ? 1 : 0);
   // A run that began and ended between two polls has left its result.
   ran ||= unseen === "result";
 }

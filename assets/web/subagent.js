@@ -35,7 +35,7 @@ export class Subagent {
     list.append(this.#note);
   }
 
-  /** @param {string[]} [ids] the subagents that have news; without it, any may have */
+  /** @param {string[]} [ids] the subagents that have changed; if omitted, any may have */
   notify(ids) {
     this.#stale ||= ids?.includes(this.id) ?? true;
     for (const entry of this.#shown.values()) entry.subagent?.notify(ids);
@@ -83,7 +83,7 @@ export class Subagent {
     let previous;
     for (const { id, html } of entries) {
       const old = this.#shown.get(id);
-      const entry = old && !html ? old : (old?.become(html) ?? this.#build(html));
+      const entry = old && !html ? old : (old?.update(html) ?? this.#build(html));
       this.#shown.set(id, entry);
       if (!old) this.#list.insertBefore(entry.element, previous ? previous.nextSibling : this.#list.firstChild);
       previous = entry.element;

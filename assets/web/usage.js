@@ -1,7 +1,7 @@
 import { byID } from "./dom.js";
 
 /**
- * @typedef {object} Spending
+ * @typedef {object} Usage
  * @property {{input_tokens: number, output_tokens: number, cached_tokens: number, cost_usd?: number}} usage
  * @property {{tokens: number, window: number}} context
  */
@@ -11,7 +11,7 @@ const exact = new Intl.NumberFormat("en");
 
 /**
  * Shows what the session has used, and leaves out what is not known.
- * @param {Spending} [spending]
+ * @param {Usage} [spending]
  */
 export function showUsage(spending) {
   const line = byID("usage");

@@ -1,19 +1,19 @@
 import { byID } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Gallery } from "./gallery.js";
-import { Library } from "./library.js";
+import { FileCache } from "./file-cache.js";
 import { Prompts } from "./prompts.js";
 import { showReply } from "./reply.js";
 import { showUsage } from "./usage.js";
 
-/** All that the page shows of one session, and the media that it holds for that. */
+/** Everything that the page shows of one session: its transcript, gallery and prompts, and their cached files. */
 export class View {
   /** @param {string} session "" for a workspace that has none */
   constructor(session) {
-    const library = new Library(session);
+    const cache = new FileCache(session);
     this.session = session;
-    this.feed = new Feed(session, library);
-    this.gallery = new Gallery(session, library, (file) => this.feed.show(file));
+    this.feed = new Feed(session, cache);
+    this.gallery = new Gallery(session, cache, (file) => this.feed.show(file));
     this.prompts = new Prompts(session);
     /** Whether anything of the session has been shown. */
     this.loaded = false;

@@ -9,14 +9,14 @@ const endSlack = 24;
 const topSlack = 400;
 
 /**
- * Keeps the reader's place while the transcript changes size: at its end if that
- * is where they are, or else at the entry that they are reading. The browser's own
- * anchoring is off, since it is absent from some and gives up at the very top.
+ * Keeps the reader's place while the transcript changes size: at the end if they are there, or else at the entry
+ * that they are reading. The browser's own scroll anchoring is off, since some browsers lack it and it stops
+ * working at the very top.
  */
 export class Viewport {
   #onTop;
   #following = true;
-  /** @type {HTMLElement | undefined} what was asked for, and stays in view while media loads */
+  /** @type {HTMLElement | undefined} the entry that was revealed, which stays in view while media loads */
   #pinned;
   /** @type {{node: HTMLElement, top: number}[]} entries in view, and where they were */
   #anchors = [];
@@ -52,7 +52,7 @@ export class Viewport {
     this.#settle();
   }
 
-  /** Lets news move the view on from a revealed entry, if that is at the end. */
+  /** Releases the revealed entry, so that new entries scroll the view again if it is at the end. */
   unpin() {
     this.#pinned = undefined;
   }

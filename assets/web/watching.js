@@ -8,7 +8,7 @@ const line = byID("watching");
 const stop = element("button", { hidden: true }, "Stop");
 
 /**
- * Puts a line in the composer's place while the session is a visitor's.
+ * Replaces the composer with a read-only notice while the session is a visitor's.
  * @param {Session} [session]
  */
 export function showWatching(session) {
@@ -30,7 +30,7 @@ export function showWatching(session) {
 }
 
 /** @param {boolean} running whether the visitor's turn can be stopped */
-export function offerStop(running) {
+export function showStopButton(running) {
   if (!running && document.activeElement === stop) byID("transcript").focus();
   stop.hidden = !running;
 }

@@ -105,9 +105,8 @@ func (s *server) readAnswer(w http.ResponseWriter, r *http.Request) (json.RawMes
 	return answer, err
 }
 
-// forward passes an answer to the host. If the host accepts it, forward adds it to the transcript and returns
-// the frame's ID. key is the retry key of an answer that came as a message. The caller holds the conversation's
-// lock.
+// forward passes an answer to the host. If the host accepts it, forward adds it to the transcript and returns the
+// frame's ID. key is the retry key of an answer that came as a message. The caller holds the conversation's lock.
 func (s *server) forward(r *http.Request, asked store.Asked, reply wire.Reply, key string) (id string, err error) {
 	if s.trashed(asked.Conversation) {
 		return "", errQuestionClosed

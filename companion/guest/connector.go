@@ -120,8 +120,7 @@ func (g *guestStore) findVisitor(conversation string) (none, error) {
 	return none{}, g.checkConversation(conversation, true)
 }
 
-// send adds a message to the transcript, even if the visitor has just left, since an invite can bring them
-// back.
+// send adds a message to the transcript, even if the visitor has just left, since an invite can bring them back.
 func (g *guestStore) send(msg sendRequest) (none, error) {
 	defer g.locks.lock(msg.Conversation)()
 	if err := g.checkConversation(msg.Conversation, false); err != nil {

@@ -19,8 +19,7 @@ type clients[T any] struct {
 }
 
 // get returns a client's value, and creates it if need be. The caller holds the lock. When the map is full an
-// arbitrary client is evicted, since refusing new ones would let someone with many addresses lock out all
-// others.
+// arbitrary client is evicted, since refusing new ones would let someone with many addresses lock out all others.
 func (c *clients[T]) get(client netip.Prefix, create func() *T) *T {
 	if c.known == nil {
 		c.known = map[netip.Prefix]*T{}
@@ -37,8 +36,7 @@ func (c *clients[T]) get(client netip.Prefix, create func() *T) *T {
 	return c.known[client]
 }
 
-// limiter is a token bucket for each client, of perMinute+extraBurst tokens. A perMinute of zero means no
-// limit.
+// limiter is a token bucket for each client, of perMinute+extraBurst tokens. A perMinute of zero means no limit.
 type limiter struct {
 	perMinute, extraBurst int
 	what                  string

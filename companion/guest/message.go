@@ -21,8 +21,7 @@ type receipt struct {
 	Paired    bool   `json:"paired,omitempty"`
 }
 
-// message handles text that a visitor sends: a pair code, the answer to a text question, or a message to the
-// agent.
+// message handles text that a visitor sends: a pair code, the answer to a text question, or a message to the agent.
 func (s *server) message(w http.ResponseWriter, r *http.Request) error {
 	var body struct {
 		Identity string  `json:"identity"`
@@ -99,8 +98,7 @@ func (s *server) receive(r *http.Request, v visit, text, key string) (id string,
 	})
 }
 
-// saveRetryKey records that a later message with the same retry key gets the receipt id. An empty key is
-// ignored.
+// saveRetryKey records that a later message with the same retry key gets the receipt id. An empty key is ignored.
 func (s *server) saveRetryKey(tx *store.GuestTx, conversation, key, id string) {
 	if key != "" {
 		tx.Retries().Put(conversation+":"+key, id, tx.Now.Add(s.options.Settings.TranscriptTTL))

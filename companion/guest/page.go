@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	assetsPath = "/api/channels/web/assets/"
+	assetsPath = basePath + "/assets/"
 	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; " +
 		"font-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
 )
@@ -56,7 +56,6 @@ func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
 		header.Set("Content-Type", "text/css; charset=utf-8")
 	}
 	header.Set("Content-Length", strconv.Itoa(len(text)))
-	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	_, _ = io.WriteString(w, text) // an error only means that the visitor has disconnected
 	return true
@@ -96,9 +95,8 @@ func newBundle() *bundle {
 	return b
 }
 
-// add puts a file and its imports in the bundle. The file is hashed after its imports have been renamed, so a
-// change to a module renames every file that depends on it. Modules must therefore not import each other in a
-// cycle.
+// add puts a file and its imports in the bundle. The file is hashed after its imports have been renamed, so a change
+// to a module renames every file that depends on it. Modules must therefore not import each other in a cycle.
 func (b *bundle) add(source string) asset {
 	if known, ok := b.added[source]; ok {
 		return known

@@ -27,8 +27,7 @@ func (c *Chat) trashed(conversation string) bool {
 }
 
 // leave is called when a browser has moved out of a conversation. If no other browser is in it, leave tells the
-// session so and closes its open questions, so that no run keeps waiting. The caller holds the conversation's
-// lock.
+// session so and closes its open questions, so that no run keeps waiting. The caller holds the conversation's lock.
 func (s *server) leave(r *http.Request, conversation string) {
 	var empty bool
 	s.warn(s.file.View(func(tx *store.GuestTx) { empty = hasFrames(tx, conversation) && !hasVisitor(tx, conversation) }))

@@ -86,8 +86,7 @@ func canonical(origin string) string {
 	return strings.TrimSuffix(origin, ":80")
 }
 
-// sameOrigin reports whether the request comes from the chat's own page, or from a program, which sends no
-// Origin.
+// sameOrigin reports whether the request comes from the chat's own page, or from a program, which sends no Origin.
 func sameOrigin(r *http.Request) bool {
 	from := r.Header.Get("Origin")
 	return from == "" || canonical(from) == origin(r)

@@ -13,8 +13,7 @@ import (
 const (
 	basePath = "/api/channels/web"
 	chatPath = basePath + "/chat/"
-	// callbackPath is followed only by a ticket, since a visitor must not learn the ID of the session that
-	// asks.
+	// callbackPath is followed only by a ticket, since a visitor must not learn the ID of the session that asks.
 	callbackPath = basePath + "/callback/"
 	// bodyTimeout is how long a request's body may take to arrive.
 	bodyTimeout = 30 * time.Second

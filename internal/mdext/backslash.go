@@ -9,14 +9,15 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// longestPath is how far from a backslash the rest of its path is looked for.
+// longestPath bounds how many bytes around a character are examined to tell whether it is part of a path.
 const longestPath = 260
 
 // backslashParser keeps a backslash that is part of a Windows path or of a regular
 // expression, and so does not escape the character after it.
 type backslashParser struct{}
 
-// Trigger has the colon since goldmark offers no parser a backslash that ends a line, as in C:\.
+// Trigger includes the colon, to catch C:\ at the end of a line: goldmark never passes a line's final backslash to a
+// parser.
 func (backslashParser) Trigger() []byte { return []byte{'\\', ':'} }
 
 func (backslashParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
@@ -30,7 +31,8 @@ func (backslashParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) as
 	default:
 		return nil
 	}
-	// For the same reason, the last name of a path is taken now if a backslash and the line's end follow it.
+	// goldmark would take a backslash at the end of the line for a line break, so consume the path's last name and that
+	// backslash now.
 	name := n
 	for name < len(line) && (util.IsAlphaNumeric(line[name]) || line[name] >= 0x80 || bytes.IndexByte([]byte(".-_"), line[name]) >= 0) {
 		name++
@@ -49,7 +51,7 @@ func startsDrive(source []byte, i int) bool {
 	return i >= 0 && at(source, i+1) == '\\' && isLetter(at(source, i-1)) && !util.IsAlphaNumeric(at(source, i-2))
 }
 
-// inPath judges the backslash at i by the word that it is in.
+// inPath reports whether the word around the backslash at i looks like a path or a regular expression.
 func inPath(source []byte, i int) bool {
 	before, after := source[max(0, i-longestPath):i], source[i:min(len(source), i+longestPath)]
 	before = before[bytes.LastIndexByte(before, '\n')+1:]

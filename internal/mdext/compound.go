@@ -1,26 +1,18 @@
 package mdext
 
-import (
-	"bytes"
-	"regexp"
-	"sync"
-)
+import "bytes"
 
-// A star after a hyphen or a slash is most often a glob's. It is emphasis where there
-// is nothing but plain words on both sides, as in well-*known* and *this*/*that*.
+// A star after a hyphen or a slash is usually part of a glob. It counts as emphasis only with plain words on both
+// sides, as in well-*known* and *this*/*that*.
 
 const plainWords = `[\pL\pN]([\pL\pN\pM' -]*[\pL\pN\pM])?`
 
 var (
-	proseBefore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[\s("|])((\pL+-)+|(\*` + plainWords + `\*/)+)$`)
-	})
-	stressedWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^` + plainWords + `\*(/\*` + plainWords + `\*)*($|[\s,;:!?)"|]|\.($|[\s)"]))`)
-	})
+	proseBefore     = lazyRegexp(`(^|[\s("|])((\pL+-)+|(\*` + plainWords + `\*/)+)$`)
+	emphasizedWords = lazyRegexp(`^` + plainWords + `\*(/\*` + plainWords + `\*)*($|[\s,;:!?)"|]|\.($|[\s)"]))`)
 )
 
-// longestCompound bounds how far from a star its neighbours are looked for.
+// longestCompound bounds how many bytes on each side of a star are examined.
 const longestCompound = 80
 
 // joinsProse reports whether text ends as "well-" or "*this*/" does.
@@ -29,7 +21,7 @@ func joinsProse(text []byte) bool {
 	return joins && proseBefore().Match(text[max(len(text)-longestCompound, 0):])
 }
 
-// startsStressedWords reports whether text, which follows a star, goes on as "known*" or "this*/*that*" does.
-func startsStressedWords(text []byte) bool {
-	return stressedWords().Match(text[:min(len(text), longestCompound)])
+// startsEmphasizedWords reports whether text, which follows a star, goes on as "known*" or "this*/*that*" does.
+func startsEmphasizedWords(text []byte) bool {
+	return emphasizedWords().Match(text[:min(len(text), longestCompound)])
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Extension takes over emphasis, strikethrough and <br>. The trees that it yields
-// may hold a LineBreak, and raw ast.String nodes for backslashes that are kept.
+// Extension replaces goldmark's parsing of emphasis, strikethrough and <br>. The resulting tree may hold LineBreak
+// nodes, and raw ast.String nodes for backslashes that are kept.
 var Extension goldmark.Extender = extender{}
 
 type extender struct{}
@@ -30,7 +30,7 @@ func (extender) Extend(m goldmark.Markdown) {
 	const beforeLinks = 150
 	m.Parser().AddOptions(parser.WithInlineParsers(
 		util.Prioritized(subscriptParser{}, beforeLinks),
-		util.Prioritized(markParser{}, priority),
+		util.Prioritized(delimiterParser{}, priority),
 		util.Prioritized(backslashParser{}, priority),
 		util.Prioritized(lineBreakParser{}, priority),
 	))
@@ -48,7 +48,7 @@ func (*LineBreak) Kind() ast.NodeKind { return KindLineBreak }
 // Dump implements ast.Node.
 func (n *LineBreak) Dump(source []byte, level int) { ast.DumpHelper(n, source, level, nil, nil) }
 
-var lineBreakTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)</?br ?/?>`) })
+var lineBreakTag = lazyRegexp(`^(?i)</?br ?/?>`)
 
 type lineBreakParser struct{}
 
@@ -62,6 +62,11 @@ func (lineBreakParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) as
 	}
 	block.Advance(len(tag))
 	return &LineBreak{}
+}
+
+// lazyRegexp compiles a regular expression at its first use, and not at start-up.
+func lazyRegexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // at returns text[i], or a space outside text.

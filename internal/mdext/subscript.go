@@ -2,8 +2,6 @@ package mdext
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -11,9 +9,7 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-var urlStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)<?([a-z][a-z0-9+.-]*://|mailto:|www\.)`)
-})
+var urlStart = lazyRegexp(`^(?i)<?([a-z][a-z0-9+.-]*://|mailto:|www\.)`)
 
 // subscriptParser keeps the brackets of arr[i](z), which CommonMark takes for a link.
 type subscriptParser struct{}

@@ -151,8 +151,7 @@ func (l Limits) accepted() string {
 	return strings.Join(names, ", ")
 }
 
-// advice suggests converting to the first accepted type of the same kind (image, audio or video) as the type
-// found.
+// advice suggests converting to the first accepted type of the same kind (image, audio or video) as the type found.
 func (l Limits) advice(found string) string {
 	kind, _, _ := strings.Cut(found, "/")
 	for _, mediaType := range l.Types {

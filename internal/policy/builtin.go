@@ -15,9 +15,9 @@ func lazyPattern(expression string) func(string) bool {
 
 var (
 	isIdentifier = lazyPattern(`^[A-Za-z_]\w*$`)
-	// isOwnVariable accepts a name in lower case. The others, such as PATH, can change what runs.
-	isOwnVariable = lazyPattern(`^[a-z_][a-z0-9_]*$`)
-	// isOptionOrNumber leaves out capitals, and with them mapfile's callback and read's -aPATH.
+	// isLocalVariable matches a name in lower case. Other variables, such as PATH, can change what runs.
+	isLocalVariable = lazyPattern(`^[a-z_][a-z0-9_]*$`)
+	// isOptionOrNumber does not match capitals, which rules out mapfile's -C callback and read's -aPATH.
 	isOptionOrNumber = lazyPattern(`^(-[a-z0-9]+|--|%?[0-9.]*|\$[!?#$])$`)
 	// hasCountDirective finds printf's %n, which assigns to the variable that an argument names.
 	hasCountDirective = lazyPattern(`%[^A-Za-z%]*[hjlLtz]*n`)
@@ -53,9 +53,9 @@ func builtinEvaluates(name string, args []word) bool {
 	case "printf":
 		return printfEvaluates(args)
 	case "read", "mapfile", "readarray", "wait":
-		return anyOf(func(w word) bool { return !isOwnVariable(w.value) && !isOptionOrNumber(w.value) })
+		return anyOf(func(w word) bool { return !isLocalVariable(w.value) && !isOptionOrNumber(w.value) })
 	case "getopts":
-		return anyOf(func(w word) bool { return w.dynamic }) || len(args) > 1 && !isOwnVariable(args[1].value)
+		return anyOf(func(w word) bool { return w.dynamic }) || len(args) > 1 && !isLocalVariable(args[1].value)
 	case "unset":
 		return anyOf(func(w word) bool { return !isIdentifier(w.value) && !isOptionOrNumber(w.value) })
 	case "declare", "typeset", "local", "readonly", "export":
@@ -70,7 +70,7 @@ func builtinEvaluates(name string, args []word) bool {
 	return false
 }
 
-// testEvaluates looks for what could become -v, followed by what could have a subscript.
+// testEvaluates reports whether test could get -v followed by a name with a subscript, which bash would evaluate.
 func testEvaluates(args []word) bool {
 	for i, w := range args {
 		if w.splits {
@@ -84,7 +84,7 @@ func testEvaluates(args []word) bool {
 }
 
 func printfEvaluates(args []word) bool {
-	if len(args) > 1 && args[0].value == "-v" && isOwnVariable(args[1].value) {
+	if len(args) > 1 && args[0].value == "-v" && isLocalVariable(args[1].value) {
 		args = args[2:]
 	}
 	if len(args) == 0 {
@@ -99,10 +99,10 @@ func printfEvaluates(args []word) bool {
 	return format.dynamic || hasCountDirective(strings.ReplaceAll(format.value, "%%", ""))
 }
 
-// declarationEvaluates judges one argument of declare or its kin.
+// declarationEvaluates is evaluates for one argument of declare, typeset, local, readonly or export.
 func declarationEvaluates(builtin string, arg word) bool {
 	if letters, isOption := strings.CutPrefix(arg.value, "-"); isOption {
-		return strings.Trim(letters, "-fFgprx") != "" // -i, -n, -a and -A have values evaluated
+		return strings.Trim(letters, "-fFgprx") != "" // -i, -n, -a and -A make bash evaluate values
 	}
 	name, value, _ := strings.Cut(arg.value, "=")
 	name = strings.TrimSuffix(name, "+")

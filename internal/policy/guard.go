@@ -13,8 +13,8 @@ import (
 // a rule does only if it names the file or its guarded folder. This file knows them by
 // name; guard_locate.go finds those that depend on the machine.
 
-// guardedNames are guarded wherever they are, with all below them: git's own folder,
-// and what the common hook managers run.
+// guardedNames are guarded in any folder, along with their contents: git's own folder, and the files that common hook
+// managers run.
 var guardedNames = []string{
 	".git", ".husky", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", "lefthook-local.yml",
 }
@@ -31,34 +31,34 @@ func guardedElement(name string) string {
 	switch {
 	case strings.HasSuffix("/"+name, "/.agent/config.toml"):
 		return ".agent"
-	case path.Base(name) == "head": // HEAD can turn its folder into a git directory, whose config then counts
+	case path.Base(name) == "head": // a HEAD file can make its folder a git directory, whose config git would obey
 		return "head"
 	}
 	return ""
 }
 
 func (a Access) isGuarded() bool {
-	return a.Guard != "" || a.either(func(name string) bool { return guardedElement(name) != "" })
+	return a.Guard != "" || a.anyName(func(name string) bool { return guardedElement(name) != "" })
 }
 
-// nameGuarded reports whether a pattern is too specific to match the guarded file by
-// accident: it has no wildcard, or it spells out what makes the file guarded.
-func (ps pathPatterns) nameGuarded(need Access) bool {
+// namesGuardedFile reports whether a pattern is too specific to match the guarded file by accident: it has no wildcard,
+// or it includes the path element that makes the file guarded.
+func (ps pathPatterns) namesGuardedFile(need Access) bool {
 	return slices.ContainsFunc(ps, func(pattern string) bool {
-		spelt := strings.Split(strings.ToLower(pattern), "/")
-		unspelt := need.either(func(name string) bool {
+		patternWords := strings.Split(strings.ToLower(pattern), "/")
+		missesGuard := need.anyName(func(name string) bool {
 			element := guardedElement(name)
-			return element != "" && !slices.Contains(spelt, element)
+			return element != "" && !slices.Contains(patternWords, element)
 		})
-		return isLiteral(pattern) || !unspelt && (need.Guard == "" || staysInGuard(pattern, need))
+		return isLiteral(pattern) || !missesGuard && (need.Guard == "" || staysInGuard(pattern, need))
 	})
 }
 
-// staysInGuard reports whether the pattern's fixed start leads into need.Guard.
+// staysInGuard reports whether the part of the pattern before its first wildcard lies inside need.Guard.
 func staysInGuard(pattern string, need Access) bool {
 	start, _ := doublestar.SplitPattern(pattern)
 	if !isAbs(start) {
-		if isWithin(need.Guard, need.Workspace) { // then every relative pattern would
+		if isWithin(need.Guard, need.Workspace) { // every relative pattern lies inside such a guard, so none is specific
 			return false
 		}
 		start = path.Join(need.Workspace, start)

@@ -14,14 +14,14 @@ import (
 // maxConfigFiles bounds the includes that are followed from one config file.
 const maxConfigFiles = 64
 
-// gitDirEntries are what git takes settings and programs from, in a git directory.
+// gitDirEntries are the entries of a git directory that hold settings or programs.
 var gitDirEntries = []string{"config", "config.worktree", "commondir", "hooks", "info", "modules"}
 
 var hookNames = strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg
 	commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive post-update
 	reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman post-index-change`)
 
-// namesProgram accepts the keys of git's config whose value is a command.
+// namesProgram matches the keys of git's config whose value is a command.
 var namesProgram = lazyPattern(`^(alias|pager)\.|\.(askpass|clean|cmd|command|driver|editor|external|fsmonitor|helper|pager|process|program|smudge|sshcommand|textconv)$`)
 
 // gitSetting is one entry of git's config.
@@ -36,7 +36,7 @@ func (s *guardSearch) checkGit(ctx context.Context) {
 	if gitDir := s.getenv("GIT_DIR"); gitDir != "" {
 		s.checkGitSettings(s.workspace, s.checkGitDir(ctx, absolute(s.workspace, gitDir)))
 	}
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.lineage[1:], lineageOf(s.workspace))))) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.ancestors[1:], ancestorsOf(s.workspace))))) {
 		if gitDir := gitDirOf(dir); gitDir != "" {
 			s.checkGitSettings(dir, slices.Concat(shared, s.checkGitDir(ctx, gitDir)))
 		}
@@ -58,7 +58,7 @@ func gitDirOf(dir string) string {
 	return ""
 }
 
-// firstLine is empty for anything but a regular file that can be read.
+// firstLine returns a regular file's first line, or "" if there is no such file or it cannot be read.
 func firstLine(name string) string {
 	if !isRegular(name) {
 		return ""
@@ -73,8 +73,7 @@ func firstLine(name string) string {
 	return strings.TrimSpace(line)
 }
 
-// checkGitDir guards a git directory, with the one that it shares if it is a linked
-// worktree's, and returns their settings.
+// checkGitDir guards a git directory and, for a linked worktree, the common directory too. It returns their settings.
 func (s *guardSearch) checkGitDir(ctx context.Context, gitDir string) (settings []gitSetting) {
 	dirs := []string{gitDir}
 	if common := firstLine(filepath.Join(resolveLinks(gitDir), "commondir")); common != "" {
@@ -95,7 +94,7 @@ func (s *guardSearch) userGitSettings(ctx context.Context) (settings []gitSettin
 		filepath.Join(s.home, ".gitconfig"), filepath.Join(s.xdgConfig(), "git", "config"), s.getenv("GIT_CONFIG_GLOBAL"),
 		"/etc/gitconfig", s.getenv("GIT_CONFIG_SYSTEM"),
 	}
-	if git, err := exec.LookPath("git"); err == nil { // one that is installed under a prefix has its system file there
+	if git, err := exec.LookPath("git"); err == nil { // a git installed under a prefix has its system config there
 		files = append(files, filepath.Join(git, "..", "..", "etc", "gitconfig"))
 	}
 	for _, file := range files {
@@ -128,7 +127,7 @@ func (s *guardSearch) checkGitConfig(ctx context.Context, file string) (settings
 	return settings
 }
 
-// checkGitSettings guards what the settings have git run in the working tree top.
+// checkGitSettings guards the hooks and programs that the settings make git run in the working tree at top.
 func (s *guardSearch) checkGitSettings(top string, settings []gitSetting) {
 	for _, setting := range settings {
 		switch {
@@ -151,7 +150,7 @@ func readGitConfig(ctx context.Context, file string) (settings []gitSetting) {
 	}
 	cmd := exec.CommandContext(ctx, "git", "config", "--file", file, "--no-includes", "--null", "--list")
 	cmd.Env = []string{"GIT_DIR=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "PATH=" + os.Getenv("PATH")}
-	output, _ := cmd.Output() // git lists what precedes a mistake, and without git no hook runs
+	output, _ := cmd.Output() // after a syntax error the earlier settings are still listed; with no git, no hook runs
 	for entry := range strings.SplitSeq(string(output), "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
 		settings = append(settings, gitSetting{key, value})

@@ -11,16 +11,16 @@ import (
 	"strings"
 )
 
-// Installation is what the agent itself trusts or runs.
+// Installation lists the folders that the agent trusts and the programs that it runs.
 type Installation struct {
 	// Folders are the config and data folders. They need not exist.
 	Folders []string
-	// Commands are the programs that the config has it start, with their arguments.
+	// Commands are the programs that the config tells the agent to start, with their arguments.
 	Commands [][]string
 }
 
-// ownEntries are what the agent keeps in its folders.
-var ownEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json"}
+// agentEntries are the files and folders that the agent keeps in its config and data folders.
+var agentEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json"}
 
 // The start-up files of shells and logins, and the settings that name programs for
 // ssh and for a cloud's sign-in: in the home folder, and in the XDG config folder.
@@ -40,9 +40,9 @@ func (p *Policy) Guarding(installation Installation) *Policy {
 	return &guarding
 }
 
-// Locate returns the needs with what only the machine can tell: their Workspace, and
-// the Guard of each edit. It looks anew at each call, since a command may have changed
-// git's config or a link. environ is the environment of the agent's commands.
+// Locate returns a copy of needs with the fields that depend on the machine filled in: Workspace, and the Guard of each
+// edit. It caches nothing, since a command may have changed git's config or a link. environ is the environment of the
+// agent's commands.
 func (p *Policy) Locate(ctx context.Context, workspace string, environ []string, needs []Access) []Access {
 	needs = slices.Clone(needs)
 	for i := range needs {
@@ -60,35 +60,36 @@ func (p *Policy) Locate(ctx context.Context, workspace string, environ []string,
 	return needs
 }
 
-// guardSearch finds the innermost guarded file or folder that holds one target.
+// guardSearch finds the innermost guarded file or folder that contains one target path. Its check methods each compare
+// the target with some guarded paths, and record a match in found.
 type guardSearch struct {
 	workspace, home string
 	environ         []string
-	// lineage is the target and each folder above it, and infos describes those that exist.
-	lineage []string
-	infos   []fs.FileInfo
-	// found is one of lineage, or empty.
+	// ancestors is the target and each folder above it. infos describes those that exist.
+	ancestors []string
+	infos     []fs.FileInfo
+	// found is the innermost guarded path among ancestors, or empty.
 	found string
 }
 
 func newGuardSearch(workspace string, environ []string, target string) *guardSearch {
-	s := &guardSearch{workspace: workspace, environ: environ, lineage: lineageOf(target)}
-	home, _ := os.UserHomeDir() // without one, there is nothing to guard in it
+	s := &guardSearch{workspace: workspace, environ: environ, ancestors: ancestorsOf(target)}
+	home, _ := os.UserHomeDir() // with no home folder, there is nothing there to guard
 	s.home = cmp.Or(s.getenv("HOME"), home)
-	for _, name := range s.lineage {
+	for _, name := range s.ancestors {
 		info, _ := os.Stat(name) // nil where nothing exists yet
 		s.infos = append(s.infos, info)
 	}
 	return s
 }
 
-// lineageOf returns a path and each folder above it, the innermost first.
-func lineageOf(name string) []string {
-	lineage := []string{name}
+// ancestorsOf returns a path and each folder above it, the innermost first.
+func ancestorsOf(name string) []string {
+	ancestors := []string{name}
 	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
-		lineage = append(lineage, filepath.Dir(name))
+		ancestors = append(ancestors, filepath.Dir(name))
 	}
-	return lineage
+	return ancestors
 }
 
 func (s *guardSearch) getenv(name string) string {
@@ -112,13 +113,13 @@ func (s *guardSearch) xdgConfig() string {
 	return cmp.Or(s.getenv("XDG_CONFIG_HOME"), filepath.Join(s.home, ".config"))
 }
 
-// check guards a path and all below it, and reports whether that covers the target.
-// Names are compared in any case, and existing files by identity, which sees through
-// hard links and the other spellings that a file system accepts.
+// check treats name and everything below it as guarded, and reports whether that includes the target. Names are
+// compared ignoring case. Existing files are also compared by identity, which catches hard links and any other spelling
+// that the file system accepts.
 func (s *guardSearch) check(name string) bool {
 	name = resolveLinks(name)
 	info, _ := os.Stat(name) // SameFile is false for nil
-	for i, candidate := range s.lineage {
+	for i, candidate := range s.ancestors {
 		if strings.EqualFold(candidate, name) || os.SameFile(info, s.infos[i]) {
 			if len(candidate) > len(s.found) {
 				s.found = candidate
@@ -129,10 +130,11 @@ func (s *guardSearch) check(name string) bool {
 	return false
 }
 
-// checkFolder guards a folder, and wherever its entries lead. A folder that holds the
-// workspace or the home folder has other uses, so there only the known entries count.
+// checkFolder guards a folder and the targets of the links in it. If the folder contains the workspace or the home
+// folder, it has other uses too, so only its known entries are guarded.
 func (s *guardSearch) checkFolder(dir string, known ...string) {
-	if dir = resolveLinks(dir); isWithin(dir, s.workspace) || isWithin(dir, resolveLinks(s.home)) {
+	dir = resolveLinks(dir)
+	if isWithin(dir, s.workspace) || isWithin(dir, resolveLinks(s.home)) {
 		for _, name := range known {
 			s.check(filepath.Join(dir, name))
 		}
@@ -141,7 +143,7 @@ func (s *guardSearch) checkFolder(dir string, known ...string) {
 	}
 }
 
-// checkEntries guards what the links in a folder lead to.
+// checkEntries guards the targets of the links in a folder.
 func (s *guardSearch) checkEntries(dir string) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return
@@ -168,9 +170,9 @@ func isRegular(name string) bool {
 
 func (s *guardSearch) checkInstallation(installation Installation) {
 	for _, dir := range installation.Folders {
-		s.checkFolder(dir, ownEntries...)
+		s.checkFolder(dir, agentEntries...)
 	}
-	if own := filepath.Join(s.workspace, ".agent", "config.toml"); own != s.lineage[0] { // which its name guards
+	if own := filepath.Join(s.workspace, ".agent", "config.toml"); own != s.ancestors[0] { // guardedElement covers that path itself; this finds links to it
 		s.check(own)
 	}
 	programs := []string{"git", "bash", "sh"}
@@ -191,7 +193,8 @@ func (s *guardSearch) checkInstallation(installation Installation) {
 func (s *guardSearch) checkHome() {
 	checkEach := func(dir string, names []string) {
 		for _, name := range names {
-			if name = filepath.Join(dir, name); !s.check(name) {
+			name = filepath.Join(dir, name)
+			if !s.check(name) {
 				s.checkEntries(name)
 			}
 		}

@@ -19,7 +19,7 @@ func absolute(dir, name string) string {
 // and the target of a link in it, need not exist.
 func resolveLinks(name string) string {
 	const maxLinks, maxPathBytes = 40, 4096
-	if len(name) > maxPathBytes { // no system opens it
+	if len(name) > maxPathBytes { // no system can open so long a path
 		return filepath.Clean(name)
 	}
 	var missing string

@@ -2,14 +2,14 @@ package policy
 
 import "slices"
 
-// Mode is how far the user trusts the agent for now. A deny rule beats every mode.
+// Mode is how much the agent may do without asking. A deny rule beats every mode.
 type Mode int32
 
 // The modes, in the order in which the user steps through them.
 const (
 	// Asking leaves everything to the rules.
 	Asking Mode = iota
-	// AcceptingEdits also allows edits inside the workspace, but for guarded files.
+	// AcceptingEdits also allows edits inside the workspace, except to guarded files.
 	AcceptingEdits
 	// Planning refuses whatever could change something, even if a rule allows it.
 	Planning
@@ -26,7 +26,7 @@ func ParseMode(name string) Mode { return Mode(max(slices.Index(modeNames[:], na
 // Next is the mode that follows m, and the first after the last.
 func (m Mode) Next() Mode { return (m + 1) % (Planning + 1) }
 
-// Accepts reports whether the mode spares need its question.
+// Accepts reports whether the mode allows need without asking the user.
 func (m Mode) Accepts(need Access) bool {
 	return m == AcceptingEdits && need.Tool == edit && grant(need) == workspaceEdits
 }

@@ -6,22 +6,23 @@ import (
 	"strings"
 )
 
-// covers reports whether an allow pattern that matches c may also allow it. Where the
-// pattern names a well-known command, its stars do not stand for that command's risky
-// arguments: "git log *" leaves out --output. The pattern has to spell those out.
+// covers reports whether an allow pattern that matches c really allows it. If the pattern names a well-known command,
+// its stars do not match that command's risky arguments: "git log *" does not cover --output. To allow such an
+// argument, the pattern has to include it.
 func (w wildcard) covers(c command, workspace string) bool {
 	if len(w) == 1 {
 		return true
 	}
-	spelt := spelling(strings.Fields(strings.Join(w, star)))
+	patternWords := patternFields(strings.Fields(strings.Join(w, star)))
 	layers := 0
-	for words := range c.unwrapped() {
-		if layers++; layers > maxNesting {
+	for argv := range unwrap(values(c.words)) {
+		layers++
+		if layers > maxNesting {
 			return false
 		}
-		name, args := commandName(words)
+		name, args := commandName(c.words[len(c.words)-len(argv):])
 		options, known := riskyOptionsOf(name)
-		if known && spelt.names(name) && options.anyIn(expandBraces(args), spelt, workspace) {
+		if known && patternWords.names(name) && options.anyIn(expandBraces(args), patternWords, workspace) {
 			return false
 		}
 	}
@@ -45,26 +46,26 @@ func commandName(words []word) (name string, args []word) {
 	return name, nil
 }
 
-// star stands for a pattern's wildcard in a spelling. No command can hold it.
+// star stands for a wildcard in patternFields. No command can contain it.
 const star = "\x00"
 
-// spelling is the words of a pattern.
-type spelling []string
+// patternFields is a pattern split into words.
+type patternFields []string
 
-// names reports whether the pattern is about this very command. "git *" is not about
-// git log: it allows git config too, so nothing would be gained by narrowing it.
-func (s spelling) names(command string) bool {
+// names reports whether the pattern names this exact command. "git *" does not name git log: that pattern allows git
+// config too, so restricting git log's options would gain nothing.
+func (s patternFields) names(command string) bool {
 	last := command[strings.LastIndexByte(command, ' ')+1:]
 	return slices.ContainsFunc(s, func(field string) bool { return path.Base(strings.Trim(field, star)) == last })
 }
 
-func (s spelling) hasWord(w word) bool {
+func (s patternFields) hasWord(w word) bool {
 	text := " " + strings.Join(s, " ") + " "
 	return strings.Contains(text, " "+w.source+" ") || !w.dynamic && slices.Contains(s, w.value)
 }
 
 // hasStartOf reports whether the pattern has the option or the folder that arg begins with, as in --output=* or /tmp/*.
-func (s spelling) hasStartOf(arg string) bool {
+func (s patternFields) hasStartOf(arg string) bool {
 	return slices.ContainsFunc(s, func(field string) bool {
 		start, _, starred := strings.Cut(field, star)
 		rest, begins := strings.CutPrefix(arg, start)
@@ -72,17 +73,17 @@ func (s spelling) hasStartOf(arg string) bool {
 	})
 }
 
-// anyIn reports whether there is a risky argument that the pattern does not spell out.
-func (o riskyOptions) anyIn(args []word, spelt spelling, workspace string) bool {
+// anyIn reports whether args have a risky argument that the pattern does not include.
+func (o riskyOptions) anyIn(args []word, patternWords patternFields, workspace string) bool {
 	afterOptions := false
 	for i, arg := range args {
 		switch {
-		case spelt.hasWord(arg):
+		case patternWords.hasWord(arg):
 		case arg.computed:
 			return true
 		case arg.splits && !afterOptions && o.names != "" && mayExpandToOption(arg.value) && (!o.readsOnly || matchesOptionName(arg.value, workspace)):
 			return true
-		case spelt.hasStartOf(arg.value):
+		case patternWords.hasStartOf(arg.value):
 		case o.isRisky(arg.value):
 			if !discardsOutput(args[i:]) && !o.isHarmlessUse(args[i:]) {
 				return true
@@ -132,7 +133,7 @@ func (o riskyOptions) isRisky(arg string) bool {
 		undashed := strings.NewReplacer("-", "", "_", "").Replace
 		name, names, harmless = undashed(name), strings.Fields(undashed(o.names)), strings.Fields(undashed(o.harmless))
 	case !strings.HasPrefix(arg, "--"):
-		if end := strings.IndexAny(name, o.valued); end >= 0 {
+		if end := strings.IndexAny(name, o.takesValue); end >= 0 {
 			name = name[:end]
 		}
 		return slices.ContainsFunc(names, func(risky string) bool { return len(risky) == 1 && strings.Contains(name, risky) })

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// Past these limits an argument is not expanded, and so it is asked about.
+// An argument whose expansion exceeds these limits needs approval.
 const (
 	maxBraceWords  = 64
 	maxGlobEntries = 20_000
@@ -20,14 +20,13 @@ var innermostBraceList = sync.OnceValue(func() *regexp.Regexp { return regexp.Mu
 
 // expandBraces replaces each word such as src/{a,b}.go with the words that it stands for.
 // A word that has quotes or other expansions too is left as it is.
-func expandBraces(args []word) []word {
-	var out []word
+func expandBraces(args []word) (out []word) {
 	for _, arg := range args {
 		if !arg.computed || strings.ContainsAny(arg.source, "$`'\"\\<>") {
 			out = append(out, arg)
-			continue
+		} else {
+			out = append(out, braceWords(arg)...)
 		}
-		out = append(out, braceWords(arg)...)
 	}
 	return out
 }
@@ -51,7 +50,7 @@ func braceWords(arg word) []word {
 	return done
 }
 
-// expandGlob returns at least the names that a shell in workspace finds for glob.
+// expandGlob returns every name that a shell in workspace would expand glob to, and perhaps more.
 func expandGlob(glob, workspace string) (names []string, complete bool) {
 	names = []string{""}
 	left := maxGlobEntries
@@ -120,13 +119,13 @@ func (o riskyOptions) isRiskyPath(arg word, workspace string) bool {
 	})
 }
 
-// isFolderOutsideRepository goes by how name is spelt, as git does: ../project is
-// outside even where it leads back in.
+// isFolderOutsideRepository judges name by its text, as git does: ../project is outside the repository even if it leads
+// back in.
 func isFolderOutsideRepository(name, workspace string) bool {
 	if info, err := os.Stat(absolute(workspace, name)); err != nil || !info.IsDir() {
 		return false
 	}
-	for _, root := range lineageOf(workspace) {
+	for _, root := range ancestorsOf(workspace) {
 		if gitDir := gitDirOf(root); gitDir == "" || firstLine(filepath.Join(gitDir, "HEAD")) == "" {
 			continue
 		}
@@ -147,7 +146,7 @@ func isOutside(name, workspace string) bool {
 		}
 		name = home + rest
 	} else if strings.HasPrefix(name, "/") {
-		// Text such as the /sub of "go test -run /sub" is no path.
+		// Text such as the /sub of "go test -run /sub" is not a path.
 		top, _, _ := strings.Cut(strings.TrimLeft(name, "/"), "/")
 		if _, err := os.Lstat("/" + top); err != nil && !strings.ContainsAny(top, globCharacters) && !strings.Contains(name, "..") {
 			return false

@@ -18,10 +18,10 @@ type riskyOptions struct {
 	style optionStyle
 	// names are the risky options, without their dashes, and with spaces between them.
 	names string
-	// harmless are options that only look like abbreviations of those.
+	// harmless are safe options that look like abbreviations of risky ones.
 	harmless string
-	// valued are the harmless letters that take the rest of a cluster as their value.
-	valued string
+	// takesValue lists the safe one-letter options that take the rest of a cluster as their value.
+	takesValue string
 	// paths makes a path outside the workspace risky too.
 	paths bool
 	// readsOnly says that the risky options can only read. A glob is then judged by the
@@ -29,7 +29,7 @@ type riskyOptions struct {
 	readsOnly bool
 	// comparesFolders says that, given a folder outside the repository, the program prints every file in it.
 	comparesFolders bool
-	// harmlessUse is a risky option, joined to the start of a value that makes it harmless.
+	// harmlessUse is a risky option joined to the start of a value that makes it safe, such as "-pno:".
 	harmlessUse string
 	// argumentFiles says that the program reads more arguments from @FILE.
 	argumentFiles bool
@@ -38,15 +38,15 @@ type riskyOptions struct {
 const gitDiffOptions = "O output no-index ext-diff textconv remerge-diff show-signature help"
 
 var (
-	gitHistory = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GILSn"}
+	gitHistory = riskyOptions{names: gitDiffOptions, harmless: "text", takesValue: "GILSn"}
 	// Given a path outside the repository, git diff acts as with --no-index.
-	gitDiff   = riskyOptions{names: gitDiffOptions, harmless: "text", valued: "GIS", paths: true, comparesFolders: true}
+	gitDiff   = riskyOptions{names: gitDiffOptions, harmless: "text", takesValue: "GIS", paths: true, comparesFolders: true}
 	gitRemote = riskyOptions{names: "upload-pack receive-pack exec"}
 
 	goTool = riskyOptions{style: wordStyle, paths: true, names: "o exec toolexec vettool fix fixtool overlay modfile pkgdir http " +
 		"compiler asmflags gccgoflags gcflags ldflags debug-actiongraph debug-runtime-trace debug-trace " +
 		"blockprofile coverprofile cpuprofile memprofile mutexprofile trace outputdir testlogfile gocoverdir fuzzcachedir"}
-	cargo = riskyOptions{paths: true, argumentFiles: true, harmless: "target", valued: "ADFWjp",
+	cargo = riskyOptions{paths: true, argumentFiles: true, harmless: "target", takesValue: "ADFWjp",
 		names: "C Z o config codegen emit fix target-dir out-dir artifact-dir lockfile-path logfile"}
 	// packageScript has the package managers' options, and those that test runners and linters commonly take.
 	packageScript = riskyOptions{style: looseStyle, paths: true, harmless: "g i p s t u coverage test-reporter",
@@ -58,7 +58,7 @@ var (
 			"l logger dl distributed-logger bl binary-logger fl flp file-logger file-logger-parameters pp preprocess d diag test-adapter-path"}
 )
 
-// riskyOptionsOf knows the commands that commonPrefix offers a rule for, and others
+// riskyOptionsOf returns the risky options of the commands that commonPrefix offers a rule for, and of other commands
 // that people allow because they seem only to read. git status has no risky option.
 func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	switch command {
@@ -68,13 +68,13 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "git diff":
 		return gitDiff, true
 	case "git blame":
-		return riskyOptions{names: gitDiffOptions + " S contents ignore-revs-file", harmless: "text ignore-rev", valued: "L"}, true
+		return riskyOptions{names: gitDiffOptions + " S contents ignore-revs-file", harmless: "text ignore-rev", takesValue: "L"}, true
 	case "git grep":
-		return riskyOptions{names: "O f open-files-in-pager no-index no-exclude-standard textconv", harmless: "text", valued: "e"}, true
+		return riskyOptions{names: "O f open-files-in-pager no-index no-exclude-standard textconv", harmless: "text", takesValue: "e"}, true
 	case "git fetch", "git pull", "git push", "git ls-remote":
 		return gitRemote, true
 	case "git rebase":
-		return riskyOptions{names: "x exec", valued: "Xs"}, true
+		return riskyOptions{names: "x exec", takesValue: "Xs"}, true
 	case "go build", "go test", "go vet", "go doc", "go list":
 		return goTool, true
 	case "cargo build", "cargo check", "cargo test", "cargo clippy":
@@ -84,13 +84,13 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "dotnet build", "dotnet test":
 		return dotnet, true
 	case "pytest":
-		return riskyOptions{paths: true, argumentFiles: true, harmless: "co cov", valued: "Wkmnr", harmlessUse: "-pno:",
+		return riskyOptions{paths: true, argumentFiles: true, harmless: "co cov", takesValue: "Wkmnr", harmlessUse: "-pno:",
 			names: "c o p config-file override-ini rootdir confcutdir pyargs pdbcls basetemp debug pastebin tx " +
 				"junitxml junit-xml log-file html report-log cov-config"}, true
 	case "ruff check":
 		return riskyOptions{paths: true, argumentFiles: true, names: "o output-file config cache-dir fix fix-only add-noqa"}, true
 	case "mypy":
-		return riskyOptions{paths: true, argumentFiles: true, valued: "cmp",
+		return riskyOptions{paths: true, argumentFiles: true, takesValue: "cmp",
 			names: "config-file python-executable install-types cache-dir cache-map junit-xml timing-stats line-checking-stats " +
 				"any-exprs-report cobertura-xml-report html-report linecount-report linecoverage-report lineprecision-report " +
 				"txt-report xml-report xslt-html-report xslt-txt-report"}, true
@@ -102,9 +102,9 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 	case "find":
 		return riskyOptions{style: wordStyle, names: "exec execdir ok okdir delete files0-from fls fprint fprint0 fprintf"}, true
 	case "fd":
-		return riskyOptions{names: "X x exec exec-batch", valued: "Eet"}, true
+		return riskyOptions{names: "X x exec exec-batch", takesValue: "Eet"}, true
 	case "sort":
-		return riskyOptions{names: "T o output temporary-directory compress-program files0-from", valued: "Skt"}, true
+		return riskyOptions{names: "T o output temporary-directory compress-program files0-from", takesValue: "Skt"}, true
 	case "wc", "du":
 		return riskyOptions{names: "files0-from", readsOnly: true}, true
 	case "rg":

@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// foldsCase is set where file systems usually take Secrets and secrets for one name.
+// foldsCase is set on systems whose file names are usually case-insensitive.
 const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
 // pathPatterns is a rule's doublestar pattern and, if that is absolute and leads
@@ -47,7 +47,7 @@ func parsePaths(pattern string) (pathPatterns, error) {
 	return patterns, nil
 }
 
-// escapePath returns the pattern that matches name alone.
+// escapePath returns a pattern that matches only name.
 func escapePath(name string) string {
 	var out strings.Builder
 	for i := range len(name) {
@@ -61,7 +61,7 @@ func escapePath(name string) string {
 
 func (ps pathPatterns) allow(need Access) bool {
 	return slices.ContainsFunc(ps, func(pattern string) bool {
-		name, ok := need.spell(need.Subject, pattern)
+		name, ok := need.inFormOf(need.Subject, pattern)
 		return ok && doublestar.MatchUnvalidated(pattern, name)
 	})
 }
@@ -70,8 +70,8 @@ func (ps pathPatterns) allow(need Access) bool {
 // a directory that holds it.
 func (ps pathPatterns) deny(need Access) bool {
 	return slices.ContainsFunc(ps, func(pattern string) bool {
-		return need.either(func(name string) bool {
-			name, ok := need.spell(name, pattern)
+		return need.anyName(func(name string) bool {
+			name, ok := need.inFormOf(name, pattern)
 			if !ok {
 				return false
 			}
@@ -101,17 +101,17 @@ func isLiteral(pattern string) bool {
 	return true
 }
 
-// spell writes name as absolute or as relative, whichever pattern is. A path
-// outside the workspace has no relative form.
-func (a Access) spell(name, pattern string) (string, bool) {
+// inFormOf makes name absolute if pattern is. It reports false if the two cannot be given the same form, as with a
+// relative pattern and a path outside the workspace.
+func (a Access) inFormOf(name, pattern string) (string, bool) {
 	if isAbs(pattern) && !isAbs(name) {
 		return path.Join(a.Workspace, name), a.Workspace != ""
 	}
 	return name, isAbs(pattern) == isAbs(name)
 }
 
-// either reports whether test holds for the path as resolved or as named.
-func (a Access) either(test func(name string) bool) bool {
+// anyName reports whether test holds for the path as resolved or as named.
+func (a Access) anyName(test func(name string) bool) bool {
 	return test(a.Subject) || a.Named != "" && a.Named != a.Subject && test(a.Named)
 }
 

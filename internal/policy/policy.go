@@ -1,16 +1,15 @@
-// Package policy decides whether a call may run, must be asked about, or is denied.
+// Package policy decides whether a tool call is allowed, needs the user's approval, or is denied.
 //
-// A rule is a tool's name, alone or with a pattern: shell(go test *),
-// edit(docs/**), channel_send. Deny beats allow, and what no rule or default
-// allows asks.
+// A rule is a tool's name, alone or with a pattern: shell(go test *), edit(docs/**), channel_send. A deny rule beats an
+// allow rule. A call that no rule or default allows needs approval.
 //
-// Rules are not a sandbox. Path rules bind the file tools and not what a command
-// opens, and a deny rule for a command sees only what the command's text shows.
+// Rules are not a sandbox. Path rules apply to the file tools, not to the files that a command opens, and a deny rule
+// for a command sees only what the command's text shows.
 package policy
 
 import "slices"
 
-// The tools whose Subject is more than a name.
+// The tools whose Access.Subject is a path, a command or a URL.
 const (
 	read  = "read"
 	edit  = "edit"
@@ -20,7 +19,7 @@ const (
 
 const workspaceEdits = "edit(**)"
 
-// Access is one thing that a call needs to be permitted.
+// Access is one permission that a call needs.
 type Access struct {
 	// Tool is "read" for whatever reads a file, "edit" for whatever changes one,
 	// and otherwise the tool's name.
@@ -29,20 +28,22 @@ type Access struct {
 	// A path has its links resolved and is slash-separated: relative inside the
 	// workspace, and absolute outside it.
 	Subject string
-	// Named is the path in the same form, but before its links were resolved. It
-	// can get an access denied or asked about, and never allowed.
+	// Named is the path in the same form as Subject, but before its links were resolved. A match on Named can deny an
+	// access or make it need approval, but never allows it.
 	Named string
 	// Workspace, slash-separated, lets absolute patterns match relative paths.
 	Workspace string
-	// Guard is the absolute path of the guarded file or folder that an edit would
-	// change, where the name alone does not tell. Locate sets it.
+	// Guard is the absolute path of the guarded file or folder that an edit would change. Locate sets it for the files
+	// that cannot be recognised by name.
 	Guard string
+	// Harmless is set by a tool for an access that needs no approval. A deny rule still applies to it.
+	Harmless bool
 }
 
-// Effect is what becomes of a call.
+// Effect is what the policy decides for a call.
 type Effect int
 
-// The effects, from the mildest.
+// The effects, from the most permissive to the strictest.
 const (
 	Allow Effect = iota
 	Ask
@@ -97,7 +98,7 @@ func (p *Policy) Rules() (allow, deny []string) {
 func (p *Policy) Judge(needs ...Access) Verdict {
 	var verdict Verdict
 	for _, need := range needs {
-		if r, denied := p.denial(need); denied {
+		if r, denied := p.findDenyRule(need); denied {
 			return Verdict{Effect: Deny, Rule: r.text}
 		}
 		if p.allows(need) {
@@ -111,27 +112,26 @@ func (p *Policy) Judge(needs ...Access) Verdict {
 	return verdict
 }
 
-// Withholds reports whether a file stays unread even by a call that is approved
-// for something else, such as a search of its directory: it is denied, or it is
-// a .env file that no rule allows.
+// Withholds reports whether a file must be skipped by a call that is approved for something else, such as a search of
+// the file's directory. That is so if reading it is denied, or if it is a .env file that no rule allows.
 func (p *Policy) Withholds(file Access) bool {
-	_, denied := p.denial(file)
-	return denied || file.either(isSecret) && !p.allows(file)
+	_, denied := p.findDenyRule(file)
+	return denied || file.anyName(isSecret) && !p.allows(file)
 }
 
-func (p *Policy) denial(need Access) (rule, bool) {
-	var command *reach
+func (p *Policy) findDenyRule(need Access) (rule, bool) {
+	var command *expansion
 	for _, r := range p.deny {
 		var denied bool
 		switch {
-		case !r.binds(need.Tool):
+		case !r.appliesTo(need.Tool):
 		case r.bare:
 			denied = true
 		case need.Tool == read, need.Tool == edit:
 			denied = r.paths.deny(need)
 		case need.Tool == shell:
 			if command == nil {
-				command = reachOf(need.Subject)
+				command = expandScript(need.Subject)
 			}
 			denied = command.deniedBy(r.subject)
 		case need.Tool == fetch:
@@ -155,10 +155,10 @@ func (p *Policy) allows(need Access) bool {
 	}
 	return slices.ContainsFunc(p.allow, func(r rule) bool {
 		switch {
-		case !r.binds(need.Tool):
+		case !r.appliesTo(need.Tool):
 			return false
 		case need.Tool == edit && need.isGuarded():
-			return r.paths.allow(need) && r.paths.nameGuarded(need)
+			return r.paths.allow(need) && r.paths.namesGuardedFile(need)
 		case r.bare:
 			return need.Tool != edit || !isAbs(need.Subject) // bare edit means the workspace
 		case need.Tool == read, need.Tool == edit:
@@ -173,20 +173,20 @@ func (p *Policy) allows(need Access) bool {
 func allowedByDefault(need Access) bool {
 	switch need.Tool {
 	case read:
-		return !isAbs(need.Subject) && !need.either(isSecret)
+		return !isAbs(need.Subject) && !need.anyName(isSecret)
 	case "ask_user":
 		// A Subject is a channel other than the session's own conversation.
 		return need.Subject == ""
 	case "channel_list", "todo", "skill", "task":
 		return true
 	case "job":
-		// It only touches commands that were permitted.
+		// This tool only touches commands that have already been permitted.
 		return true
 	}
-	return false
+	return need.Harmless
 }
 
-// grant returns the rule that an approval offers for need.
+// grant returns the allow rule that an approval prompt offers for need.
 func grant(need Access) string {
 	switch {
 	case need.Tool == edit && !isAbs(need.Subject) && !need.isGuarded():

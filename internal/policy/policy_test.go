@@ -97,6 +97,15 @@ func TestOtherTools(t *testing.T) {
 	wantEffect(t, p, Deny, "channel_list", "")
 }
 
+func TestAHarmlessAccessNeedsNoApprovalButCanBeDenied(t *testing.T) {
+	p := newPolicy(t, nil, []string{"mcp__a__denied"})
+	for tool, want := range map[string]Effect{"mcp__a__other": Allow, "mcp__a__denied": Deny} {
+		if got := p.Judge(Access{Tool: tool, Harmless: true}).Effect; got != want {
+			t.Errorf("%s: got %s, want %s", tool, effects[got], effects[want])
+		}
+	}
+}
+
 func TestTheStrictestNeedDecides(t *testing.T) {
 	p := newPolicy(t, nil, []string{"grep(secrets/**)"})
 	v := p.Judge(Access{Tool: "channel_send", Subject: "builtin.web"}, Access{Tool: "read", Subject: "secrets/a.png"})

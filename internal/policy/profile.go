@@ -18,8 +18,8 @@ const (
 	Guest    = "guest"
 )
 
-// Profile is a role: what the model is told, and which tools it is offered. The
-// rules bind those tools as ever. The zero Profile is Build without its name.
+// Profile is a role for the agent: its instructions, and the tools that it is offered. Permission rules still apply to
+// those tools. The zero Profile behaves as Build.
 type Profile struct {
 	Name string
 	config.Profile
@@ -32,7 +32,7 @@ func (p Profile) Offers(tool string) bool {
 
 // UsesMCP reports whether the profile could have a tool of an MCP server.
 func (p Profile) UsesMCP() bool {
-	return p.Tools == nil || slices.Contains(p.Tools, "*") || slices.ContainsFunc(p.Tools, mcpName.MatchString)
+	return p.Tools == nil || slices.Contains(p.Tools, "*") || slices.ContainsFunc(p.Tools, isMCPName)
 }
 
 // SeesProject reports whether the model is told of the workspace, its instructions and its skills.
@@ -41,8 +41,8 @@ func (p Profile) SeesProject() bool { return p.Project == nil || *p.Project }
 // Profiles is a set of profiles, sorted by name.
 type Profiles []Profile
 
-// NewProfiles lays the user's profiles over the built-in ones, key by key. Its
-// error names a tool that does not exist.
+// NewProfiles merges the user's profiles into the built-in ones, key by key. It fails if a profile lists a tool that
+// does not exist.
 func NewProfiles(own map[string]config.Profile) (Profiles, error) {
 	tables := map[string]config.Profile{
 		Build: {Description: "every tool"},
@@ -55,7 +55,7 @@ func NewProfiles(own map[string]config.Profile) (Profiles, error) {
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		table, base := own[name], tables[name]
 		for _, pattern := range table.Tools {
-			if !mcpName.MatchString(pattern) && !slices.ContainsFunc(toolNames, parseWildcard(pattern).match) {
+			if !isMCPName(pattern) && !slices.ContainsFunc(assets.ToolNames(), parseWildcard(pattern).match) {
 				return nil, fmt.Errorf("profiles.%s.tools: %w", name, noSuchTool(pattern))
 			}
 		}
@@ -86,5 +86,5 @@ func (all Profiles) Find(name string) (Profile, error) {
 }
 
 func noSuchTool(name string) error {
-	return fmt.Errorf("there is no tool %q; the tools are %s and mcp__SERVER__TOOL", name, strings.Join(toolNames, ", "))
+	return fmt.Errorf("there is no tool %q; the tools are %s and mcp__SERVER__TOOL", name, strings.Join(assets.ToolNames(), ", "))
 }

@@ -3,22 +3,20 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"agent/assets"
 )
 
 var (
-	toolNames = []string{
-		read, "write", edit, shell, "grep", "glob", "channel_list", "channel_send", "channel_action",
-		"ask_user", "task", "todo", fetch, "skill", "job",
-	}
-	aliases = map[string]string{"write": edit, "grep": read, "glob": read}
-	mcpName = regexp.MustCompile(`^mcp__[\w*-]+$`)
+	// aliases maps a tool's name in a rule to the Access.Tool that its calls need.
+	aliases   = map[string]string{"write": edit, "grep": read, "glob": read}
+	isMCPName = lazyPattern(`^mcp__[\w*-]+$`)
 )
 
-// rule is a parsed rule. Unless it is bare, it has paths if it is for read or
-// edit, a url if it is for fetch, and otherwise a subject.
+// rule is a parsed rule. A bare rule has no pattern, and covers every use of its tool. Any other rule has its pattern
+// in paths (read and edit), in url (fetch) or in subject (other tools).
 type rule struct {
 	text    string
 	tool    wildcard
@@ -28,13 +26,14 @@ type rule struct {
 	subject wildcard
 }
 
-func (r rule) binds(tool string) bool { return r.tool.match(tool) }
+func (r rule) appliesTo(tool string) bool { return r.tool.match(tool) }
 
 func parseRules(texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
 		var err error
-		if rules[i], err = parseRule(strings.TrimSpace(text)); err != nil {
+		rules[i], err = parseRule(strings.TrimSpace(text))
+		if err != nil {
 			return nil, fmt.Errorf("rule %q: %w", text, err)
 		}
 	}
@@ -47,7 +46,7 @@ func parseRule(text string) (rule, error) {
 	switch {
 	case name == "", opened && !closed, strings.ContainsAny(name, ") "):
 		return rule{}, errors.New("write it as TOOL or TOOL(PATTERN), such as shell(go test *)")
-	case !slices.Contains(toolNames, name) && !mcpName.MatchString(name):
+	case !slices.Contains(assets.ToolNames(), name) && !isMCPName(name):
 		return rule{}, noSuchTool(name)
 	case opened && pattern == "":
 		return rule{}, fmt.Errorf("the pattern is empty; write %s alone to cover every use", name)

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +12,9 @@ import (
 // blanks may surround a script without changing it.
 const blanks = " \t\n"
 
-// misread finds text that the parser and a shell take differently: a control
-// character such as CR, and a backslash that ends a comment or may join the
-// lines of a here-document into its delimiter.
-var misread = regexp.MustCompile(`[\x00-\x08\x0B-\x1F]|(#.*|<<(?s:.*))\\\n`)
+// hasAmbiguousText matches text that the parser and a real shell read differently: a control character such as CR, and a
+// backslash that ends a comment or may join the lines of a here-document into its delimiter.
+var hasAmbiguousText = lazyPattern(`[\x00-\x08\x0B-\x1F]|(#.*|<<(?s:.*))\\\n`)
 
 // script is what a shell command line would do, as far as its text tells.
 type script struct {
@@ -24,10 +22,10 @@ type script struct {
 	commands []command
 	// statements are the texts of its pipelines, lists and redirected commands.
 	statements []string
-	// opaque is set when it does more than run those commands: it opens a file,
-	// say, or evaluates text. No pattern for a single command allows it then.
+	// opaque is set if the script does more than run those commands, such as opening a file or evaluating text. No
+	// pattern for a single command allows an opaque script.
 	opaque bool
-	// tooDeep is set when it is nested too deeply to tell its commands.
+	// tooDeep is set if the script is nested too deeply to list its commands.
 	tooDeep bool
 
 	source string
@@ -39,7 +37,7 @@ type command struct {
 	words       []word
 	// input is the text of its here-documents.
 	input []string
-	// evaluating is set when it is a builtin that may run code from its arguments.
+	// evaluating is set if the command is a builtin that may run code from its arguments.
 	evaluating bool
 }
 
@@ -50,21 +48,22 @@ type word struct {
 	value string
 	// dynamic is set when the shell expands the word to something else.
 	dynamic bool
-	// computed is set when that could be any text, as with a variable but not a glob.
+	// computed is set if the word could expand to any text, as a variable can and a glob cannot.
 	computed bool
-	// splits is set when it could become several words.
+	// splits is set if the word could expand to several words.
 	splits bool
 }
 
 func parseScript(source string) *script {
 	s := &script{source: source}
-	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(source)}, "")
-	if s.tooDeep = errors.Is(err, errTooDeep) || err == nil && !walk(file, s.visit); s.tooDeep {
+	file, err := syntax.NewParser().Parse(depthLimitedReader{strings.NewReader(source)}, "")
+	s.tooDeep = errors.Is(err, errTooDeep) || err == nil && !walk(file, s.visit)
+	if s.tooDeep {
 		s.opaque = true
 		return s
 	}
 	// A shell runs the lines before a syntax error.
-	if err != nil || misread.MatchString(source) {
+	if err != nil || hasAmbiguousText(source) {
 		s.opaque = true
 		s.guessCommands(source)
 		s.guessCommands(strings.ReplaceAll(source, "\\\n", ""))
@@ -72,8 +71,8 @@ func parseScript(source string) *script {
 	return s
 }
 
-// visit knows the constructs that do nothing but run the commands in them. Any
-// other, such as arithmetic, which runs what it finds in variables, is opaque.
+// visit marks the script as opaque unless node is a construct that only runs the commands inside it. Arithmetic, for
+// example, is opaque, since it runs code that it finds in variables.
 func (s *script) visit(node syntax.Node) {
 	plain := true
 	switch n := node.(type) {
@@ -101,7 +100,7 @@ func (s *script) visit(node syntax.Node) {
 	s.opaque = s.opaque || !plain
 }
 
-// plainParameter accepts $x, ${x}, ${#x}, and ${x:-text} or ${x%text} and their kin.
+// plainParameter accepts $x, ${x}, ${#x}, and forms such as ${x:-text} and ${x%text}.
 func plainParameter(p *syntax.ParamExp) bool {
 	if p.Excl || p.Index != nil || p.Slice != nil || p.Repl != nil {
 		return false
@@ -176,7 +175,7 @@ func (s *script) text(node syntax.Node) string {
 	return s.source[min(int(node.Pos().Offset()), end):end]
 }
 
-// declared returns an argument of declare or its kin as one word.
+// declared returns an argument of a builtin such as declare or export as one word.
 func (s *script) declared(arg *syntax.Assign) word {
 	if arg.Value == nil {
 		return word{source: s.text(arg), value: s.text(arg)}
@@ -245,8 +244,8 @@ func unescape(text string, quoted bool) string {
 	return out.String()
 }
 
-// guessCommands gives deny rules something to match in text that has no
-// trustworthy parse: whatever stands between two operators.
+// guessCommands gives deny rules something to match in text that cannot be parsed reliably. It takes whatever stands
+// between two operators as a command.
 func (s *script) guessCommands(source string) {
 	unquoted := strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(source)
 	for piece := range strings.FieldsFuncSeq(unquoted, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// maxWork bounds the bytes that one rule is matched against. Nested commands
-// and wrappers repeat their text, so it can be the square of a script's length.
+// maxWork bounds the bytes that one rule is matched against. Nested commands and wrappers repeat their text, so the
+// total can be the square of a script's length.
 const maxWork = 8 << 20
 
-// budget is what is left of maxWork.
+// budget is the number of bytes that may still be examined.
 type budget int
 
-// spend reports whether there was enough left to look at words.
+// spend takes the size of words from the budget, and reports whether there was enough.
 func (b *budget) spend(words ...string) bool {
 	for _, w := range words {
 		*b -= budget(len(w) + 1)
@@ -20,13 +20,13 @@ func (b *budget) spend(words ...string) bool {
 	return *b >= 0
 }
 
-// allowsScript reports whether a rule spells out the whole script, or every
-// command in it is allowed and it does nothing else.
+// allowsScript reports whether a rule equals the whole script, or every command in the script is allowed and the script
+// does nothing else.
 func (p *Policy) allowsScript(need Access) bool {
 	source := need.Subject
 	var patterns []wildcard
 	for _, r := range p.allow {
-		if !r.binds(shell) {
+		if !r.appliesTo(shell) {
 			continue
 		}
 		if r.bare || r.subject.is(strings.Trim(source, blanks)) {
@@ -39,7 +39,7 @@ func (p *Policy) allowsScript(need Access) bool {
 	}
 	s, work := parseScript(source), budget(maxWork)
 	for _, c := range s.commands {
-		texts := c.spellings()
+		texts := c.commandTexts()
 		allows := func(pattern wildcard) bool {
 			return slices.ContainsFunc(texts, pattern.matchCommand) && pattern.covers(c, need.Workspace)
 		}
@@ -50,27 +50,25 @@ func (p *Policy) allowsScript(need Access) bool {
 	return !s.opaque && len(s.commands) > 0
 }
 
-// spellings are the command as written, and without needless quotes. Its
-// assignments count, since PATH or LD_PRELOAD can make it any other command.
-// One whose name is not known until it runs has none.
-func (c command) spellings() []string {
+// commandTexts returns the command as written, and again without needless quotes. Both include its assignments, since
+// PATH or LD_PRELOAD can turn it into any other command. A command whose name is not known until it runs has no texts.
+func (c command) commandTexts() []string {
 	if len(c.words) > 0 && c.words[0].dynamic {
 		return nil
 	}
-	written, tidied := slices.Clone(c.assignments), slices.Clone(c.assignments)
+	written, unquoted := slices.Clone(c.assignments), slices.Clone(c.assignments)
 	for _, w := range c.words {
 		written = append(written, w.source)
 		if w.dynamic || w.value == "" || strings.ContainsAny(w.value, blanks+"'\"\\`$*?[]{}()<>|&;#~=!") {
-			tidied = append(tidied, w.source)
+			unquoted = append(unquoted, w.source)
 		} else {
-			tidied = append(tidied, w.value)
+			unquoted = append(unquoted, w.value)
 		}
 	}
-	return slices.Compact([]string{strings.Join(written, " "), strings.Join(tidied, " ")})
+	return slices.Compact([]string{strings.Join(written, " "), strings.Join(unquoted, " ")})
 }
 
-// mayDeny reports whether c could expand to a denied command, as "git $x" can
-// to "git push".
+// mayDeny reports whether c could expand to a denied command, as "git $x" can to "git push".
 func (p *Policy) mayDeny(c command) bool {
 	known := slices.IndexFunc(c.words, func(w word) bool { return w.dynamic })
 	if known < 1 {
@@ -78,7 +76,7 @@ func (p *Policy) mayDeny(c command) bool {
 	}
 	start := strings.Join(values(c.words[:known]), " ") + " "
 	return slices.ContainsFunc(p.deny, func(r rule) bool {
-		return r.binds(shell) && !r.bare && r.subject.couldMatch(start)
+		return r.appliesTo(shell) && !r.bare && r.subject.couldMatch(start)
 	})
 }
 

@@ -75,7 +75,7 @@ func TestEndlessNestingTakesLittleStack(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(16 << 20))
 	for _, opener := range []string{"(", "( ", "{ ", "$(", "${a:-", "if ", "a|"} {
 		source := "rm a\n" + strings.Repeat(opener, 128<<10/len(opener)) + "a"
-		if !parseScript(source).opaque || !reachOf(source).deniedBy(parseWildcard("rm *")) {
+		if !parseScript(source).opaque || !expandScript(source).deniedBy(parseWildcard("rm *")) {
 			t.Errorf("%q hides a command", opener)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// ParseURL reads an http or https URL, and spells its host and port in the one
-// way that rules see them, so that what is judged is what is shown and fetched.
+// ParseURL parses an http or https URL and normalizes its host and port, so that the URL that rules match is the same
+// one that is shown and fetched.
 func ParseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
@@ -22,7 +22,7 @@ func ParseURL(text string) (*url.URL, error) {
 	case u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
 		return nil, errors.New("it must begin with https:// or http:// and a host")
 	}
-	host, err := spellHost(u.Hostname())
+	host, err := normalizeHost(u.Hostname())
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,8 @@ func ParseURL(text string) (*url.URL, error) {
 		if err != nil {
 			return nil, errors.New("its port is above 65535")
 		}
-		if port = strconv.FormatUint(number, 10); port != defaultPort(u.Scheme) {
+		port = strconv.FormatUint(number, 10)
+		if port != defaultPort(u.Scheme) {
 			host += ":" + port
 		}
 	}
@@ -39,9 +40,10 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func spellHost(host string) (string, error) {
+func normalizeHost(host string) (string, error) {
 	if ip, err := netip.ParseAddr(host); err == nil && ip.Zone() == "" {
-		if ip = ip.Unmap(); ip.Is6() {
+		ip = ip.Unmap()
+		if ip.Is6() {
 			return "[" + ip.String() + "]", nil
 		}
 		return ip.String(), nil
@@ -81,11 +83,11 @@ func parseURLPattern(pattern string) (urlPattern, error) {
 		rest = decoded
 	}
 	address, anyPort := strings.CutSuffix(address, ":*")
-	// A name stands in for the star while the rest is checked.
-	const standIn = "any"
+	// Replace the star with a valid name, so that the rest of the address can be parsed.
+	const placeholder = "any"
 	starred := address == "*" || strings.HasPrefix(address, "*.") || strings.HasPrefix(address, "*:")
 	if starred {
-		address = standIn + address[1:]
+		address = placeholder + address[1:]
 	}
 	origin := cmp.Or(scheme, "https") + "://" + address
 	u, err := ParseURL(origin)
@@ -94,7 +96,7 @@ func parseURLPattern(pattern string) (urlPattern, error) {
 	}
 	p := urlPattern{scheme: strings.ToLower(scheme), host: wildcard{u.Hostname()}, rest: parseWildcard("/" + rest)}
 	if starred {
-		p.host = wildcard{"", strings.TrimPrefix(u.Hostname(), standIn)}
+		p.host = wildcard{"", strings.TrimPrefix(u.Hostname(), placeholder)}
 	}
 	if anyPort {
 		p.port = "*"
@@ -106,30 +108,30 @@ func parseURLPattern(pattern string) (urlPattern, error) {
 
 func portOf(u *url.URL) string { return cmp.Or(u.Port(), defaultPort(u.Scheme)) }
 
-// allow needs the path to match however a server may read it.
+// allow reports whether the pattern matches a URL. The path must match both as written and with ".." resolved, since
+// servers differ.
 func (p urlPattern) allow(subject string) bool {
 	u, err := ParseURL(subject)
 	if err != nil || p.scheme != "" && p.scheme != u.Scheme || !p.host.match(u.Hostname()) {
 		return false
 	}
-	written, cleaned := readings(u)
+	written, cleaned := pathForms(u)
 	return (p.port == "*" || cmp.Or(p.port, defaultPort(u.Scheme)) == portOf(u)) && p.rest.match(written) && p.rest.match(cleaned)
 }
 
-// deny holds for either scheme, for any port unless the rule names one, and
-// with any query.
+// deny is broader than allow: it matches either scheme, any port unless the rule names one, and any query.
 func (p urlPattern) deny(subject string) bool {
 	u, err := ParseURL(subject)
 	if err != nil || !p.host.match(u.Hostname()) || p.port != "" && p.port != "*" && p.port != portOf(u) {
 		return false
 	}
-	written, cleaned := readings(u)
+	written, cleaned := pathForms(u)
 	bare, _, _ := strings.Cut(cleaned, "?")
 	return p.rest.match(written) || p.rest.match(cleaned) || p.rest.match(bare)
 }
 
-// readings returns the decoded path and query, as written and with ".." resolved.
-func readings(u *url.URL) (written, cleaned string) {
+// pathForms returns the decoded path and query, as written and with ".." resolved.
+func pathForms(u *url.URL) (written, cleaned string) {
 	written, cleaned = u.Path, path.Clean(strings.ReplaceAll(u.Path, `\`, "/"))
 	if strings.HasSuffix(written, "/") && cleaned != "/" {
 		cleaned += "/"

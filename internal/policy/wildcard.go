@@ -27,7 +27,7 @@ func escapeWildcard(text string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`).Replace(text)
 }
 
-// is reports whether w has no star and spells text.
+// is reports whether w has no star and equals text.
 func (w wildcard) is(text string) bool { return len(w) == 1 && w[0] == text }
 
 func (w wildcard) match(text string) bool {

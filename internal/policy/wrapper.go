@@ -36,18 +36,7 @@ func unwrap(argv []string) iter.Seq[[]string] {
 	}
 }
 
-// unwrapped is unwrap for a command's words.
-func (c command) unwrapped() iter.Seq[[]word] {
-	return func(yield func([]word) bool) {
-		for argv := range unwrap(values(c.words)) {
-			if !yield(c.words[len(c.words)-len(argv):]) {
-				return
-			}
-		}
-	}
-}
-
-// wrapped returns the places in a program's arguments where a command may start.
+// wrapped returns the indexes in a program's arguments at which a command may start.
 func wrapped(program string, args []string) (offsets []int) {
 	if program == "find" {
 		for i, arg := range args {
@@ -57,14 +46,14 @@ func wrapped(program string, args []string) (offsets []int) {
 		}
 		return offsets
 	}
-	valued, wraps := wrappers[program]
+	takesValue, wraps := wrappers[program]
 	for i := 0; wraps && i < len(args); i++ {
 		switch arg := args[i]; {
 		case program == "command" && strings.EqualFold(arg, "-v"):
 			return nil
 		case strings.HasPrefix(arg, "--"):
 		case strings.HasPrefix(arg, "-"):
-			if strings.IndexAny(arg, valued) == len(arg)-1 {
+			if strings.IndexAny(arg, takesValue) == len(arg)-1 {
 				i++
 			}
 		case strings.Contains(arg, "="), strings.IndexAny(arg, "0123456789") == 0 && program == "timeout":

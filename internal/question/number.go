@@ -43,8 +43,7 @@ func narrowNumbers(value any) any {
 	return value
 }
 
-// decimal returns a number's exact decimal value, so that 0.01 is one hundredth. It returns nil for other
-// values.
+// decimal returns a number's exact decimal value, so that 0.01 is one hundredth. It returns nil for other values.
 func decimal(value any) *big.Rat {
 	var text string
 	switch value := value.(type) {

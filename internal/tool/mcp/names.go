@@ -13,9 +13,8 @@ const maxNameBytes = 64
 // holds __, so no prefix starts with another, and a permission rule for one server cannot match a second.
 func prefixOf(server string) string { return "mcp__" + server + "__" }
 
-// uniqueNames maps each name to a distinct, sanitized name of at most limit bytes. A valid name stays as it is.
-// A name that is too long, or that would collide with another, ends in a hash. The order of names does not
-// matter.
+// uniqueNames maps each name to a distinct, sanitized name of at most limit bytes. A valid name stays as it is. A name
+// that is too long, or that would collide with another, ends in a hash. The order of names does not matter.
 func uniqueNames(names []string, limit int) map[string]string {
 	valid, taken := map[string]string{}, map[string]bool{"": true}
 	for _, name := range names {

@@ -25,8 +25,7 @@ type resultBuilder struct {
 	media []media.Attachment
 	// failed is set for an error, which carries no files.
 	failed bool
-	// structured is the answer's structured content. It is set to nil if a text or a file turns out to repeat
-	// it.
+	// structured is the answer's structured content. It is set to nil if a text or a file turns out to repeat it.
 	structured []byte
 }
 

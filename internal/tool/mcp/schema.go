@@ -90,8 +90,7 @@ func objectSchema(schema any) object {
 	return top
 }
 
-// mergeSchemas returns a schema that accepts either of two, for a property that several branches of a union
-// declare.
+// mergeSchemas returns a schema that accepts either of two, for a property that several branches of a union declare.
 func mergeSchemas(first, second any) any {
 	if first == nil || reflect.DeepEqual(first, second) {
 		return second

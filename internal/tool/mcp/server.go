@@ -154,8 +154,7 @@ func (srv *server) start(ctx context.Context, starting serverView) (*session, se
 	return s, v, nil
 }
 
-// follow keeps the list of tools current until the session ends. It returns the last list, and why the session
-// ended.
+// follow keeps the list of tools current until the session ends. It returns the last list, and why the session ended.
 func (srv *server) follow(ctx context.Context, s *session, tools []remoteTool) ([]remoteTool, error) {
 	ended := make(chan error, 1)
 	go func() { ended <- s.Wait() }()

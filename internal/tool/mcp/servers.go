@@ -137,8 +137,7 @@ func (s *Servers) Status() []Status {
 	return all
 }
 
-// Changed returns a channel that is closed at the next change of Status. Call it before Status, to miss no
-// change.
+// Changed returns a channel that is closed at the next change of Status. Call it before Status, to miss no change.
 func (s *Servers) Changed() <-chan struct{} {
 	_, changed := s.snapshot()
 	return changed

@@ -10,8 +10,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// schema is the part of a JSON Schema that repairs use. A field that is missing or has another type is left
-// empty.
+// schema is the part of a JSON Schema that repairs use. A field that is missing or has another type is left empty.
 type schema struct {
 	// Type is empty where several types are allowed, so such a value is never converted.
 	Type                 string

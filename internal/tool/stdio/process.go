@@ -1,6 +1,5 @@
-// Package stdio runs a program that exchanges lines with this one over stdin and stdout, as MCP servers and
-// connector programs do. However the program behaves, it can be stopped promptly, and its output takes bounded
-// memory.
+// Package stdio runs a program that exchanges lines with this one over stdin and stdout, as MCP servers and connector
+// programs do. However the program behaves, it can be stopped promptly, and its output takes bounded memory.
 package stdio
 
 import (

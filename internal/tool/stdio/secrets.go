@@ -79,8 +79,7 @@ func isCredentialName(name string) bool {
 	})
 }
 
-// newRedactor replaces each value of at least shortest bytes. Longer values go first, in case one contains
-// another.
+// newRedactor replaces each value of at least shortest bytes. Longer values go first, in case one contains another.
 func newRedactor(values []string, shortest int) *strings.Replacer {
 	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string

@@ -17,13 +17,13 @@ func isSpecialName(word string) bool {
 	return word == strings.ToLower(word) || word == "FILE" || word == "LINE"
 }
 
-// markParser reads a run of *, _ or ~. Of the runs that CommonMark would pair, it
-// lets only those pair that do not look like part of a path, a glob or a formula.
-type markParser struct{}
+// delimiterParser reads a run of *, _ or ~. It lets CommonMark pair two runs only if they do not look like part of a
+// path, a glob or a formula.
+type delimiterParser struct{}
 
-func (markParser) Trigger() []byte { return []byte{'*', '_', '~'} }
+func (delimiterParser) Trigger() []byte { return []byte{'*', '_', '~'} }
 
-func (markParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
+func (delimiterParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	line, segment := block.PeekLine()
 	r := &run{mark: line[0], before: block.Source()[:segment.Start], after: bytes.TrimLeft(line, string(line[:1]))}
 	r.length = len(line) - len(r.after)
@@ -40,7 +40,7 @@ func (markParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.No
 	return delimiter
 }
 
-// run is a run of one mark, with the text around it. It is the parser.DelimiterProcessor of its own delimiter.
+// run is a sequence of one mark (*, _ or ~), with the text around it. It implements parser.DelimiterProcessor.
 type run struct {
 	mark          byte
 	length        int
@@ -66,7 +66,7 @@ func startsPathRest(text []byte) bool {
 	return strings.IndexByte(`/\(`, at(text, 0)) >= 0
 }
 
-// literalLength is how much of the line, from the run on, is certain to be text.
+// literalLength returns how many bytes, from the start of the run, are certainly plain text.
 func (r *run) literalLength() int {
 	switch {
 	case r.mark == '~' && r.length != 2:
@@ -101,7 +101,7 @@ func (r *run) mayOpen() bool {
 		return !r.continuesWord()
 	case r.length == 1:
 		startsGlob := strings.IndexByte(`/\-_?.`, r.next()) >= 0 && !bytes.HasPrefix(r.after, []byte(".."))
-		return !r.continuesWord() && !startsGlob || joinsProse(r.before) && startsStressedWords(r.after)
+		return !r.continuesWord() && !startsGlob || joinsProse(r.before) && startsEmphasizedWords(r.after)
 	case util.IsAlphaNumeric(r.previous()), r.previous() == ')', r.previous() == ']':
 		// x**2 and a**b are powers, but un**believ**able is bold.
 		return isLetter(r.next()) && isLetter(at(r.after, 1)) && !isPower(r.after) || r.next() >= 0x80
@@ -112,7 +112,7 @@ func (r *run) mayOpen() bool {
 	return true
 }
 
-// isPower reports whether the word that starts text has no second ** to close the one before it.
+// isPower reports whether the ** before text is an exponent, because the word that follows has no closing **.
 func isPower(text []byte) bool {
 	word, _, _ := bytes.Cut(text[:min(len(text), longestPath)], []byte(" "))
 	return !bytes.Contains(word, []byte("**"))
@@ -127,7 +127,7 @@ func (r *run) mayClose() bool {
 		return !startsPathRest(r.after)
 	case r.length == 1:
 		rest, hasAlternative := bytes.CutPrefix(r.after, []byte("/*"))
-		return !endsFolder && !util.IsAlphaNumeric(r.next()) && (!startsPathRest(r.after) || hasAlternative && startsStressedWords(rest))
+		return !endsFolder && !util.IsAlphaNumeric(r.next()) && (!startsPathRest(r.after) || hasAlternative && startsEmphasizedWords(rest))
 	}
 	isExponent := util.IsNumeric(r.next()) && (util.IsAlphaNumeric(r.previous()) || r.previous() == ')')
 	return !isExponent && (!endsFolder || r.next() != r.previous())

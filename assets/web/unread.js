@@ -8,11 +8,10 @@ function seen() {
 }
 
 /**
- * Takes the sessions that were there before this page first opened to have been
- * seen, and forgets those that have gone.
+ * On the page's first visit, marks the existing sessions as seen. It also forgets the sessions that have gone.
  * @param {Session[]} sessions
  */
-export function startReading(sessions) {
+export function initSeen(sessions) {
   const [before, firstVisit] = [seen(), localStorage.getItem("seen") === null];
   const end = (/** @type {Session} */ { head = 0, last_result = 0, last_delivery = 0 }) => Math.max(head, last_result, last_delivery);
   localStorage.setItem("seen", JSON.stringify(Object.fromEntries(sessions.map((session) => [session.id, before[session.id] ?? (firstVisit ? end(session) : 0)]))));
@@ -33,11 +32,11 @@ export function markSeen(session, record) {
  * @returns {Map<string, "delivery" | "result">} what each session has that the user has not seen
  */
 export function unseen(sessions, open) {
-  const [all, news] = [seen(), new Map()];
+  const [all, unread] = [seen(), new Map()];
   for (const { id, last_result = 0, last_delivery = 0 } of sessions) {
     if (id === open && !document.hidden) continue;
-    if (last_delivery > (all[id] ?? 0)) news.set(id, "delivery");
-    else if (last_result > (all[id] ?? 0)) news.set(id, "result");
+    if (last_delivery > (all[id] ?? 0)) unread.set(id, "delivery");
+    else if (last_result > (all[id] ?? 0)) unread.set(id, "result");
   }
-  return news;
+  return unread;
 }

@@ -1,12 +1,12 @@
-// What outlasts a reload. Each tab has its own, and where storage is refused nothing does.
+// Keeps values across a reload, in this tab's sessionStorage. Where the browser refuses storage, nothing is kept.
 
-import { identity } from "./doors.js";
+import { identity } from "./requests.js";
 
 /**
  * @param {string} name
  * @returns {any} null if nothing is kept
  */
-export function recall(name) {
+export function load(name) {
   try {
     return JSON.parse(sessionStorage.getItem(`${name} ${identity}`) ?? "null");
   } catch {
@@ -18,16 +18,16 @@ export function recall(name) {
  * @param {string} name
  * @param {unknown} value
  */
-export function keep(name, value) {
+export function save(name, value) {
   try {
     sessionStorage.setItem(`${name} ${identity}`, JSON.stringify(value));
   } catch {
-    // It lasts as long as the page.
+    // Without storage, the value is lost at the next reload.
   }
 }
 
 /** @param {string} name */
-export function forget(name) {
+export function remove(name) {
   try {
     sessionStorage.removeItem(`${name} ${identity}`);
   } catch {

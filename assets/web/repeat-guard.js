@@ -1,6 +1,6 @@
-// Makes one gesture do one thing, on every control of the page that imports this.
+// Ignores the second click of a double click, and the repeats of a held Enter or Escape, on the whole page.
 //
-// A click often removes its control, and another takes the place: the next
+// A click often removes its control, and another control takes its place: the next
 // question's Yes, the next row's trash icon. The second click of a double click,
 // or a key that is still held, would then act on something that nobody has read.
 
@@ -31,7 +31,8 @@ function isSecondClick({ detail, clientX, clientY, timeStamp }) {
 }
 
 /**
- * A prompt that has just replaced the answered one cannot have been read, wherever its buttons are.
+ * Reports whether a click is on a prompt that has only just replaced the answered one, and so cannot have been
+ * read.
  * @param {Element} control
  * @param {MouseEvent} event
  */
@@ -59,7 +60,7 @@ function guardKey(event) {
   if (event.repeat && (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) ignore(event);
 }
 
-// The press is guarded too, since it would give the new control the focus.
+// mousedown is guarded too, since it would give the new control the focus.
 addEventListener("mousedown", guardClick, { capture: true });
 addEventListener("click", guardClick, { capture: true });
 addEventListener("keydown", guardKey, { capture: true });

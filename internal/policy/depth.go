@@ -14,18 +14,18 @@ const maxFrames = 4000
 
 var errTooDeep = errors.New("the script is nested too deeply")
 
-// shallow stops a parser that has recursed too deeply. The shell parser has no
-// such bound, and takes kilobytes of stack for each open parenthesis.
-type shallow struct{ source io.Reader }
+// depthLimitedReader fails once its caller's stack is too deep, which stops the shell parser. The parser has no limit
+// of its own, and takes kilobytes of stack for each open parenthesis.
+type depthLimitedReader struct{ source io.Reader }
 
-func (s shallow) Read(p []byte) (int, error) {
+func (s depthLimitedReader) Read(p []byte) (int, error) {
 	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, errTooDeep
 	}
 	return s.source.Read(p)
 }
 
-// walk visits the nodes of a tree, and reports whether none was too deep for that.
+// walk visits the nodes of a tree, and reports false if it stopped because the tree is too deep.
 func walk(root syntax.Node, visit func(syntax.Node)) (whole bool) {
 	depth, whole := 0, true
 	syntax.Walk(root, func(node syntax.Node) bool {
@@ -33,7 +33,8 @@ func walk(root syntax.Node, visit func(syntax.Node)) (whole bool) {
 			depth--
 			return true
 		}
-		if whole = whole && depth < maxFrames; whole {
+		whole = whole && depth < maxFrames
+		if whole {
 			depth++
 			visit(node)
 		}

@@ -1,9 +1,9 @@
 import { element } from "../web/dom.js";
 import { questionForm } from "../web/question.js";
 import { bubble, formatted } from "./bubble.js";
-import { now, plainly, post, statusOf } from "./doors.js";
-import { forget, keep, recall } from "./kept.js";
-import { rewrite } from "./writing.js";
+import { now, explainError, post, statusOf } from "./requests.js";
+import { load, remove, save } from "./storage.js";
+import { restoreText } from "./composer.js";
 
 /** @import { Field, Question } from "../web/question.js" */
 
@@ -18,15 +18,15 @@ import { rewrite } from "./writing.js";
  * @property {string | null} timeout_at
  */
 
-/** A question in the conversation: a form while it is open, and then what came of it. */
-export class Asked {
+/** A question in the conversation: a form while it is open, and afterwards the answer or the reason that it closed. */
+export class QuestionCard {
   element = element("div", { className: "asked", tabIndex: -1 });
   /** @type {"open" | "closed" | "answered"} */
   state = "open";
   #frame;
   #page;
   /** @type {Record<string, string>} what the visitor has typed, by the field's position; it outlasts a reload */
-  #words;
+  #typedText;
 
   /**
    * @param {QuestionFrame} frame
@@ -37,15 +37,15 @@ export class Asked {
     this.#page = page;
     const { interaction_id: id, answer_format: format, url: link, question, ...rest } = frame;
     this.element.append(questionForm({ ...rest, id, format, link }, formatted(question), (answer) => this.#send(answer)));
-    this.#words = recall(`answer ${id}`) ?? {};
+    this.#typedText = load(`answer ${id}`) ?? {};
     const fields = /** @type {NodeListOf<HTMLInputElement>} */ (this.element.querySelectorAll("textarea, [type=text], [type=number]"));
     for (const [position, field] of fields.entries()) {
-      field.value = this.#words[position] ?? field.value;
-      field.addEventListener("input", () => keep(`answer ${id}`, Object.assign(this.#words, { [position]: field.value })));
+      field.value = this.#typedText[position] ?? field.value;
+      field.addEventListener("input", () => save(`answer ${id}`, Object.assign(this.#typedText, { [position]: field.value })));
     }
   }
 
-  /** Whether a message in the composer answers it. */
+  /** Whether a message from the composer answers this question. */
   get takesText() {
     return this.#frame.answer_format === "text";
   }
@@ -62,7 +62,7 @@ export class Asked {
     const { question, answer_format: format, fields } = this.#frame;
     const text = format === "external" ? "Done" : readable(answer, fields ?? []);
     const unsent = this.#typed().filter((words) => !text.includes(words.trim()));
-    this.#become("answered", this.takesText ? unsent : [], bubble("out", question), bubble("in", text, "Answered"));
+    this.#setState("answered", this.takesText ? unsent : [], bubble("out", question), bubble("in", text, "Answered"));
   }
 
   /** @param {unknown} answer */
@@ -72,7 +72,7 @@ export class Asked {
       this.answered(answer);
     } catch (error) {
       if (statusOf(error) === 401) this.#page.refused(error);
-      if (statusOf(error) !== 404 && statusOf(error) !== 409) throw new Error(plainly(error), { cause: error });
+      if (statusOf(error) !== 404 && statusOf(error) !== 409) throw new Error(explainError(error), { cause: error });
       this.close();
     }
     this.#page.changed();
@@ -80,24 +80,25 @@ export class Asked {
 
   /** @param {string} [reason] */
   close(reason = "This question is no longer open.") {
-    if (this.state === "open") this.#become("closed", this.#typed(), bubble("out", this.#frame.question, reason));
+    if (this.state === "open") this.#setState("closed", this.#typed(), bubble("out", this.#frame.question, reason));
   }
 
   /** @returns {string[]} */
   #typed() {
-    return Object.values(this.#words).filter((words) => words.trim());
+    return Object.values(this.#typedText).filter((words) => words.trim());
   }
 
   /**
-   * The focus goes on to the composer, but not on a phone, where that would raise the keyboard.
+   * Replaces the form with content. The focus moves to the composer, but not on a phone, where that would raise
+   * the keyboard.
    * @param {"closed" | "answered"} state
-   * @param {string[]} unsent a text answer goes to the composer, and a form's words stay in view
+   * @param {string[]} unsent typed text that was not sent: a text answer moves to the composer, and a form's text stays in view
    * @param {...Node} content
    */
-  #become(state, unsent, ...content) {
-    if (unsent.length && this.takesText) rewrite(unsent.join("\n"), false);
+  #setState(state, unsent, ...content) {
+    if (unsent.length && this.takesText) restoreText(unsent.join("\n"), false);
     else if (unsent.length) content.push(bubble("in", unsent.join("\n"), "Not sent"));
-    forget(`answer ${this.#frame.interaction_id}`);
+    remove(`answer ${this.#frame.interaction_id}`);
     this.state = state;
     if (this.element.contains(document.activeElement)) {
       (matchMedia("(pointer: coarse)").matches ? this.element : document.getElementById("text"))?.focus({ preventScroll: true });
@@ -107,7 +108,7 @@ export class Asked {
 }
 
 /**
- * An answer as a person would write it, a form's with a line for each field.
+ * Formats an answer for a person to read. A form's answer gets a line for each field.
  * @param {any} value
  * @param {Field[]} fields
  * @returns {string}

@@ -1,10 +1,10 @@
-// The requests of the chat. The session is a cookie, which no script can read.
+// Sends the chat's requests to the server. The session is a cookie, which no script can read.
 
 import { accepted, Refusal } from "../web/response.js";
 
 export const identity = document.body.dataset.identity ?? "";
 
-const patienceMilliseconds = 30_000;
+const timeoutMilliseconds = 30_000;
 /** How far the server's clock is ahead of this device's. */
 let skew = 0;
 
@@ -14,25 +14,25 @@ export function now() {
 }
 
 /**
- * @param {string} door
+ * @param {string} path
  * @param {RequestInit} init
  * @returns {Promise<Response>}
  */
-export async function request(door, init) {
+export async function request(path, init) {
   // Under the page's own policy, no-referrer, some browsers send a POST with the Origin "null".
-  const response = await fetch(`/api/channels/web/${door}`, { ...init, cache: "no-store", referrerPolicy: "strict-origin" });
+  const response = await fetch(`/api/channels/web/${path}`, { ...init, cache: "no-store", referrerPolicy: "strict-origin" });
   skew = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
   return accepted(response);
 }
 
 /**
- * @param {string} door
+ * @param {string} path
  * @param {object} body
  * @returns {Promise<any>} the envelope's data
  */
-export async function post(door, body) {
+export async function post(path, body) {
   const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await request(door, { ...init, signal: AbortSignal.timeout(patienceMilliseconds) });
+  const response = await request(path, { ...init, signal: AbortSignal.timeout(timeoutMilliseconds) });
   return (await response.json()).data;
 }
 
@@ -57,7 +57,7 @@ export function codeOf(error) {
  * @param {unknown} error
  * @returns {string}
  */
-export function plainly(error) {
+export function explainError(error) {
   if (!(error instanceof Refusal)) return "The chat could not be reached. Check your connection.";
   if (error.code === "pair_refused") return "That code does not work. It may have been used or have expired: ask for a new one.";
   if (error.code === "entry_refused") return "This link no longer lets you start a conversation. Ask for a new one.";
