@@ -29,7 +29,7 @@ func (a Action) resolve() (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal(a.Schema, &schema); err != nil {
 		return nil, err
 	}
-	resolved, err := schema.Resolve(nil) // with no loader, a reference to elsewhere is an error
+	resolved, err := schema.Resolve(nil) // Without a loader, a reference to another document is an error.
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +56,13 @@ func validateActions(actions []Action) error {
 
 func (a Action) isNamed(other Action) bool { return a.Name == other.Name }
 
-// HasActions reports whether any channel has one.
+// HasActions reports whether any channel has an action.
 func (d *Dispatcher) HasActions() bool {
 	return slices.ContainsFunc(d.catalogue, func(l Listing) bool { return len(l.Actions) > 0 })
 }
 
-// PrepareAction checks a call against its action's schema, and returns what carries it out.
+// PrepareAction checks arguments against the action's schema, and returns a function that performs the
+// action.
 func (d *Dispatcher) PrepareAction(channel, name string, arguments json.RawMessage) (func(context.Context) (string, error), error) {
 	bound, err := d.find(channel)
 	if err != nil {
@@ -91,11 +92,12 @@ func (d *Dispatcher) PrepareAction(channel, name string, arguments json.RawMessa
 	return func(ctx context.Context) (string, error) { return actor.Act(ctx, d.home.Conversation, name, arguments) }, nil
 }
 
-// connectorOf returns the connector behind a channel, which may implement the optional interfaces.
+// connectorOf returns the unwrapped connector behind a channel, for testing it against the optional
+// interfaces. It returns nil for a built-in channel.
 func connectorOf(c Channel) Connector {
-	o, _ := c.(outside)
-	if wrapper, ok := o.Connector.(interface{ Unwrap() Connector }); ok {
+	bound, _ := c.(connectorChannel)
+	if wrapper, ok := bound.Connector.(interface{ Unwrap() Connector }); ok {
 		return wrapper.Unwrap()
 	}
-	return o.Connector
+	return bound.Connector
 }

@@ -17,8 +17,8 @@ type builtin struct {
 	session *store.Session
 }
 
-// inTerminal returns builtin.tui, which shows text in the session's terminal.
-func inTerminal(session *store.Session) Channel {
+// terminal returns builtin.tui, which shows text in the session's terminal.
+func terminal(session *store.Session) Channel {
 	return builtin{transcript.TerminalChannel, false, session}
 }
 
@@ -62,8 +62,8 @@ func (b builtin) refuseFiles() error {
 	return fmt.Errorf("%s shows only text, so nothing was sent: send files with channel %s, by calling channel_send again", b.name, transcript.WebChannel)
 }
 
-// Send checks again, because an approval may have taken any length of time.
-// The store in turn requires the sending call to be running.
+// Send checks the message again, because an approval may have taken any length of time. The store also
+// checks that the call which sends it is still running.
 func (b builtin) Send(ctx context.Context, msg Message) (transcript.Delivery, error) {
 	err := errors.Join(ctx.Err(), b.Check(msg.Request))
 	switch {

@@ -1,5 +1,11 @@
 // Package channel carries explicit deliveries: text and files that the agent
 // sends somewhere on purpose. An ordinary reply never passes through here.
+//
+// A Channel is a place to send to. The built-in channels deliver by committing to
+// the session's journal, which the terminal and the page follow. A Connector
+// reaches people elsewhere, and hands their messages to the host through an Inbox.
+// Bind gives a session its Dispatcher, which the channel tools use: Prepare checks
+// a send and reads its files, and Send delivers exactly those bytes.
 package channel
 
 import (
@@ -15,11 +21,10 @@ import (
 type Channel interface {
 	// Listing is read once, when the channel is bound.
 	Listing() Listing
-	// Check refuses a request that Send would, before any file is read or
-	// anyone is asked to approve it.
+	// Check returns the error that Send would, before any file is read or anyone is asked to approve.
 	Check(req Request) error
-	// Send delivers all of the message or none of it, and tries once. A receipt
-	// means that the delivery exists, even if ctx was cancelled on the way.
+	// Send makes one attempt, and delivers the whole message or none of it. If it returns a Delivery, that
+	// delivery exists, even if ctx was cancelled meanwhile.
 	Send(ctx context.Context, msg Message) (transcript.Delivery, error)
 	// Listen hands incoming messages to inbox until ctx ends. The dispatcher never
 	// calls it: sending does not depend on a listener.
@@ -30,13 +35,12 @@ type Channel interface {
 type Listing struct {
 	Name         string   `json:"name"`
 	Capabilities []string `json:"capabilities"`
-	// Content is nil when the channel declares nothing, which says neither that
-	// it takes only text nor that it takes everything.
+	// Content is nil if the channel does not declare what content it takes. Nothing can be assumed then.
 	Content *Descriptor `json:"content_capabilities,omitempty"`
 	Actions []Action    `json:"actions,omitempty"`
 }
 
-// Validate says why the listing cannot be bound, if it cannot.
+// Validate returns an error if a channel with this listing cannot be bound.
 func (l Listing) Validate() error {
 	if !validName.MatchString(l.Name) {
 		return fmt.Errorf("%.80q is not a valid name for a channel", l.Name)
@@ -75,6 +79,6 @@ type Message struct {
 	Files  []media.File
 	Origin transcript.Origin
 	Anchor transcript.Anchor
-	// Key is a script's retry key.
+	// Key is the retry key of a script's delivery. Sending again with the same key delivers nothing new.
 	Key string
 }

@@ -113,7 +113,7 @@ func TestANameThatIsTakenOrInvalidIsRefused(t *testing.T) {
 }
 
 func TestABuiltInCannotListen(t *testing.T) {
-	for _, builtin := range []Channel{inTerminal(nil), Web(nil)} {
+	for _, builtin := range []Channel{terminal(nil), Web(nil)} {
 		fails(t, builtin.Listen(t.Context(), nil), builtin.Listing().Name+" cannot listen")
 	}
 }
@@ -128,7 +128,7 @@ func TestABuiltInChecksAgainWhenItSends(t *testing.T) {
 			Origin:  transcript.Origin{Kind: transcript.ByScript, Session: session.ID()},
 		}
 		change(&msg)
-		_, err := inTerminal(session).Send(ctx, msg)
+		_, err := terminal(session).Send(ctx, msg)
 		return err
 	}
 	fails(t, send(cancelled, func(*Message) {}), "canceled")

@@ -16,16 +16,15 @@ const (
 
 var mediaType = regexp.MustCompile(`^[a-z0-9][a-z0-9!#$&^_.+-]*/[a-z0-9][a-z0-9!#$&^_.+-]*$`)
 
-// Descriptor says what content a channel handles in each direction; a nil
-// direction is undeclared. It informs the model and authorises nothing.
+// Descriptor says what content a channel handles in each direction; a nil direction is undeclared. It is
+// only information for the model: nothing is allowed or refused because of it.
 type Descriptor struct {
 	Receive *Receive `json:"receive,omitempty"`
 	Send    *Send    `json:"send,omitempty"`
 	Render  *Render  `json:"render,omitempty"`
 }
 
-// Content is the part that all directions share. Text is about the message's
-// text, and does not admit text files.
+// Content is the part that all directions share. Text refers to a message's own text, not to text files.
 type Content struct {
 	Text           bool     `json:"text"`
 	FileMediaTypes []string `json:"file_media_types"`

@@ -28,8 +28,8 @@ type Dispatcher struct {
 	home Address
 }
 
-// newDispatcher binds channels, whose files come from workspace. It refuses a
-// name that is taken and a descriptor that is out of bounds.
+// newDispatcher binds channels, whose attachments come from workspace. It refuses a duplicate name and an
+// invalid listing.
 func newDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	d := &Dispatcher{workspace: workspace, channels: map[string]Channel{}}
 	for _, channel := range channels {
@@ -60,10 +60,10 @@ type Reach struct {
 func Bind(workspace string, session *store.Session, reach Reach) (*Dispatcher, error) {
 	channels := []Channel{Web(session)}
 	if reach.Terminal {
-		channels = append(channels, inTerminal(session))
+		channels = append(channels, terminal(session))
 	}
 	for _, connector := range reach.Connectors {
-		channels = append(channels, outside{connector, session})
+		channels = append(channels, connectorChannel{connector, session})
 	}
 	if reach.Only != (Address{}) {
 		channels = slices.DeleteFunc(channels, func(c Channel) bool {
@@ -94,7 +94,7 @@ func (d *Dispatcher) find(name string) (Channel, error) {
 	return nil, fmt.Errorf("there is no channel %.80q here; use %s", name, strings.Join(names, " or "))
 }
 
-// CheckQuestion says why a question cannot be put to a conversation, if it cannot.
+// CheckQuestion returns an error if a question cannot be put to that conversation.
 func (d *Dispatcher) CheckQuestion(to Address) error {
 	channel, err := d.find(to.Connector)
 	if err != nil {
@@ -158,7 +158,7 @@ func (e NotInWorkspaceError) Error() string {
 	return fmt.Sprintf("%q is not a path inside the workspace: copy the file into .agent/out/, and send that copy", e.Path)
 }
 
-// load reads a regular file that is in the workspace and is reached by no link.
+// load reads an attachment. It must be a regular file in the workspace, with no symbolic link in its path.
 func (d *Dispatcher) load(path string) (media.File, error) {
 	if !filepath.IsLocal(path) {
 		return media.File{}, NotInWorkspaceError{path}
@@ -173,7 +173,8 @@ func (d *Dispatcher) load(path string) (media.File, error) {
 	walked := ""
 	for part := range strings.SplitSeq(filepath.ToSlash(path), "/") {
 		walked = filepath.Join(walked, part)
-		switch stat, err = root.Lstat(walked); {
+		stat, err = root.Lstat(walked)
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return media.File{}, NotInWorkspaceError{path}
 		case err != nil:

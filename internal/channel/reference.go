@@ -9,22 +9,22 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// maxSchemaValues bounds a schema once its references are written out.
+// maxSchemaValues limits the number of values in a schema once every $ref is expanded.
 const maxSchemaValues = 20_000
 
-// checkReferences refuses a schema that cannot be written out in full. The
-// validator follows a loop until the stack overflows, which ends the process.
+// checkReferences refuses a schema whose references cannot be expanded in full. The validator would follow
+// a cycle until the stack overflowed, which ends the process.
 func checkReferences(schema *jsonschema.Schema) error {
-	plain, err := json.Marshal(schema) // with each keyword in its one spelling
+	plain, err := json.Marshal(schema) // This normalises the spelling of the keywords.
 	if err != nil {
 		return err
 	}
-	e := expansion{room: maxSchemaValues}
+	e := expansion{budget: maxSchemaValues}
 	if err := json.Unmarshal(plain, &e.root); err != nil {
 		return err
 	}
 	if top, ok := e.root.(map[string]any); ok {
-		delete(top, "$id") // only one further down changes what a pointer means
+		delete(top, "$id") // Only a nested $id changes what a pointer means.
 	}
 	if !e.fits(e.root) {
 		return errors.New(`each $ref must be a pointer such as "#/$defs/name" that does not lead back to itself, with no $dynamicRef or inner $id`)
@@ -32,13 +32,15 @@ func checkReferences(schema *jsonschema.Schema) error {
 	return nil
 }
 
+// expansion walks a schema as if every $ref were expanded. budget is how many more values it may visit.
 type expansion struct {
-	root any
-	room int
+	root   any
+	budget int
 }
 
 func (e *expansion) fits(value any) bool {
-	if e.room--; e.room < 0 {
+	e.budget--
+	if e.budget < 0 {
 		return false
 	}
 	switch value := value.(type) {
@@ -52,7 +54,8 @@ func (e *expansion) fits(value any) bool {
 		for key, member := range value {
 			text, isText := member.(string)
 			if isText && key == "$ref" {
-				if member = e.find(text); member == nil {
+				member = e.find(text)
+				if member == nil {
 					return false
 				}
 			}
@@ -64,7 +67,8 @@ func (e *expansion) fits(value any) bool {
 	return true
 }
 
-// find returns what a pointer with no escapes names, or nil.
+// find returns the value that a JSON pointer names. It returns nil if there is none, or the pointer has
+// escapes.
 func (e *expansion) find(pointer string) any {
 	path, ok := strings.CutPrefix(pointer, "#/")
 	if !ok || strings.ContainsAny(path, "%~") {

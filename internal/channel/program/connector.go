@@ -39,7 +39,8 @@ func (c connector) can(capability string) bool {
 
 func (c connector) Listing() channel.Listing { return c.listing }
 
-// Check goes by the capabilities. A descriptor only informs the model.
+// Check tests the request against the declared capabilities. It ignores the descriptor, which only informs
+// the model.
 func (c connector) Check(req channel.Request) error {
 	switch {
 	case !isID(req.Destination):
@@ -77,27 +78,27 @@ func (c connector) Act(ctx context.Context, conversation, action string, argumen
 }
 
 func (c connector) call(ctx context.Context, out output, timeout time.Duration) (string, error) {
-	l := c.running(ctx)
-	if l == nil {
+	conn := c.running(ctx)
+	if conn == nil {
 		return "", fmt.Errorf("%s is not running, so nothing was done", c.listing.Name)
 	}
-	return l.call(ctx, out, timeout)
+	return conn.call(ctx, out, timeout)
 }
 
-// running waits briefly for a restart, and is nil if none comes.
-func (c connector) running(ctx context.Context) *link {
+// running returns the program's connection. It waits briefly for a restart, and returns nil if none comes.
+func (c connector) running(ctx context.Context) *connection {
 	ctx, cancel := context.WithTimeout(ctx, c.program.owner.options.Wait)
 	defer cancel()
-	runs := func(s state) bool { return s.link != nil && s.link.ctx.Err() == nil }
+	runs := func(s state) bool { return s.connection != nil && s.connection.ctx.Err() == nil }
 	if s := c.program.await(ctx, runs); runs(s) {
-		return s.link
+		return s.connection
 	}
 	return nil
 }
 
-// RequestApproval need not succeed, since the owner is asked too.
+// RequestApproval ignores failures, since the user at the terminal is asked too.
 func (a approver) RequestApproval(ctx context.Context, conversation string, request transcript.Approval) {
-	if l := a.running(ctx); l != nil {
-		_ = l.write(ctx, output{Type: "approval", ID: request.ID, Conversation: conversation, Tool: request.Tool, Preview: &request.Preview})
+	if conn := a.running(ctx); conn != nil {
+		_ = conn.write(ctx, output{Type: "approval", ID: request.ID, Conversation: conversation, Tool: request.Tool, Preview: &request.Preview})
 	}
 }

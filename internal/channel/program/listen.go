@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Each message may start a run, so after a burst they are admitted at a pace.
+	// Each message may start a run, so the rate at which they are admitted is limited.
 	burst, perSecond = 30, 2
 	// maxWaiting bounds the messages that have been read and not yet admitted.
 	maxWaiting = 64
@@ -25,97 +25,98 @@ var (
 	errNotListening = errors.New("this copy of the program has not been told to listen")
 )
 
-// listen waits to be the one listener, and then admits messages in their order.
-func (l *link) listen() {
-	for l.program.owner.listener.Load() == nil {
-		if !sleep(l.ctx, lockPause) {
+// listen waits until this process holds the program's lock, and then admits messages in order.
+func (c *connection) listen() {
+	for c.program.owner.listener.Load() == nil {
+		if !sleep(c.ctx, lockPause) {
 			return
 		}
 	}
-	if !l.lock() {
+	if !c.lock() {
 		return
 	}
-	l.listening.Store(true)
-	_ = l.write(l.ctx, output{Type: "listen"}) // read learns that the program has gone
-	l.wg.Go(func() {
+	c.listening.Store(true)
+	_ = c.write(c.ctx, output{Type: "listen"}) // If the program has gone, read notices.
+	c.wg.Go(func() {
 		defer crash.Guard()
-		l.program.owner.listener.Load().CatchUp(l.ctx, l.program.Name, nil)
+		c.program.owner.listener.Load().CatchUp(c.ctx, c.program.Name, nil)
 	})
-	for l.program.pace.Wait(l.ctx) == nil {
+	for c.program.limiter.Wait(c.ctx) == nil {
 		select {
-		case in := <-l.waiting:
-			l.admit(in)
-		case <-l.ctx.Done():
+		case in := <-c.waiting:
+			c.admit(in)
+		case <-c.ctx.Done():
 		}
 	}
 }
 
-// admit hands a message to the host, and acknowledges it. Only a closed conversation's
-// refusal is final: a program that offered that message for ever would hold up all others.
-func (l *link) admit(in input) {
-	_, err := l.program.owner.listener.Load().Receive(l.ctx, channel.Incoming{Address: l.address(in), ID: in.ID, Text: in.Text})
-	if err != nil && l.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
-		l.program.complain(fmt.Sprint("a message was not taken: ", err))
+// admit hands a message to the host and acknowledges it. The program is told to retry after any refusal
+// except that of a closed conversation, where retrying for ever would hold up all other messages.
+func (c *connection) admit(in input) {
+	_, err := c.program.owner.listener.Load().Receive(c.ctx, channel.Incoming{Address: c.address(in), ID: in.ID, Text: in.Text})
+	if err != nil && c.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
+		c.program.reportProblem(fmt.Sprint("a message was not taken: ", err))
 	}
 	closed := errors.Is(err, channel.ErrClosed)
-	l.ack(in, err, !closed)
-	if closed && l.sendsText {
-		// The sender is told as a courtesy, and the owner has been told already.
-		_, _ = l.call(l.ctx, output{Type: "send", Conversation: in.Conversation, Text: new("Sorry, this conversation is closed.")}, l.timeout)
+	c.ack(in, err, !closed)
+	if closed && c.sendsText {
+		// Telling the sender is only a courtesy, so a failure is ignored.
+		_, _ = c.call(c.ctx, output{Type: "send", Conversation: in.Conversation, Text: new("Sorry, this conversation is closed.")}, c.timeout)
 	}
 }
 
-// lock is shared by all workspaces, since they share the user's config and so its accounts.
-func (l *link) lock() bool {
-	dir := filepath.Join(l.program.owner.options.DataDir, "connectors")
+// lock waits for the program's lock file, and reports false if the connection ended first. All workspaces
+// share the lock, since they share the user's config and so the program's account.
+func (c *connection) lock() bool {
+	dir := filepath.Join(c.program.owner.options.DataDir, "connectors")
 	for {
-		_ = os.MkdirAll(dir, 0o700) // tryLock then fails too
-		file, err := tryLock(filepath.Join(dir, l.program.Name+".lock"))
+		_ = os.MkdirAll(dir, 0o700) // If this fails, tryLock reports it.
+		file, err := tryLock(filepath.Join(dir, c.program.Name+".lock"))
 		if err == nil {
-			l.unlock = func() { file.Close() }
+			c.unlock = func() { file.Close() }
 			return true
 		}
 		if !errors.Is(err, errLocked) {
-			l.program.complain(fmt.Sprint("it cannot listen: ", err))
+			c.program.reportProblem(fmt.Sprint("it cannot listen: ", err))
 		}
-		if !sleep(l.ctx, lockPause) {
+		if !sleep(c.ctx, lockPause) {
 			return false
 		}
 	}
 }
 
-func (l *link) enqueue(in input) {
-	if !l.listening.Load() {
-		l.ack(in, errNotListening, true)
+func (c *connection) enqueue(in input) {
+	if !c.listening.Load() {
+		c.ack(in, errNotListening, true)
 		return
 	}
 	select {
-	case l.waiting <- in:
+	case c.waiting <- in:
 	default:
-		l.ack(in, fmt.Errorf("%d messages are waiting already", maxWaiting), true)
+		c.ack(in, fmt.Errorf("%d messages are waiting already", maxWaiting), true)
 	}
 }
 
-func (l *link) decide(in input) {
+func (c *connection) decide(in input) {
 	switch {
-	case !l.approves:
-		l.ack(in, errors.New("approvals are not enabled for this connector"), false)
-	case !l.listening.Load():
-		l.ack(in, errNotListening, false)
+	case !c.approves:
+		c.ack(in, errors.New("approvals are not enabled for this connector"), false)
+	case !c.listening.Load():
+		c.ack(in, errNotListening, false)
 	default:
-		l.ack(in, l.program.owner.listener.Load().Approve(l.ctx, l.address(in), in.ID, *in.Allow), false)
+		c.ack(in, c.program.owner.listener.Load().Approve(c.ctx, c.address(in), in.ID, *in.Allow), false)
 	}
 }
 
-func (l *link) address(in input) channel.Address {
-	return channel.Address{Connector: l.program.Name, Conversation: in.Conversation}
+func (c *connection) address(in input) channel.Address {
+	return channel.Address{Connector: c.program.Name, Conversation: in.Conversation}
 }
 
-// ack answers a message or a decision. Retry says that a refusal may pass.
-func (l *link) ack(in input, refusal error, retry bool) {
+// ack answers a message or a decision. retry tells the program that the refusal is temporary.
+func (c *connection) ack(in input, refusal error, retry bool) {
 	out := output{Type: "ack", ID: in.ID, Conversation: in.Conversation}
 	if refusal != nil {
 		out.Error, out.Retry = refusal.Error(), retry
 	}
-	_ = l.write(l.ctx, out) // a program that misses it sends the message again
+	_ = c.write(c.ctx, out) // A program that misses the ack sends its message again.
 }

@@ -15,8 +15,8 @@ import (
 	"agent/internal/tool/stdio"
 )
 
-// The pause before a restart doubles from the first to the longest. A program
-// that has run for as long as that begins again at the first.
+// The pause before a restart doubles from firstPause up to longestPause. It is reset once a program has
+// run for longer than longestPause.
 const (
 	firstPause   = 500 * time.Millisecond
 	longestPause = time.Minute
@@ -27,21 +27,22 @@ type program struct {
 	config.Connector
 	owner   *Programs
 	secrets stdio.Secrets
-	pace    *rate.Limiter
+	limiter *rate.Limiter
 
 	mu      sync.Mutex
 	state   state
 	changed chan struct{}
-	// reported keeps a program that fails in one way from being reported at each restart.
+	// reported is the last problem that was reported, so that the same failure is not reported at each
+	// restart.
 	reported string
 }
 
 type state struct {
 	// listing is from the last hello, and outlasts a restart.
 	listing channel.Listing
-	// link is nil while the program is not running.
-	link    *link
-	problem string
+	// connection is nil while the program is not running.
+	connection *connection
+	problem    string
 }
 
 func (p *program) current() (state, <-chan struct{}) {
@@ -58,7 +59,7 @@ func (p *program) change(edit func(*state)) {
 	p.changed = make(chan struct{})
 }
 
-// await returns the state once it is as wanted, or as it is when waiting must end.
+// await returns the program's state once wanted accepts it, or when ctx ends or the programs are closed.
 func (p *program) await(ctx context.Context, wanted func(state) bool) state {
 	for {
 		s, changed := p.current()
@@ -75,22 +76,24 @@ func (p *program) await(ctx context.Context, wanted func(state) bool) state {
 	}
 }
 
-func (p *program) named(problem string) error { return fmt.Errorf("connector %s: %s", p.Name, problem) }
+func (p *program) problemError(problem string) error {
+	return fmt.Errorf("connector %s: %s", p.Name, problem)
+}
 
-func (p *program) complain(problem string) {
+func (p *program) reportProblem(problem string) {
 	if p.owner.ctx.Err() != nil {
 		return
 	}
 	problem, isNew := p.secrets.Line(problem), false
 	p.change(func(s *state) { isNew, p.reported, s.problem = p.reported != problem, problem, problem })
 	if to := p.owner.listener.Load(); isNew && to != nil && to.report != nil {
-		to.report(p.named(problem))
+		to.report(p.problemError(problem))
 	}
 }
 
 func (p *program) run(ctx context.Context) {
 	if obstacle := Obstacle(p.Connector); obstacle != "" {
-		p.complain(obstacle)
+		p.reportProblem(obstacle)
 		return
 	}
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
@@ -100,35 +103,35 @@ func (p *program) run(ctx context.Context) {
 			pause = firstPause
 			p.change(func(*state) { p.reported = "" })
 		}
-		p.complain(err.Error())
+		p.reportProblem(err.Error())
 		if !sleep(ctx, pause) {
 			return
 		}
 	}
 }
 
-// serve runs the program once, and says why that ended.
+// serve runs one process of the program, and returns why it ended.
 func (p *program) serve(ctx context.Context) error {
 	o := p.owner.options
 	process, err := stdio.Start(p.Command, o.Workspace, slices.Concat(o.Environ, p.Env), maxLine)
 	if err != nil {
 		return err
 	}
-	l := newLink(ctx, p, process)
-	l.wg.Go(func() {
+	c := newConnection(ctx, p, process)
+	c.wg.Go(func() {
 		defer crash.Guard()
-		l.end(l.read())
+		c.end(c.read())
 	})
-	<-l.ctx.Done()
+	<-c.ctx.Done()
 	process.HangUp()
-	l.wg.Wait()
-	// The lock goes only now, so that two programs never listen at once.
-	l.unlock()
-	p.change(func(s *state) { s.link = nil })
-	return l.cause()
+	c.wg.Wait()
+	// The lock is released only after the process has gone, so that two copies never listen at once.
+	c.unlock()
+	p.change(func(s *state) { s.connection = nil })
+	return c.cause()
 }
 
-// sleep reports whether all of d has passed.
+// sleep waits for d, and reports false if ctx ended first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

@@ -2,7 +2,7 @@
 // in the protocol of docs/connectors.md.
 //
 // Each program has one goroutine, which starts it, serves it and starts it again.
-// Whatever goes wrong with one ends in Problems, and costs its channel and no more.
+// A program's failure is reported by Problems, and affects only its own channel.
 // Nothing is ever sent to a program twice.
 package program
 
@@ -26,14 +26,14 @@ import (
 // Options is what all programs share.
 type Options struct {
 	Workspace string
-	// Environ holds no key.
+	// Environ is the programs' environment, without API keys.
 	Environ []string
-	// DataDir holds the locks that choose one listener among processes.
+	// DataDir holds the lock files that let only one process listen to each program.
 	DataDir string
 	// Wait is how long a run waits for a program that is starting. Zero is 5 s.
 	Wait time.Duration
-	// Timeout is how long a program has for its hello and for each line. Zero is
-	// 25 s, within what the host gives a reply.
+	// Timeout is how long a program has to say hello, to read a line or to give a result. Zero is 25 s,
+	// which is less than the host allows for sending a reply.
 	Timeout time.Duration
 }
 
@@ -56,20 +56,20 @@ type listener struct {
 	report func(error)
 }
 
-// New starts nothing: Listen does, or else the first call of Connectors. Close must be called.
+// New starts no program. Listen or the first call of Connectors does that. The caller must call Close.
 func New(connectors []config.Connector, o Options) *Programs {
 	o.Wait, o.Timeout = cmp.Or(o.Wait, 5*time.Second), cmp.Or(o.Timeout, 25*time.Second)
 	ps := &Programs{options: o}
 	ps.ctx, ps.cancel = context.WithCancel(context.Background())
 	for _, c := range connectors {
 		ps.programs = append(ps.programs, &program{
-			Connector: c, owner: ps, secrets: stdio.SecretsOf(c.Command, c.Env, nil), pace: rate.NewLimiter(perSecond, burst), changed: make(chan struct{}),
+			Connector: c, owner: ps, secrets: stdio.SecretsOf(c.Command, c.Env, nil), limiter: rate.NewLimiter(perSecond, burst), changed: make(chan struct{}),
 		})
 	}
 	return ps
 }
 
-// Obstacle says why a connector is never started, or is empty.
+// Obstacle returns why a connector cannot be started, or "" if it can.
 func Obstacle(c config.Connector) string {
 	if name := strings.ToLower(c.Name); name == "web" || strings.HasPrefix(name, "builtin.") {
 		return "its name is that of a built-in channel: choose another"
@@ -80,8 +80,8 @@ func Obstacle(c config.Connector) string {
 	return c.Problem
 }
 
-// Listen starts the programs in the background, and hands their messages to inbox
-// whenever no other process does. Report, if not nil, is told each new problem.
+// Listen starts the programs in the background. It hands their messages to inbox while no other process is
+// listening to them. If report is not nil, it is called with each new problem.
 func (ps *Programs) Listen(inbox channel.Inbox, report func(error)) {
 	ps.listener.Store(&listener{inbox, report})
 	ps.start()
@@ -99,8 +99,8 @@ func (ps *Programs) start() {
 	})
 }
 
-// Connectors returns the programs that have said hello. It waits for those that
-// are starting for the first time, until Wait has passed since then.
+// Connectors returns the programs that have said hello. It waits for those that are still starting, but no
+// later than Options.Wait after the programs were first started.
 func (ps *Programs) Connectors(ctx context.Context) (connectors []channel.Connector) {
 	ps.start()
 	ctx, cancel := context.WithDeadline(ctx, ps.started.Add(ps.options.Wait))
@@ -113,20 +113,20 @@ func (ps *Programs) Connectors(ctx context.Context) (connectors []channel.Connec
 	return connectors
 }
 
-// Problems has one printable line, without secrets, for each program that is not
-// as it should be. It is for after Connectors.
+// Problems returns one printable line, without secrets, for each program that has a problem. Call
+// Connectors first, so that the programs have had time to start.
 func (ps *Programs) Problems() (problems []error) {
 	for _, p := range ps.programs {
 		if s, _ := p.current(); s.problem != "" {
-			problems = append(problems, p.named(s.problem))
+			problems = append(problems, p.problemError(s.problem))
 		} else if s.listing.Name == "" {
-			problems = append(problems, p.named(fmt.Sprintf("it has not said hello in %v; later runs have it once it does", ps.options.Wait)))
+			problems = append(problems, p.problemError(fmt.Sprintf("it has not said hello in %v; later runs have it once it does", ps.options.Wait)))
 		}
 	}
 	return problems
 }
 
-// Close stops all programs at once, and waits until they have gone. It can be repeated.
+// Close stops all programs and waits until they have exited. It can be called more than once.
 func (ps *Programs) Close() {
 	ps.starting.Do(func() {})
 	ps.cancel()

@@ -123,7 +123,7 @@ func TestAProgramThatMisbehavesIsAProblemAndLeavesNothing(t *testing.T) {
 	for script, want := range map[string]string{
 		`echo "bad token $TOKEN" >&2; exit 3`: "it ended with exit status 3; stderr: bad token [hidden]",
 		`trap '' TERM; sleep 300`:             "did not say hello in 1s",
-		`yes junk`:                            "1000 lines in a row that made no sense; it printed what is not of the protocol: junk",
+		`yes invalid`:                         "1000 lines in a row that made no sense; it printed what is not of the protocol: invalid",
 		`cat /dev/zero`:                       "a message of over 1.0 MiB",
 		`yes flood >&2`:                       "did not say hello in 1s; stderr: flood",
 		`hello '"fly"'; cat`:                  `its hello is refused: the capability "fly"`,
@@ -217,7 +217,7 @@ func TestAFloodIsBoundedKeepsItsOrderAndDelaysNoResult(t *testing.T) {
 }
 
 func TestInvalidLinesShortOfTheLimitAreSkipped(t *testing.T) {
-	r := start(t, `junk() { yes junk | head -n 999; }; junk; hello '"receive"'; take; junk; message 1; junk; message 2; cat > /dev/null`)
+	r := start(t, `invalid() { yes invalid | head -n 999; }; invalid; hello '"receive"'; take; invalid; message 1; invalid; message 2; cat > /dev/null`)
 	r.Listen(r, nil)
 	r.hears("room ann 1")
 	r.hears("room ann 2")

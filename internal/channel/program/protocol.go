@@ -65,8 +65,8 @@ type file struct {
 	Data []byte `json:"data"`
 }
 
-// decode returns what it could read of a line even if that is invalid, so that
-// the refusal can be addressed.
+// decode parses a line from a program. With an error it still returns the fields that it could read, so
+// that the refusal can name the line's ID.
 func decode(line []byte) (in input, err error) {
 	err = json.Unmarshal(line, &in)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
@@ -97,7 +97,7 @@ func notID(field string) error {
 	return fmt.Errorf("%q must be one printable line of 1 to %d bytes", field, maxID)
 }
 
-// decodeHello is strict, since a listing goes to the model as it is.
+// decodeHello refuses unknown fields, since the listing goes to the model unchanged.
 func decodeHello(line []byte, name string) (channel.Listing, error) {
 	var hello struct {
 		Type     string `json:"type"`
