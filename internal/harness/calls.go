@@ -35,11 +35,19 @@ func (r *run) callsToRecord(reply model.Reply) []transcript.Call {
 		if i == maxCalls {
 			call.Invalid = fmt.Sprintf("a reply has at most %d calls, and this one had %d: the rest, from this call on, did not run", maxCalls, len(reply.Calls))
 			call.Arguments = json.RawMessage("{}")
-			return append(calls, call)
+			return append(calls, r.withDisplay(call))
 		}
-		calls = append(calls, call)
+		calls = append(calls, r.withDisplay(call))
 	}
 	return calls
+}
+
+// withDisplay adds how the call's tool wants it shown. A call of an unknown tool is left as it is.
+func (r *run) withDisplay(call transcript.Call) transcript.Call {
+	if called, found := r.findTool(call.Name); found {
+		call.Display = called.Display(json.RawMessage(r.Session.Conceal(string(call.Arguments))))
+	}
+	return call
 }
 
 // repairCall corrects near misses in a call's name and arguments. The corrected call is the one that is
@@ -115,12 +123,13 @@ func (r *run) runUserCommand(ctx context.Context, command string) error {
 	if err != nil {
 		return err
 	}
-	request := transcript.Call{Name: "shell", Arguments: arguments}
+	shell := tool.Shell(r.toolEnv())
+	r.tools = []tool.Tool{shell}
+	request := r.withDisplay(transcript.Call{Name: shell.Name, Arguments: arguments})
 	recorded, err := r.append(transcript.Assistant{Calls: []transcript.Call{request}, ByUser: true})
 	if err != nil {
 		return err
 	}
-	r.tools = tool.Workspace(r.toolEnv())
 	call := newToolCall(request, transcript.Anchor{Seq: recorded.Seq})
 	call.byUser = true
 	return cmp.Or(r.runCall(ctx, call), ctx.Err())

@@ -123,7 +123,7 @@ func (r *run) checkPolicy(ctx context.Context, c *toolCall) error {
 // modeFor returns the mode that applies to a tool. Modes restrict only tools that change
 // something, so other tools do not wait while the user is still choosing a mode.
 func (r *run) modeFor(t tool.Tool) policy.Mode {
-	if r.Mode == nil || t.Parallel || slices.Contains([]string{"todo", "job", "ask_user", "channel_send"}, t.Name) {
+	if r.Mode == nil || t.Effects.ReadOnly() {
 		return policy.Asking
 	}
 	return r.Mode()
@@ -194,6 +194,7 @@ func (r *run) execute(ctx context.Context, c *toolCall) error {
 
 	output, err := c.action.Run(ctx)
 	result := &c.result
+	result.Details = output.Details
 	switch {
 	case err == nil:
 		result.State, result.Text, result.Diff, result.Seen = transcript.CallOK, output.Text, c.action.Preview.Diff, output.Seen

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"agent/internal/channel"
-	"agent/internal/project"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 )
@@ -15,51 +14,35 @@ func (r *run) offers(name string) bool {
 	return r.Profile.Offers(name) && (r.parent == nil || r.parent.offers(name))
 }
 
-// buildTools gives the run its built-in tools. Their order is that of every request.
+// buildTools gives the run its built-in tools.
 func (r *run) buildTools(ctx context.Context) error {
-	r.env = r.toolEnv()
-	var dispatcher *channel.Dispatcher
-	if r.parent == nil { // A subagent neither sends to a person nor asks one.
-		var err error
-		dispatcher, err = r.bindChannels(ctx)
-		if err != nil {
-			return err
-		}
-		r.env.Shows = r.offers("channel_send") && dispatcher.Has(transcript.WebChannel)
+	channels, err := r.bindChannels(ctx)
+	if err != nil {
+		return err
+	}
+	env := r.toolEnv()
+	env.Channels, env.Ask, env.AsksOnChannels = channels, r.Ask, r.offers("channel_send")
+	env.Shows = env.AsksOnChannels && channels.Has(transcript.WebChannel)
+	if r.depth() < maxDepth {
+		env.Delegate, env.Profiles = r.delegate, r.Profiles
 	}
 	if r.offers("read") {
-		r.env.LastSeen, r.env.PartsSeen = r.history.lastSeen, r.history.partsSeen
+		env.LastSeen, env.PartsSeen = r.history.lastSeen, r.history.partsSeen
 	}
-	var skills []project.Skill
+	var problems []error
 	if r.seesProject() && r.offers("skill") {
-		var problems []error
-		skills, problems = r.project().Skills()
-		if err := r.warn(problems); err != nil {
-			return err
-		}
+		env.Skills, problems = r.project().Skills()
 	}
-	for _, skill := range skills {
-		r.env.SkillDirs = append(r.env.SkillDirs, skill.Dir)
-	}
-
-	tools := tool.Workspace(r.env)
-	if dispatcher != nil {
-		tools = append(tools, tool.Channels(r.env, dispatcher)...)
-		tools = append(tools, tool.AskUser(r.Ask, dispatcher, r.offers("channel_send")))
-	}
-	tools = append(tools, tool.Job(r.env), tool.Fetch(r.env), tool.Todo())
-	if r.depth() < maxDepth {
-		tools = append(tools, tool.Task(r.env, r.Profiles, r.delegate))
-	}
-	if len(skills) > 0 {
-		tools = append(tools, tool.Skill(r.env, skills))
-	}
-	r.builtIn = r.offered(tools)
-	return nil
+	r.env, r.builtIn = env, r.offered(tool.BuiltIn(env))
+	return r.warn(problems)
 }
 
 // bindChannels returns the channels that the run can reach, and warns of connectors that it cannot.
+// A subagent reaches none.
 func (r *run) bindChannels(ctx context.Context) (*channel.Dispatcher, error) {
+	if r.parent != nil {
+		return &channel.Dispatcher{}, nil
+	}
 	reach := channel.Reach{Terminal: r.Terminal, Only: r.Scope.Conversation}
 	if r.Connectors != nil {
 		reach.Connectors = r.Connectors(ctx)
@@ -93,8 +76,11 @@ func (r *run) refreshTools(ctx context.Context) error {
 	return r.warn(problems)
 }
 
+// offered returns those of tools that the model is offered. A subagent gets none that reaches a person.
 func (r *run) offered(tools []tool.Tool) []tool.Tool {
-	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return !r.offers(t.Name) })
+	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
+		return !r.offers(t.Name) || r.parent != nil && t.Effects.Has(tool.Sends) || t.Name == "task" && r.depth() >= maxDepth
+	})
 }
 
 func (r *run) findTool(name string) (tool.Tool, bool) {
