@@ -1,0 +1,181 @@
+package composer
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/tui/edit"
+	"agent/tui/list"
+	"agent/tui/styled"
+)
+
+// The limits of the file menu. maxMention is in bytes.
+const (
+	maxPaths    = 200_000
+	listTimeout = 5 * time.Second
+	maxMatches  = 50
+	maxMention  = 256
+)
+
+// fileMenu offers paths while the cursor is at the end of a word that starts
+// with @. Listing the workspace and matching the query run off the event loop.
+// At most one listing and one match run at a time.
+type fileMenu struct {
+	open  bool
+	from  int // the offset of the @
+	query string
+	list  list.List
+
+	// index is the last finished listing. It is used while the next one is made.
+	index             *pathIndex
+	listing, matching bool
+	// These are the query and the index from which list was made.
+	listedQuery string
+	listedIndex *pathIndex
+	// pending is a Tab or an Enter that was pressed before list had caught up with the query.
+	pending *tcell.EventKey
+}
+
+func (m *fileMenu) close() { m.open, m.pending, m.list, m.listedIndex = false, nil, list.List{}, nil }
+
+func (m *fileMenu) upToDate() bool { return m.listedIndex != nil && m.listedQuery == m.query }
+
+func (m *fileMenu) hint() string {
+	switch {
+	case m.listedIndex == nil || m.listing && len(m.list.Items) == 0:
+		return "Listing files…"
+	case !m.index.complete:
+		return "Too many files: only some are searched"
+	case len(m.list.Items) == 0:
+		return "No file matches"
+	default:
+		return "↑/↓ · Tab to complete · Enter to insert"
+	}
+}
+
+// mention finds the @word, or @"some words, that ends at the cursor.
+func mention(b *edit.Buffer) (from int, query string, found bool) {
+	before := styled.Tail(b.BeforeCursor(), maxMention)
+	for at := strings.LastIndexByte(before, '@'); at >= 0; at = strings.LastIndexByte(before[:at], '@') {
+		from = b.Cursor() - len(before) + at
+		if from > 0 && !strings.ContainsRune(" \t\n([", rune(b.Text()[from-1])) {
+			continue
+		}
+		if query, quoted := strings.CutPrefix(before[at+1:], `"`); quoted {
+			return from, query, !strings.ContainsAny(query, "\"\n")
+		}
+		return from, before[at+1:], !strings.ContainsAny(before[at+1:], " \t\n")
+	}
+	return 0, "", false
+}
+
+// updateFileMenu opens, filters or closes the menu after an edit. It lists the workspace each time the menu opens.
+func (c *Composer) updateFileMenu() {
+	m := &c.files
+	from, query, found := mention(&c.draft.Buffer)
+	if !found {
+		m.close()
+		return
+	}
+	if !m.open && !m.listing {
+		m.listing = true
+		c.options.Spawn(c.listFiles)
+	}
+	m.open, m.from, m.query, m.pending = true, from, query, nil
+	c.matchFiles()
+}
+
+func (c *Composer) listFiles(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	paths, complete, err := c.session.Paths(ctx, maxPaths)
+	index := newPathIndex(paths, complete || err != nil)
+	c.options.Post(func() {
+		c.succeeded(err)
+		c.files.index, c.files.listing = index, false
+		c.matchFiles()
+	})
+}
+
+// matchFiles starts a match if the list is out of date, and otherwise applies the pending key.
+func (c *Composer) matchFiles() {
+	m := &c.files
+	if !m.open || m.matching || m.index == nil {
+		return
+	}
+	if m.upToDate() && m.listedIndex == m.index {
+		if m.pending != nil {
+			c.fileKey(m.pending)
+		}
+		return
+	}
+	m.matching = true
+	index, query := m.index, m.query
+	c.options.Spawn(func(context.Context) {
+		items := index.match(query)
+		c.options.Post(func() {
+			m.matching = false
+			if m.open {
+				at := 0
+				if selected, _ := m.list.Selected(); m.listedQuery == query && m.list.At > 0 {
+					at = max(slices.IndexFunc(items, func(it list.Item) bool { return it.ID == selected.ID }), 0)
+				}
+				m.list, m.listedQuery, m.listedIndex = list.List{Items: items, At: at}, query, index
+			}
+			c.matchFiles()
+		})
+	})
+}
+
+func (c *Composer) fileKey(key *tcell.EventKey) bool {
+	m := &c.files
+	selected, found := m.list.Selected()
+	tab := key.Key() == tcell.KeyTab
+	m.pending = nil
+	switch {
+	case key.Key() == tcell.KeyEsc:
+		m.close()
+	case (tab || edit.IsEnter(key) && found) && !m.upToDate(), tab && !found && m.listing:
+		m.pending = key
+	case !found:
+		if tab {
+			m.close()
+		}
+		return false
+	case edit.Vertical(key) != 0:
+		m.list.Step(edit.Vertical(key))
+	case tab || edit.IsEnter(key):
+		c.insertPath(selected.ID, tab)
+	default:
+		return false
+	}
+	return true
+}
+
+// insertPath replaces the mention with path. If descend is set and path is a
+// folder, the mention stays unfinished, so that the menu lists what is in the folder.
+func (c *Composer) insertPath(path string, descend bool) {
+	var text, quote string
+	if strings.ContainsAny(path, " \t") || c.files.from == 0 && strings.HasPrefix(path, "!") {
+		quote = `"`
+	}
+	switch {
+	case descend && strings.HasSuffix(path, "/"):
+		text = "@" + quote + path
+	case c.inShell() && strings.ContainsAny(path, " \t\n'\"\\$`&|;<>()*?[]{}#~!"):
+		text = "'" + strings.ReplaceAll(path, "'", `'\''`) + "' "
+	case c.inShell() || attachable(path) || strings.HasSuffix(path, "/"):
+		text = quote + path + quote + " "
+	default: // The @ stays, so that the file's text is sent with the message.
+		text = "@" + quote + path + quote + " "
+	}
+	c.draft.ReplaceFrom(c.files.from, text)
+	c.edited()
+	if attachable(path) && !c.inShell() {
+		c.attach("./" + path)
+	}
+}

@@ -1,0 +1,58 @@
+package composer
+
+import "strings"
+
+// SendInitial sends the prompt from the command line, and keeps the restored
+// draft. If the session refuses the prompt, it is added to the draft instead.
+func (c *Composer) SendInitial(prompt string) {
+	if strings.TrimSpace(prompt) == "" {
+		return
+	}
+	if !c.succeeded(c.session.Say(prompt)) {
+		c.draft.Set(strings.TrimLeft(c.Text()+"\n"+prompt, "\n"))
+	}
+	c.save(c.draft.Buffer)
+}
+
+// submit runs the draft as a command, or gives it to say as a message. A draft
+// that is refused stays. Submitting nothing resumes a paused queue.
+func (c *Composer) submit(say func(string) error) {
+	text := c.Text()
+	c.send(ClearNotice{})
+	c.rememberStash()
+	run, err := c.options.Parse(text)
+	switch {
+	case err != nil:
+		c.send(BadCommand{text, err})
+	case run != nil:
+		restored := c.finishDraft() // before the command runs, since it may switch to another session
+		if !c.succeeded(run()) {
+			c.SetText(text)
+		} else if restored && c.options.Context.Err() == nil {
+			c.save(c.draft.Buffer) // a command that sends a message has cleared the saved draft
+		}
+	case strings.TrimSpace(text) != "" || len(c.State.Attached) > 0:
+		if c.inShell() {
+			say, text = c.session.Shell, text[1:]
+		}
+		if c.succeeded(say(text)) {
+			c.send(Sent{})
+			c.finishDraft()
+		}
+	case len(c.State.Queue) > 0 && !c.State.Busy:
+		c.succeeded(c.session.Resume())
+	}
+}
+
+// finishDraft moves the draft into the history. It restores the stashed draft, and reports whether there was one.
+func (c *Composer) finishDraft() (restored bool) {
+	stash := c.recall.stash
+	c.remember(c.Text())
+	c.SetText("")
+	if stash.Text() == "" {
+		return false
+	}
+	c.draft.Buffer = stash
+	c.save(stash)
+	return true
+}
