@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"agent/internal/session"
 	"agent/tui/styled"
 )
 
@@ -23,7 +24,7 @@ func (c *Composer) AttachedRows(width int, focused bool) []styled.Line {
 }
 
 func (c *Composer) attach(path string) bool {
-	err := c.session.Attach(path)
+	err := c.do(session.Attach{Path: path})
 	if err != nil {
 		c.send(Warning{"Not attached: " + err.Error()})
 	}
@@ -35,6 +36,6 @@ func (c *Composer) attach(path string) bool {
 func (c *Composer) detachLast(now time.Time) {
 	held := stillHeld(&c.lastBackspace, now)
 	if files := c.State.Attached; !held && len(files) > 0 {
-		c.succeeded(c.session.Detach(files[len(files)-1].ID))
+		c.succeeded(c.do(session.Detach{FileID: files[len(files)-1].ID}))
 	}
 }

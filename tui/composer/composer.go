@@ -2,7 +2,7 @@
 // draft and all that surrounds it: the menu of commands, the completion of @paths,
 // the history of prompts, attached files and the queue of waiting messages.
 //
-// The draft is an edit.Field, and is saved in the Session after every change.
+// The draft is an edit.Field, and is saved in the session after every change.
 // At most one menu is open at a time, and the owner offers it each key (MenuKey)
 // before the draft gets the key (Key). All methods are called on the event loop.
 // The composer learns of the rest of the screen only from State, and affects it
@@ -17,50 +17,17 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/tui/edit"
 	"agent/tui/list"
 	"agent/tui/styled"
 )
 
-// Session is what the composer needs of the session on the screen.
-type Session interface {
-	// Say runs a message or, when the session is busy, queues it for the run's end.
-	// The draft's files go with it, and the saved draft is cleared.
-	Say(text string) error
-	// Steer is Say for a message that joins a run at its next tool boundary.
-	Steer(text string) error
-	// Shell is Say for a shell command.
-	Shell(command string) error
-	// Attach adds an image or a PDF to the draft, and Detach removes one.
-	Attach(path string) error
-	Detach(fileID string) error
-	// Resume runs a paused queue.
-	Resume() error
-	// Withdraw takes a message out of the queue.
-	Withdraw(messageID string) error
-	// TakeBack withdraws a message, saves it as the draft and returns its text.
-	TakeBack(messageID string) (string, error)
-	// Requeue changes whether a queued message steers the run or waits for its end.
-	Requeue(messageID string, steers bool) error
-	Draft() string
-	// Folds returns the chips that were saved last, which may no longer fit the draft.
-	Folds() [][2]int
-	// SaveDraft is cheap enough to call on every change.
-	SaveDraft(text string, folds ...[2]int)
-	// Remember adds a prompt to History, which has the newest first.
-	Remember(text string) error
-	History() []string
-	// Paths lists the workspace, with a slash after each folder.
-	Paths(ctx context.Context, limit int) (paths []string, complete bool, err error)
-}
-
 // Options configures New.
 type Options struct {
-	Session   Session
+	Session   session.Session
 	Workspace string
-	// MaxMessage is the size of the largest message that Session takes, in bytes.
-	MaxMessage int
 
 	// Commands lists the slash commands. It is called each time that their menu opens.
 	Commands func() []list.Item
@@ -102,7 +69,6 @@ type Composer struct {
 	State State
 
 	options Options
-	session Session
 	send    func(msg any)
 
 	draft    edit.Field
@@ -117,9 +83,10 @@ type Composer struct {
 
 // New returns a composer that holds the session's saved draft, and gives its messages to send.
 func New(o Options, send func(msg any)) *Composer {
-	c := &Composer{options: o, session: o.Session, send: send}
-	c.draft.Set(o.Session.Draft())
-	c.draft.Refold(o.Session.Folds())
+	c := &Composer{options: o, send: send}
+	saved, _ := call(c, session.ReadDraft{}) // a draft that cannot be read is an empty one
+	c.draft.Set(saved.Text)
+	c.draft.Refold(saved.Folds)
 	return c
 }
 
@@ -144,7 +111,21 @@ func (c *Composer) Clear() {
 // SetKilled sets the text that Ctrl+Y inserts.
 func (c *Composer) SetKilled(text string) { c.draft.Killed = text }
 
-func (c *Composer) save(b edit.Buffer) { c.session.SaveDraft(b.Text(), b.Folds()...) }
+func (c *Composer) save(b edit.Buffer) {
+	c.succeeded(c.do(session.SaveDraft{Draft: session.Draft{Text: b.Text(), Folds: b.Folds()}}))
+}
+
+// call sends a command to the session. It ignores the end of Options.Context, so
+// that the draft is still saved while the program is stopping.
+func call[R any](c *Composer, command session.Returning[R]) (R, error) {
+	return session.Call(context.WithoutCancel(c.options.Context), c.options.Session, command)
+}
+
+// do is call for a command that has no result.
+func (c *Composer) do(command session.Returning[session.None]) error {
+	_, err := call(c, command)
+	return err
+}
 
 // edited is called after the user has changed the draft.
 func (c *Composer) edited() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/tui/list"
 	"agent/tui/styled"
@@ -21,6 +22,7 @@ import (
 
 // fakeSession records the calls that change it.
 type fakeSession struct {
+	session.Session
 	calls          []string
 	refusal        error
 	draft          string
@@ -33,34 +35,36 @@ func (s *fakeSession) call(name string, argument any) error {
 	return s.refusal
 }
 
-func (s *fakeSession) Say(text string) error      { return s.call("say", text) }
-func (s *fakeSession) Steer(text string) error    { return s.call("steer", text) }
-func (s *fakeSession) Shell(command string) error { return s.call("shell", command) }
-func (s *fakeSession) Attach(path string) error   { return s.call("attach", path) }
-func (s *fakeSession) Detach(id string) error     { return s.call("detach", id) }
-func (s *fakeSession) Resume() error              { return s.call("resume", "queue") }
-func (s *fakeSession) Withdraw(id string) error   { return s.call("withdraw", id) }
-func (s *fakeSession) Draft() string              { return s.draft }
-func (s *fakeSession) Folds() [][2]int            { return s.folds }
-func (s *fakeSession) History() []string          { return slices.Clone(s.history) }
-
-func (s *fakeSession) Requeue(id string, steers bool) error {
-	return s.call("requeue "+id, steers)
-}
-
-func (s *fakeSession) TakeBack(id string) (string, error) {
-	return "text of " + id, s.call("take back", id)
-}
-
-func (s *fakeSession) SaveDraft(text string, folds ...[2]int) { s.draft, s.folds = text, folds }
-
-func (s *fakeSession) Remember(text string) error {
-	s.history = slices.Insert(s.history, 0, text)
-	return nil
-}
-
-func (s *fakeSession) Paths(context.Context, int) ([]string, bool, error) {
-	return slices.Clone(s.paths), true, nil
+func (s *fakeSession) Handle(_ context.Context, command session.Command) (any, error) {
+	switch c := command.(type) {
+	case session.ReadDraft:
+		return session.Draft{Text: s.draft, Folds: s.folds}, nil
+	case session.SaveDraft:
+		s.draft, s.folds = c.Draft.Text, c.Draft.Folds
+	case session.ReadHistory:
+		return slices.Clone(s.history), nil
+	case session.Remember:
+		s.history = slices.Insert(s.history, 0, c.Text)
+	case session.ReadPaths:
+		return session.Paths{Paths: slices.Clone(s.paths), Complete: true}, nil
+	case session.Say:
+		return nil, s.call(map[bool]string{true: "steer", false: "say"}[c.Steers], c.Text)
+	case session.Shell:
+		return nil, s.call("shell", c.Command)
+	case session.Attach:
+		return nil, s.call("attach", c.Path)
+	case session.Detach:
+		return nil, s.call("detach", c.FileID)
+	case session.Resume:
+		return nil, s.call("resume", "queue")
+	case session.Withdraw:
+		return nil, s.call("withdraw", c.MessageID)
+	case session.Requeue:
+		return nil, s.call("requeue "+c.MessageID, c.Steers)
+	case session.TakeBack:
+		return "text of " + c.MessageID, s.call("take back", c.MessageID)
+	}
+	return nil, nil
 }
 
 // user works a composer that has no screen around it.
@@ -73,15 +77,15 @@ type user struct {
 	tasks []func(context.Context)
 }
 
-func start(t *testing.T, session *fakeSession) *user {
-	u := &user{t: t, session: session}
+func start(t *testing.T, s *fakeSession) *user {
+	u := &user{t: t, session: s}
 	u.Composer = New(Options{
-		Session: session, Workspace: t.TempDir(), MaxMessage: 1 << 20, Context: t.Context(),
+		Session: s, Workspace: t.TempDir(), Context: t.Context(),
 		Commands: func() []list.Item { return []list.Item{{ID: "help", Name: "help"}, {ID: "model", Name: "model"}} },
 		Parse: func(text string) (func() error, error) {
 			switch {
 			case text == "/help", text == "/model":
-				return func() error { return session.call("run", text) }, nil
+				return func() error { return s.call("run", text) }, nil
 			case strings.HasPrefix(text, "/"):
 				return nil, errors.New("no such command")
 			default:
@@ -237,7 +241,7 @@ func TestARecalledPromptLeavesTheDraftSavedAndGivesItBack(t *testing.T) {
 
 func TestATabBeforeTheFilesAreListedWaitsForThem(t *testing.T) {
 	u := start(t, &fakeSession{paths: []string{"main_loop.go", "my docs/", "my docs/logo.png"}})
-	u.Type("read @mlp")
+	u.Type("read @mnlp")
 	u.Press(tcell.KeyTab)
 	u.Sees("Listing files…")
 	u.FinishTasks()
@@ -258,7 +262,7 @@ func TestAPasteIsFoldedAttachedOrRefused(t *testing.T) {
 	u.Paste(`"` + image + `"`)
 	u.Called("attach " + image)
 	u.Paste(log)
-	u.Paste(strings.Repeat("x", u.options.MaxMessage))
+	u.Paste(strings.Repeat("x", session.MaxPrompt))
 	u.Sees("Not pasted")
 	u.HasDraft(log)
 	start(t, u.session).Sees("› [Pasted 240 lines]\n", "Ctrl+X to unfold")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/tui/edit"
 	"agent/tui/list"
 	"agent/tui/styled"
@@ -92,8 +93,8 @@ func (c *Composer) updateFileMenu() {
 func (c *Composer) listFiles(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	paths, complete, err := c.session.Paths(ctx, maxPaths)
-	index := newPathIndex(paths, complete || err != nil)
+	listing, err := session.Call(ctx, c.options.Session, session.ReadPaths{Limit: maxPaths})
+	index := newPathIndex(listing.Paths, listing.Complete || err != nil)
 	c.options.Post(func() {
 		c.succeeded(err)
 		c.files.index, c.files.listing = index, false

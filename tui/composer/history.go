@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/tui/edit"
 	"agent/tui/list"
 	"agent/tui/styled"
@@ -32,7 +33,7 @@ func (c *Composer) remember(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	if err := c.session.Remember(text); err != nil {
+	if err := c.do(session.Remember{Text: text}); err != nil {
 		c.send(Warning{"The history of prompts cannot be saved: " + err.Error()})
 	}
 }
@@ -49,7 +50,9 @@ func (c *Composer) rememberStash() {
 // through it, because other terminals add to it.
 func (c *Composer) readHistory() {
 	if r := &c.recall; r.depth == 0 {
-		r.entries = slices.DeleteFunc(c.session.History(), func(text string) bool { return text == c.Text() })
+		history, err := call(c, session.ReadHistory{})
+		c.succeeded(err)
+		r.entries = slices.DeleteFunc(history, func(text string) bool { return text == c.Text() })
 	}
 }
 

@@ -34,9 +34,9 @@ func (c *Composer) Key(key *tcell.EventKey) (taken bool) {
 	c.send(Typed{key.When()})
 	switch {
 	case edit.IsEnter(key):
-		c.submit(c.session.Steer)
+		c.submit(true)
 	case k == tcell.KeyTab && c.State.Busy:
-		c.submit(c.session.Say)
+		c.submit(false)
 	case k == tcell.KeyUp && key.Modifiers() == tcell.ModAlt:
 		c.pickQueued()
 	case k == tcell.KeyUp && empty && c.lastQueuedHere() != "":

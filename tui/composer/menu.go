@@ -111,7 +111,7 @@ func (c *Composer) commandKey(key *tcell.EventKey) bool {
 		c.SetText("/" + selected.ID + " ")
 	case edit.IsEnter(key):
 		c.SetText("/" + selected.ID)
-		c.submit(c.session.Steer)
+		c.submit(true)
 	case k == tcell.KeyEsc:
 		c.commands = commandMenu{}
 	default:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agent/internal/media"
+	"agent/internal/session"
 	"agent/tui/edit"
 	"agent/tui/styled"
 )
@@ -49,11 +50,10 @@ func (c *Composer) Paste(text string) {
 func (c *Composer) Fits(text string) bool { return c.fits(len(text)) }
 
 func (c *Composer) fits(size int) bool {
-	limit := c.options.MaxMessage
-	if size > limit {
-		c.send(Notice{styled.Red, "Not pasted: a message has at most " + media.Size(int64(limit)) + ". Put the text in a file and name that."})
+	if size > session.MaxPrompt {
+		c.send(Notice{styled.Red, "Not pasted: a message has at most " + media.Size(session.MaxPrompt) + ". Put the text in a file and name that."})
 	}
-	return size <= limit
+	return size <= session.MaxPrompt
 }
 
 // attachDropped attaches the images and PDFs of a paste that is only paths, and

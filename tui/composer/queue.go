@@ -6,6 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/view"
 	"agent/tui/edit"
@@ -107,13 +108,13 @@ func (c *Composer) queueKey(key *tcell.EventKey) bool {
 		c.takeBack(queue[at].ID)
 	case erases:
 		c.lastBackspace = key.When()
-		if c.succeeded(c.session.Withdraw(queue[at].ID)) {
+		if c.succeeded(c.do(session.Withdraw{MessageID: queue[at].ID})) {
 			c.draft.Killed = queue[at].Text
 			c.send(Notice{styled.Dim, "Withdrawn. Ctrl+Y puts its text in the draft."})
 		}
 	default:
 		c.picked = queue[at].ID
-		c.succeeded(c.session.Requeue(queue[at].ID, !queue[at].Steers))
+		c.succeeded(c.do(session.Requeue{MessageID: queue[at].ID, Steers: !queue[at].Steers}))
 	}
 	return true
 }
@@ -123,7 +124,7 @@ func (c *Composer) takeBack(messageID string) {
 	stash := c.draft.Buffer
 	c.rememberStash()
 	c.remember(stash.Text())
-	text, err := c.session.TakeBack(messageID)
+	text, err := call(c, session.TakeBack{MessageID: messageID})
 	if !c.succeeded(err) {
 		return
 	}

@@ -1,6 +1,10 @@
 package composer
 
-import "strings"
+import (
+	"strings"
+
+	"agent/internal/session"
+)
 
 // SendInitial sends the prompt from the command line, and keeps the restored
 // draft. If the session refuses the prompt, it is added to the draft instead.
@@ -8,15 +12,16 @@ func (c *Composer) SendInitial(prompt string) {
 	if strings.TrimSpace(prompt) == "" {
 		return
 	}
-	if !c.succeeded(c.session.Say(prompt)) {
+	if !c.succeeded(c.do(session.Say{Text: prompt})) {
 		c.draft.Set(strings.TrimLeft(c.Text()+"\n"+prompt, "\n"))
 	}
 	c.save(c.draft.Buffer)
 }
 
-// submit runs the draft as a command, or gives it to say as a message. A draft
-// that is refused stays. Submitting nothing resumes a paused queue.
-func (c *Composer) submit(say func(string) error) {
+// submit runs the draft as a command, or sends it as a message, which steers
+// a run in progress or else waits for its end. A draft that is refused stays.
+// Submitting nothing resumes a paused queue.
+func (c *Composer) submit(steers bool) {
 	text := c.Text()
 	c.send(ClearNotice{})
 	c.rememberStash()
@@ -32,15 +37,16 @@ func (c *Composer) submit(say func(string) error) {
 			c.save(c.draft.Buffer) // a command that sends a message has cleared the saved draft
 		}
 	case strings.TrimSpace(text) != "" || len(c.State.Attached) > 0:
+		var message session.Returning[session.None] = session.Say{Text: text, Steers: steers}
 		if c.inShell() {
-			say, text = c.session.Shell, text[1:]
+			message = session.Shell{Command: text[1:]}
 		}
-		if c.succeeded(say(text)) {
+		if c.succeeded(c.do(message)) {
 			c.send(Sent{})
 			c.finishDraft()
 		}
 	case len(c.State.Queue) > 0 && !c.State.Busy:
-		c.succeeded(c.session.Resume())
+		c.succeeded(c.do(session.Resume{}))
 	}
 }
 

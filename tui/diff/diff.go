@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"agent/internal/view"
 	"agent/tui/styled"
 )
 
@@ -109,13 +110,9 @@ func shownText(r reader, piece string) string {
 	return text.String()
 }
 
-func changes(hunks string) (added, removed int) {
-	return strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
-}
-
 // Summary counts the lines that the hunks of one file add and remove, as in "+3 -1".
 func Summary(hunks string) styled.Line {
-	added, removed := changes(hunks)
+	added, removed := view.Changes(hunks)
 	return styled.New(fmt.Sprintf("+%d", added), styled.Green).Add(fmt.Sprintf(" -%d", removed), styled.Red)
 }
 
@@ -124,7 +121,7 @@ func (d Listing) Preview(hunks string, limit int) *styled.Block {
 	return styled.NewBlock(func(width int) []styled.Line {
 		var rows []styled.Line
 		var r reader
-		added, removed := changes(hunks)
+		added, removed := view.Changes(hunks)
 		digits := numberWidth(hunks)
 		for text := range strings.Lines(hunks) {
 			line := r.next(text)
