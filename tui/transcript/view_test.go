@@ -101,7 +101,8 @@ func TestTheViewFollowsAReplyOnlyFromItsEnd(t *testing.T) {
 	before := r.frame()
 	r.Gets(transcript.Delta{Text: "The end."})
 	r.Sees(before, "More below")
-	r.Scroll(100)
+	r.Page(1)
+	r.Page(1)
 	r.Sees("The end.")
 	r.SeesNo("More below")
 }
