@@ -11,18 +11,18 @@ import (
 	"agent/internal/transcript"
 )
 
-// Backup copies the session as it is now, and needs no write to the data folder.
-// It holds a transaction meanwhile, so w must not be one that can stall, as a connection can.
+// Backup writes a copy of the session's file to w, and works even if the data folder is full. It holds a
+// transaction while it writes, so w must not be able to stall, as a network connection can.
 func (s *Session) Backup(w io.Writer) error {
-	_ = s.save() // on a full disk the copy lacks only what the file lacks
+	_ = s.save() // On a full disk, copy what the file has.
 	return s.db.view(func(tx *bolt.Tx) error {
 		_, err := tx.WriteTo(w)
 		return err
 	})
 }
 
-// Snapshot is Backup for a reader that takes its time. The copy is a file beside the
-// session, which closing deletes, or is in memory if there is no room for one.
+// Snapshot returns a copy of the session's file that can be read slowly. The copy is a temporary file,
+// which Close deletes, or is held in memory if no file can be written.
 func (s *Session) Snapshot() (io.ReadCloser, error) {
 	if snapshot, err := s.snapshotFile(); err == nil {
 		return snapshot, nil
@@ -35,13 +35,14 @@ func (s *Session) Snapshot() (io.ReadCloser, error) {
 }
 
 func (s *Session) snapshotFile() (io.ReadCloser, error) {
-	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+unfinishedExt), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(sibling(s.db.path, "."+transcript.NewID()+tempExt), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // where an open file can go at once, a crash leaves no copy
-	snapshot := temporary{file}
-	if err = s.Backup(file); err == nil {
+	_ = os.Remove(file.Name()) // Where an open file can be deleted, a crash then leaves no copy behind.
+	snapshot := deleteOnClose{file}
+	err = s.Backup(file)
+	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
@@ -50,9 +51,9 @@ func (s *Session) snapshotFile() (io.ReadCloser, error) {
 	return snapshot, nil
 }
 
-type temporary struct{ *os.File }
+type deleteOnClose struct{ *os.File }
 
-func (t temporary) Close() error {
+func (t deleteOnClose) Close() error {
 	defer os.Remove(t.Name())
 	return t.File.Close()
 }
@@ -67,7 +68,8 @@ func (st *Store) Import(snapshot io.Reader, check func(path string) error) (stri
 		if err != nil {
 			return "", err
 		}
-		if err = errors.Join(receive(file, snapshot), file.Close()); err == nil && check != nil {
+		err = errors.Join(copyDatabase(file, snapshot), file.Close())
+		if err == nil && check != nil {
 			err = check(path)
 		}
 		if err != nil {
@@ -77,18 +79,18 @@ func (st *Store) Import(snapshot io.Reader, check func(path string) error) (stri
 	})
 }
 
-// receive copies no more than the snapshot says that it has, so that a wrong file
-// is refused by its start, and an endless one cannot fill the disk.
-func receive(file *os.File, snapshot io.Reader) error {
-	const start = 128 << 10 // holds both meta pages, at any page size
+// copyDatabase copies only as many bytes as the snapshot's header says that it has. So a file of another
+// kind is refused after its first bytes, and an endless stream cannot fill the disk.
+func copyDatabase(file *os.File, snapshot io.Reader) error {
+	const start = 128 << 10 // This covers both meta pages at any page size.
 	if _, err := io.Copy(file, io.LimitReader(snapshot, start)); err != nil {
 		return err
 	}
-	_, err := io.Copy(file, io.LimitReader(snapshot, statedSize(file)-start))
+	_, err := io.Copy(file, io.LimitReader(snapshot, sizeInHeader(file)-start))
 	return err
 }
 
-// claimImport makes a copy this workspace's, and returns its ID.
+// claimImport assigns the imported file at path to this workspace, and returns its session's ID.
 func (st *Store) claimImport(path string) (string, error) {
 	db, err := openDatabase(path)
 	if err != nil {
@@ -96,17 +98,17 @@ func (st *Store) claimImport(path string) (string, error) {
 	}
 	var info Info
 	err = db.update(func(tx *bolt.Tx) error {
-		if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &info); err != nil {
+		if err := getInfo(tx, &info); err != nil {
 			return err
 		}
 		if _, err := st.Path(info.ID); err == nil || !validID.MatchString(info.ID) {
 			info.ID = transcript.NewID()
 		}
 		if info.ID != st.ConversationID(info.Connector, info.Conversation) {
-			info.Connector, info.Conversation = "", "" // a copy is the user's own
+			info.Connector, info.Conversation = "", "" // A copy of a conversation is an ordinary session.
 		}
 		info.Workspace, info.Trashed = st.workspace, false
-		info.use(false, "", nil)
+		info.markUsed(false, "", nil)
 		return putJSON(tx.Bucket(metaBucket), infoKey, info)
 	})
 	return info.ID, errors.Join(err, db.bolt.Close())

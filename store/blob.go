@@ -15,7 +15,7 @@ import (
 // chunkSize keeps values small, since bbolt rewrites a value whenever its page changes.
 const chunkSize = 256 << 10
 
-// Blob is a file's bytes with the reference that records carry.
+// Blob is a file's bytes together with the reference by which records name the file.
 type Blob struct {
 	transcript.File
 	data []byte
@@ -44,7 +44,7 @@ func Attach(attachments []media.Attachment) (files []transcript.File, blobs []Bl
 	return files, blobs
 }
 
-// Digest is the hash that references carry.
+// Digest returns the SHA-256 of data in hexadecimal, as references to files have it.
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
@@ -58,7 +58,7 @@ func (b Blob) put(tx *bolt.Tx) error {
 	}
 	var n uint64
 	for chunk := range slices.Chunk(b.data, chunkSize) {
-		if err := bucket.Put(number(n), chunk); err != nil {
+		if err := bucket.Put(encodeNumber(n), chunk); err != nil {
 			return err
 		}
 		n++
@@ -67,12 +67,8 @@ func (b Blob) put(tx *bolt.Tx) error {
 }
 
 // File returns a stored file, checked against its hash.
-func (s *Session) File(id string) (file media.File, err error) {
-	err = s.db.view(func(tx *bolt.Tx) (err error) {
-		file, err = readFile(tx, id)
-		return err
-	})
-	return file, err
+func (s *Session) File(id string) (media.File, error) {
+	return query(s, func(tx *bolt.Tx) (media.File, error) { return readFile(tx, id) })
 }
 
 func readFile(tx *bolt.Tx, id string) (media.File, error) {
@@ -86,7 +82,7 @@ func readFile(tx *bolt.Tx, id string) (media.File, error) {
 	}
 	data := make([]byte, 0, min(max(ref.Size, 0), tx.Size()))
 	for n := uint64(0); int64(len(data)) < ref.Size; n++ {
-		chunk := bucket.Get(number(n))
+		chunk := bucket.Get(encodeNumber(n))
 		if len(chunk) == 0 {
 			break
 		}

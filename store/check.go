@@ -14,16 +14,16 @@ import (
 	"agent/internal/transcript"
 )
 
-// checkHead catches a journal that has lost its end, which would otherwise pass
-// for a shorter one and be written over.
+// checkHead detects a journal that has lost its last records. Such a journal would otherwise look like a
+// shorter one, and be overwritten.
 func checkHead(tx *bolt.Tx, path string) error {
 	records := tx.Bucket(recordsBucket)
 	head := records.Sequence()
-	if last, _ := records.Cursor().Last(); (last != nil || head != 0) && !bytes.Equal(last, number(head)) {
+	if last, _ := records.Cursor().Last(); (last != nil || head != 0) && !bytes.Equal(last, encodeNumber(head)) {
 		return damage("its count of records is wrong")
 	}
-	// With a bad meta page, bbolt silently goes back one commit. That is right
-	// after a power cut, unless the sidecar shows that the commit had finished.
+	// With a bad meta page, bbolt silently goes back one commit. That is correct after
+	// a power cut, but it is damage if the sidecar shows that the commit had finished.
 	if known, err := readSidecar(path); err == nil && known.LastSeq > head && hasBadMetaPage(path, tx.DB().Info().PageSize) {
 		return damage("its last commit cannot be read")
 	}
@@ -38,13 +38,13 @@ type metaPage struct {
 	Freelist, Pages, Tx, Checksum   uint64
 }
 
-// readMetaPage reports whether there is a sound one at offset.
+// readMetaPage reads the meta page at offset, and reports whether its checksum is good.
 func readMetaPage(file io.ReaderAt, offset int64) (meta metaPage, sound bool) {
 	data := make([]byte, binary.Size(meta))
 	if _, err := file.ReadAt(data, offset); err != nil {
 		return meta, false
 	}
-	_, _ = binary.Decode(data, binary.NativeEndian, &meta) // data has its size
+	_, _ = binary.Decode(data, binary.NativeEndian, &meta) // This cannot fail: data has the size of meta.
 	sum := fnv.New64a()
 	sum.Write(data[len(meta.Header) : len(data)-sum.Size()])
 	return meta, sum.Sum64() == meta.Checksum
@@ -61,8 +61,8 @@ func hasBadMetaPage(path string, pageSize int) bool {
 	return !first || !second
 }
 
-// statedSize is the length that a bbolt file gives itself, or 0 for any other file.
-func statedSize(file io.ReaderAt) int64 {
+// sizeInHeader returns the size that a bbolt file's meta pages give it, or 0 for any other file.
+func sizeInHeader(file io.ReaderAt) int64 {
 	first, sound := readMetaPage(file, 0)
 	if !sound {
 		return 0
@@ -73,13 +73,14 @@ func statedSize(file io.ReaderAt) int64 {
 	return int64(first.Pages) * int64(first.PageSize)
 }
 
-// checkRecords comes before a session's first write, so that a journal which is damaged,
-// or a later release's, is left as it is. It decodes nothing, and so is quick at any length.
+// checkRecords verifies every record's checksum and type. It runs before a session's first
+// write, so that a journal that is damaged or from a later release is never changed. It
+// decodes nothing, and so is quick at any length.
 func checkRecords(tx *bolt.Tx) error {
 	types := []string{""} // by sequence number
 	err := tx.Bucket(recordsBucket).ForEach(func(key, stored []byte) error {
 		seq := uint64(len(types))
-		if !bytes.Equal(key, number(seq)) || !intact(stored) {
+		if !bytes.Equal(key, encodeNumber(seq)) || !checksumOK(stored) {
 			return damage(fmt.Sprintf("record %d fails its checksum", seq))
 		}
 		name, err := recordType(stored)
@@ -119,8 +120,8 @@ func checkFiles(tx *bolt.Tx) error {
 	})
 }
 
-// Verify reads a session's records against their checksums, which List does only
-// for a file that has changed. It finds no problem in a session that is in use.
+// Verify checks a session's records against their checksums. List does that only for a file that has
+// changed. A session that is in use is not checked, and is reported as having no problem.
 func (st *Store) Verify(id string) Problem {
 	path, err := st.Path(id)
 	if err != nil {
@@ -134,9 +135,8 @@ func (st *Store) Verify(id string) Problem {
 	return ProblemOf(s.db.view(checkRecords))
 }
 
-// Check reads the whole of a session's file against its checksums, and then
-// has bbolt check its structure. That last step can crash on a damaged file
-// beyond recovery, so Check belongs in a process of its own.
+// Check verifies all of a session's file against its checksums, and then has bbolt check its structure. On a
+// damaged file that last step can crash in a way that recover cannot catch, so run Check in a process of its own.
 func Check(path string) error {
 	db, err := openDatabase(path)
 	if err != nil {

@@ -16,12 +16,12 @@ import (
 // it may or may not survive a power cut. It must not be retried blindly.
 var ErrUncertain = errors.New("the outcome is unknown")
 
-// Append commits a record with the files that it refers to, or nothing.
+// Append commits a record together with the files that it refers to, in one transaction.
 func (s *Session) Append(body transcript.Body, blobs ...Blob) (transcript.Event, error) {
 	return s.AppendAs("", body, blobs...)
 }
 
-// AppendAs is Append for a subagent or, for "", the main agent.
+// AppendAs is Append for a record of the subagent actor. An empty actor means the main agent.
 func (s *Session) AppendAs(actor string, body transcript.Body, blobs ...Blob) (transcript.Event, error) {
 	if _, ok := body.(transcript.Delivery); ok {
 		return transcript.Event{}, errors.New("a delivery is committed by Deliver")
@@ -29,8 +29,8 @@ func (s *Session) AppendAs(actor string, body transcript.Body, blobs ...Blob) (t
 	return s.append(actor, blobs, func(*bolt.Tx) (transcript.Body, error) { return body, nil }, nil)
 }
 
-// Deliver stores d's text and every file, or nothing, and returns the receipt.
-// It checks the files, the anchor and the trash itself, whoever has done so before.
+// Deliver commits a delivery together with its files, and returns it with its ID. It always checks the
+// files' limits, that the sending call is running, and that the session is not in the trash.
 func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript.Delivery, error) {
 	if err := media.Delivery.Check(files); err != nil {
 		return transcript.Delivery{}, err
@@ -60,7 +60,7 @@ func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript
 // checkAnchor requires the call that sends d to be in the journal, started and
 // not yet answered.
 func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
-	// From the end, since the reply's earlier calls may be many.
+	// Search from the end, since the reply may have many earlier calls.
 	for seq := tx.Bucket(recordsBucket).Sequence(); seq > d.Anchor.Seq; seq-- {
 		e, err := record(tx, seq)
 		if err != nil {
@@ -76,11 +76,12 @@ func checkAnchor(tx *bolt.Tx, d transcript.Delivery) error {
 	return errors.New("the call that sent it is not running")
 }
 
-// append commits the record that build returns, and passes then to commit.
-func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (transcript.Body, error), then func()) (transcript.Event, error) {
+// append commits the record that build returns. onCommit is as for commit.
+func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (transcript.Body, error), onCommit func()) (transcript.Event, error) {
 	e := transcript.Event{Actor: actor}
 	err := s.commit(func(tx *bolt.Tx, info *Info) (err error) {
-		if e.Body, err = build(tx); err != nil {
+		e.Body, err = build(tx)
+		if err != nil {
 			return err
 		}
 		for _, blob := range blobs {
@@ -89,8 +90,9 @@ func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (trans
 			}
 		}
 		records := tx.Bucket(recordsBucket)
-		records.FillPercent = 1 // keys only ever grow
-		if e.Seq, err = records.NextSequence(); err != nil {
+		records.FillPercent = 1 // Keys are only appended, so pages can be filled completely.
+		e.Seq, err = records.NextSequence()
+		if err != nil {
 			return err
 		}
 		e.Time, info.LastSeq = time.Now().UTC().Truncate(time.Millisecond), e.Seq
@@ -98,11 +100,11 @@ func (s *Session) append(actor string, blobs []Blob, build func(*bolt.Tx) (trans
 		if err != nil {
 			return err
 		}
-		return errors.Join(putChecked(records, number(e.Seq), data), index(tx, e, info))
+		return errors.Join(putChecked(records, encodeNumber(e.Seq), data), index(tx, e, info))
 	}, func() {
 		s.live.recorded(e)
-		if then != nil {
-			then()
+		if onCommit != nil {
+			onCommit()
 		}
 	})
 	return e, err
@@ -116,18 +118,18 @@ var indexed = []string{
 	transcript.Setting{}.Type(), transcript.Task{}.Type(), transcript.Rewind{}.Type(), transcript.Revoked{}.Type(),
 }
 
-// index keeps all that is derived from the records in step with a new one.
+// index updates the index, the queue, the retry keys and info for a new record.
 func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	var errs []error
 	queue, key := tx.Bucket(queueBucket), ""
 	switch body := e.Body.(type) {
 	case transcript.Queued:
 		key = body.Key
-		info.use(body.Source == transcript.FromScript, body.Text, body.Files)
-		errs = append(errs, queue.Put([]byte(body.ID), number(e.Seq)))
+		info.markUsed(body.Source == transcript.FromScript, body.Text, body.Files)
+		errs = append(errs, queue.Put([]byte(body.ID), encodeNumber(e.Seq)))
 	case transcript.User:
 		key = body.Key
-		info.use(body.Source == transcript.FromScript, body.Text, body.Files)
+		info.markUsed(body.Source == transcript.FromScript, body.Text, body.Files)
 		errs = append(errs, queue.Delete([]byte(body.ID)))
 	case transcript.Steer:
 		errs = append(errs, queue.Delete([]byte(body.ID)))
@@ -135,21 +137,21 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 		errs = append(errs, queue.Delete([]byte(body.ID)))
 	case transcript.Delivery:
 		key = body.Key
-		info.use(body.Origin.Kind == transcript.ByScript || info.Scripted, body.Text, body.Files)
+		info.markUsed(body.Origin.Kind == transcript.ByScript || info.Scripted, body.Text, body.Files)
 	case transcript.Compaction:
 		if e.Actor != "" {
-			return nil // the index finds where the main agent's window begins
+			return nil // Only the main agent's compactions are looked up.
 		}
 	case transcript.Decision:
 		if len(body.Grants) == 0 {
-			return nil // every run reads those that the index finds
+			return nil // Every run reads all indexed decisions, so index only those that grant a rule.
 		}
 	}
 	if endsReply(e) {
 		errs = append(errs, tx.Bucket(liveBucket).Delete(replyKey))
 	}
 	if keys := tx.Bucket(keysBucket); key != "" && keys.Get([]byte(key)) == nil {
-		errs = append(errs, keys.Put([]byte(key), number(e.Seq)))
+		errs = append(errs, keys.Put([]byte(key), encodeNumber(e.Seq)))
 	}
 	if slices.Contains(indexed, e.Body.Type()) || len(e.Files()) > 0 {
 		errs = append(errs, tx.Bucket(indexBucket).Put(indexKey(e.Body.Type(), e.Seq), nil))
@@ -157,9 +159,9 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 	return errors.Join(errs...)
 }
 
-// commit runs write in one transaction with whatever is unsaved of the reply and
-// the draft. On success it runs then, if given, as readers are woken.
-func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
+// commit runs write in one transaction, which also saves any unsaved reply and draft. After a successful
+// commit it calls onCommit, if not nil, with s.mu held, and wakes the readers.
+func (s *Session) commit(write func(*bolt.Tx, *Info) error, onCommit func()) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	s.mu.Lock()
@@ -178,7 +180,7 @@ func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
 		if err := errors.Join(unsaved.put(tx, &after), write(tx, &after)); err != nil {
 			return err
 		}
-		if !described(before, after) {
+		if !infoChanged(before, after) {
 			return nil
 		}
 		stored := after
@@ -195,24 +197,24 @@ func (s *Session) commit(write func(*bolt.Tx, *Info) error, then func()) error {
 	s.mu.Lock()
 	s.info = after
 	s.live.saved(unsaved)
-	if then != nil {
-		then()
+	if onCommit != nil {
+		onCommit()
 	}
 	s.wakeReaders()
 	s.mu.Unlock()
-	if described(before, after) {
-		_ = writeSidecar(s.db.path, after) // the commit stands, and the next Open mends the sidecar
+	if infoChanged(before, after) {
+		_ = writeSidecar(s.db.path, after) // If this fails the commit still stands, and the next Open rewrites the sidecar.
 	}
 	return err
 }
 
-// described reports whether more than the sequence number has changed.
-func described(before, after Info) bool {
+// infoChanged reports whether anything besides LastSeq has changed.
+func infoChanged(before, after Info) bool {
 	before.LastSeq = after.LastSeq
 	return before != after
 }
 
-// committed reports whether readers see the transaction id, despite its error.
+// committed reports whether the transaction with that ID is visible to readers, although it returned an error.
 func (s *Session) committed(id int) bool {
 	seen := false
 	_ = s.db.view(func(tx *bolt.Tx) error {

@@ -45,15 +45,15 @@ var (
 // ErrLocked means that another process has the session open.
 var ErrLocked = errors.New("the session is open in another process")
 
-// database is a bbolt file whose faults are errors.
+// database is an open bbolt file. Its methods turn bbolt's panics and memory faults into errors.
 type database struct {
 	bolt *bolt.DB
 	path string
-	// unwritable is why the file is open only for reading, if it is.
+	// unwritable is nil unless the file is open read-only. It is then the reason, which every write returns.
 	unwritable error
 }
 
-// layout is a kind of file: what it is called, its version and its buckets.
+// layout describes a kind of bbolt file: its name in messages, its format version and its buckets.
 type layout struct {
 	name    string
 	format  int
@@ -62,10 +62,10 @@ type layout struct {
 
 func sessionLayout() layout { return layout{"a session", format, buckets} }
 
-// build makes a file, and has fill add what is particular to it.
+// build creates a file with the layout's buckets, and calls fill to add to its meta bucket.
 func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
 	options := boltOptions()
-	options.NoSync, options.NoGrowSync = true, true // nothing can find the file yet, so one sync at the end is enough
+	options.NoSync, options.NoGrowSync = true, true // Nothing can find the file yet, so one sync at the end is enough.
 	db, err := bolt.Open(path, 0o600, options)
 	if err != nil {
 		return err
@@ -92,10 +92,10 @@ func openDatabase(path string) (*database, error) {
 	return db, err
 }
 
-// open takes the lock of an existing file without waiting.
+// open opens an existing file. It fails with ErrLocked instead of waiting for the lock.
 func (l layout) open(path string) (*database, error) { return l.openAs(path, nil) }
 
-// openAs opens the file read-only if it is given the reason why it cannot be written.
+// openAs is open, but read-only if unwritable, the reason why the file cannot be written, is not nil.
 func (l layout) openAs(path string, unwritable error) (*database, error) {
 	db := &database{path: path, unwritable: unwritable}
 	var file *os.File
@@ -103,14 +103,14 @@ func (l layout) openAs(path string, unwritable error) (*database, error) {
 	options.ReadOnly, options.PreLoadFreelist = unwritable != nil, true
 	options.OpenFile = func(name string, flag int, mode fs.FileMode) (*os.File, error) {
 		if stat, err := os.Stat(name); err == nil && stat.Size() == 0 {
-			return nil, damage("it is empty") // bbolt would make it a new database
+			return nil, damage("it is empty") // bbolt would turn it into a new database.
 		}
 		var err error
 		file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
 		return file, err
 	}
 	returned := false
-	err := db.guard(func() (err error) {
+	err := db.catchFaults(func() (err error) {
 		db.bolt, err = bolt.Open(path, 0o600, options)
 		returned = true
 		return err
@@ -119,7 +119,7 @@ func (l layout) openAs(path string, unwritable error) (*database, error) {
 	var errno syscall.Errno
 	switch {
 	case !returned:
-		abandon(file)
+		unlockAndClose(file)
 		return nil, err
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
@@ -133,6 +133,7 @@ func (l layout) openAs(path string, unwritable error) (*database, error) {
 	if err := db.view(func(tx *bolt.Tx) error { return l.checkHeader(tx, path) }); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
+	db.bolt.AllocSize = allocSize
 	return db, nil
 }
 
@@ -144,7 +145,7 @@ func boltOptions() *bolt.Options {
 func (l layout) checkHeader(tx *bolt.Tx, path string) error {
 	stat, err := os.Stat(path)
 	if err != nil {
-		return sessionNotFound(IDOf(path)) // purged while we took the lock
+		return sessionNotFound(IDOf(path)) // It was purged while we took the lock.
 	}
 	if stat.Size() < tx.Size() {
 		return damage("it is cut short")
@@ -176,14 +177,23 @@ func (l layout) checkFormat(stored []byte) error {
 }
 
 func (db *database) view(read func(*bolt.Tx) error) error {
-	return db.guard(func() error { return db.bolt.View(read) })
+	return db.catchFaults(func() error { return db.bolt.View(read) })
+}
+
+// query runs read in a read-only transaction, and returns its result.
+func query[T any](s *Session, read func(*bolt.Tx) (T, error)) (result T, err error) {
+	err = s.db.view(func(tx *bolt.Tx) (err error) {
+		result, err = read(tx)
+		return err
+	})
+	return result, err
 }
 
 func (db *database) update(write func(*bolt.Tx) error) error {
 	if db.unwritable != nil {
 		return db.unwritable
 	}
-	err := db.guard(func() error { return db.bolt.Update(write) })
+	err := db.catchFaults(func() error { return db.bolt.Update(write) })
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		// The pages that did fit lie past the last commit, and would keep the disk full.
 		_ = db.view(func(tx *bolt.Tx) error { return os.Truncate(db.path, tx.Size()) })
@@ -191,19 +201,21 @@ func (db *database) update(write func(*bolt.Tx) error) error {
 	return err
 }
 
-func (db *database) guard(use func() error) (err error) {
+// catchFaults calls use, and turns a panic or a memory fault into a
+// DamagedError. It also notes any damage for listings.
+func (db *database) catchFaults(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
 			err = damage("a page of it is missing or unreadable")
 		}
-		err = inFile(db.path, err)
+		err = withPath(db.path, err)
 		NoteProblem(db.path, err)
 	}()
 	return use()
 }
 
-// putJSON stores value's JSON behind its CRC-32.
+// putJSON stores value as JSON, preceded by the CRC-32 of that JSON.
 func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	data, err := transcript.JSON(value)
 	if err != nil {
@@ -217,12 +229,12 @@ func putChecked(bucket *bolt.Bucket, key, data []byte) error {
 	return bucket.Put(key, append(sum, data...))
 }
 
-// getJSON reads what putJSON stored, and names it as what if that is damaged.
+// getJSON decodes what putJSON stored. what names the value in an error.
 func getJSON(stored []byte, what string, value any) error {
 	switch {
 	case stored == nil:
 		return damage(what + " is missing")
-	case !intact(stored):
+	case !checksumOK(stored):
 		return damage(what + " fails its checksum")
 	}
 	if err := json.Unmarshal(stored[crc32.Size:], value); err != nil {
@@ -231,12 +243,12 @@ func getJSON(stored []byte, what string, value any) error {
 	return nil
 }
 
-func intact(stored []byte) bool {
+func checksumOK(stored []byte) bool {
 	return len(stored) >= crc32.Size && binary.BigEndian.Uint32(stored) == crc32.ChecksumIEEE(stored[crc32.Size:])
 }
 
-func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+func encodeNumber(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
 func indexKey(eventType string, seq uint64) []byte {
-	return bytes.Join([][]byte{[]byte(eventType), number(seq)}, []byte{0})
+	return bytes.Join([][]byte{[]byte(eventType), encodeNumber(seq)}, []byte{0})
 }

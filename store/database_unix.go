@@ -8,12 +8,12 @@ import (
 	"syscall"
 )
 
-// initialMmapSize spares most sessions a remap, which waits for every reader.
+// initialMmapSize is large enough that most sessions never need a remap, which waits for every reader.
 const initialMmapSize = 256 << 20
 
-// abandon lets go of a file that bbolt panicked on. Its mapping is out of reach
-// and would keep the lock, so closing is not enough.
-func abandon(file *os.File) {
+// unlockAndClose releases a file that bbolt panicked on while opening. Closing is not enough: bbolt's
+// memory mapping, which we cannot reach, would keep the lock.
+func unlockAndClose(file *os.File) {
 	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 	_ = file.Close()
 }

@@ -8,8 +8,8 @@ import (
 // initialMmapSize is zero because Windows grows a file to the size of its mapping.
 const initialMmapSize = 0
 
-// abandon lets go of a file that bbolt panicked on.
-func abandon(file *os.File) { _ = file.Close() }
+// unlockAndClose releases a file that bbolt panicked on while opening.
+func unlockAndClose(file *os.File) { _ = file.Close() }
 
 // syncDir has nothing to do: Windows cannot sync a folder.
 func syncDir(string) error { return nil }

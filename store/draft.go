@@ -16,8 +16,8 @@ func (s *Session) Draft() string {
 	return s.live.draft
 }
 
-// Folds returns the offsets between which the draft was folded when it was last
-// saved. A key's removal or a crash may have left them at odds with its text.
+// Folds returns the byte ranges of the draft that the composer showed collapsed, such as long pastes. They
+// may not match the text if an API key was removed from it or the process crashed.
 func (s *Session) Folds() [][2]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -43,11 +43,11 @@ func (s *Session) Attached() []transcript.File {
 	return s.live.attached
 }
 
-// SetAttached commits files as those of the draft, with the blobs of the new
-// ones, and deletes those that it had and no longer has.
+// SetAttached replaces the draft's files. blobs has the content of the new
+// ones. Files that are no longer listed are deleted.
 func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 	return s.commit(func(tx *bolt.Tx, info *Info) error {
-		info.use(false, "", nil)
+		info.markUsed(false, "", nil)
 		errs := []error{putJSON(tx.Bucket(liveBucket), attachedKey, files)}
 		for _, blob := range blobs {
 			errs = append(errs, blob.put(tx))
@@ -64,25 +64,27 @@ func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 	}, func() { s.live.attached = files })
 }
 
-// AppendDraft commits a message that was typed as draft and has taken its files,
-// and clears both in the same commit. Text that has changed since is kept.
+// AppendDraft commits a message that was made from the draft, and in the same transaction clears the draft's files
+// and text. The text is kept if it no longer equals draft, since the user has then typed more.
 func (s *Session) AppendDraft(message transcript.Body, draft string) (transcript.Event, error) {
 	cleared := false
 	return s.append("", nil, func(tx *bolt.Tx) (transcript.Body, error) {
 		err := tx.Bucket(liveBucket).Delete(attachedKey)
-		if cleared = s.Draft() == draft; cleared {
+		cleared = s.Draft() == draft
+		if cleared {
 			err = errors.Join(err, tx.Bucket(liveBucket).Delete(draftKey))
 		}
 		return message, err
 	}, func() {
-		if s.live.attached = nil; cleared && s.live.draft == draft {
+		s.live.attached = nil
+		if cleared && s.live.draft == draft {
 			s.live.draft = ""
 		}
 	})
 }
 
-// TakeBack withdraws a queued message and makes text and files the draft in the
-// same commit, so that after a crash the message is in exactly one of the two.
+// TakeBack withdraws a queued message and makes text and files the draft. It uses one transaction, so that
+// after a crash the message is either in the queue or in the draft, and never in both.
 func (s *Session) TakeBack(messageID, text string, files []transcript.File, blobs ...Blob) error {
 	_, err := s.append("", blobs, func(tx *bolt.Tx) (transcript.Body, error) {
 		bucket := tx.Bucket(liveBucket)

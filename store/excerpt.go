@@ -10,20 +10,18 @@ import (
 )
 
 // Subagent returns the records so far of a subagent and of those that it started.
-func (s *Session) Subagent(actor string) (events []transcript.Event, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
+func (s *Session) Subagent(actor string) ([]transcript.Event, error) {
+	return query(s, func(tx *bolt.Tx) ([]transcript.Event, error) {
 		tasks, err := all[transcript.Task](tx, End)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		at := slices.IndexFunc(tasks, func(e transcript.Event) bool { return e.Actor == actor })
 		if at < 0 {
-			return fmt.Errorf("subagent %.40q %w", actor, ErrNotFound)
+			return nil, fmt.Errorf("subagent %.40q %w", actor, ErrNotFound)
 		}
-		events, err = readSubagent(tx, tasks[at])
-		return err
+		return readSubagent(tx, tasks[at])
 	})
-	return events, err
 }
 
 func readSubagent(tx *bolt.Tx, start transcript.Event) ([]transcript.Event, error) {
@@ -49,14 +47,14 @@ func readSubagent(tx *bolt.Tx, start transcript.Event) ([]transcript.Event, erro
 	return events, nil
 }
 
-// Spending is a session's usage, and the state of its window, as of one record.
+// Spending is a session's total usage, and how full its context window is, at one record.
 type Spending struct {
 	Usage   transcript.Usage   `json:"usage"`
 	Context transcript.Context `json:"context"`
 }
 
-// Spending counts on from the last result before a record. A Span need not hold
-// one, in a long run or after a compaction.
+// Spending returns the totals at the record through, counted on from the last Result before it. A reader
+// cannot always get them from a Span, which may hold no Result.
 func (s *Session) Spending(through uint64) (Spending, error) {
 	var events []transcript.Event
 	err := s.db.view(func(tx *bolt.Tx) error {

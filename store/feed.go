@@ -6,8 +6,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// Cursor is one reader's place in a session. Set Seq to the last record that it
-// has; the cursor then stays valid when the session is closed and opened again.
+// Cursor is one reader's position in a session. Set Seq to the last record that the reader already has. A
+// cursor stays valid when the session is closed and opened again.
 type Cursor struct {
 	Seq uint64
 
@@ -23,17 +23,16 @@ type Page struct {
 	Events []transcript.Event
 	// More means that there are further records to read now.
 	More bool
-	// Owned says that the session had an owner at the page's moment. With none,
-	// no run was going to add to it.
+	// Owned says that the session had an owner when the page was read. Without an owner, no run is adding records.
 	Owned bool
-	// Wake is closed when anything changes after this page, closing included.
+	// Wake is closed when anything changes after this page, or the session is closed.
 	Wake <-chan struct{}
 }
 
-// Read returns what follows c, and advances it. Writers never wait for readers:
-// one that falls behind reads the journal, and gets its deltas joined into one.
+// Read returns the events that follow c, and advances c. Writers never wait for readers: a reader that
+// falls behind gets the records from the journal, and the deltas that it missed joined into one.
 func (s *Session) Read(c *Cursor) (Page, error) {
-	// The head, the reply and the wake channel must be of the same moment.
+	// Take the head, the reply and the wake channel under one lock, so that no change is missed.
 	s.mu.Lock()
 	head, current, unrecorded := s.info.LastSeq, s.live.reply, s.live.unrecorded
 	attached, output := s.live.attached, s.live.output
@@ -47,7 +46,8 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 	if c.Seq < head {
 		const pageRecords = 128
 		var err error
-		if page.Events, err = s.Records(c.Seq, min(head, c.Seq+pageRecords)); err != nil {
+		page.Events, err = s.Records(c.Seq, min(head, c.Seq+pageRecords))
+		if err != nil {
 			return Page{}, err
 		}
 		for _, e := range page.Events {
@@ -57,7 +57,8 @@ func (s *Session) Read(c *Cursor) (Page, error) {
 			}
 		}
 	}
-	if page.More = c.Seq < head; page.More {
+	page.More = c.Seq < head
+	if page.More {
 		return page, nil
 	}
 	if delta, ok := c.advance(current, text, reasoning); ok {
@@ -89,7 +90,7 @@ func (c *Cursor) advance(current *reply, text, reasoning string) (transcript.Del
 	return delta, delta.Text != "" || delta.Reasoning != "" || delta.Reset && had
 }
 
-// wakeReaders is called with mu held.
+// wakeReaders closes the Wake channel of every page read so far. The caller must hold s.mu.
 func (s *Session) wakeReaders() {
 	close(s.wake)
 	s.wake = make(chan struct{})

@@ -31,13 +31,13 @@ func FuzzAStoredValueIsReadWholeOrReportedAsDamaged(f *testing.F) {
 		defer func() { _ = tx.Rollback() }()
 		bucket, _ := tx.CreateBucket(recordsBucket)
 		want := transcript.Event{Seq: 1, Body: transcript.Notice{Text: strings.ToValidUTF8(text, "?")}}
-		if err := putJSON(bucket, number(1), want); err != nil {
+		if err := putJSON(bucket, encodeNumber(1), want); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := record(tx, 1); err != nil || got != want {
 			t.Fatalf("%+v is read as %+v, %v", want, got, err)
 		}
-		stored := bucket.Get(number(1))
+		stored := bucket.Get(encodeNumber(1))
 		at %= uint(len(stored))
 		flipped := slices.Clone(stored)
 		flipped[at] ^= max(flip, 1)

@@ -3,18 +3,15 @@ package store
 import (
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-
-	"agent/internal/transcript"
 )
 
 const (
-	// guestName has a hyphen, which no session's ID has, so listings pass it by.
+	// guestName has a hyphen, which no session's ID has, so listings skip the file.
 	guestName = "guest-chat"
 	// guestFormat is the version of the guest file's layout and of its rows.
 	guestFormat = 1
@@ -46,12 +43,15 @@ type Listener struct {
 
 func (st *Store) guestPath() string { return filepath.Join(st.dir, guestName+journalExt) }
 
-// OpenGuests takes the lock of the guest file, which it makes if need be, or
-// fails at once with ErrLocked. Rows expire by the clock now.
+// OpenGuests opens the guest file, creating it if it is missing. It fails at once with ErrLocked if
+// another process has the file. now is the clock by which rows expire.
 func (st *Store) OpenGuests(now func() time.Time) (*Guests, error) {
 	path, kind := st.guestPath(), layout{"a guest file", guestFormat, append(guestTables(), metaBucket, framesBucket)}
 	if !exists(path) {
-		if err := st.createGuests(kind); err != nil {
+		build := func(temp string) (string, error) {
+			return guestName, kind.build(temp, func(*bolt.Bucket) error { return nil })
+		}
+		if _, err := st.install(build); err != nil {
 			return nil, err
 		}
 	}
@@ -59,38 +59,23 @@ func (st *Store) OpenGuests(now func() time.Time) (*Guests, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.bolt.AllocSize = allocSize
-	_ = os.Remove(sibling(path, sidecarExt)) // that of a listener that died, if any
+	_ = os.Remove(sibling(path, sidecarExt)) // A listener that died may have left one.
 	if err := db.view(checkGuests); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
 	return &Guests{db, now}, nil
 }
 
-// createGuests links a finished file into place, so that of two processes one wins.
-func (st *Store) createGuests(kind layout) error {
-	if err := os.MkdirAll(st.dir, 0o700); err != nil {
-		return err
-	}
-	unfinished := filepath.Join(st.dir, transcript.NewID()+unfinishedExt)
-	defer os.Remove(unfinished)
-	if err := kind.build(unfinished, func(*bolt.Bucket) error { return nil }); err != nil {
-		return err
-	}
-	if err := os.Link(unfinished, st.guestPath()); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDir(st.dir)
-}
-
-// checkGuests comes before the first write, so that a damaged file is left as it is.
+// checkGuests verifies every row's checksum. It runs before the first
+// write, so that a damaged file is never changed.
 func checkGuests(tx *bolt.Tx) error {
 	var check func(*bolt.Bucket) error
 	check = func(bucket *bolt.Bucket) error {
 		return bucket.ForEach(func(key, stored []byte) error {
 			if stored == nil {
 				return check(bucket.Bucket(key))
-			} else if !intact(stored) {
+			}
+			if !checksumOK(stored) {
 				return damage("a row fails its checksum")
 			}
 			return nil
@@ -104,25 +89,20 @@ func checkGuests(tx *bolt.Tx) error {
 	return nil
 }
 
-// Announce tells other processes, until Close, whom to ask instead of opening the file.
+// Announce tells other processes, until Close, to ask listener instead of opening the file.
 func (g *Guests) Announce(listener Listener) error {
-	data, err := json.Marshal(listener)
-	if err != nil {
-		return err
-	}
-	return replaceFile(sibling(g.db.path, sidecarExt), data)
+	return writeJSONFile(sibling(g.db.path, sidecarExt), listener)
 }
 
 // GuestListener returns the process that has announced itself. It may have died since.
 func (st *Store) GuestListener() (listener Listener, found bool) {
-	data, err := os.ReadFile(sibling(st.guestPath(), sidecarExt))
-	found = err == nil && json.Unmarshal(data, &listener) == nil
-	return listener, found
+	err := readJSONFile(sibling(st.guestPath(), sidecarExt), &listener)
+	return listener, err == nil
 }
 
 // Close frees the lock.
 func (g *Guests) Close() error {
-	_ = os.Remove(sibling(g.db.path, sidecarExt)) // there is none unless it was announced
+	_ = os.Remove(sibling(g.db.path, sidecarExt)) // It exists only after Announce.
 	return g.db.bolt.Close()
 }
 

@@ -8,16 +8,16 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// GuestTx is a transaction on the guest file. Its methods return no errors: the
-// first one fails the transaction, and whatever was read in it does not count.
+// GuestTx is a transaction on the guest file. Its methods return no errors. Instead, View or Update
+// returns the first error, and the caller must then ignore whatever it read.
 type GuestTx struct {
-	// Now is when it began.
+	// Now is when the transaction began.
 	Now  time.Time
 	bolt *bolt.Tx
 	err  error
 }
 
-// View reads.
+// View runs read in a read-only transaction.
 func (g *Guests) View(read func(*GuestTx)) error { return g.db.view(g.within(read)) }
 
 // Update commits all of write's changes, or none.
@@ -31,17 +31,17 @@ func (g *Guests) within(use func(*GuestTx)) func(*bolt.Tx) error {
 	}
 }
 
-func (tx *GuestTx) note(err error) { tx.err = cmp.Or(tx.err, err) }
+func (tx *GuestTx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
 
 func (tx *GuestTx) keys(bucket []byte) (keys []string) {
-	tx.note(tx.bolt.Bucket(bucket).ForEach(func(key, _ []byte) error {
+	tx.fail(tx.bolt.Bucket(bucket).ForEach(func(key, _ []byte) error {
 		keys = append(keys, string(key))
 		return nil
 	}))
 	return keys
 }
 
-// Table is a bucket of rows that may expire. One that has is not found.
+// Table is a bucket of rows that may expire. An expired row is treated as missing.
 type Table[T any] struct {
 	tx   *GuestTx
 	name string
@@ -59,7 +59,7 @@ func (t Table[T]) row(key string) (found row[T], live bool) {
 	if stored == nil {
 		return found, false
 	}
-	t.tx.note(getJSON(stored, "a row of "+t.name, &found))
+	t.tx.fail(getJSON(stored, "a row of "+t.name, &found))
 	if !found.Expires.IsZero() && !t.tx.Now.Before(found.Expires) {
 		return row[T]{}, false
 	}
@@ -72,7 +72,7 @@ func (t Table[T]) Get(key string) (value T, live bool) {
 	return found.Value, live
 }
 
-// Expires is zero for a row that never does, or is not found.
+// Expires returns when a row expires, or zero if it never does or is missing.
 func (t Table[T]) Expires(key string) time.Time {
 	found, _ := t.row(key)
 	return found.Expires
@@ -89,13 +89,13 @@ func (t Table[T]) All() iter.Seq2[T, time.Time] {
 	}
 }
 
-// Put writes a row that lasts until expires or, for zero, for ever.
+// Put writes a row that lasts until expires, or for ever if expires is zero.
 func (t Table[T]) Put(key string, value T, expires time.Time) {
-	t.tx.note(putJSON(t.bucket(), []byte(key), row[T]{expires, value}))
+	t.tx.fail(putJSON(t.bucket(), []byte(key), row[T]{expires, value}))
 }
 
 // Delete removes a row, if there is one.
-func (t Table[T]) Delete(key string) { t.tx.note(t.bucket().Delete([]byte(key))) }
+func (t Table[T]) Delete(key string) { t.tx.fail(t.bucket().Delete([]byte(key))) }
 
 // Visit is a browser's session.
 type Visit struct {
@@ -113,7 +113,7 @@ func (tx *GuestTx) Visits() Table[Visit] { return Table[Visit]{tx, "visits"} }
 // Pairs hold the conversation that a pair code joins, under the code's Digest.
 func (tx *GuestTx) Pairs() Table[Visit] { return Table[Visit]{tx, "pairs"} }
 
-// Conversations are those that a browser may still come back to.
+// Conversations has a row for each conversation that a browser can still return to.
 func (tx *GuestTx) Conversations() Table[bool] { return Table[bool]{tx, "conversations"} }
 
 // Retries hold the ID of the message that first used a retry key.
@@ -123,7 +123,7 @@ func (tx *GuestTx) Retries() Table[string] { return Table[string]{tx, "retries"}
 type Asked struct {
 	ID           string `json:"id"`
 	Conversation string `json:"conversation"`
-	// Session is the one that waits for the answer.
+	// Session is the ID of the session that waits for the answer.
 	Session  string `json:"session"`
 	Refusals int    `json:"refusals,omitempty"`
 }

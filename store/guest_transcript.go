@@ -17,21 +17,21 @@ type Frame struct {
 // transcripts hold the number of each conversation's frames, which expire together.
 func (tx *GuestTx) transcripts() Table[int] { return Table[int]{tx, "transcripts"} }
 
-// Append adds a frame, drops all but the newest keep, and makes those last until expires.
+// Append adds a frame to a conversation, drops all but the newest keep frames, and sets when they all expire.
 func (tx *GuestTx) Append(conversation string, frame Frame, keep int, expires time.Time) {
 	frames, err := tx.bolt.Bucket(framesBucket).CreateBucketIfNotExists([]byte(conversation))
 	if err != nil {
-		tx.note(err)
+		tx.fail(err)
 		return
 	}
 	count, live := tx.transcripts().Get(conversation)
 	for oldest, _ := frames.Cursor().First(); oldest != nil && tx.err == nil && (!live || count >= keep); oldest, _ = frames.Cursor().First() {
-		tx.note(frames.Delete(oldest))
+		tx.fail(frames.Delete(oldest))
 		count = max(count-1, 0)
 	}
 	position := max(frames.Sequence()+1, uint64(tx.Now.UnixMilli()))
-	tx.note(frames.SetSequence(position))
-	tx.note(putJSON(frames, number(position), frame))
+	tx.fail(frames.SetSequence(position))
+	tx.fail(putJSON(frames, encodeNumber(position), frame))
 	tx.transcripts().Put(conversation, count+1, expires)
 }
 
@@ -42,9 +42,9 @@ func (tx *GuestTx) Frames(conversation string, after uint64, limit int) (page []
 		return nil
 	}
 	cursor := frames.Cursor()
-	for key, stored := cursor.Seek(number(after + 1)); key != nil && len(page) < limit; key, stored = cursor.Next() {
+	for key, stored := cursor.Seek(encodeNumber(after + 1)); key != nil && len(page) < limit; key, stored = cursor.Next() {
 		frame := Frame{Position: binary.BigEndian.Uint64(key)}
-		tx.note(getJSON(stored, "a frame", &frame))
+		tx.fail(getJSON(stored, "a frame", &frame))
 		page = append(page, frame)
 	}
 	return page
@@ -54,6 +54,6 @@ func (tx *GuestTx) Frames(conversation string, after uint64, limit int) (page []
 func (tx *GuestTx) Erase(conversation string) {
 	tx.transcripts().Delete(conversation)
 	if frames := tx.bolt.Bucket(framesBucket); frames.Bucket([]byte(conversation)) != nil {
-		tx.note(frames.DeleteBucket([]byte(conversation)))
+		tx.fail(frames.DeleteBucket([]byte(conversation)))
 	}
 }

@@ -12,29 +12,28 @@ import (
 	"time"
 )
 
-// The history of prompts is a file of JSON lines beside each session. So only
-// the session's owner writes to it, anyone reads it without a lock, and it goes
-// when the session does.
+// The history of prompts is a file of JSON lines beside each session. Only the session's owner writes to
+// it, any process can read it without a lock, and it is deleted with the session.
 const (
 	historyExt     = ".history"
 	historyEntries = 1000
 	historyBytes   = 8 << 20
 )
 
-type typed struct {
+type historyEntry struct {
 	Time time.Time `json:"time"`
 	Text string    `json:"text"`
 }
 
-// Remember adds text, without any key, to the workspace's history.
+// Remember adds text, with API keys concealed, to the history of prompts.
 func (s *Session) Remember(text string) error {
-	line, err := json.Marshal(typed{time.Now().UTC(), s.Conceal(text)})
+	line, err := json.Marshal(historyEntry{time.Now().UTC(), s.Conceal(text)})
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err != nil || s.closed || len(line) >= historyBytes {
 		return err
 	}
-	// The break comes first, so that a line which a crash cut short costs no other.
+	// The newline comes first, so that a line cut short by a crash does not spoil the next one.
 	path, line := sibling(s.db.path, historyExt), append([]byte{'\n'}, line...)
 	if info, err := os.Stat(path); err == nil && info.Size()+int64(len(line)) > historyBytes {
 		kept := tail(path, min(historyBytes/2, historyBytes-len(line)))
@@ -63,19 +62,19 @@ func (st *Store) History() []string {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 
-	var all []typed
+	var all []historyEntry
 	room := historyBytes
 	for _, file := range files[:min(len(files), historyEntries)] {
 		data := tail(filepath.Join(st.dir, file.Name()), room)
 		room -= len(data)
 		lines := bytes.Split(data, []byte{'\n'})
 		for _, line := range slices.Backward(lines[max(len(lines)-historyEntries, 0):]) {
-			if entry := (typed{}); json.Unmarshal(line, &entry) == nil && entry.Text != "" {
+			if entry := (historyEntry{}); json.Unmarshal(line, &entry) == nil && entry.Text != "" {
 				all = append(all, entry)
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b typed) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(all, func(a, b historyEntry) int { return b.Time.Compare(a.Time) })
 
 	var texts []string
 	seen := map[string]bool{}
@@ -94,7 +93,7 @@ func tail(path string, n int) []byte {
 		return nil
 	}
 	defer file.Close()
-	_, _ = file.Seek(-int64(n), io.SeekEnd) // fails, and stays at the start, in a shorter file
+	_, _ = file.Seek(-int64(n), io.SeekEnd) // In a shorter file this fails, and reading begins at the start.
 	data, _ := io.ReadAll(io.LimitReader(file, int64(n)))
 	return data
 }

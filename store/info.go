@@ -22,10 +22,11 @@ type Info struct {
 	Used    time.Time `json:"used"`
 	LastSeq uint64    `json:"last_seq"`
 	Trashed bool      `json:"trashed"`
-	// Scripted says that a script used it last. Attended is then when a person last did, if one ever has.
+	// Scripted says that a script used the session last. Attended is then the last
+	// time that a person used it, or zero if none has.
 	Scripted bool      `json:"scripted,omitempty"`
 	Attended time.Time `json:"attended,omitzero"`
-	// Connector and Conversation are set when the session belongs to someone outside.
+	// Connector and Conversation are set if the session is a conversation on a connector.
 	Connector    string `json:"connector,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
 	// Provisional marks a session that is deleted on closing if it still has
@@ -36,21 +37,21 @@ type Info struct {
 
 	// Size is that of the session's file and of its commands' saved output.
 	Size int64 `json:"size,omitempty"`
-	// Problem is set where one is known.
+	// Problem is set if the session is known to be damaged or of a newer version.
 	Problem
 }
 
 // Owner is a process that runs a session or shows it.
 type Owner struct {
 	PID int `json:"pid"`
-	// Kind says what the process is; the host gives it meaning.
+	// Kind is the kind of process, such as a terminal. The host defines the values.
 	Kind   string `json:"kind"`
 	Socket string `json:"socket"`
 }
 
-// describe reads a session's sidecar. If the lock is free, it rebuilds one that
-// is missing, broken, older than the journal, or left by an owner that died.
-func describe(path string) (Info, error) {
+// readInfo returns a session's Info from its sidecar. If the session is not locked, it first rebuilds a
+// sidecar that is missing, broken, older than the journal, or left by an owner that died.
+func readInfo(path string) (Info, error) {
 	stat, err := os.Stat(path)
 	if err != nil {
 		return Info{}, sessionNotFound(IDOf(path))
@@ -59,18 +60,20 @@ func describe(path string) (Info, error) {
 	if err != nil {
 		info = Info{ID: IDOf(path), Used: stat.ModTime().UTC()}
 	}
-	noted, hasProblem := readFinding(path)
+	noted, hasProblem := readProblemFile(path)
 	info.Problem = noted.Problem
-	// An owner that died leaves an old sidecar too, so only a change with no owner is suspect.
-	suspect := info.Owner == nil && (err != nil || outdated(path)) || hasProblem && !noted.Modified.Equal(stat.ModTime())
+	// A session's owner does not update the sidecar at every commit, so a stale sidecar
+	// suggests outside damage only if it names no owner.
+	suspect := info.Owner == nil && (err != nil || sidecarIsStale(path)) || hasProblem && !noted.Modified.Equal(stat.ModTime())
 	if suspect || info.Owner != nil {
 		switch s, err := open(path); {
 		case err == nil:
 			info = s.Info()
-			if info.Problem = noted.Problem; suspect {
-				info.Problem = s.review(hasProblem)
+			info.Problem = noted.Problem
+			if suspect {
+				info.Problem = s.recheck(hasProblem)
 			}
-			_ = s.Close() // nothing was written that could be lost
+			_ = s.Close() // Nothing was written that could be lost.
 		case errors.Is(err, ErrNotFound):
 			return Info{}, err
 		case !errors.Is(err, ErrLocked):
@@ -81,15 +84,15 @@ func describe(path string) (Info, error) {
 	return info, nil
 }
 
-// review checks a session whose file has changed. Where the sidecar cannot be written, every
-// listing comes here, so it leaves out the media unless a problem has been noted before.
-func (s *Session) review(hadProblem bool) Problem {
+// recheck verifies a session whose file has changed. If the sidecar cannot be updated, every listing will
+// do this again, so the slow check of the media is then skipped unless the session had a problem before.
+func (s *Session) recheck(hadProblem bool) Problem {
 	err := s.db.view(checkRecords)
-	if err == nil && (hadProblem || !outdated(s.db.path)) {
+	if err == nil && (hadProblem || !sidecarIsStale(s.db.path)) {
 		err = s.db.view(checkFiles)
 	}
 	if err == nil {
-		forgetProblem(s.db.path)
+		removeProblemFile(s.db.path)
 	}
 	return ProblemOf(err)
 }
@@ -104,21 +107,20 @@ func folderSize(dir string) (size int64) {
 	return size
 }
 
-// Mend is for a session that has passed Check. It rewrites the sidecar from the
-// journal, and reports whether that changed it.
+// Mend rewrites the sidecar of a session that has passed Check, and reports whether the sidecar changed.
 func Mend(path string) (bool, error) {
 	before, _ := os.ReadFile(sibling(path, sidecarExt))
 	s, err := open(path)
 	if err != nil {
 		return false, err
 	}
-	forgetProblem(path)
-	after, _ := os.ReadFile(sibling(path, sidecarExt)) // a folder that cannot be written may have none
+	removeProblemFile(path)
+	after, _ := os.ReadFile(sibling(path, sidecarExt)) // A read-only folder may have no sidecar.
 	return !bytes.Equal(before, after), s.Close()
 }
 
-// outdated reports whether the journal has been written since its sidecar.
-func outdated(path string) bool {
+// sidecarIsStale reports whether the journal has been written since its sidecar.
+func sidecarIsStale(path string) bool {
 	journal, journalErr := os.Stat(path)
 	sidecar, sidecarErr := os.Stat(sibling(path, sidecarExt))
 	return journalErr != nil || sidecarErr != nil || journal.ModTime().After(sidecar.ModTime())
@@ -126,10 +128,7 @@ func outdated(path string) bool {
 
 func readSidecar(path string) (Info, error) {
 	var info Info
-	data, err := os.ReadFile(sibling(path, sidecarExt))
-	if err == nil {
-		err = json.Unmarshal(data, &info)
-	}
+	err := readJSONFile(sibling(path, sidecarExt), &info)
 	if err == nil && info.ID != IDOf(path) {
 		err = errors.New("the sidecar is another session's")
 	}
@@ -143,26 +142,15 @@ func writeSidecar(path string, info Info) error {
 		return err
 	}
 	sidecar := sibling(path, sidecarExt)
-	if old, _ := os.ReadFile(sidecar); bytes.Equal(old, data) && !outdated(path) {
+	if old, _ := os.ReadFile(sidecar); bytes.Equal(old, data) && !sidecarIsStale(path) {
 		return nil
 	}
 	return replaceFile(sidecar, data)
 }
 
-// replaceFile never lets a reader see part of data.
-func replaceFile(path string, data []byte) error {
-	err := os.WriteFile(path+unfinishedExt, data, 0o600)
-	if err == nil {
-		err = os.Rename(path+unfinishedExt, path)
-	}
-	if err != nil {
-		_ = os.Remove(path + unfinishedExt)
-	}
-	return err
-}
-
-// use notes that the session was given something, which may name it.
-func (info *Info) use(scripted bool, text string, files []transcript.File) {
+// markUsed records that the session was given text or files, by a script or by a person. A session without
+// a title takes one from them.
+func (info *Info) markUsed(scripted bool, text string, files []transcript.File) {
 	if scripted && !info.Scripted {
 		info.Attended = info.Used
 	}
@@ -208,7 +196,7 @@ type Listing struct {
 	Conversation string `json:"conversation,omitempty"`
 }
 
-// Listing leaves out what only agent's own processes need.
+// Listing returns the public part of info, without what only the agent's own processes need.
 func (info Info) Listing() Listing {
 	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Problem, info.Connector, info.Conversation}
 	if info.Owner != nil {

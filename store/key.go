@@ -22,17 +22,16 @@ func (st *Store) SessionOfKey(key string) string {
 	return string(id)
 }
 
-// BindKey ties a retry key to the session id, unless it is tied to another, and
-// returns the session that has it. So a retry that names no session finds the
-// one of the first try, even if both run at once.
+// BindKey binds a retry key to the session id, unless the key is already bound, and returns the key's session. A
+// retry that names no session thus finds the session of the first try, even if both run at once.
 func (st *Store) BindKey(key, id string) (string, error) {
 	path := st.keyPath(key)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	unfinished := path + "." + transcript.NewID()
-	defer os.Remove(unfinished)
-	file, err := os.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600)
+	temp := path + "." + transcript.NewID()
+	defer os.Remove(temp)
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600)
 	if err != nil {
 		return "", err
 	}
@@ -40,11 +39,12 @@ func (st *Store) BindKey(key, id string) (string, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return "", err
 	}
-	if err = os.Link(unfinished, path); errors.Is(err, fs.ErrExist) {
+	err = os.Link(temp, path)
+	if errors.Is(err, fs.ErrExist) {
 		if bound := st.SessionOfKey(key); bound != "" {
 			return bound, nil
 		}
-		err = os.Rename(unfinished, path)
+		err = os.Rename(temp, path)
 	}
 	if err != nil {
 		return "", err

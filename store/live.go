@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -11,7 +12,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// saveDelay is the most that a crash can cost of a reply or a draft.
+// saveDelay is the longest that a change to the reply or the draft stays
+// unsaved, and so the most that a crash can lose.
 const saveDelay = 500 * time.Millisecond
 
 // live is the part of a session that is not yet a record.
@@ -21,14 +23,14 @@ type live struct {
 	draft    string
 	folds    [][2]int
 	attached []transcript.File
-	// Each change counts, so that a save knows whether it is still the latest.
+	// changes counts the changes so far, and savedChanges those that are on disk.
 	changes, savedChanges struct{ reply, draft uint64 }
 	timer                 *time.Timer
-	// unrecorded is an ending that could not be written.
+	// unrecorded is a run's result that could not be committed. See Announce.
 	unrecorded *transcript.Result
 }
 
-// reply is one attempt at a reply. Cursors tell attempts apart by address.
+// reply is one attempt at a reply. A Cursor tells attempts apart by comparing pointers.
 type reply struct {
 	model           string
 	text, reasoning strings.Builder
@@ -42,7 +44,7 @@ func (r *reply) record() transcript.Assistant {
 	return partial
 }
 
-// StartReply begins a reply by model, in the place of any earlier attempt.
+// StartReply begins a reply from the named model, and discards any earlier attempt.
 func (s *Session) StartReply(model string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -72,8 +74,8 @@ func (s *Session) ShowOutput(call transcript.Anchor, text string) {
 	s.wakeReaders()
 }
 
-// PartialReply returns what there is of a reply that has not been recorded,
-// by this process or by one that died.
+// PartialReply returns the reply that was being streamed and has no record
+// yet. It may have been left by a process that died.
 func (s *Session) PartialReply() (transcript.Assistant, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,7 +104,7 @@ func (s *Session) saveSoon() {
 		s.mu.Lock()
 		s.live.timer = nil
 		s.mu.Unlock()
-		_ = s.save() // what is unsaved goes with the next commit, which reports its error
+		_ = s.save() // If this fails, the next commit tries again and reports the error.
 	})
 }
 
@@ -135,32 +137,25 @@ func (l *live) load(tx *bolt.Tx) error {
 			l.reply.reasoning.WriteString(block.Text)
 		}
 	}
-	if stored := bucket.Get(attachedKey); stored != nil {
-		if err := getJSON(stored, "the draft's files", &l.attached); err != nil {
-			return err
+	get := func(key []byte, what string, value any) error {
+		if stored := bucket.Get(key); stored != nil {
+			return getJSON(stored, what, value)
 		}
+		return nil
 	}
-	if stored := bucket.Get(foldsKey); stored != nil {
-		if err := getJSON(stored, "the draft's folds", &l.folds); err != nil {
-			return err
-		}
-	}
-	if stored := bucket.Get(draftKey); stored != nil {
-		return getJSON(stored, "the draft", &l.draft)
-	}
-	return nil
+	return cmp.Or(get(attachedKey, "the draft's files", &l.attached), get(foldsKey, "the draft's folds", &l.folds), get(draftKey, "the draft", &l.draft))
 }
 
-// snapshot is what a commit has to write of the live state; nil is unchanged.
-type snapshot struct {
+// unsavedState is the part of the live state that the next commit must write. A nil field is unchanged.
+type unsavedState struct {
 	reply   *transcript.Assistant
 	draft   *string
 	folds   [][2]int
 	changes struct{ reply, draft uint64 }
 }
 
-func (l *live) unsaved(secrets *secrets) snapshot {
-	unsaved := snapshot{changes: l.changes}
+func (l *live) unsaved(secrets *secrets) unsavedState {
+	unsaved := unsavedState{changes: l.changes}
 	if l.reply != nil && l.changes.reply != l.savedChanges.reply {
 		unsaved.reply = new(l.reply.record())
 	}
@@ -170,17 +165,17 @@ func (l *live) unsaved(secrets *secrets) snapshot {
 	return unsaved
 }
 
-func (l *live) saved(s snapshot) { l.savedChanges = s.changes }
+func (l *live) saved(s unsavedState) { l.savedChanges = s.changes }
 
-func (s snapshot) put(tx *bolt.Tx, info *Info) error {
+func (s unsavedState) put(tx *bolt.Tx, info *Info) error {
 	var replyErr, draftErr error
 	if s.reply != nil {
 		replyErr = putJSON(tx.Bucket(liveBucket), replyKey, s.reply)
 	}
 	if s.draft != nil {
 		draftErr = errors.Join(putJSON(tx.Bucket(liveBucket), draftKey, s.draft), putJSON(tx.Bucket(liveBucket), foldsKey, s.folds))
-		if *s.draft != "" { // its clearing may be saved after the user has moved to another session
-			info.use(false, "", nil)
+		if *s.draft != "" { // Clearing is not a use: it may be saved after the user has moved to another session.
+			info.markUsed(false, "", nil)
 		}
 		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil &&
 			!hasPageDraft(tx.DB().Path())

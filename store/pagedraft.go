@@ -50,12 +50,12 @@ func readPageDraft(journal string) (PageDraft, error) {
 	}
 	var draft PageDraft
 	if json.Unmarshal(data, &draft) != nil {
-		return PageDraft{}, nil // a power cut left part of one, which must not block the next
+		return PageDraft{}, nil // A power cut left half a draft, which must not block saving the next one.
 	}
 	return draft, nil
 }
 
-// SavePageDraft replaces a session's draft, without any key in its text. An empty draft leaves no file.
+// SavePageDraft replaces a session's draft, with API keys concealed. Saving an empty draft deletes the file.
 func (st *Store) SavePageDraft(id string, draft PageDraft) error {
 	path, err := st.Path(id)
 	if err != nil {
@@ -65,17 +65,14 @@ func (st *Store) SavePageDraft(id string, draft PageDraft) error {
 		return os.RemoveAll(sibling(path, pageDraftExt))
 	}
 	draft.Text = st.secrets.conceal(draft.Text)
-	data, err := json.Marshal(draft)
-	if err == nil {
-		err = replaceFile(sibling(path, pageDraftExt), data)
-	}
-	if err != nil {
+	if err := writeJSONFile(sibling(path, pageDraftExt), draft); err != nil {
 		return fmt.Errorf("cannot save the draft: %w", err)
 	}
 	return nil
 }
 
-// PageDraftTime is when a session of this workspace last had its draft saved, or zero if it has none.
+// PageDraftTime returns when the draft of a session in this workspace
+// was last saved, or zero if there is no draft.
 func (st *Store) PageDraftTime(id string) time.Time {
 	stat, err := os.Stat(filepath.Join(st.dir, id+pageDraftExt))
 	if err != nil {
@@ -86,7 +83,7 @@ func (st *Store) PageDraftTime(id string) time.Time {
 
 func hasPageDraft(journal string) bool { return exists(sibling(journal, pageDraftExt)) }
 
-// inPageDraft reports whether its session's draft names the upload at path.
+// inPageDraft reports whether the upload at path is attached to its session's draft.
 func inPageDraft(path string) bool {
 	session, upload, _ := strings.Cut(filepath.Base(path), "-")
 	draft, _ := readPageDraft(filepath.Join(filepath.Dir(filepath.Dir(path)), session+journalExt))

@@ -24,7 +24,7 @@ func (e *DamagedError) Error() string {
 	return message
 }
 
-// NewerError reports a sound file that only a later release can read.
+// NewerError reports an undamaged file that only a later release can read.
 type NewerError struct {
 	Path  string
 	Cause string
@@ -34,7 +34,7 @@ func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s was written by a newer version (%s): upgrade agent", e.Path, e.Cause)
 }
 
-// damage and newer are the causes of those errors, as found inside a transaction.
+// damage and newer are errors from code that does not know the file's path. withPath completes them.
 type (
 	damage string
 	newer  string
@@ -43,8 +43,8 @@ type (
 func (d damage) Error() string { return string(d) }
 func (n newer) Error() string  { return string(n) }
 
-// inFile turns a damage or a newer into the error that names the file.
-func inFile(path string, err error) error {
+// withPath turns a damage into a DamagedError and a newer into a NewerError. It returns other errors unchanged.
+func withPath(path string, err error) error {
 	if cause, ok := errors.AsType[newer](err); ok {
 		return &NewerError{path, string(cause)}
 	}
@@ -71,14 +71,15 @@ func ProblemOf(err error) Problem {
 	return Problem{}
 }
 
-// finding is a Problem kept beside its session, since listings do not read the session itself.
-type finding struct {
+// problemFile is a Problem saved beside its session, where listings find it without opening the session.
+type problemFile struct {
 	Problem
-	// Modified is the time of the session's file. Once that changes, the file is checked again.
+	// Modified is the modification time of the session's file. When that changes, the file is checked again.
 	Modified time.Time `json:"modified"`
 }
 
-// NoteProblem has listings show err, if that is a Problem of the session at path.
+// NoteProblem saves err for listings to show, if err is a DamagedError or
+// a NewerError and path is a session's file.
 func NoteProblem(path string, err error) {
 	problem := ProblemOf(err)
 	if problem == (Problem{}) || !isJournal(path) {
@@ -88,21 +89,20 @@ func NoteProblem(path string, err error) {
 	if err != nil {
 		return
 	}
-	data, _ := json.Marshal(finding{problem, stat.ModTime()})
+	data, _ := json.Marshal(problemFile{problem, stat.ModTime()})
 	if old, _ := os.ReadFile(sibling(path, problemExt)); !bytes.Equal(old, data) {
-		_ = replaceFile(sibling(path, problemExt), data) // whoever reads the session next finds it again
+		_ = replaceFile(sibling(path, problemExt), data) // If this fails, the next reader finds the problem again.
 	}
 }
 
-func readFinding(path string) (noted finding, found bool) {
-	data, err := os.ReadFile(sibling(path, problemExt))
-	found = err == nil && json.Unmarshal(data, &noted) == nil
-	return noted, found
+func readProblemFile(path string) (noted problemFile, found bool) {
+	err := readJSONFile(sibling(path, problemExt), &noted)
+	return noted, err == nil
 }
 
-func forgetProblem(path string) { _ = os.Remove(sibling(path, problemExt)) }
+func removeProblemFile(path string) { _ = os.Remove(sibling(path, problemExt)) }
 
-// isJournal tells a session's file from a copy of one, and from the guest file.
+// isJournal reports whether path is a session's file, and not a temporary copy or the guest file.
 func isJournal(path string) bool {
 	return filepath.Ext(path) == journalExt && validID.MatchString(IDOf(path))
 }

@@ -18,7 +18,7 @@ import (
 // End stands for the last record, whichever that is.
 const End = math.MaxUint64
 
-// Records returns the records after the first number, up to and with the second.
+// Records returns the records whose sequence numbers are greater than after and at most through.
 func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := s.db.view(func(tx *bolt.Tx) error {
@@ -34,14 +34,14 @@ func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
 	return events, err
 }
 
-// RecordsOf returns one agent's records after a number, and the session's last
-// number. It decodes no other agent's, which may be far more.
+// RecordsOf returns one actor's records that follow the sequence number after, and the session's last
+// sequence number. It does not decode other actors' records, which may be far more numerous.
 func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Event, head uint64, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
 		records := tx.Bucket(recordsBucket)
 		head = records.Sequence()
 		for seq := after + 1; seq <= head; seq++ {
-			if transcript.ActorOf(records.Get(number(seq))) != actor {
+			if transcript.ActorOf(records.Get(encodeNumber(seq))) != actor {
 				continue
 			}
 			e, err := record(tx, seq)
@@ -57,20 +57,21 @@ func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Eve
 
 func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 	var e transcript.Event
-	err := decodeRecord(tx.Bucket(recordsBucket).Get(number(seq)), seq, &e)
+	err := decodeRecord(tx.Bucket(recordsBucket).Get(encodeNumber(seq)), seq, &e)
 	return e, err
 }
 
 func decodeRecord(stored []byte, seq uint64, e *transcript.Event) error {
 	err := getJSON(stored, fmt.Sprint("record ", seq), e)
-	if err != nil && intact(stored) {
+	if err != nil && checksumOK(stored) {
 		_, typeErr := recordType(stored)
 		return cmp.Or(typeErr, err)
 	}
 	return err
 }
 
-// recordType takes a record with a good checksum. So an unknown type was written that way, by a later release.
+// recordType returns the type of a record whose checksum is good. An unknown type therefore means that a
+// later release wrote the record, not that it is damaged.
 func recordType(stored []byte) (string, error) {
 	name, known := transcript.TypeOf(stored[crc32.Size:])
 	if !known && name != "" {
@@ -79,7 +80,7 @@ func recordType(stored []byte) (string, error) {
 	return name, nil
 }
 
-// recordAt follows an index, which has no checksum, to a record of type B.
+// recordAt reads a record that an index points to. Indexes have no checksums, so it checks that the type is B.
 func recordAt[B transcript.Body](tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 	e, err := record(tx, seq)
 	if _, ok := e.Body.(B); err == nil && !ok {
@@ -88,13 +89,9 @@ func recordAt[B transcript.Body](tx *bolt.Tx, seq uint64) (transcript.Event, err
 	return e, err
 }
 
-// All returns the session's records of type B, which must be an indexed one.
-func All[B transcript.Body](s *Session) (events []transcript.Event, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		events, err = all[B](tx, End)
-		return err
-	})
-	return events, err
+// All returns the session's records of type B, which must be listed in indexed.
+func All[B transcript.Body](s *Session) ([]transcript.Event, error) {
+	return query(s, func(tx *bolt.Tx) ([]transcript.Event, error) { return all[B](tx, End) })
 }
 
 func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, error) {
@@ -114,11 +111,12 @@ func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, er
 	return events, nil
 }
 
-// Last returns the session's newest record of type B, which must be an indexed
-// one, and its sequence number. That is zero if there is none.
+// Last returns the session's newest record of type B, which must be listed in indexed, and its sequence
+// number. The number is zero if there is no such record.
 func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
-		if seq = lastSeq[B](tx); seq == 0 {
+		seq = lastSeq[B](tx)
+		if seq == 0 {
 			return nil
 		}
 		e, err := recordAt[B](tx, seq)
@@ -135,7 +133,7 @@ func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 { return seqBefore[B](tx, En
 func seqBefore[B transcript.Body](tx *bolt.Tx, seq uint64) uint64 {
 	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
 	var key []byte
-	if beyond, _ := cursor.Seek(slices.Concat(prefix, number(seq))); beyond == nil {
+	if beyond, _ := cursor.Seek(slices.Concat(prefix, encodeNumber(seq))); beyond == nil {
 		key, _ = cursor.Last()
 	} else {
 		key, _ = cursor.Prev()
@@ -152,24 +150,19 @@ func indexPrefix[B transcript.Body]() []byte {
 }
 
 // Queue returns the Queued records that still wait, oldest first.
-func (s *Session) Queue() (events []transcript.Event, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		events, err = queued(tx)
-		return err
-	})
-	return events, err
-}
+func (s *Session) Queue() ([]transcript.Event, error) { return query(s, queued) }
 
-// QueueIDs returns the IDs of Queue's messages without reading them, as each may be megabytes.
+// QueueIDs returns the IDs of the queued messages, oldest first. It does not
+// read the messages, which may be megabytes each.
 func (s *Session) QueueIDs() ([]string, error) {
-	places := map[string]uint64{}
+	seqs := map[string]uint64{}
 	err := s.db.view(func(tx *bolt.Tx) error {
 		return tx.Bucket(queueBucket).ForEach(func(id, seq []byte) error {
-			places[string(id)] = binary.BigEndian.Uint64(seq)
+			seqs[string(id)] = binary.BigEndian.Uint64(seq)
 			return nil
 		})
 	})
-	return slices.SortedFunc(maps.Keys(places), func(a, b string) int { return cmp.Compare(places[a], places[b]) }), err
+	return slices.SortedFunc(maps.Keys(seqs), func(a, b string) int { return cmp.Compare(seqs[a], seqs[b]) }), err
 }
 
 // Queued returns one of Queue's messages, or ErrNotFound.
@@ -198,17 +191,16 @@ func queued(tx *bolt.Tx) ([]transcript.Event, error) {
 }
 
 // ByKey returns the record that first used a retry key. Its Seq is zero if none did.
-func (s *Session) ByKey(key string) (e transcript.Event, err error) {
+func (s *Session) ByKey(key string) (transcript.Event, error) {
 	if key == "" {
-		return e, nil
+		return transcript.Event{}, nil
 	}
-	err = s.db.view(func(tx *bolt.Tx) (err error) {
+	return query(s, func(tx *bolt.Tx) (transcript.Event, error) {
 		if seq := tx.Bucket(keysBucket).Get([]byte(key)); seq != nil {
-			e, err = record(tx, binary.BigEndian.Uint64(seq))
+			return record(tx, binary.BigEndian.Uint64(seq))
 		}
-		return err
+		return transcript.Event{}, nil
 	})
-	return e, err
 }
 
 // Grants returns the rules that have been allowed for the session, oldest first.

@@ -18,18 +18,18 @@ import (
 // Salvaged describes a session that Salvage has made.
 type Salvaged struct {
 	ID string
-	// Read is how many of the original's Total records it has.
+	// Total is the number of records that the original had, and Read how many of them could be read.
 	Read, Total int
-	// Lost names each thing that it lacks.
+	// Lost describes each thing that could not be recovered.
 	Lost []string
 }
 
-// rescue is one salvage in progress.
-type rescue struct {
+// salvager holds the state of one call of Salvage.
+type salvager struct {
 	Salvaged
-	wreck   *wreck
+	pages   *pageReader
 	journal journal
-	// live is the new session's bucket of that name, but for the draft's files.
+	// live has the values for the new session's live bucket, except the draft's files, which are in attached.
 	live     map[string][]byte
 	attached []transcript.File
 	// files are those that can be read, by ID.
@@ -37,20 +37,20 @@ type rescue struct {
 }
 
 // Salvage copies all that can be read of a session's file, or of a backup, into a new
-// session. That joins the workspace of the original or, for a backup, this one.
-// The file is only read, into memory, and its lock is not taken.
+// session. The new session is in the original's workspace or, for a backup, in this one.
+// Salvage only reads the file, and does not take its lock.
 func (st *Store) Salvage(path string) (Salvaged, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return Salvaged{}, err
 	}
-	r := &rescue{Salvaged: Salvaged{ID: transcript.NewID()}, wreck: newWreck(data), files: map[string]transcript.File{}}
-	original, err := r.readInfo(path)
+	r := &salvager{Salvaged: Salvaged{ID: transcript.NewID()}, pages: newPageReader(data), files: map[string]transcript.File{}}
+	original, err := r.recoverInfo(path)
 	if err == nil {
-		r.journal, err = r.wreck.records(original.LastSeq)
+		r.journal, err = r.pages.records(original.LastSeq)
 	}
 	if err != nil {
-		return Salvaged{}, inFile(path, err)
+		return Salvaged{}, withPath(path, err)
 	}
 	r.reportRecords()
 	r.readLive()
@@ -68,16 +68,17 @@ func (st *Store) Salvage(path string) (Salvaged, error) {
 	if original.Scripted && original.Attended.IsZero() {
 		info.Scripted = true
 	}
-	if _, err = target.install(func(path string) (string, error) { return r.ID, r.write(path, info) }); err != nil {
+	if _, err := target.install(func(path string) (string, error) { return r.ID, r.write(path, info) }); err != nil {
 		return Salvaged{}, fmt.Errorf("cannot create a session: %w", err)
 	}
 	if isJournal(path) && copyPageDraft(path, filepath.Join(target.dir, r.ID+journalExt)) != nil {
-		r.lose("the page's unsent draft, which stays with the original")
+		r.noteLost("the page's unsent draft, which stays with the original")
 	}
 	return r.Salvaged, nil
 }
 
-// copyPageDraft gives the session at to the page's draft of the one at from, with its uploads.
+// copyPageDraft copies the page's draft and its uploads from one session
+// to another. Both are given by their paths.
 func copyPageDraft(from, to string) error {
 	draft, err := readPageDraft(from)
 	if err != nil || draft.Empty() {
@@ -92,15 +93,16 @@ func copyPageDraft(from, to string) error {
 	return errors.Join(err, os.Link(sibling(from, pageDraftExt), sibling(to, pageDraftExt)))
 }
 
-func (r *rescue) lose(format string, args ...any) {
+func (r *salvager) noteLost(format string, args ...any) {
 	if what := fmt.Sprintf(format, args...); !slices.Contains(r.Lost, what) {
 		r.Lost = append(r.Lost, what)
 	}
 }
 
-// readInfo returns what the file or its sidecar says of the session, which may be nothing.
-func (r *rescue) readInfo(path string) (Info, error) {
-	meta, _, _ := r.wreck.bucket(metaBucket)
+// recoverInfo returns the session's Info from the file or else from its
+// sidecar. It is zero if neither can be read.
+func (r *salvager) recoverInfo(path string) (Info, error) {
+	meta, _, _ := r.pages.bucket(metaBucket)
 	if err, tooNew := errors.AsType[newer](sessionLayout().checkFormat(meta[string(formatKey)])); tooNew {
 		return Info{}, err
 	}
@@ -117,7 +119,7 @@ func (r *rescue) readInfo(path string) (Info, error) {
 }
 
 // reportRecords counts the records, and names each gap.
-func (r *rescue) reportRecords() {
+func (r *salvager) reportRecords() {
 	consequences := map[string]string{
 		transcript.Rewind{}.Type():     ", so what it undid is part of the conversation again",
 		transcript.Compaction{}.Type(): ", so the model gets what it had summarised",
@@ -133,23 +135,23 @@ func (r *rescue) reportRecords() {
 		case 0:
 			r.Read++
 		case 1:
-			r.lose("record %d (%s)%s", first.Seq, cmp.Or(first.lostType, "type unknown"), consequences[first.lostType])
+			r.noteLost("record %d (%s)%s", first.Seq, cmp.Or(first.lostType, "type unknown"), consequences[first.lostType])
 		default:
-			r.lose("records %d to %d", first.Seq, rest[gap-1].Seq)
+			r.noteLost("records %d to %d", first.Seq, rest[gap-1].Seq)
 		}
 		rest = rest[max(gap, 1):]
 	}
-	if !r.wreck.sound {
-		r.lose("the file's table of contents, so its last changes may be missing")
+	if !r.pages.rootIsCurrent {
+		r.noteLost("the file's table of contents, so its last changes may be missing")
 	}
 }
 
-// readLive takes the draft, its files and the partial reply.
-func (r *rescue) readLive() {
-	values, _, current := r.wreck.bucket(liveBucket)
+// readLive recovers the draft, its files and the partial reply.
+func (r *salvager) readLive() {
+	values, _, current := r.pages.bucket(liveBucket)
 	if !current {
-		delete(values, string(replyKey)) // an earlier commit's reply may have been recorded since
-		r.lose("the last state of the unsent draft, which may be missing or older")
+		delete(values, string(replyKey)) // A partial reply from an earlier commit may have been recorded since.
+		r.noteLost("the last state of the unsent draft, which may be missing or older")
 	}
 	names := map[string]string{
 		string(draftKey): "the unsent draft", string(foldsKey): "the folding of the draft's pastes",
@@ -158,8 +160,8 @@ func (r *rescue) readLive() {
 	r.live = map[string][]byte{}
 	for key, stored := range values {
 		switch {
-		case !intact(stored) || names[key] == "":
-			r.lose("%s", cmp.Or(names[key], "a part of the unsent draft"))
+		case !checksumOK(stored) || names[key] == "":
+			r.noteLost("%s", cmp.Or(names[key], "a part of the unsent draft"))
 		case key != string(attachedKey):
 			r.live[key] = stored
 		case getJSON(stored, "", &r.attached) == nil:
@@ -169,11 +171,11 @@ func (r *rescue) readLive() {
 }
 
 // repair makes the records into a journal that can be shown and continued.
-func (r *rescue) repair() {
+func (r *salvager) repair() {
 	if rules := r.journal.dropDoubtfulGrants(); len(rules) > 0 {
-		r.lose("the session's permission for %s, which you may have revoked", strings.Join(rules, ", "))
+		r.noteLost("the session's permission for %s, which you may have revoked", strings.Join(rules, ", "))
 	}
-	waiting, _, current := r.wreck.bucket(queueBucket)
+	waiting, _, current := r.pages.bucket(queueBucket)
 	if !current {
 		waiting = nil
 	}
@@ -182,7 +184,7 @@ func (r *rescue) repair() {
 	r.journal.carryProfiles()
 	if lostLimit {
 		r.journal = r.journal.add(transcript.Setting{Mode: planMode})
-		r.lose("what may have limited the session to a profile or a mode, so it starts in plan mode")
+		r.noteLost("what may have limited the session to a profile or a mode, so it starts in plan mode")
 	}
 	r.recoverMedia()
 	r.recoverOrphans()
@@ -192,7 +194,7 @@ func (r *rescue) repair() {
 }
 
 // write builds the new session's file. Each file has a transaction of its own, which bounds the memory.
-func (r *rescue) write(path string, info Info) error {
+func (r *salvager) write(path string, info Info) error {
 	if err := sessionLayout().build(path, func(*bolt.Bucket) error { return nil }); err != nil {
 		return err
 	}
@@ -200,9 +202,9 @@ func (r *rescue) write(path string, info Info) error {
 	if err != nil {
 		return err
 	}
-	db.bolt.NoSync, db.bolt.AllocSize = true, allocSize
+	db.bolt.NoSync = true
 	for _, ref := range r.files {
-		if blob, found := r.wreck.file(ref); found && err == nil {
+		if blob, found := r.pages.file(ref); found && err == nil {
 			err = db.update(blob.put)
 		}
 	}
@@ -212,7 +214,7 @@ func (r *rescue) write(path string, info Info) error {
 	return errors.Join(err, db.bolt.Sync(), db.bolt.Close())
 }
 
-func (r *rescue) putRecords(tx *bolt.Tx, info Info) error {
+func (r *salvager) putRecords(tx *bolt.Tx, info Info) error {
 	records := tx.Bucket(recordsBucket)
 	records.FillPercent = 1
 	replayed, last := info, info.Created
@@ -221,9 +223,9 @@ func (r *rescue) putRecords(tx *bolt.Tx, info Info) error {
 		last = s.Time
 		var err error
 		if s.stored != nil {
-			err = records.Put(number(s.Seq), s.stored)
+			err = records.Put(encodeNumber(s.Seq), s.stored)
 		} else {
-			err = putJSON(records, number(s.Seq), s.Event)
+			err = putJSON(records, encodeNumber(s.Seq), s.Event)
 		}
 		if err := errors.Join(err, index(tx, s.Event, &replayed)); err != nil {
 			return err
@@ -233,7 +235,7 @@ func (r *rescue) putRecords(tx *bolt.Tx, info Info) error {
 	return errors.Join(records.SetSequence(info.LastSeq), putJSON(tx.Bucket(metaBucket), infoKey, info))
 }
 
-func (r *rescue) putLive(tx *bolt.Tx) error {
+func (r *salvager) putLive(tx *bolt.Tx) error {
 	var errs []error
 	for key, stored := range r.live {
 		errs = append(errs, tx.Bucket(liveBucket).Put([]byte(key), stored))

@@ -11,19 +11,20 @@ import (
 )
 
 // recoverFile reports whether a file can be read, and if so lists it for the new session.
-func (r *rescue) recoverFile(ref transcript.File) bool {
+func (r *salvager) recoverFile(ref transcript.File) bool {
 	if _, known := r.files[ref.ID]; known {
 		return true
 	}
-	blob, found := r.wreck.file(ref)
+	blob, found := r.pages.file(ref)
 	if found {
 		r.files[ref.ID] = blob.File
 	}
 	return found
 }
 
-// recoverFiles returns the files that can be read, and text with a line for each of the others.
-func (r *rescue) recoverFiles(refs []transcript.File, text string) ([]transcript.File, string) {
+// recoverFiles returns the files that can be read. It also returns text,
+// with a line added for each file that cannot.
+func (r *salvager) recoverFiles(refs []transcript.File, text string) ([]transcript.File, string) {
 	kept := []transcript.File{}
 	for _, ref := range refs {
 		if ref.ModelCopy != nil && !r.recoverFile(*ref.ModelCopy) {
@@ -34,29 +35,26 @@ func (r *rescue) recoverFiles(refs []transcript.File, text string) ([]transcript
 			kept = append(kept, ref)
 		case ref.ModelCopy != nil:
 			kept = append(kept, *ref.ModelCopy)
-			r.lose("the file %q, whose smaller copy takes its place", ref.Name)
+			r.noteLost("the file %q, whose smaller copy takes its place", ref.Name)
 		default:
 			text = strings.TrimPrefix(fmt.Sprintf("%s\n[%s was lost when the session's file was damaged.]", text, ref.Name), "\n")
-			r.lose("the file %q", ref.Name)
+			r.noteLost("the file %q", ref.Name)
 		}
 	}
 	return kept, text
 }
 
-// recoverMedia goes through the files of every record, and takes the lost ones out of it.
-func (r *rescue) recoverMedia() {
+// recoverMedia recovers the files of every record, and removes the references to lost ones.
+func (r *salvager) recoverMedia() {
 	for _, s := range r.journal {
 		before, changed := s.Files(), s.Body
 		switch body := s.Body.(type) {
 		case transcript.User:
-			body.Files, body.Text = r.recoverFiles(body.Files, body.Text)
-			changed = body
+			changed = r.recoverMessage(body)
 		case transcript.Queued:
-			body.Files, body.Text = r.recoverFiles(body.Files, body.Text)
-			changed = body
+			changed = transcript.Queued(r.recoverMessage(transcript.User(body)))
 		case transcript.Steer:
-			body.Files, body.Text = r.recoverFiles(body.Files, body.Text)
-			changed = body
+			changed = transcript.Steer(r.recoverMessage(transcript.User(body)))
 		case transcript.ToolResult:
 			body.Files, body.Text = r.recoverFiles(body.Files, body.Text)
 			changed = body
@@ -76,21 +74,27 @@ func (r *rescue) recoverMedia() {
 	}
 }
 
-// recoverEdits leaves a reference to lost content as it is: without one, a rewind would delete the file.
-func (r *rescue) recoverEdits(edits ...transcript.Edit) {
+func (r *salvager) recoverMessage(message transcript.User) transcript.User {
+	message.Files, message.Text = r.recoverFiles(message.Files, message.Text)
+	return message
+}
+
+// recoverEdits recovers the earlier content of edited files. It keeps a reference to lost content, because
+// a rewind takes a missing reference to mean that the file should be deleted.
+func (r *salvager) recoverEdits(edits ...transcript.Edit) {
 	for _, edit := range edits {
 		if edit.Before != nil && !r.recoverFile(*edit.Before) {
-			r.lose("an earlier content of %q, to which a rewind cannot go back", edit.Path)
+			r.noteLost("an earlier content of %q, to which a rewind cannot go back", edit.Path)
 		}
 	}
 }
 
 // recoverOrphans delivers the media that no readable record refers to, so that they can be seen.
-func (r *rescue) recoverOrphans() {
-	listed, _, current := r.wreck.bucket(filesBucket)
+func (r *salvager) recoverOrphans() {
+	listed, _, current := r.pages.bucket(filesBucket)
 	ids := slices.Sorted(maps.Keys(listed))
 	if !current {
-		ids = slices.Sorted(maps.Keys(r.wreck.filePages))
+		ids = slices.Sorted(maps.Keys(r.pages.filePages))
 	}
 	var orphans []transcript.File
 	for _, id := range ids {

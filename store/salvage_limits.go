@@ -5,8 +5,8 @@ import "agent/internal/transcript"
 // planMode is the Mode of a Setting that makes a session read-only.
 const planMode = "plan"
 
-// mayHaveLostALimit reports whether a lost record may have been all that held the
-// session to plan mode or to a narrow profile. It must be called before repair.
+// mayHaveLostALimit reports whether a lost record may have been the only one that restricted the session
+// to plan mode or to a profile. It must be called before repair.
 func (j journal) mayHaveLostALimit() bool {
 	var modeInDoubt, profileInDoubt, lostLastMessage, planning bool
 	for _, s := range j {
@@ -33,7 +33,7 @@ func (j journal) mayHaveLostALimit() bool {
 	return profileInDoubt || lostLastMessage || modeInDoubt && planning
 }
 
-// carryProfiles gives each message that stands in for a lost one the profile of the message before it.
+// carryProfiles gives each placeholder for a lost message the profile of the message before it.
 func (j journal) carryProfiles() {
 	var profile string
 	for _, s := range j {

@@ -17,7 +17,7 @@ type slot struct {
 	transcript.Event
 	// stored is the record as it was in the file, unless it is lost or has been changed.
 	stored []byte
-	// lost says that the record cannot be read. lostType is its type, if that still shows.
+	// lost says that the record cannot be read. lostType is its type, if that much is still readable.
 	lost     bool
 	lostType string
 	// lostLimit says that what is left of a lost message names a profile or plan mode.
@@ -29,11 +29,10 @@ type slot struct {
 // replace gives the slot a new or a changed record.
 func (s *slot) replace(body transcript.Body) { s.Body, s.stored = body, nil }
 
-// records returns a slot for each record that the journal had. known is how many
-// that is at least, or zero.
-func (w *wreck) records(known uint64) ([]*slot, error) {
-	// A count has no checksum, and a flipped bit in it must not ask for billions of slots.
-	plausible := uint64(len(w.data)/32 + 1<<16)
+// records returns a slot for each record that the journal had. known is a lower bound on their number, or zero.
+func (p *pageReader) records(known uint64) ([]*slot, error) {
+	// A count of records has no checksum, so a flipped bit could otherwise ask for billions of slots.
+	plausible := uint64(len(p.data)/32 + 1<<16)
 	var slots []*slot
 	grow := func(head uint64) {
 		for uint64(len(slots)) < head && head <= plausible {
@@ -49,8 +48,8 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 		if err != nil || e.Seq == 0 {
 			return nil
 		}
-		// Past the end of a sound tree lies only what was never committed.
-		if !stray || !w.sound {
+		// If the tree is current, a stray record beyond its end was never committed.
+		if !stray || !p.rootIsCurrent {
 			grow(e.Seq)
 		}
 		if e.Seq > uint64(len(slots)) {
@@ -63,7 +62,7 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 		return nil
 	}
 
-	values, sequence, _ := w.bucket(recordsBucket)
+	values, sequence, _ := p.bucket(recordsBucket)
 	grow(known)
 	grow(sequence)
 	for _, stored := range values {
@@ -71,10 +70,10 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 			return nil, err
 		}
 	}
-	missing := !w.sound
+	missing := !p.rootIsCurrent
 	for _, s := range slots {
 		missing = missing || s.lost
-		if stored := values[string(number(s.Seq))]; s.lost && len(stored) > crc32.Size {
+		if stored := values[string(encodeNumber(s.Seq))]; s.lost && len(stored) > crc32.Size {
 			if name, known := transcript.TypeOf(stored[crc32.Size:]); known {
 				s.lostType = name
 			}
@@ -82,7 +81,7 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 		}
 	}
 	if missing {
-		for _, stored := range w.strayRecords() {
+		for _, stored := range p.strayRecords() {
 			if err := take(stored, true); err != nil {
 				return nil, err
 			}
@@ -91,19 +90,19 @@ func (w *wreck) records(known uint64) ([]*slot, error) {
 	return slots, nil
 }
 
-// strayRecords finds records by their text and checksum alone. That reaches those in
-// a page whose start is gone, and the copies that earlier commits left in freed pages.
-func (w *wreck) strayRecords() (found [][]byte) {
-	for at := crc32.Size; at < len(w.data); at++ {
-		next := bytes.Index(w.data[at:], []byte(transcript.RecordStart))
+// strayRecords finds records by their text and checksum alone. This finds records in a page whose header
+// is destroyed, and the copies that earlier commits left in freed pages.
+func (p *pageReader) strayRecords() (found [][]byte) {
+	for at := crc32.Size; at < len(p.data); at++ {
+		next := bytes.Index(p.data[at:], []byte(transcript.RecordStart))
 		if next < 0 {
 			break
 		}
 		at += next
 		var record json.RawMessage
-		err := json.NewDecoder(bytes.NewReader(w.data[at:])).Decode(&record)
-		if err == nil && binary.BigEndian.Uint32(w.data[at-crc32.Size:]) == crc32.ChecksumIEEE(record) {
-			found = append(found, w.data[at-crc32.Size:at+len(record)])
+		err := json.NewDecoder(bytes.NewReader(p.data[at:])).Decode(&record)
+		if err == nil && binary.BigEndian.Uint32(p.data[at-crc32.Size:]) == crc32.ChecksumIEEE(record) {
+			found = append(found, p.data[at-crc32.Size:at+len(record)])
 			at += len(record) - 1
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// What stands in the place of a lost record. A model reads these too.
+// These texts replace lost records. The model reads them too.
 const (
 	lostMessage = "[This message was lost when the session's file was damaged.]"
 	lostReply   = "[This reply, and the arguments of its calls, were lost when the session's file was damaged.]"
@@ -18,12 +18,12 @@ const (
 	lostPart    = "[A part of the conversation was lost here when the session's file was damaged.]"
 )
 
-// journal is a session's records while they are salvaged: record N is at index N-1.
-// Its methods fill the empty slots with stand-ins, so that every call has its result,
-// every result its call, and every run its start, as views and requests expect.
+// journal is a session's records while they are salvaged: record N is at index N-1. Its methods fill the
+// empty slots with placeholders, so that every call has its result, every result its call, and every run
+// its start, as views and requests expect.
 type journal []*slot
 
-// repair leaves no slot empty. waiting has the IDs in the file's queue, or is nil if that cannot be read.
+// repair fills every empty slot. waiting has the IDs in the file's queue, or is nil if the queue cannot be read.
 func (j journal) repair(waiting map[string][]byte) journal {
 	j.restoreCalls()
 	j.restoreRuns()
@@ -35,8 +35,8 @@ func (j journal) repair(waiting map[string][]byte) journal {
 	return j
 }
 
-// fill puts body in the first empty slot between two records that is known to have
-// had its type or, failing that, in the first whose type is unknown.
+// fill puts body in an empty slot between the records after and before. It takes the first slot that is
+// known to have had body's type or, failing that, the first whose type is unknown.
 func (j journal) fill(after, before uint64, actor string, body transcript.Body) bool {
 	for _, lostType := range []string{body.Type(), ""} {
 		for seq := after + 1; seq < before && seq <= uint64(len(j)); seq++ {
@@ -80,7 +80,7 @@ func (j journal) restoreCalls() {
 		}
 		caller := j[anchor.Seq-1]
 		reply, begun := caller.Body.(transcript.Assistant)
-		if _, isTask := s.Body.(transcript.Task); !begun && !isTask { // a task has the actor that it starts
+		if _, isTask := s.Body.(transcript.Task); !begun && !isTask { // A Task record has the subagent's actor, not the caller's.
 			caller.Actor = s.Actor
 		}
 		for len(reply.Calls) <= anchor.Position {
@@ -129,7 +129,8 @@ func (j journal) restoreRuns() {
 	}
 }
 
-// runID is the message ID in the result that ends the run which j begins in, or "".
+// runID returns the message ID of the run that is open at the start of j, taken from that run's Result. It
+// returns "" if the run has no Result.
 func (j journal) runID() string {
 	for _, s := range j {
 		switch body := s.Body.(type) {
@@ -142,7 +143,7 @@ func (j journal) runID() string {
 	return ""
 }
 
-// restoreTasks starts each subagent whose first record is lost, from the call that started it.
+// restoreTasks rebuilds each lost Task record from the call that started its subagent.
 func (j journal) restoreTasks() {
 	started := map[string]bool{"": true}
 	var unclaimed []transcript.Anchor // running task calls that have no subagent yet
@@ -164,7 +165,7 @@ func (j journal) restoreTasks() {
 			continue
 		}
 		task := transcript.Task{Prompt: lostMessage}
-		_ = json.Unmarshal(j.call(unclaimed[0]).Arguments, &task) // they may be lost too
+		_ = json.Unmarshal(j.call(unclaimed[0]).Arguments, &task) // The arguments may be lost too.
 		task.Anchor, unclaimed = unclaimed[0], unclaimed[1:]
 		started[s.Actor] = true
 		j.fill(task.Anchor.Seq, s.Seq, s.Actor, task)
@@ -182,38 +183,38 @@ func (j journal) call(anchor transcript.Anchor) transcript.Call {
 
 // restoreResults answers each call whose result is lost, after the last record of that call.
 func (j journal) restoreResults() {
-	lastHeard := map[transcript.Anchor]uint64{}
+	lastRecord := map[transcript.Anchor]uint64{}
 	var asked transcript.Anchor
-	settle := func(before uint64) {
-		for _, anchor := range slices.SortedFunc(maps.Keys(lastHeard), func(a, b transcript.Anchor) int {
-			return cmp.Or(cmp.Compare(lastHeard[a], lastHeard[b]), cmp.Compare(a.Position, b.Position))
+	answerOpenCalls := func(before uint64) {
+		for _, anchor := range slices.SortedFunc(maps.Keys(lastRecord), func(a, b transcript.Anchor) int {
+			return cmp.Or(cmp.Compare(lastRecord[a], lastRecord[b]), cmp.Compare(a.Position, b.Position))
 		}) {
 			result := transcript.ToolResult{Anchor: anchor, Tool: j.call(anchor).Name, State: transcript.CallInterrupted, Text: lostResult}
-			j.fill(lastHeard[anchor], before, j[anchor.Seq-1].Actor, result)
+			j.fill(lastRecord[anchor], before, j[anchor.Seq-1].Actor, result)
 		}
-		clear(lastHeard)
+		clear(lastRecord)
 	}
 	for _, s := range j {
 		anchor, _ := callOf(s.Body)
 		switch body := s.Body.(type) {
 		case transcript.User:
-			settle(s.Seq)
+			answerOpenCalls(s.Seq)
 		case transcript.Assistant:
 			for position := range body.Calls {
-				lastHeard[transcript.Anchor{Seq: s.Seq, Position: position}] = s.Seq
+				lastRecord[transcript.Anchor{Seq: s.Seq, Position: position}] = s.Seq
 			}
 		case transcript.ToolResult:
-			delete(lastHeard, anchor)
+			delete(lastRecord, anchor)
 		case transcript.Question:
 			asked = anchor
 		case transcript.Answer:
 			anchor = asked
 		}
-		if _, open := lastHeard[anchor]; open {
-			lastHeard[anchor] = s.Seq
+		if _, open := lastRecord[anchor]; open {
+			lastRecord[anchor] = s.Seq
 		}
 	}
-	settle(End)
+	answerOpenCalls(End)
 }
 
 // restoreAnswers turns an answer whose question is lost into a notice.
@@ -231,8 +232,8 @@ func (j journal) restoreAnswers() {
 	}
 }
 
-// restoreQueue keeps a message that had left the queue from running again because
-// the record of its leaving is lost. Where that is in doubt, it stays in the queue, paused.
+// restoreQueue keeps a message from running twice when the record that took it out of the queue is lost.
+// If it is unclear whether the message had left, it stays in the queue, paused.
 func (j journal) restoreQueue(waiting map[string][]byte) journal {
 	queue, ran := map[string]*slot{}, map[string]bool{}
 	var lastLost uint64
@@ -289,7 +290,7 @@ func (j journal) add(bodies ...transcript.Body) journal {
 	return j
 }
 
-// markGaps fills the slots that are still empty with notices, of which the first in each gap is shown.
+// markGaps fills the remaining empty slots with notices. Only the first notice of each gap is shown to the user.
 func (j journal) markGaps() {
 	unseenByModel := []string{
 		transcript.Queued{}.Type(), transcript.Withdrawn{}.Type(), transcript.Approval{}.Type(), transcript.Decision{}.Type(),
@@ -313,8 +314,8 @@ func (j journal) markGaps() {
 	}
 }
 
-// dropDoubtfulGrants takes back each rule that was allowed for the session if a lost
-// record may have revoked it, and returns those rules.
+// dropDoubtfulGrants removes each of the session's grants that a lost
+// record may have revoked, and returns their rules.
 func (j journal) dropDoubtfulGrants() (rules []string) {
 	doubtful := false
 	for _, s := range slices.Backward(j) {

@@ -11,17 +11,17 @@ import (
 	"agent/internal/transcript"
 )
 
-// Concealed stands in a record where a key was.
+// Concealed replaces an API key in a record.
 const Concealed = "[key removed]"
 
-// shortestSecret spares the placeholders that local servers take for a key,
-// such as "ollama", which are ordinary words too.
+// shortestSecret is the length below which a key is not concealed. Local servers take placeholders such as
+// "ollama" for a key, and those are ordinary words too.
 const shortestSecret = 12
 
-// secrets are the keys that no record may hold. A store shares them with its sessions.
+// secrets are the API keys that no record may hold. A store shares them with its sessions.
 type secrets struct{ keys atomic.Pointer[[]string] }
 
-// all has the longest first.
+// all returns the keys, the longest first.
 func (s *secrets) all() []string {
 	if s == nil || s.keys.Load() == nil {
 		return nil
@@ -36,7 +36,7 @@ func (st *Store) Conceal(keys []string) {
 	st.secrets.keys.Store(new(slices.Compact(keys)))
 }
 
-// Keys are those that the session conceals, the longest first.
+// Keys returns the API keys that the session conceals, the longest first.
 func (s *Session) Keys() []string { return s.secrets.all() }
 
 // HoldsKey reports whether data has a key in it, and so must not be stored.
@@ -54,7 +54,7 @@ func (s *secrets) conceal(text string) string {
 	return text
 }
 
-// encode returns e's JSON without any key, and makes e agree with it.
+// encode returns e's JSON with every API key concealed. If it conceals any, it updates e to match.
 func (s *secrets) encode(e *transcript.Event) ([]byte, error) {
 	data, err := transcript.JSON(e)
 	if err != nil || !slices.ContainsFunc(s.all(), func(key string) bool { return bytes.Contains(data, escaped(key)) }) {
@@ -80,8 +80,8 @@ func (s *secrets) encode(e *transcript.Event) ([]byte, error) {
 	return concealed, json.Unmarshal(concealed, e)
 }
 
-// escaped is text as it stands between the quotes of a JSON string.
+// escaped returns text as it appears between the quotes of a JSON string.
 func escaped(text string) []byte {
-	quoted, _ := transcript.JSON(text) // a string always marshals
+	quoted, _ := transcript.JSON(text) // A string always marshals.
 	return quoted[1 : len(quoted)-1]
 }

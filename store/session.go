@@ -24,8 +24,8 @@ type Session struct {
 
 	// writing orders commits, and is taken before mu.
 	writing sync.Mutex
-	// verified says that the records have been checked, and owned that the
-	// session has had an owner, since it was opened.
+	// verified is set once the records have been checked, and owned once the session has had an owner. All
+	// three are guarded by writing.
 	closed, verified, owned bool
 
 	// mu guards the rest and is never held across a disk write.
@@ -40,21 +40,21 @@ func (st *Store) Create(provisional bool) (string, error) {
 	return st.create(Info{ID: transcript.NewID(), Provisional: provisional})
 }
 
-// CreateForScript makes a provisional session that no person has used.
+// CreateForScript makes a provisional session that is marked as Scripted.
 func (st *Store) CreateForScript() (string, error) {
 	return st.create(Info{ID: transcript.NewID(), Provisional: true, Scripted: true})
 }
 
-// ConversationID is that of a connector's conversation, whose session need not exist.
-// It is derived, so that no index has to be kept in step with the sessions.
+// ConversationID returns the ID of the session for a connector's conversation, whether or not it exists.
+// The ID is a hash, so that no index has to be kept in step with the sessions.
 func (st *Store) ConversationID(connector, conversation string) string {
 	return Digest(fmt.Appendf(nil, "%q%q%q", st.workspace, connector, conversation))[:20]
 }
 
-// Converse returns the ID of a connector's conversation, whose session it makes if need be.
+// Converse returns the ID of the session for a connector's conversation, and creates the session if it is missing.
 func (st *Store) Converse(connector, conversation string) (string, error) {
-	st.conversing.Lock()
-	defer st.conversing.Unlock()
+	st.creatingConversation.Lock()
+	defer st.creatingConversation.Unlock()
 	id := st.ConversationID(connector, conversation)
 	if exists(filepath.Join(st.dir, id+journalExt)) {
 		return id, nil
@@ -74,22 +74,22 @@ func (st *Store) create(info Info) (string, error) {
 	return info.ID, nil
 }
 
-// install has build write a session's file under another name, so that a crash
-// leaves no half-made session. Both return its ID.
+// install has build write a database under a temporary name, and then gives it its real name, so that a
+// crash leaves no half-made file. build and install both return the ID that names the file.
 func (st *Store) install(build func(path string) (string, error)) (string, error) {
 	if err := os.MkdirAll(st.dir, 0o700); err != nil {
 		return "", err
 	}
-	unfinished := filepath.Join(st.dir, transcript.NewID()+unfinishedExt)
-	defer os.Remove(unfinished)
-	id, err := build(unfinished)
+	temp := filepath.Join(st.dir, transcript.NewID()+tempExt)
+	defer os.Remove(temp)
+	id, err := build(temp)
 	if err != nil {
 		return "", err
 	}
-	// A link replaces nothing, so of two processes that make one conversation's session the first wins.
+	// A link never replaces a file, so if two processes create the same one, the first wins.
 	path := filepath.Join(st.dir, id+journalExt)
-	if err := os.Link(unfinished, path); err != nil && !errors.Is(err, os.ErrExist) {
-		if err := os.Rename(unfinished, path); err != nil { // some file systems have no links
+	if err := os.Link(temp, path); err != nil && !errors.Is(err, os.ErrExist) {
+		if err := os.Rename(temp, path); err != nil { // Some file systems have no hard links.
 			return "", err
 		}
 	}
@@ -114,17 +114,16 @@ func open(path string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.bolt.AllocSize = allocSize
 	s := &Session{db: db, wake: make(chan struct{})}
 	if err := db.view(s.load); err != nil {
 		return nil, errors.Join(err, db.bolt.Close())
 	}
-	_ = writeSidecar(path, s.info) // a full disk must not keep anyone from reading
+	_ = writeSidecar(path, s.info) // A full disk must not keep anyone from reading.
 	return s, nil
 }
 
 func (s *Session) load(tx *bolt.Tx) error {
-	if err := getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", &s.info); err != nil {
+	if err := getInfo(tx, &s.info); err != nil {
 		return err
 	}
 	s.info.ID, s.info.LastSeq, s.info.Owner = IDOf(s.db.path), tx.Bucket(recordsBucket).Sequence(), nil
@@ -134,10 +133,14 @@ func (s *Session) load(tx *bolt.Tx) error {
 	return s.live.load(tx)
 }
 
+func getInfo(tx *bolt.Tx, info *Info) error {
+	return getJSON(tx.Bucket(metaBucket).Get(infoKey), "its description", info)
+}
+
 // ID is the session's ID.
 func (s *Session) ID() string { return IDOf(s.db.path) }
 
-// OutputDir is a folder for tools' long output, which goes when the session does.
+// OutputDir is a folder for tools' long output. It is deleted with the session.
 func (s *Session) OutputDir() string { return sibling(s.db.path, outputExt) }
 
 // Info describes the session as it is now.
@@ -147,12 +150,12 @@ func (s *Session) Info() Info {
 	return s.info
 }
 
-// SetOwner tells other processes where to reach this one. Nil withdraws that.
+// SetOwner records in the sidecar how other processes can reach this one. Nil clears that.
 func (s *Session) SetOwner(owner *Owner) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.closed {
-		return nil // the sidecar belongs to whoever has the lock now
+		return nil // The sidecar belongs to the process that has the lock now.
 	}
 	s.owned = s.owned || owner != nil
 	s.mu.Lock()
@@ -191,12 +194,12 @@ func (s *Session) close(purge bool) error {
 	s.info.Owner = nil
 	s.wakeReaders()
 	s.mu.Unlock()
-	if purge || unused && s.Info().Scripted { // an empty session has a key only if a script made it
+	if purge || unused && s.Info().Scripted { // An empty session has a retry key only if a script made it.
 		return errors.Join(removeAll(keysOf(s.db.path)), s.db.discard())
 	}
 	if unused {
 		return s.db.discard()
 	}
-	_ = writeSidecar(s.db.path, s.Info()) // the next Open mends it
+	_ = writeSidecar(s.db.path, s.Info()) // If this fails, the next Open rewrites it.
 	return s.db.bolt.Close()
 }

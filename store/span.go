@@ -8,14 +8,10 @@ import (
 	"agent/internal/transcript"
 )
 
-// Span returns about so many entries' worth of the records before a sequence
-// number or, for End, the session's end with its queue.
-func (s *Session) Span(before uint64, entries int) (span transcript.Span, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		span, err = readSpan(tx, before, entries)
-		return err
-	})
-	return span, err
+// Span returns the records just before the sequence number before, enough for about that many entries on
+// screen. If before is End, it returns the end of the session, followed by the queued messages.
+func (s *Session) Span(before uint64, entries int) (transcript.Span, error) {
+	return query(s, func(tx *bolt.Tx) (transcript.Span, error) { return readSpan(tx, before, entries) })
 }
 
 func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) {
@@ -30,8 +26,8 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 	summary, _ := compaction.Body.(transcript.Compaction)
 	top := summary.Through
 
-	// A span reaches back to every call that it refers to, and the end of a
-	// running session to the calls that are still open.
+	// A span must include the reply of every result in it, which is as far back as needed. At the end of a
+	// running session it must also include the last reply, whose calls may still be open.
 	seq, needed, open := min(max(before, 1)-1, span.Head), uint64(End), before == End && span.Running
 	for ; seq > top && (entries > 0 || open || seq >= needed); seq-- {
 		e, err := record(tx, seq)
@@ -41,7 +37,7 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 		if _, stays := e.Body.(transcript.Delivery); !stays && rewinds.Undo(seq) {
 			continue
 		}
-		if e.Actor != "" { // it counts with the call that started its subagent
+		if e.Actor != "" { // A subagent's record counts as part of the call that started it.
 			span.Events = append(span.Events, e)
 			continue
 		}
@@ -78,8 +74,7 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 	return span, err
 }
 
-// Window returns the compaction that the model's window begins with, which is
-// zero if there is none, and the rewinds.
+// Window returns the compaction that starts the model's context, or zero if there is none, and all rewinds.
 func (s *Session) Window() (summary transcript.Compaction, rewinds transcript.Rewinds, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
 		var compaction transcript.Event
@@ -91,7 +86,8 @@ func (s *Session) Window() (summary transcript.Compaction, rewinds transcript.Re
 }
 
 func currentWindow(tx *bolt.Tx) (compaction transcript.Event, rewinds transcript.Rewinds, err error) {
-	if rewinds, err = all[transcript.Rewind](tx, End); err != nil {
+	rewinds, err = all[transcript.Rewind](tx, End)
+	if err != nil {
 		return compaction, nil, err
 	}
 	seq := lastSeq[transcript.Compaction](tx)

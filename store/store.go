@@ -5,15 +5,18 @@
 // overwritten. Whatever Append or Deliver has acknowledged is on disk.
 //
 // Only one process can have a session open, even to read it, and a crash frees
-// the lock. So beside each file lies a JSON sidecar with its Info, which
-// listings read and which names the process to ask instead. A sidecar is only
-// a cache: opening the session rebuilds it.
+// the lock. So each file has a JSON sidecar with its Info. Listings read the
+// sidecar, and it tells other processes which process owns the session. A sidecar
+// is only a cache: opening the session rebuilds it.
 //
 // bbolt trusts its file, and panics or faults on a bad one. Every transaction
 // here turns that into a DamagedError, and checksums catch what bbolt cannot
 // see. No transaction outlives the call that began it, so a slow reader never
 // holds up a writer. Salvage reads a damaged file without bbolt, and copies
 // what it finds into a new session.
+//
+// Writes are in commit.go, queries in query.go, and the following of a session
+// by its readers in feed.go. The guest chat has a file of its own (guest.go).
 package store
 
 import (
@@ -29,14 +32,14 @@ import (
 	"sync"
 )
 
-// The endings of a session's files.
+// The extensions of a session's files.
 const (
 	journalExt = ".db"
 	sidecarExt = ".json"
 	outputExt  = ".out"
 	problemExt = ".problem"
-	// unfinishedExt marks a file that is still being written, or whose writer was killed.
-	unfinishedExt = ".tmp"
+	// tempExt marks a file that is still being written, or whose writer was killed.
+	tempExt = ".tmp"
 )
 
 // ErrNotFound means that there is no such session, or no such file in it.
@@ -47,14 +50,14 @@ var (
 	notInNames = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 )
 
-// Store is the sessions of one workspace. It also finds any other by its ID.
+// Store holds the sessions of one workspace. It can also open a session of any other workspace by its ID.
 type Store struct {
 	root      string // holds a folder for each workspace
 	dir       string
 	workspace string
-	// conversing keeps this process from making a conversation's session twice.
-	conversing sync.Mutex
-	secrets    secrets
+	// creatingConversation keeps two goroutines from creating the same conversation's session.
+	creatingConversation sync.Mutex
+	secrets              secrets
 }
 
 // New returns the workspace's store under dataDir, and touches no file.
@@ -68,7 +71,7 @@ func New(dataDir, workspace string) *Store {
 // Workspace is the folder whose sessions these are.
 func (st *Store) Workspace() string { return st.workspace }
 
-// Path returns the session's file.
+// Path returns the path of a session's file.
 func (st *Store) Path(id string) (string, error) {
 	if validID.MatchString(id) {
 		if path := filepath.Join(st.dir, id+journalExt); exists(path) {
@@ -96,7 +99,7 @@ func (st *Store) List() ([]Info, error) {
 	}
 	infos := make([]Info, 0, len(paths))
 	for _, path := range paths {
-		if info, err := describe(path); err == nil {
+		if info, err := readInfo(path); err == nil {
 			infos = append(infos, info)
 		}
 	}
@@ -110,10 +113,10 @@ func (st *Store) Info(id string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return describe(path)
+	return readInfo(path)
 }
 
-// OwnerOf returns the process that the sidecar of the session at path names, if any, without opening the session.
+// OwnerOf returns the owner named in the sidecar of the session at path, or nil. It does not open the session.
 func OwnerOf(path string) *Owner {
 	info, _ := readSidecar(path)
 	return info.Owner
@@ -153,7 +156,8 @@ func journalsIn(dir string) ([]string, error) {
 	return paths, nil
 }
 
-// Remove deletes a session that cannot be opened. One that can is purged.
+// Remove deletes a session without opening it, which is the only way for a
+// damaged one. For any other, use Session.Purge.
 func (st *Store) Remove(id string) error {
 	path, err := st.Path(id)
 	if err != nil {
@@ -162,37 +166,24 @@ func (st *Store) Remove(id string) error {
 	return errors.Join(removeAll(keysOf(path)), remove(path))
 }
 
-// remove deletes a session's files, but for its retry keys, which take longer to find.
+// remove deletes a session's files, except for its retry keys, which take longer to find.
 func remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	return removeAll(belongings(path))
+	return removeAll(relatedFiles(path))
 }
 
-// belongings returns the paths that are named after a session, besides its file. Some may not exist.
-func belongings(path string) []string {
+// relatedFiles returns the paths of the other files that belong to the session at path. Some may not exist.
+func relatedFiles(path string) []string {
 	paths := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
-	for _, ext := range []string{sidecarExt, sidecarExt + unfinishedExt, problemExt, problemExt + unfinishedExt, outputExt, historyExt, pageDraftExt} {
+	for _, ext := range []string{sidecarExt, sidecarExt + tempExt, problemExt, problemExt + tempExt, outputExt, historyExt, pageDraftExt} {
 		paths = append(paths, sibling(path, ext))
 	}
 	return paths
-}
-
-func removeAll(paths []string) error {
-	var errs []error
-	for _, path := range paths {
-		errs = append(errs, os.RemoveAll(path))
-	}
-	return errors.Join(errs...)
 }
 
 func sibling(path, ext string) string { return strings.TrimSuffix(path, journalExt) + ext }
 
 // IDOf returns the ID of the session whose file is at path.
 func IDOf(path string) string { return sibling(filepath.Base(path), "") }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -78,7 +78,7 @@ func sweepUploads(dir, sessionID string) (left []string) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if expired(entry) && !inPageDraft(path) {
-			_ = os.Remove(path) // the next sweep tries again
+			_ = os.Remove(path) // If this fails, the next sweep tries again.
 		} else if strings.HasPrefix(entry.Name(), sessionID+"-") {
 			left = append(left, path)
 		}

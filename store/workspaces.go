@@ -21,13 +21,14 @@ func (st *Store) Others() []*Store {
 	return others
 }
 
-// storeIn asks the sessions in dir for their workspace, since its name has only a hash of that.
+// storeIn returns the store whose folder is dir, or nil. It reads the workspace's path from a session
+// there, since the folder's name has only a hash of that path.
 func (st *Store) storeIn(dir string) *Store {
 	paths, _ := journalsIn(dir)
 	for _, path := range paths {
 		info, err := readSidecar(path)
 		if err != nil {
-			info, _ = describe(path)
+			info, _ = readInfo(path)
 		}
 		if other := New(filepath.Dir(st.root), info.Workspace); other.dir == dir {
 			return other
@@ -61,20 +62,21 @@ func (st *Store) Adopt(id string) error {
 	if damaged {
 		return nil
 	}
-	if s, err = open(to); err != nil {
+	s, err = open(to)
+	if err != nil {
 		return err
 	}
 	return errors.Join(s.Describe(func(info *Info) { info.Workspace = st.workspace }), s.Close())
 }
 
 func move(from, to string) error {
-	forgetProblem(from) // it names the old path
+	removeProblemFile(from) // Its text names the old path.
 	source, target := filepath.Dir(from), filepath.Dir(to)
 	// The session's own file goes last, so that a failure leaves it where it was.
-	for _, path := range append(append(belongings(from), keysOf(from)...), from) {
+	for _, path := range append(append(relatedFiles(from), keysOf(from)...), from) {
 		moved := target + path[len(source):]
 		if filepath.Base(filepath.Dir(path)) == keysFolder && exists(moved) {
-			continue // this workspace has used the key too, and its binding stays
+			continue // This workspace has used the same retry key, and keeps its own binding.
 		}
 		if err := os.MkdirAll(filepath.Dir(moved), 0o700); err != nil {
 			return err

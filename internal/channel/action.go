@@ -61,8 +61,7 @@ func (d *Dispatcher) HasActions() bool {
 	return slices.ContainsFunc(d.catalogue, func(l Listing) bool { return len(l.Actions) > 0 })
 }
 
-// PrepareAction checks arguments against the action's schema, and returns a function that performs the
-// action.
+// PrepareAction checks arguments against the action's schema, and returns a function that performs the action.
 func (d *Dispatcher) PrepareAction(channel, name string, arguments json.RawMessage) (func(context.Context) (string, error), error) {
 	bound, err := d.find(channel)
 	if err != nil {

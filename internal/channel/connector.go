@@ -24,8 +24,7 @@ type Connector interface {
 
 // Actor carries out the Actions of its Listing.
 type Actor interface {
-	// Act makes one attempt. conversation is set only if the calling session is limited to that
-	// conversation.
+	// Act makes one attempt. conversation is set only if the calling session is limited to that conversation.
 	Act(ctx context.Context, conversation, action string, arguments json.RawMessage) (result string, err error)
 }
 
@@ -35,8 +34,7 @@ type Questioner interface {
 	Ask(ctx context.Context, sessionID string, q transcript.Question) error
 }
 
-// Approver is told when an approval opens in one of its conversations. It may answer by calling
-// Inbox.Approve.
+// Approver is told when an approval opens in one of its conversations. It may answer by calling Inbox.Approve.
 type Approver interface {
 	RequestApproval(ctx context.Context, conversation string, request transcript.Approval)
 }
@@ -62,8 +60,8 @@ var ErrClosed = errors.New("this conversation is closed")
 
 // Inbox is the host, as a connector sees it.
 type Inbox interface {
-	// Receive commits the message to its conversation's session, and returns its ID there. The error may
-	// wrap ErrClosed.
+	// Receive commits the message to its conversation's session, and returns
+	// its ID there. The error may wrap ErrClosed.
 	Receive(ctx context.Context, msg Incoming) (messageID string, err error)
 	// Approve answers the approval with that ID, if it is open in that conversation.
 	Approve(ctx context.Context, from Address, approvalID string, allow bool) error

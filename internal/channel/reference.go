@@ -67,8 +67,7 @@ func (e *expansion) fits(value any) bool {
 	return true
 }
 
-// find returns the value that a JSON pointer names. It returns nil if there is none, or the pointer has
-// escapes.
+// find returns the value that a JSON pointer names. It returns nil if there is none, or the pointer has escapes.
 func (e *expansion) find(pointer string) any {
 	path, ok := strings.CutPrefix(pointer, "#/")
 	if !ok || strings.ContainsAny(path, "%~") {

@@ -21,8 +21,7 @@ const (
 
 var errNothingToCompact = errors.New("there is nothing to compact")
 
-// Compact replaces the whole window of an idle session with a summary. If it fails, the window is
-// unchanged.
+// Compact replaces the whole window of an idle session with a summary. If it fails, the window is unchanged.
 func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 	history, err := loadHistory(session)
 	if err != nil {
@@ -80,8 +79,7 @@ func (r *run) isPrompt(e transcript.Event) bool {
 	return fromUser && e.Seq >= r.Start.Seq
 }
 
-// isReplaceable reports whether e is a message that a summary can replace. This run's prompt cannot be
-// replaced.
+// isReplaceable reports whether e is a message that a summary can replace. This run's prompt cannot be replaced.
 func (r *run) isReplaceable(e transcript.Event) bool {
 	switch e.Body.(type) {
 	case transcript.Assistant, transcript.User:

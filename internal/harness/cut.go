@@ -21,9 +21,8 @@ const (
 	minCutBytes = 400
 )
 
-// firstUnseen returns the index of the first event that the model has not yet answered. If the model's
-// last reply made calls, that is the reply itself, since a request cannot hold results without their
-// calls.
+// firstUnseen returns the index of the first event that the model has not yet answered. If the model's last reply
+// made calls, that is the reply itself, since a request cannot hold results without their calls.
 func firstUnseen(events []transcript.Event) int {
 	first := len(events)
 	for i, e := range slices.Backward(events) {
@@ -78,9 +77,8 @@ func (c cuttable) bytes(longest int) (total int) {
 
 func (c cuttable) tokens() int { return c.bytes(math.MaxInt)/bytesPerToken + c.files*tokensPerFile }
 
-// fit returns the mildest cut that leaves about budget tokens. Short texts stay whole, and the long ones
-// share the rest equally. Files may take half of the budget, or more if the texts need less, and at least
-// one file is kept.
+// fit returns the mildest cut that leaves about budget tokens. Short texts stay whole, and the long ones share the
+// rest equally. Files may take half of the budget, or more if the texts need less, and at least one file is kept.
 func (c cuttable) fit(budget int) transcript.Cut {
 	forFiles := budget - min(c.bytes(math.MaxInt)/bytesPerToken, budget/2)
 	files := min(c.files, max(forFiles/tokensPerFile, 1))
@@ -89,8 +87,8 @@ func (c cuttable) fit(budget int) transcript.Cut {
 	return transcript.Cut{Bytes: max(longest, minCutBytes), Files: files}
 }
 
-// cut records a cut of the unseen results to budget tokens. It reports false, and records nothing, if they
-// already fit.
+// cut records a cut of the unseen results to budget tokens. It reports
+// false, and records nothing, if they already fit.
 func (r *run) cut(unseen cuttable, budget int) (bool, error) {
 	cut, shortened := unseen.fit(budget), 0
 	for _, size := range unseen.texts {
@@ -136,8 +134,8 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 	}
 }
 
-// afterCut returns what remains of a read's record once its text is cut: the file's identity, but no range
-// of lines.
+// afterCut returns what remains of a read's record once its text is cut:
+// the file's identity, but no range of lines.
 func afterCut(seen transcript.FileVersion) transcript.FileVersion {
 	return transcript.FileVersion{Path: seen.Path, Part: transcript.FilePart{SHA256: cmp.Or(seen.Part.SHA256, seen.SHA256), CutToFit: true}}
 }

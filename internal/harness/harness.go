@@ -27,8 +27,8 @@ import (
 	"agent/store"
 )
 
-// Agent holds the model, the profile, the workspace and the rules that runs use. Runs do not change it, so
-// sessions can share one.
+// Agent holds the model, the profile, the workspace and the rules that runs use.
+// Runs do not change it, so sessions can share one.
 type Agent struct {
 	// Command, if set, is a program that answers each message instead of the model.
 	Command []string
@@ -54,8 +54,7 @@ type Agent struct {
 	// ConfigDir has the user's own instructions and skills.
 	ConfigDir string
 	Jobs      *tool.Jobs
-	// MCP, if not nil, returns the MCP servers' current tools, and an error for each server that has a
-	// problem.
+	// MCP, if not nil, returns the MCP servers' current tools, and an error for each server that has a problem.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
 	// ConnectorProblems, if not nil, returns an error for each connector that has a problem.
 	ConnectorProblems func() []error
@@ -71,8 +70,8 @@ type Agent struct {
 	Yes bool
 	// MaxRounds limits the number of the model's replies in a run. Zero means no limit.
 	MaxRounds int
-	// RetryWait is the wait before a request's first retry. Later waits are multiples of it. Zero means
-	// half a second.
+	// RetryWait is the wait before a request's first retry. Later waits are
+	// multiples of it. Zero means half a second.
 	RetryWait time.Duration
 }
 
@@ -82,8 +81,7 @@ type Turn struct {
 	// Start is the message's User record, already committed.
 	Start transcript.Event
 	Scope Scope
-	// Approve records a request for approval and waits for the decision. Nil means that nobody is there to
-	// decide.
+	// Approve records a request for approval and waits for the decision. Nil means that nobody is there to decide.
 	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error)
 	// Ask records a question and waits for the answer. Nil means that nobody is there to answer.
 	Ask tool.Asker

@@ -20,8 +20,7 @@ const (
 	mentionShare = 30
 )
 
-// mentionPattern matches @path and @"a path" in the positions where the composer offers to complete a
-// path.
+// mentionPattern matches @path and @"a path" in the positions where the composer offers to complete a path.
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"|([^\s@]\S*))`)
 })

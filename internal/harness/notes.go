@@ -124,8 +124,7 @@ func (r *run) grantsNote() transcript.Notice {
 	return transcript.Notice{ForModel: note}
 }
 
-// listRules joins rules for a prompt. Rules that do not fit, such as one for a long script, are only
-// counted.
+// listRules joins rules for a prompt. Rules that do not fit, such as one for a long script, are only counted.
 func listRules(rules []string) string {
 	const maxBytes = 1000
 	var listed []string

@@ -24,10 +24,10 @@ func hasContent(events []transcript.Event) bool {
 	})
 }
 
-// conversationAsText writes events as plain text for the summariser, which is offered no tools. Messages
-// and replies are written whole, with one exception that abridged reports: a message of over longest bytes
-// that the server refused as too long. No model has read such a message, and summarising it could take
-// hundreds of requests.
+// conversationAsText writes events as plain text for the summariser, which is offered no tools.
+// Messages and replies are written whole, with one exception that abridged reports: a message of
+// over longest bytes that the server refused as too long. No model has read such a message, and
+// summarising it could take hundreds of requests.
 func conversationAsText(events []transcript.Event, longest int) (conversation string, abridged bool) {
 	var text strings.Builder
 	for i, e := range events {
@@ -61,8 +61,8 @@ func conversationAsText(events []transcript.Event, longest int) (conversation st
 	return text.String(), abridged
 }
 
-// refusedAsTooLong reports whether the run at the start of events overflowed the context window before it
-// got any reply.
+// refusedAsTooLong reports whether the run at the start of events
+// overflowed the context window before it got any reply.
 func refusedAsTooLong(events []transcript.Event) bool {
 	for _, e := range events {
 		switch body := e.Body.(type) {

@@ -22,8 +22,7 @@ var (
 	changingResult = repeatLimits{12, 100}
 )
 
-// durations matches timings, which are left out when failures are compared: they differ in each run of a
-// test.
+// durations matches timings, which are left out when failures are compared: they differ in each run of a test.
 var durations = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?(ms|s|seconds)\b`) })
 
 // occurrence identifies a call, callOnly or with its result.
@@ -72,8 +71,8 @@ type tally struct {
 	again map[occurrence]int
 }
 
-// endRound returns the round's most repeated occurrence and its count. The count is zero if anything in
-// the round was new.
+// endRound returns the round's most repeated occurrence and its count. The
+// count is zero if anything in the round was new.
 func (t *tally) endRound() (most occurrence, times int) {
 	if t.seen == nil {
 		t.seen, t.again = map[occurrence]bool{}, map[occurrence]int{}

@@ -10,8 +10,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// nextReply gets the model's next reply. It shortens a request that is too long, and leaves out files that
-// the server refuses.
+// nextReply gets the model's next reply. It shortens a request that is too
+// long, and leaves out files that the server refuses.
 func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 	madeRoom, overflowed := false, false
 	for {

@@ -91,8 +91,8 @@ func (b *builder) build(summary string, events []transcript.Event) {
 	}
 }
 
-// add appends a message unless it is empty. It joins consecutive user messages, since many servers require
-// the roles to alternate.
+// add appends a message unless it is empty. It joins consecutive user messages,
+// since many servers require the roles to alternate.
 func (b *builder) add(m model.Message) {
 	if strings.TrimSpace(m.Text) == "" {
 		m.Text = ""
@@ -146,9 +146,8 @@ func (b *builder) addNote(text string) {
 	b.add(model.Message{Role: model.User, Text: text})
 }
 
-// addEnding marks a run that ended before the model answered, so that the model does not read the next
-// message as part of the same request. The mark is a message of its own, so that earlier messages stay as
-// they were sent.
+// addEnding marks a run that ended before the model answered, so that the model does not read the next message as
+// part of the same request. The mark is a message of its own, so that earlier messages stay as they were sent.
 func (b *builder) addEnding(status transcript.Status) {
 	if n := len(b.messages); n == 0 || b.messages[n-1].Role == model.Assistant || b.ownCommand {
 		return
@@ -220,8 +219,7 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 	}
 }
 
-// withFiles attaches files to m. A file that would make this and every later request fail is replaced by a
-// note.
+// withFiles attaches files to m. A file that would make this and every later request fail is replaced by a note.
 func (b *builder) withFiles(m model.Message, files []transcript.File) model.Message {
 	for _, ref := range files {
 		if !slices.Contains(media.Model.Types, ref.MediaType) {

@@ -17,8 +17,8 @@ const (
 	maxAttempts    = 10
 	firstWait      = 500 * time.Millisecond
 	longestBackoff = 30
-	// maxCostlyAttempts limits the attempts that streamed part of a reply, which is billed, or that ran
-	// into the stream timeout.
+	// maxCostlyAttempts limits the attempts that streamed part of a reply, which
+	// is billed, or that ran into the stream timeout.
 	maxCostlyAttempts = 4
 	// If a server asks for a wait longer than longestWait, the run fails instead of waiting.
 	longestWait = 2 * time.Minute

@@ -30,8 +30,7 @@ type editStep struct {
 	certain bool
 }
 
-// Revisions lists the edited files whose content has changed since the record numbered from, sorted by
-// path.
+// Revisions lists the edited files whose content has changed since the record numbered from, sorted by path.
 func Revisions(session *store.Session, workspace string, from uint64) ([]Revision, error) {
 	events, err := session.Records(max(from, 1)-1, store.End)
 	if err != nil {
@@ -95,8 +94,7 @@ func stepsOf(events []transcript.Event) map[string][]editStep {
 	return steps
 }
 
-// before returns the file's digest before the edit. Like digestOf, it is empty for a file that does not
-// exist.
+// before returns the file's digest before the edit. Like digestOf, it is empty for a file that does not exist.
 func (s editStep) before() string {
 	if s.Before == nil {
 		return ""

@@ -21,8 +21,8 @@ type run struct {
 	*Agent
 	Turn
 	shared *sharedState
-	// parent is the run that started this subagent, and actor marks the subagent's records. Both are zero
-	// for the main agent.
+	// parent is the run that started this subagent, and actor marks the
+	// subagent's records. Both are zero for the main agent.
 	parent *run
 	actor  string
 	name   string
@@ -38,8 +38,7 @@ type run struct {
 	window int
 	// lastMessageSeen is the sequence number of the last message that newMessages returned.
 	lastMessageSeen uint64
-	// summarisedPrompts holds the user's messages of this run that a compaction has removed from the
-	// window.
+	// summarisedPrompts holds the user's messages of this run that a compaction has removed from the window.
 	summarisedPrompts string
 
 	compactionFailed, warnedOfTruncation, askedAboutDescribedCall bool
@@ -132,8 +131,7 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 	return answer.text, fmt.Errorf("stopped at the limit of %d rounds %w", maxRounds, errRounds)
 }
 
-// prepareRound picks up what has changed since the last round: steering messages, MCP tools and ended
-// jobs.
+// prepareRound picks up what has changed since the last round: steering messages, MCP tools and ended jobs.
 func (r *run) prepareRound(ctx context.Context, round int) error {
 	if round > 1 && r.parent == nil && r.Steer != nil {
 		if err := r.Steer(); err != nil {

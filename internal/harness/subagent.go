@@ -27,8 +27,7 @@ type sharedState struct {
 	policy atomic.Pointer[policy.Policy]
 	// approving is a lock that is held while an approval is open, so that the user sees one at a time.
 	approving chan struct{}
-	// editing is held during an edit, so that no other edit comes between its check of the file and its
-	// write.
+	// editing is held during an edit, so that no other edit comes between its check of the file and its write.
 	editing sync.Mutex
 	tasks   atomic.Int32
 }
@@ -90,8 +89,8 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	return child.loop(ctx, min(cmp.Or(r.MaxRounds, maxChildRounds), maxChildRounds))
 }
 
-// agentFor returns the Agent for a subagent with that profile. It has this run's model unless the profile
-// names one.
+// agentFor returns the Agent for a subagent with that profile. It has
+// this run's model unless the profile names one.
 func (r *run) agentFor(profileName string) (*Agent, error) {
 	if profileName == "" {
 		return r.Agent, nil

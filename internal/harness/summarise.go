@@ -15,8 +15,8 @@ import (
 const (
 	// maxPieceAttempts limits the tries at summarising one piece. Each retry halves the piece.
 	maxPieceAttempts = 3
-	// summaryTokens is enough for any summary. If a summary is cut off with less room than this, its piece
-	// was too long.
+	// summaryTokens is enough for any summary. If a summary is cut off with
+	// less room than this, its piece was too long.
 	summaryTokens = 4096
 )
 

@@ -37,8 +37,8 @@ func (r *run) buildTools(ctx context.Context) error {
 	return r.warn(problems)
 }
 
-// bindChannels returns the channels that the run can reach, and warns of connectors that it cannot.
-// A subagent reaches none.
+// bindChannels returns the channels that the run can reach, and warns of
+// connectors that it cannot. A subagent reaches none.
 func (r *run) bindChannels(ctx context.Context) (*channel.Dispatcher, error) {
 	if r.parent != nil {
 		return &channel.Dispatcher{}, nil

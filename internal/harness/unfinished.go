@@ -21,8 +21,8 @@ type unfinished struct {
 
 const (
 	raiseOutputLimit = "raise max_output in the config, lower the effort, or ask for less at once"
-	// The server's chat template has told the model how to mark a call. We do not know that format, so we
-	// refer to it.
+	// The server's chat template has told the model how to mark a call. We
+	// do not know that format, so we refer to it.
 	useCallFormat = "[Nothing ran: you wrote a tool_call as plain text. If it was not just an example, make a real tool_call now, " +
 		"in exactly the format that your instructions give, with any XML tags around it.]"
 )
@@ -48,8 +48,7 @@ var (
 			"and its arguments as one valid JSON object. If it was only an example, quote it in backticks.]",
 	}
 	bareCall = unfinished{transcript.EmptyError, markedCall.problem, markedCall.advice, useCallFormat}
-	// A reply that describes a call may be a real answer, so the model is asked about it only once in a
-	// run.
+	// A reply that describes a call may be a real answer, so the model is asked about it only once in a run.
 	describedCall = unfinished{transcript.EmptyError, "the model described a tool call and did not make it", markedCall.advice, useCallFormat}
 )
 

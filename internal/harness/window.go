@@ -99,8 +99,7 @@ func (r *run) shrink(ctx context.Context, size int, mayCompact bool) error {
 // for error in that estimate.
 func (r *run) roomAfter(size int) int { return max(r.window-size*11/10, 1) }
 
-// warnOfSmallWindow warns when the instructions and tools alone fill a third of a local server's context
-// window.
+// warnOfSmallWindow warns when the instructions and tools alone fill a third of a local server's context window.
 func (r *run) warnOfSmallWindow() error {
 	if r.ServerWindow == nil || textTokens(r.baseRequest())*3 < r.window {
 		return nil

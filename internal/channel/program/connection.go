@@ -129,8 +129,8 @@ func (c *connection) handle(in input) {
 	}
 }
 
-// write sends one line, and stops a program that does not read it in time. After an error, the program has
-// not received the line.
+// write sends one line, and stops a program that does not read it in time.
+// After an error, the program has not received the line.
 func (c *connection) write(ctx context.Context, out output) error {
 	line, err := transcript.JSON(out)
 	if err != nil {

@@ -32,8 +32,7 @@ type program struct {
 	mu      sync.Mutex
 	state   state
 	changed chan struct{}
-	// reported is the last problem that was reported, so that the same failure is not reported at each
-	// restart.
+	// reported is the last problem that was reported, so that the same failure is not reported at each restart.
 	reported string
 }
 

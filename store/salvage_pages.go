@@ -9,7 +9,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// The parts of bbolt's file layout that a wreck reads.
+// The parts of bbolt's file layout that a pageReader needs.
 const (
 	pageHeaderSize   = 16 // ID (8 bytes), flags (2), number of elements (2), overflow (4)
 	elementSize      = 16 // in a leaf: flags, offset, key size, value size (4 each); in a branch the last 8 are a page's ID
@@ -19,16 +19,16 @@ const (
 	bucketElement        = 1
 )
 
-// wreck is the content of a damaged bbolt file. bbolt itself gives up at the first bad
-// page, or crashes on it, so a wreck reads the pages directly, and passes over
-// whatever makes no sense. Nothing that it returns has been checked.
-type wreck struct {
+// pageReader reads the pages of a damaged bbolt file directly, and skips whatever makes no
+// sense. bbolt itself gives up at the first bad page, or crashes on it. The caller must
+// verify the checksums of what a pageReader returns.
+type pageReader struct {
 	data     []byte
 	pageSize int
 	// roots are the pages that may list the top-level buckets, the likeliest first.
 	roots [][]byte
-	// sound says that the first root is that of the last commit.
-	sound bool
+	// rootIsCurrent says that the first root is that of the last commit.
+	rootIsCurrent bool
 	// filePages has the pages at which each file's bucket may begin.
 	filePages map[string][][]byte
 }
@@ -39,33 +39,33 @@ type element struct {
 	isBucket   bool
 }
 
-func newWreck(data []byte) *wreck {
-	w := &wreck{data: data, pageSize: os.Getpagesize(), filePages: map[string][][]byte{}}
+func newPageReader(data []byte) *pageReader {
+	p := &pageReader{data: data, pageSize: os.Getpagesize(), filePages: map[string][][]byte{}}
 	file := bytes.NewReader(data)
 	var metas []metaPage
 	if first, sound := readMetaPage(file, 0); sound && first.PageSize >= pageHeaderSize {
-		metas, w.pageSize = append(metas, first), int(first.PageSize)
+		metas, p.pageSize = append(metas, first), int(first.PageSize)
 	}
-	if second, sound := readMetaPage(file, int64(w.pageSize)); sound {
+	if second, sound := readMetaPage(file, int64(p.pageSize)); sound {
 		metas = append(metas, second)
 	}
 	if len(metas) == 2 && metas[1].Tx > metas[0].Tx {
 		slices.Reverse(metas)
 	}
 	for _, meta := range metas {
-		w.roots = append(w.roots, w.page(meta.Root[0]))
+		p.roots = append(p.roots, p.page(meta.Root[0]))
 	}
-	w.sound = len(metas) == 2 && w.bucketIn(w.roots[0], recordsBucket) != nil
-	w.scan()
-	return w
+	p.rootIsCurrent = len(metas) == 2 && p.bucketIn(p.roots[0], recordsBucket) != nil
+	p.scan()
+	return p
 }
 
-// scan looks at every page, freed ones too, for what a broken tree no longer leads to.
-func (w *wreck) scan() {
+// scan searches every page, including freed ones, for buckets that a broken tree no longer leads to.
+func (p *pageReader) scan() {
 	var lastRoot []byte
 	var lastSequence uint64
-	for at := 0; at < len(w.data); at += w.pageSize {
-		page := w.data[at:]
+	for at := 0; at < len(p.data); at += p.pageSize {
+		page := p.data[at:]
 		for _, e := range leafElements(page) {
 			var ref transcript.File
 			switch {
@@ -74,30 +74,30 @@ func (w *wreck) scan() {
 					lastRoot, lastSequence = page, sequenceOf(e.value)
 				}
 			case e.isBucket && validID.Match(e.key):
-				w.filePages[string(e.key)] = append(w.filePages[string(e.key)], w.rootOf(e.value))
+				p.filePages[string(e.key)] = append(p.filePages[string(e.key)], p.rootOf(e.value))
 			case bytes.Equal(e.key, infoKey) && getJSON(e.value, "", &ref) == nil:
-				w.filePages[ref.ID] = append(w.filePages[ref.ID], page)
+				p.filePages[ref.ID] = append(p.filePages[ref.ID], page)
 			}
 		}
 	}
-	w.roots = append(w.roots, lastRoot)
+	p.roots = append(p.roots, lastRoot)
 }
 
-// page returns the file from a page on, since a page may overflow into the next.
-func (w *wreck) page(id uint64) []byte {
-	if id > uint64(len(w.data)/w.pageSize) {
+// page returns the data from the start of a page to the end of the file, since a page may overflow into the next.
+func (p *pageReader) page(id uint64) []byte {
+	if id > uint64(len(p.data)/p.pageSize) {
 		return nil
 	}
-	return w.data[int(id)*w.pageSize:]
+	return p.data[int(id)*p.pageSize:]
 }
 
-// rootOf takes a bucket's value.
-func (w *wreck) rootOf(bucket []byte) []byte {
+// rootOf returns a bucket's root page, given the bucket's value in its parent.
+func (p *pageReader) rootOf(bucket []byte) []byte {
 	if len(bucket) < bucketHeaderSize {
 		return nil
 	}
 	if root := binary.NativeEndian.Uint64(bucket); root != 0 {
-		return w.page(root)
+		return p.page(root)
 	}
 	return bucket[bucketHeaderSize:]
 }
@@ -109,8 +109,8 @@ func sequenceOf(bucket []byte) uint64 {
 	return binary.NativeEndian.Uint64(bucket[8:])
 }
 
-func (w *wreck) bucketIn(root, name []byte) []byte {
-	elements, _ := w.walk(root)
+func (p *pageReader) bucketIn(root, name []byte) []byte {
+	elements, _ := p.walk(root)
 	for _, e := range elements {
 		if e.isBucket && bytes.Equal(e.key, name) {
 			return e.value
@@ -121,11 +121,11 @@ func (w *wreck) bucketIn(root, name []byte) []byte {
 
 // bucket returns the values of a top-level bucket by their keys, and its sequence.
 // current says that these are all that it held at the last commit.
-func (w *wreck) bucket(name []byte) (values map[string][]byte, sequence uint64, current bool) {
+func (p *pageReader) bucket(name []byte) (values map[string][]byte, sequence uint64, current bool) {
 	values = map[string][]byte{}
-	for age, root := range w.roots {
-		bucket := w.bucketIn(root, name)
-		elements, whole := w.walk(w.rootOf(bucket))
+	for age, root := range p.roots {
+		bucket := p.bucketIn(root, name)
+		elements, whole := p.walk(p.rootOf(bucket))
 		if !whole && len(elements) == 0 {
 			sequence = max(sequence, sequenceOf(bucket))
 			continue
@@ -133,13 +133,13 @@ func (w *wreck) bucket(name []byte) (values map[string][]byte, sequence uint64, 
 		for _, e := range elements {
 			values[string(e.key)] = e.value
 		}
-		return values, max(sequence, sequenceOf(bucket)), w.sound && age == 0 && whole
+		return values, max(sequence, sequenceOf(bucket)), p.rootIsCurrent && age == 0 && whole
 	}
 	return values, sequence, false
 }
 
 // walk returns the elements under a page in order, and whether it could read all of them.
-func (w *wreck) walk(root []byte) (elements []element, whole bool) {
+func (p *pageReader) walk(root []byte) (elements []element, whole bool) {
 	whole = true
 	visited := map[uint64]bool{}
 	for pending := [][]byte{root}; len(pending) > 0; {
@@ -152,7 +152,7 @@ func (w *wreck) walk(root []byte) (elements []element, whole bool) {
 		case branchPage:
 			for i := count - 1; i >= 0; i-- {
 				if child := binary.NativeEndian.Uint64(page[pageHeaderSize+i*elementSize+8:]); !visited[child] {
-					visited[child], pending = true, append(pending, w.page(child))
+					visited[child], pending = true, append(pending, p.page(child))
 				}
 			}
 		default:
@@ -162,7 +162,7 @@ func (w *wreck) walk(root []byte) (elements []element, whole bool) {
 	return elements, whole
 }
 
-// pageHeader gives kind 0 for a page whose list of elements does not fit.
+// pageHeader returns a page's kind and number of elements. The kind is 0 if the page is too short for them.
 func pageHeader(page []byte) (kind uint16, count int) {
 	if len(page) < pageHeaderSize {
 		return 0, 0
@@ -192,16 +192,16 @@ func leafElements(page []byte) (elements []element) {
 
 // file returns the bytes that ref describes, checked against its hash. With only
 // an ID in ref, it takes the description from the file's own bucket.
-func (w *wreck) file(ref transcript.File) (Blob, bool) {
-	for _, root := range w.filePages[ref.ID] {
+func (p *pageReader) file(ref transcript.File) (Blob, bool) {
+	for _, root := range p.filePages[ref.ID] {
 		blob := Blob{File: ref}
-		elements, _ := w.walk(root)
+		elements, _ := p.walk(root)
 		for _, e := range elements {
 			switch {
-			case len(e.key) != len(infoKey) && len(blob.data) < len(w.data):
+			case len(e.key) != len(infoKey) && len(blob.data) < len(p.data):
 				blob.data = append(blob.data, e.value...)
 			case ref.SHA256 == "":
-				_ = getJSON(e.value, "", &blob.File) // with no description, no hash matches
+				_ = getJSON(e.value, "", &blob.File) // If this fails, the check of the hash below fails too.
 			}
 		}
 		if blob.ID == ref.ID && Digest(blob.data) == blob.SHA256 {
