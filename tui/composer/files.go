@@ -58,7 +58,8 @@ func (m *fileMenu) hint() string {
 	}
 }
 
-// mention finds the @word, or @"some words, that ends at the cursor.
+// mention finds the unfinished path that ends at the cursor, and returns the offset of
+// its @. The path is one word, or any text after @" whose quote has not been closed.
 func mention(b *edit.Buffer) (from int, query string, found bool) {
 	before := styled.Tail(b.BeforeCursor(), maxMention)
 	for at := strings.LastIndexByte(before, '@'); at >= 0; at = strings.LastIndexByte(before[:at], '@') {
@@ -121,7 +122,7 @@ func (c *Composer) matchFiles() {
 		c.options.Post(func() {
 			m.matching = false
 			if m.open {
-				at := 0
+				at := 0 // A new listing for the same query keeps the item that the user has moved to.
 				if selected, _ := m.list.Selected(); m.listedQuery == query && m.list.At > 0 {
 					at = max(slices.IndexFunc(items, func(it list.Item) bool { return it.ID == selected.ID }), 0)
 				}

@@ -64,7 +64,8 @@ func (c *Composer) attachDropped(text string) string {
 	for line := range strings.Lines(text) {
 		line = strings.Trim(line, " \t\r\n")
 		split := splitWords(line)
-		if whole := (word{line, line}); len(split) > 1 && c.isPath(whole) && slices.ContainsFunc(split[1:], func(w word) bool { return !rooted(w.path()) }) {
+		whole, relative := word{line, line}, func(w word) bool { return !absolute(w.path()) }
+		if len(split) > 1 && c.isPath(whole) && slices.ContainsFunc(split[1:], relative) {
 			split = []word{whole} // the line is one path with unescaped spaces
 		}
 		words = append(words, split...)
@@ -74,7 +75,7 @@ func (c *Composer) attachDropped(text string) string {
 	}
 	var rest []string
 	for _, w := range words {
-		if path := w.path(); !attachable(path) || !c.attach(path) || !rooted(path) {
+		if path := w.path(); !attachable(path) || !c.attach(path) || !absolute(path) {
 			rest = append(rest, w.raw)
 		}
 	}
@@ -86,14 +87,14 @@ func (c *Composer) attachDropped(text string) string {
 
 // isPath reports whether a word is an absolute path, or names a file in the workspace.
 func (c *Composer) isPath(w word) bool {
-	if rooted(w.path()) {
+	if absolute(w.path()) {
 		return true
 	}
 	_, err := os.Stat(filepath.Join(c.options.Workspace, w.path()))
 	return err == nil
 }
 
-func rooted(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }
+func absolute(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }
 
 // attachable guesses from a file's extension whether to try attaching it. The session checks its content.
 func attachable(path string) bool {

@@ -16,7 +16,8 @@ func NewBlock(layOut func(width int) []Line) *Block {
 
 // Rows returns the block laid out. The caller must not change the rows.
 func (b *Block) Rows(width int) []Line {
-	if width = max(width, 1); width != b.width {
+	width = max(width, 1)
+	if width != b.width {
 		b.width, b.rows = width, b.layOut(width)
 	}
 	return b.rows

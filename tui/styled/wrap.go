@@ -91,7 +91,8 @@ func fit(cells []cell, width int, words bool) (end, next int) {
 		if words && i > 0 && (c.first == ' ' || c.width > 1 || cells[i-1].first == ' ') {
 			gap = i
 		}
-		if used += c.width; used <= width || i == 0 {
+		used += c.width
+		if used <= width || i == 0 {
 			continue
 		}
 		if gap == 0 {
