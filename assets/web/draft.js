@@ -239,7 +239,8 @@ export class Draft {
         while (this.#syncAgain) {
           this.#syncAgain = false;
           await this.#exchange();
-          if ((this.#syncAgain ||= this.#unsaved)) await pause(saveGapMilliseconds);
+          this.#syncAgain ||= this.#unsaved;
+          if (this.#syncAgain) await pause(saveGapMilliseconds);
         }
       } finally {
         this.#syncing = undefined;

@@ -104,7 +104,8 @@ export class FileCache {
       const parts = [];
       let size = 0;
       for await (const chunk of chunks(await request(`${sessionPath(this.#session)}/assets/${file.id}`, { signal }))) {
-        if ((size += chunk.length) > file.size) throw new Error("it is larger than it was delivered");
+        size += chunk.length;
+        if (size > file.size) throw new Error("it is larger than it was delivered");
         parts.push(chunk);
       }
       signal.throwIfAborted();

@@ -66,7 +66,8 @@ func linkParams(query string) (params map[string]string, entryCode string, err e
 // field, and any field with a semicolon.
 func unescape(text string) string {
 	var plain strings.Builder
-	for text = strings.ReplaceAll(text, "+", " "); text != ""; {
+	text = strings.ReplaceAll(text, "+", " ")
+	for text != "" {
 		next, width := text[:1], 1
 		if next == "%" && len(text) >= 3 {
 			if decoded, err := url.PathUnescape(text[:3]); err == nil {
