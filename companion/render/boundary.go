@@ -10,30 +10,31 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// blockAtOnce is how much of unfinished code, a list or a table is rendered again for each frame.
-const blockAtOnce = 1 << 10
+// maxOpenBlock is the length beyond which an unfinished code block, list or table is split, so that each frame
+// renders only its end again.
+const maxOpenBlock = 1 << 10
 
-// outline finds blocks, and does not look inside them. To it a table is a paragraph.
-var outline = sync.OnceValue(func() parser.Parser {
+// blockParser finds blocks without parsing their inline content. It takes a table for a paragraph.
+var blockParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(parser.WithBlockParsers(blockParsers()...))
 })
 
-// boundary is an offset in markdown whose two sides can be rendered apart.
+// boundary is an offset in Markdown at which the text can be split, and each side rendered separately.
 type boundary struct {
 	at      int
 	inBlock bool
-	// head reopens that block: it is the code's fence, or the table's header.
+	// head must precede the text after a boundary inside a block. It is the code's fence or the table's header.
 	head string
 }
 
-// finished returns the last boundary that no more of source can move.
-func finished(source string) boundary {
-	// Half a line may yet become anything.
+// lastBoundary returns the last boundary in source that cannot move when more text is appended.
+func lastBoundary(source string) boundary {
+	// An unfinished line may still turn into any kind of block, so it is left out.
 	lines := source[:lineStart(source, len(source))]
 	if tooDeep(lines) {
 		return boundary{}
 	}
-	last := outline().Parse(text.NewReader([]byte(lines))).LastChild()
+	last := blockParser().Parse(text.NewReader([]byte(lines))).LastChild()
 	if last == nil {
 		return boundary{}
 	}
@@ -42,16 +43,16 @@ func finished(source string) boundary {
 		return boundary{at: len(lines)}
 	}
 	start := startOf(last, lines)
-	if len(lines)-start > blockAtOnce {
-		if inner := boundaryIn(last, lines); inner.inBlock && len(inner.head) < blockAtOnce/2 {
+	if len(lines)-start > maxOpenBlock {
+		if inner := boundaryIn(last, lines); inner.inBlock && len(inner.head) < maxOpenBlock/2 {
 			return inner
 		}
 	}
 	return boundary{at: start}
 }
 
-// boundaryIn finds a boundary in the block with which source ends, if it has one. A list
-// or a table keeps its last item or row for the rest, which would else not be one.
+// boundaryIn looks for a boundary inside block, which is the last block of source. The boundary in a list or a
+// table precedes its last item or row, so that the text after it still parses as a list or a table.
 func boundaryIn(block ast.Node, source string) boundary {
 	switch lines := block.Lines(); block.Kind() {
 	case ast.KindFencedCodeBlock:

@@ -10,8 +10,8 @@ import (
 	"agent/internal/view"
 )
 
-// longestSubject bounds the subject in a card's summary, which wraps once it is open.
-const longestSubject = 240
+// maxSubjectBytes bounds the subject in a card's summary, which wraps once it is open.
+const maxSubjectBytes = 240
 
 // nameSeparator stands between an MCP server and its tool, and between task and its subagent.
 const nameSeparator = " › "
@@ -48,7 +48,7 @@ func (m *markup) card(card view.Card) {
 	m.outcome(card)
 	m.add(`</summary>`)
 
-	if len(card.Subject) > longestSubject || strings.Contains(card.Subject, "\n") {
+	if len(card.Subject) > maxSubjectBytes || strings.Contains(card.Subject, "\n") {
 		m.listing("whole-subject", transcript.Exact(card.Subject))
 	}
 	switch {
@@ -96,7 +96,7 @@ func (m *markup) state(state transcript.State) {
 
 // shortLine returns the start of a subject as one printable line.
 func shortLine(subject string) string {
-	if short := clip(subject, longestSubject); short != subject {
+	if short := clip(subject, maxSubjectBytes); short != subject {
 		subject = short + "…"
 	}
 	return transcript.Line(strings.ReplaceAll(transcript.Exact(subject), "\n", " ↵ "))

@@ -9,22 +9,22 @@ import (
 	"agent/internal/transcript"
 )
 
-// Some markdown takes time or space quadratic in its length. These bound it.
+// Some Markdown takes time or space that is quadratic in its length. These limits bound that cost.
 const (
-	// longestMarkdown is the most that is parsed at once, and mostInParts in all.
-	longestMarkdown = 64 << 10
-	mostInParts     = 1 << 20
-	// mostMarkers bounds how deep quotes and lists nest on one line.
-	mostMarkers = 32
-	// mostCells counts the empty cells with which a table's short rows are padded.
-	mostCells = 64 << 10
-	// mostLinkBytes counts a reference's definition each time that it is used.
-	mostLinkBytes = 1 << 20
-	// mostInlineWork bounds the sum, over runs of lines, of length times marks.
-	mostInlineWork = 256 << 20
+	// maxMarkdownBytes is the most that is parsed at once. A longer text is parsed in parts, up to maxTotalBytes.
+	maxMarkdownBytes = 64 << 10
+	maxTotalBytes    = 1 << 20
+	// maxMarkers bounds how deeply quotes and lists nest on one line.
+	maxMarkers = 32
+	// maxCells bounds the cells of tables, including the empty ones with which short rows are padded.
+	maxCells = 64 << 10
+	// maxLinkBytes bounds the size of all links. A reference's definition counts each time that it is used.
+	maxLinkBytes = 1 << 20
+	// maxInlineWork bounds the sum, over paragraphs, of their length multiplied by their number of inline markers.
+	maxInlineWork = 256 << 20
 )
 
-// tooDeep reports whether the mere blocks of source are too costly to find.
+// tooDeep reports whether source nests so deeply that even finding its blocks would be too costly.
 func tooDeep(source string) bool {
 	for line := range strings.Lines(source) {
 		words := strings.TrimLeft(line, ">-+*.)0123456789 \t")
@@ -33,7 +33,7 @@ func tooDeep(source string) bool {
 		for _, marker := range []string{"-", "+", "*", ".", ")"} {
 			markers += strings.Count(margin, marker+" ") + strings.Count(margin, marker+"\t")
 		}
-		if markers > mostMarkers {
+		if markers > maxMarkers {
 			return true
 		}
 	}
@@ -42,15 +42,15 @@ func tooDeep(source string) bool {
 
 // tooCostly reports whether source should not be parsed.
 func tooCostly(source string) bool {
-	return len(source) > longestMarkdown || tooDeep(source) || tooDense(source) && tooDense(withoutCode(source))
+	return len(source) > maxMarkdownBytes || tooDeep(source) || tooDense(source) && tooDense(withoutCode(source))
 }
 
-// withoutCode leaves out the lines of top-level fenced code, whose marks cost nothing.
+// withoutCode removes the lines of top-level fenced code, in which markers are not parsed and so cost nothing.
 func withoutCode(source string) string {
 	printable := []byte(transcript.Printable(source))
 	var rest strings.Builder
 	from := 0
-	for block := outline().Parse(text.NewReader(printable)).FirstChild(); block != nil; block = block.NextSibling() {
+	for block := blockParser().Parse(text.NewReader(printable)).FirstChild(); block != nil; block = block.NextSibling() {
 		if lines := block.Lines(); block.Kind() == ast.KindFencedCodeBlock && lines.Len() > 0 {
 			rest.Write(printable[from:lines.At(0).Start])
 			from = lines.At(lines.Len() - 1).Stop
@@ -75,10 +75,10 @@ func tooDense(source string) bool {
 			marks += int64(strings.Count(line, mark))
 		}
 	}
-	return cells > mostCells || work+length*marks > mostInlineWork
+	return cells > maxCells || work+length*marks > maxInlineWork
 }
 
-// isRule reports whether line could be the one below a table's header.
+// isRule reports whether line could be the delimiter row below a table's header.
 func isRule(line string) bool { return strings.Trim(line, "|:-> \t\r\n") == "" }
 
 func linkBytes(document ast.Node) (n int) {

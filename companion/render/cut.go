@@ -14,10 +14,10 @@ const (
 	keptBytes = 32 << 10
 )
 
-// excerpt is a text, or its two ends and a note on what was between them.
+// excerpt is either a whole text in head, or its two ends with a note on what was cut between them.
 type excerpt struct{ head, note, tail string }
 
-// cut keeps both ends, since a command's verdict comes last.
+// cut shortens a long text. It keeps the end as well as the start, since a command prints its outcome last.
 func cut(text string) excerpt {
 	from, to := headEnd(text), tailStart(text)
 	if to-from < 1<<10 {

@@ -80,7 +80,8 @@ func (m *markup) markdown(source string) {
 }
 
 func (m *markup) plain(text string) {
-	if text = strings.Trim(text, "\r\n"); text != "" {
+	text = strings.Trim(text, "\r\n")
+	if text != "" {
 		m.add(`<div class="text plain">%s</div>`, text)
 	}
 }

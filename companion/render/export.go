@@ -13,14 +13,14 @@ import (
 	"agent/internal/view"
 )
 
-// Export is a session as a document of its own.
+// Export is a session that is to be written as a standalone document.
 type Export struct {
 	ID, Title string
 	Created   time.Time
 	Entries   []*transcript.Entry
 	// Subagents has the entries of each Card.Task, at any depth.
 	Subagents map[string][]*transcript.Entry
-	// Read returns a file's bytes. They are let go before the next file is read.
+	// Read returns a file's bytes. Only one file's bytes are held at a time.
 	Read func(transcript.File) ([]byte, error)
 }
 
@@ -54,7 +54,8 @@ func (x Export) title() string {
 	return cmp.Or(transcript.Line(x.Title), "Untitled session")
 }
 
-// shownEntries adds a note on what is missing before a compaction's summary.
+// shownEntries returns the entries, with a note before a compaction's summary that says how to export the earlier
+// turns.
 func (x Export) shownEntries() []*transcript.Entry {
 	at := slices.IndexFunc(x.Entries, func(e *transcript.Entry) bool { return e.Kind == transcript.SummaryEntry })
 	if at < 0 {
@@ -64,7 +65,7 @@ func (x Export) shownEntries() []*transcript.Entry {
 	return slices.Insert(slices.Clone(x.Entries), at, note)
 }
 
-// extensions has every type that a session can hold, with the usual ending first.
+// extensions lists the file extensions of each media type that a session can hold, the usual one first.
 var extensions = map[string][]string{
 	"image/png": {".png", ".apng"}, "image/jpeg": {".jpg", ".jpeg"}, "image/gif": {".gif"}, "image/webp": {".webp"},
 	"audio/mpeg": {".mp3"}, "audio/wav": {".wav"}, "audio/ogg": {".ogg", ".oga", ".opus"}, "audio/mp4": {".m4a", ".m4b", ".mp4"},
@@ -74,10 +75,10 @@ var extensions = map[string][]string{
 // devices are the names that Windows reserves, without the digit that some have.
 var devices = []string{"con", "prn", "aux", "nul", "com", "lpt"}
 
-// safeName is a name that any file system takes. It ends as the file's type
-// requires, so that opening the file never runs it.
+// safeName returns a name that any file system accepts. Its extension matches the file's media type, so that
+// opening the file never runs it.
 func safeName(file transcript.File) (stem, extension string) {
-	const longestStem = 80
+	const maxStemBytes = 80
 	stem, extension = file.Name, ".bin"
 	if endings, known := extensions[file.MediaType]; known {
 		extension = endings[0]
@@ -85,7 +86,7 @@ func safeName(file transcript.File) (stem, extension string) {
 			stem, extension = strings.TrimSuffix(stem, own), strings.ToLower(own)
 		}
 	}
-	words := strings.FieldsFunc(clip(stem, longestStem), func(r rune) bool {
+	words := strings.FieldsFunc(clip(stem, maxStemBytes), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
 	})
 	stem = cmp.Or(strings.Join(words, "-"), "file")
@@ -95,6 +96,6 @@ func safeName(file transcript.File) (stem, extension string) {
 	return stem, extension
 }
 
-func facts(file transcript.File) string {
+func typeAndSize(file transcript.File) string {
 	return file.MediaType + " · " + media.Size(file.Size)
 }

@@ -12,8 +12,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// WriteHTML writes one page that holds its styles and its media. It has no
-// script, and its policy lets it fetch nothing.
+// WriteHTML writes one page that embeds its styles and its media. The page has no script, and its content security
+// policy lets it fetch nothing.
 func (x Export) WriteHTML(w io.Writer) error {
 	head, err := x.head()
 	if err != nil {
@@ -45,7 +45,7 @@ func (x Export) writeEntries(out htmlStream, entries []*transcript.Entry) error 
 			}
 			out.figure(file, data)
 		}
-		// A failed write is remembered, so this one reports any before it.
+		// A bufio.Writer remembers its first error, so this also reports any earlier write that failed.
 		if _, err := out.WriteString(end + "\n"); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (s htmlStream) add(format trusted, values ...any) {
 	_, _ = s.WriteString(m.String())
 }
 
-// figure holds the bytes twice: without a script, a player and a link cannot share them.
+// figure embeds a file twice, since without a script a player and a download link cannot share the bytes.
 func (s htmlStream) figure(file transcript.File, data []byte) {
 	mediaType := file.MediaType
 	if _, known := extensions[mediaType]; !known {
@@ -119,7 +119,7 @@ func (s htmlStream) figure(file transcript.File, data []byte) {
 	}
 	stem, extension := safeName(file)
 	s.add(`<figcaption><bdi class="name">%s</bdi> <span class="facts">%s</span> <a download="%s" aria-label="Download %[1]s" href="`,
-		name, facts(file), stem+extension)
+		name, typeAndSize(file), stem+extension)
 	uri()
 	s.add(`">Download</a></figcaption></figure>`)
 }

@@ -10,10 +10,10 @@ import (
 	"agent/internal/view"
 )
 
-// WriteMarkdown writes a document whose links lead into a folder beside it, and
-// gives save each file for that folder, once, under a safe name of its own.
+// WriteMarkdown writes a document whose links point into folder, which is to lie beside it. It calls save once for
+// each file that belongs in the folder, with a safe and unique name.
 func (x Export) WriteMarkdown(w io.Writer, folder string, save func(name string, data []byte) error) error {
-	blocks := []string{"# " + literal(x.title()), "Session " + literal(x.ID) + " · " + clock(x.Created)}
+	blocks := []string{"# " + literal(x.title()), "Session " + literal(x.ID) + " · " + formatTime(x.Created)}
 	if len(x.Entries) == 0 {
 		blocks = append(blocks, noEntries)
 	}
@@ -34,12 +34,12 @@ type markdownExport struct {
 	names  fileNames
 }
 
-// entries gives write the text of each entry. level starts a heading.
+// entries calls write with the Markdown of each entry. level is the prefix of a heading, such as "## ".
 func (x markdownExport) entries(entries []*transcript.Entry, level string, write func(string) error) error {
 	speaker := ""
 	for _, e := range entries {
 		var blocks []string
-		// The agent's replies and calls run on under one heading.
+		// Consecutive replies and calls of the agent share one heading.
 		if heading := headingOf(e); heading != "" && (heading != speaker || heading != agentHeading) {
 			blocks, speaker = append(blocks, level+heading), heading
 		}
@@ -68,7 +68,7 @@ func (x markdownExport) entries(entries []*transcript.Entry, level string, write
 	return nil
 }
 
-// link saves a file, unless it has been saved.
+// link returns the Markdown that links to a file. It saves the file when it first sees it.
 func (x markdownExport) link(file transcript.File) (string, error) {
 	name, isNew := x.names.of(file)
 	if isNew {
@@ -91,7 +91,7 @@ func headingOf(e *transcript.Entry) string {
 		if e.Time.IsZero() {
 			return literal(view.Sender(e))
 		}
-		return literal(view.Sender(e)) + " · " + clock(e.Time)
+		return literal(view.Sender(e)) + " · " + formatTime(e.Time)
 	case transcript.AssistantEntry, transcript.ToolEntry:
 		return agentHeading
 	case transcript.HeadingEntry:
@@ -112,7 +112,7 @@ func bodyOf(e *transcript.Entry) (blocks []string) {
 		if strings.TrimSpace(e.Reasoning) != "" {
 			blocks = append(blocks, quoted("*Reasoning*", literal(e.Reasoning)))
 		}
-		blocks = append(blocks, restate(e.Text))
+		blocks = append(blocks, sanitizeMarkdown(e.Text))
 		if e.Interrupted {
 			blocks = append(blocks, "*"+interrupted+"*")
 		}
@@ -132,7 +132,7 @@ func cardBlocks(card view.Card) []string {
 		return []string{quoted("**The agent asks**", literal(card.Subject), "**"+outcome+"**", literal(cut(text).String()))}
 	}
 	line, subject := "**"+literal(transcript.Line(card.Name(nameSeparator)))+"** ", transcript.Exact(card.Subject)
-	if subject != "" && len(subject) <= longestSubject && !strings.Contains(subject, "\n") {
+	if subject != "" && len(subject) <= maxSubjectBytes && !strings.Contains(subject, "\n") {
 		line, subject = line+codeSpan(subject)+" ", ""
 	}
 	blocks := []string{line + "· " + stateWords[card.State]}
@@ -140,7 +140,7 @@ func cardBlocks(card view.Card) []string {
 		return append(blocks, todoMarkdown(todos))
 	}
 	if card.Task != "" && card.State == transcript.CallOK {
-		return blocks // the report ends the subagent's transcript, which follows
+		return blocks // The subagent's transcript follows, and ends with the report.
 	}
 	for _, part := range []struct{ language, text string }{{"text", subject}, {"diff", card.Diff}, {"text", card.Output}} {
 		if strings.TrimSpace(part.text) != "" {
@@ -152,14 +152,15 @@ func cardBlocks(card view.Card) []string {
 
 func fileLink(file transcript.File, target string) string {
 	link := "[" + literal(transcript.Line(file.Name)) + "](" + target + ")"
-	caption := link + " · " + literal(transcript.Line(facts(file)))
+	caption := link + " · " + literal(transcript.Line(typeAndSize(file)))
 	if strings.HasPrefix(file.MediaType, "image/") {
 		return paragraphs("!"+link, caption)
 	}
 	return caption
 }
 
-// pathSegment also escapes the colon, which would make a scheme of what precedes it.
+// pathSegment escapes a name for a relative URL. It also escapes a colon, or the text before it would be read as a
+// scheme.
 func pathSegment(name string) string {
 	return strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
 }

@@ -70,7 +70,7 @@ func TestNoTextBreaksOutOfAMarkdownExport(t *testing.T) {
 func TestRestatingKeepsOrdinaryMarkdown(t *testing.T) {
 	const ordinary = "Use `Vec<T>`, **not** *this* ~~one~~ in snake_case!\nSee [the docs](https://a.test/?a=1&b=2).\n\n" +
 		"3. one\n   - [x] nested\n4. two\n   ```go\n   a := `<b>`\n   ```\n\n> quoted\n\n| a | b |\n| --- | --: |\n| `x` | 2 |"
-	if got := restate(ordinary); got != ordinary {
+	if got := sanitizeMarkdown(ordinary); got != ordinary {
 		t.Errorf("restated as:\n%s", got)
 	}
 	for source, want := range map[string]string{
@@ -82,7 +82,7 @@ func TestRestatingKeepsOrdinaryMarkdown(t *testing.T) {
 		"~~~\n```\nopen":             "````\n```\nopen\n````",
 		"[a][r]\n\n[r]: http://a.b":  "[a](http://a.b)",
 	} {
-		if got := restate(source); got != want {
+		if got := sanitizeMarkdown(source); got != want {
 			t.Errorf("%q is restated as %q, not %q", source, got, want)
 		}
 	}

@@ -1,7 +1,7 @@
 package render
 
-// Farewell is the page on which a question's callback leaves a browser. It is
-// served two folders below the companion's own.
+// Farewell returns the page that a browser shows after it has answered an external question through its callback.
+// The page must be served two path levels below the companion's root, since its links are relative.
 func Farewell(heading, text string) string {
 	var m markup
 	m.add(`<!doctype html>

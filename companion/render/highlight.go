@@ -14,8 +14,8 @@ const (
 	codeOpening = `<pre tabindex="0"><code>`
 	codeClosing = "</code></pre>\n"
 
-	longestLanguage = 32
-	// highlightTime is for all the code of one text. What is left stays plain.
+	maxLanguageBytes = 32
+	// highlightTime limits the highlighting of all the code in one text. Code that is left after that stays plain.
 	highlightTime = time.Second
 	// highlightUntil is the key of that deadline in a document's metadata.
 	highlightUntil = "highlight until"
@@ -27,14 +27,14 @@ func codeMarkup(node ast.Node, source []byte) (before, after string) {
 	return codeOpening + code, codeClosing
 }
 
-// languageOf returns the name after a fence, if it can be that of a language.
+// languageOf returns the word after a code fence, if it looks like the name of a language.
 func languageOf(node ast.Node, source []byte) string {
 	fenced, ok := node.(*ast.FencedCodeBlock)
 	if !ok {
 		return ""
 	}
 	name := strings.ToLower(string(fenced.Language(source)))
-	if len(name) > longestLanguage || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+	if len(name) > maxLanguageBytes || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
 		return ""
 	}
 	return name
@@ -46,7 +46,8 @@ func highlighted(code, language string, deadline time.Time) string {
 	}
 	var out strings.Builder
 	for piece, class := range highlight.Pieces(code, language) {
-		if code = code[len(piece):]; class != "" {
+		code = code[len(piece):]
+		if class != "" {
 			out.WriteString(`<span class="hl-` + string(class) + `">` + html.EscapeString(piece) + "</span>")
 		} else {
 			out.WriteString(html.EscapeString(piece))

@@ -12,12 +12,12 @@ import (
 // shown as a link, so that reading a text fetches nothing.
 type link struct {
 	url string
-	// label stands in for a node that has no text of its own.
+	// label is the text to show for a node that has no text of its own.
 	label string
-	// followed is false for what is shown as text: a link within a link, or one
-	// that leads anywhere but to the web or to an address for mail.
-	followed bool
-	// path is the file that the link names, which is shown after a text that does not say it.
+	// clickable is false for a link that is shown as plain text: one inside another link, or one whose scheme is
+	// not http, https or mailto.
+	clickable bool
+	// path is set if the link names a local file and its text does not. The path is then shown after the text.
 	path string
 }
 
@@ -35,20 +35,20 @@ func linkOf(node ast.Node, source []byte) link {
 		}
 	}
 	scheme, rest, absolute := strings.Cut(strings.ToLower(string(url)), ":")
-	followed := absolute && slices.Contains([]string{"http", "https", "mailto"}, scheme)
-	for outer := node.Parent(); followed && outer != nil; outer = outer.Parent() {
-		followed = outer.Kind() != ast.KindLink && outer.Kind() != ast.KindImage
+	clickable := absolute && slices.Contains([]string{"http", "https", "mailto"}, scheme)
+	for outer := node.Parent(); clickable && outer != nil; outer = outer.Parent() {
+		clickable = outer.Kind() != ast.KindLink && outer.Kind() != ast.KindImage
 	}
-	to := link{url: string(url), label: string(label), followed: followed}
-	// A colon can also come before a line's number.
+	to := link{url: string(url), label: string(label), clickable: clickable}
+	// A colon does not always end a scheme: it also precedes the line number in main.go:12.
 	local := !absolute || scheme == "file" || strings.ContainsAny(scheme, "./") || strings.Trim(rest, "0123456789:-") == ""
-	if path := decoded(label); local && node.HasChildren() && !strings.HasPrefix(path, "#") && !strings.Contains(wordsOf(node, source), path) {
+	if path := decoded(label); local && node.HasChildren() && !strings.HasPrefix(path, "#") && !strings.Contains(textOf(node, source), path) {
 		to.path = path
 	}
 	return to
 }
 
-func wordsOf(parent ast.Node, source []byte) string {
+func textOf(parent ast.Node, source []byte) string {
 	var words []byte
 	_ = ast.Walk(parent, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if text, ok := node.(*ast.Text); ok && entering {

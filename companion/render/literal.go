@@ -8,13 +8,13 @@ import (
 	"agent/internal/transcript"
 )
 
-// literal is markdown that shows text as it is, with its line breaks and its indentation.
+// literal returns Markdown that shows text as it is, with its line breaks and its indentation.
 func literal(text string) string {
 	lines := strings.Split(strings.Trim(transcript.Printable(text), "\n"), "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(strings.ReplaceAll(line, "\t", "    "), " ")
 		words := strings.TrimLeft(line, " ")
-		lines[i] = strings.Repeat("&nbsp;", len(line)-len(words)) + opensNoBlock(escapeWords(words))
+		lines[i] = strings.Repeat("&nbsp;", len(line)-len(words)) + escapeLineStart(escapeInline(words))
 		if i > 0 && lines[i] != "" && lines[i-1] != "" {
 			lines[i-1] += "  "
 		}
@@ -22,8 +22,8 @@ func literal(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// escapeWords disarms all that has a meaning within a line.
-func escapeWords(text string) string {
+// escapeInline escapes every character that has a meaning inside a line of Markdown.
+func escapeInline(text string) string {
 	var out strings.Builder
 	runes := []rune(text)
 	inWord := func(i int) bool {
@@ -46,8 +46,8 @@ func escapeWords(text string) string {
 	return out.String()
 }
 
-// opensNoBlock disarms what has a meaning only at the start of a line.
-func opensNoBlock(line string) string {
+// escapeLineStart escapes a marker that would start a block, such as a list, at the start of a line.
+func escapeLineStart(line string) string {
 	rest := strings.TrimLeft(line, "0123456789")
 	marks := "-+=>:"
 	if rest != line {
@@ -59,11 +59,12 @@ func opensNoBlock(line string) string {
 	return line[:len(line)-len(rest)] + `\` + rest
 }
 
-// backticks is a run of at least n that is longer than any in text.
+// backticks returns a run of at least n backticks that is longer than any such run in text.
 func backticks(text string, n int) string {
 	run := 0
 	for _, b := range []byte(text) {
-		if run++; b != '`' {
+		run++
+		if b != '`' {
 			run = 0
 		}
 		n = max(n, run+1)
@@ -76,7 +77,7 @@ func fenced(language, code string) string {
 	return fence + language + "\n" + strings.TrimSuffix(transcript.Printable(code), "\n") + "\n" + fence
 }
 
-// codeSpan takes one line of printable text.
+// codeSpan returns inline code. code must be one line of printable text.
 func codeSpan(code string) string {
 	ticks := backticks(code, 1)
 	if strings.Trim(code, "` ") != code {

@@ -21,7 +21,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// markdown has no parser for raw HTML, which therefore stays text, but for <br>.
+// markdown has no parser for raw HTML, so every tag except <br> is shown as text.
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(blockParsers()...),
@@ -32,8 +32,8 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
 		extension.Strikethrough, extension.Linkify, extension.TaskList, mdext.Extension,
 	), goldmark.WithRendererOptions(
-		goldhtml.WithHardWraps(), // A model that ends a line means it.
-		renderer.WithNodeRenderers(util.Prioritized(ownNodes{}, 0)),
+		goldhtml.WithHardWraps(), // A model that writes a line break wants it shown.
+		renderer.WithNodeRenderers(util.Prioritized(customRenderer{}, 0)),
 	))
 })
 
@@ -54,20 +54,20 @@ func without(parsers []util.PrioritizedValue, unwanted any) (kept []util.Priorit
 // A long source is parsed in parts, and one that would take too long is shown as plain text.
 func Markdown(source string) string {
 	deadline := time.Now().Add(highlightTime)
-	if len(source) <= longestMarkdown {
-		return atOnce(source, deadline)
+	if len(source) <= maxMarkdownBytes {
+		return renderWhole(source, deadline)
 	}
 	settled, tail := new(Reply).extend(source, deadline)
-	return joined(settled + tail)
+	return joinParts(settled + tail)
 }
 
-// atOnce parses source whole, and colours its code until deadline.
-func atOnce(source string, deadline time.Time) string {
+// renderWhole renders source in one piece, and highlights its code until deadline.
+func renderWhole(source string, deadline time.Time) string {
 	if document, printable := parse(source); document != nil {
 		document.OwnerDocument().AddMeta(highlightUntil, deadline)
 		var out strings.Builder
 		if markdown().Renderer().Render(&out, printable, document) == nil {
-			return spellControls(out.String())
+			return escapeControls(out.String())
 		}
 	}
 	return `<div class="plain">` + escape(source) + "</div>"
@@ -80,14 +80,14 @@ func parse(source string) (ast.Node, []byte) {
 	}
 	printable := []byte(transcript.Printable(source))
 	document := markdown().Parser().Parse(text.NewReader(printable))
-	if linkBytes(document) > mostLinkBytes {
+	if linkBytes(document) > maxLinkBytes {
 		return nil, nil
 	}
 	return document, printable
 }
 
-// spellControls catches the controls that were written as character references.
-func spellControls(markup string) string {
+// escapeControls makes visible the control characters that the source wrote as character references.
+func escapeControls(markup string) string {
 	var out strings.Builder
 	for _, r := range markup {
 		if unicode.IsPrint(r) || r == '\n' {
@@ -99,11 +99,10 @@ func spellControls(markup string) string {
 	return out.String()
 }
 
-// ownNodes renders the nodes whose usual HTML is unsafe, or closed to a keyboard
-// or a screen reader.
-type ownNodes struct{}
+// customRenderer renders the nodes whose default HTML is unsafe, or not accessible by keyboard or screen reader.
+type customRenderer struct{}
 
-func (ownNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+func (customRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	for kind, markup := range map[ast.NodeKind]func(ast.Node, []byte) (before, after string){
 		ast.KindLink:            linkMarkup,
 		ast.KindImage:           linkMarkup,
@@ -140,7 +139,7 @@ func linkMarkup(node ast.Node, source []byte) (before, after string) {
 	if to.path != "" {
 		return "", " (<code>" + escape(to.path) + "</code>)"
 	}
-	if !to.followed {
+	if !to.clickable {
 		return `<span title="` + escape(to.url) + `">` + label, "</span>"
 	}
 	return `<a href="` + html.EscapeString(to.url) + `" target="_blank" rel="noopener noreferrer">` + label, "</a>"

@@ -66,7 +66,7 @@ func TestNoMarkdownYieldsActiveMarkup(t *testing.T) {
 }
 
 func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
-	fill := func(unit string) string { return strings.Repeat(unit, (longestMarkdown-100)/len(unit)) }
+	fill := func(unit string) string { return strings.Repeat(unit, (maxMarkdownBytes-100)/len(unit)) }
 	sources := []string{
 		strings.Repeat("<b>", 1<<20),
 		"```c\n" + fill("/*\"(\n"),
@@ -80,7 +80,7 @@ func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
 	for _, source := range sources {
 		began := time.Now()
 		settled, tail := new(Reply).Extend(source)
-		size := max(len(Markdown(source)), len(settled)+len(tail)) + len(restate(source))
+		size := max(len(Markdown(source)), len(settled)+len(tail)) + len(sanitizeMarkdown(source))
 		if took := time.Since(began); took > 30*time.Second || size > 100*len(source) {
 			t.Errorf("%.20q… takes %v and yields %d bytes", source, took, size)
 		}

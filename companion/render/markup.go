@@ -1,10 +1,9 @@
-// Package render turns a transcript's entries into HTML, for the companion's
-// page and for exports, and into markdown that is safe to render elsewhere.
+// Package render paints a transcript as HTML, for the companion's page and for exports, and as Markdown that is
+// safe to render elsewhere. Package view decides what an entry shows.
 //
-// All that an entry holds comes from outside: from a model, a tool or a file's
-// name. It stays text. Nothing here yields a script, an inline style or an
-// element that fetches, and controls are spelled out. The class names are those
-// of assets/web/transcript.css.
+// Everything in an entry is untrusted: it comes from a model, a tool or a file's name. It is always escaped, and
+// its control characters are made visible. Nothing here yields a script, an inline style or an element that
+// fetches. The class names are those of assets/web/transcript.css.
 package render
 
 import (
@@ -16,7 +15,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// trusted is HTML that this package has made.
+// trusted is HTML that this package has generated, and that must not be escaped again.
 type trusted string
 
 // markup collects HTML.
@@ -39,13 +38,13 @@ func escape(text string) string {
 	return html.EscapeString(transcript.Printable(text))
 }
 
-// time adds nothing for the zero time, which a reply has while it streams.
+// time writes a timestamp. It writes nothing for the zero time, which a reply has while it streams.
 func (m *markup) time(t time.Time) {
 	if !t.IsZero() {
-		m.add(`<time datetime="%s">%s</time>`, t.UTC().Format(time.RFC3339), clock(t))
+		m.add(`<time datetime="%s">%s</time>`, t.UTC().Format(time.RFC3339), formatTime(t))
 	}
 }
 
-func clock(t time.Time) string {
+func formatTime(t time.Time) string {
 	return t.Local().Format("2 Jan 2006, 15:04 MST")
 }

@@ -19,7 +19,7 @@ func TestPathsGlobsAndArithmeticKeepEveryCharacter(t *testing.T) {
 		"~/a ~/b", "~/a,~/b", "HEAD~1..HEAD~2", "~5 to 10~",
 	} {
 		want := "see " + source + " here"
-		for name, shown := range map[string]string{"the page": Markdown(want), "the export": trusting(restate(want))} {
+		for name, shown := range map[string]string{"the page": Markdown(want), "the export": trusting(sanitizeMarkdown(want))} {
 			if html.UnescapeString(shown) != "<p>"+want+"</p>\n" {
 				t.Errorf("%s shows %s as %s", name, source, shown)
 			}

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// continuation is how a kind of block is rendered in parts.
+// continuation describes how one kind of block is rendered in several parts.
 type continuation struct {
-	// The block's content is between its HTML's first through and its closing.
+	// The block's HTML starts with begins. Its content lies between the first occurrence of through, and closing.
 	begins, through, closing string
-	// opening stands before the content of every part but the first.
+	// opening precedes the content of every part but the first.
 	opening string
 }
 
@@ -20,16 +20,16 @@ var continuations = []continuation{
 	{"<table", "<tbody>\n", "</tbody>\n</table>\n", `<table data-continues tabindex="0"><tbody>`},
 }
 
-// Reply renders a streaming reply so that a frame costs no more as the reply grows.
-// The zero value is at a reply's start.
+// Reply renders a streaming reply incrementally, so that the cost of a frame does not grow with the reply. The
+// zero value is at the start of a reply.
 //
-// Finished top-level blocks settle, and so do the lines, items or rows of long code,
-// a long list or a long table. The rest of that block is then an element with the
-// attribute data-continues. It is rendered by itself, so until the reply has ended
-// a comment across the cut may have the wrong colour.
+// Text is settled once its HTML can no longer change, and is then never rendered again. Finished top-level blocks
+// are settled, and so are the finished lines, items or rows of a long code block, list or table. The rest of such
+// a block becomes an element with the attribute data-continues. That element is highlighted separately, so a
+// comment that spans the split may have the wrong colour until the reply ends.
 type Reply struct {
 	settled int
-	// last is the cut at settled.
+	// last is the boundary at the offset settled.
 	last boundary
 }
 
@@ -40,15 +40,15 @@ func (r *Reply) Extend(source string) (settled, tail string) {
 }
 
 func (r *Reply) extend(source string, deadline time.Time) (settled, tail string) {
-	if rest := source[r.settled:]; len(rest) > mostInParts {
+	if rest := source[r.settled:]; len(rest) > maxTotalBytes {
 		*r = Reply{settled: len(source)}
-		return atOnce(rest, deadline), ""
+		return renderWhole(rest, deadline), ""
 	}
 	var out strings.Builder
 	for {
 		head, rest := r.last.head, source[r.settled:]
-		open := head + rest[:min(len(rest), longestMarkdown-len(head))]
-		next := finished(open)
+		open := head + rest[:min(len(rest), maxMarkdownBytes-len(head))]
+		next := lastBoundary(open)
 		if next.at <= len(head) {
 			return out.String(), r.markup(head+rest, deadline)
 		}
@@ -58,7 +58,7 @@ func (r *Reply) extend(source string, deadline time.Time) (settled, tail string)
 }
 
 func (r *Reply) markup(source string, deadline time.Time) string {
-	markup := atOnce(source, deadline)
+	markup := renderWhole(source, deadline)
 	for _, c := range continuations {
 		if r.last.inBlock && strings.HasPrefix(markup, c.begins) {
 			_, content, _ := strings.Cut(markup, c.through)
@@ -68,8 +68,8 @@ func (r *Reply) markup(source string, deadline time.Time) string {
 	return markup
 }
 
-// joined makes one element of the parts of each block.
-func joined(markup string) string {
+// joinParts merges the parts of each block into one element.
+func joinParts(markup string) string {
 	for _, c := range continuations {
 		markup = strings.ReplaceAll(markup, c.closing+c.opening, "")
 	}

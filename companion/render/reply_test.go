@@ -12,7 +12,7 @@ func settledOf(source string) int {
 }
 
 func TestSettled(t *testing.T) {
-	long := strings.Repeat("A paragraph.\n\n", longestMarkdown/5)
+	long := strings.Repeat("A paragraph.\n\n", maxMarkdownBytes/5)
 	// The sign ¦ stands at the end of what is settled.
 	for _, marked := range []string{
 		"¦", "¦one", "¦one\ntwo\n", "one\n\n¦", "one\n\n¦tw", "# Title\n¦te", "Title\n===\n¦",
@@ -58,7 +58,7 @@ func TestALongBlockStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
 			page := ""
 			for end := min(step, len(source)); ; end = min(end+step, len(source)) {
 				settled, tail := reply.Extend(source[:end])
-				if page += settled; len(tail) > 6*blockAtOnce {
+				if page += settled; len(tail) > 6*maxOpenBlock {
 					t.Fatalf("a frame of %q has %d bytes", block.piece, len(tail))
 				}
 				if end == len(source) {
@@ -66,7 +66,7 @@ func TestALongBlockStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
 					break
 				}
 			}
-			if joined(page) != Markdown(source) {
+			if joinParts(page) != Markdown(source) {
 				t.Errorf("in steps of %d, %q adds up to:\n%.2000s", step, block.piece, page)
 			}
 		}
@@ -74,14 +74,14 @@ func TestALongBlockStreamsInSmallFramesThatAddUpToTheWhole(t *testing.T) {
 }
 
 func TestALongReplyKeepsItsFormatUpToALimit(t *testing.T) {
-	const lines = 3 * longestMarkdown / 8
+	const lines = 3 * maxMarkdownBytes / 8
 	got := Markdown("# Title\n\n```\n" + strings.Repeat("a < *b*\n", lines) + "```\n\n**Done**\n")
 	holds(t, got, ">Title</h", codeOpening+strings.Repeat("a &lt; *b*\n", lines)+codeClosing, "<strong>Done</strong>")
 
 	got = Markdown(strings.Repeat("3. item\n", lines) + "\n|a|\n|-|\n" + strings.Repeat("|a row|\n", lines))
 	holds(t, got, `<ol start="3">`+"\n"+strings.Repeat("<li>item</li>\n", lines)+"</ol>", strings.Repeat("<tr>\n<td>a row</td>\n</tr>\n", lines))
 
-	got = Markdown(strings.Repeat("**<b>**\n\n", mostInParts/8))
+	got = Markdown(strings.Repeat("**<b>**\n\n", maxTotalBytes/8))
 	holds(t, got, `<div class="plain">**&lt;b&gt;**`)
 	lacks(t, got, "<strong>", "<b>")
 }

@@ -76,7 +76,7 @@ func askTool(env Env) Tool {
 		case transcript.ExternalFormat:
 			q.URL = args.URL
 		case transcript.FormFormat:
-			// The checked arguments have lost the order of the form's fields.
+			// Validation has lost the order of the form's fields, so the schema is taken from the raw arguments.
 			var written struct{ Schema json.RawMessage }
 			_ = json.Unmarshal(call.Arguments, &written)
 			q.Schema = written.Schema
@@ -87,7 +87,7 @@ func askTool(env Env) Tool {
 		return &Action{
 			Needs:   []policy.Access{need},
 			Preview: transcript.Preview{Title: title, Text: strings.TrimSpace(strings.Join(slices.Concat([]string{q.Question}, q.Options, []string{q.URL + string(q.Schema)}), "\n"))},
-			Run:     func(ctx context.Context) (Result, error) { return env.Ask.within(ctx, timeout, q) },
+			Run:     func(ctx context.Context) (Result, error) { return env.Ask.withTimeout(ctx, timeout, q) },
 		}, nil
 	})
 }
@@ -113,8 +113,8 @@ func (args askArgs) address(home channel.Address, session string) (channel.Addre
 	return channel.Address{Connector: args.Channel, Conversation: args.Recipient}, nil
 }
 
-// within asks q, and waits for the answer. A timeout of zero means no limit.
-func (ask Asker) within(ctx context.Context, timeout time.Duration, q transcript.Question) (Result, error) {
+// withTimeout asks q, and waits for the answer. A timeout of zero means no limit.
+func (ask Asker) withTimeout(ctx context.Context, timeout time.Duration, q transcript.Question) (Result, error) {
 	if ask == nil {
 		return Result{}, ErrNobody
 	}
@@ -134,7 +134,7 @@ func (ask Asker) within(ctx context.Context, timeout time.Duration, q transcript
 	return Result{Text: Answered(answer)}, nil
 }
 
-// Answered is the result of the ask_user that got this answer.
+// Answered returns the result text of the ask_user call that got this answer.
 func Answered(answer transcript.Answer) string {
-	return `{"answer":` + legible(answer.Answer) + `}`
+	return `{"answer":` + toUTF8(answer.Answer) + `}`
 }

@@ -19,51 +19,52 @@ import (
 // both versions are held in memory and the earlier one is kept in the journal.
 const maxFileBytes = 8 << 20
 
-// version is what a file holds at one moment.
-type version struct {
+// fileState is a file's content and metadata at one moment.
+type fileState struct {
 	data []byte
 	// info is nil if there is no file.
 	info fs.FileInfo
 }
 
-// load returns the version of a file that is about to be changed.
-func (p place) load() (version, error) {
-	info, err := p.regular()
+// load returns the current state of a file that is about to be changed.
+func (p resolvedPath) load() (fileState, error) {
+	info, err := p.statRegular()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return version{}, nil
+		return fileState{}, nil
 	case err != nil:
-		return version{}, err
+		return fileState{}, err
 	case info.Size() > maxFileBytes:
-		return version{}, p.tooLarge()
+		return fileState{}, p.tooLarge()
 	case info.Mode().Perm()&0o222 == 0:
-		// Renaming a new file over it would succeed, against its owner's wish.
-		return version{}, fmt.Errorf("%s is read-only; make it writable first if it is meant to change", p.shown)
+		// Renaming a new file over a read-only one would succeed, against its owner's wish.
+		return fileState{}, fmt.Errorf("%s is read-only; make it writable first if it is meant to change", p.shown)
 	}
 	f, err := p.open()
 	if err != nil {
-		return version{}, err
+		return fileState{}, err
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
 	if err != nil {
-		return version{}, fileError(p.shown, err)
+		return fileState{}, fileError(p.shown, err)
 	}
-	return version{data: data, info: info}, nil
+	return fileState{data: data, info: info}, nil
 }
 
-func (p place) tooLarge() error {
+func (p resolvedPath) tooLarge() error {
 	return fmt.Errorf("%s is or would be over %s, the limit for write and edit; use shell", p.shown, media.Size(maxFileBytes))
 }
 
-// change is the action that takes p from before to after and then says done.
-func (env Env) change(p place, verb string, before version, after []byte, done string) (*Action, error) {
+// changeAction returns the action that replaces the content of p with after, provided that p still holds before.
+// done is the text of its result.
+func (env Env) changeAction(p resolvedPath, verb string, before fileState, after []byte, done string) (*Action, error) {
 	if len(after) > maxFileBytes {
 		return nil, p.tooLarge()
 	}
-	// After an edit of a file that it has not read, the model still does not know the rest.
+	// An edit tells the model nothing about the rest of a file that it has not read.
 	var seen transcript.FileVersion
-	if verb != "Edit" || env.knows(p, before) {
+	if verb != "Edit" || env.hasSeenAll(p, before) {
 		seen = transcript.FileVersion{Path: p.shown, SHA256: store.Digest(after)}
 	}
 	return &Action{
@@ -71,7 +72,7 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 		Preview: transcript.Preview{Title: verb + " " + p.String(), Text: hardLinkNote(before), Diff: diff(p, before, after)},
 		Edit:    &Edit{Path: p.shown, Created: before.info == nil, Before: before.data, After: after},
 		Run: func(ctx context.Context) (Result, error) {
-			if err := cmp.Or(ctx.Err(), p.unmoved()); err != nil {
+			if err := cmp.Or(ctx.Err(), p.checkUnmoved()); err != nil {
 				return Result{}, err
 			}
 			now, err := p.load()
@@ -85,7 +86,7 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 			if err := replaceFile(p.path, after, now); err != nil {
 				return Result{}, fileError(p.shown, err)
 			}
-			text := legible([]byte(done))
+			text := toUTF8([]byte(done))
 			if note := hardLinkNote(now); note != "" {
 				text = addNote(text, note)
 			}
@@ -94,9 +95,9 @@ func (env Env) change(p place, verb string, before version, after []byte, done s
 	}, nil
 }
 
-// failing is an action that ends in err. It stands in for an error of Prepare
-// that would tell of a file's content before the policy has had its say.
-func failing(title string, err error, needs ...policy.Access) *Action {
+// failingAction returns an action whose Run fails with err. It is used instead of an error from Prepare, which
+// would reveal something about a file before the policy has been consulted.
+func failingAction(title string, err error, needs ...policy.Access) *Action {
 	return &Action{
 		Needs:   needs,
 		Preview: transcript.Preview{Title: title},

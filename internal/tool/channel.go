@@ -68,7 +68,7 @@ func channelSendTool(env Env) Tool {
 			action.Needs = append(action.Needs, policy.Access{Tool: "read", Subject: path, Workspace: filepath.ToSlash(env.Workspace)})
 		}
 		if env.Policy.Judge(action.Needs...).Effect == policy.Deny {
-			// A denied file stays unread, or an error would tell its type and size.
+			// A file that a rule denies is not opened, since an error could reveal its type and size.
 			return &Action{Needs: action.Needs}, nil
 		}
 		msg, err := d.Prepare(req, call.Origin, call.Anchor)
@@ -101,7 +101,7 @@ func channelActionTool(env Env) Tool {
 		return Tool{}
 	}
 	return define(t, actionSchema, func(_ context.Context, call Call, args struct{ Channel, Action string }) (*Action, error) {
-		// The checked arguments have lost the precision of large numbers, such as a chat's ID.
+		// Validation has rounded large numbers, such as a chat's ID, so the raw arguments are passed on.
 		var written map[string]json.RawMessage
 		_ = json.Unmarshal(call.Arguments, &written)
 		arguments := written["arguments"]
@@ -123,7 +123,7 @@ func channelActionTool(env Env) Tool {
 	})
 }
 
-// Receipt is the result of the channel_send that made a delivery.
+// Receipt returns the result text of the channel_send call that made a delivery.
 func Receipt(d transcript.Delivery) string {
 	type file struct {
 		Name      string `json:"name"`

@@ -57,11 +57,12 @@ func (a *Action) endResultWith(note string) {
 
 var validatorNoise = strings.NewReplacer("validating root: ", "", "validating /properties/", "", ": type: ", ": ")
 
-// remarks are the arguments in which models explain a call. They cannot change
-// what it does, so a tool that has no such argument ignores them.
-var remarks = []string{"comment", "description", "explanation", "intent", "justification", "note", "purpose", "rationale", "reason", "reasoning", "summary", "thought", "title"}
+// explanatoryArguments are the names under which models explain a call. An explanation cannot change what the call
+// does, so a tool that has no such argument ignores it.
+var explanatoryArguments = []string{"comment", "description", "explanation", "intent", "justification", "note", "purpose", "rationale", "reason", "reasoning", "summary", "thought", "title"}
 
-// decodeArguments also returns the names of the remarks that it has ignored.
+// decodeArguments validates raw and decodes it. It returns the names of the explanatory arguments that it has
+// ignored.
 func decodeArguments(schema *jsonschema.Resolved, raw json.RawMessage, into any) (ignored []string, err error) {
 	fields := map[string]any{}
 	if len(bytes.TrimSpace(raw)) > 0 {
@@ -70,7 +71,7 @@ func decodeArguments(schema *jsonschema.Resolved, raw json.RawMessage, into any)
 		}
 	}
 	dropNulls(fields, schema.Schema())
-	for _, name := range remarks {
+	for _, name := range explanatoryArguments {
 		if _, isText := fields[name].(string); isText && schema.Schema().Properties[name] == nil {
 			delete(fields, name)
 			ignored = append(ignored, name)

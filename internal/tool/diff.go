@@ -18,8 +18,8 @@ const (
 	maxDiffBytes = 1 << 20
 )
 
-// diff is the unified diff of a change, for people to read.
-func diff(p place, before version, after []byte) string {
+// diff returns the unified diff of a change, for people to read.
+func diff(p resolvedPath, before fileState, after []byte) string {
 	from := p.shown
 	if before.info == nil {
 		from = "/dev/null"
@@ -35,8 +35,8 @@ func diff(p place, before version, after []byte) string {
 	return clipDiff(renumber(udiff.Unified(from, p.shown, old, fresh), skipped))
 }
 
-// differingLines drops the lines that a and b share at either end, but for a
-// diff's context. It says how many went from the start.
+// differingLines drops the lines that a and b share at either end, except for those that a diff needs as context.
+// skipped is the number of lines dropped from the start.
 func differingLines(a, b string) (skipped int, restOfA, restOfB string) {
 	start := commonPrefix(a, b)
 	tail := a[len(a)-commonSuffix(a[start:], b[start:]):]
@@ -50,7 +50,7 @@ func differingLines(a, b string) (skipped int, restOfA, restOfB string) {
 	return strings.Count(a[:start], "\n"), a[start : len(a)-len(tail)], b[start : len(b)-len(tail)]
 }
 
-// abridge puts a note in the place of too many lines.
+// abridge replaces text with a note if it has too many lines to compare.
 func abridge(text, side string) string {
 	if lines := strings.Count(text, "\n"); lines > maxComparedLines {
 		return fmt.Sprintf("(%d %s lines, too many to show)\n", lines, side)
@@ -58,7 +58,7 @@ func abridge(text, side string) string {
 	return text
 }
 
-// renumber moves a diff's hunks down by so many lines.
+// renumber adds lines to the line numbers in a diff's hunk headers.
 func renumber(diff string, lines int) string {
 	if lines == 0 {
 		return diff

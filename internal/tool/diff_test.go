@@ -23,7 +23,7 @@ func TestADiffIsThatOfTheWholeFiles(t *testing.T) {
 	for range 2000 {
 		head, middle, tail := lines(6), lines(9), lines(6)+[]string{"", "end"}[random.IntN(2)]
 		before, after := head+lines(2)+middle+lines(2)+tail, head+lines(2)+middle+lines(2)+tail
-		if got, want := diff(place{shown: "f"}, version{data: []byte(before)}, []byte(after)), udiff.Unified("/dev/null", "f", before, after); got != want {
+		if got, want := diff(resolvedPath{shown: "f"}, fileState{data: []byte(before)}, []byte(after)), udiff.Unified("/dev/null", "f", before, after); got != want {
 			t.Fatalf("%q to %q gives\n%s\nand not\n%s", before, after, got, want)
 		}
 	}

@@ -11,9 +11,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// document is a file seen as a model sees it: UTF-8 with LF line ends and no byte
-// order mark. A change to that text is spliced into the file's own bytes, so
-// that all the others stay as they are.
+// document presents a file as the model sees it: as UTF-8 with LF line ends and no byte order mark. A change to
+// that text is spliced into the file's own bytes, so the rest of the file stays exactly as it was.
 type document struct {
 	data []byte
 	// start is where the text begins, after any byte order mark.
@@ -27,7 +26,7 @@ type byteOrder interface {
 	binary.AppendByteOrder
 }
 
-// replacement puts text in the place of a range of a document's text.
+// replacement replaces the byte range [start, end) of a document's text.
 type replacement struct {
 	start, end int
 	text       string
@@ -45,8 +44,8 @@ func openDocument(data []byte) document {
 	return document{data: data}
 }
 
-// asSeen gives text the form of a document's.
-func asSeen(text string) string {
+// normalizeText removes a byte order mark and converts CRLF to LF, as document.text does.
+func normalizeText(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, utf8BOM), "\r\n", "\n")
 }
 
@@ -56,10 +55,10 @@ func (d document) binary() bool {
 	return strings.Contains(start.verbatim(), "\x00")
 }
 
-// verbatim is the text with the line ends that the file has.
+// verbatim returns the file as UTF-8, with its own line ends.
 func (d document) verbatim() string {
 	if d.utf16 == nil {
-		return legible(d.data[d.start:])
+		return toUTF8(d.data[d.start:])
 	}
 	var out strings.Builder
 	for at := d.start; at < len(d.data); {
@@ -92,7 +91,7 @@ func (d document) runeAt(at int) (rune, int) {
 	return utf8.RuneError, 2
 }
 
-// skip returns the place in the file that is n bytes of text after at.
+// skip returns the file offset that lies n bytes of normalized text after the file offset at.
 func (d document) skip(at, n int) int {
 	for n > 0 {
 		r, size := d.runeAt(at)
@@ -107,13 +106,14 @@ func (d document) skip(at, n int) int {
 	return at
 }
 
-// nextLineEnd finds the first line end from at on. It returns where that ends,
-// or the file does, and whether it is a CRLF; the last line is like the first.
+// nextLineEnd returns the file offset after the next line feed from at, and whether that line ends in CRLF. If the
+// last line has no line feed, it returns the file's length and the style of the first line.
 func (d document) nextLineEnd(at int) (end int, crlf bool) {
 	var previous rune
 	for end = at; end < len(d.data); {
 		r, size := d.runeAt(end)
-		if end += size; r == '\n' {
+		end += size
+		if r == '\n' {
 			return end, previous == '\r'
 		}
 		previous = r
@@ -124,7 +124,7 @@ func (d document) nextLineEnd(at int) (end int, crlf bool) {
 	return end, crlf
 }
 
-// lineEnd returns where the line that at is in ends, with its line feed.
+// lineEnd returns the file offset after the line that contains at, including its line feed.
 func (d document) lineEnd(at int) int {
 	if d.utf16 != nil {
 		end, _ := d.nextLineEnd(at)
@@ -136,8 +136,8 @@ func (d document) lineEnd(at int) int {
 	return len(d.data)
 }
 
-// replace returns the file's bytes with the replacements made. They are in order,
-// and text is the document's.
+// replace returns the file's bytes with the replacements made. The replacements must be in order, and text must be
+// d.text().
 func (d document) replace(text string, replacements []replacement) ([]byte, error) {
 	latin1 := d.isLatin1()
 	out := bytes.Clone(d.data[:d.start])
@@ -155,11 +155,12 @@ func (d document) replace(text string, replacements []replacement) ([]byte, erro
 			r.text = strings.ReplaceAll(r.text, "\n", "\r\n")
 		}
 		var err error
-		if out, err = d.encode(out, r.text, latin1); err != nil {
+		out, err = d.encode(out, r.text, latin1)
+		if err != nil {
 			return nil, err
 		}
 		if len(out) > maxFileBytes {
-			return out, nil // Too large already, and refused as such.
+			return out, nil // The caller refuses a file of this size, so the rest is not needed.
 		}
 		at, seen = d.skip(from, r.end-r.start), r.end
 	}

@@ -26,8 +26,8 @@ const editSchema = `{"type":"object","properties":{
 },"required":["old_string","new_string"],"additionalProperties":false}}
 },"required":["path"],"additionalProperties":false}`
 
-// maxAccountBytes bounds what a result says about a list of edits.
-const maxAccountBytes = 4 << 10
+// maxReportBytes bounds the report on a list of edits.
+const maxReportBytes = 4 << 10
 
 var errDenied = errors.New("a rule denies this call")
 
@@ -40,19 +40,19 @@ func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error)
 	if err != nil {
 		return nil, err
 	}
-	p, err := env.find(args.Path)
+	p, err := env.findExisting(args.Path)
 	if err != nil {
 		return nil, err
 	}
-	// Whether old_string matches tells what a file holds, so to edit a file that
-	// is withheld is also to read it.
+	// Whether old_string matches reveals what a file holds, so editing a file that the policy withholds also needs
+	// the permission to read it.
 	title, needs := "Edit "+p.String(), []policy.Access{p.access("edit")}
 	withheld := env.Policy.Withholds(p.access("read"))
 	if withheld {
 		needs = append(needs, p.access("read"))
 	}
 	if env.Policy.Judge(needs...).Effect == policy.Deny {
-		return failing(title, errDenied, needs...), nil
+		return failingAction(title, errDenied, needs...), nil
 	}
 	before, err := p.load()
 	if err != nil {
@@ -66,14 +66,15 @@ func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error)
 	readable := env.Policy.Judge(p.access("read")).Effect == policy.Allow
 	after, done, err := applyEdits(ctx, before.data, edits, readable)
 	if err != nil {
-		if err = fmt.Errorf("%s was not changed: %w", p.shown, err); readable {
+		err = fmt.Errorf("%s was not changed: %w", p.shown, err)
+		if readable {
 			return nil, err
 		}
-		action := failing(title, err, needs...)
+		action := failingAction(title, err, needs...)
 		action.Preview.Text = "This edit does not apply. Allowing it changes nothing, and tells the model why."
 		return action, nil
 	}
-	action, err := env.change(p, "Edit", before, after, "Edited "+p.shown+": "+done)
+	action, err := env.changeAction(p, "Edit", before, after, "Edited "+p.shown+": "+done)
 	if err != nil {
 		return nil, err
 	}
@@ -81,15 +82,14 @@ func (env Env) edit(ctx context.Context, _ Call, args editArgs) (*Action, error)
 	return action, nil
 }
 
-// applyEdits makes each edit in the result of the one before, and returns the
-// file's new bytes with an account of the edits. Its error quotes the file only
-// if quote is set.
+// applyEdits applies each edit to the result of the previous one. It returns the file's new bytes and a report for
+// the model. Its error quotes the file only if quote is set.
 func applyEdits(ctx context.Context, before []byte, edits []textEdit, quote bool) (after []byte, done string, err error) {
 	if len(edits) == 1 {
 		return applyEdit(before, edits[0], quote)
 	}
 	after = before
-	accounts := []string{fmt.Sprintf("made all %d edits.", len(edits))}
+	reports := []string{fmt.Sprintf("made all %d edits.", len(edits))}
 	for i, edit := range edits {
 		after, done, err = applyEdit(after, edit, quote)
 		switch {
@@ -102,12 +102,12 @@ func applyEdits(ctx context.Context, before []byte, edits []textEdit, quote bool
 			// under the limit. The caller refuses them for their size.
 			return after, "", nil
 		}
-		accounts = append(accounts, fmt.Sprintf("%d: %s", i+1, done))
+		reports = append(reports, fmt.Sprintf("%d: %s", i+1, done))
 	}
 	if bytes.Equal(before, after) {
 		return nil, "", errors.New("the edits undo each other; there is nothing to change")
 	}
-	return after, Clip(strings.Join(accounts, "\n"), maxAccountBytes), nil
+	return after, Clip(strings.Join(reports, "\n"), maxReportBytes), nil
 }
 
 func applyEdit(before []byte, edit textEdit, quote bool) (after []byte, done string, err error) {
@@ -118,8 +118,8 @@ func applyEdit(before []byte, edit textEdit, quote bool) (after []byte, done str
 	return replaceText(doc, edit, quote)
 }
 
-// replaceText returns the document's bytes after the edit, and an account of it.
-// Its error quotes the document only if quote is set.
+// replaceText returns the document's bytes after the edit, and a report for the model. Its error quotes the
+// document only if quote is set.
 func replaceText(doc document, edit textEdit, quote bool) (after []byte, done string, err error) {
 	if doc.binary() {
 		return nil, "", errors.New("it is a binary file; change it with shell")
@@ -131,27 +131,27 @@ func replaceText(doc document, edit textEdit, quote bool) (after []byte, done st
 		return nil, "", err
 	case len(found) == 0:
 		return nil, "", notFound(doc, text, edit.Old, quote)
-	case len(found) > maxPlaces:
-		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxPlaces)
+	case len(found) > maxEditMatches:
+		return nil, "", fmt.Errorf("old_string is in over %d places; give more of the text, or use shell", maxEditMatches)
 	case len(found) > 1 && !edit.All && quote && isShortLine(lineAround(text, found[0].start, found[len(found)-1].end)):
 		return nil, "", fmt.Errorf("old_string is in %s, all in one line; give all of that line as old_string, unless you mean to set replace_all. The line is: %s",
-			places(text, found), legible([]byte(lineAround(text, found[0].start, found[0].end))))
+			describeMatches(text, found), toUTF8([]byte(lineAround(text, found[0].start, found[0].end))))
 	case len(found) > 1 && !edit.All:
-		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", places(text, found))
+		return nil, "", fmt.Errorf("old_string is in %s; add the lines around the one you mean, or set replace_all", describeMatches(text, found))
 	}
 	if err := doc.checkCharacters(text, found); err != nil {
 		return nil, "", err
 	}
 	after, err = doc.replace(text, found)
-	done = "replaced " + places(text, found) + how + "."
+	done = "replaced " + describeMatches(text, found) + how + "."
 	if quote && len(found) == 1 {
 		done += changedLine(text, found[0])
 	}
 	return after, done, err
 }
 
-// findEdit returns the exact matches of the edit or else its one near match. how
-// tells the model, as the end of a sentence, of any liberty that was taken.
+// findEdit returns the exact matches of the edit or, if there are none, its single near match. how ends a sentence
+// that tells the model in what way the match was not exact.
 func findEdit(doc document, text string, edit textEdit) (found []replacement, how string, err error) {
 	found = exactMatches(text, edit.Old, edit.New)
 	switch overlaps := overlapsAnother(text, edit.Old, found); {
@@ -162,7 +162,7 @@ func findEdit(doc document, text string, edit textEdit) (found []replacement, ho
 	case len(found) > 0:
 		return found, "", nil
 	}
-	if affordable(text, edit.Old) {
+	if cheapToCompare(text, edit.Old) {
 		found = looseMatches(text, edit.Old, edit.New)
 	}
 	switch len(found) {
@@ -171,11 +171,11 @@ func findEdit(doc document, text string, edit textEdit) (found []replacement, ho
 	case 1:
 		return found, ", keeping the file's indentation", nil
 	}
-	// A guess about whitespace is safe in one place only.
-	return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", places(text, found))
+	// Ignoring whitespace is safe only if exactly one place matches.
+	return nil, "", fmt.Errorf("old_string matches only with other whitespace, and then in %s; copy it exactly", describeMatches(text, found))
 }
 
-// notFound is the error for an old text that is nowhere. It quotes the file only if quote is set.
+// notFound returns the error for an old_string that is not in the file. It quotes the file only if quote is set.
 func notFound(doc document, text, old string, quote bool) error {
 	message := "old_string is not in the file"
 	if !isASCII(old) && doc.encoding() != unicodeText {
@@ -183,14 +183,14 @@ func notFound(doc document, text, old string, quote bool) error {
 	} else if strings.Contains(norm.NFC.String(text), norm.NFC.String(old)) {
 		message += " as written: one of the two has an accent as a combining character, so match the text beside that letter"
 	}
-	if quote && affordable(text, old) {
+	if quote && cheapToCompare(text, old) {
 		return errors.New(message + nearestLines(text, old))
 	}
 	return errors.New(message + "; read it and copy the text exactly")
 }
 
-// changedLine quotes the new line if r replaces only a part of one, so that the model
-// sees what the rest of the line has made of its edit.
+// changedLine quotes the resulting line if r replaces only a part of a line, so that the model sees its edit in
+// context.
 func changedLine(text string, r replacement) string {
 	old := lineAround(text, r.start, r.end)
 	if !isShortLine(old) || strings.TrimSpace(old) == strings.TrimSpace(text[r.start:r.end]) {
@@ -201,7 +201,7 @@ func changedLine(text string, r replacement) string {
 	if !isShortLine(line) {
 		return ""
 	}
-	return " The line is now: " + legible([]byte(strings.TrimSpace(line)))
+	return " The line is now: " + toUTF8([]byte(strings.TrimSpace(line)))
 }
 
 // lineAround widens text[start:end] to whole lines.
@@ -214,8 +214,8 @@ func isShortLine(text string) bool { return len(text) <= 200 && !strings.Contain
 
 func lineNumber(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-// places says where the replacements are, as in "2 places (lines 3, 9)".
-func places(text string, found []replacement) string {
+// describeMatches says where the replacements are, as in "2 places (lines 3, 9)".
+func describeMatches(text string, found []replacement) string {
 	const listed = 10
 	var lines []string
 	for _, r := range found[:min(len(found), listed)] {

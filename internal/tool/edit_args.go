@@ -21,7 +21,7 @@ type editFields struct {
 	All *bool   `json:"replace_all"`
 }
 
-// textEdit is one checked edit, with its texts in the form of a document's.
+// textEdit is one validated edit, whose texts have passed normalizeText.
 type textEdit struct {
 	Old, New string
 	All      bool
@@ -33,8 +33,8 @@ func (f editFields) blank() bool {
 	return (f.Old == nil || *f.Old == "") && (f.New == nil || *f.New == "")
 }
 
-// list returns the call's edits, whichever form they were given in. A replace_all
-// beside the list holds for the edits that have none of their own.
+// list returns the call's edits, whichever form they were given in. A top-level replace_all is the default for the
+// edits in the list.
 func (args editArgs) list() ([]textEdit, error) {
 	hasList := slices.ContainsFunc(args.Edits, func(f editFields) bool { return !f.blank() })
 	switch {
@@ -60,14 +60,14 @@ func (args editArgs) list() ([]textEdit, error) {
 
 func (f editFields) check() (textEdit, error) {
 	switch {
-	case f.Old == nil || asSeen(*f.Old) == "":
+	case f.Old == nil || normalizeText(*f.Old) == "":
 		return textEdit{}, errors.New("old_string is empty; read the file, and copy from it the text to replace. To create a new file, use write")
 	case f.New == nil:
 		return textEdit{}, errors.New(`new_string is missing; to delete old_string, give ""`)
-	case asSeen(*f.Old) == asSeen(*f.New):
+	case normalizeText(*f.Old) == normalizeText(*f.New):
 		return textEdit{}, errors.New("old_string and new_string are the same, line endings aside; there is nothing to change")
 	}
-	return textEdit{Old: asSeen(*f.Old), New: asSeen(*f.New), All: f.All != nil && *f.All}, nil
+	return textEdit{Old: normalizeText(*f.Old), New: normalizeText(*f.New), All: f.All != nil && *f.All}, nil
 }
 
 // editFailure says which edit of a list failed. The index counts from zero.

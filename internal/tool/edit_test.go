@@ -80,10 +80,10 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 	for range 5000 {
 		before, after := []string{"", utf8BOM}[random.IntN(2)]+around(), around()
 		old, replacing := "<"+text("a", "\n", "\r\n", "é", "è")+">", "<"+text("a", "b", "\n", "é", "©")+">"
-		got, _, err := replaceText(openDocument([]byte(before+old+after)), textEdit{Old: asSeen(old), New: replacing}, true)
+		got, _, err := replaceText(openDocument([]byte(before+old+after)), textEdit{Old: normalizeText(old), New: replacing}, true)
 		middle, keptBefore := strings.CutPrefix(string(got), before)
 		middle, keptAfter := strings.CutSuffix(middle, after)
-		if err != nil || !keptBefore || !keptAfter || asSeen(legible([]byte(middle))) != replacing {
+		if err != nil || !keptBefore || !keptAfter || normalizeText(toUTF8([]byte(middle))) != replacing {
 			t.Fatalf("%q to %q between %q and %q gives %q, %v", old, replacing, before, after, got, err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// encodingKind is as much as a file's bytes tell about its encoding.
+// encodingKind is what can be told about a file's encoding from its bytes.
 type encodingKind int
 
 const (
@@ -23,7 +23,7 @@ const (
 
 const convertAdvice = "convert it with shell and iconv, if you know its encoding"
 
-// notUTF8Note stands before the lines that read shows of such a file.
+// notUTF8Note precedes the lines that read shows of a file that is not UTF-8.
 const notUTF8Note = "[This file is not UTF-8. Its other bytes are shown as Windows-1252, which is wrong for any other encoding: " + convertAdvice + ".]\n"
 
 var errUnknownEncoding = errors.New("the file is not UTF-8 and its encoding is unknown, so only ASCII can be written to it; " + convertAdvice)
@@ -128,13 +128,13 @@ func (d document) checkCharacters(text string, found []replacement) error {
 		})
 		if split >= 0 {
 			return fmt.Errorf("the file is not UTF-8, and in an encoding such as Shift-JIS, GBK or Big5 the match in %s is part of another character, which the edit would corrupt; "+
-				"give more of the ASCII text around each place that you mean, or %s", places(text, found[split/2:][:1]), convertAdvice)
+				"give more of the ASCII text around each place that you mean, or %s", describeMatches(text, found[split/2:][:1]), convertAdvice)
 		}
 	}
 	return nil
 }
 
-// checkAddition refuses an edit that brings in text which the file may have no bytes for.
+// checkAddition refuses an edit that adds text other than ASCII to a file whose encoding is unknown.
 func (d document) checkAddition(edit textEdit) error {
 	added := replacement{0, len(edit.Old), edit.New}.narrowed(edit.Old).text
 	if !isASCII(added) && !d.binary() && d.encoding() == unknownText {
@@ -143,8 +143,8 @@ func (d document) checkAddition(edit textEdit) error {
 	return nil
 }
 
-// rewrite returns the bytes of a file that has this one's form and all new content.
-// kept names each way in which they differ from the content as it was given.
+// rewrite encodes content with the document's encoding, byte order mark and line ends. kept names those of the
+// three that made the bytes differ from content.
 func (d document) rewrite(content string) (data []byte, kept []string, err error) {
 	if d.binary() {
 		return []byte(content), nil, nil

@@ -28,7 +28,7 @@ const (
 	maxFetchBytes = 8 << 20
 	maxURLBytes   = 4 << 10
 	maxRedirects  = 10
-	// maxFailureBytes is how much of an error page is worth reading.
+	// maxFailureBytes is how much of an error page the model gets.
 	maxFailureBytes = 2 << 10
 )
 
@@ -54,7 +54,7 @@ func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error)
 			defer cancel()
 			result, err := env.get(ctx, u)
 			if err != nil {
-				err = cmp.Or(context.Cause(ctx), errors.New(Clip(legible([]byte(err.Error())), 1<<10)))
+				err = cmp.Or(context.Cause(ctx), errors.New(Clip(toUTF8([]byte(err.Error())), 1<<10)))
 			}
 			result.Details.Count = transcript.Count{N: len(strings.TrimRight(result.Text, "\r\n")), Unit: transcript.ByteUnit}
 			return result, err
@@ -79,8 +79,8 @@ func fetchable(text string) (*url.URL, error) {
 
 func urlAccess(u *url.URL) policy.Access { return policy.Access{Tool: "fetch", Subject: u.String()} }
 
-// get follows a redirect only where the permission for u covers it: on the same
-// origin, and to a URL that the rules like no less.
+// get fetches u. It follows a redirect only if the permission for u covers it: the new URL must have the same
+// origin, and the rules must not judge it more strictly.
 func (env Env) get(ctx context.Context, u *url.URL) (Result, error) {
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	permitted := min(env.Policy.Judge(urlAccess(u)).Effect, policy.Ask)
@@ -147,7 +147,8 @@ func readBody(response *http.Response) ([]byte, error) {
 	if response.ContentLength > maxFetchBytes {
 		return nil, tooLarge
 	}
-	// The client undoes gzip, which is all that it asks for, and removes the header.
+	// The client asks only for gzip, decompresses it and removes the header. Any encoding that is left is
+	// unsupported.
 	if coding := response.Header.Get("Content-Encoding"); slices.Contains([]string{"br", "zstd", "deflate"}, coding) {
 		return nil, fmt.Errorf("the answer is compressed with %s, which fetch does not read; download it with shell", coding)
 	}

@@ -23,8 +23,9 @@ const globSchema = `{"type":"object","properties":{
 
 const globFiles = 1000
 
-// maxSpellings bounds the work of one match, which tries each and cannot be interrupted.
-const maxSpellings = 10_000
+// maxExpansions bounds the patterns that a glob's braces may expand to. Matching tries each, and cannot be
+// interrupted.
+const maxExpansions = 10_000
 
 type globArgs struct {
 	Pattern string `json:"pattern"`
@@ -39,8 +40,7 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 	if err := checkGlob(args.Pattern); err != nil {
 		return nil, err
 	}
-	// The directories that a pattern spells out are where the search starts, so
-	// those are what the policy judges.
+	// The search starts in the literal directories at the start of the pattern, so the policy judges that path.
 	dir, pattern := doublestar.SplitPattern(args.Pattern)
 	if !path.IsAbs(dir) && !filepath.IsAbs(dir) && !strings.HasPrefix(dir+"/", "~/") {
 		dir = filepath.Join(args.Path, dir)
@@ -49,7 +49,7 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 	if pattern == "" {
 		pattern = "*"
 	}
-	root, err := env.find(dir)
+	root, err := env.findExisting(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (env Env) glob(ctx context.Context, _ Call, args globArgs) (*Action, error)
 		}
 		return nil
 	}
-	return env.reading(ctx, root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
+	return env.readAction(ctx, root, "Find "+pattern+" in "+root.String(), check, func(ctx context.Context) (Result, error) {
 		text, listed := env.listFiles(ctx, root, pattern)
 		return Result{Text: text, Details: transcript.Details{Count: transcript.Count{N: listed, Unit: "file"}}}, ctx.Err()
 	})
@@ -74,14 +74,14 @@ func checkGlob(pattern string) error {
 	if !doublestar.ValidatePattern(pattern) {
 		return fmt.Errorf(`the pattern %q has an unclosed [ or {; for the character itself, write \[ or \{`, Clip(pattern, 200))
 	}
-	if spellings(pattern) > maxSpellings {
+	if countExpansions(pattern) > maxExpansions {
 		return errors.New("the pattern has too many alternatives in braces; use * in the place of some")
 	}
 	return nil
 }
 
-// spellings is how many patterns the braces of one stand for, or more if they nest.
-func spellings(pattern string) float64 {
+// countExpansions returns how many patterns the braces in pattern expand to. It overestimates if they nest.
+func countExpansions(pattern string) float64 {
 	product, open := 1.0, []float64{}
 	for i := 0; i < len(pattern); i++ {
 		switch last := len(open) - 1; {
@@ -98,7 +98,7 @@ func spellings(pattern string) float64 {
 	return product
 }
 
-func (env Env) listFiles(ctx context.Context, root place, pattern string) (text string, listed int) {
+func (env Env) listFiles(ctx context.Context, root resolvedPath, pattern string) (text string, listed int) {
 	depth, anyDepth := strings.Count(pattern, "/")+1, strings.Contains(pattern, "**")
 	if anyDepth {
 		depth = math.MaxInt
@@ -115,7 +115,7 @@ func (env Env) listFiles(ctx context.Context, root place, pattern string) (text 
 		if !doublestar.MatchUnvalidated(matching, rel) {
 			continue
 		}
-		name := legible([]byte(file.shown))
+		name := toUTF8([]byte(file.shown))
 		if listed == globFiles || out.Len()+len(name) > maxBody {
 			return addNote(out.String(), "There are more than these "+english.Plural(listed, "file", "files")+"; narrow the pattern or the path."), listed
 		}

@@ -11,8 +11,8 @@ var globGroup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\.|\[[^\]\\/,{}]+\]|\{\{[^{}\\/]*\}\}|\{[^{}\\/]*\}`)
 })
 
-// orLiteral returns a valid glob with each of its groups also matching itself. Names
-// such as [slug] and {{project}} are common, and models do not escape them.
+// orLiteral rewrites a valid glob so that each group in brackets or braces also matches its own literal text.
+// Names such as [slug] and {{project}} are common, and models do not escape them.
 func orLiteral(pattern string) string {
 	either := globGroup().ReplaceAllStringFunc(pattern, func(group string) string {
 		if group[0] == '\\' {
@@ -37,15 +37,15 @@ func escapeGlob(name string) string {
 	return out.String()
 }
 
-// enterLiteralDirs moves to dir each leading component of pattern that, brackets and
-// all, is the name of a directory there.
+// enterLiteralDirs moves leading components from pattern to dir for as long as each, taken literally, names an
+// existing directory.
 func (env Env) enterLiteralDirs(dir, pattern string) (string, string) {
 	for {
 		name, rest, more := strings.Cut(pattern, "/")
 		if !more || strings.ContainsAny(name, `*?\`) {
 			return dir, pattern
 		}
-		if p, err := env.locate(dir + "/" + name); err != nil || !p.isDir() {
+		if p, err := env.resolvePath(dir + "/" + name); err != nil || !p.isDir() {
 			return dir, pattern
 		}
 		dir, pattern = dir+"/"+name, rest

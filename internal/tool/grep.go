@@ -54,7 +54,7 @@ type search struct {
 type findings struct {
 	text    string
 	matches int
-	// full is set if more was found than a result holds.
+	// full is set if more was found than fits in a result.
 	full    bool
 	notUTF8 nameList
 }
@@ -88,25 +88,26 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 	if err != nil {
 		return nil, err
 	}
-	root, err := env.find(args.Path)
+	root, err := env.findExisting(args.Path)
 	if err != nil {
 		return nil, err
 	}
 	var isDir bool
 	check := func() error {
-		if isDir = root.isDir(); isDir {
+		isDir = root.isDir()
+		if isDir {
 			return nil
 		}
-		_, err := root.regular()
+		_, err := root.statRegular()
 		return err
 	}
 	title := "Search for " + args.Pattern + " in " + root.String()
 	if args.Glob != "" {
 		title += " (" + args.Glob + ")"
 	}
-	return env.reading(ctx, root, title, check, func(ctx context.Context) (Result, error) {
+	return env.readAction(ctx, root, title, check, func(ctx context.Context) (Result, error) {
 		if !isDir { // As in ripgrep, a file that is named is searched whatever the glob is.
-			return s.result(ctx, s.run(ctx, slices.Values([]place{root})), ""), ctx.Err()
+			return s.result(ctx, s.run(ctx, slices.Values([]resolvedPath{root})), ""), ctx.Err()
 		}
 		var searched bool
 		var links nameList
@@ -115,7 +116,7 @@ func (env Env) grep(ctx context.Context, _ Call, args grepArgs) (*Action, error)
 				links.add(link.shown)
 			}
 		}
-		found := s.run(ctx, func(yield func(place) bool) {
+		found := s.run(ctx, func(yield func(resolvedPath) bool) {
 			for rel, file := range env.filesAndLinks(ctx, root, math.MaxInt, noteLink) {
 				if !filter.admits(rel, file.shown) {
 					continue
@@ -142,10 +143,10 @@ func (s search) maxMatches() int {
 	return grepMatches
 }
 
-// run searches several files at once, and reports in the order of files.
-func (s search) run(ctx context.Context, files iter.Seq[place]) (f findings) {
+// run searches several files concurrently, and reports their matches in the order of files.
+func (s search) run(ctx context.Context, files iter.Seq[resolvedPath]) (f findings) {
 	type job struct {
-		file  place
+		file  resolvedPath
 		found chan fileResult
 	}
 	ctx, stop := context.WithCancel(ctx)

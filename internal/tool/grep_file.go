@@ -11,7 +11,7 @@ import (
 const (
 	// grepLineBytes is how much of a line is shown.
 	grepLineBytes = 400
-	// A longer line is searched in pieces of this size, each with the end of the one before.
+	// A line longer than grepBufferBytes is searched in pieces that overlap by grepOverlapBytes.
 	grepBufferBytes  = 1 << 20
 	grepOverlapBytes = 4 << 10
 )
@@ -35,8 +35,8 @@ type fileResult struct {
 type fileScanner struct {
 	search
 	reader *bufio.Reader
-	// starts is a ring with the start of the current line and of those before it,
-	// which may turn out to be context. Line n is at n modulo its length.
+	// starts is a ring buffer with the beginnings of the current line and of the lines before it, which may be
+	// needed as context. Line n is at index n modulo len(starts).
 	starts  [][]byte
 	overlap []byte
 	// notUTF8 is for the fileResult of the current file.
@@ -47,15 +47,15 @@ func newFileScanner(s search) *fileScanner {
 	return &fileScanner{search: s, reader: bufio.NewReaderSize(nil, grepBufferBytes), starts: make([][]byte, s.context+1)}
 }
 
-func (s *fileScanner) scan(ctx context.Context, file place) fileResult {
+func (s *fileScanner) scan(ctx context.Context, file resolvedPath) fileResult {
 	s.notUTF8 = false
 	lines := s.scanLines(ctx, file)
 	return fileResult{lines, s.notUTF8}
 }
 
-// scanLines returns the lines that the file adds to the result, and stops once that is
-// more than a result holds. A file that is binary or cannot be read adds none.
-func (s *fileScanner) scanLines(ctx context.Context, file place) (found []resultLine) {
+// scanLines returns the lines that the file adds to the result. It stops once they exceed the limits of a result.
+// A file that is binary or unreadable adds nothing.
+func (s *fileScanner) scanLines(ctx context.Context, file resolvedPath) (found []resultLine) {
 	f, err := file.open()
 	if err != nil {
 		return nil
@@ -64,7 +64,7 @@ func (s *fileScanner) scanLines(ctx context.Context, file place) (found []result
 	if openText(s.reader, f) != nil {
 		return nil
 	}
-	name := legible([]byte(file.shown))
+	name := toUTF8([]byte(file.shown))
 	var matches, size, lastMatch, lastShown int
 	show := func(number int, text string, isMatch bool) {
 		format := "%s-%d-%s\n"
@@ -105,7 +105,7 @@ func (s *fileScanner) nextLine(ctx context.Context, number int) (text string, is
 		return "", false, false
 	}
 	if s.context > 0 {
-		// One byte more than is shown tells excerpt that the line goes on.
+		// Keeping one byte more than is shown lets excerpt see that the line is longer.
 		line, slot := trimLineEnd(piece), number%len(s.starts)
 		s.starts[slot] = append(s.starts[slot][:0], line[:min(len(line), grepLineBytes+1)]...)
 	}
@@ -114,7 +114,7 @@ func (s *fileScanner) nextLine(ctx context.Context, number int) (text string, is
 	for ctx.Err() == nil {
 		line := trimLineEnd(piece)
 		if whole && s.beyondASCII && !utf8.Valid(line) {
-			line, s.notUTF8 = []byte(legible(line)), true // Match what read shows.
+			line, s.notUTF8 = []byte(toUTF8(line)), true // Match what read shows.
 		}
 		if !isMatch && s.pattern.Match(line) {
 			text, isMatch = s.matchingPart(line), true
@@ -135,10 +135,10 @@ func (s *fileScanner) contextLine(number int) string {
 	return excerpt(s.starts[number%len(s.starts)], 0)
 }
 
-// matchingPart is the line, or of a long one the part around its first match.
+// matchingPart returns the line or, if it is long, the part around its first match.
 func (s *fileScanner) matchingPart(line []byte) string {
 	if len(line) <= grepLineBytes {
-		return legible(line)
+		return toUTF8(line)
 	}
 	return excerpt(line, max(0, s.pattern.FindIndex(line)[0]-grepLineBytes/4))
 }
@@ -147,7 +147,7 @@ func (s *fileScanner) matchingPart(line []byte) string {
 func excerpt(line []byte, start int) string {
 	start = runeStart(line, start)
 	end := runeStart(line, min(len(line), start+grepLineBytes))
-	text := legible(line[start:end])
+	text := toUTF8(line[start:end])
 	if start > 0 {
 		text = "…" + text
 	}

@@ -35,7 +35,7 @@ func (env Env) parseFileFilter(text string) (filter fileFilter, err error) {
 		if !dirOnly {
 			filter = append(filter, fileGlob{glob, negated})
 		}
-		if dirOnly || negated { // To leave out a directory is to leave out all that it holds.
+		if dirOnly || negated { // Excluding a directory also excludes everything in it.
 			filter = append(filter, fileGlob{glob + "/**/*", negated})
 		}
 	}

@@ -9,9 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// ignores are the rules of the ignore files in force in a directory, weakest
-// first. As in git, they judge an entry by its own path, and nothing under an
-// ignored directory is looked at.
+// ignores are the .gitignore rules that apply in a directory, in order of rising precedence. As in git, an entry
+// is matched by its own path only, since the walk never enters an ignored directory.
 type ignores []ignoreRule
 
 type ignoreRule struct {
@@ -22,8 +21,8 @@ type ignoreRule struct {
 	anchored, dirOnly, negated bool
 }
 
-// ignoresAbove returns the rules that dir gets from the repository around it or,
-// if there is none, from the workspace.
+// ignoresAbove returns the rules that dir inherits from its parents, up to the root of the repository or, outside
+// a repository, of the workspace.
 func (env Env) ignoresAbove(dir string) ignores {
 	var parents []string
 	for at := dir; ; at = filepath.Dir(at) {

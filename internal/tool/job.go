@@ -21,7 +21,7 @@ const jobSchema = `{"type":"object","properties":{
 "stop":{"type":"boolean"}
 },"additionalProperties":false}`
 
-// startWait is how long a start waits to see whether the command fails at once.
+// startWait is how long starting a job waits to see whether the command fails at once.
 const startWait = time.Second
 
 type jobArgs struct {
@@ -76,7 +76,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		if args.Stop {
 			j.stop()
 		}
-		// The state comes first, so that no output follows the news of the end.
+		// The state is read before the output, so a job that is reported as ended has no output left unread.
 		info := j.info()
 		note := fmt.Sprintf("Job %s is running.", j.id)
 		var details transcript.Details
@@ -109,12 +109,12 @@ func (env Env) startJob(ctx context.Context, session string, timeout time.Durati
 		return Result{}, err
 	}
 	if err := j.wait(ctx, startWait); err != nil {
-		// The model never learns the ID of a start that is interrupted.
+		// The model would never learn this job's ID, so the job must not keep running.
 		j.stop()
 		return Result{Text: j.take()}, err
 	}
 	if j.ended() {
-		return ended(j.take(), strings.TrimSpace("The command has ended already. "+j.note), j.err)
+		return commandResult(j.take(), strings.TrimSpace("The command has ended already. "+j.note), j.err)
 	}
 	j.awaited.Store(true)
 	return Result{Text: addNote(j.take(), fmt.Sprintf("Job %s is running. Read or stop it with job.", j.id))}, nil

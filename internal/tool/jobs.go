@@ -17,7 +17,7 @@ import (
 
 const (
 	maxRunningJobs = 8 // of one session
-	// maxKeptJobs bounds the jobs of all sessions. The oldest that has ended makes room.
+	// maxKeptJobs bounds the jobs of all sessions. At the limit, the oldest job that has ended is forgotten.
 	maxKeptJobs = 64
 )
 
@@ -115,7 +115,7 @@ func (js *Jobs) start(session, command string, out *output, run func(context.Con
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	j := &job{
-		// A counter would give an ID from before a restart to another command.
+		// The ID is random, since a counter would reuse IDs that the model remembers from before a restart.
 		id:      "j" + strings.ToLower(rand.Text()[:5]),
 		session: session, command: command, started: time.Now(),
 		cancel: cancel, done: make(chan struct{}), unread: out,
@@ -162,7 +162,7 @@ type job struct {
 	done chan struct{}
 	note string
 	err  error
-	// awaited is set from when the model is told that the job runs until it is told of the end.
+	// awaited is true while the model has been told that the job is running, but not yet that it has ended.
 	awaited atomic.Bool
 
 	mu     sync.Mutex
@@ -177,7 +177,7 @@ func (j *job) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// take returns the output that no earlier take has, and closes its file.
+// take returns the output since the last call of take, and closes the file in which it was saved.
 func (j *job) take() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()

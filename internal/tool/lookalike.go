@@ -30,9 +30,9 @@ func plainForm(r rune) rune {
 	return r
 }
 
-// lookalikeMatch finds the edit's old text where the file has other quotes, dashes
-// or spaces. The replacement keeps the file's characters wherever the edit changes
-// nothing. It returns no match and no error if there is no such place.
+// lookalikeMatch finds the edit's old text where the file differs from it only in its quotes, dashes or spaces.
+// The replacement keeps the file's characters wherever the edit changes nothing. If nothing matches, it returns
+// neither a match nor an error.
 func lookalikeMatch(doc document, text string, edit textEdit) (found []replacement, how string, err error) {
 	plain, old := strings.Map(plainForm, text), strings.Map(plainForm, edit.Old)
 	matches := exactMatches(plain, old, "")
@@ -51,10 +51,10 @@ func lookalikeMatch(doc document, text string, edit textEdit) (found []replaceme
 			return []replacement{{start, start + len(actual), replacing}}, ", where the file has " + differences, nil
 		}
 	}
-	return nil, "", fmt.Errorf("old_string matches only with other quotes, dashes or spaces, in %s: the file has %s; copy it exactly", places(plain, matches), differences)
+	return nil, "", fmt.Errorf("old_string matches only with other quotes, dashes or spaces, in %s: the file has %s; copy it exactly", describeMatches(plain, matches), differences)
 }
 
-// carryOver makes in actual the changes that lead from the edit's old text to its new one.
+// carryOver applies the differences between the edit's old and new text to actual, the text in the file.
 func carryOver(edit textEdit, actual string) string {
 	var out strings.Builder
 	at := 0 // in edit.Old
@@ -71,7 +71,7 @@ func carryOver(edit textEdit, actual string) string {
 	return out.String() + actual
 }
 
-// listLookalikes names the characters of actual that were written otherwise, as in `'–' (U+2013) for '-'`.
+// listLookalikes names the characters in which actual differs from written, as in `'–' (U+2013) for '-'`.
 func listLookalikes(actual, written string) string {
 	var pairs []string
 	for _, have := range actual {

@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	maxPlaces = 250_000
-	// maxLooseWork bounds the file's lines times those of old_string.
+	maxEditMatches = 250_000
+	// maxLooseWork bounds the number of lines in the file multiplied by the number in old_string.
 	maxLooseWork = 20_000_000
 )
 
-// exactMatches stops at one more than maxPlaces.
+// exactMatches finds the non-overlapping occurrences of old. It stops after maxEditMatches+1.
 func exactMatches(text, old, replacing string) (found []replacement) {
 	for at := 0; ; {
 		i := strings.Index(text[at:], old)
-		if i < 0 || len(found) > maxPlaces {
+		if i < 0 || len(found) > maxEditMatches {
 			return found
 		}
 		found = append(found, replacement{at + i, at + i + len(old), replacing})
@@ -25,15 +25,15 @@ func exactMatches(text, old, replacing string) (found []replacement) {
 	}
 }
 
-// overlapsAnother reports whether old is also at a place that begins inside one of its matches.
+// overlapsAnother reports whether another occurrence of old begins inside one of the matches found.
 func overlapsAnother(text, old string, found []replacement) bool {
 	return slices.ContainsFunc(found, func(r replacement) bool {
 		return strings.Contains(text[r.start+1:min(r.end+len(old)-1, len(text))], old)
 	})
 }
 
-// affordable reports whether looseMatches and nearestLines can afford text and old.
-func affordable(text, old string) bool {
+// cheapToCompare reports whether text and old are small enough for looseMatches and nearestLines.
+func cheapToCompare(text, old string) bool {
 	lines, wanted := strings.Count(text, "\n")+1, strings.Count(old, "\n")+1
 	return max(lines, wanted) <= maxComparedLines && wanted <= maxLooseWork/lines
 }
@@ -73,7 +73,7 @@ func looseMatches(text, old, replacing string) (found []replacement) {
 
 func looseMatch(have, want []line, replacing string) (replacement, bool) {
 	last := len(want) - 1
-	// Like an exact match, this one may begin and end within a line.
+	// Like an exact match, a loose match may begin and end in the middle of a line.
 	midLine := last > 0 && want[0].indent == ""
 	for i, w := range want {
 		switch body := have[i].body; {
@@ -109,8 +109,8 @@ func looseMatch(have, want []line, replacing string) (replacement, bool) {
 // indentation maps the indents that a model wrote to those that the file has.
 type indentation map[string]string
 
-// learn refuses a pair that gives the lines another nesting than the model saw,
-// which in some languages is another meaning.
+// learn records that the indent written stands for actual. It returns false if that contradicts an earlier pair:
+// the lines are then nested differently than the model thinks, which changes their meaning in some languages.
 func (in indentation) learn(written, actual string) bool {
 	for w, a := range in {
 		if (w == written) != (a == actual) {
@@ -121,8 +121,7 @@ func (in indentation) learn(written, actual string) bool {
 	return true
 }
 
-// countsFrom reports whether the model left margin off every line, and not just
-// off the first.
+// countsFrom reports whether the model omitted the indent margin from every line, and not only from the first.
 func (in indentation) countsFrom(margin string) bool {
 	width := func(indent string) int { return len(indent) + 3*strings.Count(indent, "\t") }
 	for written, actual := range in {
@@ -144,7 +143,8 @@ func (in indentation) apply(text string, skipFirst bool) string {
 	return strings.Join(lines, "\n")
 }
 
-// convert works out an indent that was not learned from the nearest that was.
+// convert returns the file's indent for one that the model wrote. An indent that was not learned is extrapolated
+// from the nearest learned one.
 func (in indentation) convert(indent string) string {
 	if actual, ok := in[indent]; ok {
 		return actual
@@ -157,7 +157,7 @@ func (in indentation) convert(indent string) string {
 	if in[most] == "" || most != "" && indent != "" && indent[0] != most[0] {
 		return indent // There is no style to follow, or the model follows it already.
 	}
-	// The model wrote written blanks for every actual of the file's.
+	// The ratio of written to actual is that of the model's indentation to the file's.
 	written, actual := len(most)-len(least), len(in[most])-len(in[least])
 	if written <= 0 || actual <= 0 {
 		switch blank := in[most][0]; {
@@ -190,7 +190,7 @@ func convertBlanks(indent string) string {
 	return strings.ReplaceAll(indent, "\t", "    ")
 }
 
-// nearestLines quotes the part of text that is most like old, as the end of an error.
+// nearestLines quotes the part of text that is most like old, as a suffix for an error message.
 func nearestLines(text, old string) string {
 	const compared, quoted, lineBytes = 12, 16, 300
 	lines, want := splitLines(text), splitLines(strings.Trim(old, "\n"))

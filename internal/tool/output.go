@@ -22,15 +22,15 @@ const (
 
 var (
 	errSavedEnough = errors.New("the command has used up its room on disk")
-	errNoRoom      = errors.New("other running commands have used up the session's room on disk")
+	errQuota       = errors.New("other running commands have used up the session's room on disk")
 )
 
-// output takes any amount of a command's output in bounded memory. It keeps the
-// two ends and, once they are not all of it, saves it to a file in dir.
+// output collects any amount of a command's output in bounded memory. It keeps the start and the end. Once the
+// output is too long for a result, it also saves it to a file in dir.
 type output struct {
 	dir  string
 	keys []string
-	// finished, if not nil, is called when the output has been taken.
+	// finished, if not nil, is called by finish.
 	finished func()
 	// spent is how much of maxSavedBytes went to earlier output of the same command.
 	spent      int64
@@ -41,14 +41,15 @@ type output struct {
 	saved int64
 	// reserved is how far the file may grow before it asks for more room.
 	reserved int64
-	// last is the end of the file, in which a key may have begun.
+	// last is the end of what has been saved, which may hold the start of a key.
 	last    []byte
 	saveErr error
 }
 
-// Write never fails, since a command should not for want of a place to save.
+// Write never fails, since a command should keep running even if its output cannot be saved.
 func (o *output) Write(p []byte) (int, error) {
-	if o.total += int64(len(p)); o.total > maxBody {
+	o.total += int64(len(p))
+	if o.total > maxBody {
 		o.save(p)
 	}
 	n := min(len(p), headBytes-len(o.head))
@@ -65,7 +66,8 @@ func (o *output) save(p []byte) {
 		o.saveErr = errSavedEnough
 	}
 	if o.file == nil && o.saveErr == nil {
-		if o.saveErr = os.MkdirAll(o.dir, 0o700); o.saveErr == nil {
+		o.saveErr = os.MkdirAll(o.dir, 0o700)
+		if o.saveErr == nil {
 			o.file, o.saveErr = os.CreateTemp(o.dir, "output-*.txt")
 		}
 		o.save(o.head)
@@ -74,18 +76,20 @@ func (o *output) save(p []byte) {
 	if room := maxSavedBytes - o.spent - o.saved; room > 0 && o.saveErr == nil {
 		p = p[:min(int64(len(p)), room)]
 		if size := o.saved + int64(len(p)); size > o.reserved {
-			if o.reserved = size + reserveStep; !savedOutput.reserve(o.file.Name(), o.reserved) {
-				o.saveErr = errNoRoom
+			o.reserved = size + reserveStep
+			if !savedOutput.reserve(o.file.Name(), o.reserved) {
+				o.saveErr = errQuota
 				return
 			}
 		}
-		o.saveErr = o.writeBlotted(p)
+		o.saveErr = o.writeConcealed(p)
 		o.saved += int64(len(p))
 	}
 }
 
-// writeBlotted appends p to the file with stars for each key, even one that came in two writes.
-func (o *output) writeBlotted(p []byte) error {
+// writeConcealed appends p to the file with each key replaced by stars, even a key that is split across two
+// writes.
+func (o *output) writeConcealed(p []byte) error {
 	at := o.saved - int64(len(o.last))
 	if len(o.keys) > 0 {
 		p = append(o.last, p...)
@@ -98,7 +102,8 @@ func (o *output) writeBlotted(p []byte) error {
 	return err
 }
 
-// newOutput is for a command, a job or a server's tool. Any of these may have made showDir.
+// newOutput returns a collector for the output of a command, a job or an MCP tool. Any of these may have created
+// showDir, so finishing the output also has git ignore that folder.
 func (env Env) newOutput() *output {
 	return &output{dir: env.OutputDir, keys: env.Keys, finished: env.ignoreShowDir}
 }
@@ -132,7 +137,7 @@ func (o *output) finish() string {
 	return onlyText(fmt.Appendf(nil, "%s\n[%s of output is cut here. %s]\n%s", head, cut, o.whereSaved(), tail))
 }
 
-// Bound returns text as a result, cut and saved as a command's output is.
+// Bound fits text into a result. A text that is too long is cut and saved, like a command's output.
 func (env Env) Bound(text string) string {
 	out := env.newOutput()
 	_, _ = out.Write([]byte(text))
@@ -141,7 +146,7 @@ func (env Env) Bound(text string) string {
 
 func (o *output) whereSaved() string {
 	switch {
-	case o.saveErr != nil && (o.saved == 0 || !errors.Is(o.saveErr, errNoRoom)):
+	case o.saveErr != nil && (o.saved == 0 || !errors.Is(o.saveErr, errQuota)):
 		return fmt.Sprintf("It could not be saved: %v", o.saveErr)
 	case o.saved < o.total:
 		return fmt.Sprintf("The first %s is in %s", media.Size(o.saved), o.file.Name())
@@ -149,8 +154,8 @@ func (o *output) whereSaved() string {
 	return "All of it is in " + o.file.Name()
 }
 
-// onlyText replaces each byte that is not text with one that is, so that a
-// bounded size stays bounded.
+// onlyText replaces each NUL and each invalid byte with "?". One byte replaces one, so a bounded size stays
+// bounded.
 func onlyText(data []byte) string {
 	var binary bool
 	for i := 0; i < len(data); {

@@ -22,15 +22,15 @@ func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 		signalSession(cmd.Process.Pid, unix.SIGTERM)
 		return nil
 	}
-	// The watcher starts first, or the command would run unwatched meanwhile.
-	watcher, dismiss := watch()
+	// The watchdog starts first, or the command would be unwatched for a moment.
+	watchdog, stopWatchdog := startWatchdog()
 	if err := cmd.Start(); err != nil {
-		dismiss()
+		stopWatchdog()
 		return nil, err
 	}
-	_, _ = fmt.Fprintln(watcher, cmd.Process.Pid)
+	_, _ = fmt.Fprintln(watchdog, cmd.Process.Pid)
 	return func() bool {
-		defer dismiss()
+		defer stopWatchdog()
 		return signalSession(cmd.Process.Pid, unix.SIGKILL)
 	}, nil
 }
@@ -55,26 +55,26 @@ func signalSession(leader int, signal unix.Signal) (found bool) {
 	return found
 }
 
-// avenge is signalSession for a shell, which reads the leader and then waits for the
-// end of its input. A process's session is the fourth field after its name in /proc.
-const avenge = `read leader || exit; read _; kill -s KILL -- -$leader
+// watchdogScript does what signalSession does, in a shell. It reads the leader's ID, waits for its input to be
+// closed, and then kills the session. In /proc/PID/stat, the session is the fourth field after the name.
+const watchdogScript = `read leader || exit; read _; kill -s KILL -- -$leader
 for stat in /proc/[0-9]*/stat; do
 	read -r line <$stat && set -- ${line##*) } && [ "$4" = $leader ] && kill -s KILL ${line%% *}
 done`
 
-// watch kills the session whose leader is written to it if this process dies first,
-// however it dies: a small shell waits for the end of a pipe that only this process
-// holds open. A command can run without that care, so a failure is not reported.
-func watch() (leader io.Writer, dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", avenge)
-	watcher.Dir, watcher.Env = "/", []string{}
-	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	leader, err := watcher.StdinPipe()
-	if err != nil || watcher.Start() != nil {
+// startWatchdog starts a shell that kills a command's session if this process dies, however it dies. The shell
+// waits for the end of a pipe that only this process holds open. The caller writes the ID of the session's leader
+// to that pipe. A command can run without a watchdog, so a failure to start one is ignored.
+func startWatchdog() (leader io.Writer, stopWatchdog func()) {
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
+	watchdog.Dir, watchdog.Env = "/", []string{}
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	leader, err := watchdog.StdinPipe()
+	if err != nil || watchdog.Start() != nil {
 		return io.Discard, func() {}
 	}
 	return leader, func() {
-		_ = watcher.Process.Kill()
-		_ = watcher.Wait()
+		_ = watchdog.Process.Kill()
+		_ = watchdog.Wait()
 	}
 }

@@ -13,9 +13,9 @@ const (
 	progressInterval = 100 * time.Millisecond
 )
 
-// report passes the latest text to show whenever it has changed, until stop is
-// called. A slow show never holds up the command.
-func report(show func(text string), latest func() string) (stop func()) {
+// reportProgress calls show with the latest text whenever that has changed, until stop is called. A slow show
+// never delays the command.
+func reportProgress(show func(text string), latest func() string) (stop func()) {
 	if show == nil {
 		return func() {}
 	}
@@ -41,8 +41,8 @@ func report(show func(text string), latest func() string) (stop func()) {
 	}
 }
 
-// liveOutput passes a running command's output through a screen to out, and can
-// tell meanwhile how that output ends.
+// liveOutput passes a running command's output through a screen to out, and can return the end of that output at
+// any time.
 type liveOutput struct {
 	mu     sync.Mutex
 	screen screen
@@ -65,7 +65,7 @@ func (l *liveOutput) keep(text []byte) {
 	l.tail = append(append(l.tail[:0], kept...), fresh...)
 }
 
-// latest returns the last progressBytes so far, without the parts of characters at either end.
+// latest returns the last progressBytes of the output so far, without any partial character at either end.
 func (l *liveOutput) latest() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()

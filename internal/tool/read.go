@@ -29,12 +29,11 @@ const readSchema = `{"type":"object","properties":{
 const (
 	readLines     = 2000
 	readLineBytes = 8 << 10
-	// maxCountedBytes is how far read goes on, after the lines that it shows, to count the rest.
+	// maxCountedBytes bounds how much of a file is read, after the lines that are shown, only to count its lines.
 	maxCountedBytes = 256 << 20
 )
 
-// mediaExtensions promise a picture, so a file that has one and is something
-// else is an error and not text to read.
+// mediaExtensions mark a file as an image or a PDF. If such a file holds anything else, reading it is an error.
 var mediaExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"}
 
 type readArgs struct {
@@ -48,25 +47,25 @@ func readTool(env Env) Tool {
 }
 
 func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error) {
-	p, err := env.find(args.Path)
+	p, err := env.findExisting(args.Path)
 	if err != nil {
 		return nil, err
 	}
 	check := func() error {
-		_, err := p.regular()
+		_, err := p.statRegular()
 		if errors.Is(err, errDirectory) {
 			return fmt.Errorf("%w%s", err, env.describeEntries(p))
 		}
 		return err
 	}
-	return env.reading(ctx, p, "Read "+p.String(), check, func(ctx context.Context) (Result, error) {
+	return env.readAction(ctx, p, "Read "+p.String(), check, func(ctx context.Context) (Result, error) {
 		f, err := p.open()
 		if err != nil {
 			return Result{}, err
 		}
 		defer f.Close()
 		head := make([]byte, sniffBytes)
-		n, _ := f.ReadAt(head, 0) // The read proper reports a failure.
+		n, _ := f.ReadAt(head, 0) // The main read reports any failure.
 		kind := typeOfStart(head[:n])
 		if isMedia(p, kind) {
 			result, err := env.readMedia(p.shown, f)
@@ -90,11 +89,11 @@ func (env Env) read(ctx context.Context, _ Call, args readArgs) (*Action, error)
 func typeOfStart(data []byte) string { return media.TypeOf(data[:min(len(data), sniffBytes)]) }
 
 // isMedia reports whether read takes a file of this media type for a picture or a PDF.
-func isMedia(p place, kind string) bool {
+func isMedia(p resolvedPath, kind string) bool {
 	return slices.Contains(media.Model.Types, kind) || slices.Contains(mediaExtensions, strings.ToLower(path.Ext(p.shown)))
 }
 
-func (env Env) readText(ctx context.Context, p place, f *os.File, args readArgs) (Result, error) {
+func (env Env) readText(ctx context.Context, p resolvedPath, f *os.File, args readArgs) (Result, error) {
 	// A file that is small enough to be written is loaded, so that what is recorded as seen is what was shown.
 	var data bytes.Buffer
 	var source io.Reader = f
@@ -125,8 +124,8 @@ func (env Env) readText(ctx context.Context, p place, f *os.File, args readArgs)
 	return result, nil
 }
 
-// howToShow ends a sentence about a file that could be delivered. Models that are
-// asked to show a file often read it, and believe that the user has then seen it.
+// howToShow returns advice on delivering a file of this type, as a suffix for a sentence. Models that are asked to
+// show a file often read it, and believe that the user has then seen it.
 func (env Env) howToShow(mediaType string) string {
 	if !env.Shows || !slices.Contains(media.Delivery.Types, mediaType) {
 		return ""
@@ -146,7 +145,7 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	text := fmt.Sprintf("%s (%s, %s) is attached.", legible([]byte(name)), file.Type, media.Size(int64(len(file.Data))))
+	text := fmt.Sprintf("%s (%s, %s) is attached.", toUTF8([]byte(name)), file.Type, media.Size(int64(len(file.Data))))
 	if attachment.Copy != nil {
 		text += " You see a copy, still, upright and at most 2000 px on a side."
 	}
@@ -156,9 +155,9 @@ func (env Env) readMedia(name string, r io.Reader) (Result, error) {
 // lineRange describes the lines that a read shows.
 type lineRange struct {
 	first, last int
-	// lastCut is the last of them that is too long to be shown in full, or 0.
+	// lastCut is the last line in the range that was too long to be shown in full, or 0.
 	lastCut int
-	// toEnd is set if no line follows them, and notUTF8 if one of them is not valid UTF-8.
+	// toEnd is set if the range reaches the end of the file, and notUTF8 if a line in it is not valid UTF-8.
 	toEnd, notUTF8 bool
 }
 
@@ -173,7 +172,7 @@ func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, li
 	var out strings.Builder
 	for number := 1; ; number++ {
 		raw, cut, err := nextLine(ctx, lines, number >= first)
-		line, atEnd := legible(raw), errors.Is(err, io.EOF)
+		line, atEnd := toUTF8(raw), errors.Is(err, io.EOF)
 		shown.last, shown.toEnd = number-1, atEnd
 		switch {
 		case atEnd && number == 1:
@@ -230,8 +229,8 @@ func countLines(ctx context.Context, r io.Reader, limit int) (count int, complet
 	return count, errors.Is(err, io.EOF)
 }
 
-// nextLine consumes a line of any length and, if it is wanted, returns its start
-// and whether there is more to it.
+// nextLine consumes a line of any length. If wanted is set, it returns up to readLineBytes of the line, and
+// whether the line was cut.
 func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (line []byte, cut bool, err error) {
 	piece, err := lines.ReadSlice('\n')
 	if len(piece) == 0 {
@@ -246,7 +245,8 @@ func nextLine(ctx context.Context, lines *bufio.Reader, wanted bool) (line []byt
 		piece, err = lines.ReadSlice('\n')
 		size += len(piece)
 	}
-	if cut = wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes; cut {
+	cut = wanted && size-(len(piece)-len(trimLineEnd(piece))) > readLineBytes
+	if cut {
 		line = fmt.Appendf(line, "… [line cut: it has %s; see the rest with grep or shell]", media.Size(int64(size)))
 	}
 	if errors.Is(err, io.EOF) {

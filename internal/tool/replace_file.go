@@ -11,19 +11,19 @@ import (
 	"syscall"
 )
 
-// replaceFile puts data at path, where old is now. It does so in one step where
-// the folder allows that, and otherwise writes into the file itself.
+// replaceFile replaces the file at path, whose current state is old, with data. It renames a new file over the old
+// one, which is atomic. If the folder does not allow that, it overwrites the file in place.
 //
 // A file with hard links is never written into. The policy has judged only this
 // name, and another may be outside the workspace, as in a package manager's store.
-func replaceFile(path string, data []byte, old version) error {
+func replaceFile(path string, data []byte, old fileState) error {
 	err := renameOver(path, data, old.info)
 	// A file that is mounted by itself, as into a container, is busy or on a read-only file system.
-	pinned := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
-	if pinned && old.info != nil && linkCount(old.info) == 1 {
+	cannotRename := errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
+	if cannotRename && old.info != nil && linkCount(old.info) == 1 {
 		return writeInPlace(path, data, old.data)
 	}
-	return blameFolder(err)
+	return explainFolderError(err)
 }
 
 // renameOver moves a new file to path, with the mode and owner of the file that
@@ -56,7 +56,7 @@ func renameOver(path string, data []byte, old fs.FileInfo) error {
 	return os.Rename(f.Name(), path)
 }
 
-// writeInPlace overwrites a file that holds old, and puts that back if it fails half-way.
+// writeInPlace overwrites a file whose content is old. If that fails half-way, it tries to write old back.
 func writeInPlace(path string, data, old []byte) error {
 	f, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
@@ -68,14 +68,16 @@ func writeInPlace(path string, data, old []byte) error {
 		}
 		return cmp.Or(f.Truncate(int64(len(content))), f.Sync())
 	}
-	if err = write(data); err != nil {
+	err = write(data)
+	if err != nil {
 		_ = write(old) // The journal has a copy too.
 	}
 	return cmp.Or(err, f.Close())
 }
 
-// blameFolder names the folder if err is its refusal to take or to give up an entry.
-func blameFolder(err error) error {
+// explainFolderError rewrites a permission error from creating or removing a file, to say that the folder is not
+// writable.
+func explainFolderError(err error) error {
 	var failure *fs.PathError
 	if errors.As(err, &failure) && failure.Op != "chmod" && errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("the folder %s is not writable", filepath.Dir(failure.Path))
@@ -83,8 +85,8 @@ func blameFolder(err error) error {
 	return err
 }
 
-// hardLinkNote warns, as a sentence, that a change will not reach a file's other names.
-func hardLinkNote(old version) string {
+// hardLinkNote returns a warning if the file has other hard links, which a change will not reach.
+func hardLinkNote(old fileState) string {
 	if old.info == nil || linkCount(old.info) == 1 {
 		return ""
 	}

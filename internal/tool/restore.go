@@ -6,48 +6,48 @@ import (
 	"path/filepath"
 )
 
-// Snapshot is a file that a tool has changed, as it is now.
+// Snapshot is the current state of a file that a tool has changed. Rewinding uses it to restore the file.
 type Snapshot struct {
 	Data   []byte
 	Exists bool
 
-	place   place
-	version version
+	file  resolvedPath
+	state fileState
 }
 
-// Snap reads the file at an Edit's Path. It refuses one that a link now stands for.
+// Snap reads the file at an Edit's Path. It fails if the path now leads through a link.
 func Snap(workspace, path string) (Snapshot, error) {
-	p := place{path: filepath.FromSlash(path), shown: path, named: path}
+	p := resolvedPath{path: filepath.FromSlash(path), shown: path, named: path}
 	if !filepath.IsAbs(p.path) {
 		p.path = filepath.Join(workspace, p.path)
 	}
-	if p.unmoved() != nil {
+	if p.checkUnmoved() != nil {
 		return Snapshot{}, fmt.Errorf("%s is now reached through a link", path)
 	}
 	now, err := p.load()
 	return Snapshot{now.data, now.info != nil, p, now}, err
 }
 
-// DiffTo is the change from the snapshot to data.
-func (s Snapshot) DiffTo(data []byte) string { return diff(s.place, s.version, data) }
+// DiffTo returns the diff from the snapshot to data.
+func (s Snapshot) DiffTo(data []byte) string { return diff(s.file, s.state, data) }
 
-// DiffFrom is the change to the snapshot from data.
+// DiffFrom returns the diff from data to the snapshot.
 func (s Snapshot) DiffFrom(data []byte) string {
-	return diff(s.place, version{data, s.version.info}, s.Data)
+	return diff(s.file, fileState{data, s.state.info}, s.Data)
 }
 
-// Restore writes data in the file's place or, unless exists, removes the file.
+// Restore replaces the file's content with data or, if exists is false, removes the file.
 func (s Snapshot) Restore(data []byte, exists bool) error {
-	err := s.place.unmoved()
+	err := s.file.checkUnmoved()
 	switch {
 	case err != nil:
 	case exists:
-		err = replaceFile(s.place.path, data, s.version)
+		err = replaceFile(s.file.path, data, s.state)
 	default:
-		err = blameFolder(os.Remove(s.place.path))
+		err = explainFolderError(os.Remove(s.file.path))
 	}
 	if err != nil {
-		return fileError(s.place.shown, err)
+		return fileError(s.file.shown, err)
 	}
 	return nil
 }

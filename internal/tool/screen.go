@@ -26,7 +26,7 @@ type screen struct {
 	rows          []screenRow
 	cursor, saved position
 	sequence      escapeSequence
-	// partial is the start of a character that is to overwrite another.
+	// partial holds the first bytes of an incomplete character that will overwrite another.
 	partial []byte
 	// scrolled is what has left the screen during this call of feed.
 	scrolled []byte
@@ -38,7 +38,7 @@ type screenRow struct {
 	text []byte
 	// redrawn is set once text has been overwritten. Its trailing spaces are then only padding.
 	redrawn bool
-	// taken is how much of text take has returned, and takenEnd whether also the line feed.
+	// taken is how many bytes of text take has returned. takenEnd is set if take has returned the line feed too.
 	taken    int
 	takenEnd bool
 }
@@ -75,8 +75,8 @@ func isPrinted(b byte) bool {
 	return b >= 0x1C && b != 0x7F || b == '\n' || b == '\t' || b == 0
 }
 
-// take returns the text on the screen that no earlier take has. A row that has been
-// redrawn since then is returned whole.
+// take returns the text on the screen that has not been taken before. A row that has been redrawn since it was
+// taken is returned whole.
 func (s *screen) take() []byte {
 	text, used := s.appendUntaken(nil), s.usedRows()
 	for i := range used {
@@ -95,7 +95,8 @@ func (s *screen) appendUntaken(out []byte) []byte {
 	return out
 }
 
-// usedRows leaves out the erased rows below the cursor, but for one that ends the last line.
+// usedRows counts the rows, without the empty ones below the cursor. One empty row stays, so that the last line
+// keeps its line feed.
 func (s *screen) usedRows() int {
 	n := len(s.rows)
 	for n-1 > s.cursor.row && len(s.rows[n-1].text)+len(s.rows[n-2].text) == 0 {
@@ -110,7 +111,7 @@ func (s *screen) clear() {
 	s.addRow()
 }
 
-// addRow reuses the buffer of a row that has left the screen.
+// addRow appends an empty row, reusing the buffer of a row that has left the screen.
 func (s *screen) addRow() {
 	s.rows = slices.Grow(s.rows, 1)[:len(s.rows)+1]
 	last := &s.rows[len(s.rows)-1]
@@ -141,8 +142,8 @@ func (s *screen) print(text []byte, unfinished bool) {
 	s.put(text)
 }
 
-// scrollPast is a shortcut for a flood. It scrolls off all of text but the last
-// screenRows lines, which it returns.
+// scrollPast is a fast path for a large amount of text. It scrolls off all of text but the last screenRows lines,
+// which it returns.
 func (s *screen) scrollPast(text []byte) []byte {
 	end := len(text)
 	for range screenRows + 1 {
@@ -165,7 +166,8 @@ func (s *screen) put(text []byte) {
 		from, missing = offsetOfColumn(r.text, s.cursor.column)
 		r.text = append(r.text, bytes.Repeat([]byte(" "), missing)...)
 		from += missing
-		if to = from; from < len(r.text) {
+		to = from
+		if from < len(r.text) {
 			width := columns(text)
 			covered, _ := offsetOfColumn(r.text[from:], width)
 			to += covered

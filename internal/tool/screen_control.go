@@ -31,7 +31,7 @@ func (s *screen) control(b byte) bool {
 	switch {
 	case inString && b >= utf8.RuneSelf:
 		return true
-	case b == '\n', b >= utf8.RuneSelf: // A title that is never closed costs one line, not all that follows.
+	case b == '\n', b >= utf8.RuneSelf: // This limits the damage of an unterminated sequence to one line.
 		q.state = parser.GroundState
 		return false
 	}
@@ -123,7 +123,8 @@ func (s *screen) controlSequence(final byte) {
 	}
 }
 
-// switchScreen enters the alternate screen for 'h', and for 'l' leaves it with all that it shows.
+// switchScreen enters the alternate screen if final is 'h'. If final is 'l', it leaves that screen and discards
+// its text.
 func (s *screen) switchScreen(final byte) {
 	switch final {
 	case 'h':

@@ -16,15 +16,16 @@ import (
 // So several reads add up, and after a line is appended only that line is unseen.
 // Reads that run side by side cannot build on each other, so each also records its range.
 
-// seenLines is how many of the first lines of data have the digest, or 0.
+// seenLines returns the number of leading lines of data whose SHA-256 is digest, or 0 if no prefix matches.
 func seenLines(data []byte, digest string) int {
-	want, _ := hex.DecodeString(digest) // One that is not hex matches nothing.
+	want, _ := hex.DecodeString(digest) // An invalid digest matches nothing.
 	doc, hash := openDocument(data), sha256.New()
 	var sum []byte
 	for at, line := 0, 1; at < len(data) && len(want) > 0; line++ {
 		end := doc.lineEnd(at)
 		hash.Write(data[at:end])
-		if sum = hash.Sum(sum[:0]); string(sum) == string(want) {
+		sum = hash.Sum(sum[:0])
+		if string(sum) == string(want) {
 			return line
 		}
 		at = end
@@ -32,7 +33,7 @@ func seenLines(data []byte, digest string) int {
 	return 0
 }
 
-// firstLines returns so many lines of data.
+// firstLines returns the first count lines of data.
 func firstLines(data []byte, count int) []byte {
 	doc, end := openDocument(data), 0
 	for ; count > 0 && end < len(data); count-- {
@@ -41,9 +42,9 @@ func firstLines(data []byte, count int) []byte {
 	return data[:end]
 }
 
-// knownLines is how many of the first lines of p, which holds data, the model has seen.
-// It also returns the parts of that version that it has been shown.
-func (env Env) knownLines(p place, data []byte) (known int, parts []transcript.FilePart) {
+// knownLines returns how many leading lines of p the model has seen, given that p now holds data. It also returns
+// the line ranges of this content that the model has been shown.
+func (env Env) knownLines(p resolvedPath, data []byte) (known int, parts []transcript.FilePart) {
 	if env.LastSeen != nil {
 		known = seenLines(data, env.LastSeen(p.shown))
 	}
@@ -61,9 +62,9 @@ func (env Env) knownLines(p place, data []byte) (known int, parts []transcript.F
 	return known, parts
 }
 
-// afterReading returns what the model has seen of p, which holds data, once it has been
-// shown these lines. It has only a Part if they add nothing, or if they leave a gap.
-func (env Env) afterReading(p place, data []byte, shown lineRange) transcript.FileVersion {
+// afterReading returns the record of a read that showed these lines of p, which holds data. The record has a
+// digest only if the read extends, without a gap, the leading lines that the model has seen.
+func (env Env) afterReading(p resolvedPath, data []byte, shown lineRange) transcript.FileVersion {
 	first := max(shown.first, shown.lastCut+1)
 	if first == 1 && shown.toEnd {
 		return transcript.FileVersion{Path: p.shown, SHA256: store.Digest(data)}
@@ -76,8 +77,8 @@ func (env Env) afterReading(p place, data []byte, shown lineRange) transcript.Fi
 	return seen
 }
 
-// knows reports whether the model has seen all that p holds now.
-func (env Env) knows(p place, now version) bool {
+// hasSeenAll reports whether the model has seen all of the current content of p.
+func (env Env) hasSeenAll(p resolvedPath, now fileState) bool {
 	if len(now.data) == 0 || env.LastSeen != nil && env.LastSeen(p.shown) == store.Digest(now.data) {
 		return true
 	}
@@ -85,11 +86,11 @@ func (env Env) knows(p place, now version) bool {
 	return len(firstLines(now.data, known)) == len(now.data)
 }
 
-// checkOverwrite refuses to replace text that the model has not seen, and so cannot
-// have kept. A file that it has no way to read as text is exempt.
-func (env Env) checkOverwrite(p place, now version) error {
+// checkOverwrite refuses to overwrite text that the model has not seen, since the new content cannot have
+// preserved that text. A file that the model cannot read as text is exempt.
+func (env Env) checkOverwrite(p resolvedPath, now fileState) error {
 	switch {
-	case env.LastSeen == nil, env.knows(p, now):
+	case env.LastSeen == nil, env.hasSeenAll(p, now):
 		return nil
 	case env.Policy.Judge(p.access("read")).Effect == policy.Deny, openDocument(now.data).binary(), isMedia(p, typeOfStart(now.data)):
 		return nil

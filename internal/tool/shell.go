@@ -32,13 +32,13 @@ const (
 	outputGrace = 200 * time.Millisecond
 )
 
-// maxCommandBytes is the room that Linux has for one argument, with its final NUL.
-// It also bounds the work of judging a command.
+// maxCommandBytes is Linux's limit on one argument, including its final NUL. It also bounds the work of judging a
+// command.
 const maxCommandBytes = 128 << 10
 
-// unattended keeps programs from waiting for a person. An editor that changes
-// nothing lets "git rebase --continue" go on and makes a bare "git commit" stop.
-var unattended = []string{
+// nonInteractiveEnv keeps programs from waiting for a person. With an editor that changes nothing, "git rebase
+// --continue" proceeds and a bare "git commit" aborts.
+var nonInteractiveEnv = []string{
 	"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",
 	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
 	"GIT_TERMINAL_PROMPT=0", "TERM=dumb", "NO_COLOR=1",
@@ -72,9 +72,9 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 		Preview: transcript.Preview{Title: "Run a command", Command: args.Command},
 		Run: func(ctx context.Context) (Result, error) {
 			out := &liveOutput{out: env.newOutput()}
-			defer report(call.Progress, out.latest)()
+			defer reportProgress(call.Progress, out.latest)()
 			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, out)
-			return ended(out.finish(), note, err)
+			return commandResult(out.finish(), note, err)
 		},
 	}
 	if args.Background {
@@ -89,8 +89,7 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 	return action, nil
 }
 
-// runFor is runCommand with a timeout, unless that is zero. Its note is for the
-// end of the output.
+// runFor is runCommand with a timeout, where zero means none. The note is to be appended to the output.
 func (env Env) runFor(ctx context.Context, timeout time.Duration, command string, out io.Writer) (note string, err error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -106,8 +105,8 @@ func (env Env) runFor(ctx context.Context, timeout time.Duration, command string
 	return note, err
 }
 
-// ended is the result of a command that is over.
-func ended(text, note string, err error) (Result, error) {
+// commandResult returns the result of a command that has ended with err.
+func commandResult(text, note string, err error) (Result, error) {
 	if note != "" {
 		text = addNote(text, note)
 	}
@@ -130,8 +129,8 @@ func exitDetails(err error) transcript.Details {
 	return transcript.Details{}
 }
 
-// runCommand runs command to its end or ctx's, and then kills all that it
-// started. It reports whether anything was left to kill.
+// runCommand runs command until it exits or ctx is done, and then kills every process that it started. It reports
+// whether any was left to kill.
 func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (leftovers bool, err error) {
 	shell, err := findShell()
 	if err != nil {
@@ -145,7 +144,7 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 
 	cmd := exec.CommandContext(ctx, shell, "-c", command)
 	cmd.Dir = env.Workspace
-	cmd.Env = slices.Concat(env.Environ, unattended, []string{"PWD=" + env.Workspace})
+	cmd.Env = slices.Concat(env.Environ, nonInteractiveEnv, []string{"PWD=" + env.Workspace})
 	cmd.Stdout, cmd.Stderr = w, w
 	cmd.WaitDelay = stopGrace
 	kill, err := StartGroup(cmd)
@@ -156,7 +155,7 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	case err != nil && ctx.Err() != nil:
 		return false, context.Cause(ctx)
 	case err != nil:
-		// The system blames the shell for a folder that it could not enter.
+		// If the workspace cannot be entered, the system's error misleadingly names the shell.
 		return false, fmt.Errorf("cannot start the command: %w", cmp.Or(env.checkWorkspace(), err))
 	}
 
@@ -173,8 +172,8 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 		}
 	}
 	err = cmd.Wait()
-	// A background process holds the pipe open, so its end cannot be waited for,
-	// and one that has made itself a daemon outlives the kill too.
+	// The pipe may never reach its end: a background process holds it open, and a daemon even survives the kill.
+	// So each wait for the output is limited.
 	drain(outputGrace)
 	leftovers = kill()
 	drain(stopGrace)

@@ -9,9 +9,9 @@ import (
 // showDir is where the prompt tells the model to put files made only to be shown.
 const showDir = ".agent/out"
 
-// prepareShowDir creates showDir, ignored by git, if text mentions it, so that other
-// workspaces stay untouched. It does the same in a subfolder that text puts it in.
-// A failure is left for the call itself to meet.
+// prepareShowDir creates showDir and has git ignore it, but only if text (a path or a command) mentions it, so
+// that other workspaces stay untouched. If text names showDir below an existing subfolder, it is created there.
+// Errors are ignored, since the call itself will run into them.
 func (env Env) prepareShowDir(text string) {
 	if !strings.Contains(text, showDir) {
 		return
@@ -42,7 +42,7 @@ func (env Env) ignoreShowDir() {
 	}
 }
 
-// ignoreAllIn leaves a .gitignore that says anything as it is.
+// ignoreAllIn writes a .gitignore that ignores everything in dir, unless dir has one that is not empty.
 func ignoreAllIn(root *os.Root, dir string) {
 	name := dir + "/.gitignore"
 	if stat, err := root.Lstat(name); err == nil && stat.Mode().IsRegular() && stat.Size() == 0 {

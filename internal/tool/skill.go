@@ -46,11 +46,11 @@ func skillTool(env Env) Tool {
 }
 
 func (env Env) loadSkill(skill project.Skill) (*Action, error) {
-	dir, err := env.locate(skill.Dir)
+	dir, err := env.resolvePath(skill.Dir)
 	if err != nil {
 		return nil, err
 	}
-	file, err := env.locate(filepath.Join(skill.Dir, project.SkillFile))
+	file, err := env.resolvePath(filepath.Join(skill.Dir, project.SkillFile))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 	return action, nil
 }
 
-func (env Env) describeFolder(ctx context.Context, dir place) string {
+func (env Env) describeFolder(ctx context.Context, dir resolvedPath) string {
 	var others []string
 	for rel := range env.files(ctx, dir, listedSkillDepth) {
 		if len(others) == listedSkillFiles {
@@ -86,7 +86,7 @@ func (env Env) describeFolder(ctx context.Context, dir place) string {
 }
 
 // isOfSkill reports whether p is in a skill's folder, and no rule withholds it.
-func (env Env) isOfSkill(p place) bool {
+func (env Env) isOfSkill(p resolvedPath) bool {
 	dirs := slices.Clone(env.SkillDirs)
 	for _, skill := range env.Skills {
 		dirs = append(dirs, skill.Dir)

@@ -22,15 +22,14 @@ const (
 	// maxSuggestionDepth is how many of a path's last components are tried in the workspace.
 	maxSuggestionDepth = 32
 	maxListedEntries   = 50
-	// shortestTypo keeps b.go from being taken for a slip of a.go.
+	// shortestTypo is the shortest name in which a typo is suspected, so that b.go is not suggested for a.go.
 	shortestTypo = 4
 )
 
-// didYouMean names what the workspace has that is like a missing path, as the end
-// of an error. It is empty if there is nothing, or if the path exists after all.
-// It names only what the model could read without an approval.
+// didYouMean suggests files that resemble a missing path, as a suffix for an error message. It returns "" if there
+// are none, or if the path exists. It names only files that the model could read without an approval.
 func (env Env) didYouMean(ctx context.Context, name string) string {
-	missing, err := env.locate(name)
+	missing, err := env.resolvePath(name)
 	if err != nil {
 		return ""
 	}
@@ -39,11 +38,11 @@ func (env Env) didYouMean(ctx context.Context, name string) string {
 	}
 	parts := strings.Split(strings.TrimPrefix(missing.named, "/"), "/")
 	parts = parts[max(0, len(parts)-maxSuggestionDepth):]
-	// A made-up prefix leaves the rest of the path right. Looking there takes no
-	// search, and finds the files that git ignores too.
+	// Models often invent the first components of a path. Trying the remaining ones needs no search, and also
+	// finds files that git ignores.
 	var near []string
 	for i := 0; i < len(parts) && near == nil; i++ {
-		if found, ok := env.visible(path.Join(parts[i:]...)); ok {
+		if found, ok := env.readableName(path.Join(parts[i:]...)); ok {
 			near = []string{found}
 		}
 	}
@@ -53,13 +52,13 @@ func (env Env) didYouMean(ctx context.Context, name string) string {
 	if near == nil {
 		return ""
 	}
-	return legible([]byte("; did you mean " + english.WordSeries(near, "or") + "?"))
+	return toUTF8([]byte("; did you mean " + english.WordSeries(near, "or") + "?"))
 }
 
-// visible reports whether name exists and may be read without an approval. It
-// returns the name, with a final slash if it is a directory's.
-func (env Env) visible(name string) (string, bool) {
-	p, err := env.locate(name)
+// readableName reports whether name exists and may be read without an approval. It returns the name, with a final
+// slash for a directory.
+func (env Env) readableName(name string) (string, bool) {
+	p, err := env.resolvePath(name)
 	if err != nil || env.Policy.Judge(p.access("read")).Effect != policy.Allow {
 		return "", false
 	}
@@ -73,7 +72,7 @@ func (env Env) visible(name string) (string, bool) {
 // similarPaths searches the workspace for the files and directories that are most
 // like the path with these components.
 func (env Env) similarPaths(ctx context.Context, parts []string) (best []string) {
-	root, err := env.locate(".")
+	root, err := env.resolvePath(".")
 	if err != nil {
 		return nil
 	}
@@ -88,7 +87,7 @@ func (env Env) similarPaths(ctx context.Context, parts []string) (best []string)
 		}
 	}
 	// The search skips this folder, which git ignores, but the model's own files are there.
-	if name, ok := env.visible(path.Join(showDir, parts[len(parts)-1])); ok {
+	if name, ok := env.readableName(path.Join(showDir, parts[len(parts)-1])); ok {
 		consider(name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, suggestionTime)
@@ -104,9 +103,9 @@ func (env Env) similarPaths(ctx context.Context, parts []string) (best []string)
 	return best
 }
 
-// similarity is 0 for a name that is unlike the path with these components, and 1
-// if their base names differ only in the extension or by one letter. Otherwise it is one more than
-// the number of last components that they share, whatever their case.
+// similarity scores how much name resembles the path with these components. If the two share trailing components,
+// ignoring case, the score is their number plus one. Otherwise it is 1 if the base names differ only in the
+// extension or by one letter, and else 0.
 func similarity(parts []string, name string) int {
 	other := strings.Split(strings.TrimSuffix(name, "/"), "/")
 	shared := 0
@@ -126,10 +125,10 @@ func similarity(parts []string, name string) int {
 	return 0
 }
 
-// describeEntries lists the start of a directory, as the end of an error. It names
-// only what the model could read without an approval.
-func (env Env) describeEntries(dir place) string {
-	if _, ok := env.visible(dir.named); !ok {
+// describeEntries lists the first entries of a directory, as a suffix for an error message. It names only entries
+// that the model could read without an approval.
+func (env Env) describeEntries(dir resolvedPath) string {
+	if _, ok := env.readableName(dir.named); !ok {
 		return ""
 	}
 	entries, _ := os.ReadDir(dir.path) // A directory that cannot be read has nothing to list.
@@ -139,12 +138,12 @@ func (env Env) describeEntries(dir place) string {
 			names = append(names, "and more")
 			break
 		}
-		if name, ok := env.visible(path.Join(dir.named, entry.Name())); ok {
+		if name, ok := env.readableName(path.Join(dir.named, entry.Name())); ok {
 			names = append(names, strings.TrimPrefix(name, dir.named+"/"))
 		}
 	}
 	if names == nil {
 		return ""
 	}
-	return legible([]byte(". It holds: " + strings.Join(names, ", ")))
+	return toUTF8([]byte(". It holds: " + strings.Join(names, ", ")))
 }

@@ -27,11 +27,11 @@ func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xFF\xFE")) || bytes.HasPrefix(data, []byte("\xFE\xFF"))
 }
 
-// openText points lines at the text in r, past any byte order mark and with
-// UTF-16 decoded. It returns errBinary if r is not text.
+// openText resets lines to read the text in r, skipping a byte order mark and decoding UTF-16. It returns
+// errBinary if r is not text.
 func openText(lines *bufio.Reader, r io.Reader) error {
 	head := make([]byte, len(utf8BOM))
-	n, _ := io.ReadFull(r, head) // Peek meets the same failure.
+	n, _ := io.ReadFull(r, head) // Peek, below, reports the same error.
 	r = io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head[:n], []byte(utf8BOM))), r)
 	if isUTF16(head) {
 		r = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(r)
@@ -47,8 +47,8 @@ func openText(lines *bufio.Reader, r io.Reader) error {
 	return nil
 }
 
-// decodeRune reads UTF-8, and takes any other byte for Windows-1252, which
-// covers Latin-1. Every tool sees a file this way, so what read shows, edit finds.
+// decodeRune decodes one character as UTF-8 or, failing that, as Windows-1252, which covers Latin-1. Every tool
+// decodes files this way, so edit can find any text that read has shown.
 func decodeRune(data []byte) (rune, int) {
 	r, size := utf8.DecodeRune(data)
 	if r == utf8.RuneError && size == 1 {
@@ -57,8 +57,8 @@ func decodeRune(data []byte) (rune, int) {
 	return r, size
 }
 
-// legible returns data as valid UTF-8.
-func legible(data []byte) string {
+// toUTF8 converts data to valid UTF-8 with decodeRune.
+func toUTF8(data []byte) string {
 	if utf8.Valid(data) {
 		return string(data)
 	}
@@ -83,7 +83,7 @@ func runeStart[T string | []byte](text T, i int) int {
 	return i
 }
 
-// Clip keeps about limit bytes from the two ends of text.
+// Clip shortens text to about limit bytes, by cutting out its middle.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text

@@ -72,13 +72,13 @@ func (t Tool) Display(arguments json.RawMessage) transcript.Display {
 	return display
 }
 
-// Call is one use of a tool. All but Arguments comes from the harness.
+// Call is one use of a tool. Arguments comes from the model, and the other fields from the harness.
 type Call struct {
 	Arguments json.RawMessage
 	Origin    transcript.Origin
 	Anchor    transcript.Anchor
-	// Progress, if set, gets the end of the output so far, as valid UTF-8. Its
-	// calls come one at a time, at most ten a second, and none after Run returns.
+	// Progress, if set, receives the end of the output so far, as valid UTF-8. It is never called concurrently,
+	// more than ten times a second, or after Run has returned.
 	Progress func(text string)
 }
 
@@ -89,7 +89,7 @@ type Action struct {
 	Preview transcript.Preview
 	// Edit is set when Run changes a file.
 	Edit *Edit
-	// Polls is set when the call waits for something, so that repeating it is no loop.
+	// Polls is set if the call waits for something to change, so repeating it does not count as a loop.
 	Polls bool
 	// Run returns promptly once ctx is done. With an error, a Result's Text is
 	// the output so far, and the model gets both.
@@ -112,7 +112,7 @@ type Result struct {
 	Details transcript.Details
 	// Media is stored with the result. The model gets what it can take of it.
 	Media []media.Attachment
-	// Seen is the file whose content the model knows once it has this result.
+	// Seen identifies the file content that the model knows once it has this result.
 	Seen transcript.FileVersion
 }
 
@@ -121,23 +121,23 @@ type Env struct {
 	// Workspace is absolute, with its links resolved.
 	Workspace string
 	Policy    *policy.Policy
-	// OutputDir takes output that is too long for a result. It is created on
-	// demand, and reading from it needs no approval.
+	// OutputDir is where output that is too long for a result is saved. It is created on demand, and reading from
+	// it needs no approval.
 	OutputDir string
 	// Environ is the environment of commands, which holds no key.
 	Environ []string
-	// Keys are blotted out of what is saved in OutputDir. The longest is first.
+	// Keys are replaced with stars in the output that is saved. They are sorted longest first.
 	Keys []string
 	// Images says whether the model takes images and PDFs.
 	Images bool
 	// Shows says whether the model can show files on builtin.web.
 	Shows bool
-	// LastSeen returns the SHA-256 of a file as the model last saw it, or "" if it has
-	// not. Where it is nil, the model cannot read, and so may overwrite any file.
+	// LastSeen returns the SHA-256 of a file as the model last saw it, or "" if it has not seen the file. If
+	// LastSeen is nil, the model has no read tool, and so may overwrite any file.
 	LastSeen func(path string) string
 	// PartsSeen, if not nil, returns the Part of each read of a file that the model has had.
 	PartsSeen func(path string) []transcript.FilePart
-	// Jobs runs commands in the background. Without it none can be.
+	// Jobs runs commands in the background. If it is nil, background commands are refused.
 	Jobs *Jobs
 	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no
 	// approval, wherever it is.

@@ -15,10 +15,9 @@ import (
 	"agent/internal/transcript"
 )
 
-// files yields, in order, the files at most depth levels under root that a search
-// of it may see, each with its path from root. It leaves out what git ignores,
-// what the policy withholds, and links to directories.
-func (env Env) files(ctx context.Context, root place, depth int) iter.Seq2[string, place] {
+// files yields, in order, the files that a search may see at most depth levels under root, each with its path
+// relative to root. It skips what git ignores, what the policy withholds, and links to directories.
+func (env Env) files(ctx context.Context, root resolvedPath, depth int) iter.Seq2[string, resolvedPath] {
 	return env.filesAndLinks(ctx, root, depth, func(skippedLink) {})
 }
 
@@ -30,9 +29,9 @@ type skippedLink struct {
 	toDir      bool
 }
 
-// filesAndLinks is files, and also tells skipped of each link that it does not follow.
-func (env Env) filesAndLinks(ctx context.Context, root place, depth int, skipped func(skippedLink)) iter.Seq2[string, place] {
-	return func(yield func(string, place) bool) {
+// filesAndLinks is like files, but also calls skipped for each link that it does not follow.
+func (env Env) filesAndLinks(ctx context.Context, root resolvedPath, depth int, skipped func(skippedLink)) iter.Seq2[string, resolvedPath] {
+	return func(yield func(string, resolvedPath) bool) {
 		w := walker{env: env, root: root, yield: yield, skipped: skipped}
 		w.walk(ctx, "", env.ignoresAbove(root.path), depth)
 	}
@@ -40,11 +39,10 @@ func (env Env) filesAndLinks(ctx context.Context, root place, depth int, skipped
 
 type walker struct {
 	env     Env
-	root    place
-	yield   func(string, place) bool
+	root    resolvedPath
+	yield   func(string, resolvedPath) bool
 	skipped func(skippedLink)
-	// showIgnored is set if the root holds nothing but ignored files, which must
-	// then be what the search is for.
+	// showIgnored is set if the root holds nothing but ignored files. The search must then be meant for those.
 	showIgnored bool
 }
 
@@ -86,29 +84,29 @@ func (w *walker) walk(ctx context.Context, rel string, rules ignores, depth int)
 	return true
 }
 
-func (w *walker) file(rel string, entry fs.DirEntry) (place, bool) {
-	file := place{path: filepath.Join(w.root.path, rel), named: path.Join(w.root.named, rel), workspace: w.root.workspace}
-	file.shown = w.env.show(file.path)
+func (w *walker) file(rel string, entry fs.DirEntry) (resolvedPath, bool) {
+	file := resolvedPath{path: filepath.Join(w.root.path, rel), named: path.Join(w.root.named, rel), workspace: w.root.workspace}
+	file.shown = w.env.displayPath(file.path)
 	if w.env.Policy.Withholds(file.access("read")) {
 		return file, false
 	}
 	if entry.Type()&fs.ModeSymlink == 0 {
 		return file, entry.Type().IsRegular()
 	}
-	// The approval of the root does not cover where a link in it leads.
-	target, err := w.env.locate(file.path)
+	// The permission to search the root does not cover the target of a link in it.
+	target, err := w.env.resolvePath(file.path)
 	if err != nil || w.env.Policy.Withholds(target.access("read")) {
 		return file, false
 	}
 	_, inside := within(w.root.path, target.path)
 	if target.isDir() {
-		// A link back to a directory that is being searched hides nothing.
+		// A link to one of its own parents within the search hides no files, so it is not reported.
 		if _, above := within(target.path, file.path); !inside || !above {
 			w.skipped(skippedLink{rel, file.shown, true})
 		}
 		return file, false
 	}
-	if _, err := target.regular(); err != nil {
+	if _, err := target.statRegular(); err != nil {
 		return file, false
 	}
 	if !inside && w.env.Policy.Judge(target.access("read")).Effect != policy.Allow {
@@ -119,7 +117,7 @@ func (w *walker) file(rel string, entry fs.DirEntry) (place, bool) {
 	return file, true
 }
 
-// nameList collects names for a remark, in bounded room.
+// nameList collects the first few names for a remark, and counts the rest.
 type nameList struct {
 	names []string
 	count int
@@ -129,11 +127,11 @@ func (l *nameList) add(name string) {
 	const listed, nameBytes = 8, 80
 	l.count++
 	if l.count <= listed {
-		l.names = append(l.names, Clip(transcript.Line(legible([]byte(name))), nameBytes))
+		l.names = append(l.names, Clip(transcript.Line(toUTF8([]byte(name))), nameBytes))
 	}
 }
 
-// remark returns a line in brackets with the names in the place of format's %s, or "" if there are none.
+// remark formats the names into a line in brackets, or returns "" if there are none. format has one %s.
 func (l *nameList) remark(format string) string {
 	if l.count == 0 {
 		return ""

@@ -27,12 +27,12 @@ func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error)
 	if strings.HasSuffix(args.Path, "/") {
 		return nil, fmt.Errorf("%s names a directory; name a file, and its directories are created", args.Path)
 	}
-	p, err := env.locate(args.Path)
+	p, err := env.resolvePath(args.Path)
 	if err != nil {
 		return nil, err
 	}
 	if need := p.access("edit"); env.Policy.Judge(need).Effect == policy.Deny {
-		return failing("Write "+p.String(), errDenied, need), nil
+		return failingAction("Write "+p.String(), errDenied, need), nil
 	}
 	before, err := p.load()
 	if err != nil {
@@ -53,9 +53,9 @@ func (env Env) write(_ context.Context, _ Call, args writeArgs) (*Action, error)
 	if before.info == nil {
 		verb = "Create"
 	}
-	action, err := env.change(p, verb, before, after, done)
+	action, err := env.changeAction(p, verb, before, after, done)
 	if err == nil && before.info != nil && env.Policy.Withholds(p.access("read")) {
-		action.Preview.Diff = diff(p, version{data: []byte("(present content, not shown)\n"), info: before.info}, after)
+		action.Preview.Diff = diff(p, fileState{data: []byte("(present content, not shown)\n"), info: before.info}, after)
 	}
 	return action, err
 }

@@ -11,8 +11,7 @@ type Preview struct {
 	Files []File `json:"files,omitempty"`
 }
 
-// Approval asks whether a call may run. It is open until its Decision, or until
-// the call has a result.
+// Approval asks whether a call may run. It stays open until a Decision answers it, or the call has a result.
 type Approval struct {
 	ID     string `json:"id"`
 	Anchor Anchor `json:"anchor"`
@@ -38,15 +37,15 @@ const (
 type Decision struct {
 	ID     string `json:"id"`
 	Choice Choice `json:"decision"`
-	// Grants are the rules that hold for the session from here on.
+	// Grants are the allow rules that apply to the rest of the session.
 	Grants []string `json:"grants,omitempty"`
 	// Saved are the rules that AllowAlways has saved.
 	Saved []string `json:"saved,omitempty"`
-	// Message tells the model what to do in the place of a denied call.
+	// Message tells the model what to do instead of a denied call.
 	Message string `json:"message,omitempty"`
 }
 
-// Revoked ends a rule that a Decision has granted for the session.
+// Revoked withdraws a rule that a Decision has granted for the session.
 type Revoked struct {
 	Rule string `json:"rule"`
 }

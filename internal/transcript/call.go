@@ -1,21 +1,21 @@
 package transcript
 
-// Anchor names a call by its Assistant record and its position there. A call's
-// own ID will not do, since providers repeat and omit them.
+// Anchor identifies a call by the sequence number of its Assistant record and its position there. A call's own ID
+// cannot serve, since providers repeat and omit IDs.
 type Anchor struct {
 	Seq      uint64 `json:"seq"`
 	Position int    `json:"position"`
 }
 
-// ToolStart is recorded just before a call runs, so that after a crash a call
-// without one is known to have done nothing.
+// ToolStart is recorded just before a call runs. After a crash, a call that has no ToolStart is known to have done
+// nothing.
 type ToolStart struct {
 	Anchor Anchor `json:"anchor"`
 	Tool   string `json:"tool"`
 	Edit   *Edit  `json:"edit,omitempty"`
 }
 
-// Edit keeps what a file held before a tool changed it.
+// Edit records a change to a file, with the earlier content, so that the change can be undone.
 type Edit struct {
 	Path string `json:"path"`
 	// Before is nil when the tool creates the file.
@@ -50,16 +50,17 @@ type ToolResult struct {
 	Files   []File  `json:"files,omitempty"`
 	Diff    string  `json:"diff,omitempty"`
 	Details Details `json:"details,omitzero"`
-	// Instructions are those of the folders that the call was the first to enter.
-	// They go to the model too.
+	// Instructions are the AGENTS.md files of the folders that this call was the first to touch. They go to the
+	// model too.
 	Instructions []Instructions `json:"instructions,omitempty"`
 	Seen         FileVersion    `json:"seen,omitzero"`
 }
 
-// FileVersion names the content of a file that the model has read or written.
+// FileVersion identifies the content of a file that the model has read or written.
 type FileVersion struct {
 	Path string `json:"path"`
-	// SHA256 is empty if the model has gained nothing but Part.
+	// SHA256 is the digest of the leading lines that the model has seen. It is empty if a read did not extend
+	// them.
 	SHA256 string `json:"sha256,omitempty"`
 	// Part is set by a read that did not show the whole file.
 	Part FilePart `json:"part,omitzero"`
@@ -72,7 +73,7 @@ type FilePart struct {
 	Last   int    `json:"last"`
 	// AfterLongLine is set if the line before First was too long to be shown in full.
 	AfterLongLine bool `json:"after_long_line,omitempty"`
-	// CutToFit is set, and the range empty, once the read has been cut to fit the window.
+	// CutToFit is set, and the range is empty, if the read's result was later cut to fit the context window.
 	CutToFit bool `json:"-"`
 }
 

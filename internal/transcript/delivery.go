@@ -10,12 +10,13 @@ const (
 type Delivery struct {
 	ID      string `json:"id"`
 	Channel string `json:"channel"`
-	// Destination is the conversation that a connector took it to.
+	// Destination is the conversation to which a connector took the delivery.
 	Destination string `json:"destination,omitempty"`
 	Text        string `json:"text"`
 	Files       []File `json:"files"`
 	Origin      Origin `json:"origin"`
-	// Anchor is the call that sent it or, for a script, the last record before it.
+	// Anchor is the call that sent the delivery. For a script's delivery, it is the record that precedes the
+	// delivery.
 	Anchor Anchor `json:"anchor"`
 	// Key is a script's retry key.
 	Key string `json:"key,omitempty"`

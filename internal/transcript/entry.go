@@ -25,8 +25,7 @@ const (
 // replaces it with another of the same ID, so a view may cache by pointer.
 // All of its text comes from outside, and is not yet safe to print.
 type Entry struct {
-	// ID is unique in its session, and sorts entries in the order in which they
-	// are shown.
+	// ID is unique in its session. Sorting by ID puts entries in the order in which they are shown.
 	ID        string    `json:"id"`
 	Kind      Kind      `json:"kind"`
 	Time      time.Time `json:"time,omitzero"`
@@ -37,7 +36,7 @@ type Entry struct {
 	// the card of a question, where it says who answered.
 	Source      Source `json:"source,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
-	// Steered marks a user's message that joined a run.
+	// Steered marks a user's message that was added to a run in progress.
 	Steered bool `json:"-"`
 	// DeliveryID, Channel and, for a connector, Destination are set on a DeliveryEntry.
 	DeliveryID  string `json:"delivery_id,omitempty"`
@@ -50,10 +49,10 @@ type Entry struct {
 	// Arguments is kept only for a call that was recorded without a Display.
 	Arguments json.RawMessage `json:"-"`
 
-	seq uint64 // of the record that the entry is placed by
+	seq uint64 // the sequence number of the record at which the entry is shown
 }
 
-// Card shows a call and what came of it.
+// Card holds a call and its result.
 type Card struct {
 	Tool string `json:"tool"`
 	// Subject is what the call is about: its command, question, pattern, path or channel.
@@ -61,20 +60,20 @@ type Card struct {
 	State   State  `json:"state"`
 	Output  string `json:"output,omitempty"`
 	Diff    string `json:"diff,omitempty"`
-	// Answer is the user's, to a question.
+	// Answer is the answer to the call's question.
 	Answer string `json:"answer,omitempty"`
 	// ByUser marks a command that the user ran.
 	ByUser bool `json:"by_user,omitempty"`
-	// Task is the Actor of the subagent that the call started, and Progress one
-	// line on how far that has come.
+	// Task is the Actor of the subagent that the call started. Progress says in one line how far the subagent has
+	// come.
 	Task     string `json:"task,omitempty"`
 	Progress string `json:"progress,omitempty"`
 }
 
-// afterEveryCall places an entry behind all else that belongs to a record.
+// afterEveryCall is a call position that sorts an entry after all the others of its record.
 const afterEveryCall = 9999
 
-// entryID orders by record, then by call within it, then by what the call sent.
+// entryID returns an ID that sorts by record, then by the call within the record, then by the call's deliveries.
 func entryID(seq uint64, call int, sent uint64) string {
 	return fmt.Sprintf("%010d.%04d.%010d", seq, call, sent)
 }

@@ -23,7 +23,7 @@ const version = 1
 type Event struct {
 	Seq  uint64
 	Time time.Time
-	// Actor is the subagent that the event belongs to; empty for the main agent.
+	// Actor is the ID of the subagent that the event belongs to. It is empty for the main agent.
 	Actor string
 	Body  Body
 }
@@ -60,8 +60,8 @@ type envelope struct {
 	Actor string    `json:"actor,omitempty"`
 }
 
-// ActorOf returns the Actor of a record from its JSON, and reads no further than
-// the envelope, in which that follows the time.
+// ActorOf returns the Actor in a record's JSON without decoding the record. It relies on "actor" directly
+// following "time".
 func ActorOf(record []byte) string {
 	_, rest, _ := bytes.Cut(record, []byte(`"time":"`))
 	_, rest, _ = bytes.Cut(rest, []byte(`"`))
@@ -90,8 +90,8 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return append(head, body[1:]...), nil
 }
 
-// JSON is json.Marshal that leaves <, > and & alone. A model reads its earlier
-// calls' arguments as raw text, and imitates the escapes that it finds there.
+// JSON is json.Marshal without the escaping of <, > and &. A model reads the arguments of its earlier calls as raw
+// text, and imitates any escapes that it finds there.
 func JSON(value any) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
@@ -156,7 +156,7 @@ type Delta struct {
 	Reasoning string `json:"reasoning,omitempty"`
 }
 
-// Output is the end of what a running call has printed, in the place of the last Output.
+// Output is the end of what a running call has printed so far. It replaces the call's previous Output.
 type Output struct {
 	Anchor Anchor `json:"anchor"`
 	Text   string `json:"text"`

@@ -25,7 +25,7 @@ type Failure interface {
 	ErrorCode() ErrorCode
 }
 
-// WithCode gives err a code, which beats any that err wraps.
+// WithCode attaches a code to err. The code takes precedence over that of any error that err wraps.
 func WithCode(code ErrorCode, err error) error { return codedError{err, code} }
 
 // CodeOf returns the code of the outermost Failure in err, or else InternalError.
@@ -36,7 +36,7 @@ func CodeOf(err error) ErrorCode {
 	return InternalError
 }
 
-// Fail makes r the result of a run that err has ended.
+// Fail marks the run as failed with err.
 func (r *Result) Fail(err error) { r.Status, r.Error, r.ErrorCode = Failed, err.Error(), CodeOf(err) }
 
 type codedError struct {

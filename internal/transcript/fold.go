@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// EarlierDeliveries heads the deliveries from before the last compaction.
+// EarlierDeliveries is the heading above the deliveries from before the last compaction.
 const EarlierDeliveries = "Deliveries from earlier context"
 
 // Fold turns a session's events, applied in order, into what a view shows.
@@ -13,7 +13,7 @@ const EarlierDeliveries = "Deliveries from earlier context"
 type Fold struct {
 	// Entries is the transcript from top to bottom, without the streaming reply.
 	Entries []*Entry
-	// Queue holds the messages that wait for a run. With no run, it is paused.
+	// Queue holds the messages that wait for their turn.
 	Queue []User
 	// Approval is the open request, if there is one.
 	Approval *Approval
@@ -23,9 +23,9 @@ type Fold struct {
 	Attached []File
 	// Running is true from a user's message until its result.
 	Running bool
-	// Ended is how the last run ended.
+	// Ended is the status of the last run that has ended.
 	Ended Status
-	// Usage is the session's so far, and Context the state of its window.
+	// Usage is the session's total so far. Context is how full the model's context window is.
 	Usage   Usage
 	Context Context
 	// Subagents are in the order in which they started.
@@ -50,7 +50,7 @@ func (f *Fold) Reply() (text, reasoning string) {
 	return f.text.String(), f.reasoning.String()
 }
 
-// Apply takes the next event.
+// Apply folds in the next event, and reports which entries it changed.
 func (f *Fold) Apply(e Event) Change {
 	f.head = max(f.head, e.Seq)
 	f.count(e)
@@ -65,7 +65,7 @@ func (f *Fold) Apply(e Event) Change {
 		f.text.WriteString(body.Text)
 		f.reasoning.WriteString(body.Reasoning)
 	case Queued:
-		f.dequeue(body.ID) // it may have been queued in another manner before
+		f.dequeue(body.ID) // A message is queued again when its Steers changes.
 		f.Queue = append(f.Queue, User(body))
 	case Withdrawn:
 		f.dequeue(body.ID)
@@ -93,7 +93,8 @@ func (f *Fold) Apply(e Event) Change {
 	case Decision:
 		f.Approval = nil
 	case Question:
-		if f.asked = body.Anchor; body.Recipient == "" {
+		f.asked = body.Anchor
+		if body.Recipient == "" {
 			f.Question = &body
 		}
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
@@ -127,7 +128,7 @@ func (f *Fold) Apply(e Event) Change {
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
 		}
 	case Setting:
-		if body.Mode == "" { // the status line has the mode, and each Shift+Tab is a record
+		if body.Mode == "" { // A change of mode gets no entry: the status line shows it, and each Shift+Tab is a record.
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 		}
 	case Result:
@@ -136,12 +137,12 @@ func (f *Fold) Apply(e Event) Change {
 	return Change{}
 }
 
-// Notice is what the user is told of the refusal.
+// Notice returns the text that tells the user of the refusal.
 func (m MediaRefused) Notice() string {
 	return m.Model + " refused an attachment and gets a note in its place: " + m.Reason
 }
 
-// Notice is what the user is told of the choice.
+// Notice returns the text that tells the user of the setting.
 func (s Setting) Notice() string {
 	var parts []string
 	for _, part := range [][2]string{{"model", s.Model}, {"effort", s.Effort}, {"profile", s.Profile}} {
@@ -167,8 +168,8 @@ func (f *Fold) find(id string) (int, bool) {
 	})
 }
 
-// add places entry by its ID, which by default is that of its own record. An
-// event that could not be recorded follows the last one that was.
+// add inserts entry in the order of IDs. By default the ID comes from e's sequence number. An event that could not
+// be recorded has no number, and is shown after the last record.
 func (f *Fold) add(e Event, entry Entry) Change {
 	entry.Time = e.Time
 	switch {
@@ -177,11 +178,11 @@ func (f *Fold) add(e Event, entry Entry) Change {
 	case entry.ID == "":
 		entry.ID, entry.seq = entryID(e.Seq, 0, 0), e.Seq
 	}
-	f.place(&entry)
+	f.insert(&entry)
 	return Change{Entries: []*Entry{&entry}}
 }
 
-func (f *Fold) place(entry *Entry) {
+func (f *Fold) insert(entry *Entry) {
 	if at, found := f.find(entry.ID); found {
 		f.Entries[at] = entry
 	} else {
@@ -245,8 +246,8 @@ func (f *Fold) addDelivery(e Event, d Delivery) Change {
 	return f.add(e, entry)
 }
 
-// compact leaves the deliveries of the summarised context under a heading,
-// then the summary, then the context that the model still has.
+// compact rebuilds the entries after a compaction. First come the deliveries from the summarised turns, under a
+// heading, then the summary, and then the turns that the model still has.
 func (f *Fold) compact(e Event, c Compaction) {
 	var earlier, current []*Entry
 	for _, entry := range f.Entries {

@@ -10,7 +10,7 @@ const (
 	FromTerminal Source = "terminal"
 	FromScript   Source = "script"
 	FromBrowser  Source = "browser"
-	// FromVisitor is someone outside, whom a connector reaches.
+	// FromVisitor is a person other than the user, who writes through a connector.
 	FromVisitor Source = "visitor"
 )
 
@@ -21,7 +21,7 @@ type File struct {
 	MediaType string `json:"media_type"`
 	Size      int64  `json:"size"`
 	SHA256    string `json:"sha256"`
-	// ModelCopy is the smaller file that a model gets in this one's place.
+	// ModelCopy is a smaller version of the file, which the model gets instead.
 	ModelCopy *File `json:"model_copy,omitempty"`
 }
 
@@ -32,22 +32,22 @@ type User struct {
 	Text   string `json:"text"`
 	Files  []File `json:"files,omitempty"`
 	Source Source `json:"source"`
-	// Key is the sender's retry key.
+	// Key is the sender's idempotency key: a message that is sent again with the same key runs once.
 	Key string `json:"key,omitempty"`
-	// Uploads are the IDs that the files were staged under, by which a retry is known.
+	// Uploads are the IDs under which the files were uploaded. They identify a retry of the same message.
 	Uploads []string `json:"uploads,omitempty"`
-	// Steers lets a queued message join the run at its next tool boundary.
+	// Steers lets a queued message join the current run once the calls in progress have ended.
 	Steers bool `json:"steers,omitempty"`
 	// Shell says that Text is "!" and a command, which is run with no model.
 	Shell bool `json:"shell,omitempty"`
 	// Planning says that the message entered while the session was read-only.
 	Planning bool `json:"planning,omitempty"`
-	// Profile is the first profile other than build that the session ran under. It
-	// holds in later processes too, unless a Setting or a flag names another.
+	// Profile is the first profile other than build that the session ran under. It also applies when the session
+	// is resumed, unless a Setting or a flag names another.
 	Profile string `json:"profile,omitempty"`
 }
 
-// Steer is a queued message that enters the conversation within another's run.
+// Steer is a queued message that has joined the run of an earlier message.
 type Steer User
 
 // Queued is a message admitted while the session was busy. It leaves the queue
@@ -61,8 +61,7 @@ type Withdrawn struct {
 
 // Assistant is one reply of the model. Its calls are recorded before any runs.
 type Assistant struct {
-	// Model is the PROVIDER/MODEL that wrote the reply, and the only one that
-	// gets its reasoning back.
+	// Model is the PROVIDER/MODEL that wrote the reply. The reply's reasoning is sent back to that model only.
 	Model     string      `json:"model,omitempty"`
 	Text      string      `json:"text"`
 	Reasoning []Reasoning `json:"reasoning,omitempty"`
@@ -75,14 +74,14 @@ type Assistant struct {
 	Truncated bool `json:"truncated,omitempty"`
 	// Withheld keeps the reply out of later requests, so that the model does not imitate it.
 	Withheld bool `json:"withheld,omitempty"`
-	// ByUser marks the call that carries out a User's Shell, which no model made.
+	// ByUser marks a reply that no model wrote. Its one call runs the user's !command.
 	ByUser bool `json:"by_user,omitempty"`
 }
 
 // Reasoning is one block of a model's thinking.
 type Reasoning struct {
 	Text string `json:"text,omitempty"`
-	// Data is what the provider needs back with the block, in its adapter's shape.
+	// Data is what the provider needs back with the block. Only its adapter knows the format.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
@@ -94,7 +93,7 @@ type Call struct {
 	Arguments json.RawMessage `json:"arguments"`
 	// Invalid says why the call, as the model wrote it, cannot run.
 	Invalid string `json:"invalid,omitempty"`
-	// Data is what the provider needs back with the call, in its adapter's shape.
+	// Data is what the provider needs back with the call. Only its adapter knows the format.
 	Data json.RawMessage `json:"data,omitempty"`
 	// Display is for people, and never goes to the model.
 	Display Display `json:"display,omitzero"`

@@ -16,7 +16,7 @@ func TypeOf(record []byte) (name string, known bool) {
 		name = string(written)
 	} else {
 		var head struct{ Type string }
-		_ = json.Unmarshal(record, &head) // what is not an event has no type
+		_ = json.Unmarshal(record, &head) // Anything that is not an event has no type.
 		name = head.Type
 	}
 	return name, decoders[name] != nil

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// Printable makes outside text safe for a terminal. Line feeds and tabs stay
-// and CRLF becomes LF; every other control, bidirectional ones included, is
-// spelled out, so that it can neither act nor hide.
+// Printable makes untrusted text safe for a terminal. Line feeds and tabs stay, and CRLF becomes LF. Every other
+// control character, including the bidirectional ones, is replaced by a visible form, so that it can neither
+// affect the terminal nor hide text.
 func Printable(text string) string {
 	return Exact(strings.ReplaceAll(text, "\r\n", "\n"))
 }
@@ -17,13 +17,13 @@ func Printable(text string) string {
 // Exact is Printable for text that is being approved, such as a command: it
 // spells out the CR of a CRLF too.
 func Exact(text string) string {
-	if !strings.ContainsFunc(text, acts) {
+	if !strings.ContainsFunc(text, isUnsafe) {
 		return text
 	}
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case !acts(r), r == utf8.RuneError:
+		case !isUnsafe(r), r == utf8.RuneError:
 			out.WriteRune(r)
 		case r < ' ':
 			out.WriteRune('␀' + r)
@@ -34,12 +34,12 @@ func Exact(text string) string {
 	return out.String()
 }
 
-// Line is Printable for a place that has one line, such as a title.
+// Line is Printable for text that must fit on one line, such as a title. Line feeds and tabs become spaces.
 func Line(text string) string {
 	return strings.Join(strings.FieldsFunc(Printable(text), func(r rune) bool { return r == '\n' || r == '\t' }), " ")
 }
 
-func acts(r rune) bool {
+func isUnsafe(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' && r != '\n' && r != '\t' || r == 0x7f
 	}

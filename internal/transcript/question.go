@@ -22,8 +22,7 @@ const (
 	ExternalFormat Format = "external"
 )
 
-// Question asks the user something. It is open until its Answer, or until the
-// call has a result.
+// Question asks the user something. It stays open until an Answer answers it, or the call has a result.
 type Question struct {
 	ID       string          `json:"id"`
 	Anchor   Anchor          `json:"anchor"`
@@ -32,11 +31,11 @@ type Question struct {
 	Options  []string        `json:"options,omitempty"`
 	Schema   json.RawMessage `json:"schema,omitempty"`
 	URL      string          `json:"url,omitempty"`
-	// Callback is the path, on the port of whoever is asked, that answers an external
-	// question. It ends in a ticket, and works once.
+	// Callback is the URL path that answers an external question, on the listener that serves the person who is
+	// asked. It ends in a ticket that works once.
 	Callback  string    `json:"callback_path,omitempty"`
 	TimeoutAt time.Time `json:"timeout_at,omitzero"`
-	// Channel and Recipient are set when it is put to a visitor, and not to the user.
+	// Channel and Recipient are set if the question is for a visitor, and not for the user.
 	Channel   string `json:"channel,omitempty"`
 	Recipient string `json:"recipient,omitempty"`
 }
@@ -54,12 +53,12 @@ type Answer struct {
 func (Question) Type() string { return "question" }
 func (Answer) Type() string   { return "answer" }
 
-// Readable is the answer as a person would write it, a form's with a line for each field.
+// Readable returns the answer as a person would write it. The answer to a form has one line for each field.
 func (a Answer) Readable() string {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(a.Answer))
-	decoder.UseNumber()        // a long number keeps every digit
-	_ = decoder.Decode(&value) // an answer is JSON
+	decoder.UseNumber()        // A long number keeps every digit.
+	_ = decoder.Decode(&value) // An answer is always valid JSON.
 	fields, _ := value.(map[string]any)
 	if len(fields) == 0 {
 		return readable(value)
@@ -78,6 +77,6 @@ func readable(value any) string {
 	case bool:
 		return map[bool]string{true: "Yes", false: "No"}[value]
 	}
-	encoded, _ := JSON(value) // it was JSON before
+	encoded, _ := JSON(value) // The value was decoded from JSON.
 	return string(encoded)
 }

@@ -8,18 +8,18 @@ import (
 // Rewind goes back to just before the User record To. It deletes no record.
 type Rewind struct {
 	To uint64 `json:"to"`
-	// Conversation takes the records from To on out of the model's window and,
-	// but for deliveries, out of the views.
+	// Conversation removes the records from To on from the model's context. It also hides them in the views,
+	// except for deliveries.
 	Conversation bool `json:"conversation,omitempty"`
-	// Edits restore files. They are recorded before they are made.
+	// Edits are the changes that restore files. They are recorded before they are made.
 	Edits []Edit `json:"edits,omitempty"`
-	// Context is the window's as it was then.
+	// Context is how full the context window was at To.
 	Context Context `json:"context,omitzero"`
 }
 
 func (Rewind) Type() string { return "rewind" }
 
-// Notice is what the user is told of the rewind.
+// Notice returns the text that tells the user of the rewind.
 func (r Rewind) Notice() string {
 	files := fmt.Sprint(len(r.Edits), " files")
 	if len(r.Edits) == 1 {
@@ -38,7 +38,7 @@ func (r Rewind) Notice() string {
 // Rewinds are a session's Rewind records.
 type Rewinds []Event
 
-// Undo reports whether a record has been taken out of the conversation.
+// Undo reports whether a rewind has removed the record seq from the conversation.
 func (all Rewinds) Undo(seq uint64) bool {
 	return slices.ContainsFunc(all, func(e Event) bool {
 		rewind := e.Body.(Rewind)
@@ -46,7 +46,7 @@ func (all Rewinds) Undo(seq uint64) bool {
 	})
 }
 
-// summarised is what a fold showed before the compaction at seq.
+// summarised keeps the entries from before the compaction at seq, so that a rewind can bring them back.
 type summarised struct {
 	seq     uint64
 	entries []*Entry

@@ -2,28 +2,28 @@ package transcript
 
 import "cmp"
 
-// Compaction puts Summary in the place of every record up to Through, in the
-// model's window. The records stay in the journal.
+// Compaction replaces every record up to Through with Summary in the model's context. The records stay in the
+// journal.
 type Compaction struct {
 	Summary string `json:"summary"`
 	Through uint64 `json:"through"`
 	Usage   Usage  `json:"usage,omitzero"`
-	// Context is an estimate of what is left in the window.
+	// Context estimates how full the context window is after the compaction.
 	Context Context `json:"context,omitzero"`
-	// Verbatim follows the summary in the window. It repeats what a run still needs of
-	// those records: the user's request, and any results that the model has not seen.
+	// Verbatim follows the summary in the model's context. It repeats what the run still needs from the summarised
+	// records: the user's request, and any results that the model has not seen.
 	Verbatim string `json:"verbatim,omitempty"`
 }
 
-// MediaRefused records that a model's server would not take these files. From
-// here on that model gets a note in the place of each.
+// MediaRefused records that a model's server would not take these files. In later requests, that model gets a note
+// instead of each.
 type MediaRefused struct {
 	Model  string   `json:"model"`
 	Files  []string `json:"file_ids"`
 	Reason string   `json:"reason"`
 }
 
-// Notice is the agent's own word to the user, to the model, or to both.
+// Notice is a message from the program itself to the user, to the model, or to both.
 type Notice struct {
 	// Text is for the user, and the model never sees it.
 	Text string `json:"text"`
@@ -31,7 +31,7 @@ type Notice struct {
 	ForModel string `json:"for_model,omitempty"`
 	// Seen is the file whose text ForModel holds, if there is one.
 	Seen FileVersion `json:"seen,omitzero"`
-	// Cut, if it is not zero, holds for this request and all later ones.
+	// Cut, if it is not zero, applies to the next request and all later ones.
 	Cut Cut `json:"cut,omitzero"`
 	// Queue is a pointer so that notices stay comparable.
 	Queue *QueueChange `json:"queue,omitempty"`
@@ -43,12 +43,12 @@ type QueueChange struct {
 	Resumed []string `json:"resumed,omitempty"`
 }
 
-// Cut shortens, in the model's window, the results and notices since its last reply.
-// The records stay whole.
+// Cut shortens the results and notices since the model's last reply, so that they fit its context window. The
+// records stay whole.
 type Cut struct {
 	// Bytes is the most that each text keeps.
 	Bytes int `json:"bytes"`
-	// Files is how many files the results keep between them.
+	// Files is how many files the results keep in total.
 	Files int `json:"files"`
 }
 
@@ -74,28 +74,29 @@ type Result struct {
 	// Text is the run's last reply.
 	Text       string   `json:"text"`
 	Deliveries []string `json:"deliveries"`
-	// Usage is the run's, its subagents included, and SessionUsage that of all runs so far.
+	// Usage is the total of the run and its subagents. SessionUsage is the total of all runs so far.
 	Usage        Usage   `json:"usage"`
 	SessionUsage Usage   `json:"session_usage,omitzero"`
 	Context      Context `json:"context,omitzero"`
 }
 
-// Setting is the user's choice for the runs that follow. An empty field has no choice.
+// Setting records the user's choices for the runs that follow. An empty field means that no choice was made.
 type Setting struct {
 	Model   string `json:"model,omitempty"`
 	Effort  string `json:"effort,omitempty"`
 	Profile string `json:"profile,omitempty"`
-	// Mode is "ask", "accept_edits" or "plan". It counts from the next call, and has a record to itself.
+	// Mode is "ask", "accept_edits" or "plan". It applies from the next call. A Setting with a Mode has no other
+	// field set.
 	Mode string `json:"mode,omitempty"`
 }
 
-// Over returns the model, the effort and the profile of s, with what it leaves open taken from other.
+// Over returns the model, the effort and the profile of s, taking each that is empty from other.
 func (s Setting) Over(other Setting) Setting {
 	return Setting{Model: cmp.Or(s.Model, other.Model), Effort: cmp.Or(s.Effort, other.Effort), Profile: cmp.Or(s.Profile, other.Profile)}
 }
 
-// Task starts a subagent, whose records all have this one's Actor. It ends with
-// the result of the call at Anchor.
+// Task starts a subagent. All of the subagent's records have the same Actor as this record. The subagent ends when
+// the call at Anchor has its result.
 type Task struct {
 	Anchor  Anchor `json:"anchor"`
 	Name    string `json:"name"`

@@ -2,22 +2,23 @@ package transcript
 
 import "slices"
 
-// Span is a stretch of a session that folds by itself, so that a view can open
-// at the end of a long one and fetch the rest by pages.
+// Span is a part of a session that can be folded without the rest, so that a view can open at the end of a long
+// session and fetch earlier parts on demand.
 type Span struct {
-	// Events are for Fold alone, and are not in the journal's order.
+	// Events must only be used through Fold, since they are not in the journal's order.
 	Events []Event `json:"events"`
-	// Before asks for the span before this one. It is zero at the top.
+	// Before is the position with which to request the previous span. It is zero if there is none.
 	Before uint64 `json:"before"`
-	// Head is the session's last record, and Running its state there.
+	// Head is the sequence number of the session's last record. Running says whether a run was in progress at that
+	// record.
 	Head    uint64 `json:"head"`
 	Running bool   `json:"running"`
-	// Epoch is the last record that rebuilt the views: a compaction or a rewind.
-	// Spans of different epochs do not join.
+	// Epoch is the sequence number of the last compaction or rewind. Both rebuild the entries, so spans with
+	// different epochs cannot be combined.
 	Epoch uint64 `json:"epoch"`
 }
 
-// Fold folds the span. That of a session's end takes the events after Head.
+// Fold folds the span. If it is the session's last span, the events after Head can be applied to the result.
 func (s Span) Fold() *Fold {
 	fold := &Fold{head: s.Head}
 	for _, e := range s.Events {
@@ -27,9 +28,9 @@ func (s Span) Fold() *Fold {
 	return fold
 }
 
-// Complete gives the fold of a session's last span all that came before it, from the
-// session's events. Only a complete fold can take a Compaction or a Rewind. The entries
-// and the subagents that it had stay the same ones, with whatever is not recorded of them.
+// Complete extends the fold of a session's last span with everything before it, given all of the session's events.
+// A Compaction or a Rewind may be applied only to a complete fold. Existing entries and subagents keep their
+// pointers, and any state that is not recorded, such as live output.
 func (f *Fold) Complete(events []Event) {
 	var whole Fold
 	for _, e := range events {
@@ -38,7 +39,7 @@ func (f *Fold) Complete(events []Event) {
 		}
 	}
 	for _, entry := range f.Entries {
-		whole.place(entry)
+		whole.insert(entry)
 	}
 	earlier := slices.DeleteFunc(whole.Subagents, func(sub *Subagent) bool { return f.Subagent(sub.ID) != nil })
 	f.Entries, f.Subagents, f.summarised = whole.Entries, append(earlier, f.Subagents...), whole.summarised

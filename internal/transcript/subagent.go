@@ -12,7 +12,7 @@ type Subagent struct {
 	ID, Name string
 	// State is CallRunning until the call that started it has its result.
 	State State
-	// Fold begins with the prompt that it was given.
+	// Fold is the subagent's transcript, which begins with its prompt.
 	Fold Fold
 
 	anchor Anchor
@@ -29,8 +29,8 @@ func (f *Fold) Subagent(id string) *Subagent {
 	return nil
 }
 
-// applyToSubagent folds e into its subagent's transcript. The session has one
-// open approval, whoever asks, and the card of the call shows the progress.
+// applyToSubagent folds e into its subagent's transcript, and updates the progress on the card of the call that
+// started the subagent. A subagent's approval also becomes the session's open approval.
 func (f *Fold) applyToSubagent(e Event) Change {
 	if task, starts := e.Body.(Task); starts {
 		f.Subagents = append(f.Subagents, &Subagent{ID: e.Actor, Name: task.Name, State: CallRunning, anchor: task.Anchor})

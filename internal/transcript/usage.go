@@ -13,7 +13,7 @@ type Usage struct {
 	Cost float64 `json:"cost_usd,omitempty"`
 }
 
-// Add counts other too.
+// Add adds other to u.
 func (u *Usage) Add(other Usage) {
 	u.InputTokens += other.InputTokens
 	u.OutputTokens += other.OutputTokens
@@ -22,14 +22,14 @@ func (u *Usage) Add(other Usage) {
 	u.Cost += other.Cost
 }
 
-// Context is how many tokens of a model's window are taken.
+// Context is how many tokens of a model's context window are in use, and the size of that window.
 type Context struct {
 	Tokens int `json:"tokens"`
 	Window int `json:"window"`
 }
 
-// Spent returns the tokens that the event accounts for and, if it says, what the
-// main agent's window holds after it.
+// Spent returns the tokens that the event used. If the event records it, Spent also returns how full the main
+// agent's context window is afterwards.
 func (e Event) Spent() (usage Usage, window Context) {
 	switch body := e.Body.(type) {
 	case Assistant:
@@ -45,7 +45,8 @@ func (e Event) Spent() (usage Usage, window Context) {
 	return usage, window
 }
 
-// count takes a result's totals over its own, since a fold may begin in the middle.
+// count adds e to the fold's usage. A Result's totals replace the running sum, since a fold may have begun in the
+// middle of a session.
 func (f *Fold) count(e Event) {
 	usage, window := e.Spent()
 	f.Usage.Add(usage)

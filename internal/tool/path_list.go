@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-// Paths lists what a search of the workspace may see: its files, and with a final
-// slash the folders that hold them. It stops at about limit, or when ctx ends.
+// Paths lists the files that a search of the workspace may see, and their folders with a final slash. It stops at
+// about limit entries, or when ctx ends.
 func Paths(ctx context.Context, env Env, limit int) (paths []string, complete bool, err error) {
-	root, err := env.locate(".")
+	root, err := env.resolvePath(".")
 	if err != nil {
 		return nil, false, err
 	}
 	listed := map[string]bool{".": true}
 	done := 0
-	for _, depth := range []int{1, 2, math.MaxInt} { // so that one huge folder does not hide the top
+	for _, depth := range []int{1, 2, math.MaxInt} { // Shallow levels come first, so that one huge folder cannot use up the limit.
 		for name := range env.files(ctx, root, depth) {
 			if strings.Count(name, "/") < done {
 				continue
@@ -34,12 +34,12 @@ func Paths(ctx context.Context, env Env, limit int) (paths []string, complete bo
 	return paths, ctx.Err() == nil, nil
 }
 
-// Find returns the path of the regular file that the user means by name, as the
-// tools would find it: from the workspace or ~, and whatever kind its spaces are.
+// Find returns the absolute path of the regular file that the user means by name. As in a tool call, the name may
+// be relative to the workspace or to ~, and may have other kinds of spaces than the file's.
 func Find(workspace, name string) (string, error) {
-	file, err := Env{Workspace: workspace}.find(name)
+	file, err := Env{Workspace: workspace}.findExisting(name)
 	if err == nil {
-		_, err = file.regular()
+		_, err = file.statRegular()
 	}
 	return file.path, err
 }

@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -19,36 +16,37 @@ import (
 
 var errDirectory = errors.New("a directory")
 
-// place is a path that a call names. Tools check, show and use the resolved one.
-type place struct {
+// resolvedPath is a path from a call's arguments, with its links resolved. The policy judges, and the tool uses,
+// the resolved form.
+type resolvedPath struct {
 	// path is absolute, with its links resolved.
 	path string
-	// shown is path as rules, people and the model see it, and named is the
-	// same before links were resolved.
+	// shown is the form that rules, people and the model see: with slashes, and relative if it is inside the
+	// workspace. named is the same form of the path before its links were resolved.
 	shown, named string
 	workspace    string
 }
 
-// locate resolves a name that need not exist.
-func (env Env) locate(name string) (place, error) {
+// resolvePath resolves a name from a call's arguments. The file need not exist.
+func (env Env) resolvePath(name string) (resolvedPath, error) {
 	name, err := expandHome(name)
 	if err != nil {
-		return place{}, err
+		return resolvedPath{}, err
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(env.Workspace, name)
 	}
 	name = filepath.Clean(name)
-	path, err := resolve(name)
+	path, err := followLinks(name)
 	if _, inside := within(env.Workspace, name); inside && (err != nil || !exists(path)) {
 		if gone := env.checkWorkspace(); gone != nil {
-			return place{}, gone
+			return resolvedPath{}, gone
 		}
 	}
 	if err != nil {
-		return place{}, fileError(env.show(name), err)
+		return resolvedPath{}, fileError(env.displayPath(name), err)
 	}
-	return place{path: path, shown: env.show(path), named: env.show(name), workspace: filepath.ToSlash(env.Workspace)}, nil
+	return resolvedPath{path: path, shown: env.displayPath(path), named: env.displayPath(name), workspace: filepath.ToSlash(env.Workspace)}, nil
 }
 
 // checkWorkspace fails if the workspace's folder has gone, or cannot be entered.
@@ -72,9 +70,8 @@ func expandHome(name string) (string, error) {
 	return home + name[1:], err
 }
 
-// relative rewrites an absolute name that leads through the workspace as the path
-// from the workspace, and returns any other name as it is. It follows the links
-// that lead to the workspace, and leaves those inside it for the caller to judge.
+// relative turns an absolute name inside the workspace into a relative one, and returns any other name unchanged.
+// It follows links that lead to the workspace. Links inside the workspace are left for the caller to judge.
 func (env Env) relative(name string) string {
 	path, err := expandHome(name)
 	if err != nil || !filepath.IsAbs(path) {
@@ -96,81 +93,14 @@ func (env Env) relative(name string) string {
 	}
 }
 
-// find is locate for a file that should exist. If it does not, the one name in
-// its directory that only looks the same stands in: a model cannot tell a narrow
-// space from a plain one, or a composed accent from a combining one.
-func (env Env) find(name string) (place, error) {
-	p, err := env.locate(name)
-	if err != nil {
-		return p, err
-	}
-	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
-		return p, nil
-	}
-	if moved := env.movedOutput(p.path); moved != "" {
-		return env.locate(moved)
-	}
-	// Models also start a path with the name of the workspace's own folder, or with a mention's @.
-	first, rest, _ := strings.Cut(p.named, "/")
-	mentioned := len(first) > 1 && first[0] == '@'
-	if mentioned {
-		rest = p.named[1:]
-	}
-	if mentioned || first == filepath.Base(env.Workspace) {
-		inside := filepath.Join(env.Workspace, rest)
-		if exists(inside) && !exists(filepath.Join(env.Workspace, first)) {
-			return env.locate(inside)
-		}
-	}
-	entries, _ := os.ReadDir(filepath.Dir(p.path)) // With none, the name stays missing.
-	var alike []string
-	for _, entry := range entries {
-		if looks(entry.Name()) == looks(filepath.Base(name)) {
-			alike = append(alike, entry.Name())
-		}
-	}
-	if len(alike) != 1 {
-		return p, nil
-	}
-	return env.locate(filepath.Join(filepath.Dir(name), alike[0]))
-}
-
-// movedOutput returns where the session's saved output at path is now, or "". Its
-// folder keeps its name when another workspace adopts the session.
-func (env Env) movedOutput(path string) string {
-	folder := filepath.Base(env.OutputDir)
-	moved := filepath.Join(env.OutputDir, filepath.Base(path))
-	switch {
-	case env.OutputDir == "":
-		return ""
-	case filepath.Base(path) == folder:
-		return env.OutputDir
-	case filepath.Base(filepath.Dir(path)) == folder && exists(moved):
-		return moved
-	}
-	return ""
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
-func looks(name string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Zs, r):
-			return ' '
-		case r == '’':
-			return '\''
-		}
-		return r
-	}, norm.NFC.String(name))
-}
-
-// resolve follows every link in an absolute path, those whose target is yet to
-// be created too, since a write would go through them.
-func resolve(path string) (string, error) {
+// followLinks resolves every link in an absolute path, including a link whose target does not exist yet, since a
+// write would go through it. It fails on a loop or an unreadable folder, so that a tool never acts on a guess.
+func followLinks(path string) (string, error) {
 	const maxLinks = 40
 	var missing string
 	for links := 0; links < maxLinks; {
@@ -196,7 +126,7 @@ func resolve(path string) (string, error) {
 	return "", syscall.ELOOP
 }
 
-func (env Env) show(path string) string {
+func (env Env) displayPath(path string) string {
 	if rel, inside := within(env.Workspace, path); inside {
 		path = rel
 	}
@@ -208,34 +138,34 @@ func within(dir, path string) (rel string, inside bool) {
 	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
 }
 
-func (p place) access(tool string) policy.Access {
+func (p resolvedPath) access(tool string) policy.Access {
 	return policy.Access{Tool: tool, Subject: p.shown, Named: p.named, Workspace: p.workspace}
 }
 
 // String is the path for a preview, which tells when a link leads elsewhere.
-func (p place) String() string {
+func (p resolvedPath) String() string {
 	if p.named != p.shown {
 		return p.shown + " (named as " + p.named + ")"
 	}
 	return p.shown
 }
 
-// unmoved fails if a link has appeared in the path since it was checked.
-func (p place) unmoved() error {
-	if now, err := resolve(p.path); err != nil || now != p.path {
+// checkUnmoved fails if a link has appeared in the path since it was resolved.
+func (p resolvedPath) checkUnmoved() error {
+	if now, err := followLinks(p.path); err != nil || now != p.path {
 		return fmt.Errorf("%s has moved since this call was checked; make the call again", p.shown)
 	}
 	return nil
 }
 
-func (p place) isDir() bool {
+func (p resolvedPath) isDir() bool {
 	info, err := os.Stat(p.path)
 	return err == nil && info.IsDir()
 }
 
-// regular fails unless p is an ordinary file. Opening a pipe or a device can
-// block, and reading one may never end.
-func (p place) regular() (fs.FileInfo, error) {
+// statRegular fails unless p is a regular file. Opening a pipe or a device can block, and reading one may never
+// end.
+func (p resolvedPath) statRegular() (fs.FileInfo, error) {
 	info, err := os.Stat(p.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(p.shown): // Small models make up absolute paths.
@@ -251,8 +181,8 @@ func (p place) regular() (fs.FileInfo, error) {
 	return info, nil
 }
 
-func (p place) open() (*os.File, error) {
-	if _, err := p.regular(); err != nil {
+func (p resolvedPath) open() (*os.File, error) {
+	if _, err := p.statRegular(); err != nil {
 		return nil, err
 	}
 	f, err := os.Open(p.path)
@@ -262,7 +192,7 @@ func (p place) open() (*os.File, error) {
 	return f, nil
 }
 
-// fileError names the file as the model knows it, without the system call.
+// fileError rewrites an error of package os to name the file as the model knows it, and not the system call.
 func fileError(shown string, err error) error {
 	if cause := errors.Unwrap(err); cause != nil {
 		err = cause
@@ -270,9 +200,10 @@ func fileError(shown string, err error) error {
 	return fmt.Errorf("%s: %w", shown, err)
 }
 
-// reading is the action of a tool that reads p. A problem that check finds saves
-// the user an approval, but nothing is told about a path that is denied.
-func (env Env) reading(ctx context.Context, p place, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
+// readAction returns the action of a tool that reads p. check runs at once, so that the user is not asked to
+// approve a call that will fail. It is skipped for a path that a rule denies, about which the model must learn
+// nothing.
+func (env Env) readAction(ctx context.Context, p resolvedPath, title string, check func() error, run func(context.Context) (Result, error)) (*Action, error) {
 	action := &Action{Preview: transcript.Preview{Title: title}}
 	if !env.isOutput(p) && !env.isOfSkill(p) {
 		action.Needs = []policy.Access{p.access("read")}
@@ -289,7 +220,7 @@ func (env Env) reading(ctx context.Context, p place, title string, check func() 
 		}
 	}
 	action.Run = func(ctx context.Context) (Result, error) {
-		if err := p.unmoved(); err != nil {
+		if err := p.checkUnmoved(); err != nil {
 			return Result{}, err
 		}
 		return run(ctx)
@@ -297,7 +228,7 @@ func (env Env) reading(ctx context.Context, p place, title string, check func() 
 	return action, nil
 }
 
-func (env Env) isOutput(p place) bool {
+func (env Env) isOutput(p resolvedPath) bool {
 	dir, err := filepath.EvalSymlinks(env.OutputDir)
 	_, inside := within(dir, p.path)
 	return env.OutputDir != "" && err == nil && inside

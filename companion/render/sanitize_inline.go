@@ -13,21 +13,21 @@ import (
 	"agent/internal/transcript"
 )
 
-// cellBreak ends a line in a table's cell. It is the only HTML in restated markdown.
+// cellBreak ends a line in a table's cell. It is the only HTML in sanitized Markdown.
 const cellBreak = "<br>"
 
-// phrase restates the inside of one block.
-type phrase struct {
+// inlineWriter rewrites the inline content of one block as safe Markdown.
+type inlineWriter struct {
 	source []byte
 	inCell bool
-	// words is the text since the last mark, not yet escaped.
+	// words is the plain text since the last call of mark. It has not been escaped yet.
 	words, out strings.Builder
 }
 
-// mark writes the words so far, and then syntax.
-func (p *phrase) mark(syntax string) {
-	words := escapeWords(p.words.String())
-	// Before a link, the mark would make an image of it.
+// mark escapes and writes the pending words, and then writes syntax unescaped.
+func (p *inlineWriter) mark(syntax string) {
+	words := escapeInline(p.words.String())
+	// An exclamation mark directly before a link would turn the link into an image.
 	if before, found := strings.CutSuffix(words, "!"); found && strings.HasPrefix(syntax, "[") {
 		words = before + `\!`
 	}
@@ -35,7 +35,7 @@ func (p *phrase) mark(syntax string) {
 	p.words.Reset()
 }
 
-func (p *phrase) children(parent ast.Node) {
+func (p *inlineWriter) children(parent ast.Node) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch node := node.(type) {
 		case *ast.Text:
@@ -67,7 +67,7 @@ func (p *phrase) children(parent ast.Node) {
 	}
 }
 
-func (p *phrase) within(node ast.Node, before, after string) {
+func (p *inlineWriter) within(node ast.Node, before, after string) {
 	p.mark(before)
 	p.children(node)
 	p.mark(after)
@@ -75,33 +75,34 @@ func (p *phrase) within(node ast.Node, before, after string) {
 
 var inDestination = strings.NewReplacer("(", "%28", ")", "%29", "`", "%60", "|", "%7C", `\`, "%5C", "<", "%3C", ">", "%3E")
 
-func (p *phrase) link(node ast.Node) {
+func (p *inlineWriter) link(node ast.Node) {
 	to := linkOf(node, p.source)
-	if to.followed {
+	if to.clickable {
 		p.mark("[")
 	}
-	if p.children(node); !node.HasChildren() {
+	p.children(node)
+	if !node.HasChildren() {
 		p.words.WriteString(to.label)
 	}
-	if to.followed {
+	if to.clickable {
 		p.mark("](" + inDestination.Replace(to.url) + ")")
 	} else if to.path != "" {
 		p.words.WriteString(" (" + to.path + ")")
 	}
 }
 
-// code writes a span as mere words where renderers disagree on its bounds: with
-// a bar in a table's cell, or close behind another span or a bare address.
-func (p *phrase) code(span *ast.CodeSpan) {
+// code writes a code span. It writes plain text instead where renderers disagree on the span's bounds: if the span
+// holds a bar in a table's cell, or directly follows another span or a bare URL.
+func (p *inlineWriter) code(span *ast.CodeSpan) {
 	var parts strings.Builder
 	for part := span.FirstChild(); part != nil; part = part.NextSibling() {
 		parts.Write(part.(*ast.Text).Value(p.source))
 	}
 	code := strings.ReplaceAll(parts.String(), "\n", " ")
 	p.mark("")
-	const longestWord = 2 << 10
+	const maxWordBytes = 2 << 10
 	written := p.out.String()
-	written = written[max(len(written)-longestWord, 0):]
+	written = written[max(len(written)-maxWordBytes, 0):]
 	word := written[strings.LastIndexAny(written, " \n")+1:]
 	if p.inCell && strings.Contains(code, "|") ||
 		strings.HasSuffix(word, "`") || strings.Contains(word, "://") || strings.Contains(word, "www.") {
@@ -118,6 +119,6 @@ func decoded(source []byte) string {
 	var markup strings.Builder
 	w := bufio.NewWriterSize(&markup, len(source)+1)
 	goldhtml.DefaultWriter.Write(w, source)
-	_ = w.Flush() // a Builder never fails
+	_ = w.Flush() // Writing to a Builder never fails.
 	return oneLine.Replace(transcript.Printable(html.UnescapeString(markup.String())))
 }

@@ -13,26 +13,27 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// restate writes outside markdown afresh from its tree, so that another renderer
-// shows what Markdown does: no raw HTML, no image, and nothing left open to
-// swallow what follows. If that fails, the source is shown in a fence.
-func restate(source string) string {
+// sanitizeMarkdown rewrites untrusted Markdown from its syntax tree, so that any other renderer shows the same as
+// the function Markdown: no raw HTML, no image, and no unclosed block that would swallow the following text. If
+// the rewritten text is still unsafe, the source is shown as a code block.
+func sanitizeMarkdown(source string) string {
 	if document, printable := parse(source); document != nil {
-		if restated := tree(printable).blocks(document, "\n\n"); contained(restated) {
-			return restated
+		if sanitized := blockWriter(printable).blocks(document, "\n\n"); contained(sanitized) {
+			return sanitized
 		}
 	}
 	return fenced("text", source)
 }
 
-// dialects are the usual readings of markdown, which allow raw HTML.
+// dialects are parsers for CommonMark and GitHub's Markdown. Unlike ours, they allow raw HTML.
 var dialects = sync.OnceValue(func() []parser.Parser {
 	return []parser.Parser{goldmark.DefaultParser(), goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()}
 })
 
-func contained(restated string) bool {
+// contained reports whether every dialect reads sanitized as free of raw HTML and images, with no block left open.
+func contained(sanitized string) bool {
 	for _, dialect := range dialects() {
-		source := []byte(restated + "\n\n## next\n")
+		source := []byte(sanitized + "\n\n## next\n")
 		document := dialect.Parse(text.NewReader(source))
 		safe := document.LastChild().Kind() == ast.KindHeading
 		_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
@@ -50,10 +51,10 @@ func contained(restated string) bool {
 	return true
 }
 
-// tree is the text that a document's nodes refer to.
-type tree []byte
+// blockWriter rewrites blocks as safe Markdown. It holds the source text that their nodes refer to.
+type blockWriter []byte
 
-func (t tree) blocks(parent ast.Node, between string) string {
+func (t blockWriter) blocks(parent ast.Node, between string) string {
 	var blocks []string
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		if block := t.block(node); block != "" {
@@ -63,10 +64,10 @@ func (t tree) blocks(parent ast.Node, between string) string {
 	return strings.Join(blocks, between)
 }
 
-func (t tree) block(node ast.Node) string {
+func (t blockWriter) block(node ast.Node) string {
 	switch node := node.(type) {
 	case *ast.Heading:
-		// The first two levels are the document's own, which a reply must not pass for.
+		// Levels 1 and 2 belong to the export itself, and a reply must not be able to imitate them.
 		return strings.Repeat("#", min(node.Level+2, 6)) + " " + strings.ReplaceAll(t.inlines(node), "\n", " ")
 	case *ast.ThematicBreak:
 		return "***"
@@ -81,13 +82,13 @@ func (t tree) block(node ast.Node) string {
 	default:
 		lines := strings.Split(t.inlines(node), "\n")
 		for i, line := range lines {
-			lines[i] = opensNoBlock(strings.TrimLeft(line, " "))
+			lines[i] = escapeLineStart(strings.TrimLeft(line, " "))
 		}
 		return strings.Join(lines, "\n")
 	}
 }
 
-func (t tree) list(list *ast.List) string {
+func (t blockWriter) list(list *ast.List) string {
 	between := "\n\n"
 	if list.IsTight {
 		between = "\n"
@@ -107,22 +108,23 @@ var alignments = map[extast.Alignment]string{
 	extast.AlignNone: "---", extast.AlignLeft: ":--", extast.AlignRight: "--:", extast.AlignCenter: ":-:",
 }
 
-func (t tree) table(table *extast.Table) string {
+func (t blockWriter) table(table *extast.Table) string {
 	var rows []string
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells, rules []string
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			cells, rules = append(cells, t.inlines(cell)), append(rules, alignments[cell.(*extast.TableCell).Alignment])
 		}
-		if rows = append(rows, "| "+strings.Join(cells, " | ")+" |"); len(rows) == 1 {
+		rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
+		if len(rows) == 1 {
 			rows = append(rows, "| "+strings.Join(rules, " | ")+" |")
 		}
 	}
 	return strings.Join(rows, "\n")
 }
 
-func (t tree) inlines(block ast.Node) string {
-	p := phrase{source: t, inCell: block.Kind() == extast.KindTableCell}
+func (t blockWriter) inlines(block ast.Node) string {
+	p := inlineWriter{source: t, inCell: block.Kind() == extast.KindTableCell}
 	p.children(block)
 	p.mark("")
 	return p.out.String()

@@ -19,19 +19,20 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// parseTime stops the parser on the inputs that take it quadratic time.
+// parseTime limits the HTML parser, which takes quadratic time on some inputs.
 const parseTime = 3 * time.Second
 
 // decodeBody returns data as valid UTF-8.
 func decodeBody(data []byte, contentType string) string {
 	encoding, _, certain := charset.DetermineEncoding(data, contentType)
-	// Without a header or a BOM, only the first 1,024 bytes went into that guess.
+	// Without a header or a byte order mark, the encoding is a guess from the first 1,024 bytes, and valid UTF-8
+	// overrides it.
 	if certain || !utf8.Valid(data) {
 		if decoded, err := encoding.NewDecoder().Bytes(data); err == nil {
 			data = decoded
 		}
 	}
-	return strings.TrimPrefix(legible(data), utf8BOM)
+	return strings.TrimPrefix(toUTF8(data), utf8BOM)
 }
 
 // pageText returns a page as markdown or, if that would cost too much, as plain text.
@@ -42,11 +43,11 @@ func pageText(ctx context.Context, page string, at *url.URL) string {
 	}
 	parsing, cancel := context.WithTimeout(ctx, parseTime)
 	defer cancel()
-	root, err := html.Parse(stoppable{parsing, strings.NewReader(simple)})
+	root, err := html.Parse(contextReader{parsing, strings.NewReader(simple)})
 	if err != nil {
 		return plainText(page)
 	}
-	trim(root)
+	removeInvisible(root)
 	if !cheapToConvert(root, len(at.String())) {
 		return plainText(page)
 	}
@@ -60,33 +61,33 @@ func pageText(ctx context.Context, page string, at *url.URL) string {
 	return string(markdown)
 }
 
-// stoppable gives small pieces, so that its reader soon meets the end of ctx.
-type stoppable struct {
+// contextReader reads in small pieces and fails once ctx is done, which makes the parser interruptible.
+type contextReader struct {
 	ctx context.Context
 	r   io.Reader
 }
 
-func (s stoppable) Read(p []byte) (int, error) {
+func (s contextReader) Read(p []byte) (int, error) {
 	n, err := s.r.Read(p[:min(len(p), 1<<10)])
 	return n, cmp.Or(s.ctx.Err(), err)
 }
 
-// trim removes what a reader of the page does not see as text, and makes
-// plain text of a link that leads to no other page.
-func trim(parent *html.Node) {
+// removeInvisible removes the elements that a browser does not show as text, and turns links that lead to no other
+// page into plain text.
+func removeInvisible(parent *html.Node) {
 	for _, n := range slices.Collect(parent.ChildNodes()) {
 		if n.DataAtom == atom.A && len(n.Attr) == 0 {
 			n.DataAtom, n.Data = atom.Span, "span"
 		}
-		if isUnseen(n.DataAtom) {
+		if isInvisible(n.DataAtom) {
 			parent.RemoveChild(n)
 		} else {
-			trim(n)
+			removeInvisible(n)
 		}
 	}
 }
 
-func isUnseen(tag atom.Atom) bool {
+func isInvisible(tag atom.Atom) bool {
 	switch tag {
 	case atom.Script, atom.Style, atom.Noscript, atom.Iframe, atom.Svg, atom.Template:
 		return true
@@ -94,7 +95,7 @@ func isUnseen(tag atom.Atom) bool {
 	return false
 }
 
-// plainText returns a page's words, in time and memory that its length bounds.
+// plainText returns the text of a page, in time and memory that are linear in its length.
 func plainText(page string) string {
 	var out strings.Builder
 	var unseen bool
@@ -103,7 +104,8 @@ func plainText(page string) string {
 		case html.ErrorToken:
 			var lines []string
 			for line := range strings.Lines(out.String()) {
-				if line = strings.TrimRight(line, " \t\n"); line != "" {
+				line = strings.TrimRight(line, " \t\n")
+				if line != "" {
 					lines = append(lines, line)
 				}
 			}
@@ -115,7 +117,7 @@ func plainText(page string) string {
 		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
 			name, _ := tokens.TagName()
 			tag := atom.Lookup(name)
-			unseen = kind == html.StartTagToken && isUnseen(tag)
+			unseen = kind == html.StartTagToken && isInvisible(tag)
 			if tag != atom.Span && !isFormatting(tag) {
 				out.WriteByte('\n')
 			}

@@ -8,9 +8,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// A small page can be made to grow without bound, in the parser or in the
-// converter, and neither can be stopped for memory. These limits are far above
-// what a page for people needs.
+// A crafted page can make the parser or the converter use unbounded memory, and neither has a limit of its own.
+// These limits are far above what an ordinary page needs.
 const (
 	maxPageElements = 100_000
 	maxPageNodes    = 3 * maxPageElements
@@ -18,10 +17,10 @@ const (
 	maxPageWork = 128 << 20
 )
 
-// simplify writes a page again with only the markup that markdown can use, or
-// reports that it has too much. The parser opens every unclosed formatting element
-// again in each later block, but at most three that are alike: so few kinds stay,
-// and with no attributes to tell them apart.
+// simplify rewrites a page with only the markup that Markdown can express. It returns false if the page has too
+// many elements. The parser reopens every unclosed formatting element in each later block, but at most three
+// identical ones. So simplify keeps few kinds of formatting element, and removes the attributes that would tell
+// them apart.
 func simplify(page string) (string, bool) {
 	var out strings.Builder
 	tokens := html.NewTokenizer(strings.NewReader(page))
@@ -52,13 +51,13 @@ func simplify(page string) (string, bool) {
 				continue
 			}
 		}
-		token.Attr = slices.DeleteFunc(token.Attr, isNeedless)
+		token.Attr = slices.DeleteFunc(token.Attr, isUnusedAttribute)
 		out.WriteString(token.String())
 	}
 	return "", false
 }
 
-func isNeedless(a html.Attribute) bool {
+func isUnusedAttribute(a html.Attribute) bool {
 	switch a.Key {
 	case "alt", "role":
 		return false
@@ -66,7 +65,7 @@ func isNeedless(a html.Attribute) bool {
 		return strings.HasPrefix(a.Val, "data:") || strings.HasPrefix(a.Val, "#")
 	case "start":
 		return len(a.Val) > 4
-	case "colspan", "rowspan": // or one cell could make a table of any size
+	case "colspan", "rowspan": // A large span would let one cell make a table of any size.
 		return len(a.Val) > 1
 	}
 	return true
@@ -117,8 +116,9 @@ func tableCells(table *html.Node) int64 {
 		}
 		var width int64
 		for cell := range n.ChildNodes() {
-			if width++; len(cell.Attr) > 0 {
-				width += 8 // It may span that many more.
+			width++
+			if len(cell.Attr) > 0 {
+				width += 8 // A cell with an attribute may span up to nine columns.
 			}
 		}
 		rows, widest = rows+1, max(widest, width)

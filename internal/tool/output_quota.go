@@ -11,23 +11,24 @@ import (
 const (
 	// maxSessionOutput bounds the saved output of all of a session's commands together.
 	maxSessionOutput = 100 << 20
-	// reserveStep is how much room a file asks for at a time, so that it seldom has to.
+	// reserveStep is how much space a file reserves at a time, so that reservations are rare.
 	reserveStep = 2 << 20
 )
 
-// savedOutput is one for the process, which alone writes to the folders of the sessions that it runs.
-var savedOutput outputRoom
+// savedOutput can be shared by the whole process, since no other process writes to the output folder of a session
+// that this one runs.
+var savedOutput outputQuota
 
-// outputRoom keeps each folder of saved output within maxSessionOutput.
-type outputRoom struct {
+// outputQuota keeps each folder of saved output within maxSessionOutput.
+type outputQuota struct {
 	mu sync.Mutex
-	// reserved has the size that each file which is still open may reach, by its path.
+	// reserved maps the path of each open file to the size that it may grow to.
 	reserved map[string]int64
 }
 
 // reserve makes room for the file at path to grow to size, by deleting the oldest
 // finished files beside it. If that would not be enough, it deletes none and returns false.
-func (r *outputRoom) reserve(path string, size int64) bool {
+func (r *outputQuota) reserve(path string, size int64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	dir := filepath.Dir(path)
@@ -60,7 +61,7 @@ func (r *outputRoom) reserve(path string, size int64) bool {
 }
 
 // release says that the file at path is finished.
-func (r *outputRoom) release(path string) {
+func (r *outputQuota) release(path string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.reserved, path)
