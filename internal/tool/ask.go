@@ -51,7 +51,7 @@ func askTool(env Env) Tool {
 		if err != nil {
 			return nil, err
 		}
-		need, title, advice := policy.Access{Tool: t.Name}, "Ask a question", ""
+		need, title, advice := policy.Access{Tool: t.Name, Harmless: to == home}, "Ask a question", ""
 		if to != home {
 			if !env.AsksOnChannels {
 				return nil, errOwnUser

@@ -35,7 +35,7 @@ func channelListTool(env Env) Tool {
 	t, d := Tool{Name: "channel_list", Effects: Sends, Parallel: true}, env.Channels
 	return define(t, `{"type":"object","properties":{},"additionalProperties":false}`, func(_ context.Context, call Call, _ struct{}) (*Action, error) {
 		return &Action{
-			Needs:   []policy.Access{{Tool: "channel_list"}},
+			Needs:   []policy.Access{{Tool: t.Name, Harmless: true}},
 			Preview: transcript.Preview{Title: "List the channels"},
 			Run: func(context.Context) (Result, error) {
 				text, err := json.Marshal(map[string]any{"destination": cmp.Or(d.Home().Conversation, call.Origin.Session), "channels": d.Catalogue()})

@@ -198,8 +198,8 @@ func TestParallelToolsRunSideBySide(t *testing.T) {
 	calls := map[string]object{"read": {"path": "a"}, "grep": {"pattern": "x"}, "glob": {"pattern": "*"}, "fetch": b.site("text/html", "<p>x")}
 	var running sync.WaitGroup
 	defer running.Wait()
-	for _, tool := range append(Workspace(b.env), Todo(), Job(b.env), Fetch(b.env)) {
-		if tool.Parallel != (calls[tool.Name] != nil) {
+	for _, tool := range BuiltIn(b.env) {
+		if tool.Parallel != (calls[tool.Name] != nil || tool.Name == "channel_list") {
 			t.Fatalf("%s has Parallel %v", tool.Name, tool.Parallel)
 		}
 	}

@@ -48,7 +48,7 @@ func jobSubject(arguments json.RawMessage) string {
 
 func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) {
 	jobs := cmp.Or(env.Jobs, NewJobs())
-	action := &Action{Needs: []policy.Access{{Tool: "job"}}}
+	action := &Action{Needs: []policy.Access{{Tool: "job", Harmless: true}}}
 	if args.ID == "" {
 		if args.Stop || args.Wait > 0 {
 			return nil, errors.New("give the id of the job; a call with no arguments lists them")

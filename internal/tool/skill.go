@@ -55,7 +55,7 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 		return nil, err
 	}
 	action := &Action{
-		Needs:   []policy.Access{{Tool: "skill", Subject: skill.Name}},
+		Needs:   []policy.Access{{Tool: "skill", Subject: skill.Name, Harmless: true}},
 		Preview: transcript.Preview{Title: "Load the skill " + skill.Name},
 		Run: func(ctx context.Context) (Result, error) {
 			return Result{Text: env.Bound(addNote(skill.Body, env.describeFolder(ctx, dir)))}, ctx.Err()
@@ -87,12 +87,8 @@ func (env Env) describeFolder(ctx context.Context, dir resolvedPath) string {
 
 // isOfSkill reports whether p is in a skill's folder, and no rule withholds it.
 func (env Env) isOfSkill(p resolvedPath) bool {
-	dirs := slices.Clone(env.SkillDirs)
-	for _, skill := range env.Skills {
-		dirs = append(dirs, skill.Dir)
-	}
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		_, inside := within(dir, p.path)
+	return slices.ContainsFunc(env.Skills, func(skill project.Skill) bool {
+		_, inside := within(skill.Dir, p.path)
 		return inside
 	}) && !env.Policy.Withholds(p.access("read"))
 }

@@ -15,10 +15,9 @@ func TestASkillIsListedLoadedAndItsFilesAreReadable(t *testing.T) {
 	})
 	dir := b.outside + "/skills/pdf"
 	b.link("../outside/skills/pdf/link", "../../keys.toml")
-	b.skills, _ = project.New(b.env.Workspace, b.outside).Skills()
-	b.env.SkillDirs = []string{dir}
+	b.env.Skills, _ = project.New(b.env.Workspace, b.outside).Skills()
 
-	b.says(Skill(b.env, b.skills).Description, "\n- long: A line\n- pdf: Fills forms")
+	b.says(skillTool(b.env).Description, "\n- long: A line\n- pdf: Fills forms")
 	b.judged(b.prepared("skill", object{"name": "pdf"}), policy.Allow)
 	b.gives("skill", object{"name": "pdf"}, "See docs/forms.md\n[The skill's paths are relative to its folder, "+dir+", which also holds: docs/forms.md]")
 	b.says(b.text("skill", object{"name": "long"}), "is cut here", "its folder, .agents/skills/long]")

@@ -23,6 +23,9 @@ type Delegate func(ctx context.Context, task transcript.Task) (report string, er
 
 // taskTool starts a subagent. It declares no effects, since each call of the subagent is judged by itself.
 func taskTool(env Env) Tool {
+	if env.Delegate == nil {
+		return Tool{}
+	}
 	t := define(Tool{Name: "task", Parallel: true, Subject: taskSubject}, taskSchema, func(_ context.Context, call Call, task transcript.Task) (*Action, error) {
 		if strings.TrimSpace(task.Prompt) == "" {
 			return nil, errors.New("the prompt is empty")
@@ -34,7 +37,7 @@ func taskTool(env Env) Tool {
 		}
 		task.Anchor, task.Name = call.Anchor, fmt.Sprintf("%.40s", strings.TrimSpace(transcript.Line(task.Name)))
 		return &Action{
-			Needs:   []policy.Access{{Tool: "task", Subject: task.Profile}},
+			Needs:   []policy.Access{{Tool: "task", Subject: task.Profile, Harmless: true}},
 			Preview: transcript.Preview{Title: "Start a subagent", Text: task.Prompt},
 			Run: func(ctx context.Context) (Result, error) {
 				report, err := env.Delegate(ctx, task)

@@ -37,7 +37,7 @@ func todoTool() Tool {
 		}
 		list := cmp.Or(strings.Join(lines, "\n"), "(the list is empty)")
 		return &Action{
-			Needs:   []policy.Access{{Tool: "todo"}},
+			Needs:   []policy.Access{{Tool: t.Name, Harmless: true}},
 			Preview: transcript.Preview{Title: "Update the to-do list", Text: list},
 			Run: func(context.Context) (Result, error) {
 				return Result{Text: list, Details: transcript.Details{Todos: args.Items}}, nil

@@ -139,9 +139,6 @@ type Env struct {
 	PartsSeen func(path string) []transcript.FilePart
 	// Jobs runs commands in the background. If it is nil, background commands are refused.
 	Jobs *Jobs
-	// SkillDirs holds the Dir of each skill on offer. Reading from one needs no
-	// approval, wherever it is.
-	SkillDirs []string
 	// Skills are the skills on offer. Reading from a skill's folder needs no approval.
 	Skills []project.Skill
 	// Channels takes messages and questions to people.
@@ -150,7 +147,7 @@ type Env struct {
 	Ask Asker
 	// AsksOnChannels lets a question go to a conversation other than the session's own.
 	AsksOnChannels bool
-	// Delegate runs a subagent, which may have any of Profiles.
+	// Delegate runs a subagent, which may have any of Profiles. If it is nil, there is no task tool.
 	Delegate Delegate
 	Profiles policy.Profiles
 }

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"agent/internal/channel"
 	"agent/internal/policy"
-	"agent/internal/project"
 )
 
 type object = map[string]any
@@ -21,7 +21,6 @@ type bench struct {
 	*testing.T
 	env     Env
 	outside string
-	skills  []project.Skill
 	// from is all of a call but its arguments.
 	from Call
 }
@@ -37,6 +36,7 @@ func newBench(t *testing.T, files map[string]string) *bench {
 		OutputDir: filepath.Join(dir, "output"),
 		Environ:   []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"},
 		Images:    true,
+		Channels:  &channel.Dispatcher{},
 	}}
 	b.must(os.Mkdir(b.env.Workspace, 0o777))
 	b.rules(nil, nil)
@@ -86,7 +86,7 @@ func (b *bench) prepare(name string, args any) (*Action, error) {
 	if !isRaw {
 		raw, _ = json.Marshal(args)
 	}
-	for _, tool := range append(Workspace(b.env), Todo(), Job(b.env), Fetch(b.env), Skill(b.env, b.skills)) {
+	for _, tool := range BuiltIn(b.env) {
 		if call := b.from; tool.Name == name {
 			call.Arguments = raw
 			return tool.Prepare(b.Context(), call)
