@@ -157,7 +157,7 @@ func (b *bench) judged(action *Action, want policy.Effect) {
 
 func TestDefinitionsAreSmall(t *testing.T) {
 	var size int
-	for _, tool := range Workspace(Env{}) {
+	for _, tool := range []Tool{readTool(Env{}), writeTool(Env{}), editTool(Env{}), Shell(Env{}), grepTool(Env{}), globTool(Env{})} {
 		if size += len(tool.Description) + len(tool.Schema); tool.Description == "" || !json.Valid(tool.Schema) {
 			t.Errorf("%s lacks a description or a schema", tool.Name)
 		}
