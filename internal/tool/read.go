@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
@@ -161,11 +162,16 @@ type lineRange struct {
 	toEnd, notUTF8 bool
 }
 
+// lineReaders saves each read the allocation of a buffer.
+var lineReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+
 // numberLines returns up to limit lines of r from line first on. A last line in
 // brackets says how many lines there are, and how to get the rest.
 func numberLines(ctx context.Context, r io.Reader, first, limit int) (string, lineRange, error) {
 	shown := lineRange{first: first}
-	lines := bufio.NewReaderSize(nil, 64<<10)
+	lines := lineReaders.Get().(*bufio.Reader)
+	defer lineReaders.Put(lines)
+	defer lines.Reset(nil) // The pool must not keep the file's content alive.
 	if err := openText(lines, r); err != nil {
 		return "", shown, err
 	}
