@@ -101,7 +101,7 @@ func (st *Store) claimImport(path string) (string, error) {
 		if err := getInfo(tx, &info); err != nil {
 			return err
 		}
-		if _, err := st.Path(info.ID); err == nil || !validID.MatchString(info.ID) {
+		if _, err := st.Path(info.ID); err == nil || !validID(info.ID) {
 			info.ID = transcript.NewID()
 		}
 		if info.ID != st.ConversationID(info.Connector, info.Conversation) {

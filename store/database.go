@@ -139,7 +139,7 @@ func (l layout) openAs(path string, unwritable error) (*database, error) {
 
 func boltOptions() *bolt.Options {
 	// Any timeout below bbolt's retry interval means one try.
-	return &bolt.Options{Timeout: 1, InitialMmapSize: initialMmapSize}
+	return &bolt.Options{Timeout: 1, InitialMmapSize: initialMmapSize, NoStatistics: true}
 }
 
 func (l layout) checkHeader(tx *bolt.Tx, path string) error {

@@ -104,5 +104,5 @@ func removeProblemFile(path string) { _ = os.Remove(sibling(path, problemExt)) }
 
 // isJournal reports whether path is a session's file, and not a temporary copy or the guest file.
 func isJournal(path string) bool {
-	return filepath.Ext(path) == journalExt && validID.MatchString(IDOf(path))
+	return filepath.Ext(path) == journalExt && validID(IDOf(path))
 }

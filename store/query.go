@@ -62,6 +62,10 @@ func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
 }
 
 func decodeRecord(stored []byte, seq uint64, e *transcript.Event) error {
+	// This is getJSON without the two extra scans that json.Unmarshal makes of the record.
+	if checksumOK(stored) && e.UnmarshalJSON(stored[crc32.Size:]) == nil {
+		return nil
+	}
 	err := getJSON(stored, fmt.Sprint("record ", seq), e)
 	if err != nil && checksumOK(stored) {
 		_, typeErr := recordType(stored)

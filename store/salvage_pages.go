@@ -73,7 +73,7 @@ func (p *pageReader) scan() {
 				if sequenceOf(e.value) >= lastSequence {
 					lastRoot, lastSequence = page, sequenceOf(e.value)
 				}
-			case e.isBucket && validID.Match(e.key):
+			case e.isBucket && validID(string(e.key)):
 				p.filePages[string(e.key)] = append(p.filePages[string(e.key)], p.rootOf(e.value))
 			case bytes.Equal(e.key, infoKey) && getJSON(e.value, "", &ref) == nil:
 				p.filePages[ref.ID] = append(p.filePages[ref.ID], page)

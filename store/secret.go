@@ -56,7 +56,7 @@ func (s *secrets) conceal(text string) string {
 
 // encode returns e's JSON with every API key concealed. If it conceals any, it updates e to match.
 func (s *secrets) encode(e *transcript.Event) ([]byte, error) {
-	data, err := transcript.JSON(e)
+	data, err := e.MarshalJSON()
 	if err != nil || !slices.ContainsFunc(s.all(), func(key string) bool { return bytes.Contains(data, escaped(key)) }) {
 		return data, err
 	}

@@ -45,10 +45,12 @@ const (
 // ErrNotFound means that there is no such session, or no such file in it.
 var ErrNotFound = errors.New("not found")
 
-var (
-	validID    = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
-	notInNames = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-)
+// validID reports whether id has the form of a session's or a file's ID, and so is safe in a path.
+func validID(id string) bool {
+	return id != "" && len(id) <= 64 && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+}
+
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // Store holds the sessions of one workspace. It can also open a session of any other workspace by its ID.
 type Store struct {
@@ -73,7 +75,7 @@ func (st *Store) Workspace() string { return st.workspace }
 
 // Path returns the path of a session's file.
 func (st *Store) Path(id string) (string, error) {
-	if validID.MatchString(id) {
+	if validID(id) {
 		if path := filepath.Join(st.dir, id+journalExt); exists(path) {
 			return path, nil
 		}
@@ -149,7 +151,7 @@ func journalsIn(dir string) ([]string, error) {
 	}
 	var paths []string
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), journalExt); ok && validID.MatchString(id) {
+		if id, ok := strings.CutSuffix(entry.Name(), journalExt); ok && validID(id) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

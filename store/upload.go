@@ -88,7 +88,7 @@ func sweepUploads(dir, sessionID string) (left []string) {
 
 func (st *Store) uploadPath(sessionID, id string) (string, error) {
 	journal, err := st.Path(sessionID)
-	if err == nil && !validID.MatchString(id) {
+	if err == nil && !validID(id) {
 		err = uploadNotFound(id)
 	}
 	return filepath.Join(filepath.Dir(journal), uploadsFolder, sessionID+"-"+id), err

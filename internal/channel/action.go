@@ -42,7 +42,7 @@ func validateActions(actions []Action) error {
 	}
 	for i, action := range actions {
 		switch {
-		case !validName.MatchString(action.Name) || slices.IndexFunc(actions, action.isNamed) < i:
+		case !validName(action.Name) || slices.IndexFunc(actions, action.isNamed) < i:
 			return fmt.Errorf("%.80q is not a valid name for an action, or is used twice", action.Name)
 		case len(action.Description)+len(action.Schema) > maxActionBytes:
 			return fmt.Errorf("the action %s takes more than %d bytes", action.Name, maxActionBytes)

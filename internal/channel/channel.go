@@ -42,7 +42,7 @@ type Listing struct {
 
 // Validate returns an error if a channel with this listing cannot be bound.
 func (l Listing) Validate() error {
-	if !validName.MatchString(l.Name) {
+	if !validName(l.Name) {
 		return fmt.Errorf("%.80q is not a valid name for a channel", l.Name)
 	}
 	if l.Content != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 )
 
 // The bounds of a Descriptor.
@@ -14,7 +15,9 @@ const (
 	maxDescriptorBytes = 8 << 10
 )
 
-var mediaType = regexp.MustCompile(`^[a-z0-9][a-z0-9!#$&^_.+-]*/[a-z0-9][a-z0-9!#$&^_.+-]*$`)
+var mediaType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z0-9][a-z0-9!#$&^_.+-]*/[a-z0-9][a-z0-9!#$&^_.+-]*$`)
+})
 
 // Descriptor says what content a channel handles in each direction; a nil direction is undeclared. It is
 // only information for the model: nothing is allowed or refused because of it.
@@ -86,7 +89,7 @@ func (c Content) validate(direction string) error {
 		return fmt.Errorf("%s lists %d media types, and the limit is %d", direction, len(c.FileMediaTypes), maxTypes)
 	}
 	for _, name := range c.FileMediaTypes {
-		if len(name) > maxTypeLength || !mediaType.MatchString(name) {
+		if len(name) > maxTypeLength || !mediaType().MatchString(name) {
 			return fmt.Errorf("%s lists %.40q, which is not a media type of at most %d characters", direction, name, maxTypeLength)
 		}
 	}

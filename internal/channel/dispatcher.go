@@ -11,13 +11,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
 	"agent/store"
 )
 
-var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,63}$`)
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]*$`) })
+
+// validName reports whether name can be that of a channel or an action.
+func validName(name string) bool { return len(name) <= 64 && namePattern().MatchString(name) }
 
 // Dispatcher holds the channels that one session may send on.
 type Dispatcher struct {
