@@ -1,19 +1,20 @@
-// Package crash gives the terminal back before a panic ends the process.
+// Package crash restores the terminal before a panic ends the process.
 //
-// A panic runs the deferred calls of its own goroutine alone, so it would leave the
-// terminal raw, and its trace on a screen that is about to be lost. A goroutine that
-// nothing else recovers, and that does more than wait or copy, defers Guard.
+// A panic runs only the deferred calls of its own goroutine. Without this package it would leave the
+// terminal in raw mode, and print its trace on the alternate screen, where it is lost. Every goroutine
+// that does more than wait or copy, and has no other recover, should defer Guard.
 package crash
 
 import "sync/atomic"
 
 var restore atomic.Pointer[func()]
 
-// First has Guard call f, in the place of any earlier one. Nil is none.
+// First registers the function that Guard calls before a panic continues. It replaces any earlier one, and
+// nil removes it.
 func First(f func()) { restore.Store(&f) }
 
-// Guard, when deferred, calls First's function if the goroutine is panicking, and
-// lets the panic go on.
+// Guard must be deferred. If the goroutine is panicking, Guard calls the function registered with First
+// and then panics again.
 func Guard() {
 	cause := recover()
 	if cause == nil {

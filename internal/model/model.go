@@ -1,5 +1,9 @@
-// Package model is the harness's view of a language model. Each API has a
-// sub-package that implements Model on its vendor's SDK.
+// Package model defines the interface through which the harness talks to a language model, and the
+// request, reply and error types that are the same for every provider.
+//
+// Each API has an adapter in a sub-package (chat, responses, anthropic, gemini), and package registry
+// picks the adapter for an endpoint. The adapters share package exchange, which sends a request and reads
+// its stream, and package connect, which adds the credentials.
 package model
 
 import (
@@ -12,17 +16,17 @@ import (
 	"agent/internal/transcript"
 )
 
-// Model answers one request. It may leave out what a server has refused and ask
-// again, but it never sends the same request twice: retrying is the harness's job.
+// Model answers one request. If the server rejects an optional field, a Model may send the request again
+// without that field. It never sends the same request twice, because retrying is the harness's job.
 type Model interface {
-	// Stream calls onDelta, on the caller's goroutine, for each piece of the
-	// reply. A reply that did not reach its end is an error, and none of its
-	// calls is returned. Once ctx is done, the error is ctx's.
+	// Stream calls onDelta, on the caller's goroutine, for each piece of the reply. If the reply ends
+	// early, Stream returns an error and none of the reply's calls. If ctx is done, Stream returns
+	// ctx.Err().
 	Stream(ctx context.Context, req Request, onDelta func(transcript.Delta)) (Reply, error)
 }
 
-// Request is valid for every API: no message is empty, and each call is
-// answered, in order, by the tool messages that follow its assistant message.
+// Request is a conversation to send to a model. It must be valid for every API: no message is empty, and
+// each call is answered, in order, by the tool messages that follow its assistant message.
 type Request struct {
 	// Session names the conversation, so that a provider can find its cache. It may be empty.
 	Session  string
@@ -34,7 +38,7 @@ type Request struct {
 	Room int
 }
 
-// Role says whose a Message is.
+// Role says who wrote a Message.
 type Role string
 
 // The roles of a Message.
@@ -48,13 +52,13 @@ const (
 type Message struct {
 	Role Role
 	Text string
-	// Media belongs to a user or a tool message, and is sized for a model.
+	// Media is set only on user and tool messages. Its images are already resized for a model.
 	Media []media.File
-	// Reasoning and Calls belong to an assistant message. Reasoning is present
-	// only when this same model wrote it.
+	// Reasoning and Calls are set only on assistant messages. Reasoning is set only if the model that gets
+	// this request wrote it.
 	Reasoning []transcript.Reasoning
 	Calls     []transcript.Call
-	// CallID and Failed belong to a tool message.
+	// CallID and Failed are set only on tool messages.
 	CallID string
 	Failed bool
 }
@@ -78,34 +82,35 @@ type Reply struct {
 	Truncated bool
 }
 
-// Fault says what can be done about an Error.
+// Fault is the kind of an Error, which tells the harness how it can recover.
 type Fault int
 
 // The faults of an Error.
 const (
-	// Permanent will happen again: a bad key, a wrong URL, a rejected request.
+	// Permanent means that a retry would fail too: a bad key, a wrong URL, a rejected request.
 	Permanent Fault = iota
-	// Transient may pass: a busy server, a cut stream or a silent one.
+	// Transient means that a retry may succeed: the server was busy, or its stream broke off or stalled.
 	Transient
 	// Overflow means that the request exceeds the context window.
 	Overflow
-	// BadMedia means that the server would not take an image or a PDF.
+	// BadMedia means that the server rejected an image or a PDF.
 	BadMedia
 )
 
 // Error is a failed request.
 type Error struct {
 	Fault Fault
-	// Code is what a script is told. Empty means transcript.ProviderError.
+	// Code is the error code in JSON events. Empty means transcript.ProviderError.
 	Code transcript.ErrorCode
 	// Message is one line for the user: what happened and what to do. It never holds a key.
 	Message string
 	// RetryAfter is the wait that the server asked for, if it did.
 	RetryAfter time.Duration
-	// Costly says that the attempt waited out the stream timeout, or made a reply that is paid for.
+	// Costly reports that the attempt took the whole stream timeout or produced output that is billed. The
+	// harness retries such failures less often.
 	Costly bool
-	// Cause is the server's whole refusal, for the adapter to learn from. It may
-	// hold a key, and is never shown.
+	// Cause is the server's full error response, from which the adapter learns what to leave out. It may
+	// contain a key, so it is never shown.
 	Cause error
 }
 

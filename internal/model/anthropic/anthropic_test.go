@@ -24,14 +24,14 @@ func (d detour) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (d detour) ask(t *testing.T, e config.Endpoint, req model.Request) model.Reply {
 	t.Helper()
-	params, err := buildRequest(e, req, exchange.NewTerms(e, 0))
+	params, err := buildRequest(e, req, exchange.NewCapabilities(e, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
 	send := func(ctx context.Context, _ *http.Client) (*http.Response, error) {
 		return sender(e, params)(ctx, &http.Client{Transport: d})
 	}
-	reply, err := exchange.Stream(t.Context(), e, req, send, &assembly{}, func(transcript.Delta) {})
+	reply, err := exchange.Stream(t.Context(), e, req, send, &accumulator{}, func(transcript.Delta) {})
 	if err != nil {
 		t.Fatal(err)
 	}

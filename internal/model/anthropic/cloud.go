@@ -12,9 +12,8 @@ import (
 	"agent/internal/config"
 )
 
-// bedrockOptions have the SDK turn a request into a call of InvokeModelWithResponseStream,
-// and the frames of the reply into events. The SDK insists on a credential, but the
-// transport replaces that header.
+// bedrockOptions make the SDK call InvokeModelWithResponseStream and convert the reply's binary frames to
+// events. The SDK requires a credential, so it gets an empty one, and the transport replaces that header.
 func bedrockOptions(e config.Endpoint) []option.RequestOption {
 	return []option.RequestOption{
 		option.WithHeader("Anthropic-Version", "bedrock-2023-05-31"),
@@ -22,8 +21,8 @@ func bedrockOptions(e config.Endpoint) []option.RequestOption {
 	}
 }
 
-// vertexOptions move the model into the path and the version into the body. The SDK's
-// own package for Vertex would bring in all of Google's API client for that.
+// vertexOptions move the model's name into the path and the API version into the body. The SDK's own
+// vertex package does the same, but would link in all of Google's API client.
 func vertexOptions(e config.Endpoint) []option.RequestOption {
 	toModel := func(r *http.Request, next option.MiddlewareNext) (res *http.Response, err error) {
 		root := strings.TrimSuffix(r.URL.EscapedPath(), "/v1/messages")
@@ -31,7 +30,8 @@ func vertexOptions(e config.Endpoint) []option.RequestOption {
 			root += "/v1"
 		}
 		r.URL.RawPath = root + "/publishers/anthropic/models/" + url.PathEscape(e.ID) + ":streamRawPredict"
-		if r.URL.Path, err = url.PathUnescape(r.URL.RawPath); err != nil {
+		r.URL.Path, err = url.PathUnescape(r.URL.RawPath)
+		if err != nil {
 			return nil, err
 		}
 		return next(r)

@@ -15,21 +15,22 @@ import (
 
 type blockParam = sdk.ContentBlockParamUnion
 
-// message is the user's or the assistant's, and has at least one block.
+// message is a user or an assistant message. It has at least one block.
 type message struct {
 	assistant bool
 	blocks    []blockParam
 }
 
-func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (sdk.MessageNewParams, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (sdk.MessageNewParams, error) {
 	params := sdk.MessageNewParams{Model: e.ID}
-	if !exchange.Blank(req.System) {
+	if !exchange.IsBlank(req.System) {
 		params.System = []sdk.TextBlockParam{{Text: req.System}}
 	}
 	tools := req.Tools
 	if len(tools) == 0 {
-		// Calls in the history need their tools declared, though none may be used now.
-		if tools = calledTools(req.Messages); len(tools) > 0 {
+		// The API requires that the tools called in the history be declared, even if none may be used now.
+		tools = calledTools(req.Messages)
+		if len(tools) > 0 {
 			none := sdk.NewToolChoiceNoneParam()
 			params.ToolChoice.OfNone = &none
 		}
@@ -46,10 +47,10 @@ func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (
 		}
 		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &declared})
 	}
-	history := messages(exchange.FitCallIDs(req.Messages, exchange.PlainCallID))
-	setThinking(&params, e, history, terms)
-	setTemperature(&params, e, terms)
-	if terms.Use(exchange.CacheControl) {
+	history := messages(exchange.NormalizeCallIDs(req.Messages, exchange.PlainCallID))
+	setThinking(&params, e, history, caps)
+	setTemperature(&params, e, caps)
+	if caps.Use(exchange.CacheControl) {
 		markForCache(params.System, history)
 	}
 	for _, m := range history {
@@ -73,8 +74,8 @@ func calledTools(history []model.Message) (tools []model.Tool) {
 	return tools
 }
 
-// messages joins neighbours of one role: the results of a reply, and what the
-// user says after them, are one message.
+// messages converts the history and merges adjacent messages of the same role. So a reply's tool results
+// and the user's next text become one message.
 func messages(history []model.Message) (out []message) {
 	for _, m := range history {
 		var next message
@@ -103,7 +104,7 @@ func messages(history []model.Message) (out []message) {
 }
 
 func content(m model.Message) (blocks []blockParam) {
-	if !exchange.Blank(m.Text) {
+	if !exchange.IsBlank(m.Text) {
 		blocks = append(blocks, sdk.NewTextBlock(m.Text))
 	}
 	for _, file := range m.Media {
@@ -123,9 +124,10 @@ func reply(m model.Message) (blocks []blockParam) {
 			blocks = append(blocks, sdk.NewTextBlock(part.Text))
 		case exchange.Call:
 			blocks = append(blocks, sdk.NewToolUseBlock(part.Call.ID, part.Call.Arguments, part.Call.Name))
-		case exchange.Thought:
-			var s seal
-			if _ = json.Unmarshal(part.Native, &s); s.Redacted != "" {
+		case exchange.Reasoning:
+			var s thinkingData
+			_ = json.Unmarshal(part.Native, &s)
+			if s.Redacted != "" {
 				blocks = append(blocks, sdk.NewRedactedThinkingBlock(s.Redacted))
 			} else {
 				blocks = append(blocks, sdk.NewThinkingBlock(s.Signature, part.Text))
@@ -135,9 +137,9 @@ func reply(m model.Message) (blocks []blockParam) {
 	return blocks
 }
 
-// markForCache sets a breakpoint at the end, to write the cache, and one where
-// the last request ended, to read it: the server looks only 20 blocks back, and
-// a round of many calls is longer. With the system prompt's, that is three of four.
+// markForCache sets up to three of the four cache breakpoints that the API allows: after the system
+// prompt, at the end (to write the cache), and where the previous request ended (to read it). The last is
+// needed because the server looks back only 20 blocks, and a round with many calls is longer.
 func markForCache(system []sdk.TextBlockParam, messages []message) {
 	if len(system) > 0 {
 		system[0].CacheControl = sdk.NewCacheControlEphemeralParam()

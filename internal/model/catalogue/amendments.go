@@ -11,10 +11,11 @@ import (
 	"agent/internal/config"
 )
 
-// This file has what Catwalk's data lacks. The figures and dates are those in the
-// price list of LiteLLM 1.115.1 and in the model list of Anthropic's SDK.
+// This file holds what Catwalk's data lacks. The figures and dates come from the price list of LiteLLM
+// 1.115.1 and the model list of Anthropic's SDK.
 
-// additions lists a provider's models that Catwalk does not have. Its entry beats one here.
+// additions lists a provider's models that Catwalk does not have. If Catwalk gains one, its entry is used
+// instead.
 func additions(provider string) []catwalk.Model {
 	toMax, toHigh := []string{"low", "medium", "high", "xhigh", "max"}, []string{"low", "medium", "high"}
 	entry := func(id, name string, window, output int64, levels []string, in, out, write, read float64) catwalk.Model {
@@ -79,35 +80,36 @@ var retirements = []struct{ date, models string }{
 	{"2027-05-07", "gemini-3.1-flash-lite"},
 }
 
-// levelsOf corrects the efforts of OpenAI's models. From GPT-5.1 on, none of them takes
-// "minimal" and most take "none", which Catwalk's entries often do not say.
+// levelsOf returns m's effort levels, corrected for OpenAI's models. From GPT-5.1 on, "minimal" is
+// rejected and most accept "none", which Catwalk's entries often do not reflect.
 func levelsOf(m catwalk.Model) []string {
-	levels, l := slices.Clone(m.ReasoningLevels), lineageOf(m.ID)
-	if l.brand != "gpt" || !l.since(5, 1) || len(levels) == 0 {
+	levels, l := slices.Clone(m.ReasoningLevels), parseName(m.ID)
+	if l.brand != "gpt" || !l.atLeast(5, 1) || len(levels) == 0 {
 		return levels
 	}
 	levels = slices.DeleteFunc(levels, func(level string) bool { return level == "minimal" })
-	general := !l.since(6) && slices.Contains([]string{"gpt", "gpt-mini", "gpt-nano", "gpt-sol", "gpt-terra", "gpt-luna"}, l.family)
+	general := !l.atLeast(6) && slices.Contains([]string{"gpt", "gpt-mini", "gpt-nano", "gpt-sol", "gpt-terra", "gpt-luna"}, l.family)
 	named := slices.Contains([]string{"gpt-5.3-codex", "gpt-6-sol", "gpt-6-luna", "gpt-6.1-terra"}, path.Base(plainName(m.ID)))
 	if (general || named) && !slices.Contains(levels, "none") {
 		levels = slices.Insert(levels, 0, "none")
 	}
-	if l.since(5, 2) && !slices.Contains(levels, "xhigh") {
+	if l.atLeast(5, 2) && !slices.Contains(levels, "xhigh") {
 		levels = append(levels, "xhigh")
 	}
 	return levels
 }
 
-// withLongTier adds the higher price that a maker charges for all of a long request.
-func withLongTier(p config.Price, m catwalk.Model) *config.Price {
+// withLongContextPrice adds to p the higher price that some vendors charge for the whole of a request
+// above a certain length.
+func withLongContextPrice(p config.Price, m catwalk.Model) *config.Price {
 	var above int
 	var input, output float64 // These multiply the usual prices.
-	switch l := lineageOf(m.ID); {
-	case l.brand == "gpt" && l.since(5, 4) && m.ContextWindow > 400_000:
+	switch l := parseName(m.ID); {
+	case l.brand == "gpt" && l.atLeast(5, 4) && m.ContextWindow > 400_000:
 		above, input, output = 272_000, 2, 1.5
-	case strings.HasPrefix(l.family, "gemini-pro") && l.since(2, 5):
+	case strings.HasPrefix(l.family, "gemini-pro") && l.atLeast(2, 5):
 		above, input, output = 200_000, 2, 1.5
-	case l.brand == "grok" && l.since(4, 3):
+	case l.brand == "grok" && l.atLeast(4, 3):
 		above, input, output = 200_000, 2, 2
 	case l.family == "claude-haiku" && slices.Equal(l.version, []int{5, 5}):
 		above, input, output = 100_000, 5, 5

@@ -1,6 +1,6 @@
-// Package catalogue knows the vendors' models: how much each can read and write,
-// whether it sees and reasons, and what it costs. Its data is embedded, and it
-// contacts nothing unless the user asks for a refresh.
+// Package catalogue describes the vendors' models: their context windows and output limits, whether they
+// accept images and can reason, and their prices. Its data is embedded, and it contacts nothing unless the
+// user asks for a refresh.
 package catalogue
 
 import (
@@ -17,7 +17,8 @@ import (
 
 const defaultContextWindow = 128_000
 
-// vendorHosts fills in for the data, which has a variable where these would be.
+// vendorHosts maps hosts to the Catwalk providers whose entries name an environment variable instead of a
+// URL.
 var vendorHosts = map[string]string{
 	"api.anthropic.com":                 "anthropic",
 	"api.openai.com":                    "openai",
@@ -31,9 +32,9 @@ var cloudSources = map[string][]string{
 	config.Vertex:  {"gemini", "vertexai", "anthropic"},
 }
 
-// Complete fills in what the config left unknown. A model that follows a known one
-// gets that one's limits, but no price. ContextWindow and Images are always set
-// afterwards, if only to a guess.
+// Complete fills in the fields of e that the config left unset. An unknown model gets the limits of its
+// likely predecessor, but no price. ContextWindow and Images are always set afterwards, if necessary to a
+// guess.
 func (c *Catalogue) Complete(e config.Endpoint) config.Endpoint {
 	models, hosted := c.modelsAt(e)
 	m, known := find(models, e.ID)
@@ -63,9 +64,9 @@ func (c *Catalogue) Complete(e config.Endpoint) config.Endpoint {
 	return e
 }
 
-// priceOf sorts out the two cached prices. "In" is meant for a write to the cache
-// and "out" for a read, but many entries have the read as "in", and the output's
-// price as "out". A read costs less than plain input, and a write never does.
+// priceOf converts Catwalk's prices. Its "in cached" price is meant for a cache write and "out cached" for
+// a cache read, but many entries have the read price as "in" and the output price as "out". So they are
+// told apart by size: a read costs less than plain input, and a write never does.
 func priceOf(m catwalk.Model) *config.Price {
 	read := m.CostPer1MIn
 	for _, cached := range []float64{m.CostPer1MInCached, m.CostPer1MOutCached} {
@@ -73,12 +74,13 @@ func priceOf(m catwalk.Model) *config.Price {
 			read = min(read, cached)
 		}
 	}
-	return withLongTier(config.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: read, CacheWrite: max(m.CostPer1MIn, m.CostPer1MInCached)}, m)
+	return withLongContextPrice(config.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: read, CacheWrite: max(m.CostPer1MIn, m.CostPer1MInCached)}, m)
 }
 
-// modelsAt knows a vendor or a cloud by name, behind a proxy too, and any provider
-// by its host. A model's name alone says nothing, as each server sets its own window.
-// Hosted says that the address is that of a known service, not of the user's own server.
+// modelsAt returns the models that e's server may have. It recognises a vendor or a cloud by the
+// provider's name, which also works behind a proxy, and any other provider by its host. It ignores the
+// model's name, because each server sets its own window. The result hosted is true for a known service and
+// false for the user's own server.
 func (c *Catalogue) modelsAt(e config.Endpoint) (models []catwalk.Model, hosted bool) {
 	host := hostOf(e.BaseURL)
 	sources := cloudSources[cmp.Or(e.Cloud, config.CloudAt(e.BaseURL))]

@@ -11,22 +11,22 @@ import (
 	"agent/internal/config"
 )
 
-// Model is a model to choose from.
+// Model is an entry in a list of models that the user can choose from.
 type Model struct {
 	Provider, ID string
-	// Name is for people, and empty for a model that only the config knows.
+	// Name is the display name. It is empty for a model that appears only in the config.
 	Name string
-	// ContextWindow is 0 when only the server can say.
+	// ContextWindow is 0 if it can only be found by asking the server.
 	ContextWindow int
 	// Price is nil when unknown.
 	Price *config.Price
 }
 
-// Ref is the model's PROVIDER/MODEL.
+// Ref returns the model's name in the form PROVIDER/MODEL.
 func (m Model) Ref() string { return m.Provider + "/" + m.ID }
 
-// Default is the ID of a vendor's model for those who choose none. It is empty
-// for any other provider.
+// Default returns the ID of the model to use with a vendor when the user has not chosen one. It returns ""
+// for a provider that is not one of config.Vendors.
 func (c *Catalogue) Default(provider string) string {
 	if !slices.Contains(config.Vendors, provider) {
 		return ""
@@ -34,14 +34,15 @@ func (c *Catalogue) Default(provider string) string {
 	return defaultOf(c.provider(provider), c.offered(provider))
 }
 
-// defaultOf takes Catwalk's default, unless that is not on offer. For Gemini it takes
-// the latest Flash, because a new key is on the free tier, which has no quota for more.
+// defaultOf returns Catwalk's default model, or the first offered one if the default is retired. For
+// Gemini it returns the latest Flash, because a new key is on the free tier, which has no quota for larger
+// models.
 func defaultOf(p catwalk.Provider, offered []catwalk.Model) string {
 	if p.ID == catwalk.InferenceProviderGemini {
 		var id string
 		var latest []int
 		for _, m := range offered {
-			if l := lineageOf(m.ID); l.family == "gemini-flash" && slices.Compare(l.version, latest) > 0 {
+			if l := parseName(m.ID); l.family == "gemini-flash" && slices.Compare(l.version, latest) > 0 {
 				id, latest = m.ID, l.version
 			}
 		}
@@ -114,11 +115,12 @@ func Resolve(c *config.Config, name string) (config.Endpoint, error) {
 	return catalogue.Complete(e), nil
 }
 
-// firstWithKey names a vendor, or none. A key in a vendor's second variable counts
-// last, because it may have been set for another program.
+// firstWithKey returns the first vendor that has a key, or "". A key in a vendor's second variable, such
+// as GOOGLE_API_KEY, is the last choice, because it may have been set for another program.
 func firstWithKey(c *config.Config) (name string) {
 	for _, vendor := range config.Vendors {
-		// A key that cannot be used is an error to show, not a reason to bill another vendor.
+		// An unusable key still selects its vendor: the user should see the error, not be billed by
+		// another vendor.
 		switch p, _ := c.Provider(vendor); {
 		case p.HasSecondKey():
 			name = cmp.Or(name, vendor)

@@ -25,7 +25,8 @@ type listing struct {
 	Providers []catwalk.Provider `json:"providers"`
 }
 
-// builtIn takes milliseconds to decode, which a local server is spared.
+// builtIn decodes the embedded data on first use. That takes milliseconds, which a run with a local server
+// never spends.
 var builtIn = sync.OnceValue(func() listing {
 	var l listing
 	if err := json.Unmarshal(embeddedListing, &l); err != nil {
@@ -34,10 +35,10 @@ var builtIn = sync.OnceValue(func() listing {
 	return l
 })
 
-// Catalogue is the built-in data, under whatever the user has refreshed. It reads
-// nothing until it is asked about a hosted model.
+// Catalogue combines the built-in data with the data that the user has refreshed, which takes precedence.
+// It reads nothing until it is asked about a hosted model.
 type Catalogue struct {
-	// listings has the newest first.
+	// listings returns the data, the newest first.
 	listings func() []listing
 }
 
@@ -63,7 +64,7 @@ func refreshedFile(dataDir string) string { return filepath.Join(dataDir, "catal
 // Date says when the newest data was fetched.
 func (c *Catalogue) Date() time.Time { return c.listings()[0].Date }
 
-// provider finds the newest entry that has a Catwalk ID, and is empty if there is none.
+// provider returns the newest entry for a Catwalk provider ID, or the zero value if there is none.
 func (c *Catalogue) provider(id string) catwalk.Provider {
 	for _, l := range c.listings() {
 		if i := slices.IndexFunc(l.Providers, func(p catwalk.Provider) bool { return string(p.ID) == id && len(p.Models) > 0 }); i >= 0 {

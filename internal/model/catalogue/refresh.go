@@ -25,7 +25,7 @@ func Refresh(ctx context.Context, source, dataDir string) error {
 		return err
 	}
 	for i := range providers {
-		providers[i].Models = slices.DeleteFunc(providers[i].Models, func(m catwalk.Model) bool { return !isSound(m) })
+		providers[i].Models = slices.DeleteFunc(providers[i].Models, func(m catwalk.Model) bool { return !isValid(m) })
 	}
 	if err := validate(providers); err != nil {
 		return err
@@ -40,12 +40,12 @@ func Refresh(ctx context.Context, source, dataDir string) error {
 	return config.Save(refreshedFile(dataDir), string(data))
 }
 
-// validate accepts a listing that has a model, and only sound ones.
+// validate returns an error unless the listing has at least one model and all of its models are valid.
 func validate(providers []catwalk.Provider) error {
 	err := errors.New("the listing has no models")
 	for _, p := range providers {
 		for _, m := range p.Models {
-			if !isSound(m) {
+			if !isValid(m) {
 				return fmt.Errorf("the listing's model %q cannot be used", m.ID)
 			}
 			err = nil
@@ -54,7 +54,7 @@ func validate(providers []catwalk.Provider) error {
 	return err
 }
 
-func isSound(m catwalk.Model) bool {
+func isValid(m catwalk.Model) bool {
 	return m.ID != "" && m.ContextWindow > 0 && m.DefaultMaxTokens >= 0 &&
 		min(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached) >= 0
 }

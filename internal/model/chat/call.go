@@ -22,8 +22,8 @@ type callFragment struct {
 	Extra json.RawMessage `json:"extra_content"`
 }
 
-// callData is a Call's Data: Gemini's thought signature, which goes back to the
-// model that made it and to no other.
+// callData is stored as a transcript.Call's Data. It holds Gemini's thought signature, which is sent back
+// only to the model that made it.
 type callData struct {
 	Model string          `json:"model"`
 	Extra json.RawMessage `json:"extra_content"`
@@ -39,11 +39,11 @@ type partialCall struct {
 // callList holds the calls of a reply in the order in which they began.
 type callList []*partialCall
 
-// add returns the size of what f holds.
+// add merges f into its call, or starts a new call. It returns the size of f's content in bytes.
 func (l *callList) add(f callFragment) int {
 	arguments := exchange.TextOf(f.Function.Arguments)
 	call := l.latest(f)
-	if call == nil || call.endsAt(f, arguments) {
+	if call == nil || call.isEndedBy(f, arguments) {
 		call = &partialCall{index: f.Index}
 		*l = append(*l, call)
 	}
@@ -59,7 +59,8 @@ func (l *callList) add(f callFragment) int {
 	return len(f.ID) + len(f.Function.Name) + len(arguments) + len(f.Extra)
 }
 
-// latest finds the call that f may belong to: by index, else by ID, else the last.
+// latest returns the call that f may continue. It matches by index, or else by ID, or else takes the last
+// call.
 func (l callList) latest(f callFragment) *partialCall {
 	for _, call := range slices.Backward(l) {
 		if f.Index != nil && call.index != nil {
@@ -73,9 +74,9 @@ func (l callList) latest(f callFragment) *partialCall {
 	return nil
 }
 
-// endsAt says whether f begins another call in c's place. Some servers give
-// every call the index 0, and others repeat the name in every fragment.
-func (c *partialCall) endsAt(f callFragment, arguments string) bool {
+// isEndedBy reports whether f starts a new call instead of continuing c. Neither the index nor a name
+// settles that: some servers give every call the index 0, and others repeat the name in every fragment.
+func (c *partialCall) isEndedBy(f callFragment, arguments string) bool {
 	name := f.Function.Name
 	if name == "" || c.name == "" {
 		return false
@@ -86,7 +87,7 @@ func (c *partialCall) endsAt(f callFragment, arguments string) bool {
 	if !strings.HasPrefix(arguments, "{") || !json.Valid(c.arguments) {
 		return false
 	}
-	// A second object begins here. It is the same call if one of the two is a mere {}.
+	// f starts a second JSON object. It belongs to the same call if one of the two objects is just {}.
 	hadNone, hasNone := exchange.NoArguments(c.arguments), exchange.NoArguments([]byte(arguments))
 	if f.ID != "" && f.ID == c.id {
 		return !hadNone && !hasNone

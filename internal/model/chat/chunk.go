@@ -6,8 +6,7 @@ import (
 	"agent/internal/model/exchange"
 )
 
-// chunk is one event of a stream. A field that servers send in more than one
-// type is raw.
+// chunk is one event of a stream. A field whose type varies between servers is kept as raw JSON.
 type chunk struct {
 	Choices []struct {
 		Delta        delta  `json:"delta"`
@@ -18,7 +17,7 @@ type chunk struct {
 		Completion int `json:"completion_tokens"`
 		CacheHits  int `json:"prompt_cache_hit_tokens"`
 		Total      int `json:"total_tokens"`
-		// Cost is OpenRouter's, in dollars.
+		// Cost is in dollars. OpenRouter sends it.
 		Cost          float64 `json:"cost"`
 		PromptDetails struct {
 			Cached  int `json:"cached_tokens"`
@@ -54,9 +53,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	}
 	// A part of an unknown shape adds nothing.
 	_ = json.Unmarshal(data, &parts)
-	for _, part := range parts {
-		c.text += part.Text
-		c.thinking += part.Thinking.text
+	for _, p := range parts {
+		c.text += p.Text
+		c.thinking += p.Thinking.text
 	}
 	return nil
 }

@@ -6,120 +6,103 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/shared"
-
 	"agent/internal/config"
 	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 )
 
-type (
-	messageParam = openai.ChatCompletionMessageParamUnion
-	partParam    = openai.ChatCompletionContentPartUnionParam
-)
-
-// buildRequest gives the same bytes for the same history, so that a server can
-// reuse the prefix of the round before.
-func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (openai.ChatCompletionNewParams, error) {
-	params := openai.ChatCompletionNewParams{Model: e.ID, Messages: messages(e, req, terms)}
-	tune(&params, e, req.Session, terms)
-	for _, tool := range req.Tools {
-		parameters, err := exchange.Schema(tool)
+// buildRequest always encodes the same history as the same bytes, so that the server's prompt cache
+// matches the previous request.
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (request, error) {
+	out := request{Model: e.ID, Messages: messages(e, req, caps), Stream: true}
+	setOptions(&out, e, req.Session, caps)
+	for _, t := range req.Tools {
+		schema, err := exchange.Schema(t)
 		if err != nil {
-			return params, err
+			return out, err
 		}
-		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{
-			Name:        tool.Name,
-			Description: openai.String(tool.Description),
-			Parameters:  parameters,
-		}))
+		out.Tools = append(out.Tools, tool{Type: "function", Function: function{t.Name, t.Description, schema}})
 	}
-	return params, nil
+	return out, nil
 }
 
-func messages(e config.Endpoint, req model.Request, terms *exchange.Terms) []messageParam {
-	req.Messages = fitPDFs(fitCallIDs(e, req.Messages, terms), terms)
-	var out []messageParam
-	if !exchange.Blank(req.System) {
-		out = append(out, openai.SystemMessage(req.System))
+func messages(e config.Endpoint, req model.Request, caps *exchange.Capabilities) []message {
+	history := dropRejectedPDFs(normalizeCallIDs(e, req.Messages, caps), caps)
+	out := make([]message, 0, 1+len(history))
+	if !exchange.IsBlank(req.System) {
+		out = append(out, message{Role: "system", Content: req.System})
 	}
-	// A tool message holds only text, and nothing may come between the results
-	// of one reply. So their files follow the last of them, in a user message.
-	var files []partParam
-	for i, m := range req.Messages {
+	// A tool message can hold only text, and nothing may come between the results of one reply. So the
+	// results' files are sent in a user message after the last result.
+	var files []part
+	for i, m := range history {
 		switch m.Role {
 		case model.User:
 			out = append(out, userMessage(m))
 		case model.Assistant:
-			out = append(out, assistantMessage(e, m, terms))
+			out = append(out, assistantMessage(e, m, caps))
 		case model.ToolResult:
-			if exchange.Blank(m.Text) && len(m.Media) > 0 {
+			if exchange.IsBlank(m.Text) && len(m.Media) > 0 {
 				m.Text = "The result follows in the next user message."
 			}
-			out = append(out, openai.ToolMessage(m.Text, m.CallID))
+			out = append(out, message{Role: "tool", Content: m.Text, CallID: m.CallID})
 			for _, file := range m.Media {
-				files = append(files, openai.TextContentPart(fmt.Sprintf("%s, from the tool call %s:", file.Name, m.CallID)), filePart(file))
+				files = append(files, textPart(fmt.Sprintf("%s, from the tool call %s:", file.Name, m.CallID)), filePart(file))
 			}
-			if len(files) > 0 && (i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult) {
-				out, files = append(out, openai.UserMessage(files)), nil
+			if len(files) > 0 && (i+1 == len(history) || history[i+1].Role != model.ToolResult) {
+				out, files = append(out, message{Role: "user", Content: files}), nil
 			}
 		}
 	}
-	out = answerResults(e, out, terms)
-	if viaOpenRouter(e) && isClaude(e) && terms.Use(exchange.CacheControl) {
+	out = separateResults(e, out, caps)
+	if viaOpenRouter(e) && isClaude(e) && caps.Use(exchange.CacheControl) {
 		markForCache(out)
 	}
 	return out
 }
 
-// userMessage uses a plain string when it can: not every server takes parts.
-func userMessage(m model.Message) messageParam {
+// userMessage uses a plain string when it can, because not every server accepts content parts.
+func userMessage(m model.Message) message {
 	if len(m.Media) == 0 {
-		return openai.UserMessage(m.Text)
+		return message{Role: "user", Content: m.Text}
 	}
-	var parts []partParam
-	if !exchange.Blank(m.Text) {
-		parts = append(parts, openai.TextContentPart(m.Text))
+	var parts []part
+	if !exchange.IsBlank(m.Text) {
+		parts = append(parts, textPart(m.Text))
 	}
 	for _, file := range m.Media {
 		parts = append(parts, filePart(file))
 	}
-	return openai.UserMessage(parts)
+	return message{Role: "user", Content: parts}
 }
 
-func filePart(file media.File) partParam {
+func filePart(file media.File) part {
 	url := exchange.DataURL(file)
 	if exchange.IsImage(file) {
-		return openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: url})
+		return part{Type: "image_url", Image: object{"url": url}}
 	}
-	return openai.FileContentPart(openai.ChatCompletionContentPartFileFileParam{
-		Filename: openai.String(cmp.Or(file.Name, "document.pdf")),
-		FileData: openai.String(url),
-	})
+	return part{Type: "file", File: object{"filename": cmp.Or(file.Name, "document.pdf"), "file_data": url}}
 }
 
-func assistantMessage(e config.Endpoint, m model.Message, terms *exchange.Terms) messageParam {
-	var out openai.ChatCompletionAssistantMessageParam
-	if !exchange.Blank(m.Text) {
-		out.Content.OfString = openai.String(m.Text)
+func assistantMessage(e config.Endpoint, m model.Message, caps *exchange.Capabilities) message {
+	out := message{Role: "assistant"}
+	if !exchange.IsBlank(m.Text) {
+		out.Content = m.Text
 	}
 	for i, call := range m.Calls {
-		function := &openai.ChatCompletionMessageFunctionToolCallParam{
-			ID:       call.ID,
-			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
-		}
+		sent := toolCall{Type: "function", ID: call.ID, Function: functionCall{Name: call.Name, Arguments: string(call.Arguments)}}
 		var data callData
-		if json.Unmarshal(call.Data, &data) == nil && data.Model == e.Name && terms.Use(exchange.CallSignatures) {
-			function.SetExtraFields(map[string]any{"extra_content": data.Extra})
-		} else if i == 0 && strings.HasPrefix(e.ID, "gemini-3") && terms.Use(exchange.CallSignatures) {
-			function.SetExtraFields(map[string]any{"extra_content": object{"google": object{"thought_signature": exchange.NoSignature}}})
+		if len(call.Data) > 0 && json.Unmarshal(call.Data, &data) == nil && data.Model == e.Name && caps.Use(exchange.CallSignatures) {
+			sent.Extra = data.Extra
+		} else if i == 0 && strings.HasPrefix(e.ID, "gemini-3") && caps.Use(exchange.CallSignatures) {
+			sent.Extra = json.RawMessage(`{"google":{"thought_signature":"` + exchange.NoSignature + `"}}`)
 		}
-		out.ToolCalls = append(out.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function})
+		out.Calls = append(out.Calls, sent)
 	}
-	if fields := reasoningFields(e, m, terms); fields != nil && terms.Use(exchange.ReplayedReasoning) {
-		out.SetExtraFields(fields)
+	withReasoning := out
+	if addReasoning(&withReasoning, e, m, caps) && caps.Use(exchange.ReplayedReasoning) {
+		return withReasoning
 	}
-	return messageParam{OfAssistant: &out}
+	return out
 }

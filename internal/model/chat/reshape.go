@@ -6,53 +6,51 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
-
 	"agent/internal/config"
 	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 )
 
-// The functions here reshape a conversation for a server that would refuse it. They
-// go by the model's name where that is known to matter, and by earlier refusals.
+// The functions in this file change a conversation that a server would otherwise reject. They decide by
+// the model's name where that is known to matter, and by the server's earlier errors.
 
-func fitCallIDs(e config.Endpoint, messages []model.Message, terms *exchange.Terms) []model.Message {
+func normalizeCallIDs(e config.Endpoint, messages []model.Message, caps *exchange.Capabilities) []model.Message {
 	hasCalls := slices.ContainsFunc(messages, func(m model.Message) bool { return len(m.Calls) > 0 })
 	switch {
 	case !hasCalls:
 		return messages
-	case isMistral(e) || !terms.Use(exchange.AnyCallID):
+	case isMistral(e) || !caps.Use(exchange.AnyCallID):
 		return exchange.ShortenCallIDs(messages)
 	case isClaude(e):
-		return exchange.FitCallIDs(messages, exchange.PlainCallID)
+		return exchange.NormalizeCallIDs(messages, exchange.PlainCallID)
 	default:
-		return exchange.FitCallIDs(messages, `^.{1,40}$`)
+		return exchange.NormalizeCallIDs(messages, `^.{1,40}$`)
 	}
 }
 
-// answerResults puts a reply between a tool's message and the user's, for a server
-// that refuses the one straight after the other.
-func answerResults(e config.Endpoint, messages []messageParam, terms *exchange.Terms) []messageParam {
+// separateResults inserts an assistant message wherever a user message directly follows a tool message, if
+// the server rejects that order.
+func separateResults(e config.Endpoint, messages []message, caps *exchange.Capabilities) []message {
 	for i := len(messages) - 1; i > 0; i-- {
-		if messages[i].OfUser != nil && messages[i-1].OfTool != nil && (isMistral(e) || !terms.Use(exchange.UserAfterTool)) {
-			messages = slices.Insert(messages, i, openai.AssistantMessage("I have the results."))
+		if messages[i].Role == "user" && messages[i-1].Role == "tool" && (isMistral(e) || !caps.Use(exchange.UserAfterTool)) {
+			messages = slices.Insert(messages, i, message{Role: "assistant", Content: "I have the results."})
 		}
 	}
 	return messages
 }
 
-// fitPDFs replaces PDFs with notes for a server that takes none. That is learnt only
-// from a request that has images too, since the harness would give up the images with
-// the PDFs. A refusal of PDFs alone reaches the harness, which tells the user.
-func fitPDFs(messages []model.Message, terms *exchange.Terms) []model.Message {
+// dropRejectedPDFs replaces PDFs with notes if the server is known to reject them. PDFs count as an
+// optional feature only in a request that also has images, because the harness would drop the images along
+// with them. If a request with only PDFs is rejected, the error reaches the harness, which tells the user.
+func dropRejectedPDFs(messages []model.Message, caps *exchange.Capabilities) []model.Message {
 	isPDF := func(file media.File) bool { return !exchange.IsImage(file) }
 	has := func(kind func(media.File) bool) bool {
 		return slices.ContainsFunc(messages, func(m model.Message) bool { return slices.ContainsFunc(m.Media, kind) })
 	}
-	if !terms.Refuses(exchange.PDFs) {
+	if !caps.Rejects(exchange.PDFs) {
 		if has(isPDF) && has(exchange.IsImage) {
-			terms.Use(exchange.PDFs)
+			caps.Use(exchange.PDFs)
 		}
 		return messages
 	}
@@ -69,26 +67,22 @@ func fitPDFs(messages []model.Message, terms *exchange.Terms) []model.Message {
 	return messages
 }
 
-// reasoningFields returns the fields that give an assistant message's reasoning back,
-// or nil. Some servers want reasoning_content beside every call, another model's too.
-func reasoningFields(e config.Endpoint, m model.Message, terms *exchange.Terms) object {
-	fields := replay(m.Reasoning, m.Text)
-	content, hasField := fields[inReasoningContent]
-	if len(m.Calls) == 0 || hasField && content != "" {
-		return fields
-	}
-	if isKimi(e) && (fields == nil || hasField) || !terms.Use(exchange.CallsWithoutReasoning) {
+// addReasoning gives out the reasoning of m, and reports whether it added any field. Some servers
+// require reasoning_content on every message with calls, even on one that another model wrote.
+func addReasoning(out *message, e config.Endpoint, m model.Message, caps *exchange.Capabilities) bool {
+	replayed := replayReasoning(out, m)
+	hasField := out.ReasoningContent != nil
+	switch {
+	case len(m.Calls) == 0, hasField && *out.ReasoningContent != "":
+	case isKimi(e) && (!replayed || hasField), !caps.Use(exchange.CallsWithoutReasoning):
 		var text string
-		if fields == nil {
-			fields = object{}
-		} else {
+		if replayed {
 			text = m.Reasoning[0].Text
 		}
-		// Kimi takes an empty field for a missing one.
-		fields[inReasoningContent] = cmp.Or(text, "I will use a tool.")
+		// Kimi treats an empty field as missing.
+		out.ReasoningContent = new(cmp.Or(text, "I will use a tool."))
+	case !replayed && strings.HasPrefix(e.ID, "deepseek-"):
+		out.ReasoningContent = new("")
 	}
-	if fields == nil && strings.HasPrefix(e.ID, "deepseek-") {
-		return object{inReasoningContent: ""}
-	}
-	return fields
+	return replayed || out.ReasoningContent != nil
 }

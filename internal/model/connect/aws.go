@@ -36,7 +36,8 @@ func awsCredentials(ctx context.Context, region string) (aws.Credentials, error)
 		return aws.Credentials{}, err
 	}
 	credentials, err := settings.Credentials.Retrieve(ctx)
-	// Credentials that never expire are not kept, so that a change to ~/.aws/credentials counts at once.
+	// Credentials that never expire are not cached, so that a change to ~/.aws/credentials takes effect at
+	// once.
 	if err == nil && credentials.CanExpire {
 		awsChains.Store(region, settings.Credentials)
 	}
@@ -60,8 +61,8 @@ func signForBedrock(r *http.Request, e config.Endpoint) error {
 	return v4.NewSigner().SignHTTP(r.Context(), credentials, r, hex.EncodeToString(sum), service, e.Region, time.Now())
 }
 
-// hashBody returns the SHA-256 of r's body, and leaves that to be read again. It holds
-// the body in memory only if r has no way to produce it a second time.
+// hashBody returns the SHA-256 of r's body, and leaves the body ready to be read again. It buffers the
+// body only if r has no GetBody.
 func hashBody(r *http.Request) (sum []byte, err error) {
 	hash := sha256.New()
 	if r.Body == nil {
@@ -73,7 +74,8 @@ func hashBody(r *http.Request) (sum []byte, err error) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		return hash.Sum(nil), err
 	}
-	if _, err = io.Copy(hash, r.Body); err == nil {
+	_, err = io.Copy(hash, r.Body)
+	if err == nil {
 		r.Body, err = r.GetBody()
 	}
 	return hash.Sum(nil), err

@@ -1,10 +1,8 @@
-// Package connect carries HTTP requests to a model's server. It adds what the
-// config says that every request needs: the URL's query, the user's headers, and
-// one credential, which is a key or a cloud's sign-in.
+// Package connect sends HTTP requests to a model's server. It adds what the config says that every request
+// needs: the URL's query, the user's headers, and one credential, which is a key or a cloud's sign-in.
 //
-// Adapters send no credential themselves. Doing it here, just above the wire, lets
-// a signature cover the request as it is sent, and keeps a secret query out of the
-// URLs that errors repeat.
+// Adapters add no credential themselves. Adding it here, as the last step, lets a signature cover the
+// request exactly as it is sent, and keeps a secret query out of the URLs in error messages.
 package connect
 
 import (
@@ -25,7 +23,7 @@ func (t Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Del("Authorization")
 	for name := range r.Header {
-		// In these the SDKs describe the machine.
+		// The SDKs use these headers to describe the user's machine.
 		if strings.HasPrefix(name, "X-Stainless-") {
 			delete(r.Header, name)
 		}
@@ -64,7 +62,7 @@ func setHeader(r *http.Request, name, value string) {
 	switch own := r.Header.Get(name); {
 	case name == "Host":
 		r.Host = value
-	case name == "Anthropic-Beta" && own != "": // The request's body depends on its own betas.
+	case name == "Anthropic-Beta" && own != "": // The body needs the adapter's betas, so keep them too.
 		r.Header.Set(name, own+","+value)
 	default:
 		r.Header.Set(name, value)
@@ -90,7 +88,7 @@ func send(r *http.Request, e config.Endpoint) (*http.Response, error) {
 
 // SignInError is a failure to get a cloud's credentials.
 type SignInError struct {
-	// Cloud is the cloud's name for people, and Advice says what to do.
+	// Cloud is the cloud's display name, and Advice tells the user what to do.
 	Cloud, Advice string
 	Err           error
 }

@@ -15,12 +15,12 @@ import (
 	"agent/internal/config"
 )
 
-// googleCredentials are the application default credentials, once they have given a
-// token. They cache it and renew it.
+// googleCredentials holds the application default credentials once they have produced a token. They cache
+// and renew that token themselves.
 var googleCredentials atomic.Pointer[auth.Credentials]
 
-// authorizeAtVertex gives r a key or an access token, and puts the project and the
-// region before /publishers in its path. Only the credentials may know the project.
+// authorizeAtVertex adds a key or an access token to r, and inserts the project and the region before
+// /publishers in its path. The path is completed here because the project may come from the credentials.
 func authorizeAtVertex(r *http.Request, e config.Endpoint) error {
 	project := e.Project
 	switch {
@@ -30,7 +30,7 @@ func authorizeAtVertex(r *http.Request, e config.Endpoint) error {
 	case e.Key != "" && e.API == config.GeminiAPI: // Vertex takes API keys for Google's own models only.
 		setKey(r, "X-Goog-Api-Key", e.Key)
 		if project == "" {
-			return nil // The key names its project.
+			return nil // An API key implies its project.
 		}
 	default:
 		found, token, err := googleToken(r.Context())
@@ -38,7 +38,7 @@ func authorizeAtVertex(r *http.Request, e config.Endpoint) error {
 			return &SignInError{"Google Cloud", "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS", err}
 		}
 		setKey(r, "Authorization", token.Value)
-		// Credentials that lack either project give an empty one.
+		// Both lookups return "" if the credentials name no such project.
 		quotaProject, _ := found.QuotaProjectID(r.Context())
 		if quotaProject != "" {
 			setKey(r, "X-Goog-User-Project", quotaProject)
@@ -61,10 +61,11 @@ func authorizeAtVertex(r *http.Request, e config.Endpoint) error {
 	return err
 }
 
-// googleToken looks for the credentials anew after a failure, since the user may have
-// signed in again meanwhile.
+// googleToken returns the credentials and an access token. After a failure it detects the credentials
+// again, since the user may have signed in meanwhile.
 func googleToken(ctx context.Context) (found *auth.Credentials, token *auth.Token, err error) {
-	if found = googleCredentials.Load(); found == nil {
+	found = googleCredentials.Load()
+	if found == nil {
 		found, err = credentials.DetectDefault(&credentials.DetectOptions{
 			Scopes: []string{"https://www.googleapis.com/auth/cloud-platform"}, DisableAsyncRefresh: true,
 		})
@@ -72,7 +73,8 @@ func googleToken(ctx context.Context) (found *auth.Credentials, token *auth.Toke
 			return nil, nil, err
 		}
 	}
-	if token, err = found.Token(ctx); err != nil {
+	token, err = found.Token(ctx)
+	if err != nil {
 		googleCredentials.Store(nil)
 		return nil, nil, err
 	}

@@ -13,13 +13,11 @@ import (
 
 // keyHeaders lists the headers in which e's server may take its key, the usual one first.
 func keyHeaders(e config.Endpoint) []string {
-	switch {
+	switch api := config.FindAPI(e.API); {
 	case e.KeyIsToken, e.Cloud == config.Bedrock:
 		return []string{"Authorization"}
-	case e.API == config.MessagesAPI:
-		return []string{"X-Api-Key", "Authorization"}
-	case e.API == config.GeminiAPI:
-		return []string{"X-Goog-Api-Key"}
+	case api.KeyHeaders != nil:
+		return api.KeyHeaders
 	case e.Cloud == config.Azure:
 		return []string{"Api-Key", "Authorization"}
 	case config.CloudAt(e.BaseURL) == config.Azure, strings.Contains(e.Query, "api-version="):
@@ -29,7 +27,8 @@ func keyHeaders(e config.Endpoint) []string {
 	}
 }
 
-// minQuotedKey keeps a placeholder such as "x" or "key" from being found in ordinary words.
+// minQuotedKey is the shortest key to look for in an error. A placeholder such as "x" or "key" would match
+// ordinary words.
 const minQuotedKey = 8
 
 // account is one key at one server.
@@ -38,9 +37,9 @@ type account struct{ api, baseURL, key string }
 // acceptedHeaders maps an account to the header in which its key was accepted.
 var acceptedHeaders sync.Map
 
-// sendWithKey puts the key in one header. Some servers read only the other one, and
-// Bedrock refuses a request that has both. So until the server has accepted a header,
-// a refused key is sent once more in the other.
+// sendWithKey sends r with the key in the usual header. If that is refused and the API has a second header
+// for keys, it tries that one, and it remembers which was accepted. It cannot send both at once, because
+// Bedrock rejects such a request.
 func sendWithKey(r *http.Request, e config.Endpoint) (*http.Response, error) {
 	headers, id := keyHeaders(e), account{e.API, e.BaseURL, e.Key}
 	if accepted, ok := acceptedHeaders.Load(id); ok && slices.Contains(headers, accepted.(string)) {
@@ -71,12 +70,12 @@ func sendWithKey(r *http.Request, e config.Endpoint) (*http.Response, error) {
 	second, err := attempt(headers[1], body)
 	if err == nil && isUnauthorized(second) {
 		second.Body.Close()
-		return first, nil // The first refusal is the more likely to say what is wrong.
+		return first, nil // The first response is more likely to say what is wrong.
 	}
 	return second, err
 }
 
-// setKey leaves a header that the user has configured as it is.
+// setKey puts key in the given header, unless the user has configured that header.
 func setKey(r *http.Request, header, key string) {
 	if header == "Authorization" {
 		key = "Bearer " + key
@@ -86,7 +85,8 @@ func setKey(r *http.Request, header, key string) {
 	}
 }
 
-// isUnauthorized also knows the gateways that call a missing header a bad request.
+// isUnauthorized reports whether the key was refused. Some gateways answer 400 when the Authorization
+// header is missing.
 func isUnauthorized(res *http.Response) bool {
 	if res.StatusCode == http.StatusBadRequest {
 		return bytes.Contains(bytes.ToLower(bufferBody(res)), []byte("authorization"))
@@ -94,7 +94,7 @@ func isUnauthorized(res *http.Response) bool {
 	return res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden
 }
 
-// bufferBody returns the start of a response's body, and leaves that to be read again.
+// bufferBody returns the start of a response's body, and leaves those bytes ready to be read again.
 func bufferBody(res *http.Response) []byte {
 	const limit = 64 << 10
 	start, _ := io.ReadAll(io.LimitReader(res.Body, limit))

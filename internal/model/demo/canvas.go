@@ -12,7 +12,7 @@ import (
 	"golang.org/x/image/vector"
 )
 
-// The share of a text's width that lies left of its x.
+// An alignment is the fraction of a text's width that lies to the left of its x coordinate.
 const (
 	alignLeft   = 0
 	alignCentre = 0.5
@@ -28,7 +28,7 @@ func newCanvas(width, height int, background color.Color) canvas {
 	return c
 }
 
-// newFace panics on an error, since the fonts are part of the binary.
+// newFace loads a font at the given size. It panics on an error, since the fonts are part of the binary.
 func newFace(ttf []byte, pixels float64) font.Face {
 	parsed, err := opentype.Parse(ttf)
 	if err != nil {
@@ -42,7 +42,7 @@ func newFace(ttf []byte, pixels float64) font.Face {
 }
 
 // box fills a rectangle with rounded corners.
-func (c canvas) box(x, y, width, height, radius float64, ink color.Color) {
+func (c canvas) box(x, y, width, height, radius float64, fill color.Color) {
 	bounds := image.Rect(int(x), int(y), int(math.Ceil(x+width)), int(math.Ceil(y+height)))
 	left, top := float32(x)-float32(bounds.Min.X), float32(y)-float32(bounds.Min.Y)
 	right, bottom := left+float32(width), top+float32(height)
@@ -58,14 +58,14 @@ func (c canvas) box(x, y, width, height, radius float64, ink color.Color) {
 	path.QuadTo(left, bottom, left, bottom-r)
 	path.LineTo(left, top+r)
 	path.QuadTo(left, top, left+r, top)
-	path.Draw(c.RGBA, bounds, image.NewUniform(ink), image.Point{})
+	path.Draw(c.RGBA, bounds, image.NewUniform(fill), image.Point{})
 }
 
 // text draws s with the middle of its capitals at y.
-func (c canvas) text(s string, x, y, align float64, face font.Face, ink color.Color) {
+func (c canvas) text(s string, x, y, align float64, face font.Face, fill color.Color) {
 	capital, _, _ := face.GlyphBounds('H')
-	pen := font.Drawer{Dst: c.RGBA, Src: image.NewUniform(ink), Face: face}
-	pen.Dot.X = fixed.Int26_6(x*64 - align*float64(pen.MeasureString(s)))
-	pen.Dot.Y = fixed.I((fixed.Int26_6(y*64) - capital.Min.Y/2).Round())
-	pen.DrawString(s)
+	drawer := font.Drawer{Dst: c.RGBA, Src: image.NewUniform(fill), Face: face}
+	drawer.Dot.X = fixed.Int26_6(x*64 - align*float64(drawer.MeasureString(s)))
+	drawer.Dot.Y = fixed.I((fixed.Int26_6(y*64) - capital.Min.Y/2).Round())
+	drawer.DrawString(s)
 }

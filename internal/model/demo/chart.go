@@ -21,60 +21,60 @@ const (
 )
 
 var (
-	paper     = color.RGBA{0x13, 0x17, 0x22, 0xff}
-	gridInk   = color.RGBA{0x25, 0x2b, 0x3b, 0xff}
-	textInk   = color.RGBA{0xec, 0xef, 0xf6, 0xff}
-	quietInk  = color.RGBA{0x97, 0xa1, 0xb8, 0xff}
-	beforeInk = color.RGBA{0x55, 0x61, 0x80, 0xff}
-	fasterInk = color.RGBA{0x3d, 0xd6, 0xb0, 0xff}
-	slowerInk = color.RGBA{0xf5, 0xa5, 0x5b, 0xff}
+	backgroundColor = color.RGBA{0x13, 0x17, 0x22, 0xff}
+	gridColor       = color.RGBA{0x25, 0x2b, 0x3b, 0xff}
+	textColor       = color.RGBA{0xec, 0xef, 0xf6, 0xff}
+	mutedColor      = color.RGBA{0x97, 0xa1, 0xb8, 0xff}
+	beforeColor     = color.RGBA{0x55, 0x61, 0x80, 0xff}
+	fasterColor     = color.RGBA{0x3d, 0xd6, 0xb0, 0xff}
+	slowerColor     = color.RGBA{0xf5, 0xa5, 0x5b, 0xff}
 )
 
 // chart returns a PNG with a pair of bars for each timing.
 func chart(timings []timing, source string) ([]byte, error) {
-	c := newCanvas(chartWidth, chartHeight, paper)
+	c := newCanvas(chartWidth, chartHeight, backgroundColor)
 	small, regular, bold := newFace(goregular.TTF, 16), newFace(goregular.TTF, 20), newFace(gobold.TTF, 20)
 
-	c.text(headline(timings), margin, 62, alignLeft, newFace(gobold.TTF, 34), textInk)
-	c.text("Milliseconds per run, from "+source+". Shorter is better.", margin, 106, alignLeft, regular, quietInk)
+	c.text(headline(timings), margin, 62, alignLeft, newFace(gobold.TTF, 34), textColor)
+	c.text("Milliseconds per run, from "+source+". Shorter is better.", margin, 106, alignLeft, regular, mutedColor)
 	for _, key := range []struct {
 		x    float64
 		name string
-		ink  color.Color
-	}{{806, "before", beforeInk}, {900, "after, faster", fasterInk}, {1032, "after, slower", slowerInk}} {
-		c.box(key.x, 99, 14, 14, 4, key.ink)
-		c.text(key.name, key.x+22, 106, alignLeft, small, quietInk)
+		fill color.Color
+	}{{806, "before", beforeColor}, {900, "after, faster", fasterColor}, {1032, "after, slower", slowerColor}} {
+		c.box(key.x, 99, 14, 14, 4, key.fill)
+		c.text(key.name, key.x+22, 106, alignLeft, small, mutedColor)
 	}
 
-	_, longest := span(timings)
+	_, longest := timeRange(timings)
 	tick := tickStep(longest)
 	ticks := math.Ceil(longest / tick)
 	scale := (plotRight - plotLeft) / (ticks * tick)
 	for i := 0.0; i <= ticks; i++ {
 		x := math.Round(plotLeft + i*tick*scale)
-		c.box(x, plotTop, 1, plotBottom-plotTop, 0, gridInk)
-		c.text(number(i*tick)+" ms", x, plotBottom+22, alignCentre, small, quietInk)
+		c.box(x, plotTop, 1, plotBottom-plotTop, 0, gridColor)
+		c.text(number(i*tick)+" ms", x, plotBottom+22, alignCentre, small, mutedColor)
 	}
 
 	rowHeight := float64(plotBottom-plotTop) / float64(len(timings))
 	barHeight := math.Round(min(rowHeight*0.3, 32))
-	bar := func(ms, top float64, ink, labelInk color.Color) {
+	bar := func(ms, top float64, fill, labelColor color.Color) {
 		width := max(ms*scale, 2)
-		c.box(plotLeft, top, width, barHeight, 5, ink)
-		// The patch keeps a grid line from running through the label.
-		c.box(plotLeft+width+4, top, float64(12+9*len(number(ms))), barHeight, 0, paper)
-		c.text(number(ms), plotLeft+width+10, top+barHeight/2, alignLeft, small, labelInk)
+		c.box(plotLeft, top, width, barHeight, 5, fill)
+		// A box in the background colour hides any grid line behind the label.
+		c.box(plotLeft+width+4, top, float64(12+9*len(number(ms))), barHeight, 0, backgroundColor)
+		c.text(number(ms), plotLeft+width+10, top+barHeight/2, alignLeft, small, labelColor)
 	}
 	for i, t := range timings {
 		middle := math.Round(plotTop + (float64(i)+0.5)*rowHeight)
-		ink := fasterInk
+		fill := fasterColor
 		if t.after > t.before {
-			ink = slowerInk
+			fill = slowerColor
 		}
-		c.text(t.name, margin, middle, alignLeft, regular, textInk)
-		bar(t.before, middle-barHeight-2, beforeInk, quietInk)
-		bar(t.after, middle+2, ink, textInk)
-		c.text(t.change(), chartWidth-margin, middle, alignRight, bold, ink)
+		c.text(t.name, margin, middle, alignLeft, regular, textColor)
+		bar(t.before, middle-barHeight-2, beforeColor, mutedColor)
+		bar(t.after, middle+2, fill, textColor)
+		c.text(t.change(), chartWidth-margin, middle, alignRight, bold, fill)
 	}
 
 	var out bytes.Buffer
@@ -102,5 +102,5 @@ func tickStep(longest float64) float64 {
 	return 10 * unit
 }
 
-// number rounds away the error of a float64, which would show in a tick such as 0.3.
+// number formats ms with float32 precision, so that a tick at 0.3 is not labelled 0.30000000000000004.
 func number(ms float64) string { return strconv.FormatFloat(ms, 'f', -1, 32) }

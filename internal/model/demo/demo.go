@@ -1,6 +1,6 @@
-// Package demo is the model of `agent --demo`: a script that needs no key and
-// no network, with the sample project that it works in and the chart and the
-// sound that it delivers.
+// Package demo provides the scripted model behind `agent --demo`, which needs no key and no network. It
+// also writes the sample project that the demo works in, and renders the chart and the sound that the demo
+// delivers.
 package demo
 
 import (
@@ -26,7 +26,8 @@ const (
 	sendTool  = "channel_send"
 )
 
-// script keeps no state: it finds its place from the messages of each request.
+// script is the demo's model. It keeps no state: it works out the next step from the messages of each
+// request.
 type script struct {
 	Later, Again, Stopped string
 	Steps                 []step
@@ -78,7 +79,7 @@ func (s script) Stream(ctx context.Context, req model.Request, onDelta func(tran
 
 func (s script) next(messages []model.Message) step {
 	var (
-		prompts, done int // done counts the calls that went through since the last prompt
+		prompts, done int // done counts the successful calls since the last prompt.
 		tool          string
 		delivered     bool
 		last          model.Message

@@ -11,7 +11,7 @@ import (
 // maxTimings is as many as the chart has room to label.
 const maxTimings = 10
 
-// timing is one benchmark's milliseconds, both above 0.
+// timing holds one benchmark's times in milliseconds. Both are above 0.
 type timing struct {
 	name          string
 	before, after float64
@@ -53,7 +53,7 @@ func readTimings(path string) ([]timing, error) {
 	return timings, nil
 }
 
-// milliseconds returns 0 for text that is no plausible time.
+// milliseconds parses a time. It returns 0 if text is not a plausible number of milliseconds.
 func milliseconds(text string) float64 {
 	if ms, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && ms >= 1e-6 && ms <= 1e9 {
 		return ms
@@ -61,8 +61,8 @@ func milliseconds(text string) float64 {
 	return 0
 }
 
-// span returns the shortest and the longest time.
-func span(timings []timing) (shortest, longest float64) {
+// timeRange returns the shortest and the longest time.
+func timeRange(timings []timing) (shortest, longest float64) {
 	shortest = timings[0].before
 	for _, t := range timings {
 		shortest, longest = min(shortest, t.before, t.after), max(longest, t.before, t.after)

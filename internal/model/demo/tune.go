@@ -11,7 +11,7 @@ const sampleRate = 22050
 const (
 	pairLength = 0.5
 	noteGap    = 0.17
-	ringLength = 1.0
+	noteLength = 1.0
 )
 
 // scale is two octaves of a major pentatonic scale, in semitones above middle C.
@@ -20,17 +20,18 @@ var scale = []float64{0, 2, 4, 7, 9, 12, 14, 16, 19, 21, 24}
 
 // tune returns a WAV file that plays each timing as two notes, before and after.
 func tune(timings []timing) []byte {
-	shortest, longest := span(timings)
-	samples := make([]float64, int((float64(len(timings))*pairLength+ringLength)*sampleRate))
+	shortest, longest := timeRange(timings)
+	samples := make([]float64, int((float64(len(timings))*pairLength+noteLength)*sampleRate))
 	for i, t := range timings {
 		start := float64(i) * pairLength
-		strike(samples[int(start*sampleRate):], pitch(t.before, shortest, longest), 0.18)
-		strike(samples[int((start+noteGap)*sampleRate):], pitch(t.after, shortest, longest), 0.3)
+		addNote(samples[int(start*sampleRate):], pitch(t.before, shortest, longest), 0.18)
+		addNote(samples[int((start+noteGap)*sampleRate):], pitch(t.after, shortest, longest), 0.3)
 	}
 	return wav(samples)
 }
 
-// pitch gives the longest time the lowest note and the shortest the highest, in hertz.
+// pitch returns the frequency of a time's note, in hertz. The longest time gets the lowest note, and the
+// shortest the highest.
 func pitch(ms, shortest, longest float64) float64 {
 	height := 0.5
 	if longest > shortest {
@@ -40,11 +41,11 @@ func pitch(ms, shortest, longest float64) float64 {
 	return middleC * math.Exp2(scale[int(math.Round(height*float64(len(scale)-1)))]/12)
 }
 
-// strike adds a note like a marimba's. It starts and ends at zero, so that it does not click.
-func strike(samples []float64, hertz, volume float64) {
-	for i := range int(ringLength * sampleRate) {
+// addNote adds a note like a marimba's. It starts and ends at zero, so that it does not click.
+func addNote(samples []float64, hertz, volume float64) {
+	for i := range int(noteLength * sampleRate) {
 		t := float64(i) / sampleRate
-		envelope := min(t/0.005, 1) * math.Exp(-5*t) * (1 - t/ringLength)
+		envelope := min(t/0.005, 1) * math.Exp(-5*t) * (1 - t/noteLength)
 		phase := 2 * math.Pi * hertz * t
 		samples[i] += volume * envelope * (math.Sin(phase) + 0.25*math.Exp(-18*t)*math.Sin(4*phase))
 	}

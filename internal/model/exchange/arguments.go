@@ -7,13 +7,13 @@ import (
 
 // Some servers announce a call with {} for its arguments, and send the real ones afterwards.
 
-// NoArguments says whether arguments are blank or an empty object.
+// NoArguments reports whether arguments are blank or an empty object.
 func NoArguments(arguments []byte) bool {
 	rest, _ := cutEmptyObject(arguments)
 	return len(rest) == 0
 }
 
-// RealArguments takes away an empty object that stands before or after another object.
+// RealArguments removes an empty object that comes before or after another object.
 func RealArguments(arguments []byte) []byte {
 	for {
 		rest, found := cutEmptyObject(arguments)
@@ -39,8 +39,8 @@ func cutEmptyObject(text []byte) (rest []byte, found bool) {
 	return bytes.TrimLeft(rest, whiteSpace), true
 }
 
-// mergeAnnouncedCalls makes one call of an announcement and the part that completes
-// it, which repeats the call's ID or has neither an ID nor a name.
+// mergeAnnouncedCalls joins each call that was announced without arguments to the part that supplies them.
+// That part repeats the call's ID, or has neither an ID nor a name.
 func mergeAnnouncedCalls(parts []Part) (merged []Part) {
 	for _, part := range parts {
 		if part.Kind == Call {
@@ -55,6 +55,7 @@ func mergeAnnouncedCalls(parts []Part) (merged []Part) {
 	return merged
 }
 
+// completes reports whether part supplies the arguments of the announced call.
 func completes(part, announced Part) bool {
 	if part.Kind != Call || announced.Kind != Call || !NoArguments(announced.Call.Arguments) {
 		return false

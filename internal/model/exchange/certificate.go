@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// certificateAdvice says what to do about a certificate that failed verification.
-// The system is a value of runtime.GOOS.
+// certificateAdvice tells the user what to do about a certificate that failed verification. The system
+// argument is a value of runtime.GOOS.
 func certificateAdvice(err error, system string) string {
 	if errors.As(err, new(x509.HostnameError)) {
 		return "the certificate is for another host: use a name that it lists in the base URL"
@@ -17,7 +17,7 @@ func certificateAdvice(err error, system string) string {
 		}
 		return "the certificate is faulty: have the server's owner replace it"
 	}
-	// On macOS and Windows the system verifies certificates, and Go reads no variable.
+	// On macOS and Windows the system verifies certificates, and Go ignores SSL_CERT_FILE.
 	const lead = "if the certificate is from your organisation's own authority, "
 	switch system {
 	case "darwin":

@@ -9,8 +9,8 @@ import (
 	"agent/internal/config"
 )
 
-// Reasons says whether a request to e may speak of reasoning: the model is known
-// to reason, or nothing is known and the user has set an effort.
+// Reasons reports whether a request to e may have reasoning settings. It may if the model is known to
+// reason, or if that is unknown and the user has set an effort.
 func Reasons(e config.Endpoint) bool {
 	if e.Reasons != nil {
 		return *e.Reasons
@@ -18,38 +18,39 @@ func Reasons(e config.Endpoint) bool {
 	return e.Effort != ""
 }
 
-// ladder has the providers' names for efforts, from the least.
-var ladder = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+// effortLevels are the providers' names for reasoning efforts, the lowest first.
+var effortLevels = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // Level returns the provider's name for e.Effort, or "" if none is to be sent.
-func (t *Terms) Level(e config.Endpoint) string {
-	if e.Effort == "" || !Reasons(e) || !t.Use(Effort) {
+func (c *Capabilities) Level(e config.Endpoint) string {
+	if e.Effort == "" || !Reasons(e) || !c.Use(Effort) {
 		return ""
 	}
-	levels := t.levels
+	levels := c.levels
 	if levels == nil {
 		levels = levelsOf(e)
 	}
-	t.sent.level = pickLevel(levels, e.Effort)
-	return t.sent.level
+	c.sent.level = pickLevel(levels, e.Effort)
+	return c.sent.level
 }
 
-// pickLevel returns the least of levels that reaches effort, or else the highest.
+// pickLevel returns the lowest of levels that is at least effort. If there is none, it returns the
+// highest.
 func pickLevel(levels []string, effort string) (found string) {
-	wanted := slices.Index(ladder, effort) // "off" is below them all
-	for rung, level := range ladder {
+	wanted := slices.Index(effortLevels, effort) // "off" gives -1, which is below every level.
+	for rank, level := range effortLevels {
 		if !slices.Contains(levels, level) {
 			continue
 		}
 		found = level
-		if rung >= wanted {
+		if rank >= wanted {
 			break
 		}
 	}
 	return found
 }
 
-// levelsOf returns the levels that the model is thought to take.
+// levelsOf returns the effort levels that e's model is assumed to accept.
 func levelsOf(e config.Endpoint) []string {
 	levels := slices.Clone(e.Levels)
 	if len(levels) == 0 {
@@ -66,40 +67,41 @@ func levelsOf(e config.Endpoint) []string {
 	return levels
 }
 
-// changeLevel takes the levels that r offers in place of the one that was sent.
-func (t *Terms) changeLevel(r *refusal) bool {
-	words, sent := r.allWords(), t.sent.level
-	if sent == "" || !matchesAll(words, effortWords+`|['"]`+sent+`['"]|cannot be disabled`) {
+// changeLevel handles an error that rejects the effort level and lists the valid ones. It reports whether
+// the next attempt will use another level.
+func (c *Capabilities) changeLevel(r *serverError) bool {
+	text, sent := r.fullText(), c.sent.level
+	if sent == "" || !matchesAll(text, effortPattern+`|['"]`+sent+`['"]|cannot be disabled`) {
 		return false
 	}
-	// A temperature that conflicts with the effort is the one to give way.
-	if t.sent.features&Temperature != 0 && strings.Contains(words, "temperature") {
+	// If the temperature conflicts with the effort, the temperature is dropped instead.
+	if c.sent.features&Temperature != 0 && strings.Contains(text, "temperature") {
 		return false
 	}
 	var offered []string
-	if start := regexp.MustCompile(`values are|one of|should be|must be|(valid|supported) (levels|values)`).FindStringIndex(words); start != nil {
-		offered = regexp.MustCompile(`\b(`+strings.Join(ladder, "|")+`)\b`).FindAllString(words[start[1]:], -1)
+	if start := regexp.MustCompile(`values are|one of|should be|must be|(valid|supported) (levels|values)`).FindStringIndex(text); start != nil {
+		offered = regexp.MustCompile(`\b(`+strings.Join(effortLevels, "|")+`)\b`).FindAllString(text[start[1]:], -1)
 	}
-	if offered == nil && sent == "none" && matchesAll(words, `\bnone\b|cannot be disabled`) {
+	if offered == nil && sent == "none" && matchesAll(text, `\bnone\b|cannot be disabled`) {
 		offered = []string{"low", "medium", "high"}
 	}
 	offered = slices.DeleteFunc(offered, func(level string) bool { return level == sent })
-	// A server that refuses a level from its own list gets no effort at all.
-	if len(offered) == 0 || t.levels != nil {
+	// If the server rejects a level from its own list, dropFeature removes the effort altogether.
+	if len(offered) == 0 || c.levels != nil {
 		return false
 	}
-	t.levels = offered
+	c.levels = offered
 	return true
 }
 
-// fixesTemperature knows OpenAI's models, which take no temperature while they reason.
-func fixesTemperature(e config.Endpoint) bool {
+// rejectsTemperature reports whether e is an OpenAI model that will reason, and so accepts no temperature.
+func rejectsTemperature(e config.Endpoint) bool {
 	reasons := matchesAll(path.Base(e.ID), `^(gpt-[5-9]|o\d)`) && (e.Reasons == nil || *e.Reasons)
 	return reasons && (e.Effort != "off" || !slices.Contains(levelsOf(e), "none"))
 }
 
-// Budget is effort in tokens, for a model that has no levels. Every such model
-// takes the highest.
+// Budget converts an effort to a number of thinking tokens, for a model that has no effort levels. Every
+// such model accepts the largest of these numbers.
 func Budget(effort string) int {
 	switch effort {
 	case "off":

@@ -1,10 +1,9 @@
-// Package exchange is what the adapters share: one request and its stream of
-// events, the faults that can end it, and the rules that hold for every API.
+// Package exchange is the code that all adapters share. It sends a request, reads the stream of events,
+// classifies errors, and tries again without an optional field that the server has rejected.
 //
-// An adapter builds its request with its SDK's types and sends it through the
-// client that Stream gives it. It reads the events with small types of its own,
-// since the servers that imitate an API bend it, and the SDKs take a cut stream
-// for a whole one.
+// An adapter only translates; see Adapter. Even one that sends its requests through an SDK decodes events
+// with small types of its own, because servers that imitate an API deviate from it, and the SDKs report no
+// error for a stream that breaks off.
 package exchange
 
 import (
@@ -15,8 +14,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+	"unicode/utf8"
 
-	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"agent/internal/config"
@@ -24,51 +23,52 @@ import (
 	"agent/internal/transcript"
 )
 
-// usageGrace is how long the usage may trail the finish reason. It spares a
-// finished reply the whole timeout when a server leaves its stream open.
+// usageGrace is how long to wait for the token counts after the finish reason. Without it, a server that
+// leaves its stream open would delay a finished reply by the whole stream timeout.
 const usageGrace = 3 * time.Second
 
-// Send posts a request with client, and leaves the response's body unread. The client
-// adds the key, and the headers and the query from the config.
+// Send posts a request with client, and leaves the response's body unread. The client adds the key, and
+// the headers and query from the config.
 type Send func(ctx context.Context, client *http.Client) (*http.Response, error)
 
-// Assembly puts a reply together from the events of its stream.
-type Assembly interface {
-	// Add takes one event's data, and returns what it adds to the screen.
+// Accumulator builds a reply from the events of its stream.
+type Accumulator interface {
+	// Add takes the data of one event, and returns the text and reasoning to show for it.
 	Add(data []byte) (transcript.Delta, error)
-	// Size is about how many bytes it holds. It takes constant time.
+	// Size returns roughly how many bytes have been accumulated. It must take constant time.
 	Size() int
-	// Finished says whether the server has said why the reply ends.
+	// Finished reports whether the server has sent a finish reason.
 	Finished() bool
-	// Reply is called only once Finished is true.
+	// Reply returns the whole reply. It is called only once Finished is true.
 	Reply() (model.Reply, error)
 }
 
-// Stream sends req and reads the reply, as model.Model's method of that name must.
-func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send, assembly Assembly, onDelta func(transcript.Delta)) (model.Reply, error) {
-	watched, dog := watch(ctx, e.StreamTimeout)
-	defer dog.release()
+// Stream makes a single attempt: it calls send and passes the response's events to acc. It reads req only
+// to classify an error.
+func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send, acc Accumulator, onDelta func(transcript.Delta)) (model.Reply, error) {
+	watched, watchdog := startWatchdog(ctx, e.StreamTimeout)
+	defer watchdog.stop()
 
 	var reply model.Reply
-	res, err := send(watched, &http.Client{Transport: transport{e, dog}})
+	res, err := send(watched, &http.Client{Transport: transport{e, watchdog}})
 	if err == nil {
 		defer res.Body.Close()
-		reply, err = read(res, dog, assembly, onDelta)
+		reply, err = read(res, watchdog, acc, onDelta)
 	}
 	switch {
 	case ctx.Err() != nil:
 		return model.Reply{}, ctx.Err()
 	case err == nil:
 		return reply, nil
-	case errors.Is(context.Cause(watched), errSilent) && !assembly.Finished():
-		err = errSilent
+	case errors.Is(context.Cause(watched), errIdleTimeout) && !acc.Finished():
+		err = errIdleTimeout
 	}
-	return model.Reply{}, failure(e, req, err)
+	return model.Reply{}, toModelError(e, req, err)
 }
 
-func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(transcript.Delta)) (model.Reply, error) {
-	gauge, shown, finished := &meter{ReadCloser: res.Body}, 0, false
-	res.Body = gauge
+func read(res *http.Response, watchdog *watchdog, acc Accumulator, onDelta func(transcript.Delta)) (model.Reply, error) {
+	body, shown, finished := &limitedBody{ReadCloser: res.Body}, 0, false
+	res.Body = body
 	events := ssestream.NewDecoder(res)
 	for events.Next() {
 		data := bytes.TrimSpace(events.Event().Data)
@@ -78,47 +78,64 @@ func read(res *http.Response, dog *watchdog, assembly Assembly, onDelta func(tra
 		if len(data) == 0 {
 			continue
 		}
-		delta, err := assembly.Add(data)
-		if err != nil && (!errors.Is(err, errGarbled) || !assembly.Finished()) {
+		delta, err := acc.Add(data)
+		if err != nil && (!errors.Is(err, errInvalidEvent) || !acc.Finished()) {
 			return model.Reply{}, err
 		}
-		if shown += len(delta.Text) + len(delta.Reasoning); shown > maxShownBytes {
-			return model.Reply{}, errEndless
+		shown += len(delta.Text) + len(delta.Reasoning)
+		if shown > maxShownBytes {
+			return model.Reply{}, errTooLong
 		}
 		if delta != (transcript.Delta{}) {
 			onDelta(delta)
 		}
-		// Some servers give a finish reason with every piece.
-		if grown := gauge.note(assembly.Size()); assembly.Finished() && (grown || !finished) {
+		// Some servers send a finish reason with every piece, so each new piece restarts the wait.
+		grown := body.countEvent(acc.Size())
+		if acc.Finished() && (grown || !finished) {
 			finished = true
-			dog.allow(usageGrace)
+			watchdog.endAfter(usageGrace)
 		}
 	}
 	switch {
-	case gauge.size > maxReplyBytes, !finished && (gauge.spent() || errors.Is(events.Err(), bufio.ErrTooLong)):
-		return model.Reply{}, errEndless
+	case body.size > maxReplyBytes, !finished && (body.exceeded() || errors.Is(events.Err(), bufio.ErrTooLong)):
+		return model.Reply{}, errTooLong
 	case !finished: // A broken connection matters only before the finish reason.
-		return model.Reply{}, errCut
+		return model.Reply{}, errUnfinished
 	}
-	return assembly.Reply()
+	return acc.Reply()
 }
 
-// OpenAIOptions are for a lone service of OpenAI's SDK. Unlike the whole client,
-// that reads no OPENAI_* variable, and leaves the other services out of the binary.
-func OpenAIOptions(e config.Endpoint, client *http.Client) []option.RequestOption {
-	return []option.RequestOption{option.WithBaseURL(e.BaseURL + "/"), option.WithMaxRetries(0), option.WithHTTPClient(client)}
+// PostJSON returns a Send that posts request, as JSON, to url. It is for an adapter that uses no SDK.
+func PostJSON(url string, header http.Header, request any) (Send, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return nil, &model.Error{Message: "cannot write the request: " + err.Error()}
+	}
+	header.Set("Content-Type", "application/json")
+	return func(ctx context.Context, client *http.Client) (*http.Response, error) {
+		r, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		r.Header = header
+		return client.Do(r)
+	}, nil
 }
 
-// Decode fills event from data. It passes over a field of an unexpected type.
+// Decode unmarshals data into event. A field of an unexpected type is skipped, not an error.
 func Decode(data []byte, event any) error {
-	if _, garbled := errors.AsType[*json.SyntaxError](json.Unmarshal(data, event)); garbled {
-		return errGarbled
+	if _, invalid := errors.AsType[*json.SyntaxError](json.Unmarshal(data, event)); invalid {
+		return errInvalidEvent
 	}
 	return nil
 }
 
-// TextOf returns a JSON string's value, nothing for null, and any other value as JSON.
+// TextOf returns the value of a JSON string, "" for null, and the JSON text of any other value.
 func TextOf(raw json.RawMessage) string {
+	// Most deltas have no escapes, and need no second pass of the decoder.
+	if len(raw) > 1 && raw[0] == '"' && !bytes.ContainsRune(raw, '\\') && utf8.Valid(raw) {
+		return string(raw[1 : len(raw)-1])
+	}
 	var text string
 	if len(raw) > 0 && json.Unmarshal(raw, &text) != nil {
 		return string(raw)

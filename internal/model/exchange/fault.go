@@ -17,49 +17,50 @@ import (
 	"agent/internal/transcript"
 )
 
-// Servers have no common code for these faults, only wordings.
+// Servers share no error codes for these faults, so they are recognised by their messages.
 const (
-	overflowWords = `prompt is too long|input is too long|input token count|maximum (context|prompt) length|` +
+	overflowPattern = `prompt is too long|input is too long|input token count|maximum (context|prompt) length|` +
 		`exceed(s|ed)? (the )?(\w+ )?context (window|size|length|limit)|context[ _](length|window|size)[ _](has been )?exceeded|` +
 		`(greater|longer) than the (model's )?(context|maximum model) length|context length of only|reduce the length of the messages|` +
 		`exceeded model token limit|context window exceeds|prompt token count of [\d,]+ exceeds|max_prompt_tokens_exceeded|` +
 		`prompt (too long|exceeds max)|input token length too long|range of input length|maximum allowed input length|` +
 		`tokens in request more than max|input tokens exceed|too many (input|prompt) tokens|inputs. tokens \+ .max_new_tokens`
-	mediaWords = `image|\bvision\b|multi-?modal|mmproj|\bpdf\b|file_data|file input|content(\[\]\.| |_| part )type|unknown variant .file|content.{0,20}must be a string|should be .input text|invalid message format`
-	// A limit for the minute is no spent quota, though Google words the two alike.
-	quotaWords = `insufficient_quota|exceeded_current_quota|billing_(error|hard_limit|not_active)|credit balance|insufficient (balance|credits)|spend(ing)?[ _](limit|cap)|perday|limit: 0\b`
-	// Inside a stream there is no status to say that the request is to blame.
-	blameWords = `\binvalid_|authentication_error|permission_error|not_found_error|_policy|(?i:validationexception)`
+	mediaPattern = `image|\bvision\b|multi-?modal|mmproj|\bpdf\b|file_data|file input|content(\[\]\.| |_| part )type|unknown variant .file|content.{0,20}must be a string|should be .input text|invalid message format`
+	// Google describes a per-minute limit much like an exhausted quota, which must not match.
+	quotaPattern = `insufficient_quota|exceeded_current_quota|billing_(error|hard_limit|not_active)|credit balance|insufficient (balance|credits)|spend(ing)?[ _](limit|cap)|perday|limit: 0\b`
+	// An error inside a stream has no HTTP status, so only its code shows that the request was bad.
+	badRequestPattern = `\binvalid_|authentication_error|permission_error|not_found_error|_policy|(?i:validationexception)`
 )
 
-// The ways in which a stream fails to end in a reply.
+// These errors say why a stream did not yield a reply.
 var (
-	errCut     = errors.New("the stream closed before the reply was finished")
-	errGarbled = errors.New("the stream broke off in an event that is not JSON")
-	// ErrAbandoned is a reply that the server ended for a reason that may pass.
-	ErrAbandoned = errors.New("the server gave up in the middle of the reply")
-	// ErrWindowFull is a reply that the server ended because the context window was full.
+	errUnfinished   = errors.New("the stream closed before the reply was finished")
+	errInvalidEvent = errors.New("the stream broke off in an event that is not JSON")
+	// ErrAborted means that the server ended the reply early, and that a retry may succeed.
+	ErrAborted = errors.New("the server gave up in the middle of the reply")
+	// ErrWindowFull means that the server ended the reply because the context window was full.
 	ErrWindowFull = errors.New("the context window filled up before the reply was finished")
 )
 
-// Filtered is a reply that the provider stopped on purpose. It holds the reason given.
+// Filtered is the error for a reply that the provider's content filter stopped. Its value is the
+// provider's reason.
 type Filtered string
 
 func (f Filtered) Error() string {
 	return fmt.Sprintf("the provider's content filter stopped the reply (%s): reword the request, or use another model", string(f))
 }
 
-// Mentions says whether err is a failed request whose message holds words.
-func Mentions(err error, words string) bool {
+// mentions reports whether err is a *model.Error whose message contains text.
+func mentions(err error, text string) bool {
 	failed, ok := errors.AsType[*model.Error](err)
-	return ok && strings.Contains(failed.Message, words)
+	return ok && strings.Contains(failed.Message, text)
 }
 
-const maxQuoteRunes = 400
+const maxExcerptRunes = 400
 
-// explain turns the failure of req into a fault, a code and one line for the user.
-func explain(e config.Endpoint, req model.Request, err error) *model.Error {
-	if r, ok := errors.AsType[*refusal](err); ok {
+// classify turns the failure of req into a fault, a code and one line for the user.
+func classify(e config.Endpoint, req model.Request, err error) *model.Error {
+	if r, ok := errors.AsType[*serverError](err); ok {
 		fault := r.fault(e, req)
 		return &model.Error{Fault: fault, Code: r.errorCode(fault), Message: r.describe(e), RetryAfter: r.retryAfter(), Cause: r}
 	}
@@ -68,28 +69,29 @@ func explain(e config.Endpoint, req model.Request, err error) *model.Error {
 	}
 	fault, code, message := model.Transient, transcript.ProviderError, ""
 	switch {
-	case errors.Is(err, errSilent):
+	case errors.Is(err, errIdleTimeout):
 		code = transcript.TimeoutError
 		message = fmt.Sprintf("%s sent nothing for %v; if it is only slow, raise stream_timeout_seconds in the config", e.Name, e.StreamTimeout)
-	case errors.Is(err, errCut), errors.Is(err, errGarbled), errors.Is(err, ErrAbandoned):
-		message = e.Name + ": " + quote(e, err.Error())
+	case errors.Is(err, errUnfinished), errors.Is(err, errInvalidEvent), errors.Is(err, ErrAborted):
+		message = e.Name + ": " + excerpt(e, err.Error())
 	case errors.Is(err, ErrWindowFull):
 		fault, code, message = model.Overflow, transcript.ContextError, e.Name+": "+err.Error()
-	case errors.Is(err, errEndless):
+	case errors.Is(err, errTooLong):
 		fault, code, message = model.Permanent, transcript.LoopError, e.Name+": "+err.Error()
 	case errors.As(err, new(Filtered)):
-		fault, message = model.Permanent, e.Name+": "+quote(e, err.Error())
+		fault, message = model.Permanent, e.Name+": "+excerpt(e, err.Error())
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		fault, message = model.Permanent, fmt.Sprintf("cannot verify %s (%s): %s", e.BaseURL, quote(e, err.Error()), certificateAdvice(err, runtime.GOOS))
+		fault, message = model.Permanent, fmt.Sprintf("cannot verify %s (%s): %s", e.BaseURL, excerpt(e, err.Error()), certificateAdvice(err, runtime.GOOS))
 	case unreachable(err):
-		fault, message = model.Permanent, fmt.Sprintf("cannot reach %s (%s): check the URL, and that the server is running", e.BaseURL, quote(e, err.Error()))
+		fault, message = model.Permanent, fmt.Sprintf("cannot reach %s (%s): check the URL, and that the server is running", e.BaseURL, excerpt(e, err.Error()))
 	default:
-		message = fmt.Sprintf("the connection to %s failed: %s", e.BaseURL, quote(e, err.Error()))
+		message = fmt.Sprintf("the connection to %s failed: %s", e.BaseURL, excerpt(e, err.Error()))
 	}
-	return &model.Error{Fault: fault, Code: code, Message: transcript.Line(message), Costly: errors.Is(err, errSilent) || errors.Is(err, ErrAbandoned)}
+	return &model.Error{Fault: fault, Code: code, Message: transcript.Line(message), Costly: errors.Is(err, errIdleTimeout) || errors.Is(err, ErrAborted)}
 }
 
-// unreachable tells a wrong address from a connection that broke or timed out.
+// unreachable reports whether err points to a wrong address, as opposed to a connection that broke or
+// timed out.
 func unreachable(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return !op.Timeout()
@@ -98,27 +100,27 @@ func unreachable(err error) bool {
 	return notTLS || errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "malformed HTTP")
 }
 
-func (r *refusal) outOfQuota() bool {
-	return r.status == http.StatusPaymentRequired || matchesAll(r.words(), quotaWords)
+func (r *serverError) outOfQuota() bool {
+	return r.status == http.StatusPaymentRequired || matchesAll(r.text(), quotaPattern)
 }
 
-func (r *refusal) badKey() bool {
+func (r *serverError) badKey() bool {
 	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
 		matchesAll(strings.ToLower(r.code), `api_key_invalid|invalid_api_key|authentication_error|permission_error`)
 }
 
-// mayBlameRequest says whether the wording is worth reading for a fault in the request.
-// Local servers blame the request with a 500 too. Other statuses mean what they
-// say: a 429 that counts tokens is no overflow.
-func (r *refusal) mayBlameRequest() bool {
+// mayBeBadRequest reports whether the status could mean that the request was at fault, so that the message
+// is worth matching. Local servers use 500 for that too. Other statuses are taken at face value: a 429
+// that mentions tokens is not an overflow.
+func (r *serverError) mayBeBadRequest() bool {
 	return slices.Contains([]int{0, 400, 404, 413, 415, 422, 500}, r.status)
 }
 
-func (r *refusal) errorCode(fault model.Fault) transcript.ErrorCode {
+func (r *serverError) errorCode(fault model.Fault) transcript.ErrorCode {
 	switch {
 	case fault == model.Overflow:
 		return transcript.ContextError
-	case r.outOfQuota(), r.status == http.StatusTooManyRequests, r.status == 0 && matchesAll(r.words(), `rate.?limit|too.many.requests`):
+	case r.outOfQuota(), r.status == http.StatusTooManyRequests, r.status == 0 && matchesAll(r.text(), `rate.?limit|too.many.requests`):
 		return transcript.RateLimitError
 	case r.badKey():
 		return transcript.AuthError
@@ -127,28 +129,28 @@ func (r *refusal) errorCode(fault model.Fault) transcript.ErrorCode {
 	}
 }
 
-func (r *refusal) fault(e config.Endpoint, req model.Request) model.Fault {
+func (r *serverError) fault(e config.Endpoint, req model.Request) model.Fault {
 	if r.outOfQuota() {
 		return model.Permanent
 	}
-	if r.mayBlameRequest() {
-		words := r.words()
-		if matchesAll(words, overflowWords) {
+	if r.mayBeBadRequest() {
+		text := r.text()
+		if matchesAll(text, overflowPattern) {
 			return model.Overflow
 		}
 		// The name in "llama3.2-vision not found" says nothing about an image.
-		if id := strings.ToLower(e.ID); matchesAll(id, mediaWords) {
-			words = strings.ReplaceAll(words, id, "")
+		if id := strings.ToLower(e.ID); matchesAll(id, mediaPattern) {
+			text = strings.ReplaceAll(text, id, "")
 		}
 		hasMedia := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Media) > 0 })
-		if hasMedia && matchesAll(words, mediaWords) {
+		if hasMedia && matchesAll(text, mediaPattern) {
 			return model.BadMedia
 		}
 	}
 	switch {
 	case r.status == http.StatusRequestEntityTooLarge:
 		return model.Overflow
-	case r.status == 0 && matchesAll(r.code, blameWords):
+	case r.status == 0 && matchesAll(r.code, badRequestPattern):
 		return model.Permanent
 	case r.status >= 500, slices.Contains([]int{0, 408, 409, 429}, r.status):
 		return model.Transient
@@ -157,37 +159,37 @@ func (r *refusal) fault(e config.Endpoint, req model.Request) model.Fault {
 	}
 }
 
-func (r *refusal) describe(e config.Endpoint) string {
-	said := quote(e, r.message)
-	if said != "" {
-		said = ": " + said
+// describe returns one line that tells the user what happened and what to do.
+func (r *serverError) describe(e config.Endpoint) string {
+	detail := excerpt(e, r.message)
+	if detail != "" {
+		detail = ": " + detail
 	}
-	answer := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.Name, r.status, http.StatusText(r.status))) + said
-	// The other two adapters add the version themselves.
-	usualEnd := ", which usually ends in /v1"
-	if e.API == config.MessagesAPI || e.API == config.GeminiAPI {
-		usualEnd = ""
+	summary := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.Name, r.status, http.StatusText(r.status))) + detail
+	versionHint := ", which usually ends in /v1"
+	if config.FindAPI(e.API).AddsVersion {
+		versionHint = ""
 	}
 	var line string
 	switch {
 	case r.outOfQuota():
-		line = e.Name + " is out of quota or credit" + said + "; see to the account, or use another model"
+		line = e.Name + " is out of quota or credit" + detail + "; see to the account, or use another model"
 	case r.status == 0:
-		line = e.Name + " failed" + said
-	case r.status < 300 && r.page:
-		line = e.BaseURL + " answered with a web page, not a model's reply: use the URL of its API" + usualEnd
+		line = e.Name + " failed" + detail
+	case r.status < 300 && r.isHTML:
+		line = e.BaseURL + " answered with a web page, not a model's reply: use the URL of its API" + versionHint
 	case r.status < 300:
 		line = e.BaseURL + " did not answer with an event stream: use a server that can stream"
 	case r.status < 400:
-		line = fmt.Sprintf("%s redirects to %s: correct the base URL", e.BaseURL, quote(e, cmp.Or(r.header.Get("Location"), "another address")))
+		line = fmt.Sprintf("%s redirects to %s: correct the base URL", e.BaseURL, excerpt(e, cmp.Or(r.header.Get("Location"), "another address")))
 	case r.badKey():
-		line = answer + "; " + keyAdvice(e)
+		line = summary + "; " + keyAdvice(e)
 	case r.status == http.StatusNotFound && strings.HasSuffix(e.BaseURL, "/v1"):
-		line = fmt.Sprintf("%s; check the model's name and the base URL %s", answer, e.BaseURL)
+		line = fmt.Sprintf("%s; check the model's name and the base URL %s", summary, e.BaseURL)
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed:
-		line = fmt.Sprintf("%s; check the model's name and the base URL %s%s", answer, e.BaseURL, usualEnd)
+		line = fmt.Sprintf("%s; check the model's name and the base URL %s%s", summary, e.BaseURL, versionHint)
 	default:
-		line = answer
+		line = summary
 	}
 	return transcript.Line(line)
 }
@@ -203,15 +205,15 @@ func keyAdvice(e config.Endpoint) string {
 	}
 }
 
-// quote makes a server's words short, and takes out the key, which some repeat.
-func quote(e config.Endpoint, text string) string {
-	// A shorter key is a placeholder, and its letters are in ordinary words.
+// excerpt shortens a server's message to one line. It also removes the key, which some servers repeat.
+func excerpt(e config.Endpoint, text string) string {
+	// A shorter key is a placeholder such as "x", and replacing it would mangle ordinary words.
 	if len(e.Key) > 3 {
 		text = strings.ReplaceAll(text, e.Key, "[key]")
 	}
 	runes := []rune(strings.TrimSuffix(strings.Join(strings.Fields(text), " "), "."))
-	if len(runes) > maxQuoteRunes {
-		return string(runes[:maxQuoteRunes]) + "…"
+	if len(runes) > maxExcerptRunes {
+		return string(runes[:maxExcerptRunes]) + "…"
 	}
 	return string(runes)
 }

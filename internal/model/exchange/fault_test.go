@@ -15,7 +15,7 @@ import (
 
 func TestAnUnknownHostIsNotTriedAgain(t *testing.T) {
 	unknownHost := &net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", IsNotFound: true}}
-	if got := explain(config.Endpoint{}, model.Request{}, unknownHost); got.Fault != model.Permanent {
+	if got := classify(config.Endpoint{}, model.Request{}, unknownHost); got.Fault != model.Permanent {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -32,7 +32,7 @@ func TestDelaysInAnErrorsText(t *testing.T) {
 		"try again with 5 more credits":             0,
 		"The limit is 3 requests in 60 seconds":     0,
 	} {
-		if got := (&refusal{message: message}).retryAfter(); got != want {
+		if got := (&serverError{message: message}).retryAfter(); got != want {
 			t.Errorf("%q gives %v, want %v", message, got, want)
 		}
 	}
@@ -40,20 +40,20 @@ func TestDelaysInAnErrorsText(t *testing.T) {
 
 func TestErrorCodes(t *testing.T) {
 	for err, want := range map[error]transcript.ErrorCode{
-		&refusal{status: 401}:                                    transcript.AuthError,
-		&refusal{status: 400, code: "API_KEY_INVALID"}:           transcript.AuthError,
-		&refusal{status: 429, message: "prompt is too long"}:     transcript.RateLimitError,
-		&refusal{status: 402}:                                    transcript.RateLimitError,
-		&refusal{status: 403, message: "Insufficient balance"}:   transcript.RateLimitError,
-		&refusal{code: "rate_limit_error"}:                       transcript.RateLimitError,
-		&refusal{status: 400, message: "the prompt is too long"}: transcript.ContextError,
-		&refusal{status: 503}:                                    transcript.ProviderError,
-		ErrWindowFull:                                            transcript.ContextError,
-		errSilent:                                                transcript.TimeoutError,
-		errEndless:                                               transcript.LoopError,
-		errCut:                                                   transcript.ProviderError,
+		&serverError{status: 401}:                                    transcript.AuthError,
+		&serverError{status: 400, code: "API_KEY_INVALID"}:           transcript.AuthError,
+		&serverError{status: 429, message: "prompt is too long"}:     transcript.RateLimitError,
+		&serverError{status: 402}:                                    transcript.RateLimitError,
+		&serverError{status: 403, message: "Insufficient balance"}:   transcript.RateLimitError,
+		&serverError{code: "rate_limit_error"}:                       transcript.RateLimitError,
+		&serverError{status: 400, message: "the prompt is too long"}: transcript.ContextError,
+		&serverError{status: 503}:                                    transcript.ProviderError,
+		ErrWindowFull:                                                transcript.ContextError,
+		errIdleTimeout:                                               transcript.TimeoutError,
+		errTooLong:                                                   transcript.LoopError,
+		errUnfinished:                                                transcript.ProviderError,
 	} {
-		if got := transcript.CodeOf(explain(config.Endpoint{}, model.Request{}, err)); got != want {
+		if got := transcript.CodeOf(classify(config.Endpoint{}, model.Request{}, err)); got != want {
 			t.Errorf("%#v gives %q, want %q", err, got, want)
 		}
 	}

@@ -13,12 +13,11 @@ import (
 	"agent/internal/model"
 )
 
-// An SDK copies a request's body several times while it encodes it, which for a
-// conversation with images costs hundreds of megabytes. So an adapter is given a short
-// placeholder for the bytes of each file, and the transport streams the file's base64
-// in the place of the placeholder's.
+// An SDK copies a request's body several times while it encodes it, which costs hundreds of megabytes for
+// a conversation with images. So an adapter is given a short placeholder instead of each file's bytes, and
+// the transport streams the file's base64 where it finds the placeholder.
 
-// In base64, a placeholder is a random prefix and the file's index in decimal.
+// Once encoded as base64, a placeholder reads as a random prefix followed by the file's index in decimal.
 const (
 	prefixLength      = 24
 	placeholderLength = 32
@@ -31,7 +30,7 @@ type detachedFiles struct {
 	data   [][]byte
 }
 
-// detachedKey finds a request's detachedFiles in its context.
+// detachedKey is the context key for a request's detachedFiles.
 type detachedKey struct{}
 
 // detachFiles returns messages with a placeholder for the bytes of each file.
@@ -50,45 +49,46 @@ func detachFiles(messages []model.Message) ([]model.Message, detachedFiles) {
 	return messages, files
 }
 
-// attachFiles returns r with the files of its context in its body.
+// attachFiles returns a copy of r whose body has the files from r's context instead of their placeholders.
 func attachFiles(r *http.Request) (*http.Request, error) {
 	files, _ := r.Context().Value(detachedKey{}).(detachedFiles)
 	if len(files.data) == 0 {
 		return r, nil
 	}
 	defer r.Body.Close()
-	skeleton, err := io.ReadAll(r.Body)
+	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return nil, err
 	}
 	r = r.Clone(r.Context())
-	r.Body, r.ContentLength = files.expand(skeleton)
+	r.Body, r.ContentLength = files.expand(body)
 	r.GetBody = func() (io.ReadCloser, error) {
-		body, _ := files.expand(skeleton)
-		return body, nil
+		expanded, _ := files.expand(body)
+		return expanded, nil
 	}
 	return r, nil
 }
 
-// expand returns skeleton with each placeholder replaced by its file, and the length of that.
-func (f detachedFiles) expand(skeleton []byte) (io.ReadCloser, int64) {
+// expand returns a reader of body with each placeholder replaced by its file, and the number of bytes that
+// the reader yields.
+func (f detachedFiles) expand(body []byte) (io.ReadCloser, int64) {
 	const digits = placeholderLength - prefixLength
 	var parts []io.Reader
-	length := len(skeleton)
+	length := len(body)
 	for {
-		before, after, found := bytes.Cut(skeleton, []byte(f.prefix))
+		before, after, found := bytes.Cut(body, []byte(f.prefix))
 		parts = append(parts, bytes.NewReader(before))
 		if !found {
 			return io.NopCloser(io.MultiReader(parts...)), int64(length)
 		}
-		index, _ := strconv.Atoi(string(after[:digits])) // detachFiles wrote it.
+		index, _ := strconv.Atoi(string(after[:digits])) // detachFiles wrote these digits, so they are valid.
 		parts = append(parts, &base64Reader{data: f.data[index]})
 		length += base64.StdEncoding.EncodedLen(len(f.data[index])) - placeholderLength
-		skeleton = after[digits:]
+		body = after[digits:]
 	}
 }
 
-// base64Reader reads as the base64 of data.
+// base64Reader encodes data as base64, one chunk at a time.
 type base64Reader struct {
 	data    []byte
 	encoded bytes.Buffer

@@ -13,23 +13,25 @@ type Kind string
 
 // The kinds of a Part.
 const (
-	Text    Kind = "text"
-	Thought Kind = "thought"
-	Call    Kind = "call"
+	Text      Kind = "text"
+	Reasoning Kind = "thought"
+	Call      Kind = "call"
 )
 
-// Part is a piece of a reply. A journal keeps text, reasoning and calls apart,
-// while an API wants them back in the order in which they came.
+// Part is a piece of a reply. The journal stores a reply's text, reasoning and calls separately, but an
+// API wants them back in their original order. Join and Split convert between the two forms.
 type Part struct {
 	Kind Kind
 	Text string
 	Call transcript.Call
-	// Native is what the API needs back with the part. A thought without it stays behind.
+	// Native is API-specific data, such as a signature, that must be sent back with the part. Reasoning
+	// that has none is not sent back.
 	Native json.RawMessage
 }
 
-// place is the Data of a Reasoning or a Call: where its part stood.
-type place struct {
+// partPosition records where a part came in its reply. It is stored as the Data of a transcript.Reasoning
+// or a transcript.Call.
+type partPosition struct {
 	API      string `json:"api"`
 	Kind     Kind   `json:"kind"`
 	Position int    `json:"position"`
@@ -39,8 +41,8 @@ type place struct {
 	Native json.RawMessage `json:"native,omitempty"`
 }
 
-// Join makes a reply of parts that came through api. Text that has something
-// native to it leaves a Reasoning with no text.
+// Join makes a reply from the parts that api sent. A text part's Native data is stored in a
+// transcript.Reasoning that has no text.
 func Join(api string, parts []Part) model.Reply {
 	var reply model.Reply
 	parts = mergeAnnouncedCalls(parts)
@@ -49,17 +51,18 @@ func Join(api string, parts []Part) model.Reply {
 		if part.Kind == Text {
 			reply.Text += part.Text
 		}
-		data, _ := json.Marshal(place{api, part.Kind, i, from, len(reply.Text), part.Native})
+		data, _ := json.Marshal(partPosition{api, part.Kind, i, from, len(reply.Text), part.Native})
 		switch {
 		case part.Kind == Call:
-			// Plain calls at the end are where Split would put them.
+			// Split puts calls with no position at the end, so the last calls need no Data unless they
+			// have Native data.
 			if slices.ContainsFunc(parts[i:], func(p Part) bool { return p.Kind != Call || p.Native != nil }) {
 				part.Call.Data = data
 			}
 			reply.Calls = append(reply.Calls, part.Call)
-		case part.Kind == Thought && part.Native != nil:
+		case part.Kind == Reasoning && part.Native != nil:
 			reply.Reasoning = append(reply.Reasoning, transcript.Reasoning{Text: part.Text, Data: data})
-		case part.Kind == Thought && part.Text != "":
+		case part.Kind == Reasoning && part.Text != "":
 			reply.Reasoning = append(reply.Reasoning, transcript.Reasoning{Text: part.Text})
 		case part.Native != nil:
 			reply.Reasoning = append(reply.Reasoning, transcript.Reasoning{Data: data})
@@ -68,16 +71,16 @@ func Join(api string, parts []Part) model.Reply {
 	return reply
 }
 
-// Split undoes Join, but for blank text. A message from elsewhere gives its text
-// and then its calls.
+// Split is the inverse of Join, except that it drops blank text. A message that came from another API
+// yields its text and then its calls.
 func Split(api string, m model.Message) []Part {
 	type placed struct {
-		place
+		partPosition
 		part Part
 	}
 	var known []placed
 	locate := func(data json.RawMessage, part Part) bool {
-		var at place
+		var at partPosition
 		if json.Unmarshal(data, &at) != nil || at.API != api {
 			return false
 		}
@@ -100,13 +103,14 @@ func Split(api string, m model.Message) []Part {
 	var done int
 	textUpTo := func(end int, native json.RawMessage) {
 		end = min(max(end, done), len(m.Text))
-		if text := m.Text[done:end]; !Blank(text) {
+		if text := m.Text[done:end]; !IsBlank(text) {
 			parts = append(parts, Part{Kind: Text, Text: text, Native: native})
 		}
 		done = end
 	}
 	for _, k := range known {
-		if textUpTo(k.From, nil); k.Kind == Text {
+		textUpTo(k.From, nil)
+		if k.Kind == Text {
 			textUpTo(k.To, k.Native)
 		} else {
 			parts = append(parts, k.part)

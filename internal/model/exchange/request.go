@@ -16,16 +16,23 @@ import (
 )
 
 const (
-	// NoSignature is what Google documents as the signature of a call that Gemini did not make.
+	// NoSignature is the value that Google documents for the signature of a call that Gemini did not make.
 	NoSignature = "skip_thought_signature_validator"
-	// PlainCallID is the pattern of the call IDs that Anthropic and Responses take.
+	// PlainCallID matches the call IDs that the Messages and Responses APIs accept.
 	PlainCallID = `^[A-Za-z0-9_-]{1,64}$`
 )
 
-// Schema returns all of a tool's schema, with the two keys that servers insist on.
-// The values stay raw to keep the order of the properties, which is the order in
-// which a model writes them.
+// schemas caches the results of Schema, because every request of a run has the same tools.
+var schemas sync.Map
+
+// Schema returns a tool's schema with "type" and "properties" filled in, since servers require both. The
+// values stay raw JSON to preserve the order of the properties, because a model writes its arguments in
+// that order.
+// The caller must not change the result.
 func Schema(tool model.Tool) (map[string]any, error) {
+	if cached, ok := schemas.Load(string(tool.Schema)); ok {
+		return cached.(map[string]any), nil
+	}
 	var raw map[string]json.RawMessage
 	if err := json.Unmarshal(tool.Schema, &raw); err != nil {
 		return nil, &model.Error{Message: fmt.Sprintf("the schema of the tool %s is not a JSON object: %v", tool.Name, err)}
@@ -34,25 +41,26 @@ func Schema(tool model.Tool) (map[string]any, error) {
 	for key, value := range raw {
 		schema[key] = value
 	}
+	schemas.Store(string(tool.Schema), schema)
 	return schema, nil
 }
 
-// callIDPatterns spares each round the compiling of a counted repeat, which is slow.
+// callIDPatterns caches the compiled patterns, because a counted repeat is slow to compile.
 var callIDPatterns sync.Map
 
-// FitCallIDs returns messages with each call ID that does not match pattern
-// replaced by nine letters and digits, the same ones every time. A message with
-// reasoning is the model's own, and its reasoning may refer to its IDs.
-func FitCallIDs(messages []model.Message, pattern string) []model.Message {
-	return fitCallIDs(messages, pattern, true)
+// NormalizeCallIDs returns messages with each call ID that does not match pattern replaced by a hash of
+// nine letters and digits. It leaves the IDs of a message that has reasoning: the same model wrote that
+// message, and the reasoning may refer to them.
+func NormalizeCallIDs(messages []model.Message, pattern string) []model.Message {
+	return replaceCallIDs(messages, pattern, true)
 }
 
-// ShortenCallIDs gives every call an ID of nine letters and digits, the model's own calls too.
+// ShortenCallIDs gives every call an ID of nine letters and digits, even in messages that have reasoning.
 func ShortenCallIDs(messages []model.Message) []model.Message {
-	return fitCallIDs(messages, `^[A-Za-z0-9]{9}$`, false)
+	return replaceCallIDs(messages, `^[A-Za-z0-9]{9}$`, false)
 }
 
-func fitCallIDs(messages []model.Message, pattern string, spareOwn bool) []model.Message {
+func replaceCallIDs(messages []model.Message, pattern string, keepOwn bool) []model.Message {
 	compiled, known := callIDPatterns.Load(pattern)
 	if !known {
 		compiled = regexp.MustCompile(pattern)
@@ -71,7 +79,7 @@ func fitCallIDs(messages []model.Message, pattern string, spareOwn bool) []model
 	for i := range messages {
 		switch m := &messages[i]; m.Role {
 		case model.Assistant:
-			own, m.Calls = spareOwn && len(m.Reasoning) > 0, slices.Clone(m.Calls)
+			own, m.Calls = keepOwn && len(m.Reasoning) > 0, slices.Clone(m.Calls)
 			for j := range m.Calls {
 				m.Calls[j].ID = fit(m.Calls[j].ID)
 			}
@@ -82,13 +90,13 @@ func fitCallIDs(messages []model.Message, pattern string, spareOwn bool) []model
 	return messages
 }
 
-// Blank says whether an API would refuse text as empty.
-func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+// IsBlank reports whether an API would reject text as empty.
+func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// IsImage tells an image from a PDF.
+// IsImage reports whether file is an image. Any other file in a request is a PDF.
 func IsImage(file media.File) bool { return strings.HasPrefix(file.Type, "image/") }
 
-// DataURL returns file as a URL that holds it.
+// DataURL encodes file as a data: URL.
 func DataURL(file media.File) string {
 	return "data:" + file.Type + ";base64," + base64.StdEncoding.EncodeToString(file.Data)
 }

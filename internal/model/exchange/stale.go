@@ -1,7 +1,6 @@
 package exchange
 
 import (
-	"crypto/sha256"
 	"slices"
 	"sync"
 
@@ -9,39 +8,41 @@ import (
 	"agent/internal/transcript"
 )
 
-// Stale remembers reasoning that a server would not take back. A provider ties
-// it to the account, or to all that came before it, which a compaction or a new
-// tool changes; sent again, it would fail every later turn.
-type Stale struct{ blocks sync.Map }
-
-// Avoid gives try the request without the reasoning that is known to be stale. If
-// the server's refusal holds words, all of the rest is stale too, and try is called again.
-func (s *Stale) Avoid(req model.Request, words string, try func(model.Request) (model.Reply, error)) (model.Reply, error) {
-	reply, err := try(s.without(req))
-	if Mentions(err, words) && s.mark(req) {
-		return try(s.without(req))
-	}
-	return reply, err
+// staleReasoning is a set of reasoning blocks that the server has rejected. A provider ties a block
+// to the account, or to everything that came before it, which a compaction or a new tool changes.
+// If the block were sent again, every later turn would fail.
+type staleReasoning struct {
+	mu sync.Mutex
+	// blocks is keyed by each block's Data.
+	blocks map[string]bool
 }
 
-// mark says whether any of the reasoning in req was not yet known to be stale.
-func (s *Stale) mark(req model.Request) (added bool) {
+// addAll adds all of the reasoning in req, and reports whether there was any.
+func (s *staleReasoning) addAll(req model.Request) (added bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.blocks == nil {
+		s.blocks = map[string]bool{}
+	}
 	for _, m := range req.Messages {
 		for _, block := range m.Reasoning {
-			_, known := s.blocks.LoadOrStore(sha256.Sum256(block.Data), true)
-			added = added || !known
+			s.blocks[string(block.Data)], added = true, true
 		}
 	}
 	return added
 }
 
-func (s *Stale) without(req model.Request) model.Request {
+// removeFrom returns req without the stale reasoning.
+func (s *staleReasoning) removeFrom(req model.Request) model.Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.blocks) == 0 {
+		return req
+	}
+	isStale := func(block transcript.Reasoning) bool { return s.blocks[string(block.Data)] }
 	req.Messages = slices.Clone(req.Messages)
 	for i, m := range req.Messages {
-		req.Messages[i].Reasoning = slices.DeleteFunc(slices.Clone(m.Reasoning), func(block transcript.Reasoning) bool {
-			_, marked := s.blocks.Load(sha256.Sum256(block.Data))
-			return marked
-		})
+		req.Messages[i].Reasoning = slices.DeleteFunc(slices.Clone(m.Reasoning), isStale)
 	}
 	return req
 }

@@ -9,9 +9,9 @@ import (
 	"agent/internal/transcript"
 )
 
-// A server with no parser for a model's reasoning leaves it at the start of the
-// text, between one of these tags and its closing form. A tag that comes after
-// other text is ordinary text.
+// thinkTags are the tags that mark reasoning inside a reply's text. A server that does not parse a model's
+// reasoning leaves it at the start of the text, between such a tag and its closing form. A tag that comes
+// after other text is ordinary text.
 var thinkTags = []string{"<think>", "<thinking>", "<thought>"}
 
 const whiteSpace = " \t\r\n"
@@ -28,8 +28,8 @@ func openingTag(text string) string {
 
 func closingTag(opening string) string { return "</" + opening[1:] }
 
-// thinkMarkup is the Data of reasoning that came in think tags: the tags and the
-// white space around it, with which the text can be restored byte for byte.
+// thinkMarkup is stored as the Data of reasoning that came in think tags. It holds the tags and the white
+// space around the reasoning, so that the text can be restored byte for byte.
 type thinkMarkup struct {
 	Before string `json:"think_before"`
 	After  string `json:"think_after,omitempty"`
@@ -56,22 +56,22 @@ func extractThinkTags(reply model.Reply) model.Reply {
 		})
 		reply.Text, reply.Reasoning = answer, append(reply.Reasoning, transcript.Reasoning{Text: thought, Data: data})
 	}
-	if len(reply.Calls) == 0 && Blank(reply.Text) {
+	if len(reply.Calls) == 0 && IsBlank(reply.Text) {
 		reply.Text = ""
 	}
 	return reply
 }
 
-// lacksOpeningTag reports whether text starts inside a thought, as it does when the chat
-// template has written the opening tag. A closing tag in a sentence or in code is only mentioned.
+// lacksOpeningTag reports whether text starts in the middle of reasoning, as it does when the chat
+// template has written the opening tag. A closing tag inside a sentence or inside code does not count.
 func lacksOpeningTag(text string) bool {
 	before, _, found := strings.Cut(text, closingTag(thinkTags[0]))
 	return found && !strings.Contains(before, "<think") && strings.Count(before, "`")%2 == 0 && !strings.Contains(before, "```") &&
 		strings.TrimRight(before, ` "'(`) == before
 }
 
-// restoreThinkTags undoes extractThinkTags. MiniMax needs its reasoning back in the
-// text, and the chat templates of models that do not need it take it out.
+// restoreThinkTags is the inverse of extractThinkTags. MiniMax needs its reasoning back in the text. For
+// models that do not, the server's chat template removes it.
 func restoreThinkTags(messages []model.Message) []model.Message {
 	messages = slices.Clone(messages)
 	for i, m := range messages {
@@ -100,7 +100,7 @@ type thinkFilter struct {
 	afterTag bool
 	// indent is the white space at the start of the text, which is kept unless a tag follows.
 	indent []byte
-	// held may be the start of a tag.
+	// held is text that is kept back because it may be the start of a tag.
 	held string
 }
 

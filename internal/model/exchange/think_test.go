@@ -46,7 +46,7 @@ func FuzzThinkTags(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, written string) {
 		reply, kept := splitWhole(written)
-		if Blank(kept.Text) && len(reply.Reasoning) == 0 {
+		if IsBlank(kept.Text) && len(reply.Reasoning) == 0 {
 			return
 		}
 		for size := 1; size <= min(len(written), 64); size++ {
@@ -57,7 +57,7 @@ func FuzzThinkTags(f *testing.F) {
 				show(filter.add(transcript.Delta{Text: string(piece)}))
 			}
 			show(filter.flush())
-			if Blank(shown.Text) {
+			if IsBlank(shown.Text) {
 				shown.Text = ""
 			}
 			if shown != kept {

@@ -11,26 +11,26 @@ import (
 	"agent/internal/model/exchange"
 )
 
-// seal is what a part needs back. ID is that of a call, if Gemini gave it one.
-type seal struct {
+// partData is what must be sent back with a part. ID is set for a call to which Gemini gave an ID.
+type partData struct {
 	ID        string `json:"id,omitempty"`
 	Signature string `json:"signature,omitempty"`
 }
 
-// generation says whether e is Gemini 3 or later, or known to be earlier. A name
-// such as gemini-flash-latest is neither.
+// generation reports whether e's model is known to be earlier than Gemini 3, or known to be Gemini 3 or
+// later. For a name such as gemini-flash-latest both results are false.
 func generation(e config.Endpoint) (earlier, later bool) {
 	return regexp.MustCompile(`^(gemini-[12]\.|gemma)`).MatchString(e.ID), regexp.MustCompile(`^gemini-[3-9]`).MatchString(e.ID)
 }
 
-func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (request, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (request, error) {
 	out := request{Contents: contents(e, req.Messages)}
-	if limit := terms.Limit(e.MaxOutput); limit > 0 && terms.Use(exchange.MaxOutputTokens) {
+	if limit := caps.Limit(e.MaxOutput); limit > 0 && caps.Use(exchange.MaxOutputTokens) {
 		out.Config.MaxOutputTokens = limit
 	}
-	out.Config.Thinking = thinking(e, out.Config.MaxOutputTokens, terms)
-	out.Config.Temperature = terms.Temperature()
-	if !exchange.Blank(req.System) {
+	out.Config.Thinking = thinking(e, out.Config.MaxOutputTokens, caps)
+	out.Config.Temperature = caps.Temperature()
+	if !exchange.IsBlank(req.System) {
 		out.System = &content{Parts: []part{{Text: req.System}}}
 	}
 	var functions []function
@@ -47,29 +47,31 @@ func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (
 	return out, nil
 }
 
-// leastBudget is the lowest budget above zero that every model takes.
-const leastBudget = 512
+// minBudget is the lowest budget above zero that every model takes.
+const minBudget = 512
 
-// thinking keeps a budget under the output limit, which counts thoughts too.
-func thinking(e config.Endpoint, limit int, terms *exchange.Terms) *thinkingConfig {
+// thinking returns the thinking settings, or nil. It keeps a budget below the output limit, because
+// thinking counts towards that limit.
+func thinking(e config.Endpoint, limit int, caps *exchange.Capabilities) *thinkingConfig {
 	if _, later := generation(e); later && e.Reasons == nil {
-		// The catalogue does not have this one yet. All of its kind take these levels.
+		// The catalogue does not list this model yet, but every model from Gemini 3 on accepts these
+		// levels.
 		e.Reasons, e.Levels = &later, []string{"low", "medium", "high"}
 	}
-	if !exchange.Reasons(e) || !terms.Use(exchange.Thinking) {
+	if !exchange.Reasons(e) || !caps.Use(exchange.Thinking) {
 		return nil
 	}
 	thinking := &thinkingConfig{IncludeThoughts: true}
 	budget := exchange.Budget(e.Effort)
 	if limit > 0 {
-		budget = min(budget, max(limit/4*3, leastBudget))
+		budget = min(budget, max(limit/4*3, minBudget))
 	}
 	switch {
 	case e.Effort == "":
 	case len(e.Levels) > 0:
-		thinking.Level = strings.ToUpper(terms.Level(e))
+		thinking.Level = strings.ToUpper(caps.Level(e))
 	case budget == 0 && strings.Contains(e.ID, "-pro"):
-		thinking.Budget = new(128) // Pro cannot do with less
+		thinking.Budget = new(128) // Pro models cannot turn thinking off, and this is their minimum.
 	default:
 		thinking.Budget, thinking.IncludeThoughts = &budget, budget > 0
 	}
@@ -79,7 +81,7 @@ func thinking(e config.Endpoint, limit int, terms *exchange.Terms) *thinkingConf
 func contents(e config.Endpoint, history []model.Message) (out []content) {
 	earlier, later := generation(e)
 	calls := map[string]*call{}
-	// The results of one reply are one content, with nothing else in it.
+	// All the results of one reply must be in one content, which may hold nothing else.
 	var results, files []part
 	for i, m := range history {
 		switch m.Role {
@@ -94,7 +96,8 @@ func contents(e config.Endpoint, history []model.Message) (out []content) {
 				if later {
 					result.Parts = append(result.Parts, filePart(file))
 				} else {
-					// Before Gemini 3 a result holds no file, so that follows from the user.
+					// Before Gemini 3 a result cannot hold files, so they are sent in the next user
+					// content.
 					files = append(files, part{Text: file.Name + ", from the tool " + result.Name + ":"}, filePart(file))
 				}
 			}
@@ -117,7 +120,7 @@ func contents(e config.Endpoint, history []model.Message) (out []content) {
 func filePart(file media.File) part { return part{File: &blob{file.Data, file.Type}} }
 
 func userParts(m model.Message) (parts []part) {
-	if !exchange.Blank(m.Text) {
+	if !exchange.IsBlank(m.Text) {
 		parts = append(parts, part{Text: m.Text})
 	}
 	for _, file := range m.Media {
@@ -126,19 +129,19 @@ func userParts(m model.Message) (parts []part) {
 	return parts
 }
 
-// replyParts notes each call in calls, under its ID in the journal. With signed,
-// the first call must have a signature.
-func replyParts(m model.Message, calls map[string]*call, signed bool) (parts []part) {
+// replyParts converts an assistant message, and adds each call to calls under its ID in the journal. If
+// needsSignature is set, a first call that has no signature gets a placeholder.
+func replyParts(m model.Message, calls map[string]*call, needsSignature bool) (parts []part) {
 	for _, from := range exchange.Split(config.GeminiAPI, m) {
-		var own seal
-		_ = json.Unmarshal(from.Native, &own)
-		p := part{Text: from.Text, Thought: from.Kind == exchange.Thought, Signature: own.Signature}
+		var data partData
+		_ = json.Unmarshal(from.Native, &data)
+		p := part{Text: from.Text, Thought: from.Kind == exchange.Reasoning, Signature: data.Signature}
 		if from.Kind == exchange.Call {
-			p.Call = &call{ID: own.ID, Name: from.Call.Name, Args: from.Call.Arguments}
-			if signed && p.Signature == "" {
+			p.Call = &call{ID: data.ID, Name: from.Call.Name, Args: from.Call.Arguments}
+			if needsSignature && p.Signature == "" {
 				p.Signature = exchange.NoSignature
 			}
-			calls[from.Call.ID], signed = p.Call, false
+			calls[from.Call.ID], needsSignature = p.Call, false
 		}
 		parts = append(parts, p)
 	}

@@ -65,7 +65,7 @@ type anthropicBlock struct {
 	Cache *breakpoint `json:"cache_control"`
 }
 
-// anthropicContent is blocks, or a string that stands for one.
+// anthropicContent is a list of blocks. In JSON it may also be a string, which stands for one text block.
 type anthropicContent []anthropicBlock
 
 func (c *anthropicContent) UnmarshalJSON(data []byte) error {
@@ -141,7 +141,7 @@ func (w *anthropicRequest) readUser(req *Request, content anthropicContent) erro
 			return w.readContent(result, inner)
 		})
 	})
-	return cmp.Or(err, req.answersAll(start))
+	return cmp.Or(err, req.checkAllAnswered(start))
 }
 
 func (w *anthropicRequest) readAssistant(req *Request, content anthropicContent) error {
@@ -170,7 +170,7 @@ func (w *anthropicRequest) readAssistant(req *Request, content anthropicContent)
 }
 
 func (w *anthropicRequest) readThinking(before Request, m *Message, b anthropicBlock) error {
-	s, err := before.unseal(b.Signature)
+	s, err := before.verifySignature(b.Signature)
 	switch {
 	case err != nil:
 		return err
@@ -186,7 +186,7 @@ func (w *anthropicRequest) readThinking(before Request, m *Message, b anthropicB
 	return nil
 }
 
-// prefix identifies the tools and the messages, without their thinking and breakpoints.
+// prefix returns a digest of the tools and the messages, ignoring thinking and cache breakpoints.
 func (w *anthropicRequest) prefix(req Request) string {
 	tools, messages := slices.Clone(w.Tools), slices.Clone(req.Messages)
 	for i := range tools {

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// The versions of Claude from which each holds.
+// Each constant is the first version of Claude that has the behaviour, as claudeVersion numbers it.
 const (
 	thinksAdaptively = 46
 	takesNoBudget    = 47
@@ -24,7 +24,7 @@ const (
 
 var claudeName = regexp.MustCompile(`^claude-(?:[a-z]+-)?(\d)(?:-(\d))?(?:-|$)`)
 
-// claudeVersion is 45 for claude-haiku-4-5, and 0 for a name that gives none.
+// claudeVersion returns 45 for claude-haiku-4-5, and 0 for a name that has no version.
 func claudeVersion(model string) int {
 	match := claudeName.FindStringSubmatch(model)
 	if match == nil {

@@ -17,7 +17,7 @@ func (w *anthropicRequest) reply(req Request, step Step) (body, end []event) {
 		"content": []object{}, "stop_reason": nil, "usage": counts(1),
 	}}), typed("ping", object{})}
 
-	// A block's stop waits in end until another block begins.
+	// The event that closes a block is kept in end until another block begins.
 	index := -1
 	begin := func(block object) {
 		index++
@@ -36,7 +36,7 @@ func (w *anthropicRequest) reply(req Request, step Step) (body, end []event) {
 		}
 		begin(object{"type": "thinking", "thinking": "", "signature": ""})
 		stream("thinking_delta", "thinking", pieces(shown)...)
-		stream("signature_delta", "signature", req.seal(step.Reasoning, shown, w.prefix(req)))
+		stream("signature_delta", "signature", req.sign(step.Reasoning, shown, w.prefix(req)))
 	}
 	if step.Text != "" {
 		begin(object{"type": "text", "text": ""})

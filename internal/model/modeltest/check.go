@@ -11,7 +11,7 @@ import (
 
 var toolName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
-// check holds a well-formed request, of any API, to the rules of the strictest providers.
+// check applies the rules of the strictest providers to a parsed request of any API.
 func (r Request) check() error {
 	if r.Model == "" {
 		return errors.New("model is empty")
@@ -21,13 +21,13 @@ func (r Request) check() error {
 			return fmt.Errorf("the tool name %q is invalid or repeated", name)
 		}
 	}
-	calls := ledger{seen: map[string]bool{}}
+	calls := callTracker{seen: map[string]bool{}}
 	for i, m := range r.Messages {
-		if err := errors.Join(m.check(), calls.enter(m)); err != nil {
+		if err := errors.Join(m.check(), calls.add(m)); err != nil {
 			return fmt.Errorf("messages[%d]: %w", i, err)
 		}
 	}
-	if err := calls.settled(); err != nil {
+	if err := calls.checkAnswered(); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Role != "system" }); i >= 0 && r.Messages[i].Role != "user" {
@@ -65,9 +65,9 @@ func (m Message) check() error {
 	return nil
 }
 
-// answersAll is for the APIs that want all of a round's results in one message,
-// which has just been read into the messages from start on.
-func (r Request) answersAll(start int) error {
+// checkAllAnswered is for the APIs that require all of a round's results in one message. That message has
+// just been parsed into r.Messages[start:].
+func (r Request) checkAllAnswered(start int) error {
 	if start == 0 {
 		return nil
 	}
@@ -83,13 +83,13 @@ func (r Request) answersAll(start int) error {
 	return nil
 }
 
-// ledger matches calls with their results, which must come before any other message.
-type ledger struct {
+// callTracker matches calls with their results, which must come before any other message.
+type callTracker struct {
 	seen map[string]bool
 	open []string
 }
 
-func (l *ledger) enter(m Message) error {
+func (l *callTracker) add(m Message) error {
 	if m.Role == "tool" {
 		i := slices.Index(l.open, m.CallID)
 		if i < 0 {
@@ -98,7 +98,7 @@ func (l *ledger) enter(m Message) error {
 		l.open = slices.Delete(l.open, i, i+1)
 		return nil
 	}
-	if err := l.settled(); err != nil {
+	if err := l.checkAnswered(); err != nil {
 		return err
 	}
 	for _, call := range m.Calls {
@@ -111,7 +111,7 @@ func (l *ledger) enter(m Message) error {
 	return nil
 }
 
-func (l *ledger) settled() error {
+func (l *callTracker) checkAnswered() error {
 	if len(l.open) > 0 {
 		return fmt.Errorf("the call %q is unanswered", l.open[0])
 	}

@@ -10,16 +10,16 @@ import (
 	"testing"
 )
 
-// Front starts a server on loopback that stands before the model's, as a gateway or a
-// cloud does, and returns its URL. It stops when the test ends.
+// Front starts a server on loopback that sits in front of the model server, like a gateway or a cloud, and
+// returns its URL. It stops when the test ends.
 func Front(t testing.TB, handle http.HandlerFunc) string {
 	front := httptest.NewServer(handle)
 	t.Cleanup(front.Close)
 	return front.URL
 }
 
-// Pass has the server answer a request that a front has accepted. The route is the
-// server's own path and query, and body is nil to pass the request's own.
+// Pass forwards to s a request that a front has accepted. The route is the path and query on s. If body is
+// nil, the request's own body is forwarded.
 func (s *Server) Pass(w http.ResponseWriter, r *http.Request, route string, body []byte) {
 	if body == nil {
 		body, _ = io.ReadAll(r.Body)
@@ -44,7 +44,7 @@ func Refuse(w http.ResponseWriter, status int, message string) {
 	_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]string{"message": message}})
 }
 
-// hasTwoCredentials refuses what Bedrock does.
+// hasTwoCredentials reports whether r has both kinds of key header. If so it refuses r, as Bedrock does.
 func hasTwoCredentials(w http.ResponseWriter, r *http.Request) bool {
 	both := r.Header.Get("Authorization") != "" && r.Header.Get("X-Api-Key") != ""
 	if both {
@@ -53,7 +53,8 @@ func hasTwoCredentials(w http.ResponseWriter, r *http.Request) bool {
 	return both
 }
 
-// KeyedFront takes the key only as the given header's value, and never two credentials.
+// KeyedFront starts a front that accepts a request only if the given header has the given value, and only
+// if it has a single credential.
 func (s *Server) KeyedFront(t testing.TB, header, value string) string {
 	return Front(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
@@ -66,8 +67,8 @@ func (s *Server) KeyedFront(t testing.TB, header, value string) string {
 	})
 }
 
-// AzureFront is an Azure OpenAI resource. It takes a key in Api-Key or a token as a
-// bearer, and its paths outside /openai/v1 need an api-version.
+// AzureFront starts an imitation of an Azure OpenAI resource. It accepts a key in Api-Key or a bearer
+// token, and its paths outside /openai/v1 need an api-version.
 func (s *Server) AzureFront(t testing.TB, key, token string) string {
 	return Front(t, func(w http.ResponseWriter, r *http.Request) {
 		path, dated := r.URL.Path, r.URL.Query().Get("api-version") != ""
@@ -107,7 +108,8 @@ func (s *Server) VertexFront(t testing.TB, scope, header, value string) string {
 	})
 }
 
-// passHostedClaude takes a request that has the version in its body and the model in its path.
+// passHostedClaude converts a cloud's form of a Messages request, which has the version in its body and
+// the model in its path, and forwards it.
 func (s *Server) passHostedClaude(w http.ResponseWriter, r *http.Request, body []byte, model, version string) {
 	var fields map[string]any
 	if json.Unmarshal(body, &fields) != nil || fields["anthropic_version"] != version || fields["model"] != nil {

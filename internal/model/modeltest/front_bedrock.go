@@ -16,8 +16,8 @@ import (
 	"testing"
 )
 
-// BedrockFront is Bedrock's runtime in a region. It takes secret as a bearer token, or
-// as the secret access key of a signature.
+// BedrockFront starts an imitation of Bedrock's runtime in a region, and returns its URL. It accepts
+// secret as a bearer token, or as the secret access key of a signed request.
 func (s *Server) BedrockFront(t testing.TB, region, secret string) string {
 	return Front(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

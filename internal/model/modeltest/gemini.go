@@ -28,7 +28,7 @@ type geminiRequest struct {
 
 	// early is whether the model is from before Gemini 3.
 	early bool
-	// unsigned is a call of the current turn that lacks its signature.
+	// unsigned is the name of a call in the current turn that lacks its signature.
 	unsigned string
 }
 
@@ -147,7 +147,7 @@ func (w *geminiRequest) readUser(req *Request, parts []geminiPart) error {
 	if user.Text != "" || len(user.Images)+len(user.PDFs) > 0 {
 		req.Messages = append(req.Messages, user)
 	}
-	return cmp.Or(err, req.answersAll(start))
+	return cmp.Or(err, req.checkAllAnswered(start))
 }
 
 func (w *geminiRequest) readModel(req *Request, parts []geminiPart) error {
@@ -188,7 +188,7 @@ func (p geminiPart) checkSignature(req Request, m *Message) error {
 	if p.ThoughtSignature == "" || isPlaceholder(p.ThoughtSignature) {
 		return nil
 	}
-	s, err := req.unseal(p.ThoughtSignature)
+	s, err := req.verifySignature(p.ThoughtSignature)
 	if err != nil {
 		return err
 	}
@@ -203,8 +203,9 @@ func (p geminiPart) checkSignature(req Request, m *Message) error {
 	return nil
 }
 
-// isPlaceholder knows the words that Google documents for a call that Gemini did not
-// make. The field holds bytes, so they arrive as they are, in base64, or read as base64.
+// isPlaceholder reports whether signature is one of the values that Google documents for a call that
+// Gemini did not make. The field's type is bytes, so a client may send the value as it is, encode it as
+// base64, or decode and encode it again.
 func isPlaceholder(signature string) bool {
 	return slices.ContainsFunc([]string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"}, func(words string) bool {
 		return strings.ReplaceAll(signature, "/", "_") == words || signature == base64.StdEncoding.EncodeToString([]byte(words))
@@ -221,7 +222,7 @@ func (p geminiPart) addTo(m *Message) error {
 	return errors.New("a part is empty, mixed or out of place")
 }
 
-// addTo takes a response's one string as the text, or else its JSON.
+// addTo sets m's text to the response's value if that is a single string, and to its JSON otherwise.
 func (r geminiResult) addTo(m *Message) error {
 	if r.Response == nil {
 		return errors.New("a functionResponse has no response")

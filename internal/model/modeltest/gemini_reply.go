@@ -33,7 +33,7 @@ func (w *geminiRequest) reply(req Request, step Step) (body, end []event) {
 	for _, call := range step.Calls {
 		args := object{}
 		if json.Unmarshal([]byte(cmp.Or(call.Arguments, "{}")), &args) != nil {
-			// A call comes whole or not at all.
+			// Gemini never sends part of a call.
 			if finish == "STOP" {
 				finish = "MALFORMED_FUNCTION_CALL"
 			}
@@ -45,13 +45,13 @@ func (w *geminiRequest) reply(req Request, step Step) (body, end []event) {
 		}
 		part := object{"functionCall": function}
 		if toSign {
-			part["thoughtSignature"], toSign = req.seal(step.Reasoning, call.Name+geminiArguments(args), ""), false
+			part["thoughtSignature"], toSign = req.sign(step.Reasoning, call.Name+geminiArguments(args), ""), false
 		}
 		body = append(body, chunk(part, ""))
 	}
 	last := object{"text": ""}
 	if toSign {
-		last["thoughtSignature"] = req.seal(step.Reasoning, "", "")
+		last["thoughtSignature"] = req.sign(step.Reasoning, "", "")
 	}
 	return body, []event{chunk(last, finish)}
 }

@@ -27,14 +27,14 @@ type event struct {
 	data any
 }
 
-// typed is an event that carries its name in its data too.
+// typed returns an event whose data repeats its name in the field "type".
 func typed(name string, fields object) event {
 	fields["type"] = name
 	return event{name, fields}
 }
 
 // play writes step as the answer to req.
-func play(ctx context.Context, w http.ResponseWriter, api dialect, req Request, step Step) {
+func play(ctx context.Context, w http.ResponseWriter, api protocol, req Request, step Step) {
 	if step.Wait != nil && !await(ctx, step.Wait) {
 		return
 	}
@@ -93,10 +93,10 @@ func await[T any](ctx context.Context, ch <-chan T) bool {
 	}
 }
 
-// newID is random so that a session can go on with another server.
+// newID returns a random ID, so that IDs stay unique when a session continues on another Server.
 func newID(prefix string) string { return prefix + rand.Text()[:12] }
 
-// finish is the finish reason, in an API's words where it has its own.
+// finish returns the finish reason, translated through words if that has an entry for it.
 func (s Step) finish(words map[string]string) string {
 	reason := "stop"
 	if len(s.Calls) > 0 {
@@ -117,7 +117,7 @@ func pieces(text string) []string {
 	return out
 }
 
-// textPieces is the deltas of s.Text.
+// textPieces splits s.Text into deltas.
 func (s Step) textPieces() []string {
 	if s.Deltas == 0 {
 		return pieces(s.Text)
@@ -129,7 +129,8 @@ func (s Step) textPieces() []string {
 	return out
 }
 
-// usage charges a file a flat price, as providers do, and not for its base64.
+// usage returns s.Usage or an estimate. Like a provider, it counts a fixed number of tokens for a file,
+// whatever its size.
 func (s Step) usage(req Request) Usage {
 	if s.Usage != nil {
 		return *s.Usage

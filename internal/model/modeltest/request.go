@@ -31,7 +31,7 @@ const (
 type Request struct {
 	API    API
 	Header http.Header
-	// Key is from the header in which the API takes it.
+	// Key is the API key, taken from the header that the API uses for it.
 	Key   string
 	Body  []byte
 	Model string
@@ -54,7 +54,8 @@ type Message struct {
 	Role string
 	// Text is the content, or its text parts with line feeds between them.
 	Text string
-	// Reasoning is that of the Step, if it came back in the form that the API reads.
+	// Reasoning is the Reasoning of the Step that produced this message, if the client sent it back in the
+	// API's form.
 	Reasoning string
 	// Images and PDFs hold each file's bytes.
 	Images [][]byte
@@ -79,7 +80,7 @@ func (r *Request) add(role string) *Message {
 
 var errNoStream = errors.New("stream is not true")
 
-// decode refuses a field that the API does not have, as the vendors do.
+// decode unmarshals data and, like the vendors, rejects unknown fields.
 func decode(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -92,7 +93,7 @@ func decode(data []byte, into any) error {
 // ignored is a field that the API has and no check reads.
 type ignored = json.RawMessage
 
-// each visits the elements of an array, and says where the first fault is.
+// each calls visit for every element, and returns the first error with the element's index added.
 func each[T any](name string, elements []T, visit func(T) error) error {
 	for i, element := range elements {
 		if err := visit(element); err != nil {

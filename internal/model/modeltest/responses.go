@@ -49,7 +49,8 @@ type responsesPart struct {
 	Detail, Annotations, Logprobs ignored
 }
 
-// responsesContent is parts, or a string, which becomes a part of the type plainText.
+// responsesContent is a list of parts. In JSON it may also be a string, which becomes a part of the type
+// plainText.
 type responsesContent []responsesPart
 
 const plainText = "(string)"
@@ -162,7 +163,7 @@ func (w *responsesRequest) readItem(req *Request, item responsesItem) error {
 }
 
 func (item responsesItem) addReasoning(req Request, m *Message) error {
-	s, err := req.unseal(item.Encrypted)
+	s, err := req.verifySignature(item.Encrypted)
 	switch {
 	case err != nil:
 		return err

@@ -10,15 +10,15 @@ import (
 // afterReasoning marks the ID of an item that may come back only with the reasoning before it.
 const afterReasoning = "_reasoned_"
 
-// itemStream is the events of a response's items.
+// itemStream collects the events of a response's output items.
 type itemStream struct {
 	events []event
-	// closing is what ends the open item, and waits until another begins.
+	// closing holds the events that end the open item. They move to events when another item begins.
 	closing []event
 	items   []object
 }
 
-// begin adds an item, which has the fields of partial until it is done.
+// begin opens an item. In the opening event, the fields of partial replace the item's own.
 func (s *itemStream) begin(item, partial object) {
 	s.items = append(s.items, item)
 	added := maps.Clone(item)
@@ -28,7 +28,8 @@ func (s *itemStream) begin(item, partial object) {
 	s.closing = []event{typed("response.output_item.done", object{"output_index": index, "item": item})}
 }
 
-// about is an event about the open item, or its one part if position names that part's index.
+// about returns an event about the open item. If position is not empty, it names the field for the index
+// of the item's only part.
 func (s *itemStream) about(name, position string, fields object) event {
 	index := len(s.items) - 1
 	fields["output_index"], fields["item_id"] = index, s.items[index]["id"]
@@ -38,7 +39,7 @@ func (s *itemStream) about(name, position string, fields object) event {
 	return typed("response."+name, fields)
 }
 
-// text streams one text of the open item, which its last event holds whole as field.
+// text streams one text of the open item. The closing event repeats the whole text in the given field.
 func (s *itemStream) text(name, position, field string, deltas []string) {
 	for _, piece := range deltas {
 		s.events = append(s.events, s.about(name+".delta", position, object{"delta": piece}))
@@ -103,7 +104,7 @@ func (w *responsesRequest) reason(s *itemStream, req Request, reasoning string) 
 	item, partial := object{"type": "reasoning", "id": id, "summary": []object{}}, object{"summary": []object{}}
 	if w.encrypts() {
 		// As with OpenAI, the content at the item's start is not the whole of it.
-		item["encrypted_content"], partial["encrypted_content"] = req.seal(reasoning, id, ""), "unfinished"
+		item["encrypted_content"], partial["encrypted_content"] = req.sign(reasoning, id, ""), "unfinished"
 	}
 	s.begin(item, partial)
 	if w.Reasoning.Summary != "" {

@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// walkSchema applies rule to a JSON Schema and to every schema inside it, and
-// says where the first fault is.
+// walkSchema applies rule to a JSON Schema and to every schema inside it. It returns the first error with
+// its path added.
 func walkSchema(node any, rule func(schema object) error) error {
 	schema, ok := node.(object)
 	if !ok {

@@ -12,13 +12,14 @@ type Step struct {
 	// Reasoning is shown and signed only as far as the request asks for that.
 	Reasoning string
 	Calls     []Call
-	// Finish is "stop", "tool_calls", "length" or "content_filter", which each API
-	// puts in its own words, or a word of the API's. It defaults to one of the first two.
+	// Finish is the finish reason. The values "stop", "tool_calls", "length" and "content_filter" are
+	// translated for each API, and any other is sent as it is. The default is "stop", or "tool_calls" if
+	// there are calls.
 	Finish string
 	// Usage defaults to an estimate from the sizes of the request and the reply.
 	Usage *Usage
 
-	// Status, when set, makes the answer an HTTP error that says Message.
+	// Status, when set, makes the answer an HTTP error with Message as its text.
 	Status  int
 	Message string
 	// Late sends that error in the stream, after the deltas.
@@ -26,7 +27,7 @@ type Step struct {
 	// RetryAfter is sent as the header of that name.
 	RetryAfter string
 
-	// Wait holds the answer back until it can be received from.
+	// Wait delays the answer until a receive from this channel succeeds.
 	Wait <-chan struct{}
 	// Delay comes before each delta.
 	Delay time.Duration
@@ -42,7 +43,7 @@ type Step struct {
 
 // Call is a tool call, in a Step or in a Request's history.
 type Call struct {
-	// ID, left empty in a Step, is one that the server has not used yet.
+	// ID may be left empty in a Step, and the server then generates one.
 	ID   string
 	Name string
 	// Arguments is sent as it is, and so need not be JSON.
@@ -55,8 +56,8 @@ type Usage struct {
 	Input, Output, Cached, Written int
 }
 
-// Script is the answers of a Server, in order. The zero Script expects no
-// request. Its methods return a longer copy, so scripts can share a beginning.
+// Script lists the answers of a Server, in order. The zero Script expects no request. Its methods return
+// an extended copy, so scripts can share a beginning.
 type Script struct {
 	steps []Step
 	// wait is for the step that is added next.
@@ -116,22 +117,22 @@ func (s Script) Waits(ch <-chan struct{}) Script {
 	return s
 }
 
-// Answers has answer reply to every request after the steps. Concurrent
-// requests call it concurrently.
+// Answers makes the function answer handle every request after the steps have run out. Concurrent requests
+// call it concurrently.
 func (s Script) Answers(answer func(Request) Step) Script {
 	s.answer = answer
 	return s
 }
 
-// Lenient has the server reject nothing, for another product's client, which may use
-// parts of an API that the server does not know. Only a Request's Body is then sure to be whole.
+// Lenient turns off the server's checks. Use it for another product's client, which may use parts of an
+// API that the server does not know. Only a Request's Body is then sure to be complete.
 func (s Script) Lenient() Script {
 	s.lenient = true
 	return s
 }
 
-// As has the server refuse what vendor does too. Such a refusal takes no step and
-// does not fail the test, since a client is meant to learn from it.
+// As makes the server also refuse the requests that vendor refuses. Such a refusal uses up no step and
+// does not fail the test, since the client is expected to recover from it.
 func (s Script) As(vendor Vendor) Script {
 	s.vendor = vendor
 	return s
@@ -158,5 +159,5 @@ func Hangs(text string) Script { return Script{}.Hangs(text) }
 // Waits starts a script with [Script.Waits].
 func Waits(ch <-chan struct{}) Script { return Script{}.Waits(ch) }
 
-// Answers is a script that has answer reply to every request.
+// Answers starts a script with [Script.Answers].
 func Answers(answer func(Request) Step) Script { return Script{}.Answers(answer) }

@@ -2,9 +2,9 @@
 // Completions, Anthropic's Messages, OpenAI's Responses and Gemini's
 // streamGenerateContent, and a request of any of them is read into one type.
 //
-// It is as strict as a real provider. A request that one would reject gets a
-// 400 and fails the test, and so does a request after the script's end. It
-// imports no SDK, so it is cheap to link and checks the wire, not a library.
+// The server is as strict as a real provider. A request that a provider would reject gets a 400 and fails
+// the test, and so does a request after the script's end. The package imports no SDK, so it is cheap to
+// link and checks the bytes that were sent, not a library's view of them.
 //
 //	server := modeltest.Serve(t, modeltest.Calls("read", args).Says("Done."))
 package modeltest
@@ -27,13 +27,14 @@ import (
 	"agent/internal/config"
 )
 
-// dialect is one request in an API's own terms, and words the answer to it.
-type dialect interface {
-	// read fills in as much of req as it can, and returns the first fault that is particular to the API.
+// protocol holds one request in an API's own format, and encodes the answer in that format.
+type protocol interface {
+	// read fills in as much of req as it can, and returns the first violation of this API's own rules.
 	read(req *Request, r *http.Request) error
 	// reply returns the deltas, and the events that end a whole reply.
 	reply(req Request, step Step) (body, end []event)
-	// failure is an error in a stream. Its data is also the body of an HTTP error.
+	// failure returns an error event for a stream. The event's data also serves as the body of an HTTP
+	// error.
 	failure(status int, message string) event
 }
 
@@ -47,20 +48,21 @@ type Server struct {
 	requests []Request
 	rejected []error
 	refusals []string
-	// thinkers has the models that wrote each reasoning text. Chat Completions has no signature to tell.
-	thinkers map[string][]string
+	// reasoningAuthors maps each reasoning text to the models that wrote it. Chat Completions has no
+	// signatures, so this is how reasoning sent to the wrong model is caught.
+	reasoningAuthors map[string][]string
 }
 
 // Serve starts a server on loopback, which stops when the test ends.
 func Serve(t testing.TB, script Script) *Server {
 	t.Helper()
-	s := &Server{script: script, thinkers: map[string][]string{}}
+	s := &Server{script: script, reasoningAuthors: map[string][]string{}}
 	ctx, release := context.WithCancel(context.Background())
 	routes := http.NewServeMux()
-	routes.Handle("POST /v1/chat/completions", s.handler(Chat, func() dialect { return new(chatRequest) }))
-	routes.Handle("POST /v1/messages", s.handler(Anthropic, func() dialect { return new(anthropicRequest) }))
-	routes.Handle("POST /v1/responses", s.handler(Responses, func() dialect { return new(responsesRequest) }))
-	routes.Handle("POST /v1beta/models/{call}", s.handler(Gemini, func() dialect { return new(geminiRequest) }))
+	routes.Handle("POST /v1/chat/completions", s.handler(Chat, func() protocol { return new(chatRequest) }))
+	routes.Handle("POST /v1/messages", s.handler(Anthropic, func() protocol { return new(anthropicRequest) }))
+	routes.Handle("POST /v1/responses", s.handler(Responses, func() protocol { return new(responsesRequest) }))
+	routes.Handle("POST /v1beta/models/{call}", s.handler(Gemini, func() protocol { return new(geminiRequest) }))
 	listener := httptest.NewUnstartedServer(routes)
 	listener.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	listener.Start()
@@ -98,7 +100,7 @@ func (s *Server) Refusals() []string {
 	return slices.Clone(s.refusals)
 }
 
-// Endpoint is the server as the model compat/test, for the Chat Completions adapter.
+// Endpoint describes the server as the model compat/test, for the Chat Completions adapter.
 func (s *Server) Endpoint() config.Endpoint {
 	return config.Endpoint{Name: "compat/test", Provider: "compat", ID: "test", BaseURL: s.URL, StreamTimeout: time.Minute}
 }
@@ -110,8 +112,8 @@ func (s *Server) Forget() {
 	s.requests = nil
 }
 
-// Excuse keeps the rejections so far that say words from failing the test, and
-// counts them. It is for a client that is meant to learn from one.
+// Excuse discards the rejections so far whose messages contain words, so that they do not fail the test,
+// and returns their number. Use it when the client is expected to recover from a rejection.
 func (s *Server) Excuse(words string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -120,39 +122,40 @@ func (s *Server) Excuse(words string) int {
 	return before - len(s.rejected)
 }
 
-func (s *Server) handler(api API, newDialect func() dialect) http.HandlerFunc {
+func (s *Server) handler(api API, newProtocol func() protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return // The client went away.
 		}
-		req, wire := Request{API: api, Header: r.Header, Body: body}, newDialect()
+		req, wire := Request{API: api, Header: r.Header, Body: body}, newProtocol()
 		if err = wire.read(&req, r); err == nil {
-			err = cmp.Or(req.check(), s.checkThinkers(req))
+			err = cmp.Or(req.check(), s.checkReasoningAuthors(req))
 		}
-		step := s.admit(req, err)(req)
+		step := s.record(req, err)(req)
 		if step.Reasoning != "" {
 			s.mu.Lock()
-			s.thinkers[step.Reasoning] = append(s.thinkers[step.Reasoning], req.Model)
+			s.reasoningAuthors[step.Reasoning] = append(s.reasoningAuthors[step.Reasoning], req.Model)
 			s.mu.Unlock()
 		}
 		play(r.Context(), w, wire, req, step)
 	}
 }
 
-func (s *Server) checkThinkers(req Request) error {
+func (s *Server) checkReasoningAuthors(req Request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return each("messages", req.Messages, func(m Message) error {
-		if models := s.thinkers[m.Reasoning]; models != nil && !slices.Contains(models, req.Model) {
-			return anotherModels(models[0])
+		if models := s.reasoningAuthors[m.Reasoning]; models != nil && !slices.Contains(models, req.Model) {
+			return foreignReasoningError(models[0])
 		}
 		return nil
 	})
 }
 
-// admit lists a request and picks its answer, which runs outside the lock.
-func (s *Server) admit(req Request, invalid error) func(Request) Step {
+// record adds a request to the list and returns the function that answers it. The caller runs that
+// function without the lock held.
+func (s *Server) record(req Request, invalid error) func(Request) Step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, req)

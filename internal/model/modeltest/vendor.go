@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// Vendor holds a request to the rules that only some servers have. It returns the
-// status and the wording of that server's refusal, or a zero status to accept it.
+// Vendor applies rules that only some servers have. It returns the status and the message with which that
+// server refuses the request, or a zero status to accept it.
 type Vendor func(Request) (status int, message string)
 
 // Refusing is a server that refuses any request with a JSON field of that name.
@@ -22,7 +22,7 @@ func Refusing(field string, status int, message string) Vendor {
 	}
 }
 
-// Has says whether the body has a JSON field of that name, at any depth.
+// Has reports whether the body has a JSON field of that name, at any depth.
 func (r Request) Has(field string) bool { return bytes.Contains(r.Body, []byte(`"`+field+`":`)) }
 
 var mistralCallID = regexp.MustCompile(`^[A-Za-z0-9]{9}$`)

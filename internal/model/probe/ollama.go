@@ -12,42 +12,42 @@ import (
 	"agent/internal/config"
 )
 
-// askOllama finds the window that the model runs with. Ollama chooses that when it
-// loads the model, from its settings and the memory at hand, and only /api/ps reports
-// it. The context length in /api/show is merely the most that the model can take.
-func (s *Server) askOllama(ctx context.Context, before facts) (facts, error) {
+// queryOllama finds the context window that the model runs with. Ollama chooses the window when it loads
+// the model, from its settings and the free memory, and only /api/ps reports it. The context length in
+// /api/show is only the model's maximum.
+func (s *Server) queryOllama(ctx context.Context, before modelInfo) (modelInfo, error) {
 	window, loaded, err := s.loadedWindow(ctx)
 	if err != nil && (s.endpoint.Provider != "ollama" || !errors.Is(err, errNotServed)) {
-		return facts{}, err
+		return modelInfo{}, err
 	}
 	name := map[string]string{"model": s.endpoint.ID}
 	var card modelCard
-	if err := s.call(ctx, patience, "/api/show", name, &card); err != nil {
-		return facts{window: cmp.Or(window, before.window, config.OllamaWindow), blind: before.blind, provisional: !loaded}, nil
+	if err := s.call(ctx, queryTimeout, "/api/show", name, &card); err != nil {
+		return modelInfo{window: cmp.Or(window, before.window, config.OllamaWindow), noImages: before.noImages, provisional: !loaded}, nil
 	}
-	learnt := facts{blind: len(card.Capabilities) > 0 && !slices.Contains(card.Capabilities, "vision")}
+	info := modelInfo{noImages: len(card.Capabilities) > 0 && !slices.Contains(card.Capabilities, "vision")}
 	switch {
 	case window > 0:
-	case card.RemoteHost != "" || strings.HasPrefix(s.endpoint.BaseURL, "https://ollama.com/"): // Cloud models get all that they can take.
+	case card.RemoteHost != "" || strings.HasPrefix(s.endpoint.BaseURL, "https://ollama.com/"): // Cloud models run with their maximum.
 		window = card.maxWindow()
-	case card.ownWindow() > 0:
-		window, learnt.provisional = min(card.ownWindow(), cmp.Or(card.maxWindow(), card.ownWindow())), !loaded
+	case card.configuredWindow() > 0:
+		window, info.provisional = min(card.configuredWindow(), cmp.Or(card.maxWindow(), card.configuredWindow())), !loaded
 	case loaded: // An older Ollama does not report the window.
 	case before.window > 0:
-		window, learnt.provisional = before.window, true
+		window, info.provisional = before.window, true
 	default:
-		// A request without a prompt only loads the model, which the next request would
-		// wait for anyway. To guess instead would compact a conversation that fits.
+		// A request without a prompt just loads the model, which the next request would have to wait for
+		// anyway. Guessing the window instead could compact a conversation that fits.
 		if s.call(ctx, cmp.Or(s.endpoint.StreamTimeout, time.Minute), "/api/generate", name, new(struct{})) == nil {
 			window, _, _ = s.loadedWindow(ctx)
 		}
-		learnt.provisional = window == 0
+		info.provisional = window == 0
 	}
-	learnt.window = cmp.Or(window, config.OllamaWindow)
-	return learnt, ctx.Err()
+	info.window = cmp.Or(window, config.OllamaWindow)
+	return info, ctx.Err()
 }
 
-// loadedWindow looks for the model among those in memory.
+// loadedWindow reports whether Ollama has the model in memory, and with which window.
 func (s *Server) loadedWindow(ctx context.Context) (window int, loaded bool, err error) {
 	var running struct {
 		Models []struct {
@@ -55,7 +55,7 @@ func (s *Server) loadedWindow(ctx context.Context) (window int, loaded bool, err
 			Window      int `json:"context_length"`
 		}
 	}
-	if err := s.call(ctx, patience, "/api/ps", nil, &running); err != nil {
+	if err := s.call(ctx, queryTimeout, "/api/ps", nil, &running); err != nil {
 		return 0, false, err
 	}
 	if running.Models == nil {
@@ -79,8 +79,8 @@ type modelCard struct {
 	Info         map[string]any `json:"model_info"`
 }
 
-// ownWindow is the window that the Modelfile asks for, or 0.
-func (c modelCard) ownWindow() int {
+// configuredWindow is the window that the Modelfile asks for, or 0.
+func (c modelCard) configuredWindow() int {
 	for line := range strings.Lines(c.Parameters) {
 		if words := strings.Fields(line); len(words) == 2 && words[0] == "num_ctx" {
 			// Ollama prints a large number with an exponent.

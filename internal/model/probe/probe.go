@@ -1,7 +1,6 @@
-// Package probe asks a model's own server what it can do: how large its context
-// window is, and whether it sees images. Ollama and llama.cpp say so, on routes of
-// their own beside the API. Their window is whatever the user started them with, so
-// no catalogue can know it.
+// Package probe asks a local server for its model's context window and whether the model accepts images.
+// Ollama and llama.cpp report both on routes of their own, outside the model API. The catalogue cannot
+// know their window, because the user chooses it when starting the server.
 package probe
 
 import (
@@ -23,80 +22,81 @@ import (
 )
 
 const (
-	// patience bounds a question that a server answers from memory.
-	patience = 2 * time.Second
-	// shelfLife is how long an answer holds. The server may be restarted with another window.
-	shelfLife     = time.Minute
-	maxAnswerSize = 4 << 20
+	// queryTimeout limits a query that the server can answer without loading a model.
+	queryTimeout = 2 * time.Second
+	// cacheTime is how long an answer is reused. The server may be restarted with another window.
+	cacheTime       = time.Minute
+	maxResponseSize = 4 << 20
 )
 
 // errNotServed means that the server answered, and has no such route or no such model.
 var errNotServed = errors.New("the server does not say")
 
-// facts are what a server has said. The zero value knows nothing.
-type facts struct {
+// modelInfo is what a server has reported about a model. The zero value means that nothing is known.
+type modelInfo struct {
 	window int
-	// blind is set only if the server has said that the model takes no images.
-	blind bool
-	// provisional says that the next request may change the window.
+	// noImages is set only if the server has said that the model takes no images.
+	noImages bool
+	// provisional is set if the window may change when the next request loads the model.
 	provisional bool
 }
 
-// Server remembers what one model's server has said. It is safe for concurrent use.
+// Server queries one model's server and caches the answer. It is safe for concurrent use.
 type Server struct {
 	endpoint config.Endpoint
-	// turn is held, as a token, by the one caller that is asking the server.
-	turn chan struct{}
-	// These belong to the holder of the turn.
-	askers  []func(context.Context, facts) (facts, error)
+	// queryLock is held by the caller that is querying the server. It is a channel so that a wait for it
+	// can be cancelled.
+	queryLock chan struct{}
+	// queryLock guards these two. There is one query for each kind of server that this one could be.
+	queries []func(context.Context, modelInfo) (modelInfo, error)
 	expires time.Time
 
 	mu    sync.Mutex
-	known facts
+	known modelInfo
 }
 
 // New returns the server of e. It contacts nothing.
 func New(e config.Endpoint) *Server {
-	s := &Server{endpoint: e, turn: make(chan struct{}, 1)}
+	s := &Server{endpoint: e, queryLock: make(chan struct{}, 1)}
 	if e.Provider != "ollama" {
-		s.askers = append(s.askers, s.askLlamaCpp)
+		s.queries = append(s.queries, s.queryLlamaCpp)
 	}
-	s.askers = append(s.askers, s.askOllama)
+	s.queries = append(s.queries, s.queryOllama)
 	return s
 }
 
 // Window returns the model's context window in tokens, or 0 if the server does not say.
 func (s *Server) Window(ctx context.Context) int {
 	select {
-	case s.turn <- struct{}{}:
+	case s.queryLock <- struct{}{}:
 		if time.Now().After(s.expires) {
 			s.refresh(ctx)
 		}
-		<-s.turn
+		<-s.queryLock
 	case <-ctx.Done():
 	}
-	return s.facts().window
+	return s.info().window
 }
 
-// refresh asks in the way of each kind of server that this one may still be. A server
-// that is neither kind is never asked again.
+// refresh tries each remaining query until one works, and discards those that the server does not support.
+// So a server that is neither Ollama nor llama.cpp is never asked again.
 func (s *Server) refresh(ctx context.Context) {
-	for len(s.askers) > 0 {
-		learnt, err := s.askers[0](ctx, s.facts())
+	for len(s.queries) > 0 {
+		info, err := s.queries[0](ctx, s.info())
 		switch {
 		case err == nil:
-			s.askers = s.askers[:1]
+			s.queries = s.queries[:1]
 			s.mu.Lock()
-			s.known = learnt
+			s.known = info
 			s.mu.Unlock()
-			if !learnt.provisional {
-				s.expires = time.Now().Add(shelfLife)
+			if !info.provisional {
+				s.expires = time.Now().Add(cacheTime)
 			}
 			return
-		case errors.Is(err, errNotServed) && s.facts() == facts{} && s.endpoint.Provider != "ollama":
-			s.askers = s.askers[1:]
+		case errors.Is(err, errNotServed) && s.info() == modelInfo{} && s.endpoint.Provider != "ollama":
+			s.queries = s.queries[1:]
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil: // Do not hold up every request.
-			s.expires = time.Now().Add(shelfLife)
+			s.expires = time.Now().Add(cacheTime)
 			return
 		default: // The server is down or still starting, so ask again before the next request.
 			return
@@ -104,20 +104,21 @@ func (s *Server) refresh(ctx context.Context) {
 	}
 }
 
-func (s *Server) facts() facts {
+func (s *Server) info() modelInfo {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.known
 }
 
-// call gets a route beside the API or, if question is not nil, posts that to the route.
-func (s *Server) call(ctx context.Context, limit time.Duration, route string, question, answer any) error {
+// call sends a GET to a route outside the model API, or a POST if request is not nil, and decodes the JSON
+// into response.
+func (s *Server) call(ctx context.Context, limit time.Duration, route string, request, response any) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	method, body := http.MethodGet, []byte(nil)
-	if question != nil {
+	if request != nil {
 		method = http.MethodPost
-		body, _ = json.Marshal(question)
+		body, _ = json.Marshal(request)
 	}
 	r, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(s.endpoint.BaseURL, "/v1")+route, bytes.NewReader(body))
 	if err != nil {
@@ -132,15 +133,14 @@ func (s *Server) call(ctx context.Context, limit time.Duration, route string, qu
 	switch {
 	case slices.Contains([]int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, res.StatusCode):
 		return errors.New(res.Status) // llama.cpp answers 503 while it loads the model.
-	case res.StatusCode != http.StatusOK, json.NewDecoder(io.LimitReader(res.Body, maxAnswerSize)).Decode(answer) != nil:
+	case res.StatusCode != http.StatusOK, json.NewDecoder(io.LimitReader(res.Body, maxResponseSize)).Decode(response) != nil:
 		return errNotServed
 	}
 	return nil
 }
 
-// RefusingMedia returns m, but for one change: once the server has said that the
-// model sees nothing, a request with an image or a PDF is refused without being sent.
-// Some servers would drop the file in silence.
+// RefusingMedia wraps m so that, once the server has reported that the model accepts no images, a request
+// with an image or a PDF fails without being sent. Some servers would silently drop the file.
 func (s *Server) RefusingMedia(m model.Model) model.Model { return mediaGuard{m, s} }
 
 type mediaGuard struct {
@@ -149,7 +149,7 @@ type mediaGuard struct {
 }
 
 func (g mediaGuard) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	if g.server.facts().blind && slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Media) > 0 }) {
+	if g.server.info().noImages && slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Media) > 0 }) {
 		return model.Reply{}, &model.Error{Fault: model.BadMedia, Message: g.server.endpoint.Name + " takes no images, as its server says"}
 	}
 	return g.Model.Stream(ctx, req, onDelta)

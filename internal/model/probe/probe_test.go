@@ -106,8 +106,8 @@ func (willing) Stream(context.Context, model.Request, func(transcript.Delta)) (m
 func TestAnImageIsRefusedOnlyForAModelThatIsKnownNotToSee(t *testing.T) {
 	req := model.Request{Messages: []model.Message{{Role: model.User, Media: make([]media.File, 1)}}}
 	for _, c := range []struct {
-		routes answers
-		blind  bool
+		routes   answers
+		noImages bool
 	}{
 		{answers{"/props": {props}}, true},
 		{answers{"/api/ps": {loaded}, "/api/show": {`{"capabilities": ["completion"]}`}}, true},
@@ -118,7 +118,7 @@ func TestAnImageIsRefusedOnlyForAModelThatIsKnownNotToSee(t *testing.T) {
 		s, _ := serve(t, "compat", c.routes)
 		s.Window(t.Context())
 		_, err := s.RefusingMedia(willing{}).Stream(t.Context(), req, nil)
-		if refused, ok := errors.AsType[*model.Error](err); (ok && refused.Fault == model.BadMedia) != c.blind {
+		if refused, ok := errors.AsType[*model.Error](err); (ok && refused.Fault == model.BadMedia) != c.noImages {
 			t.Errorf("with %v, got %v", c.routes, err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/param"
 	sdk "github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
@@ -17,24 +16,26 @@ import (
 
 type itemParam = sdk.ResponseInputItemUnionParam
 
-func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (sdk.ResponseNewParams, error) {
-	params := sdk.ResponseNewParams{Model: e.ID, Store: openai.Bool(false)}
-	if !exchange.Blank(req.System) {
-		params.Instructions = openai.String(req.System)
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (sdk.ResponseNewParams, error) {
+	params := sdk.ResponseNewParams{Model: e.ID, Store: param.NewOpt(false)}
+	if !exchange.IsBlank(req.System) {
+		params.Instructions = param.NewOpt(req.System)
 	}
-	if req.Session != "" && terms.Use(exchange.CacheKey) {
-		params.PromptCacheKey = openai.String(req.Session)
+	if req.Session != "" && caps.Use(exchange.CacheKey) {
+		params.PromptCacheKey = param.NewOpt(req.Session)
 	}
-	if limit := terms.Limit(e.MaxOutput); limit > 0 && terms.Use(exchange.MaxOutputTokens) {
-		params.MaxOutputTokens = openai.Int(int64(limit))
+	if limit := caps.Limit(e.MaxOutput); limit > 0 && caps.Use(exchange.MaxOutputTokens) {
+		params.MaxOutputTokens = param.NewOpt(int64(limit))
 	}
-	if temperature := terms.Temperature(); temperature != nil {
-		params.Temperature = openai.Float(*temperature)
+	if temperature := caps.Temperature(); temperature != nil {
+		params.Temperature = param.NewOpt(*temperature)
 	}
-	params.Reasoning.Effort = shared.ReasoningEffort(terms.Level(e))
-	if exchange.Reasons(e) && terms.Use(exchange.Thinking) {
+	params.Reasoning.Effort = shared.ReasoningEffort(caps.Level(e))
+	if exchange.Reasons(e) && caps.Use(exchange.Thinking) {
 		params.Include = []sdk.ResponseIncludable{sdk.ResponseIncludableReasoningEncryptedContent}
-		params.Reasoning.Summary = shared.ReasoningSummaryAuto
+		if caps.Use(exchange.ReasoningSummary) {
+			params.Reasoning.Summary = shared.ReasoningSummaryAuto
+		}
 	}
 	for _, tool := range req.Tools {
 		schema, err := exchange.Schema(tool)
@@ -43,11 +44,11 @@ func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (
 		}
 		// Strict is the default, and makes every optional property a required one.
 		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfFunction: &sdk.FunctionToolParam{
-			Name: tool.Name, Description: openai.String(tool.Description), Parameters: schema, Strict: openai.Bool(false),
+			Name: tool.Name, Description: param.NewOpt(tool.Description), Parameters: schema, Strict: param.NewOpt(false),
 		}})
 	}
 	items := &params.Input.OfInputItemList
-	for _, m := range exchange.FitCallIDs(req.Messages, exchange.PlainCallID) {
+	for _, m := range exchange.NormalizeCallIDs(req.Messages, exchange.PlainCallID) {
 		switch m.Role {
 		case model.User:
 			*items = append(*items, userItem(m))
@@ -61,15 +62,15 @@ func buildRequest(e config.Endpoint, req model.Request, terms *exchange.Terms) (
 }
 
 func content(m model.Message) (parts sdk.ResponseInputMessageContentListParam) {
-	if !exchange.Blank(m.Text) {
+	if !exchange.IsBlank(m.Text) {
 		parts = append(parts, sdk.ResponseInputContentParamOfInputText(m.Text))
 	}
 	for _, file := range m.Media {
 		var part sdk.ResponseInputContentUnionParam
-		if url := openai.String(exchange.DataURL(file)); exchange.IsImage(file) {
+		if url := param.NewOpt(exchange.DataURL(file)); exchange.IsImage(file) {
 			part.OfInputImage = &sdk.ResponseInputImageParam{ImageURL: url, Detail: sdk.ResponseInputImageDetailAuto}
 		} else {
-			part.OfInputFile = &sdk.ResponseInputFileParam{FileData: url, Filename: openai.String(cmp.Or(file.Name, "document.pdf"))}
+			part.OfInputFile = &sdk.ResponseInputFileParam{FileData: url, Filename: param.NewOpt(cmp.Or(file.Name, "document.pdf"))}
 		}
 		parts = append(parts, part)
 	}
@@ -82,49 +83,51 @@ func userItem(m model.Message) itemParam {
 	return item
 }
 
-// resultItem uses a plain string when it can: not every server takes parts.
+// resultItem uses a plain string when it can, because not every server accepts content parts.
 func resultItem(m model.Message) itemParam {
-	result := sdk.ResponseInputItemFunctionCallOutputParam{CallID: openai.String(m.CallID)}
+	result := sdk.ResponseInputItemFunctionCallOutputParam{CallID: param.NewOpt(m.CallID)}
 	if len(m.Media) == 0 {
-		result.Output.OfString = openai.String(m.Text)
+		result.Output.OfString = param.NewOpt(m.Text)
 	} else {
-		// These parts have the shape of a user's, under other names in the SDK.
+		// A result's parts have the same JSON as a user message's, though the SDK has other types for
+		// them.
 		result.SetExtraFields(map[string]any{"output": content(m)})
 	}
 	return itemParam{OfFunctionCallOutput: &result}
 }
 
-// replyItems keeps to OpenAI's pairing: reasoning needs the item that followed
-// it, and an item with an ID needs the reasoning before it.
+// replyItems converts an assistant message. OpenAI requires that a reasoning item be followed by the item
+// that it led to, and that an item with an ID be preceded by its reasoning.
 func replyItems(m model.Message) (items []itemParam) {
 	parts := exchange.Split(config.ResponsesAPI, m)
-	for len(parts) > 0 && parts[len(parts)-1].Kind == exchange.Thought {
+	for len(parts) > 0 && parts[len(parts)-1].Kind == exchange.Reasoning {
 		parts = parts[:len(parts)-1]
 	}
 	var reasoned bool
 	for _, part := range parts {
-		var own label
-		if _ = json.Unmarshal(part.Native, &own); !reasoned {
-			own.ID = ""
+		var label itemLabel
+		_ = json.Unmarshal(part.Native, &label)
+		if !reasoned {
+			label.ID = ""
 		}
 		switch part.Kind {
-		case exchange.Thought:
+		case exchange.Reasoning:
 			reasoning := param.Override[sdk.ResponseReasoningItemParam](part.Native)
 			items, reasoned = append(items, itemParam{OfReasoning: &reasoning}), true
 		case exchange.Text:
-			text := sdk.ResponseOutputTextParam{Text: strings.TrimPrefix(part.Text, gap), Annotations: []sdk.ResponseOutputTextAnnotationUnionParam{}}
+			text := sdk.ResponseOutputTextParam{Text: strings.TrimPrefix(part.Text, separator), Annotations: []sdk.ResponseOutputTextAnnotationUnionParam{}}
 			message := sdk.ResponseOutputMessageParam{
-				ID: own.ID, Phase: sdk.ResponseOutputMessagePhase(own.Phase), Status: sdk.ResponseOutputMessageStatusCompleted,
+				ID: label.ID, Phase: sdk.ResponseOutputMessagePhase(label.Phase), Status: sdk.ResponseOutputMessageStatusCompleted,
 				Content: []sdk.ResponseOutputMessageContentUnionParam{{OfOutputText: &text}},
 			}
-			if own.ID == "" {
+			if label.ID == "" {
 				message.SetExtraFields(map[string]any{"id": param.Omit})
 			}
 			items = append(items, itemParam{OfOutputMessage: &message})
 		case exchange.Call:
 			item := sdk.ResponseInputItemParamOfFunctionCall(string(part.Call.Arguments), part.Call.ID, part.Call.Name)
-			if own.ID != "" {
-				item.OfFunctionCall.ID = openai.String(own.ID)
+			if label.ID != "" {
+				item.OfFunctionCall.ID = param.NewOpt(label.ID)
 			}
 			items = append(items, item)
 		}

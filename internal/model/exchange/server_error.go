@@ -11,11 +11,11 @@ import (
 	"strings"
 )
 
-const maxRefusalSize = 64 << 10
+const maxErrorSize = 64 << 10
 
-// refusal is what a server sent in place of a reply, or in the middle of one.
-type refusal struct {
-	// status is 0 for an error inside a stream that gives none.
+// serverError is an error that a server sent instead of a reply, or in the middle of one.
+type serverError struct {
+	// status is the HTTP status. It is 0 for an error inside a stream that names no status.
 	status  int
 	header  http.Header
 	message string
@@ -23,19 +23,19 @@ type refusal struct {
 	body string
 	// code holds the server's own names for the error.
 	code string
-	// details are Google's, and say which quota ran out and for how long.
+	// details come from Google's APIs, and say which quota ran out and for how long.
 	details []struct {
 		Reason, RetryDelay string
 		Violations         []struct{ QuotaID string }
 	}
-	// page says that the body was HTML, which is never shown.
-	page bool
+	// isHTML reports that the body was a web page, which is never shown.
+	isHTML bool
 }
 
-func (r *refusal) Error() string { return r.message }
+func (r *serverError) Error() string { return r.message }
 
-// requireStream lets an event stream through, and turns any other response,
-// a redirect too, into a refusal.
+// requireStream returns res if it is an event stream. It turns any other response, including a redirect,
+// into a *serverError.
 func requireStream(res *http.Response) (*http.Response, error) {
 	body := bufio.NewReader(res.Body)
 	if res.StatusCode == http.StatusOK && isStream(res.Header, body) {
@@ -47,19 +47,20 @@ func requireStream(res *http.Response) (*http.Response, error) {
 		return res, nil
 	}
 	defer res.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxRefusalSize))
+	data, err := io.ReadAll(io.LimitReader(body, maxErrorSize))
 	if err != nil && res.StatusCode == http.StatusOK {
 		return nil, err
 	}
-	refused, isError := parseRefusal(data)
-	if refused.header = res.Header; res.StatusCode != http.StatusOK || !isError {
-		refused.status = res.StatusCode
+	serverErr, isError := parseServerError(data)
+	serverErr.header = res.Header
+	if res.StatusCode != http.StatusOK || !isError {
+		serverErr.status = res.StatusCode
 	}
-	return nil, refused
+	return nil, serverErr
 }
 
-// isStream goes by the first bytes when the type says otherwise, since small
-// servers and proxies get the type wrong.
+// isStream reports whether a response is an event stream. Small servers and proxies send the wrong
+// Content-Type, so it also looks at the first bytes.
 func isStream(header http.Header, body *bufio.Reader) bool {
 	if strings.HasPrefix(header.Get("Content-Type"), "text/event-stream") {
 		return true
@@ -69,33 +70,33 @@ func isStream(header http.Header, body *bufio.Reader) bool {
 	return found && (len(field) == 0 || string(field) == "data" || string(field) == "event")
 }
 
-// Refusal is the error that an event of a stream holds.
-func Refusal(event []byte) error {
-	refused, _ := parseRefusal(event)
-	return refused
+// EventError parses an error event of a stream.
+func EventError(event []byte) error {
+	serverErr, _ := parseServerError(event)
+	return serverErr
 }
 
-// parseRefusal finds the message in any of the usual shapes of an error, or
-// else takes the whole body for it. isError says that the body had such a shape.
-func parseRefusal(body []byte) (r *refusal, isError bool) {
+// parseServerError looks for the message in each of the usual JSON forms of an error, and reports whether
+// it found one. If not, the whole body is used as the message.
+func parseServerError(body []byte) (r *serverError, isError bool) {
 	body = bytes.TrimSpace(body)
 	if bytes.HasPrefix(body, []byte("<")) {
-		return &refusal{page: true}, false
+		return &serverError{isHTML: true}, false
 	}
 	var outer, inner struct {
 		Error           json.RawMessage
 		Message, Detail json.RawMessage
 		Code, Type      json.RawMessage
 		Details         json.RawMessage
-		// Metadata holds, at OpenRouter, the error of the provider behind it.
+		// Metadata is where OpenRouter puts the upstream provider's error.
 		Metadata struct{ Raw string }
 	}
-	// Google puts the object in an array. A part that does not fit stays empty.
+	// Google wraps the object in an array. A field of an unexpected type is left empty.
 	_ = json.Unmarshal(bytes.Trim(body, "[]"), &outer)
 	_ = json.Unmarshal(outer.Error, &inner)
 	message := cmp.Or(TextOf(inner.Message), TextOf(outer.Error), TextOf(outer.Message), TextOf(outer.Detail))
 	code := cmp.Or(TextOf(inner.Code), TextOf(outer.Code))
-	r = &refusal{message: cmp.Or(message, string(body)), body: string(body), code: code + " " + TextOf(inner.Type)}
+	r = &serverError{message: cmp.Or(message, string(body)), body: string(body), code: code + " " + TextOf(inner.Type)}
 	_ = json.Unmarshal(inner.Details, &r.details)
 	for _, detail := range r.details {
 		r.code += " " + detail.Reason

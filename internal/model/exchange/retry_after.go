@@ -10,9 +10,9 @@ import (
 // longestDelay keeps an absurd number from overflowing a Duration.
 const longestDelay = 365 * 24 * time.Hour
 
-// retryAfter reads the wait that the server asks for: from a header, in
-// milliseconds, in seconds or as a date, or else from the error itself.
-func (r *refusal) retryAfter() time.Duration {
+// retryAfter returns how long the server asks us to wait. It looks in the headers (milliseconds, seconds
+// or a date), in Google's error details, and last in the message.
+func (r *serverError) retryAfter() time.Duration {
 	value := r.header.Get("Retry-After")
 	waits := []string{r.header.Get("Retry-After-Ms") + "ms", value + "s"}
 	for _, detail := range r.details {
@@ -26,15 +26,15 @@ func (r *refusal) retryAfter() time.Duration {
 	if date, err := http.ParseTime(value); err == nil {
 		return max(time.Until(date), 0)
 	}
-	return delayIn(r.words())
+	return delayIn(r.text())
 }
 
 // delayIn reads a wait such as "try again in 1m5s" or "retry after 20 seconds".
-func delayIn(words string) time.Duration {
+func delayIn(text string) time.Duration {
 	const amount = `(\d+(?:\.\d+)?) ?([a-z]+)`
 	phrase := regexp.MustCompile(`\b(?:again|retry|retrying|wait|resets?)[ :-]+(?:[a-z]+:? ){0,3}~?((?:` + amount + `(?:,? and |,? )?)+)`)
 	amounts := regexp.MustCompile(amount)
-	for _, match := range phrase.FindAllStringSubmatch(words, -1) {
+	for _, match := range phrase.FindAllStringSubmatch(text, -1) {
 		var total float64
 		for _, part := range amounts.FindAllStringSubmatch(match[1], -1) {
 			count, _ := strconv.ParseFloat(part[1], 64)
@@ -49,7 +49,7 @@ func delayIn(words string) time.Duration {
 	return 0
 }
 
-// timeUnit returns zero for a word that is no unit of time.
+// timeUnit returns the duration that a word such as "sec" stands for, or zero for any other word.
 func timeUnit(word string) time.Duration {
 	switch word {
 	case "ms", "millisecond", "milliseconds":

@@ -11,28 +11,29 @@ import (
 	"agent/internal/transcript"
 )
 
-// run is a call, or the pieces of text or of thought that came in a row.
-type run struct {
+// segment is one call, or consecutive pieces of text or of reasoning.
+type segment struct {
 	kind      exchange.Kind
 	text      strings.Builder
 	call      *call
 	signature string
 }
 
-type assembly struct {
-	runs   []*run
-	size   int
-	usage  transcript.Usage
-	reason string
+// accumulator implements exchange.Accumulator for Gemini's API.
+type accumulator struct {
+	segments []*segment
+	size     int
+	usage    transcript.Usage
+	reason   string
 }
 
-func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
+func (a *accumulator) Add(data []byte) (delta transcript.Delta, err error) {
 	var ev event
 	if err := exchange.Decode(data, &ev); err != nil {
 		return delta, err
 	}
 	if exchange.TextOf(ev.Error) != "" {
-		return delta, exchange.Refusal(data)
+		return delta, exchange.EventError(data)
 	}
 	if reason := ev.PromptFeedback.BlockReason; reason != "" {
 		return delta, exchange.Filtered(reason)
@@ -55,9 +56,9 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		switch {
 		case p.Call != nil:
 			a.size += len(p.Call.ID) + len(p.Call.Name) + len(p.Call.Args)
-			a.runs = append(a.runs, &run{kind: exchange.Call, call: p.Call, signature: p.Signature})
+			a.segments = append(a.segments, &segment{kind: exchange.Call, call: p.Call, signature: p.Signature})
 		case p.Thought:
-			delta.Reasoning += a.extend(exchange.Thought, p)
+			delta.Reasoning += a.extend(exchange.Reasoning, p)
 		default:
 			delta.Text += a.extend(exchange.Text, p)
 		}
@@ -65,42 +66,42 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 	return delta, nil
 }
 
-// extend returns p's text. The signature of a text comes with its first piece,
-// or in an empty piece after its last.
-func (a *assembly) extend(kind exchange.Kind, p part) string {
-	last := len(a.runs) - 1
-	if last < 0 || a.runs[last].kind != kind || a.runs[last].signature != "" && p.Signature != "" {
+// extend appends p to the last segment or starts a new one, and returns p's text. A text's signature
+// arrives with its first piece, or in an empty piece after its last.
+func (a *accumulator) extend(kind exchange.Kind, p part) string {
+	last := len(a.segments) - 1
+	if last < 0 || a.segments[last].kind != kind || a.segments[last].signature != "" && p.Signature != "" {
 		if p.Text == "" {
 			return ""
 		}
-		a.runs, last = append(a.runs, &run{kind: kind}), last+1
+		a.segments, last = append(a.segments, &segment{kind: kind}), last+1
 	}
-	a.runs[last].text.WriteString(p.Text)
-	a.runs[last].signature += p.Signature
+	a.segments[last].text.WriteString(p.Text)
+	a.segments[last].signature += p.Signature
 	return p.Text
 }
 
-func (a *assembly) Size() int { return a.size + exchange.PartSize*len(a.runs) }
+func (a *accumulator) Size() int { return a.size + exchange.PartSize*len(a.segments) }
 
-func (a *assembly) Finished() bool { return a.reason != "" }
+func (a *accumulator) Finished() bool { return a.reason != "" }
 
-func (a *assembly) Reply() (model.Reply, error) {
+func (a *accumulator) Reply() (model.Reply, error) {
 	switch a.reason {
 	case "STOP", "MAX_TOKENS":
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT":
 		return model.Reply{}, exchange.Filtered(a.reason)
 	default:
-		// Most often this is a malformed call, which another try gets right.
-		return model.Reply{}, fmt.Errorf("%w (%s)", exchange.ErrAbandoned, a.reason)
+		// This is usually a malformed call, which a retry gets right.
+		return model.Reply{}, fmt.Errorf("%w (%s)", exchange.ErrAborted, a.reason)
 	}
 	var parts []exchange.Part
-	for _, r := range a.runs {
-		p, own := exchange.Part{Kind: r.kind, Text: r.text.String()}, seal{Signature: r.signature}
+	for _, r := range a.segments {
+		p, data := exchange.Part{Kind: r.kind, Text: r.text.String()}, partData{Signature: r.signature}
 		if r.call != nil {
-			p.Call, own.ID = transcript.Call{ID: r.call.ID, Name: r.call.Name, Arguments: r.call.Args}, r.call.ID
+			p.Call, data.ID = transcript.Call{ID: r.call.ID, Name: r.call.Name, Arguments: r.call.Args}, r.call.ID
 		}
-		if own != (seal{}) {
-			p.Native, _ = json.Marshal(own)
+		if data != (partData{}) {
+			p.Native, _ = json.Marshal(data)
 		}
 		parts = append(parts, p)
 	}

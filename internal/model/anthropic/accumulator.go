@@ -20,13 +20,13 @@ type event struct {
 	Index   int
 	Message struct{ Usage *usage }
 	Usage   *usage
-	Block   piece `json:"content_block"`
-	Delta   piece
+	Block   fragment `json:"content_block"`
+	Delta   fragment
 	Error   json.RawMessage
 }
 
-// piece is the start of a block, more of one, or the end of the message.
-type piece struct {
+// fragment holds the start of a block, a delta of a block, or the end of the message.
+type fragment struct {
 	Type, ID, Name                  string
 	Text, Thinking, Signature, Data string
 	Input                           json.RawMessage
@@ -42,28 +42,29 @@ type usage struct {
 	Written int `json:"cache_creation_input_tokens"`
 }
 
-// seal is what a thinking block needs back beside its text.
-type seal struct {
+// thinkingData is what must be sent back with a thinking block's text.
+type thinkingData struct {
 	Signature string `json:"signature,omitempty"`
 	Redacted  string `json:"redacted,omitempty"`
 }
 
 type block struct {
 	index int
-	start piece
+	start fragment
 	// body is the text, the thinking or the arguments.
 	body, signature strings.Builder
 }
 
-type assembly struct {
+// accumulator implements exchange.Accumulator for the Messages API.
+type accumulator struct {
 	blocks []*block
 	size   int
 	usage  usage
-	end    piece
+	end    fragment
 }
 
-func (a *assembly) Add(data []byte) (transcript.Delta, error) {
-	// A count replaces the one before, and one that is left out stands.
+func (a *accumulator) Add(data []byte) (transcript.Delta, error) {
+	// Decoding straight into a.usage overwrites the counts that the event has, and keeps the others.
 	ev := event{Usage: &a.usage}
 	ev.Message.Usage = &a.usage
 	if err := exchange.Decode(data, &ev); err != nil {
@@ -71,8 +72,8 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	}
 	switch {
 	case ev.Type == "error", exchange.TextOf(ev.Error) != "", ev.Type == "" && strings.Contains(string(data), `"message"`):
-		// llama.cpp sends the error's object bare.
-		return transcript.Delta{}, exchange.Refusal(data)
+		// llama.cpp sends the error object without the event around it.
+		return transcript.Delta{}, exchange.EventError(data)
 	case ev.Type == "content_block_start":
 		b := &block{index: ev.Index, start: ev.Block}
 		a.blocks = append(a.blocks, b)
@@ -91,17 +92,17 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	return transcript.Delta{}, nil
 }
 
-func (b *block) add(p piece) transcript.Delta {
+func (b *block) add(p fragment) transcript.Delta {
 	b.body.WriteString(p.Text + p.Thinking + p.PartialJSON)
 	b.signature.WriteString(p.Signature)
 	return transcript.Delta{Text: p.Text, Reasoning: p.Thinking}
 }
 
-func (a *assembly) Size() int { return a.size }
+func (a *accumulator) Size() int { return a.size }
 
-func (a *assembly) Finished() bool { return a.end.StopReason != "" }
+func (a *accumulator) Finished() bool { return a.end.StopReason != "" }
 
-func (a *assembly) Reply() (model.Reply, error) {
+func (a *accumulator) Reply() (model.Reply, error) {
 	stop := a.end.StopReason
 	if stop == sdk.StopReasonRefusal {
 		return model.Reply{}, exchange.Filtered(cmp.Or(a.end.StopDetails.Explanation, a.end.StopDetails.Category, "refusal"))
@@ -113,15 +114,16 @@ func (a *assembly) Reply() (model.Reply, error) {
 		case "text":
 			parts = append(parts, exchange.Part{Kind: exchange.Text, Text: body})
 		case "tool_use":
-			// The start holds {} until the arguments come, and from some servers all of them.
+			// The block's start usually has {} as its input, but some servers put all the arguments there.
 			if !truncated && (body == "" || exchange.NoArguments([]byte(body)) && !exchange.NoArguments(b.start.Input)) {
 				body = string(b.start.Input)
 			}
 			parts = append(parts, exchange.Part{Kind: exchange.Call, Call: transcript.Call{ID: b.start.ID, Name: b.start.Name, Arguments: []byte(body)}})
 		case "thinking", "redacted_thinking":
-			part := exchange.Part{Kind: exchange.Thought, Text: body}
-			// A local server signs nothing. At Anthropic, an unsigned block was cut short.
-			if s := (seal{b.signature.String(), b.start.Data}); s != (seal{}) || !truncated && body != "" {
+			part := exchange.Part{Kind: exchange.Reasoning, Text: body}
+			// A local server sends no signatures. From Anthropic, a block without one was truncated and
+			// cannot be sent back.
+			if s := (thinkingData{b.signature.String(), b.start.Data}); s != (thinkingData{}) || !truncated && body != "" {
 				part.Native, _ = json.Marshal(s)
 			}
 			parts = append(parts, part)

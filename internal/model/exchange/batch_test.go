@@ -33,13 +33,13 @@ func TestOnlyALongFastStreamIsGathered(t *testing.T) {
 		gap, late       time.Duration
 		size, mostWaits int
 	}{
-		"fast":  {gap: time.Millisecond, late: gatherTime, size: 3000, mostWaits: 400},
-		"short": {gap: time.Millisecond, size: gatherAfter, mostWaits: gatherAfter},
-		"slow":  {gap: 2 * gatherTime, size: 300, mostWaits: 300},
+		"fast":  {gap: time.Millisecond, late: batchInterval, size: 3000, mostWaits: 400},
+		"short": {gap: time.Millisecond, size: batchAfter, mostWaits: batchAfter},
+		"slow":  {gap: 2 * batchInterval, size: 300, mostWaits: 300},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			source := &trickle{began: time.Now(), gap: c.gap, size: c.size}
-			got, err := io.ReadAll(&gatheredBody{ReadCloser: io.NopCloser(source)})
+			got, err := io.ReadAll(&batchedBody{ReadCloser: io.NopCloser(source)})
 			late := time.Since(source.began) - time.Duration(c.size)*c.gap
 			if err != nil || string(got) != strings.Repeat("x", c.size) || late > c.late || source.waits > c.mostWaits {
 				t.Errorf("%s: %d bytes came %v late after %d waits: %v", name, len(got), late, source.waits, err)

@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"strings"
 
+	"agent/internal/model"
 	"agent/internal/model/exchange"
 	"agent/internal/transcript"
 )
 
-// The places in which servers put reasoning, and expect it back.
+// These are the fields in which servers send reasoning and expect it back.
 const (
 	inReasoningContent = "reasoning_content" // DeepSeek, llama.cpp
 	inReasoning        = "reasoning"         // Ollama, vLLM, Groq
@@ -18,29 +19,29 @@ const (
 	inThinkingPart     = "thinking"          // Mistral
 )
 
-// thoughtData is a Reasoning's Data.
-type thoughtData struct {
+// reasoningData is stored as a transcript.Reasoning's Data. Field is where the reasoning came from.
+type reasoningData struct {
 	Field   string   `json:"field"`
 	Details []detail `json:"details,omitempty"`
 }
 
-// detail is a block of reasoning_details, or a piece of one. Fields that we do
-// not know are kept.
+// detail is a block of reasoning_details, or a piece of one. It is a map so that unknown fields are
+// preserved.
 type detail map[string]json.RawMessage
 
-// thought gathers the reasoning of one reply.
-type thought struct {
+// reasoning accumulates the reasoning of one reply.
+type reasoning struct {
 	text strings.Builder
-	data thoughtData
+	data reasoningData
 	// detailBytes counts the values in data.Details, and those that they replaced.
 	detailBytes int
 }
 
-func (t *thought) size() int { return max(t.text.Len(), t.detailBytes) }
+func (t *reasoning) size() int { return max(t.text.Len(), t.detailBytes) }
 
-// add returns the reasoning text of d. A server that sends the same text in two
-// places has it counted once.
-func (t *thought) add(d delta) string {
+// add takes the reasoning from d and returns its text. Text that the server sends in two fields is counted
+// once.
+func (t *reasoning) add(d delta) string {
 	var text string
 	switch {
 	case d.ReasoningContent != nil && *d.ReasoningContent != "":
@@ -58,7 +59,7 @@ func (t *thought) add(d delta) string {
 		for _, value := range piece {
 			t.detailBytes += len(value)
 		}
-		if last := len(t.data.Details) - 1; last >= 0 && t.data.Details[last].goesOnWith(piece) {
+		if last := len(t.data.Details) - 1; last >= 0 && t.data.Details[last].isContinuedBy(piece) {
 			t.data.Details[last].join(piece)
 		} else if len(piece) > 0 {
 			t.data.Details = append(t.data.Details, piece)
@@ -69,9 +70,9 @@ func (t *thought) add(d delta) string {
 	return text
 }
 
-// finish keeps an empty reasoning_content that came with calls, since DeepSeek
-// refuses those calls without the field.
-func (t *thought) finish(withCalls bool) []transcript.Reasoning {
+// finish returns the accumulated reasoning. It keeps an empty reasoning_content if the reply has calls,
+// because DeepSeek rejects calls that come back without the field.
+func (t *reasoning) finish(withCalls bool) []transcript.Reasoning {
 	switch {
 	case len(t.data.Details) > 0:
 		t.data.Field = inDetails
@@ -84,9 +85,9 @@ func (t *thought) finish(withCalls bool) []transcript.Reasoning {
 
 func (d detail) text() string { return exchange.TextOf(d["text"]) + exchange.TextOf(d["summary"]) }
 
-// goesOnWith says whether piece is more of d. A signature covers a whole block
-// and ends it; an encrypted block comes in one piece.
-func (d detail) goesOnWith(piece detail) bool {
+// isContinuedBy reports whether piece belongs to the block d. A signature ends a block, and an encrypted
+// block always comes in one piece.
+func (d detail) isContinuedBy(piece detail) bool {
 	return bytes.Equal(d["type"], piece["type"]) && bytes.Equal(d["index"], piece["index"]) &&
 		piece["data"] == nil && (exchange.TextOf(d["signature"]) == "" || piece.text() == "")
 }
@@ -106,26 +107,28 @@ func (d detail) join(piece detail) {
 
 func isString(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '"' }
 
-// replay returns the field of an assistant message that gives its reasoning back
-// in the place where it came, or nil. Reasoning that was cut short has no Data,
-// and stays behind.
-func replay(blocks []transcript.Reasoning, reply string) map[string]any {
-	var data thoughtData
-	if len(blocks) == 0 || json.Unmarshal(blocks[0].Data, &data) != nil {
-		return nil
+// replayReasoning puts m's reasoning in out, in the form in which it arrived, and reports whether
+// there was any. Reasoning from an interrupted reply has no Data, and is not sent back.
+func replayReasoning(out *message, m model.Message) bool {
+	var data reasoningData
+	if len(m.Reasoning) == 0 || json.Unmarshal(m.Reasoning[0].Data, &data) != nil {
+		return false
 	}
-	switch text := blocks[0].Text; data.Field {
-	case inReasoningContent, inReasoning:
-		return map[string]any{data.Field: text}
+	switch text := m.Reasoning[0].Text; data.Field {
+	case inReasoningContent:
+		out.ReasoningContent = &text
+	case inReasoning:
+		out.Reasoning = &text
 	case inDetails:
-		return map[string]any{inDetails: data.Details}
+		out.ReasoningDetails = data.Details
 	case inThinkingPart:
-		type part = map[string]any
-		parts := []part{{"type": "thinking", "thinking": []part{{"type": "text", "text": text}}}}
-		if !exchange.Blank(reply) {
-			parts = append(parts, part{"type": "text", "text": reply})
+		parts := []part{{Type: "thinking", Thinking: []part{textPart(text)}}}
+		if !exchange.IsBlank(m.Text) {
+			parts = append(parts, textPart(m.Text))
 		}
-		return map[string]any{"content": parts}
+		out.Content = parts
+	default:
+		return false
 	}
-	return nil
+	return true
 }

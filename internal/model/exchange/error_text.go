@@ -9,15 +9,15 @@ import (
 	"strings"
 )
 
-// The patterns for a server's wordings are compiled where they are used. Only a
-// failed request needs them, so the program's start should not pay for them.
+// The patterns for error messages are compiled where they are used. Only a failed request needs them, so
+// they should not slow down start-up.
 
-// words returns the refusal's code and message, in lower case.
-func (r *refusal) words() string { return strings.ToLower(r.code + " " + r.message) }
+// text returns the error's code and message, in lower case.
+func (r *serverError) text() string { return strings.ToLower(r.code + " " + r.message) }
 
-// allWords returns the text of the whole body, in lower case, since the name of a
-// refused field may stand anywhere in it.
-func (r *refusal) allWords() string {
+// fullText returns all the text in the error's body, in lower case. The name of a rejected field may be
+// anywhere in the body.
+func (r *serverError) fullText() string {
 	return strings.ToLower(strings.Join(stringsIn(r.body), " "))
 }
 
@@ -49,7 +49,8 @@ func matchesAll(text string, patterns ...string) bool {
 	return !slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(text) })
 }
 
-// findNumber returns the number at the # of the first pattern that matches, or zero.
+// findNumber tries each pattern, in which # stands for a number. It returns that number from the first
+// pattern that matches, or zero.
 func findNumber(text string, patterns ...string) int {
 	for _, pattern := range patterns {
 		pattern = strings.Replace(pattern, "#", `(?P<number>\d{1,3}(?:,\d{3})+\b|\d+)`, 1)

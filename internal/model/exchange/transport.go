@@ -15,12 +15,11 @@ import (
 	"agent/internal/transcript"
 )
 
-// transport answers with a watched event stream or with an error. So its client
-// follows no redirect, which would take the conversation somewhere that nobody
-// configured.
+// transport returns either an event stream, timed by the watchdog, or an error. A redirect is an error
+// too, so the conversation is never sent to an address that the user did not configure.
 type transport struct {
 	endpoint config.Endpoint
-	dog      *watchdog
+	watchdog *watchdog
 }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -32,7 +31,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	res.Body = &gatheredBody{ReadCloser: watchedBody{res.Body, t.dog}}
+	res.Body = &batchedBody{ReadCloser: watchedBody{res.Body, t.watchdog}}
 	if res.StatusCode == http.StatusOK && t.endpoint.Cloud == config.Bedrock &&
 		strings.HasPrefix(res.Header.Get("Content-Type"), "application/vnd.amazon.eventstream") {
 		return res, nil // The Messages adapter has its SDK turn these frames into events.
@@ -40,30 +39,30 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return requireStream(res)
 }
 
-// failure is explain with what the connection adds: a cloud's sign-in, the secrets in
-// the headers and the query, and whether the server was there before.
-func failure(e config.Endpoint, req model.Request, err error) error {
-	// An address that has worked is not wrong: the server is restarting, or the network is down.
+// toModelError turns err into a *model.Error. It handles failed cloud sign-ins and servers that have gone
+// away, leaves the rest to classify, and removes secrets from the message.
+func toModelError(e config.Endpoint, req model.Request, err error) error {
+	// If the address has worked before, the server is restarting or the network is down.
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") && connect.HasAnswered(e) {
-		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, quote(e, op.Error())))}
+		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, excerpt(e, op.Error())))}
 	}
 	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
-		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(quote(e, signIn.Error()) + "; " + signIn.Advice)}
+		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(excerpt(e, signIn.Error()) + "; " + signIn.Advice)}
 	}
-	conceal := concealer(e)
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		refused.message = conceal.Replace(refused.message) // This comes before the message is cut short.
+	redact := redactor(e)
+	if serverErr, ok := errors.AsType[*serverError](err); ok {
+		serverErr.message = redact.Replace(serverErr.message) // Do this first: shortening could cut a secret in two.
 	}
-	err = explain(e, req, err)
+	err = classify(e, req, err)
 	if failed, ok := errors.AsType[*model.Error](err); ok {
-		failed.Message = conceal.Replace(failed.Message)
+		failed.Message = redact.Replace(failed.Message)
 	}
 	return err
 }
 
-// concealer removes e's secrets from a server's words. Any value in the query may be
-// one, unless it is the API's version or too short to tell from a word.
-func concealer(e config.Endpoint) *strings.Replacer {
+// redactor returns a replacer that removes e's secrets from a server's message. Every value in the URL's
+// query counts as a secret, except api-version and values short enough to be ordinary words.
+func redactor(e config.Endpoint) *strings.Replacer {
 	const shortest = 8
 	secrets := slices.Clone(e.Secrets)
 	for parameter := range strings.SplitSeq(e.Query, "&") {

@@ -10,29 +10,29 @@ import (
 	"agent/internal/transcript"
 )
 
-// assembly puts a reply together from the events of its stream.
-type assembly struct {
+// accumulator implements exchange.Accumulator for Chat Completions.
+type accumulator struct {
 	model        string
 	text         strings.Builder
-	thought      thought
+	reasoning    reasoning
 	calls        callList
 	callBytes    int
 	usage        transcript.Usage
 	finishReason string
 }
 
-func (a *assembly) Add(data []byte) (transcript.Delta, error) {
+func (a *accumulator) Add(data []byte) (transcript.Delta, error) {
 	var c chunk
 	if err := exchange.Decode(data, &c); err != nil {
 		return transcript.Delta{}, err
 	}
 	if c.Object == "error" || exchange.TextOf(c.Error) != "" {
-		return transcript.Delta{}, exchange.Refusal(data)
+		return transcript.Delta{}, exchange.EventError(data)
 	}
 	if u := c.Usage; u != nil {
 		a.usage = transcript.Usage{
 			InputTokens: u.Prompt,
-			// Some servers count reasoning in the total alone.
+			// Some servers count reasoning tokens only in the total.
 			OutputTokens:     max(u.Completion, u.Total-u.Prompt),
 			CachedTokens:     cmp.Or(u.PromptDetails.Cached, u.CacheHits),
 			CacheWriteTokens: u.PromptDetails.Written,
@@ -49,22 +49,22 @@ func (a *assembly) Add(data []byte) (transcript.Delta, error) {
 	}
 	text := d.Content.text + d.Refusal
 	a.text.WriteString(text)
-	return transcript.Delta{Text: text, Reasoning: a.thought.add(d)}, nil
+	return transcript.Delta{Text: text, Reasoning: a.reasoning.add(d)}, nil
 }
 
-func (a *assembly) Size() int {
-	return a.text.Len() + a.thought.size() + a.callBytes + exchange.PartSize*len(a.calls)
+func (a *accumulator) Size() int {
+	return a.text.Len() + a.reasoning.size() + a.callBytes + exchange.PartSize*len(a.calls)
 }
 
-func (a *assembly) Finished() bool { return a.finishReason != "" }
+func (a *accumulator) Finished() bool { return a.finishReason != "" }
 
-func (a *assembly) Reply() (model.Reply, error) {
+func (a *accumulator) Reply() (model.Reply, error) {
 	reply := model.Reply{Text: a.text.String(), Calls: a.calls.finish(a.model), Usage: a.usage}
-	reply.Reasoning = a.thought.finish(len(reply.Calls) > 0)
+	reply.Reasoning = a.reasoning.finish(len(reply.Calls) > 0)
 	// Gemini puts its own reason after the prefix.
 	switch strings.ToLower(strings.TrimPrefix(a.finishReason, "function_call_filter: ")) {
 	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call":
-		return model.Reply{}, fmt.Errorf("%w (%s)", exchange.ErrAbandoned, a.finishReason)
+		return model.Reply{}, fmt.Errorf("%w (%s)", exchange.ErrAborted, a.finishReason)
 	case "model_context_window_exceeded":
 		return model.Reply{}, exchange.ErrWindowFull
 	case "content_filter", "sensitive", "safety":

@@ -13,8 +13,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// gap parts the messages of one reply, and the summaries of one thought.
-const gap = "\n\n"
+// separator goes between the messages of one reply, and between the summaries of one reasoning item.
+const separator = "\n\n"
 
 // event has the fields of every kind of event.
 type event struct {
@@ -41,56 +41,57 @@ type response struct {
 	}
 }
 
-// label is what a message or a call needs back.
-type label struct {
+// itemLabel holds the fields that must be sent back with a message or a call.
+type itemLabel struct {
 	ID string `json:"id,omitempty"`
-	// Phase tells a remark on the way from the answer.
+	// Phase distinguishes commentary during the work from the final answer.
 	Phase string `json:"phase,omitempty"`
 }
 
 type item struct {
-	label
+	itemLabel
 	Type, Name, Arguments string
 	CallID                string `json:"call_id"`
 	Encrypted             string `json:"encrypted_content"`
 	Summary, Content      []struct{ Text, Refusal string }
 }
 
-// assembly shows the deltas, and makes the reply of the finished items: only
-// those hold all of the encrypted reasoning.
-type assembly struct {
+// accumulator implements exchange.Accumulator for the Responses API. It uses the deltas for display, but
+// builds the reply from the finished items, because only they hold all of the encrypted reasoning.
+type accumulator struct {
 	items []json.RawMessage
-	// streamed stands in for a message that the server never finishes.
+	// streamed is the text of the deltas. It is used if the server never finishes the message item.
 	streamed strings.Builder
-	// arguments are each call's streamed arguments, by its item's ID. They stand in
-	// for those of a finished item that has none.
+	// arguments maps an item's ID to its streamed arguments. They are used if the finished item has none.
 	arguments map[string][]byte
-	// These name the source of the latest delta of each kind.
-	textSource, thoughtSource string
-	// The deltas and the items say the same, so each has its own count of bytes.
+	// These identify the item and summary of the latest delta of each kind. A change calls for a
+	// separator.
+	textSource, reasoningSource string
+	// The items repeat the deltas, so their sizes are counted separately and not added.
 	deltaBytes, itemBytes int
 	end                   *response
 }
 
-func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
+func (a *accumulator) Add(data []byte) (delta transcript.Delta, err error) {
 	var ev event
 	if err := exchange.Decode(data, &ev); err != nil {
 		return delta, err
 	}
-	from := func(latest *string) string {
+	separated := func(latest *string) string {
 		before := *latest
-		if *latest = fmt.Sprint(ev.ItemID, " ", ev.SummaryIndex); before != "" && before != *latest {
-			return gap + ev.Delta
+		*latest = fmt.Sprint(ev.ItemID, " ", ev.SummaryIndex)
+		if before != "" && before != *latest {
+			return separator + ev.Delta
 		}
 		return ev.Delta
 	}
 	a.deltaBytes += len(ev.Delta)
 	switch ev.Type {
 	case "response.output_text.delta", "response.refusal.delta":
-		delta.Text = from(&a.textSource)
+		delta.Text = separated(&a.textSource)
 		a.streamed.WriteString(delta.Text)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		delta.Reasoning = from(&a.thoughtSource)
+		delta.Reasoning = separated(&a.reasoningSource)
 	case "response.function_call_arguments.delta":
 		a.addArguments(ev)
 	case "response.output_item.done":
@@ -100,19 +101,20 @@ func (a *assembly) Add(data []byte) (delta transcript.Delta, err error) {
 		ev.Response.Status = cmp.Or(ev.Response.Status, strings.TrimPrefix(ev.Type, "response."))
 		a.end = &ev.Response
 	case "response.failed":
-		if err = exchange.ErrAbandoned; exchange.TextOf(ev.Response.Error) != "" {
-			err = exchange.Refusal(ev.Response.Error)
+		err = exchange.ErrAborted
+		if exchange.TextOf(ev.Response.Error) != "" {
+			err = exchange.EventError(ev.Response.Error)
 		}
 	case "error", "":
 		// llama.cpp gives an error no type.
 		if ev.Type != "" || exchange.TextOf(ev.Error) != "" {
-			err = exchange.Refusal(data)
+			err = exchange.EventError(data)
 		}
 	}
 	return delta, err
 }
 
-func (a *assembly) addArguments(ev event) {
+func (a *accumulator) addArguments(ev event) {
 	if a.arguments == nil {
 		a.arguments = map[string][]byte{}
 	}
@@ -122,11 +124,11 @@ func (a *assembly) addArguments(ev event) {
 	a.arguments[ev.ItemID] = append(a.arguments[ev.ItemID], ev.Delta...)
 }
 
-func (a *assembly) Size() int { return max(a.deltaBytes, a.itemBytes) }
+func (a *accumulator) Size() int { return max(a.deltaBytes, a.itemBytes) }
 
-func (a *assembly) Finished() bool { return a.end != nil }
+func (a *accumulator) Finished() bool { return a.end != nil }
 
-func (a *assembly) Reply() (model.Reply, error) {
+func (a *accumulator) Reply() (model.Reply, error) {
 	if reason := a.end.Incomplete.Reason; reason == "content_filter" {
 		return model.Reply{}, exchange.Filtered(reason)
 	}
@@ -138,7 +140,7 @@ func (a *assembly) Reply() (model.Reply, error) {
 	for _, raw := range a.items {
 		if part, ok := a.partOf(raw); ok {
 			if part.Text != "" && slices.ContainsFunc(parts, func(p exchange.Part) bool { return p.Kind == part.Kind && p.Text != "" }) {
-				part.Text = gap + part.Text
+				part.Text = separator + part.Text
 			}
 			parts = append(parts, part)
 		}
@@ -146,9 +148,9 @@ func (a *assembly) Reply() (model.Reply, error) {
 	if !slices.ContainsFunc(parts, isText) && a.streamed.Len() > 0 {
 		parts = append(parts, exchange.Part{Kind: exchange.Text, Text: a.streamed.String()})
 	}
-	// A label matters only beside reasoning, or when it has a phase.
+	// The labels are worth storing only if the reply has reasoning or a phase.
 	if !slices.ContainsFunc(parts, func(p exchange.Part) bool {
-		return p.Kind == exchange.Thought || strings.Contains(string(p.Native), `"phase"`)
+		return p.Kind == exchange.Reasoning || strings.Contains(string(p.Native), `"phase"`)
 	}) {
 		for i := range parts {
 			parts[i].Native = nil
@@ -160,14 +162,14 @@ func (a *assembly) Reply() (model.Reply, error) {
 	return reply, nil
 }
 
-func (a *assembly) partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
+func (a *accumulator) partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
 	var it item
-	_ = json.Unmarshal(raw, &it) // a field that does not fit stays empty
+	_ = json.Unmarshal(raw, &it) // A field of an unexpected type is left empty.
 	var texts []string
 	for _, piece := range append(it.Summary, it.Content...) {
 		texts = append(texts, piece.Text+piece.Refusal)
 	}
-	native, _ := json.Marshal(it.label)
+	native, _ := json.Marshal(it.itemLabel)
 	switch it.Type {
 	case "message":
 		text := strings.Join(texts, "")
@@ -178,8 +180,9 @@ func (a *assembly) partOf(raw json.RawMessage) (part exchange.Part, ok bool) {
 		}
 		return exchange.Part{Kind: exchange.Call, Call: transcript.Call{ID: it.CallID, Name: it.Name, Arguments: []byte(it.Arguments)}, Native: native}, true
 	case "reasoning":
-		part = exchange.Part{Kind: exchange.Thought, Text: strings.Join(texts, gap)}
-		// With neither, the item is only a name for something that was not stored.
+		part = exchange.Part{Kind: exchange.Reasoning, Text: strings.Join(texts, separator)}
+		// An item with neither only refers to reasoning that the server did not store, so it cannot be
+		// sent back.
 		if it.Encrypted != "" || len(it.Content) > 0 {
 			part.Native = raw
 		}
