@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"agent/cmd"
-	_ "agent/internal/heap" // It puts off the first collection.
+	_ "agent/internal/heap" // This delays the first garbage collection.
 )
 
 func main() {

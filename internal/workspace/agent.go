@@ -9,6 +9,7 @@ import (
 	"agent/internal/harness"
 	"agent/internal/model/catalogue"
 	"agent/internal/model/demo"
+	"agent/internal/model/registry"
 	"agent/internal/policy"
 	"agent/internal/transcript"
 )
@@ -71,7 +72,7 @@ func (w *Workspace) setModel(agent *harness.Agent, choice Choice) error {
 	}
 	endpoint.Effort = cmp.Or(choice.Effort, endpoint.Effort)
 	agent.Name, agent.Effort = endpoint.Name, endpoint.Effort
-	agent.Model, agent.ServerWindow = newModel(endpoint)
+	agent.Model, agent.ServerWindow = registry.New(endpoint)
 	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
 	if endpoint.Price != nil {
 		agent.Price = *endpoint.Price

@@ -107,7 +107,7 @@ func read(res *http.Response, watchdog *watchdog, acc Accumulator, onDelta func(
 
 // PostJSON returns a Send that posts request, as JSON, to url. It is for an adapter that uses no SDK.
 func PostJSON(url string, header http.Header, request any) (Send, error) {
-	body, err := json.Marshal(request)
+	body, err := transcript.JSON(request)
 	if err != nil {
 		return nil, &model.Error{Message: "cannot write the request: " + err.Error()}
 	}

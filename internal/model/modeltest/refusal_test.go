@@ -72,7 +72,7 @@ var (
 )
 
 func sealed(api API, model, part, prefix string) string {
-	return Request{API: api, Model: model}.signature("hmm", part, prefix)
+	return Request{API: api, Model: model}.sign("hmm", part, prefix)
 }
 
 var chatSample = sample(`/v1/chat/completions
