@@ -170,7 +170,7 @@ func (s *server) callback(w http.ResponseWriter, r *http.Request) error {
 	}
 	answer, err := wire.CallbackAnswer(w, r)
 	if err != nil {
-		return refuse(host.Explain(err).Status(), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
+		return refuse(wire.Status(err), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
 	}
 	defer s.locks.lock(asked.Conversation)()
 	reply := wire.Reply{Callback: host.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}

@@ -2,114 +2,129 @@ package host
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
-// approval is a request that waits for its answer.
-type approval struct {
+func init() {
+	handle((*openSession).decide)
+	handleCall((*openSession).isOpen)
+	handleCall((*openSession).readPermissions)
+	handle((*openSession).revoke)
+}
+
+// openApproval is a request that waits for its answer.
+type openApproval struct {
 	transcript.Approval
 	actor  string
 	answer chan transcript.Decision
+	// unlist takes the request off the host's waiting list.
+	unlist func()
 }
 
-// approve records a request, which is how the views learn of it, and waits for Decide.
-func (s *Session) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error) {
-	open := &approval{request, actor, make(chan transcript.Decision, 1)}
-	s.mu.Lock()
-	_, err := s.journal.AppendAs(actor, request)
-	if err == nil {
-		s.setApproval(open)
-	}
-	s.mu.Unlock()
+// approve records a request, which is how the views learn of it, and waits for a decision.
+func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error) {
+	open, err := s.recordApproval(actor, request)
 	if err != nil {
 		return transcript.Decision{}, err
 	}
-	s.offerApproval(ctx, request)
+	if s.role.onApproval != nil {
+		s.role.onApproval(ctx, request)
+	}
 	select {
 	case decision := <-open.answer:
 		return decision, nil
 	case <-ctx.Done():
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.setApproval(nil)
+		s.approval = nil
+		open.unlist()
 		return transcript.Decision{}, ctx.Err()
 	}
 }
 
-// setApproval is called with s.mu held.
-func (s *Session) setApproval(open *approval) {
-	if s.approval = open; open == nil {
-		s.host.approvals.set(s, nil)
-	} else {
-		s.host.approvals.set(s, &open.Approval)
-	}
-}
-
-// Asks reports whether the approval or the question with this ID is still open.
-func (s *Session) Asks(id string) bool {
+func (s *openSession) recordApproval(actor string, request transcript.Approval) (*openApproval, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.approval != nil && s.approval.ID == id || s.question != nil && s.question.ID == id
+	if _, err := s.journal.AppendAs(actor, request); err != nil {
+		return nil, err
+	}
+	titled := request
+	titled.Title = s.withTitle(request.Title)
+	unlist := s.host.waiting.add(waitingRequest{sessionID: s.id(), approval: &titled})
+	s.approval = &openApproval{request, actor, make(chan transcript.Decision, 1), unlist}
+	return s.approval, nil
 }
 
-// Runs reports whether this process owns the session, and so has its approvals.
-func (h *Host) Runs(id string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.sessions[id] != nil && h.sessions[id].Info().Owner != nil
-}
-
-// Decide answers an approval of a session that this process runs. It is never
-// forwarded, or a tool could approve itself through the socket.
-func (h *Host) Decide(ctx context.Context, id string, decision transcript.Decision) error {
-	return h.route(ctx, id, func(s *Session) error { return s.Decide(decision) }, nil)
-}
-
-// Decide commits the answer to the open approval that has its ID. The first answer
-// wins. Its rules are the approval's, whatever the caller has put there.
-func (s *Session) Decide(decision transcript.Decision) error {
+func (s *openSession) isOpen(_ context.Context, query session.IsOpen) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.approval == nil || s.approval.ID != decision.ID {
-		return wire.Errorf(wire.Conflict, "that approval is no longer open")
+	return s.approval != nil && s.approval.ID == query.ID || s.question != nil && s.question.ID == query.ID, nil
+}
+
+// decide commits the answer and wakes the run. The rules that it grants come from the approval, never from the sender.
+func (s *openSession) decide(_ context.Context, command session.Decide) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	open := s.approval
+	if open == nil || open.ID != command.ApprovalID {
+		return session.Errorf(session.Conflict, "that approval is no longer open")
 	}
-	decision.Grants, decision.Saved, decision.Message = nil, nil, strings.TrimSpace(decision.Message)
-	if err := checkText(decision.Message, true); err != nil {
+	decision := transcript.Decision{ID: open.ID, Choice: command.Choice, Message: strings.TrimSpace(command.Message)}
+	if err := session.CheckText(decision.Message, true); err != nil {
 		return err
 	}
 	switch choice := decision.Choice; {
 	case choice != transcript.Deny && decision.Message != "":
-		return wire.Errorf(wire.BadRequest, "a message goes only with %q", transcript.Deny)
+		return session.Errorf(session.BadRequest, "a message goes only with %q", transcript.Deny)
 	case choice == transcript.AllowSession:
-		decision.Grants = s.approval.Grants
-	case choice == transcript.AllowAlways && s.host.options.SaveRule != nil:
-		decision.Saved = s.approval.Grants
+		decision.Grants = open.Grants
+	case choice == transcript.AllowAlways && s.workspace.Rules != nil:
+		decision.Saved = open.Grants
 		for _, rule := range decision.Saved {
-			if err := s.host.options.SaveRule(rule); err != nil {
+			if err := s.workspace.Rules.Allow(rule); err != nil {
 				return err
 			}
 		}
 	case choice != transcript.AllowOnce && choice != transcript.Deny:
-		return wire.Errorf(wire.BadRequest, "the decision must be %q, %q, %q or %q",
+		return session.Errorf(session.BadRequest, "the decision must be %q, %q, %q or %q",
 			transcript.AllowOnce, transcript.AllowSession, transcript.AllowAlways, transcript.Deny)
 	}
-	if _, err := s.journal.AppendAs(s.approval.actor, decision); err != nil {
+	if _, err := s.journal.AppendAs(open.actor, decision); err != nil {
 		return err
 	}
 	s.mode.settle()
-	s.approval.answer <- decision
-	s.setApproval(nil)
+	s.approval = nil
+	open.unlist()
+	open.answer <- decision
 	return nil
 }
 
-// Grants returns the rules that have been allowed for this session.
-func (s *Session) Grants() ([]string, error) { return s.journal.Grants() }
+// grants returns the rules that were allowed for this session, sorted and with no repeats.
+func (s *openSession) grants() ([]string, error) {
+	all, err := s.journal.Grants()
+	return slices.Compact(slices.Sorted(slices.Values(all))), err
+}
 
-// Revoke ends one of Grants, from the next run on.
-func (s *Session) Revoke(rule string) error {
-	_, err := s.journal.Append(transcript.Revoked{Rule: rule})
+func (s *openSession) readPermissions(context.Context, session.ReadPermissions) (found session.Permissions, err error) {
+	found.Grants, err = s.grants()
+	if err != nil || s.workspace.Rules == nil {
+		return found, err
+	}
+	rules, err := s.workspace.Rules.Rules()
+	for _, rule := range rules {
+		found.Rules = append(found.Rules, session.Rule(rule))
+	}
+	return found, err
+}
+
+func (s *openSession) revoke(_ context.Context, command session.Revoke) error {
+	if command.Saved && s.workspace.Rules != nil {
+		return s.workspace.Rules.Forget(command.Rule)
+	}
+	_, err := s.journal.Append(transcript.Revoked{Rule: command.Rule})
 	return err
 }

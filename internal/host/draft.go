@@ -1,80 +1,142 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
+	"agent/internal/media"
+	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
-// Remember adds what the user typed to the workspace's history.
-func (s *Session) Remember(text string) error { return s.journal.Remember(text) }
-
-// History returns what has been typed in the workspace, the newest first.
-func (s *Session) History() []string { return s.host.options.Store.History() }
-
-// Paths lists the workspace as tool.Paths does, under the session's rules.
-func (s *Session) Paths(ctx context.Context, limit int) (paths []string, complete bool, err error) {
-	agent, err := s.Agent()
-	if err != nil {
-		return nil, false, err
-	}
-	return tool.Paths(ctx, tool.Env{Workspace: agent.Workspace, Policy: agent.Policy}, limit)
+func init() {
+	handleCall((*openSession).readDraft)
+	handle((*openSession).saveDraft)
+	handle((*openSession).remember)
+	handleCall((*openSession).readHistory)
+	handle((*openSession).attach)
+	handle((*openSession).attachUploads)
+	handle((*openSession).detach)
 }
 
-// TakeBack moves a queued message into the draft, whose text it replaces and
-// whose files it adds to. It returns the new text.
-func (s *Session) TakeBack(messageID string) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	msg, err := s.typedHere(messageID)
-	if err != nil {
-		return "", err
-	}
-	if err := s.takes(len(s.journal.Attached()) + len(msg.Files)); err != nil {
-		return "", err
-	}
-	attachments, err := s.copies(msg.Files)
-	if err != nil {
-		return "", err
-	}
-	if !msg.Shell && strings.HasPrefix(msg.Text, "!") {
-		msg.Text = " " + msg.Text // a message must not come back as a command
-	}
-	files, blobs := store.Attach(attachments)
-	if err := s.journal.TakeBack(messageID, msg.Text, slices.Concat(s.journal.Attached(), files), blobs...); err != nil {
-		return "", err
-	}
-	delete(s.ready, messageID)
-	return msg.Text, nil
+func (s *openSession) readDraft(context.Context, session.ReadDraft) (session.Draft, error) {
+	return session.Draft{Text: s.journal.Draft(), Folds: s.journal.Folds()}, nil
 }
 
-// Requeue has a queued message steer the run, or wait for its end, from the back of the queue.
-func (s *Session) Requeue(messageID string, steers bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	msg, err := s.typedHere(messageID)
+func (s *openSession) saveDraft(_ context.Context, command session.SaveDraft) error {
+	s.journal.SaveDraft(command.Draft.Text, command.Draft.Folds...)
+	return nil
+}
+
+func (s *openSession) remember(_ context.Context, command session.Remember) error {
+	return s.journal.Remember(command.Text)
+}
+
+func (s *openSession) readHistory(context.Context, session.ReadHistory) ([]string, error) {
+	return s.workspace.Store.History(), nil
+}
+
+func (s *openSession) attach(_ context.Context, command session.Attach) error {
+	path, err := tool.Find(s.info().Workspace, command.Path)
 	if err != nil {
 		return err
 	}
-	if msg.Shell {
-		return wire.Errorf(wire.Conflict, "a command always waits for the run's end")
+	file, err := media.Model.Open(path)
+	if err != nil {
+		return err
 	}
-	msg.Steers, s.maySteer = steers, s.maySteer || steers
-	_, err = s.journal.Append(msg)
+	digest := store.Digest(file.Data)
+	if slices.ContainsFunc(s.journal.Attached(), func(has transcript.File) bool { return has.SHA256 == digest && has.Name == file.Name }) {
+		return nil
+	}
+	return s.attachFiles([]media.File{file})
+}
+
+func (s *openSession) attachUploads(_ context.Context, command session.AttachUploads) error {
+	if len(command.Uploads) == 0 {
+		return session.Errorf(session.BadRequest, "there is nothing to attach")
+	}
+	uploads, err := s.readUploads(command.Uploads)
+	if err == nil {
+		err = s.attachFiles(uploads)
+	}
+	if err == nil {
+		s.deleteUploads(command.Uploads)
+	}
 	return err
 }
 
-// typedHere finds a queued message that may be changed. The sender of any other
-// waits for the run of that very message.
-func (s *Session) typedHere(messageID string) (transcript.Queued, error) {
-	msg, err := s.queued(messageID)
-	if err == nil && msg.Source != transcript.FromTerminal {
-		err = wire.Errorf(wire.Conflict, "that message was not typed here: it can only be withdrawn")
+func (s *openSession) attachFiles(originals []media.File) error {
+	attachments, err := fitToModel(originals)
+	if err := cmp.Or(s.checkFileCount(len(originals)), err); err != nil {
+		return err
 	}
-	return msg, err
+	files, blobs := store.Attach(attachments)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkRunnable(); err != nil {
+		return err
+	}
+	if !s.inTerminal() || s.claims == 0 {
+		return session.Errorf(session.Conflict, "no terminal has this session open")
+	}
+	files = slices.Concat(s.journal.Attached(), files)
+	if err := s.checkFileCount(len(files)); err != nil {
+		return err
+	}
+	return s.journal.SetAttached(files, blobs...)
+}
+
+func (s *openSession) detach(_ context.Context, command session.Detach) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.journal.SetAttached(slices.DeleteFunc(slices.Clone(s.journal.Attached()),
+		func(file transcript.File) bool { return file.ID == command.FileID }))
+}
+
+// copyFiles prepares copies of a message's files for the draft, under new IDs. The
+// draft needs its own copies, since it deletes the files that are detached from it.
+func (s *openSession) copyFiles(refs []transcript.File) ([]transcript.File, []store.Blob, error) {
+	var originals []media.File
+	for _, ref := range refs {
+		file, err := s.journal.File(ref.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		originals = append(originals, file)
+	}
+	attachments, err := fitToModel(originals)
+	files, blobs := store.Attach(attachments)
+	return files, blobs, err
+}
+
+// checkFileCount says why the model cannot be given so many files, if it cannot.
+func (s *openSession) checkFileCount(files int) error {
+	if files == 0 {
+		return nil
+	}
+	if files > media.Model.Files {
+		return session.Errorf(session.TooLarge, "a message has at most %d files", media.Model.Files)
+	}
+	if agent, err := s.role.agent(); err == nil && !agent.Images {
+		return session.Errorf(session.Unsupported, "%s takes no images or PDFs: leave out the attachment, or choose another model", agent.Name)
+	}
+	return nil
+}
+
+// fitToModel adds a smaller copy of each file that is too large for a model.
+func fitToModel(files []media.File) ([]media.Attachment, error) {
+	var attachments []media.Attachment
+	for _, file := range files {
+		attachment, err := media.Attach(file)
+		if err != nil {
+			return nil, err
+		}
+		attachments = append(attachments, attachment)
+	}
+	return attachments, nil
 }

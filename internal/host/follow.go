@@ -5,60 +5,60 @@ import (
 	"errors"
 	"time"
 
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
 )
 
-// idlePoll is how often the sidecar of an idle session is looked at. Its file
-// stays closed meanwhile, so that any process can take it.
+// idlePoll is how often a follower checks the sidecar of an idle session. The journal
+// stays closed meanwhile, so that any process can become the session's owner.
 const idlePoll = 200 * time.Millisecond
 
-// ErrOrphaned means that a message is still queued, and its session has no owner to run it.
-var ErrOrphaned = errors.New("the session's owner left before it ran the message")
-
-// errEnough is how a reader ends its own stream.
-var errEnough = errors.New("enough")
-
-// Follow gives each the records that follow after, then one BacklogDone, then
-// the live events, until ctx ends or each fails. No record is missed or
-// repeated when the session changes hands, and each may take its time.
-func (h *Host) Follow(ctx context.Context, id string, after uint64, each func(transcript.Event) error) error {
-	f := follower{host: h, id: id, cursor: store.Cursor{Seq: after}, each: each}
-	return f.run(ctx)
+func init() {
+	handleUnopened(reference.readAll)
+	handleUnopened(reference.await)
 }
 
-// Backlog returns all that a session holds now.
-func (h *Host) Backlog(ctx context.Context, id string) ([]transcript.Event, error) {
+// errStopFollowing is returned by a callback to end its own stream.
+var errStopFollowing = errors.New("stop following")
+
+func (r reference) Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error {
+	f := follower{host: r.host, id: r.id, cursor: store.Cursor{Seq: after}, each: each}
+	return withCode(f.run(ctx))
+}
+
+func (r reference) readAll(ctx context.Context, _ session.ReadAll) ([]transcript.Event, error) {
 	var events []transcript.Event
-	err := h.Follow(ctx, id, 0, func(e transcript.Event) error {
+	err := r.Follow(ctx, 0, func(e transcript.Event) error {
 		if _, done := e.Body.(transcript.BacklogDone); done {
-			return errEnough
+			return errStopFollowing
 		}
 		events = append(events, e)
 		return nil
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopFollowing) {
 		return events, nil
 	}
 	return nil, err
 }
 
-// Await gives each the events of one message and of its run, and returns that
-// run's result, which each does not get.
-func (h *Host) Await(ctx context.Context, id string, receipt wire.Receipt, each func(transcript.Event) error) (transcript.Result, error) {
-	result := transcript.Result{SessionID: id, MessageID: receipt.MessageID, Deliveries: []string{}}
+func (r reference) await(ctx context.Context, query session.Await) (transcript.Result, error) {
+	receipt := query.Receipt
+	result := transcript.Result{SessionID: r.id, MessageID: receipt.MessageID, Deliveries: []string{}}
 	running := false
-	f := follower{host: h, id: id, cursor: store.Cursor{Seq: receipt.Seq - 1}, onIdle: ErrOrphaned}
+	f := follower{host: r.host, id: r.id, cursor: store.Cursor{Seq: receipt.Seq - 1}, onIdle: session.ErrOrphaned}
 	f.each = func(e transcript.Event) error {
 		own := running
 		switch body := e.Body.(type) {
 		case transcript.Queued:
 			own = body.ID == receipt.MessageID
 		case transcript.Withdrawn:
-			if own = false; body.ID == receipt.MessageID {
+			own = false
+			if body.ID == receipt.MessageID {
 				result.Status, result.Error = transcript.Interrupted, "the message was taken out of the queue"
-				return errEnough
+				return errStopFollowing
 			}
 		case transcript.User:
 			running = body.ID == receipt.MessageID
@@ -66,17 +66,17 @@ func (h *Host) Await(ctx context.Context, id string, receipt wire.Receipt, each 
 		case transcript.Result:
 			if running {
 				result = body
-				return errEnough
+				return errStopFollowing
 			}
 		case transcript.BacklogDone, transcript.Attached:
 			own = false
 		}
 		if own {
-			return each(e)
+			return query.Each(e)
 		}
 		return nil
 	}
-	if err := f.run(ctx); !errors.Is(err, errEnough) {
+	if err := f.run(ctx); !errors.Is(err, errStopFollowing) {
 		return result, err
 	}
 	return result, nil
@@ -89,7 +89,7 @@ type follower struct {
 	cursor   store.Cursor
 	each     func(transcript.Event) error
 	caughtUp bool
-	// onIdle, if set, is returned at the end of a session that nobody owns.
+	// onIdle, if set, is returned once all records are read and nobody owns the session.
 	onIdle error
 }
 
@@ -97,23 +97,23 @@ func (f *follower) run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var page store.Page
 		relayed := false
-		err := f.host.route(ctx, f.id, func(s *Session) (err error) {
+		err := f.host.route(ctx, f.id, func(s *openSession) (err error) {
 			page, err = s.journal.Read(&f.cursor)
 			return err
 		}, func(owner wire.Client) error {
-			err := owner.Follow(ctx, "/peer/sessions/"+f.id+"/events", f.cursor.Seq, func(e transcript.Event) error {
+			err := owner.Follow(ctx, httpapi.SessionPath(httpapi.EventsPath, f.id), f.cursor.Seq, func(e transcript.Event) error {
 				relayed, f.cursor = true, store.Cursor{Seq: max(f.cursor.Seq, e.Seq)}
 				return f.emit(e)
 			})
 			if relayed && errors.Is(err, wire.ErrUnreachable) {
-				return errHandedOver
+				return errOwnerLeft
 			}
 			return err
 		})
-		if errors.Is(err, errHandedOver) {
-			err = pause(ctx, idlePoll/4)
+		if errors.Is(err, errOwnerLeft) {
+			err = sleep(ctx, idlePoll/4)
 		} else if err == nil {
-			err = f.deliver(ctx, page)
+			err = f.emitPage(ctx, page)
 		}
 		if err != nil {
 			return err
@@ -122,10 +122,11 @@ func (f *follower) run(ctx context.Context) error {
 	return ctx.Err()
 }
 
-var errHandedOver = errors.New("the owner's stream ended")
+var errOwnerLeft = errors.New("the owner's stream ended")
 
-// deliver hands over a page, with the session no longer held, and waits for the next.
-func (f *follower) deliver(ctx context.Context, page store.Page) error {
+// emitPage emits a page's events, and then waits until there may be more. The follower
+// holds no reference to the session meanwhile.
+func (f *follower) emitPage(ctx context.Context, page store.Page) error {
 	for _, e := range page.Events {
 		if err := f.emit(e); err != nil {
 			return err
@@ -145,19 +146,20 @@ func (f *follower) deliver(ctx context.Context, page store.Page) error {
 		return nil
 	}
 	for f.onIdle == nil {
-		if err := pause(ctx, idlePoll); err != nil {
+		if err := sleep(ctx, idlePoll); err != nil {
 			return err
 		}
-		if info, err := f.host.options.Store.Info(f.id); err != nil || info.Owner != nil || info.LastSeq > f.cursor.Seq {
+		if info, err := f.host.store().Info(f.id); err != nil || info.Owner != nil || info.LastSeq > f.cursor.Seq {
 			return err
 		}
 	}
-	if info, _ := f.host.options.Store.Info(f.id); info.LastSeq > f.cursor.Seq {
+	if info, _ := f.host.store().Info(f.id); info.LastSeq > f.cursor.Seq {
 		return nil
 	}
 	return f.onIdle
 }
 
+// emit passes on only the first BacklogDone, since each new owner sends one of its own.
 func (f *follower) emit(e transcript.Event) error {
 	if _, marker := e.Body.(transcript.BacklogDone); marker {
 		if f.caughtUp {

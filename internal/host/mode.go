@@ -7,15 +7,18 @@ import (
 	"time"
 
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/store"
 )
 
+func init() { handle((*openSession).setMode) }
+
 // settleTime is how long a mode must stay chosen before a call is judged by it. The
-// user steps through the modes with one key, and passes some that they do not want.
+// user steps through the modes with one key, and passes through modes that they do not want.
 const settleTime = 2 * time.Second
 
-// modeState is a session's mode. It has a lock of its own, since each frame reads it.
+// modeState is a session's mode. It has a lock of its own, since the terminal reads it for each frame.
 type modeState struct {
 	load sync.Once
 
@@ -25,7 +28,7 @@ type modeState struct {
 	settlesAt      time.Time
 }
 
-// settle ends the wait: a user who sends a message or answers an approval has finished choosing.
+// settle makes the mode count at once. A user who sends a message or answers an approval has finished choosing.
 func (m *modeState) settle() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -33,14 +36,14 @@ func (m *modeState) settle() {
 }
 
 // lockMode returns the session's mode, read from the journal if need be. The caller must unlock it.
-func (s *Session) lockMode() *modeState {
+func (s *openSession) lockMode() *modeState {
 	m := &s.mode
 	m.load.Do(func() {
-		if s.isOutside() {
+		if !s.role.hasSetting {
 			return
 		}
-		// Only the terminal shows the mode and can change it, so elsewhere a mode may narrow but not widen.
-		if mode := recordedMode(s.journal); mode == policy.Planning || s.host.options.Kind == Terminal {
+		// Only the terminal shows the mode and can change it, so other hosts keep plan mode and otherwise ask.
+		if mode := recordedMode(s.journal); mode == policy.Planning || s.inTerminal() {
 			m.current, m.saved = mode, mode
 		}
 	})
@@ -48,7 +51,7 @@ func (s *Session) lockMode() *modeState {
 	return m
 }
 
-// recordedMode is the last mode that was chosen. If that cannot be read, it is the narrowest.
+// recordedMode is the last mode that was chosen. If the journal cannot be read, it is the narrowest mode.
 func recordedMode(journal *store.Session) policy.Mode {
 	settings, err := store.All[transcript.Setting](journal)
 	if err != nil {
@@ -66,31 +69,31 @@ func recordedMode(journal *store.Session) policy.Mode {
 	return policy.Asking
 }
 
-// Mode is the session's mode, which stays with it from one process to the next.
-func (s *Session) Mode() policy.Mode {
+// currentMode is the mode that the user has chosen, whether or not it has settled.
+func (s *openSession) currentMode() policy.Mode {
 	m := s.lockMode()
 	defer m.mu.Unlock()
 	return m.current
 }
 
-// SetMode takes effect at the next call, in a run too. A visitor's session always asks.
-func (s *Session) SetMode(mode policy.Mode) {
-	if s.isOutside() {
-		return
+func (s *openSession) setMode(_ context.Context, command session.SetMode) error {
+	if !s.role.hasSetting {
+		return nil
 	}
 	m := s.lockMode()
-	m.current, m.settlesAt = mode, time.Now().Add(settleTime)
+	m.current, m.settlesAt = policy.ParseMode(string(command.Mode)), time.Now().Add(settleTime)
 	m.mu.Unlock()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.Info().LastSeq > 0 { // a record would keep an empty session from being deleted
+	if s.info().LastSeq > 0 { // a record would keep an empty session from being deleted
 		_ = s.saveMode() // the mode holds all the same, and the next message reports the error
 	}
+	return nil
 }
 
 // settledMode waits until the user has stopped changing the mode, and returns it.
-func (s *Session) settledMode(ctx context.Context) policy.Mode {
+func (s *openSession) settledMode(ctx context.Context) policy.Mode {
 	const poll = 50 * time.Millisecond
 	for {
 		m := s.lockMode()
@@ -99,14 +102,14 @@ func (s *Session) settledMode(ctx context.Context) policy.Mode {
 		if wait <= 0 {
 			return mode
 		}
-		if pause(ctx, min(wait, poll)) != nil {
+		if sleep(ctx, min(wait, poll)) != nil {
 			return policy.Planning
 		}
 	}
 }
 
 // saveMode records the mode, unless the journal has it. It is called with s.mu held.
-func (s *Session) saveMode() error {
+func (s *openSession) saveMode() error {
 	m := s.lockMode()
 	mode, saved := m.current, m.saved
 	m.mu.Unlock()
@@ -122,9 +125,9 @@ func (s *Session) saveMode() error {
 	return nil
 }
 
-// saveModeOfKeptSession is saveMode for a session that is being left, unless that deletes it.
-func (s *Session) saveModeOfKeptSession() error {
-	if info := s.Info(); info.LastSeq == 0 && info.Title == "" && s.Draft() == "" && len(s.journal.Attached()) == 0 {
+// saveModeUnlessEmpty is saveMode for a session that is being left. It skips an empty session, which is about to be deleted.
+func (s *openSession) saveModeUnlessEmpty() error {
+	if info := s.info(); info.LastSeq == 0 && info.Title == "" && s.journal.Draft() == "" && len(s.journal.Attached()) == 0 {
 		return nil
 	}
 	return s.saveMode()

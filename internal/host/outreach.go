@@ -9,43 +9,37 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/media"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
-// ownersConnector is a connector as one of the user's own sessions reaches it. It records
+// recordingConnector is a connector as one of the user's own sessions reaches it. It records
 // each message and question in the visitor's session too, so that the visitor's reply makes
 // sense there, and it refuses a conversation whose session is in the trash.
-type ownersConnector struct {
+type recordingConnector struct {
 	channel.Connector
-	from *Session
+	from *openSession
 }
 
-// connectors returns those that the session's runs can reach now.
-func (s *Session) connectors(ctx context.Context) (all []channel.Connector) {
-	if s.host.options.Connectors == nil {
-		return nil
-	}
-	for _, connector := range s.host.options.Connectors(ctx) {
-		if !s.isOutside() {
-			connector = ownersConnector{connector, s}
-		}
-		all = append(all, connector)
+// connectors returns the connectors that the session's runs can reach now.
+func (s *openSession) connectors(ctx context.Context) (all []channel.Connector) {
+	for _, connector := range s.workspace.connectors(ctx) {
+		all = append(all, s.role.wrapConnector(connector))
 	}
 	return all
 }
 
-func (c ownersConnector) Unwrap() channel.Connector { return c.Connector }
+func (c recordingConnector) Unwrap() channel.Connector { return c.Connector }
 
-func (c ownersConnector) Check(req channel.Request) error {
-	if err := c.from.host.checkOpen(req.Channel, req.Destination); err != nil && !errors.Is(err, errNoSession) {
+func (c recordingConnector) Check(req channel.Request) error {
+	if err := c.from.workspace.checkConversation(req.Channel, req.Destination); err != nil && !errors.Is(err, errNoSession) {
 		return err
 	}
 	return c.Connector.Check(req)
 }
 
-func (c ownersConnector) Send(ctx context.Context, req channel.Request, files []media.File) error {
+func (c recordingConnector) Send(ctx context.Context, req channel.Request, files []media.File) error {
 	send := func() error { return c.Connector.Send(ctx, req, files) }
 	if !c.Listing().Receives() {
 		return send()
@@ -57,13 +51,14 @@ func (c ownersConnector) Send(ctx context.Context, req channel.Request, files []
 	return c.recordAndSend(ctx, req, "You sent", strings.TrimSpace(text), send)
 }
 
-// ask shows a question, and waits until it closes, the conversation closes or ctx ends.
-func (c ownersConnector) ask(ctx context.Context, open *openQuestion, show func() error) error {
-	h, text := c.from.host, open.Question.Question
+// askAndRecord puts a question from one of the user's sessions to a visitor. It waits
+// until the question closes, the conversation closes or ctx ends.
+func (s *openSession) askAndRecord(ctx context.Context, connector channel.Connector, open *openQuestion, show func() error) error {
+	text := open.Question.Question
 	if len(open.Options) > 0 {
 		text += "\n- " + strings.Join(open.Options, "\n- ")
 	}
-	err := c.recordAndSend(ctx, channel.Request{Channel: open.Channel, Destination: open.Recipient}, "You asked", text, show)
+	err := recordingConnector{connector, s}.recordAndSend(ctx, channel.Request{Channel: open.Channel, Destination: open.Recipient}, "You asked", text, show)
 	if err != nil {
 		return err
 	}
@@ -75,29 +70,30 @@ func (c ownersConnector) ask(ctx context.Context, open *openQuestion, show func(
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-ticks:
-			err = h.checkOpen(open.Channel, open.Recipient)
+			err = s.workspace.checkConversation(open.Channel, open.Recipient)
 		}
 	}
-	h.noteOutcome(open, false)
+	s.noteOutcome(open, false)
 	return err
 }
 
-// recordAndSend checks again, since an approval may have taken any length of time. It
-// records before it sends, or a prompt reply could come before what it replies to.
-func (c ownersConnector) recordAndSend(ctx context.Context, req channel.Request, verb, text string, send func() error) error {
+// recordAndSend checks the request again, since an approval may have taken any length of time. It
+// records before it sends, or a quick reply could be recorded before the message that it answers.
+func (c recordingConnector) recordAndSend(ctx context.Context, req channel.Request, verb, text string, send func() error) error {
 	if err := c.Check(req); err != nil {
 		return err
 	}
 	h := c.from.host
-	id, err := h.options.Store.Converse(req.Channel, req.Destination)
+	id, err := c.from.workspace.Store.Converse(req.Channel, req.Destination)
 	if err == nil {
-		err = h.Note(ctx, id, wire.Note{Text: fmt.Sprintf("%s, from session %s:\n%s", verb, c.from.ID(), text), Sent: text})
+		err = session.Do(ctx, h.Session(id), session.Note{Text: fmt.Sprintf("%s, from session %s:\n%s", verb, c.from.id(), text), Sent: text})
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was sent, because the visitor's session could not record it: %w", err)
 	}
-	if err = send(); err != nil {
-		h.noteIfPossible(id, wire.Note{
+	err = send()
+	if err != nil {
+		h.noteIfPossible(id, session.Note{
 			Text: fmt.Sprint("That may not have reached the visitor: ", err), ForModel: "[That message may not have reached the visitor.]",
 		})
 	}
@@ -105,8 +101,8 @@ func (c ownersConnector) recordAndSend(ctx context.Context, req channel.Request,
 }
 
 // noteOutcome tells a visitor's session how a question from one of the user's sessions has ended.
-func (h *Host) noteOutcome(q *openQuestion, answeredByVisitor bool) {
-	note := wire.Note{
+func (s *openSession) noteOutcome(q *openQuestion, answeredByVisitor bool) {
+	note := session.Note{
 		Text:     "Closed without the visitor's answer: " + transcript.Line(q.Question.Question),
 		ForModel: fmt.Sprintf("[The question %q has closed without the visitor's answer.]", q.Question.Question),
 	}
@@ -114,22 +110,22 @@ func (h *Host) noteOutcome(q *openQuestion, answeredByVisitor bool) {
 		note.Text = "The visitor answered:\n" + q.answer.Readable()
 		note.ForModel = fmt.Sprintf("[The visitor has answered the question %q with %q.]", q.Question.Question, q.answer.Readable())
 	}
-	h.noteIfPossible(h.options.Store.ConversationID(q.Channel, q.Recipient), note)
+	s.host.noteIfPossible(s.workspace.Store.ConversationID(q.Channel, q.Recipient), note)
 }
 
-// noteIfPossible is for what has happened already, and is on record in the user's own session.
-func (h *Host) noteIfPossible(id string, note wire.Note) {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+// noteIfPossible ignores a failure. It is for an event that has already happened, and that the user's own session has recorded.
+func (h *Host) noteIfPossible(id string, note session.Note) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	_ = h.Note(ctx, id, note)
+	_ = session.Do(ctx, h.Session(id), note)
 }
 
 // errNoSession is normal before a conversation's first message.
 var errNoSession = errors.New("the visitor's session has been purged")
 
-// checkOpen returns an error if a conversation's session is missing or in the trash.
-func (h *Host) checkOpen(connector, conversation string) error {
-	info, err := h.options.Store.Info(h.options.Store.ConversationID(connector, conversation))
+// checkConversation returns an error if a conversation's session is missing or in the trash.
+func (w *Workspace) checkConversation(connector, conversation string) error {
+	info, err := w.Store.Info(w.Store.ConversationID(connector, conversation))
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return errNoSession

@@ -4,22 +4,24 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
-	"net/http"
+	"fmt"
 	"slices"
 
+	"agent/internal/channel"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
+
+func init() { handle((*openSession).answer) }
 
 // openQuestion is a question that waits for its answer.
 type openQuestion struct {
 	transcript.Question
-	// closed is closed by a reply, once that has set answer or dropped.
+	// closed is closed by a reply, after the reply has set answer or dropped.
 	closed  chan struct{}
 	answer  transcript.Answer
 	dropped error
@@ -35,16 +37,13 @@ func (q *openQuestion) wait(ctx context.Context) error {
 	}
 }
 
-// Callback is the path that answers an external question.
-func Callback(sessionID, ticket string) string { return "/callback/" + sessionID + "/" + ticket }
-
 // ask records a question, which is how the views learn of it, and waits for an answer.
-func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
+func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
 	if q.Recipient == "" && !s.host.options.Attended {
 		return transcript.Answer{}, tool.ErrNobody
 	}
 	if q.Format == transcript.ExternalFormat {
-		q.Callback = Callback(s.ID(), rand.Text())
+		q.Callback = session.Callback(s.id(), rand.Text())
 	}
 	open := &openQuestion{Question: q, closed: make(chan struct{})}
 	s.mu.Lock()
@@ -53,9 +52,11 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 		return transcript.Answer{}, err
 	}
 	s.question = open
-	if s.Info().Connector == "" { // else it is for someone outside
-		s.host.questions.set(s, &open.Question)
-		defer s.host.questions.set(s, nil)
+	if s.role.asksUser {
+		titled := q
+		titled.Question = s.withTitle(q.Question)
+		unlist := s.host.waiting.add(waitingRequest{sessionID: s.id(), question: &titled})
+		defer unlist()
 	}
 	s.mu.Unlock()
 	var err error
@@ -72,11 +73,21 @@ func (s *Session) ask(ctx context.Context, q transcript.Question) (transcript.An
 	return transcript.Answer{}, err
 }
 
+// askVisitor shows a question that has been recorded, and waits until it closes or ctx ends.
+func (s *openSession) askVisitor(ctx context.Context, open *openQuestion) error {
+	connector := s.workspace.connector(ctx, open.Channel)
+	questioner, ok := connector.(channel.Questioner)
+	if !ok {
+		return fmt.Errorf("%s is not running", open.Channel)
+	}
+	return s.role.askVisitor(ctx, connector, open, func() error { return questioner.Ask(ctx, s.id(), open.Question) })
+}
+
 // AwaitQuestion returns once a session's question is no longer open, for any reason and
 // in any process. The question's record must come later than the sequence number after.
 func (h *Host) AwaitQuestion(ctx context.Context, id, questionID string, after uint64) error {
 	var asked *transcript.Question
-	err := h.Follow(ctx, id, after, func(e transcript.Event) error {
+	err := h.Session(id).Follow(ctx, after, func(e transcript.Event) error {
 		closed := false
 		switch body := e.Body.(type) {
 		case transcript.Question:
@@ -91,48 +102,35 @@ func (h *Host) AwaitQuestion(ctx context.Context, id, questionID string, after u
 			closed = asked == nil // the session was purged, and another has its ID
 		}
 		if closed {
-			return errEnough
+			return errStopFollowing
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, errStopFollowing) || errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
 	return err
 }
 
-// Answer commits the terminal's answer to the open question.
-func (s *Session) Answer(questionID string, answer json.RawMessage) error {
-	return s.reply(wire.Reply{QuestionID: questionID, Answer: answer, Source: transcript.FromTerminal})
-}
-
-// Answer commits an answer, wherever the session is owned. The first valid one
-// wins, and an invalid one leaves the question open unless it is the last try.
-func (h *Host) Answer(ctx context.Context, id string, reply wire.Reply) error {
-	return h.route(ctx, id, func(s *Session) error { return s.reply(reply) }, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodPost, "/peer/sessions/"+id+"/answer", reply, nil)
-	})
-}
-
-// reply wakes the run only after the visitor's own session has the answer, so that
-// the answer comes before whatever the run sends next.
-func (s *Session) reply(reply wire.Reply) error {
+// answer wakes the run only after the visitor's own session has recorded the answer,
+// so that the answer comes before whatever the run sends next.
+func (s *openSession) answer(_ context.Context, reply session.Answer) error {
 	ended, err := s.commitReply(reply)
 	if ended != nil {
-		if ended.Recipient != "" && !s.isOutside() {
-			s.host.noteOutcome(ended, reply.Channel != "" && ended.dropped == nil)
+		if ended.Recipient != "" && s.role.onVisitorQuestionEnd != nil {
+			s.role.onVisitorQuestionEnd(ended, reply.Channel != "" && ended.dropped == nil)
 		}
 		close(ended.closed)
 	}
 	return err
 }
 
-// commitReply returns the question that the reply has ended, if it has ended one, even with an error.
-func (s *Session) commitReply(reply wire.Reply) (*openQuestion, error) {
+// commitReply returns the question if the reply has ended it. A last try that is invalid ends the question and is an error too.
+func (s *openSession) commitReply(reply session.Answer) (*openQuestion, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	open := s.question
-	if open == nil || !names(reply, open.Question) {
+	if open == nil || !isReplyTo(reply, open.Question) {
 		return nil, s.notOpen(reply)
 	}
 	if reply.Left {
@@ -144,7 +142,7 @@ func (s *Session) commitReply(reply wire.Reply) (*openQuestion, error) {
 		invalid = errors.New("this question is answered by opening its link")
 	}
 	if invalid != nil {
-		refusal := wire.Errorf(wire.BadRequest, "%v", invalid)
+		refusal := session.Errorf(session.BadRequest, "%v", invalid)
 		if !reply.LastTry {
 			return nil, refusal
 		}
@@ -159,8 +157,9 @@ func (s *Session) commitReply(reply wire.Reply) (*openQuestion, error) {
 	return open, nil
 }
 
-// names holds a visitor, and a ticket, to the listener that asked. The user can answer any question.
-func names(reply wire.Reply, q transcript.Question) bool {
+// isReplyTo reports whether a reply is meant for the question. The user can answer any question,
+// but a visitor's reply or a callback must arrive by the channel that asked.
+func isReplyTo(reply session.Answer, q transcript.Question) bool {
 	if (reply.Channel != "" || reply.Callback != "") && reply.Channel != q.Channel {
 		return false
 	}
@@ -170,14 +169,14 @@ func names(reply wire.Reply, q transcript.Question) bool {
 	return reply.QuestionID == q.ID
 }
 
-// notOpen tells a question that has closed from one that there never was.
-func (s *Session) notOpen(reply wire.Reply) error {
+// notOpen returns the error for a reply to a question that has closed, or that was never asked.
+func (s *openSession) notOpen(reply session.Answer) error {
 	asked, err := store.All[transcript.Question](s.journal)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(asked, func(e transcript.Event) bool { return names(reply, e.Body.(transcript.Question)) }) {
-		return wire.Errorf(wire.Conflict, "that question has been answered, or is no longer open")
+	if slices.ContainsFunc(asked, func(e transcript.Event) bool { return isReplyTo(reply, e.Body.(transcript.Question)) }) {
+		return session.Errorf(session.Conflict, "that question has been answered, or is no longer open")
 	}
-	return wire.Errorf(wire.NotFound, "there is no such question")
+	return session.Errorf(session.NotFound, "there is no such question")
 }

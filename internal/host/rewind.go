@@ -1,51 +1,54 @@
 package host
 
 import (
+	"context"
 	"errors"
 
 	"agent/internal/harness"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
-	"agent/store"
 )
 
-// Prompts returns the User records that the session can be rewound to, oldest first.
-func (s *Session) Prompts() ([]transcript.Event, error) { return harness.Prompts(s.journal) }
+func init() {
+	handleCall((*openSession).readPrompts)
+	handleCall((*openSession).readRevisions)
+	handleCall((*openSession).rewind)
+}
 
-// Revisions lists the files that the agent's tools have changed since a record, or for 0 at all.
-func (s *Session) Revisions(from uint64) ([]harness.Revision, error) {
-	agent, err := s.Agent()
+func (s *openSession) readPrompts(context.Context, session.ReadPrompts) ([]transcript.Event, error) {
+	return harness.Prompts(s.journal)
+}
+
+func (s *openSession) readRevisions(_ context.Context, query session.ReadRevisions) (found []session.Revision, _ error) {
+	agent, err := s.role.agent()
 	if err != nil {
 		return nil, err
 	}
-	return harness.Revisions(s.journal, agent.Workspace, from)
+	revisions, err := harness.Revisions(s.journal, agent.Workspace, query.From)
+	for _, r := range revisions {
+		found = append(found, session.Revision{Path: r.Path, Created: r.Created, Made: r.Made, Undo: r.Undo, Obstacle: r.Obstacle})
+	}
+	return found, err
 }
 
-// Rewind goes back to before a prompt, and returns its text. With the
-// conversation, the prompt's files go back into a draft that has none.
-func (s *Session) Rewind(request harness.Rewinding) (string, error) {
+func (s *openSession) rewind(_ context.Context, command session.Rewind) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.work != nil {
-		return "", wire.Errorf(wire.Conflict, "the agent is working: interrupt it before you rewind")
+		return "", session.Errorf(session.Conflict, "the agent is working: interrupt it before you rewind")
 	}
-	agent, err := s.Agent()
-	if err = errors.Join(err, s.runnable(), s.hears(transcript.FromTerminal)); err != nil {
+	agent, err := s.role.agent()
+	if err := errors.Join(err, s.checkRunnable(), s.role.fromUser); err != nil {
 		return "", err
 	}
-	prompt, err := harness.Rewind(s.journal, agent.Workspace, request)
-	if err == nil && request.Conversation && len(prompt.Files) > 0 && len(s.journal.Attached()) == 0 {
-		err = s.attachCopies(prompt.Files)
+	prompt, err := harness.Rewind(s.journal, agent.Workspace,
+		harness.Rewinding{To: command.To, Conversation: command.Conversation, Files: command.Files, Spare: command.Spare})
+	if err != nil || !command.Conversation || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
+		return prompt.Text, err
 	}
-	return prompt.Text, err
-}
-
-// attachCopies gives the draft files of its own, since it deletes those that it drops.
-func (s *Session) attachCopies(refs []transcript.File) error {
-	attachments, err := s.copies(refs)
+	files, blobs, err := s.copyFiles(prompt.Files)
 	if err != nil {
-		return err
+		return prompt.Text, err
 	}
-	files, blobs := store.Attach(attachments)
-	return s.journal.SetAttached(files, blobs...)
+	return prompt.Text, s.journal.SetAttached(files, blobs...)
 }

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 
 	"agent/internal/crash"
 	"agent/internal/harness"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
+
+func init() {
+	handle((*openSession).stop)
+	handle((*openSession).compact)
+}
 
 // work is the one thing that a session is doing: a run or a compaction.
 type work struct {
@@ -20,17 +24,18 @@ type work struct {
 	cancel    context.CancelCauseFunc
 }
 
-// begin makes the session busy, and returns what to do the work with. Like end,
-// start and interrupt, it is called with s.mu held.
-func (s *Session) begin(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
-	agent, err := s.Agent()
+// beginWork makes the session busy, and returns what to do the work with. Like
+// endWork, startRun and interrupt, it is called with s.mu held.
+func (s *openSession) beginWork(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
+	agent, err := s.role.agent()
 	if err != nil {
-		return nil, nil, wire.Errorf(wire.BadRequest, "%w", err)
+		return nil, nil, session.Errorf(session.BadRequest, "%w", err)
 	}
-	if err := s.runnable(); err != nil {
+	if err := s.checkRunnable(); err != nil {
 		return nil, nil, err
 	}
-	if err := s.own(Companion); err != nil { // only a companion's message runs a session that has no claim
+	// If the session has no owner yet, nobody has opened it, so the message came through the companion.
+	if err := s.own(session.Companion); err != nil {
 		return nil, nil, err
 	}
 	harness.Recover(s.journal)
@@ -40,43 +45,46 @@ func (s *Session) begin(ctx context.Context, messageID string) (context.Context,
 	return ctx, agent, nil
 }
 
-// end undoes begin, and starts the next message that is ready.
-func (s *Session) end() {
+// endWork undoes beginWork, and starts the next message that is ready.
+func (s *openSession) endWork() {
 	s.work.cancel(nil)
 	s.work = nil
-	if err := s.next(); err != nil {
-		clear(s.ready) // the queue is paused, and resuming it reports the error
+	if err := s.startNext(); err != nil {
+		s.pauseQueue() // resuming the queue meets the error again, and reports it
 	}
-	_ = s.disown() // the records are safe, and the next Open mends the sidecar
+	_ = s.disown() // the records are safe, and opening the session again repairs the sidecar
 	s.host.runs.Done()
 }
 
-// start commits a message as the beginning of a run, and returns that record's number.
-func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Blob) (uint64, error) {
-	delete(s.ready, msg.ID)
-	ctx, agent, err := s.begin(context.Background(), msg.ID)
+// startRun commits a message as the beginning of a run, and returns that record's number.
+func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...store.Blob) (uint64, error) {
+	ctx, agent, err := s.beginWork(context.Background(), msg.ID)
 	if err != nil {
 		return 0, err
 	}
-	turn := harness.Turn{Session: s.journal, Terminal: s.host.options.Kind == Terminal && s.claims > 0}
-	turn.Mode = func() policy.Mode { return s.settledMode(ctx) }
-	turn.Steer = func() error { return s.steer(ctx) }
-	msg.Planning = s.Mode() == policy.Planning
-	turn.Ask, turn.Connectors, turn.Params = s.ask, s.connectors, s.params
+	turn := harness.Turn{
+		Session: s.journal, Scope: s.role.scope, Terminal: s.inTerminal() && s.claims > 0,
+		Ask: s.ask, Connectors: s.connectors, Params: s.params,
+		Mode:  func() policy.Mode { return s.settledMode(ctx) },
+		Steer: func() error { return s.steer(ctx) },
+	}
 	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}
-	if msg.Profile, err = s.profileToKeep(agent); err == nil {
+	msg.Planning = s.currentMode() == policy.Planning
+	msg.Profile, err = s.profileToKeep(agent)
+	if err == nil {
 		err = s.saveMode()
 	}
 	if err == nil {
 		turn.Start, err = commit(msg, blobs...)
 	}
 	if err != nil {
-		clear(s.ready)
-		s.end()
+		s.pauseQueue()
+		s.endWork()
 		return 0, err
 	}
+	delete(s.ready, msg.ID)
 	s.announceSetting(msg, agent)
 	go func() {
 		defer crash.Guard()
@@ -86,68 +94,55 @@ func (s *Session) start(msg transcript.User, commit committer, blobs ...store.Bl
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if result := harness.Conclude(s.journal, turn.Start.Seq, err); s.isOutside() {
-			s.answerVisitor(result) // the session stays busy, so replies go out in order
+		result := harness.Conclude(s.journal, turn.Start.Seq, err)
+		if s.role.afterRun != nil {
+			s.role.afterRun(result) // the session is still busy, so a visitor's replies go out in order
 		}
-		s.end()
+		s.endWork()
 	}()
 	return turn.Start.Seq, nil
 }
 
-func (s *Session) interrupt(cause error) {
-	if !s.isOutside() { // a visitor cannot resume a queue
-		clear(s.ready)
-	}
+func (s *openSession) interrupt(cause error) {
 	if s.work != nil {
 		s.work.cancel(cause)
 	}
+	if s.role.pausesQueue {
+		s.pauseQueue()
+	}
 }
 
-// Interrupt stops the run and, unless it is a visitor's, pauses the queue. The partial reply is kept.
-func (s *Session) Interrupt() {
+func (s *openSession) stop(_ context.Context, command session.Stop) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.interrupt(context.Canceled)
+	cause := context.Canceled
+	if command.Failure != "" {
+		cause = transcript.WithCode(cmp.Or(command.ErrorCode, transcript.InternalError), errors.New(command.Failure))
+	}
+	switch {
+	case command.MessageID == "":
+		s.interrupt(cause)
+	case s.work != nil && s.work.messageID == command.MessageID:
+		s.work.cancel(cause)
+	default:
+		if err := s.dequeue(command.MessageID); !session.Is(err, session.NotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
-// Stop ends one message, running or queued, and leaves the others alone; with no
-// message named, it is Interrupt. A message that has ended is no error.
-func (h *Host) Stop(ctx context.Context, id string, stop wire.Stop) error {
-	return h.route(ctx, id, func(s *Session) error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		cause := context.Canceled
-		if stop.Failure != "" {
-			cause = transcript.WithCode(cmp.Or(stop.ErrorCode, transcript.InternalError), errors.New(stop.Failure))
-		}
-		switch {
-		case stop.MessageID == "":
-			s.interrupt(cause)
-		case s.work != nil && s.work.messageID == stop.MessageID:
-			s.work.cancel(cause)
-		default:
-			if err := s.withdraw(stop.MessageID); !wire.Is(err, wire.NotFound) {
-				return err
-			}
-		}
-		return nil
-	}, func(owner wire.Client) error {
-		return owner.Call(ctx, http.MethodPost, "/peer/sessions/"+id+"/stop", stop, nil)
-	})
-}
-
-// Compact replaces the model's window with a summary. Messages queue meanwhile.
-func (s *Session) Compact(ctx context.Context) error {
+func (s *openSession) compact(ctx context.Context, _ session.Compact) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.work != nil {
-		return wire.Errorf(wire.Conflict, "the agent is working: compact when it has finished")
+		return session.Errorf(session.Conflict, "the agent is working: compact when it has finished")
 	}
-	ctx, agent, err := s.begin(ctx, "")
+	ctx, agent, err := s.beginWork(ctx, "")
 	if err != nil {
 		return err
 	}
-	defer s.end()
+	defer s.endWork()
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	return agent.Compact(ctx, s.journal)

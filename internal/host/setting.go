@@ -3,17 +3,21 @@ package host
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
-// choiceID identifies a Setting record, in its session and in any fork of that.
+func init() {
+	handleCall((*openSession).readAgent)
+	handle((*openSession).choose)
+}
+
+// choiceID identifies a Setting record, in its session and in any fork of that session.
 type choiceID struct {
 	seq     uint64
 	time    int64
@@ -24,15 +28,15 @@ func choiceIDOf(e transcript.Event) choiceID {
 	return choiceID{e.Seq, e.Time.UnixMilli(), e.Body.(transcript.Setting)}
 }
 
-// ownSetting is what a session's journal says of its model, effort and profile.
-type ownSetting struct {
+// sessionSetting is what a session's journal says of its model, effort and profile.
+type sessionSetting struct {
 	// recorded is all that the user has chosen in the session, and recent what they chose in this process.
 	recorded, recent transcript.Setting
 	// keptProfile is the Profile of the session's last message.
 	keptProfile string
 }
 
-func (s *Session) ownSetting() (own ownSetting, err error) {
+func (s *openSession) sessionSetting() (own sessionSetting, err error) {
 	records, err := store.All[transcript.Setting](s.journal)
 	if err != nil {
 		return own, err
@@ -52,51 +56,60 @@ func (s *Session) ownSetting() (own ownSetting, err error) {
 	return own, err
 }
 
-// Agent returns what the session's next run will be carried out with.
-func (s *Session) Agent() (*harness.Agent, error) {
-	if s.isOutside() {
-		return s.host.outsideAgent(s.address())
+func (s *openSession) readAgent(context.Context, session.ReadAgent) (session.Agent, error) {
+	agent, err := s.role.agent()
+	if err != nil {
+		return session.Agent{}, err
 	}
-	return s.agentWith(transcript.Setting{})
+	described := session.Agent{
+		Setting:   transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name},
+		IsCommand: agent.Command != nil, UsesMCP: agent.Command == nil && agent.Profile.UsesMCP(), Efforts: config.Efforts,
+	}
+	if agent.ServerWindow == nil { // otherwise ContextWindow is only a guess
+		described.ContextWindow = agent.ContextWindow
+	}
+	for _, profile := range agent.Profiles {
+		described.Profiles = append(described.Profiles, session.Profile{Name: profile.Name, Description: profile.Description, Model: profile.Model})
+	}
+	return described, nil
 }
 
-// agentWith lays choice over those made for this session in this process, those over
-// the command line, and that over what the session recorded before.
-func (s *Session) agentWith(choice transcript.Setting) (*harness.Agent, error) {
-	own, err := s.ownSetting()
+// agentWith returns the agent for the session's setting. From the highest priority down, that comes from
+// choice, the session's choices in this process, the command line, and the session's earlier choices.
+func (s *openSession) agentWith(choice transcript.Setting) (*harness.Agent, error) {
+	own, err := s.sessionSetting()
 	if err != nil {
 		return nil, err
 	}
-	options := s.host.options
-	setting := choice.Over(own.recent).Over(options.Setting).Over(own.recorded)
-	// The default stays unnamed, since naming a profile puts its model before AGENT_MODEL.
-	if setting.Profile == "" && own.keptProfile != options.DefaultProfile {
+	setting := choice.Over(own.recent).Over(s.workspace.Setting).Over(own.recorded)
+	// The default profile is left unnamed, since a named profile's model would beat AGENT_MODEL.
+	if setting.Profile == "" && own.keptProfile != s.workspace.DefaultProfile {
 		setting.Profile = own.keptProfile
 	}
-	return options.Agent(setting)
+	return s.workspace.Agent(setting)
 }
 
 // profileToKeep returns the Profile for the record of a message that agent will run.
-func (s *Session) profileToKeep(agent *harness.Agent) (string, error) {
-	own, err := s.ownSetting()
-	if s.isOutside() || own.recorded.Profile != "" || agent.Profile.Name == policy.Build {
+func (s *openSession) profileToKeep(agent *harness.Agent) (string, error) {
+	own, err := s.sessionSetting()
+	if !s.role.hasSetting || own.recorded.Profile != "" || agent.Profile.Name == policy.Build {
 		return own.keptProfile, err
 	}
 	return cmp.Or(own.keptProfile, agent.Profile.Name), err
 }
 
-// announceSetting says what a run has inherited from its session, where no status line shows that.
-func (s *Session) announceSetting(msg transcript.User, agent *harness.Agent) {
-	options := s.host.options
-	if options.Kind == Terminal {
+// announceSetting tells the user of the mode and profile that a run inherits from its session.
+// A terminal needs no notice, since its status line shows them.
+func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent) {
+	if s.inTerminal() {
 		return
 	}
 	var notices []string
-	if s.Mode() == policy.Planning {
+	if s.currentMode() == policy.Planning {
 		notices = append(notices, "This session is in plan mode, which refuses edits and commands. "+
-			"To change that, press Shift+Tab in `agent --session "+s.ID()+"`.")
+			"To change that, press Shift+Tab in `agent --session "+s.id()+"`.")
 	}
-	if name := msg.Profile; name != "" && name == agent.Profile.Name && name != cmp.Or(options.Setting.Profile, options.DefaultProfile) {
+	if name := msg.Profile; name != "" && name == agent.Profile.Name && name != cmp.Or(s.workspace.Setting.Profile, s.workspace.DefaultProfile) {
 		notices = append(notices, "This session keeps the profile "+name+". To use another, give --profile.")
 	}
 	for _, text := range notices {
@@ -104,17 +117,16 @@ func (s *Session) announceSetting(msg transcript.User, agent *harness.Agent) {
 	}
 }
 
-// Choose changes the model, the effort or the profile of this session alone, from
-// its next run on. A choice that cannot be used changes nothing.
-func (s *Session) Choose(choice transcript.Setting) error {
+func (s *openSession) choose(_ context.Context, command session.Choose) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.hears(transcript.FromTerminal); err != nil {
-		return err
+	if s.role.fromUser != nil {
+		return s.role.fromUser
 	}
+	choice := command.Setting
 	choice.Effort = config.CleanEffort(choice.Effort)
 	if _, err := s.agentWith(choice); err != nil {
-		return wire.Errorf(wire.BadRequest, "%v", err)
+		return session.Errorf(session.BadRequest, "%v", err)
 	}
 	recorded, err := s.journal.Append(choice)
 	if err != nil {
@@ -129,7 +141,7 @@ func (s *Session) Choose(choice transcript.Setting) error {
 // ReviewImport stops a session that was just imported from accepting edits, which nobody
 // has chosen for this workspace. It returns what the session keeps, for the user to see.
 func (h *Host) ReviewImport(ctx context.Context, id string) (setting transcript.Setting, grants []string, err error) {
-	err = h.route(ctx, id, func(s *Session) error {
+	err = h.route(ctx, id, func(s *openSession) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if recordedMode(s.journal) == policy.AcceptingEdits {
@@ -137,11 +149,10 @@ func (h *Host) ReviewImport(ctx context.Context, id string) (setting transcript.
 				return err
 			}
 		}
-		own, settingErr := s.ownSetting()
+		own, settingErr := s.sessionSetting()
 		setting = own.recorded.Over(transcript.Setting{Profile: own.keptProfile})
-		all, grantsErr := s.Grants()
-		grants = slices.Compact(slices.Sorted(slices.Values(all)))
-		return cmp.Or(settingErr, grantsErr)
+		grants, err = s.grants()
+		return cmp.Or(settingErr, err)
 	}, nil)
 	return setting, grants, err
 }

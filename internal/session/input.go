@@ -69,7 +69,7 @@ type Submit struct {
 }
 
 // WithKey makes the command safe to repeat. The host calls it before forwarding.
-func (c Submit) WithKey() Command {
+func (c Submit) WithKey() Submit {
 	c.Key = cmp.Or(c.Key, transcript.NewID())
 	return c
 }
@@ -110,7 +110,7 @@ type Deliver struct {
 }
 
 // WithKey makes the command safe to repeat. The host calls it before forwarding.
-func (c Deliver) WithKey() Command {
+func (c Deliver) WithKey() Deliver {
 	c.Key = cmp.Or(c.Key, transcript.NewID())
 	return c
 }

@@ -33,8 +33,8 @@ import (
 type Host interface {
 	// Sessions lists the default workspace's sessions, the most recently used first.
 	Sessions() ([]Info, error)
-	// Create makes an empty session that nobody owns. The session is kept even if it stays empty.
-	Create() (Info, error)
+	// Add makes an empty session that nobody owns. The session is kept even if it stays empty.
+	Add() (Info, error)
 	// Open makes this process the owner of a session until Release. If another
 	// process is the owner, the error is an *OwnedError.
 	Open(ctx context.Context, target Open) (Held, error)

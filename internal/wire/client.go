@@ -1,3 +1,6 @@
+// Package wire is the client of another agent process's Unix socket. The host uses it
+// to forward a command to the process that owns a session. That process may be an
+// earlier release, so the requests are those that package httpapi describes.
 package wire
 
 import (
@@ -8,16 +11,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net"
 	"net/http"
 	"strconv"
 	"time"
 
+	"agent/internal/httpapi"
+	"agent/internal/media"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
 // ErrUnreachable means that no answer came. The request may have been carried
-// out, so only one with a retry key, or with no effect, is safe to repeat.
+// out, so only a request with a retry key, or with no effect, is safe to repeat.
 var ErrUnreachable = errors.New("the process does not answer")
 
 // answerTimeout is how long a stopped process can keep a client waiting.
@@ -26,12 +33,23 @@ const answerTimeout = 20 * time.Second
 // Client calls the process that serves the Unix socket at this path.
 type Client string
 
-// Call sends body as JSON, if it is not nil, and reads the answer's data into data.
+// Listening reports whether a process serves the socket.
+func Listening(socket string) bool { return httpapi.Probe(socket) == nil }
+
+// Send gives a command to a session, and reads the result as Call does.
+func (c Client) Send(ctx context.Context, id string, command session.Command, result any) error {
+	method, path, body := httpapi.RequestFor(id, command)
+	return c.Call(ctx, method, path, body, result)
+}
+
+// Call sends body as JSON, if it is not nil, and reads the answer's data into data. If
+// data is a *media.File or an *io.ReadCloser, it gets the bytes of the answer instead.
 func (c Client) Call(ctx context.Context, method, path string, body, data any) error {
 	var encoded []byte
 	if body != nil {
 		var err error
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return err
 		}
 	}
@@ -39,28 +57,33 @@ func (c Client) Call(ctx context.Context, method, path string, body, data any) e
 	if err != nil {
 		return err
 	}
+	if stream, ok := data.(*io.ReadCloser); ok {
+		*stream = response.Body
+		return nil
+	}
 	defer response.Body.Close()
-	return unreachable(ctx, json.NewDecoder(response.Body).Decode(&success{data}))
+	if file, ok := data.(*media.File); ok {
+		_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+		*file = media.File{Name: disposition["filename"], Type: response.Header.Get("Content-Type")}
+		file.Data, err = io.ReadAll(response.Body)
+		return unreachable(ctx, err)
+	}
+	return unreachable(ctx, json.NewDecoder(response.Body).Decode(&httpapi.Success{Data: data}))
 }
 
 // Answers reports whether the process takes requests. The system accepts
-// connections for one that is suspended, which would carry out a request long
-// after its sender had given up.
-func (c Client) Answers(ctx context.Context, patience time.Duration) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// connections for a suspended process too, and that process would carry out a
+// request long after its sender had given up.
+func (c Client) Answers(ctx context.Context, timeout time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := c.Call(ctx, http.MethodGet, "/", nil, nil)
-	_, refused := errors.AsType[*Error](err)
+	_, refused := errors.AsType[*session.Error](err)
 	return err == nil || refused
 }
 
-// Get returns a response that has no envelope. The caller closes its body.
-func (c Client) Get(ctx context.Context, path string) (*http.Response, error) {
-	return c.do(ctx, http.MethodGet, path, nil, nil)
-}
-
-// Follow hands each event after the record after to each, until that fails or
-// the stream ends. An event that the end cuts short is never handed over.
+// Follow calls each with the events that come after the sequence number after, until
+// each fails or the stream ends. An event that arrives only in part is dropped.
 func (c Client) Follow(ctx context.Context, path string, after uint64, each func(transcript.Event) error) error {
 	response, err := c.do(ctx, http.MethodGet, path, nil, http.Header{"Last-Event-Id": {strconv.FormatUint(after, 10)}})
 	if err != nil {
@@ -107,7 +130,7 @@ func (c Client) do(ctx context.Context, method, path string, body []byte, header
 		return response, nil
 	}
 	defer response.Body.Close()
-	failure := &Error{}
+	failure := &session.Error{}
 	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(failure); err != nil {
 		return nil, unreachable(ctx, err)
 	}

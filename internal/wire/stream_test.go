@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"agent/internal/httpapi"
 	"agent/internal/transcript"
 )
 
@@ -18,13 +19,13 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // serveNotices streams numbered notices after Last-Event-ID, up to last, until the test ends.
 func serveNotices(t *testing.T, last uint64, text string) Client {
-	listener, err := Listen(t.TempDir())
+	listener, err := httpapi.ListenSocket(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		seq, _ := LastEventID(r)
-		Stream(w, r, func(_ context.Context, send Send) {
+		seq, _ := httpapi.LastEventID(r)
+		httpapi.Stream(w, r, func(_ context.Context, send httpapi.Send) {
 			for seq++; seq <= last; seq++ {
 				if send(seq, "notice", transcript.Event{Seq: seq, Body: transcript.Notice{Text: text}}) != nil {
 					return

@@ -1,14 +1,16 @@
-package wire
+package httpapi
 
 import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"agent/internal/session"
 )
 
 func TestAHugeListOfUploadsIsRefusedUnread(t *testing.T) {
-	decode := func(ids int) (m Message, err error) {
+	decode := func(ids int) (m session.Submit, err error) {
 		body := `{"uploads":["a"` + strings.Repeat(`,"a"`, ids-1) + `]}`
 		err = Decode(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), 1<<20, &m)
 		return m, err

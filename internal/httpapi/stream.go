@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/r3labs/sse/v2"
 
 	"agent/internal/crash"
+	"agent/internal/session"
 )
 
 const (
@@ -33,12 +34,12 @@ func LastEventID(r *http.Request) (uint64, error) {
 	}
 	id, err := strconv.ParseUint(header, 10, 64)
 	if err != nil {
-		return 0, Errorf(BadRequest, "Last-Event-ID must be a sequence number")
+		return 0, session.Errorf(session.BadRequest, "Last-Event-ID must be a sequence number")
 	}
 	return id, nil
 }
 
-// Stream answers r with the frames that pump sends, until either of them ends.
+// Stream answers r with the frames that pump sends, until pump returns or the client leaves.
 //
 // An sse.Server stalls all of a stream's clients when one stops reading, so each
 // connection gets a server of its own, and a slow client holds up only its pump.
@@ -95,7 +96,7 @@ func StreamEvery(w http.ResponseWriter, r *http.Request, keepalive time.Duration
 	pumps.Wait()
 }
 
-// streamWriter gives each write a deadline, and reports a failed one.
+// streamWriter gives each write a deadline, and cancels the stream when a write fails.
 type streamWriter struct {
 	http.ResponseWriter
 	cancel     context.CancelFunc
@@ -112,7 +113,7 @@ func (w *streamWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Flush is first called once the subscription stands.
+// Flush is first called when the sse.Server has subscribed the client, which starts the pumps.
 func (w *streamWriter) Flush() {
 	if http.NewResponseController(w.ResponseWriter).Flush() != nil {
 		w.cancel()

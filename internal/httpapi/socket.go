@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"errors"
@@ -16,9 +16,9 @@ import (
 // longestSocketPath is what every system's socket address has room for.
 const longestSocketPath = 103
 
-// Listen opens a Unix socket that only this user can reach: under dataDir or,
+// ListenSocket opens a Unix socket that only this user can reach: under dataDir or,
 // if that path is too long for a socket, in the temporary folder.
-func Listen(dataDir string) (net.Listener, error) {
+func ListenSocket(dataDir string) (net.Listener, error) {
 	name := transcript.NewID() + ".sock"
 	private := fmt.Sprint("agent-", os.Getuid())
 	var dir string
@@ -33,28 +33,26 @@ func Listen(dataDir string) (net.Listener, error) {
 	if err := makePrivate(dir); err != nil {
 		return nil, err
 	}
-	sweep(dir)
+	removeDeadSockets(dir)
 	return net.Listen("unix", filepath.Join(dir, name))
 }
 
-// sweep removes the sockets of processes that died. A new one is spared, since
+// removeDeadSockets removes the sockets of processes that died. A new socket is spared, since
 // a socket exists for a moment before it listens.
-func sweep(dir string) {
+func removeDeadSockets(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		stat, err := entry.Info()
 		if err == nil && strings.HasSuffix(path, ".sock") && time.Since(stat.ModTime()) > time.Minute &&
-			errors.Is(probe(path), syscall.ECONNREFUSED) {
+			errors.Is(Probe(path), syscall.ECONNREFUSED) {
 			_ = os.Remove(path)
 		}
 	}
 }
 
-// Listening reports whether a process serves the socket.
-func Listening(socket string) bool { return probe(socket) == nil }
-
-func probe(socket string) error {
+// Probe returns nil if a process serves the socket.
+func Probe(socket string) error {
 	conn, err := net.DialTimeout("unix", socket, time.Second)
 	if err != nil {
 		return err

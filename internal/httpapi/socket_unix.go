@@ -1,6 +1,6 @@
 //go:build unix
 
-package wire
+package httpapi
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// makePrivate closes dir to other users, and refuses one that another made.
+// makePrivate closes dir to other users, and refuses a folder that another user made.
 func makePrivate(dir string) error {
 	stat, err := os.Lstat(dir)
 	if err != nil {

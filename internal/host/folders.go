@@ -9,20 +9,21 @@ import (
 	"syscall"
 
 	"agent/internal/project"
-	"agent/internal/wire"
+	"agent/internal/session"
 	"agent/store"
 )
 
-// OtherWorkspace is a folder besides the host's, with its sessions, the most recently used first.
+// OtherWorkspace is a folder besides the default workspace that has sessions in the store.
+// The most recently used session comes first.
 type OtherWorkspace struct {
 	Path     string
 	Sessions []store.Info
 }
 
-// otherWorkspaces returns the wanted ones that have a session, the most recently used first.
+// otherWorkspaces returns the wanted workspaces that have a session, the most recently used first.
 func (h *Host) otherWorkspaces(wanted func(path string) bool) (others []OtherWorkspace) {
-	for _, st := range h.options.Store.Others() {
-		if path := st.Workspace(); filepath.IsAbs(path) && wanted(path) { // the demo's is no folder
+	for _, st := range h.store().Others() {
+		if path := st.Workspace(); filepath.IsAbs(path) && wanted(path) { // the demo's workspace is a name, not a path
 			if infos, _ := list(st); len(infos) > 0 {
 				others = append(others, OtherWorkspace{path, infos})
 			}
@@ -35,15 +36,15 @@ func (h *Host) otherWorkspaces(wanted func(path string) bool) (others []OtherWor
 // GoneWorkspaces returns the workspaces that have been renamed, moved or deleted.
 func (h *Host) GoneWorkspaces() []OtherWorkspace { return h.otherWorkspaces(isGone) }
 
-// isGone counts a path that has become a link, since a workspace's path has its links resolved.
+// isGone is also true for a path that has become a link, since a workspace's path has its links resolved.
 func isGone(path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && resolved != path
 }
 
-// RepositoryWorkspaces returns the other workspaces in the repository that holds this one.
+// RepositoryWorkspaces returns the other workspaces in the repository that holds the default workspace.
 func (h *Host) RepositoryWorkspaces() []OtherWorkspace {
-	root := project.Root(h.Workspace())
+	root := project.Root(h.store().Workspace())
 	return h.otherWorkspaces(func(path string) bool {
 		return strings.HasPrefix(path, root) && !isGone(path) && project.Root(path) == root
 	})
@@ -66,14 +67,14 @@ func (h *Host) SessionsOf(path string) []store.Info {
 	return nil
 }
 
-// Adopt moves a session of another workspace into this one, unless it is open.
+// Adopt moves a session of another workspace into the default workspace, unless the session is open.
 func (h *Host) Adopt(id string) error {
-	err := h.options.Store.Adopt(id)
+	err := h.store().Adopt(id)
 	if !errors.Is(err, store.ErrLocked) {
 		return err
 	}
 	if info, _ := h.Info(id); info.Owner != nil {
-		return &OwnedError{id, *info.Owner}
+		return ownedError(id, info.Owner)
 	}
-	return wire.Errorf(wire.Busy, "session %s is held by another process: try again", id)
+	return session.Errorf(session.Busy, "session %s is held by another process: try again", id)
 }

@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -14,7 +15,7 @@ import (
 // else an object of the query's and the form's fields.
 func CallbackAnswer(w http.ResponseWriter, r *http.Request) (json.RawMessage, error) {
 	if r.Method != http.MethodGet && r.Method != http.MethodPost {
-		return nil, Errorf(BadRequest, "a callback is a GET or a POST")
+		return nil, session.Errorf(session.BadRequest, "a callback is a GET or a POST")
 	}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "application/json" {
 		answer := json.RawMessage("{}")
@@ -23,11 +24,12 @@ func CallbackAnswer(w http.ResponseWriter, r *http.Request) (json.RawMessage, er
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, question.MaxAnswerBytes)
 	if err := r.ParseForm(); err != nil {
-		return nil, Errorf(BadRequest, "the callback's fields cannot be read: %v", err)
+		return nil, session.Errorf(session.BadRequest, "the callback's fields cannot be read: %v", err)
 	}
 	fields := map[string]any{}
 	for name, values := range r.Form {
-		if fields[name] = values; len(values) == 1 {
+		fields[name] = values
+		if len(values) == 1 {
 			fields[name] = values[0]
 		}
 	}

@@ -1,0 +1,140 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"agent/internal/session"
+	"agent/internal/wire"
+	"agent/store"
+)
+
+func init() {
+	handleUnopened(reference.describe)
+	handleUnopened(reference.checkVisible)
+}
+
+// Sessions implements session.Host.
+func (h *Host) Sessions() ([]session.Info, error) {
+	infos, err := h.List()
+	listed := make([]session.Info, len(infos))
+	for i, info := range infos {
+		_, ownedHere := h.ownedInfo(info.ID)
+		listed[i] = publicInfo(info, ownedHere)
+	}
+	return listed, err
+}
+
+// List is Sessions with all that the store knows, for the commands that manage sessions' files.
+func (h *Host) List() ([]store.Info, error) { return list(h.store()) }
+
+func list(st *store.Store) ([]store.Info, error) {
+	infos, err := st.List()
+	for i := range infos {
+		infos[i] = withoutDeadOwner(infos[i])
+	}
+	// A provisional session with no owner is an empty session that a crash left behind.
+	return slices.DeleteFunc(infos, func(info store.Info) bool { return info.Provisional && info.Owner == nil }), err
+}
+
+// Info describes a session of any workspace, as List does.
+func (h *Host) Info(id string) (store.Info, error) {
+	info, err := h.store().Info(id)
+	return withoutDeadOwner(info), err
+}
+
+func withoutDeadOwner(info store.Info) store.Info {
+	if info.Owner != nil && !wire.Listening(info.Owner.Socket) {
+		info.Owner = nil
+	}
+	return info
+}
+
+// ownedInfo describes a session from memory, if this process owns it.
+func (h *Host) ownedInfo(id string) (info store.Info, owned bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[id]; s != nil {
+		info = s.info()
+	}
+	return info, info.Owner != nil
+}
+
+func publicInfo(info store.Info, ownedHere bool) session.Info {
+	public := session.Info{
+		ID: info.ID, Title: info.Title, Created: info.Created, Used: info.Used, Size: info.Size, Trashed: info.Trashed,
+		Damage: info.Damage, Newer: info.Newer, Connector: info.Connector, Conversation: info.Conversation,
+		Workspace: info.Workspace, LastSeq: info.LastSeq, Provisional: info.Provisional, OwnedHere: ownedHere,
+	}
+	if info.Owner != nil {
+		public.Owner = session.Kind(info.Owner.Kind)
+	}
+	return public
+}
+
+func (r reference) describe(context.Context, session.Describe) (session.Info, error) {
+	if info, owned := r.host.ownedInfo(r.id); owned {
+		return publicInfo(info, true), nil
+	}
+	info, err := r.host.Info(r.id)
+	return publicInfo(info, false), err
+}
+
+func (r reference) checkVisible(ctx context.Context, _ session.CheckVisible) (session.None, error) {
+	var info store.Info
+	err := r.host.route(ctx, r.id, func(s *openSession) error {
+		info = s.info()
+		return nil
+	}, func(wire.Client) (err error) {
+		info, err = r.host.store().Info(r.id)
+		return err
+	})
+	if info.Trashed {
+		err = inTrash(r.id)
+	}
+	return session.None{}, err
+}
+
+// Latest returns the user's most recently used session, if there is one.
+func (h *Host) Latest() (store.Info, bool, error) { return h.latest(continuable) }
+
+// LatestInTerminal returns the most recently used of the sessions that TUIs show.
+func (h *Host) LatestInTerminal() (store.Info, bool, error) { return h.latest(InTerminal) }
+
+func (h *Host) latest(wanted func(store.Info) bool) (store.Info, bool, error) {
+	infos, err := h.List()
+	info, found := firstOwn(infos, wanted)
+	return info, found, err
+}
+
+// LatestAttended returns the session that a person used most recently, or else the one that Latest returns.
+func (h *Host) LatestAttended() (store.Info, bool, error) {
+	infos, err := h.List()
+	info, found := latestAttended(infos)
+	return info, found, err
+}
+
+func latestAttended(infos []store.Info) (store.Info, bool) {
+	slices.SortStableFunc(infos, func(a, b store.Info) int {
+		return cmp.Or(b.LastAttended().Compare(a.LastAttended()), b.Used.Compare(a.Used))
+	})
+	return firstOwn(infos, continuable)
+}
+
+func continuable(info store.Info) bool { return !info.Provisional || InTerminal(info) }
+
+// InTerminal reports whether a TUI shows the session.
+func InTerminal(info store.Info) bool {
+	return info.Owner != nil && session.Kind(info.Owner.Kind) == session.Terminal
+}
+
+// firstOwn returns the first wanted session that is the user's own and is not in the trash.
+func firstOwn(infos []store.Info, wanted func(store.Info) bool) (store.Info, bool) {
+	for _, info := range infos {
+		if !info.Trashed && info.Connector == "" && wanted(info) {
+			return info, true
+		}
+	}
+	return store.Info{}, false
+}

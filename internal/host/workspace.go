@@ -1,0 +1,148 @@
+package host
+
+import (
+	"context"
+
+	"agent/internal/channel"
+	"agent/internal/config"
+	"agent/internal/harness"
+	"agent/internal/project"
+	"agent/internal/session"
+	"agent/internal/tool"
+	"agent/internal/tool/mcp"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
+func init() {
+	handleCall((*openSession).readPaths)
+	handleUnopened(reference.readPromptFiles)
+	handleUnopened(reference.readJobs)
+	handleUnopened(reference.stopJob)
+	handleUnopened(reference.readServers)
+	handleUnopened(reference.restartServer)
+}
+
+// Workspace is what the host needs from a folder. Only Store and Agent are required.
+type Workspace struct {
+	Store *store.Store
+	// Agent returns what runs messages under a setting, or why nothing can.
+	Agent func(transcript.Setting) (*harness.Agent, error)
+	// Setting is the command line's. It beats what a session recorded in an earlier process.
+	Setting transcript.Setting
+	// DefaultProfile is the one that Agent takes for a setting that names none. Empty means build.
+	DefaultProfile string
+	Rules          Rules
+	// Jobs holds the background commands of the sessions run here.
+	Jobs *tool.Jobs
+	// MCP starts the MCP servers, if need be, and returns them.
+	MCP func() *mcp.Servers
+	// Prompts reads the prompt files.
+	Prompts func() ([]project.Prompt, []error)
+
+	// Connectors returns the connectors that can be reached now, in this process or another.
+	Connectors func(context.Context) []channel.Connector
+	// VisitorAgent returns what answers a connector's conversation, or why nothing does.
+	VisitorAgent func(channel.Address) (*harness.Agent, error)
+	// ForgetVisitor deletes what a connector keeps of a session that is about to be purged.
+	ForgetVisitor func(context.Context, store.Info) error
+}
+
+// Rules is the permission rules that outlast a session.
+type Rules interface {
+	Rules() ([]config.Rule, error)
+	// Allow saves an allow rule for the workspace, and Forget removes one that was saved.
+	Allow(rule string) error
+	Forget(rule string) error
+}
+
+// store is the default workspace's. It also finds any other workspace's session by its ID.
+func (h *Host) store() *store.Store { return h.options.Workspace.Store }
+
+// workspaceAt returns the workspace of a folder, or else the default workspace and false.
+func (h *Host) workspaceAt(dir string) (*Workspace, bool) {
+	for i, other := range h.options.Others {
+		if other.Store.Workspace() == dir {
+			return &h.options.Others[i], true
+		}
+	}
+	return &h.options.Workspace, dir == h.store().Workspace()
+}
+
+// workspaceOf returns the workspace that a session has recorded. A session of a folder that
+// the host lacks gets the default workspace, through which it can be read but not run.
+func (h *Host) workspaceOf(id string) *Workspace {
+	if len(h.options.Others) == 0 {
+		return &h.options.Workspace
+	}
+	info, _ := h.store().Info(id) // opening the session reports the error
+	workspace, _ := h.workspaceAt(info.Workspace)
+	return workspace
+}
+
+func (r reference) workspace() *Workspace {
+	if r.claimed != nil {
+		return r.claimed.workspace
+	}
+	return r.host.workspaceOf(r.id)
+}
+
+func (s *openSession) readPaths(ctx context.Context, query session.ReadPaths) (session.Paths, error) {
+	agent, err := s.role.agent()
+	if err != nil {
+		return session.Paths{}, err
+	}
+	paths, complete, err := tool.Paths(ctx, tool.Env{Workspace: agent.Workspace, Policy: agent.Policy}, query.Limit)
+	return session.Paths{Paths: paths, Complete: complete}, err
+}
+
+func (r reference) readPromptFiles(context.Context, session.ReadPromptFiles) (found session.PromptFiles, _ error) {
+	var prompts []project.Prompt
+	if read := r.workspace().Prompts; read != nil {
+		prompts, found.Problems = read()
+	}
+	for _, prompt := range prompts {
+		found.Files = append(found.Files, session.PromptFile{Name: prompt.Name, Description: prompt.Description, Expand: prompt.Expand})
+	}
+	return found, nil
+}
+
+func (r reference) readJobs(context.Context, session.ReadJobs) ([]session.Job, error) {
+	return r.workspace().jobsOf(r.id), nil
+}
+
+func (w *Workspace) jobsOf(id string) (jobs []session.Job) {
+	if w.Jobs != nil {
+		for _, job := range w.Jobs.List(id) {
+			jobs = append(jobs, session.Job(job))
+		}
+	}
+	return jobs
+}
+
+func (r reference) stopJob(_ context.Context, command session.StopJob) (session.None, error) {
+	jobs := r.workspace().Jobs
+	if jobs == nil {
+		return session.None{}, session.Errorf(session.NotFound, "there is no job %.80q", command.JobID)
+	}
+	return session.None{}, jobs.Stop(r.id, command.JobID)
+}
+
+func (r reference) readServers(context.Context, session.ReadServers) (found session.Servers, _ error) {
+	if start := r.workspace().MCP; start != nil {
+		servers := start()
+		found.Changed = servers.Changed() // before Status, so that no change is missed
+		for _, s := range servers.Status() {
+			found.List = append(found.List, session.Server{Name: s.Name, State: string(s.State), Tools: s.Tools, Problem: s.Problem})
+		}
+	}
+	return found, nil
+}
+
+func (r reference) restartServer(_ context.Context, command session.RestartServer) (session.None, error) {
+	start := r.workspace().MCP
+	if start == nil {
+		return session.None{}, session.Errorf(session.NotFound, "there is no MCP server %.80q", command.Name)
+	}
+	return session.None{}, start().Restart(command.Name)
+}
