@@ -25,7 +25,7 @@ func OpenBrowser(link string, environ []string) bool {
 	if browser.Start() != nil {
 		return false
 	}
-	// An opener exits at once, but a browser itself runs on, and may outlive us.
+	// A program like xdg-open exits at once, but a browser itself keeps running, and may outlive this process.
 	exited := make(chan error, 1)
 	go func() { exited <- browser.Wait() }()
 	select {

@@ -5,38 +5,33 @@ import (
 	"net/http"
 
 	"agent/companion/render"
-	"agent/internal/host"
+	"agent/internal/httpapi"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
-
-// callbackPrefix starts the path that the host gives an external question.
-const callbackPrefix = "/callback/"
 
 // callback answers an external question. A site may redirect the user's browser
 // here, post a form, or post JSON from a program.
 func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
-	answer, err := wire.CallbackAnswer(w, r)
+	answer, err := httpapi.CallbackAnswer(w, r)
 	if err == nil {
-		err = s.options.Host.Answer(r.Context(), r.PathValue("id"),
-			wire.Reply{Callback: r.URL.Path, Answer: answer, Source: transcript.FromCallback})
+		err = session.Do(r.Context(), s.session(r), session.Answer{Callback: r.URL.Path, Answer: answer, Source: transcript.FromCallback})
 	}
-	switch person := wire.FromPerson(r); {
+	switch person := httpapi.FromPerson(r); {
 	case person && err == nil:
-		farewell(w, http.StatusOK, "Done", "The agent has your answer, and you can close this tab.")
+		writeResultPage(w, http.StatusOK, "Done", "The agent has your answer, and you can close this tab.")
 	case person:
-		failure := host.Explain(err)
-		farewell(w, failure.Status(), "Not answered", "The agent did not take this answer: "+failure.Message+".")
+		writeResultPage(w, httpapi.Status(err), "Not answered", "The agent did not take this answer: "+err.Error()+".")
 	case err == nil:
-		wire.Respond(w, none{})
+		httpapi.Respond(w, session.None{})
 	default:
 		return err
 	}
 	return nil
 }
 
-func farewell(w http.ResponseWriter, status int, heading, text string) {
+func writeResultPage(w http.ResponseWriter, status int, heading, text string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	fmt.Fprint(w, render.Farewell(heading, text))

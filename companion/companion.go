@@ -2,8 +2,8 @@
 // browser, and on a Unix socket, for the user's other agent processes.
 //
 // The socket is guarded by its folder, and the port by a token. A command that
-// the agent runs can reach the socket too. So the socket has no route that
-// approves, and neither has the token that it hands out.
+// the agent runs can reach the socket too. So neither the socket nor the token that
+// the socket hands out has the capability to approve.
 package companion
 
 import (
@@ -13,15 +13,21 @@ import (
 	"net/http"
 	"sync"
 
-	"agent/internal/config"
-	"agent/internal/host"
-	"agent/internal/wire"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 )
 
 // Options configures a Server.
 type Options struct {
-	Host   *host.Host
-	Config config.Companion
+	Host session.Host
+	// Workspace is the folder whose sessions Host lists.
+	Workspace string
+	// Port, Token and Hosts come from [companion] in the config. A zero Port or Token is chosen at random.
+	Port  int
+	Token string
+	Hosts []string
+	// OnListen, if not nil, is called in the background when the port opens.
+	OnListen func()
 	// Guest, if not nil, has routes of its own for the owner and for other processes.
 	Guest interface {
 		OwnerRoutes(*http.ServeMux)
@@ -38,14 +44,12 @@ type Options struct {
 // Server is a process's companion. It listens on nothing until it is asked to.
 type Server struct {
 	options Options
-	keys    *keys
+	tokens  *tokens
 	tabs    tabs
 
 	activities activityCache
-	// savingDraft makes checking a draft's revision and replacing the draft one step.
-	savingDraft sync.Mutex
 
-	server *wire.Server
+	server *httpapi.Server
 
 	mu     sync.Mutex
 	socket string
@@ -55,7 +59,7 @@ type Server struct {
 
 // New returns a server that is not yet listening.
 func New(options Options) *Server {
-	return &Server{options: options, keys: newKeys(options.Config.Token), server: wire.NewServer(), opened: make(chan struct{})}
+	return &Server{options: options, tokens: newTokens(options.Token), server: httpapi.NewServer(), opened: make(chan struct{})}
 }
 
 // Socket starts serving other processes, if need be, and returns the socket's path.
@@ -63,7 +67,7 @@ func (s *Server) Socket() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.socket == "" {
-		listener, err := wire.Listen(s.options.DataDir)
+		listener, err := httpapi.ListenSocket(s.options.DataDir)
 		if err != nil {
 			return "", fmt.Errorf("cannot open the socket for other terminals: %w", err)
 		}
@@ -73,27 +77,28 @@ func (s *Server) Socket() (string, error) {
 	return s.socket, nil
 }
 
-// Listen opens the port, if none is open: this one or, for zero, the configured
-// one or any.
+// Listen opens a port, unless one is open already. Zero means Options.Port.
 func (s *Server) Listen(port int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.port != 0 {
 		if port != 0 && port != s.port {
-			return wire.Errorf(wire.Conflict, "the companion is already on port %d: leave out --port", s.port)
+			return session.Errorf(session.Conflict, "the companion is already on port %d: leave out --port", s.port)
 		}
 		return nil
 	}
 	if port == 0 {
-		port = s.options.Config.Port
+		port = s.options.Port
 	}
-	listener, err := net.Listen("tcp", wire.Loopback(port))
+	listener, err := net.Listen("tcp", httpapi.Loopback(port))
 	if err != nil {
 		return fmt.Errorf("the companion cannot open port %d, so choose another: %w", port, err)
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
 	s.server.Serve(listener, s.browserRoutes())
-	s.server.Go(func(context.Context) { s.options.Host.Sweep() })
+	if s.options.OnListen != nil {
+		s.server.Go(func(context.Context) { s.options.OnListen() })
+	}
 	close(s.opened)
 	return nil
 }
@@ -101,14 +106,14 @@ func (s *Server) Listen(port int) error {
 // Opened is closed once the port is open.
 func (s *Server) Opened() <-chan struct{} { return s.opened }
 
-// Address is that of the open port, or "" if there is none.
+// Address is the open port's address, or "" if there is none.
 func (s *Server) Address() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.port == 0 {
 		return ""
 	}
-	return wire.Loopback(s.port)
+	return httpapi.Loopback(s.port)
 }
 
 // Close ends every stream, gives other requests a moment to finish, and frees

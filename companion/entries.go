@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"agent/companion/render"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
-	"agent/store"
+	"agent/internal/view"
 )
 
 const (
 	defaultTail = 60
-	maxTail     = 500
 	// replyGap is the least time between two frames of a streaming reply. The
 	// deltas that come meanwhile are joined.
 	replyGap = 50 * time.Millisecond
@@ -54,19 +54,20 @@ type replyFrame struct {
 
 // span reads the span that the request's `before` and `tail` ask for.
 func (s *Server) span(r *http.Request) (transcript.Span, error) {
-	before, tail := uint64(store.End), uint64(defaultTail)
+	before, tail := uint64(session.End), uint64(defaultTail)
 	for name, value := range map[string]*uint64{"before": &before, "tail": &tail} {
 		if text := r.URL.Query().Get(name); text != "" {
-			var err error
-			if *value, err = strconv.ParseUint(text, 10, 64); err != nil || *value == 0 {
-				return transcript.Span{}, wire.Errorf(wire.BadRequest, "%s must be a positive number", name)
+			number, err := strconv.ParseUint(text, 10, 64)
+			if err != nil || number == 0 {
+				return transcript.Span{}, session.Errorf(session.BadRequest, "%s must be a positive number", name)
 			}
+			*value = number
 		}
 	}
-	return s.options.Host.Span(r.Context(), r.PathValue("id"), before, int(min(tail, maxTail)))
+	return session.Call(r.Context(), s.session(r), session.ReadSpan{Before: before, Entries: tail})
 }
 
-func (s *Server) earlierEntries(r *http.Request, _ none) (any, error) {
+func (s *Server) earlierEntries(r *http.Request) (any, error) {
 	span, err := s.span(r)
 	return frameOf(span, span.Fold()), err
 }
@@ -87,25 +88,25 @@ var errRebuilt = errors.New("the transcript was rebuilt")
 // entries streams a session as the page shows it: its end, and then what changes.
 func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 	if r.URL.Query().Has("before") {
-		return wire.Errorf(wire.BadRequest, "a stream starts at the end: `before` belongs to …/entries")
+		return session.Errorf(session.BadRequest, "a stream starts at the end: `before` belongs to …/entries")
 	}
 	span, err := s.span(r)
 	if err != nil {
 		return err
 	}
-	wire.Stream(w, r, func(ctx context.Context, send wire.Send) {
+	httpapi.Stream(w, r, func(ctx context.Context, send httpapi.Send) {
 		defer s.tabs.join(send)()
 		for err == nil { // the page reconnects to learn why the stream ended
-			view := &entriesView{send: send, fold: span.Fold(), seq: span.Head}
-			view.status = func() statusFrame { return s.statusOf(r, view.fold) }
-			// An owner of an earlier version cannot say, and the span's own count stands.
-			if spent, err := s.options.Host.Spending(ctx, r.PathValue("id"), span.Head); err == nil {
-				view.fold.Usage, view.fold.Context = spent.Usage, spent.Context
+			stream := &entriesStream{send: send, fold: span.Fold(), seq: span.Head}
+			stream.status = func() statusFrame { return s.statusOf(r, stream.fold) }
+			// An owner of an earlier version lacks this query. The span's own count is used then.
+			if spent, err := session.Call(ctx, s.session(r), session.ReadSpending{Through: span.Head}); err == nil {
+				stream.fold.Usage, stream.fold.Context = spent.Usage, spent.Context
 			}
-			s.completeEnding(r, view.fold)
-			err = errors.Join(view.emit("snapshot", frameOf(span, view.fold)), view.emit("status", view.status()), view.emit("usage", view.spending()))
+			s.completeEnding(r, stream.fold)
+			err = errors.Join(stream.emit("snapshot", frameOf(span, stream.fold)), stream.emit("status", stream.status()), stream.emit("usage", stream.spending()))
 			if err == nil {
-				err = s.options.Host.Follow(ctx, r.PathValue("id"), span.Head, view.apply)
+				err = s.session(r).Follow(ctx, span.Head, stream.apply)
 			}
 			if errors.Is(err, errRebuilt) {
 				span, err = s.span(r)
@@ -115,71 +116,71 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// entriesView is one connection's fold.
-type entriesView struct {
-	send   wire.Send
+// entriesStream turns a session's events into the frames of one connection.
+type entriesStream struct {
+	send   httpapi.Send
 	status func() statusFrame
 	fold   *transcript.Fold
 	seq    uint64
 	reply  render.Reply
 }
 
-func (v *entriesView) emit(event string, frame any) error { return v.send(v.seq, event, frame) }
+func (st *entriesStream) emit(event string, frame any) error { return st.send(st.seq, event, frame) }
 
-func (v *entriesView) spending() store.Spending {
-	return store.Spending{Usage: v.fold.Usage, Context: v.fold.Context}
+func (st *entriesStream) spending() session.Spending {
+	return session.Spending{Usage: st.fold.Usage, Context: st.fold.Context}
 }
 
-func (v *entriesView) apply(e transcript.Event) error {
-	wasState, wasQueued, wasSpent := state(v.fold), len(v.fold.Queue), v.spending()
-	wasApproval, wasQuestion, wasAsking := v.fold.Approval, v.fold.Question, asksVisitor(v.fold)
-	change := v.fold.Apply(e)
-	v.seq = max(v.seq, e.Seq)
+func (st *entriesStream) apply(e transcript.Event) error {
+	wasState, wasQueued, wasSpent := state(st.fold), len(st.fold.Queue), st.spending()
+	wasApproval, wasQuestion, wasAsking := st.fold.Approval, st.fold.Question, view.WaitsOnChannel(st.fold)
+	change := st.fold.Apply(e)
+	st.seq = max(st.seq, e.Seq)
 	if change.Rebuilt {
 		return errRebuilt
 	}
 	var errs []error
 	for _, entry := range change.Entries {
 		frame := entryFrame{pageEntry: pageEntry{entry.ID, render.Entry(entry)}}
-		at, _ := slices.BinarySearchFunc(v.fold.Entries, entry.ID, func(e *transcript.Entry, id string) int { return strings.Compare(e.ID, id) })
+		at, _ := slices.BinarySearchFunc(st.fold.Entries, entry.ID, func(e *transcript.Entry, id string) int { return strings.Compare(e.ID, id) })
 		if at > 0 {
-			frame.After = v.fold.Entries[at-1].ID
+			frame.After = st.fold.Entries[at-1].ID
 		}
-		errs = append(errs, v.emit("entry", frame))
+		errs = append(errs, st.emit("entry", frame))
 	}
-	errs = append(errs, v.emitNews(e))
-	if state(v.fold) != wasState || len(v.fold.Queue) != wasQueued || v.fold.Approval != wasApproval || v.fold.Question != wasQuestion ||
-		asksVisitor(v.fold) != wasAsking {
-		errs = append(errs, v.emit("status", v.status()))
+	errs = append(errs, st.emitProgress(e))
+	if state(st.fold) != wasState || len(st.fold.Queue) != wasQueued || st.fold.Approval != wasApproval || st.fold.Question != wasQuestion ||
+		view.WaitsOnChannel(st.fold) != wasAsking {
+		errs = append(errs, st.emit("status", st.status()))
 	}
-	if v.spending() != wasSpent {
-		errs = append(errs, v.emit("usage", v.spending()))
+	if st.spending() != wasSpent {
+		errs = append(errs, st.emit("usage", st.spending()))
 	}
 	return errors.Join(errs...)
 }
 
-// emitNews sends what an event means beside its entries.
-func (v *entriesView) emitNews(e transcript.Event) error {
+// emitProgress sends the frames, other than entries, that an event causes.
+func (st *entriesStream) emitProgress(e transcript.Event) error {
 	if e.Actor != "" {
-		return v.emit("subagent", newsOf(e, v.fold))
+		return st.emit("subagent", subagentFrameOf(e, st.fold))
 	}
 	switch body := e.Body.(type) {
 	case transcript.Delta:
 		defer time.Sleep(replyGap)
-		return v.emitReply(body.Reset)
+		return st.emitReply(body.Reset)
 	case transcript.Assistant, transcript.Result:
-		return v.emitReply(true)
+		return st.emitReply(true)
 	case transcript.BacklogDone:
-		return v.emit(body.Type(), e)
+		return st.emit(body.Type(), e)
 	}
 	return nil
 }
 
-func (v *entriesView) emitReply(reset bool) error {
+func (st *entriesStream) emitReply(reset bool) error {
 	if reset {
-		v.reply = render.Reply{}
+		st.reply = render.Reply{}
 	}
-	text, reasoning := v.fold.Reply()
-	settled, tail := v.reply.Extend(transcript.Steady(text))
-	return v.emit("reply", replyFrame{reset, settled, tail, text == "" && reasoning != ""})
+	text, reasoning := st.fold.Reply()
+	settled, tail := st.reply.Extend(transcript.Steady(text))
+	return st.emit("reply", replyFrame{reset, settled, tail, text == "" && reasoning != ""})
 }

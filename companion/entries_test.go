@@ -41,7 +41,7 @@ func deltas(b *testing.B, opening, sample string, size int) func() time.Duration
 	must(err)
 	b.Cleanup(func() { must(journal.Close()) })
 	var cursor store.Cursor
-	view := &entriesView{fold: &transcript.Fold{}, send: func(_ uint64, _ string, frame any) error {
+	view := &entriesStream{fold: &transcript.Fold{}, send: func(_ uint64, _ string, frame any) error {
 		_, err := json.Marshal(frame)
 		return err
 	}}

@@ -2,30 +2,31 @@ package companion
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 	"time"
 
 	"agent/internal/crash"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
-	"agent/store"
 )
 
 const trashPoll = 500 * time.Millisecond
 
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
-	if err := s.options.Host.Visible(r.Context(), r.PathValue("id")); errors.Is(err, store.ErrNotFound) {
-		return wire.Errorf(wire.NotFound, "session %.80q was not found: it has been deleted, or never existed", r.PathValue("id"))
-	} else if err != nil {
+	target := s.session(r)
+	if err := session.Do(r.Context(), target, session.CheckVisible{}); err != nil {
+		if session.Is(session.Do(r.Context(), target, session.Describe{}), session.NotFound) {
+			return session.Errorf(session.NotFound, "session %.80q was not found: it has been deleted, or never existed", target.ID())
+		}
 		return err
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer crash.Guard()
-		s.awaitTrash(ctx, r.PathValue("id"))
+		awaitTrash(ctx, target)
 		cancel()
 	})
 	defer watching.Wait()
@@ -36,17 +37,17 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	case "entries":
 		return s.entries(w, r.WithContext(ctx))
 	default:
-		return wire.Errorf(wire.BadRequest, `view must be "entries" or absent`)
+		return session.Errorf(session.BadRequest, `view must be "entries" or absent`)
 	}
 }
 
-// awaitTrash returns once the session is in the trash, or ctx has ended. Any
-// process can trash it, and that need not leave a record.
-func (s *Server) awaitTrash(ctx context.Context, id string) {
+// awaitTrash returns once the session is in the trash, or ctx has ended. It has
+// to poll, since any process can trash a session, and doing so need not leave a record.
+func awaitTrash(ctx context.Context, target session.Session) {
 	for ticks := time.Tick(trashPoll); ; {
 		select {
 		case <-ticks:
-			if info, _ := s.options.Host.Info(id); info.Trashed {
+			if info, _ := session.Call(ctx, target, session.Describe{}); info.Trashed {
 				return
 			}
 		case <-ctx.Done():
@@ -58,13 +59,13 @@ func (s *Server) awaitTrash(ctx context.Context, id string) {
 // records streams the events themselves. A delta carries the ID of the record
 // before it, so a client that reconnects gets the reply so far again.
 func (s *Server) records(w http.ResponseWriter, r *http.Request) error {
-	last, err := wire.LastEventID(r)
+	last, err := httpapi.LastEventID(r)
 	if err != nil {
 		return err
 	}
-	wire.Stream(w, r, func(ctx context.Context, send wire.Send) {
+	httpapi.Stream(w, r, func(ctx context.Context, send httpapi.Send) {
 		// The stream's end is all that the client can be told; it reconnects to learn why.
-		_ = s.options.Host.Follow(ctx, r.PathValue("id"), last, func(e transcript.Event) error {
+		_ = s.session(r).Follow(ctx, last, func(e transcript.Event) error {
 			last = max(last, e.Seq)
 			return send(last, e.Body.Type(), e)
 		})

@@ -2,128 +2,85 @@ package companion
 
 import (
 	"net/http"
-	"strconv"
 
 	"agent/assets"
-	"agent/internal/host"
-	"agent/internal/wire"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 )
 
-// Limits on request bodies. JSON can take six bytes for one of text, and four
-// for three of a file.
-const (
-	smallBody   = 16 << 10
-	answerBody  = 128 << 10
-	messageBody = 6*host.MaxPrompt + smallBody
-	filesBody   = messageBody + 41<<20
-)
-
-// handler is a route that fails by returning an error, before it has written anything.
-type handler func(http.ResponseWriter, *http.Request) error
-
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := h(w, r); err != nil {
-		wire.Fail(w, host.Explain(err))
-	}
+// route returns the handler of a request that has no body.
+func route(do func(r *http.Request) (any, error)) http.Handler {
+	return httpapi.Route(httpapi.SmallBody, func(r *http.Request, _ session.None) (any, error) { return do(r) })
 }
 
-// answer is a route whose JSON body is an In, and whose answer is data in an envelope.
-func answer[In any](limit int64, do func(r *http.Request, body In) (any, error)) handler {
-	return wire.Route(limit, do)
+// session is the session that a request's path names.
+func (s *Server) session(r *http.Request) session.Session {
+	return s.options.Host.Session(r.PathValue("id"))
 }
 
-// none is the body, or the data, of a route that has none.
-type none struct{}
+// send gives a command to the request's session. It checks no capability, so the
+// route must build the command itself, from only those fields that the client may choose.
+func (s *Server) send(r *http.Request, command session.Command) (any, error) {
+	return s.session(r).Handle(r.Context(), command)
+}
 
-// apiRoutes are those of both listeners.
-func (s *Server) apiRoutes() *http.ServeMux {
+// apiRoutes are the routes of both listeners: those of httpapi.ServeCommands, which
+// checks each command against granted, and those that only the page needs.
+func (s *Server) apiRoutes(granted func(*http.Request) session.Capability) *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("GET /api/sessions", answer(smallBody, s.listSessions))
-	mux.Handle("POST /api/sessions", answer(smallBody, s.createSession))
-	mux.Handle("PATCH /api/sessions/{id}", answer(smallBody, s.updateSession))
-	mux.Handle("GET /api/sessions/{id}/events", handler(s.events))
-	mux.Handle("GET /api/sessions/{id}/deliveries", answer(smallBody, s.deliveries))
-	mux.Handle("GET /api/sessions/{id}/assets/{file}", handler(s.asset))
-	mux.Handle("DELETE /api/sessions/{id}", answer(smallBody, s.purgeSession))
-	mux.Handle("GET /api/sessions/{id}/entries", answer(smallBody, s.earlierEntries))
-	mux.Handle("GET /api/sessions/{id}/subagents/{actor}", answer(smallBody, s.subagentEntries))
-	mux.Handle("GET /api/sessions/{id}/status", answer(smallBody, s.status))
-	mux.Handle("GET /api/sessions/{id}/media", answer(smallBody, s.media))
-	mux.Handle("POST /api/sessions/{id}/uploads", handler(s.upload))
-	mux.Handle("DELETE /api/sessions/{id}/uploads/{upload}", answer(smallBody, s.unstage))
-	mux.Handle("POST /api/sessions/{id}/draft", answer(smallBody, s.attachToDraft))
-	mux.Handle("POST /api/sessions/{id}/messages", answer(messageBody, s.message))
-	mux.Handle("GET /api/sessions/{id}/messages/{key}", answer(smallBody, s.sentMessage))
-	mux.Handle("POST /api/sessions/{id}/stop", answer(smallBody, s.stop))
-	mux.Handle("POST /api/sessions/{id}/resume", answer(smallBody, s.resume))
-	mux.Handle("DELETE /api/sessions/{id}/queue/{message}", answer(smallBody, s.withdraw))
-	mux.Handle("POST /api/sessions/{id}/questions/{question}/answer", answer(answerBody, s.answerQuestion))
-	mux.Handle("/", handler(func(_ http.ResponseWriter, r *http.Request) error {
-		return wire.Errorf(wire.NotFound, "there is no route %s %.200s", r.Method, r.URL.Path)
+	httpapi.ServeCommands(mux, s.options.Host, granted)
+	mux.Handle("GET /api/sessions", route(s.listSessions))
+	mux.Handle("POST /api/sessions", route(func(*http.Request) (any, error) { return s.options.Host.Add() }))
+	mux.Handle("DELETE /api/sessions/{id}", route(s.purge))
+	mux.Handle("GET /api/sessions/{id}/events", httpapi.Handler(s.events))
+	mux.Handle("GET /api/sessions/{id}/entries", route(s.earlierEntries))
+	mux.Handle("GET /api/sessions/{id}/subagents/{actor}", route(s.subagentEntries))
+	mux.Handle("GET /api/sessions/{id}/status", route(s.status))
+	mux.Handle("POST /api/sessions/{id}/uploads", httpapi.Handler(s.upload))
+	mux.Handle("DELETE /api/sessions/{id}/uploads/{upload}", route(func(r *http.Request) (any, error) {
+		return s.send(r, session.DeleteUpload{UploadID: r.PathValue("upload")})
+	}))
+	mux.Handle("POST /api/sessions/{id}/messages", httpapi.Route(httpapi.MessageBody, s.message))
+	mux.Handle("POST /api/sessions/{id}/stop", route(func(r *http.Request) (any, error) { return s.send(r, session.Stop{}) }))
+	mux.Handle("POST /api/sessions/{id}/questions/{question}/answer", httpapi.Route(httpapi.AnswerBody, s.answerQuestion))
+	mux.Handle("/", httpapi.Handler(func(_ http.ResponseWriter, r *http.Request) error {
+		return session.Errorf(session.NotFound, "there is no route %s %.200s", r.Method, r.URL.Path)
 	}))
 	return mux
 }
 
+// browserRoutes are the routes of the port. They include nothing under /peer.
 func (s *Server) browserRoutes() http.Handler {
-	api := s.apiRoutes()
-	api.Handle("GET /api/place", answer(smallBody, s.place))
-	api.Handle("GET /api/sessions/{id}/summarised", answer(smallBody, s.summarisedEntries))
-	api.Handle("GET /api/sessions/{id}/page-draft", answer(smallBody, s.pageDraft))
-	api.Handle("PUT /api/sessions/{id}/page-draft", answer(messageBody, s.savePageDraft))
-	api.Handle("GET /api/sessions/{id}/uploads/{upload}", handler(s.stagedUpload))
-	api.Handle("POST /api/sessions/{id}/approvals/{approval}", answer(smallBody, s.decide))
+	api := s.apiRoutes(s.granted)
+	api.Handle("GET /api/place", route(s.startLocation))
+	api.Handle("GET /api/sessions/{id}/summarised", route(s.summarisedEntries))
+	api.Handle("GET /api/sessions/{id}/page-draft", route(func(r *http.Request) (any, error) { return s.send(r, session.ReadPageDraft{}) }))
+	api.Handle("PUT /api/sessions/{id}/page-draft", httpapi.Route(httpapi.MessageBody, func(r *http.Request, command session.SavePageDraft) (any, error) {
+		return s.send(r, command)
+	}))
+	api.Handle("GET /api/sessions/{id}/uploads/{upload}", route(func(r *http.Request) (any, error) {
+		return s.send(r, session.ReadUpload{UploadID: r.PathValue("upload")})
+	}))
+	api.Handle("POST /api/sessions/{id}/approvals/{approval}", httpapi.Route(httpapi.SmallBody, s.decide))
 	if s.options.Guest != nil {
 		s.options.Guest.OwnerRoutes(api)
 	}
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", s.authenticated(api))
-	mux.Handle("POST /launch", handler(s.launch))
-	mux.Handle(callbackPrefix+"{id}/{ticket}", handler(s.callback))
+	mux.Handle("POST /launch", httpapi.Route(httpapi.SmallBody, s.launch))
+	mux.Handle(session.CallbackPrefix+"{id}/{ticket}", httpapi.Handler(s.callback))
 	mux.Handle("/", http.FileServerFS(assets.Web()))
-	return s.guarded(mux)
+	return s.sameSiteOnly(mux)
 }
 
-// peerRoutes add what one agent process forwards to another.
+// peerRoutes are the routes of the socket.
 func (s *Server) peerRoutes() http.Handler {
-	h, mux := s.options.Host, s.apiRoutes()
-	mux.Handle("POST /peer/invite", answer(smallBody, func(_ *http.Request, invite wire.Invite) (any, error) {
-		return s.links(invite.Port, place{Session: invite.Session}, s.keys.limited)
+	mux := s.apiRoutes(func(*http.Request) session.Capability { return session.Socket })
+	mux.Handle("POST "+httpapi.InvitePath, httpapi.Route(httpapi.SmallBody, func(_ *http.Request, invite httpapi.Invite) (any, error) {
+		return s.links(invite.Port, location{Session: invite.Session}, s.tokens.limited)
 	}))
-	mux.Handle("POST /peer/sessions/{id}/messages", answer(filesBody, func(r *http.Request, msg wire.Message) (any, error) {
-		return h.Submit(r.Context(), r.PathValue("id"), msg)
-	}))
-	mux.Handle("POST /peer/sessions/{id}/deliveries", answer(filesBody, func(r *http.Request, parcel wire.Parcel) (any, error) {
-		return h.Deliver(r.Context(), r.PathValue("id"), parcel)
-	}))
-	mux.Handle("POST /peer/sessions/{id}/stop", answer(smallBody, func(r *http.Request, stop wire.Stop) (any, error) {
-		return none{}, h.Stop(r.Context(), r.PathValue("id"), stop)
-	}))
-	mux.Handle("POST /peer/sessions/{id}/answer", answer(2*answerBody, func(r *http.Request, reply wire.Reply) (any, error) {
-		return none{}, h.Answer(r.Context(), r.PathValue("id"), reply)
-	}))
-	mux.Handle("POST /peer/sessions/{id}/notes", answer(2*messageBody, func(r *http.Request, note wire.Note) (any, error) {
-		return none{}, h.Note(r.Context(), r.PathValue("id"), note)
-	}))
-	mux.Handle("GET /peer/sessions/{id}/span", answer(smallBody, func(r *http.Request, _ none) (any, error) { return s.span(r) }))
-	mux.Handle("GET /peer/sessions/{id}/subagents/{actor}", answer(smallBody, func(r *http.Request, _ none) (any, error) {
-		return h.Subagent(r.Context(), r.PathValue("id"), r.PathValue("actor"))
-	}))
-	mux.Handle("GET /peer/sessions/{id}/spending/{through}", answer(smallBody, func(r *http.Request, _ none) (any, error) {
-		through, err := strconv.ParseUint(r.PathValue("through"), 10, 64)
-		if err != nil {
-			return nil, wire.Errorf(wire.BadRequest, "a record is named by its number")
-		}
-		return h.Spending(r.Context(), r.PathValue("id"), through)
-	}))
-	mux.Handle("GET /peer/sessions/{id}/activity", answer(smallBody, func(r *http.Request, _ none) (any, error) {
-		return h.Activity(r.Context(), r.PathValue("id"))
-	}))
-	mux.Handle("GET /peer/sessions/{id}/paused", answer(smallBody, func(r *http.Request, _ none) (any, error) {
-		return h.Paused(r.Context(), r.PathValue("id"))
-	}))
-	mux.Handle("GET /peer/sessions/{id}/events", handler(s.records))
-	mux.Handle("GET /peer/sessions/{id}/snapshot", handler(s.snapshot))
+	mux.Handle("GET "+httpapi.EventsPath, httpapi.Handler(s.records))
 	if s.options.Guest != nil {
 		s.options.Guest.PeerRoutes(mux)
 	}

@@ -2,13 +2,13 @@ package companion
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"agent/companion/render"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/store"
+	"agent/internal/view"
 )
 
 // statusFrame says what the agent is doing, and what it waits for.
@@ -46,58 +46,49 @@ func state(fold *transcript.Fold) string {
 	return "idle"
 }
 
-// asksVisitor reports whether a call waits though nothing is open for the user.
-func asksVisitor(fold *transcript.Fold) bool {
-	return state(fold) == "working" && slices.ContainsFunc(fold.Entries, func(e *transcript.Entry) bool {
-		return e.Card.Tool == "ask_user" && e.Card.State == transcript.CallWaiting
-	})
-}
-
-// status is for a hidden tab, which has no stream and still has a title to keep true.
-func (s *Server) status(r *http.Request, _ none) (any, error) {
-	span, err := s.options.Host.Span(r.Context(), r.PathValue("id"), store.End, 1)
+// status is for a hidden tab, which has no stream but must keep its title up to date.
+func (s *Server) status(r *http.Request) (any, error) {
+	span, err := session.Call(r.Context(), s.session(r), session.ReadSpan{Before: session.End, Entries: 1})
 	if err != nil {
 		return nil, err
 	}
 	fold := span.Fold()
 	s.completeEnding(r, fold)
-	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": asksVisitor(fold)}, nil
+	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": view.WaitsOnChannel(fold)}, nil
 }
 
 // completeEnding tells the fold of a span how the last run ended, if that was before the span.
 func (s *Server) completeEnding(r *http.Request, fold *transcript.Fold) {
 	if fold.Ended == "" {
-		activity, _ := s.options.Host.Activity(r.Context(), r.PathValue("id")) // an owner of an earlier version cannot say
+		activity, _ := session.Call(r.Context(), s.session(r), session.ReadActivity{}) // an owner of an earlier version lacks this query
 		fold.Ended = activity.Ended
 	}
 }
 
 // statusOf describes fold for the page that made the request.
 func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
-	frame := statusFrame{
-		State: state(fold), Ended: fold.Ended, Queue: []transcript.User{}, AsksVisitor: asksVisitor(fold),
-		MayApprove: s.mayApprove(r) && s.options.Host.Runs(r.PathValue("id")),
+	frame := statusFrame{State: state(fold), Ended: fold.Ended, Queue: []transcript.User{}, AsksVisitor: view.WaitsOnChannel(fold)}
+	if s.mayApprove(r) {
+		info, _ := session.Call(r.Context(), s.session(r), session.Describe{}) // a missing session has nothing to approve
+		frame.MayApprove = info.OwnedHere
 	}
 	for _, message := range fold.Queue {
-		const glimpse = 500
-		message.Text = transcript.Printable(message.Text[:min(len(message.Text), glimpse)])
+		const previewBytes = 500
+		message.Text = transcript.Printable(message.Text[:min(len(message.Text), previewBytes)])
 		frame.Queue = append(frame.Queue, message)
 	}
 	if len(fold.Queue) > 0 {
-		var err error
-		// An owner of an earlier version cannot say, but its queue is paused when nothing runs.
-		if frame.Paused, err = s.options.Host.Paused(r.Context(), r.PathValue("id")); err != nil && !fold.Running {
+		paused, err := session.Call(r.Context(), s.session(r), session.ReadPaused{})
+		frame.Paused = paused
+		// An owner of an earlier version lacks this query, but its queue is paused when nothing runs.
+		if err != nil && !fold.Running {
 			for _, message := range fold.Queue {
 				frame.Paused = append(frame.Paused, message.ID)
 			}
 		}
 	}
 	if fold.Approval != nil {
-		// A browser would hide the controls in what is to be approved.
-		shown := *fold.Approval
-		shown.Title, shown.Command = transcript.Line(shown.Title), transcript.Exact(shown.Command)
-		shown.Diff, shown.Text = transcript.Printable(shown.Diff), transcript.Printable(shown.Text)
-		frame.Approval = &shown
+		frame.Approval = new(view.Approval(*fold.Approval))
 	}
 	if q := fold.Question; q != nil {
 		frame.Question = &pageQuestion{q.ID, render.Markdown(q.Question), q.Format, q.Options, question.Fields(*q), "", q.TimeoutAt}
@@ -108,7 +99,7 @@ func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
 	return frame
 }
 
-// origin is the companion's as the browser sees it, which a tunnel or a proxy changes.
+// origin returns the companion's origin as the browser sees it. A tunnel or a proxy changes that.
 func origin(r *http.Request) string {
 	if r.Header.Get("X-Forwarded-Proto") == "https" {
 		return "https://" + r.Host

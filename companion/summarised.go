@@ -5,16 +5,17 @@ import (
 	"slices"
 
 	"agent/companion/render"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
 // summarisedEntries gives the page the turns that a compaction has taken out of
-// the transcript: the last of those whose IDs sort before the entry `before`.
-func (s *Server) summarisedEntries(r *http.Request, _ none) (any, error) {
-	if err := s.options.Host.Visible(r.Context(), r.PathValue("id")); err != nil {
+// the transcript. It returns the last entries whose IDs sort before the ID `before`.
+func (s *Server) summarisedEntries(r *http.Request) (any, error) {
+	if err := session.Do(r.Context(), s.session(r), session.CheckVisible{}); err != nil {
 		return nil, err
 	}
-	events, err := s.options.Host.Backlog(r.Context(), r.PathValue("id"))
+	events, err := session.Call(r.Context(), s.session(r), session.ReadAll{})
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (s *openSession) steer(ctx context.Context) error {
 // pauseQueue keeps every queued message from running until it is resumed.
 func (s *openSession) pauseQueue() {
 	if len(s.ready) > 0 {
-		_, _ = s.journal.Append(transcript.Notice{Paused: slices.Sorted(maps.Keys(s.ready))}) // on a full disk the queue still pauses
+		_, _ = s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Paused: slices.Sorted(maps.Keys(s.ready))}}) // on a full disk the queue still pauses
 		clear(s.ready)
 	}
 }
@@ -115,7 +115,7 @@ func (s *openSession) resumeWhere(wanted func(messageID string) bool) error {
 	if err := s.checkRunnable(); err != nil {
 		return err
 	}
-	if _, err := s.journal.Append(transcript.Notice{Resumed: ids}); err != nil {
+	if _, err := s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Resumed: ids}}); err != nil {
 		return err
 	}
 	for _, id := range ids {
