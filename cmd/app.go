@@ -56,8 +56,11 @@ func (g *globals) withApp(s setup, use func(*app) error) (err error) {
 	a := &app{Workspace: w}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
-		Store: w.Store, Kind: s.kind, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Attended: s.attended, SaveRule: w.Config.Allow,
-		Jobs: w.Jobs, Socket: socket, Connectors: a.connectors, Outside: a.visitorAgent, Forget: a.forgetVisitor,
+		Kind: s.kind, Attended: s.attended, Socket: socket,
+		Workspace: host.Workspace{
+			Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
+			Prompts: w.Project.Prompts, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
+		},
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.
 	chat := guest.Options{Host: a.host, Store: w.Store, Settings: settings, Routes: w.Config.Guest.Routes, Socket: socket}
@@ -67,7 +70,8 @@ func (g *globals) withApp(s setup, use func(*app) error) (err error) {
 	}
 	a.guest = guest.New(chat)
 	a.companion = companion.New(companion.Options{
-		Host: a.host, Guest: a.guest, Config: w.Config.Companion, DataDir: w.Config.DataDir, Approvals: s.browserApprovals, Environ: w.Environ,
+		Host: a.host, Guest: a.guest, Workspace: w.Store.Workspace(), DataDir: w.Config.DataDir, Approvals: s.browserApprovals, Environ: w.Environ,
+		Port: w.Config.Companion.Port, Token: w.Config.Companion.Token, Hosts: w.Config.Companion.Hosts, OnListen: w.Store.Sweep,
 	})
 	// The host closes first, because its last replies leave through the connectors.
 	defer func() { err = errors.Join(err, a.closeHost(), a.guest.Close(), a.companion.Close()) }()

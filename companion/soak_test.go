@@ -107,10 +107,10 @@ func startSoak(t *testing.T) *soak {
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")},
 	}
 	data := t.TempDir()
-	s.host = host.New(host.Options{
-		Store: store.New(data, workspace), Kind: host.Terminal, Attended: true,
+	s.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+		Store: store.New(data, workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return agent, nil },
-	})
+	}})
 	s.server = New(Options{Host: s.host, DataDir: data, Approvals: true})
 	t.Cleanup(func() {
 		s.closeTabs(0)

@@ -88,11 +88,10 @@ func prepare(t testing.TB, turns ...turn) *user {
 		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
 		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules, Profiles: profiles, Jobs: jobs,
 	}
-	u.host = host.New(host.Options{
-		Store: store.New(t.TempDir(), u.workspace), Kind: host.Terminal, Attended: true,
-		Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
-		Outside: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },
-	})
+	u.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+		Store: store.New(t.TempDir(), u.workspace), Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
+		VisitorAgent: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },
+	}})
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Create(t.Context())
 	u.must(err)

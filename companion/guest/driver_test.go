@@ -89,11 +89,11 @@ func parrot() modeltest.Script {
 func (r *rig) another() *process {
 	p := &process{store: store.New(r.data, r.agent.Workspace)}
 	var others *companion.Server
-	p.host = host.New(host.Options{
-		Socket: func() (string, error) { return others.Socket() },
-		Store:  p.store, Kind: host.Terminal, Attended: true,
+	socket := func() (string, error) { return others.Socket() }
+	p.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Socket: socket, Workspace: host.Workspace{
+		Store: p.store,
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return &r.agent, nil },
-		Outside: func(address channel.Address) (*harness.Agent, error) {
+		VisitorAgent: func(address channel.Address) (*harness.Agent, error) {
 			agent := r.agent
 			if strings.HasPrefix(address.Conversation, "echo:") {
 				agent.Command = []string{"cat"}
@@ -106,7 +106,7 @@ func (r *rig) another() *process {
 			}
 			return nil
 		},
-	})
+	}})
 	p.chat = New(Options{
 		Host: p.host, Store: p.store, Settings: r.settings, Routes: map[string]config.Target{"support": {}, "sales": {}, "echo": {}},
 		Socket: func() (string, error) { return others.Socket() }, Warn: func(err error) { r.warnings <- err },

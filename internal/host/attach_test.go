@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -13,7 +14,7 @@ import (
 
 func (r *rig) upload(width int) string {
 	r.Helper()
-	upload, err := r.host.Upload(r.ctx, r.id, "shot.png", bytes.NewReader(picture(width, 5)))
+	upload, err := session.Call(r.ctx, r.host.Session(r.id), session.Upload{Name: "shot.png", Body: bytes.NewReader(picture(width, 5))})
 	r.must(err)
 	return upload.ID
 }
@@ -24,7 +25,7 @@ func (r *rig) attach(widths ...int) error {
 	for _, width := range widths {
 		uploads.Uploads = append(uploads.Uploads, r.upload(width))
 	}
-	return r.host.AttachToDraft(r.ctx, r.id, uploads)
+	return session.Do(r.ctx, r.host.Session(r.id), uploads)
 }
 
 func TestADraftsFilesSurviveACrashAndGoWithOneMessage(t *testing.T) {

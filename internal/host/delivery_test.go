@@ -353,7 +353,7 @@ func TestEverySampleIsDeliveredOrItsConversionIsNamed(t *testing.T) {
 
 func TestAScriptsDeliveryThatHoldsAKeyCanBeRetried(t *testing.T) {
 	r := start(t, modeltest.Script{})
-	r.options.Store.Conceal([]string{"dummy-key-of-some-length"})
+	r.options.Workspace.Store.Conceal([]string{"dummy-key-of-some-length"})
 	for range 2 {
 		_, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "Used dummy-key-of-some-length", Key: "nightly"})
 		r.must(err)

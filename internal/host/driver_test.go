@@ -60,10 +60,10 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 		Model: chat.New(endpoint), Name: endpoint.Name, ContextWindow: 100_000, Images: true,
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, RetryWait: time.Millisecond,
 	}
-	r.options = host.Options{
-		Store: store.New(t.TempDir(), workspace), Kind: host.Terminal, Attended: true,
+	r.options = host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+		Store: store.New(t.TempDir(), workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
-	}
+	}}
 	denies()(r)
 	for _, change := range changes {
 		change(r)
@@ -104,8 +104,8 @@ func (r *rig) crash() {
 	snapshot, err := r.host.Snapshot(r.ctx, r.id)
 	r.must(err)
 	defer snapshot.Close()
-	r.options.Store = store.New(r.TempDir(), r.agent.Workspace)
-	_, err = r.options.Store.Import(snapshot, nil)
+	r.options.Workspace.Store = store.New(r.TempDir(), r.agent.Workspace)
+	_, err = r.options.Workspace.Store.Import(snapshot, nil)
 	r.must(err)
 	r.restart()
 }

@@ -207,3 +207,5 @@ func (s *Session) Revisions(from uint64) ([]harness.Revision, error) {
 func (s *Session) Rewind(r harness.Rewinding) (string, error) {
 	return session.Call(bg, s, session.Rewind{To: r.To, Conversation: r.Conversation, Files: r.Files, Spare: r.Spare})
 }
+
+func Describe(info store.Info) session.Info { return publicInfo(info, false) }

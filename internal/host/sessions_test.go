@@ -17,7 +17,7 @@ func TestTrashRevokesAssetsRestoreReinstatesThemAndPurgeRemovesThem(t *testing.T
 	r := start(t, sends(web("", "plot.png")).Says("Sent."), yes)
 	r.run("send")
 	file := only[transcript.Delivery](r).Files[0]
-	path, err := r.options.Store.Path(r.id)
+	path, err := r.options.Workspace.Store.Path(r.id)
 	r.must(err)
 	r.refused(r.host.Purge(r.ctx, r.id), wire.Conflict)
 	r.must(r.session.Release())
@@ -64,7 +64,7 @@ func TestASessionLeftEmptyIsDeleted(t *testing.T) {
 	r.equal(r.session.Draft(), "a thought")
 	r.session.SaveDraft("")
 	r.must(r.session.Release())
-	_, err := r.options.Store.Path(r.id)
+	_, err := r.options.Workspace.Store.Path(r.id)
 	r.refused(err, wire.NotFound)
 }
 
@@ -78,7 +78,7 @@ func TestAReleasedSessionCannotDisturbItsSuccessor(t *testing.T) {
 	r.must(err)
 	r.must(released.Release())
 	r.equal(released.Say("stray") != nil, true)
-	info, err := r.options.Store.Info(r.id)
+	info, err := r.options.Workspace.Store.Info(r.id)
 	r.must(err)
 	r.equal(host.InTerminal(info), true)
 	r.equal(r.run("second").Text, "Two.")
@@ -144,7 +144,7 @@ func TestADamagedSessionIsNamedAndCanBePurged(t *testing.T) {
 	r := start(t, modeltest.Says("One."))
 	r.run("first")
 	r.must(r.session.Release())
-	path, err := r.options.Store.Path(r.id)
+	path, err := r.options.Workspace.Store.Path(r.id)
 	r.must(err)
 	r.must(os.Truncate(path, 9000))
 	_, err = r.host.Claim(r.ctx, r.id)

@@ -30,8 +30,8 @@ func (r *rig) agentFor(s transcript.Setting) *harness.Agent {
 
 func TestAChosenModelLastsUntilAFlagBeatsIt(t *testing.T) {
 	r := start(t, cast{}.script(), func(r *rig) {
-		r.options.Setting.Model = "compat/flag"
-		r.options.Agent = func(s transcript.Setting) (*harness.Agent, error) {
+		r.options.Workspace.Setting.Model = "compat/flag"
+		r.options.Workspace.Agent = func(s transcript.Setting) (*harness.Agent, error) {
 			if s.Model == "bad" {
 				return nil, errors.New("no such model")
 			}
@@ -50,7 +50,7 @@ func TestAChosenModelLastsUntilAFlagBeatsIt(t *testing.T) {
 	uses("chosen")
 	r.restart()
 	uses("flag")
-	r.options.Setting.Model = ""
+	r.options.Workspace.Setting.Model = ""
 	r.restart()
 	uses("chosen")
 }
@@ -112,7 +112,7 @@ func TestAKeyThatComesLaterOrInLongOutputIsConcealedToo(t *testing.T) {
 	const key = "sk-no-key-required"
 	r := start(t, modeltest.Calls("write", args{"path": "k", "content": key}).
 		Calls("shell", args{"command": "seq 30000; head -c 9 k; sleep 0.05; tail -c +10 k; cat k; seq 30000"}).Says("ok"), yes)
-	r.options.Store.Conceal([]string{key})
+	r.options.Workspace.Store.Conceal([]string{key})
 	r.run("go")
 	r.holds("k", key) // a call runs as the model wrote it
 	r.lacks(string(r.lastRequest().Body), key)
@@ -126,7 +126,7 @@ func TestAKeyNeverReachesTheJournalOrTheModel(t *testing.T) {
 	r := start(t, modeltest.Calls("shell", args{"command": "cat settings"}).
 		Calls("edit", args{"path": "settings", "old_string": "debug=0", "new_string": "debug=1"}).
 		Calls("write", args{"path": "settings", "content": "key=" + store.Concealed}).Says("ok"),
-		yes, func(r *rig) { r.options.Store.Conceal([]string{key, "ollama"}) })
+		yes, func(r *rig) { r.options.Workspace.Store.Conceal([]string{key, "ollama"}) })
 	r.write("settings", []byte("key="+key+"\ndebug=0\n"))
 	r.run("ollama takes " + key)
 	r.session.SaveDraft("again " + key)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"agent/internal/host"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/transcript"
@@ -120,7 +121,7 @@ func TestAlwaysSavesTheShownRuleAndASessionsRuleCanBeRevoked(t *testing.T) {
 		return modeltest.Step{Text: "ok"}
 	})
 	r := start(t, run, func(r *rig) {
-		r.options.SaveRule = func(rule string) error { saved = append(saved, rule); return nil }
+		r.options.Workspace.Rules = savedRules{saved: &saved}
 		r.agent.Saved = func() ([]string, error) { return slices.Clone(saved), nil }
 	})
 	r.say("go")
@@ -147,4 +148,15 @@ func TestADenialCanSayWhatToDoInstead(t *testing.T) {
 	r.must(r.session.Decide(transcript.Decision{ID: id, Choice: transcript.Deny, Message: "use pnpm"}))
 	r.ends(transcript.Completed)
 	r.equal(strings.HasSuffix(r.lastRequest().Last().Text, "who says: use pnpm"), true)
+}
+
+// savedRules collects the rules that approvals save.
+type savedRules struct {
+	host.RuleStore
+	saved *[]string
+}
+
+func (r savedRules) Allow(rule string) error {
+	*r.saved = append(*r.saved, rule)
+	return nil
 }

@@ -32,7 +32,7 @@ type Workspace struct {
 	Setting transcript.Setting
 	// DefaultProfile is the one that Agent takes for a setting that names none. Empty means build.
 	DefaultProfile string
-	Rules          Rules
+	Rules          RuleStore
 	// Jobs holds the background commands of the sessions run here.
 	Jobs *tool.Jobs
 	// MCP starts the MCP servers, if need be, and returns them.
@@ -48,8 +48,8 @@ type Workspace struct {
 	ForgetVisitor func(context.Context, store.Info) error
 }
 
-// Rules is the permission rules that outlast a session.
-type Rules interface {
+// RuleStore holds the permission rules that outlast a session.
+type RuleStore interface {
 	Rules() ([]config.Rule, error)
 	// Allow saves an allow rule for the workspace, and Forget removes one that was saved.
 	Allow(rule string) error

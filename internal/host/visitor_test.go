@@ -68,8 +68,8 @@ func (c *chatRoom) gets(r *rig, want ...string) {
 func rooms() (room, other *chatRoom, connect func(*rig)) {
 	room, other = &chatRoom{name: "room", got: make(chan string, 20)}, &chatRoom{name: "other", got: make(chan string, 20)}
 	return room, other, func(r *rig) {
-		r.options.Connectors = func(context.Context) []channel.Connector { return []channel.Connector{room, other} }
-		r.options.Outside = func(channel.Address) (*harness.Agent, error) { return r.agent, nil }
+		r.options.Workspace.Connectors = func(context.Context) []channel.Connector { return []channel.Connector{room, other} }
+		r.options.Workspace.VisitorAgent = func(channel.Address) (*harness.Agent, error) { return r.agent, nil }
 	}
 }
 
@@ -80,7 +80,7 @@ func (r *rig) receives(id, text string, params map[string]string) string {
 	r.Helper()
 	messageID, err := r.host.Receive(r.ctx, channel.Incoming{Address: ann, ID: id, Text: text, Params: params})
 	r.must(err)
-	r.id = r.options.Store.ConversationID(ann.Connector, ann.Conversation)
+	r.id = r.options.Workspace.Store.ConversationID(ann.Connector, ann.Conversation)
 	return messageID
 }
 
