@@ -86,7 +86,7 @@ func TestTheManualNamesEveryEventAndField(t *testing.T) {
 		}
 		seen[of] = true
 		for _, field := range reflect.VisibleFields(of) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 				if !strings.Contains(text, "`"+name+"`") {
 					t.Errorf("the manual lacks %s of %s", name, of.Name())
 				}
