@@ -170,20 +170,9 @@ func (p *Policy) allows(need Access) bool {
 	})
 }
 
+// allowedByDefault reports whether need is harmless, or reads a file of the workspace other than a .env file.
 func allowedByDefault(need Access) bool {
-	switch need.Tool {
-	case read:
-		return !isAbs(need.Subject) && !need.anyName(isSecret)
-	case "ask_user":
-		// A Subject is a channel other than the session's own conversation.
-		return need.Subject == ""
-	case "channel_list", "todo", "skill", "task":
-		return true
-	case "job":
-		// This tool only touches commands that have already been permitted.
-		return true
-	}
-	return need.Harmless
+	return need.Harmless || need.Tool == read && !isAbs(need.Subject) && !need.anyName(isSecret)
 }
 
 // grant returns the allow rule that an approval prompt offers for need.

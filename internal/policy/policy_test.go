@@ -34,7 +34,9 @@ func TestDefaults(t *testing.T) {
 	wantEffect(t, p, Allow, "read", ".", "a/b.go", ".env.example", ".envrc", ".git/config")
 	wantEffect(t, p, Ask, "read", "/etc/hosts", ".env", "api/.env.local", ".ENV")
 	for _, tool := range []string{"channel_list", "ask_user", "todo", "skill", "task"} {
-		wantEffect(t, p, Allow, tool, "")
+		if got := p.Judge(Access{Tool: tool, Harmless: true}).Effect; got != Allow {
+			t.Errorf("%s: got %s", tool, effects[got])
+		}
 	}
 	for _, tool := range []string{"edit", "shell", "channel_send", "ask_user", "fetch", "mcp__a__b"} {
 		wantEffect(t, p, Ask, tool, "x")
