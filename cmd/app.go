@@ -23,7 +23,7 @@ const lastRepliesTimeout = 2 * time.Second
 // setup says how a command wants the engine wired.
 type setup struct {
 	workspace.Options
-	kind host.Kind
+	kind session.Kind
 	// attended says that someone can answer approvals and questions.
 	attended         bool
 	browserApprovals bool
@@ -38,11 +38,10 @@ type app struct {
 }
 
 // withApp wires the engine, calls use, and then stops the engine.
-func (g *globals) withApp(s setup, use func(*app) error) (err error) {
-	s.Env, s.Version = os.Environ(), buildVersion()
-	s.Setting = transcript.Setting{Model: g.model, Effort: g.effort, Profile: g.profile}
+func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
+	s.Env, s.Setting, s.Version = inv.env, inv.setting, buildVersion()
 	if !s.Demo {
-		s.Dir, err = workspace.Resolve(g.workspace)
+		s.Dir, err = workspace.Resolve(inv.path(inv.workspace))
 		if err != nil {
 			return err
 		}
@@ -64,8 +63,8 @@ func (g *globals) withApp(s setup, use func(*app) error) (err error) {
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.
 	chat := guest.Options{Host: a.host, Store: w.Store, Settings: settings, Routes: w.Config.Guest.Routes, Socket: socket}
-	chat.Warn = func(err error) { g.note("agent: the guest chat: %v", err) }
-	if s.kind == host.Terminal { // The TUI's stderr is its screen.
+	chat.Warn = func(err error) { inv.Note("agent: the guest chat: %v", err) }
+	if s.kind == session.Terminal { // The TUI's stderr is its screen.
 		chat.Warn = func(err error) { w.ReportProblem(fmt.Errorf("the guest chat failed a visitor: %w", err)) }
 	}
 	a.guest = guest.New(chat)
@@ -87,8 +86,20 @@ func (a *app) closeHost() error {
 
 // checkModel reports why a new session could not run, which is a mistake in the config or the flags.
 func (a *app) checkModel() error {
-	_, err := a.Agent(a.Setting)
-	return usage(err)
+	if _, err := a.Agent(a.Setting); err != nil {
+		return usage("%w", err)
+	}
+	return nil
+}
+
+// purgeOldDemos deletes the sessions of earlier demos, except for any that is still running.
+func (a *app) purgeOldDemos(ctx context.Context) {
+	infos, _ := a.host.Sessions()
+	for _, info := range infos {
+		if info.Owner == "" {
+			_ = session.Do(ctx, a.host.Session(info.ID), session.Purge{}) // The next demo tries again.
+		}
+	}
 }
 
 // connectors returns the connectors that can be reached now.

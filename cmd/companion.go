@@ -16,15 +16,15 @@ import (
 )
 
 type companionOptions struct {
-	*globals
+	*invocation
 	wire.Invite
 	noOpen bool
 	demo   bool
 	guests guestPort
 }
 
-func newCompanion(g *globals) *cobra.Command {
-	o := &companionOptions{globals: g}
+func newCompanion(inv *invocation) *cobra.Command {
+	o := &companionOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "companion",
 		Short: "Open the workspace's sessions and their media in a browser",
@@ -37,9 +37,9 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 		Args: arguments(0),
 		RunE: func(c *cobra.Command, _ []string) error {
 			if o.Port < 0 || o.Port > 65535 {
-				return usage(errors.New("--port must be from 0 to 65535"))
+				return usage("--port must be from 0 to 65535")
 			}
-			return o.withApp(setup{kind: host.Companion, attended: true, browserApprovals: true, Options: workspace.Options{Demo: o.demo}},
+			return o.withApp(setup{kind: session.Companion, attended: true, browserApprovals: true, Options: workspace.Options{Demo: o.demo}},
 				func(a *app) error { return o.run(c.Context(), a) })
 		},
 	}
@@ -61,23 +61,23 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintln(o.stdout, links.URL); err != nil {
+	if _, err := fmt.Fprintln(o.Out, links.URL); err != nil {
 		return err
 	}
 	for _, note := range notes {
-		o.note("%s", note)
+		o.Note("%s", note)
 	}
 	for _, chat := range chats {
-		fmt.Fprintln(o.stdout, chat)
+		fmt.Fprintln(o.Out, chat)
 	}
 	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.Environ) {
 		for _, line := range companion.Tunnel(links.URL, a.Environ) {
-			o.note("%s", line)
+			o.Note("%s", line)
 		}
 	}
 	if servedHere {
-		o.note("Serving until you press Ctrl+C.")
-		a.Programs.Listen(a.host, func(problem error) { o.note("%v", problem) })
+		o.Note("Serving until you press Ctrl+C.")
+		a.Programs.Listen(a.host, func(problem error) { o.Note("%v", problem) })
 		<-ctx.Done()
 	}
 	return nil

@@ -12,40 +12,40 @@ import (
 	"agent/internal/transcript"
 )
 
-// addCompletions has the shell offer the values of flags, and the IDs of sessions.
-func (g *globals) addCompletions(c *cobra.Command) {
+// addCompletions makes the shell offer the values of flags, and the IDs of sessions.
+func (inv *invocation) addCompletions(c *cobra.Command) {
 	for name, complete := range map[string]cobra.CompletionFunc{
-		"model":     g.offering(offerModels),
-		"profile":   g.offering(offerProfiles),
-		"session":   g.offering(offerSessions(false)),
+		"model":     inv.completeWith(offerModels),
+		"profile":   inv.completeWith(offerProfiles),
+		"session":   inv.completeWith(offerSessions(false)),
 		"effort":    cobra.FixedCompletions(config.Efforts, cobra.ShellCompDirectiveNoFileComp),
-		"format":    cobra.FixedCompletions([]string{"html", "md"}, cobra.ShellCompDirectiveNoFileComp),
+		"format":    cobra.FixedCompletions([]string{export.HTML, export.Markdown}, cobra.ShellCompDirectiveNoFileComp),
 		"workspace": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	} {
-		_ = c.RegisterFlagCompletionFunc(name, complete) // it fails where there is no such flag, or the root has it
+		_ = c.RegisterFlagCompletionFunc(name, complete) // This fails if c has no such flag, or inherits it from the root.
 	}
 	if words := strings.Fields(c.Use); len(words) > 1 && words[1] == "ID" {
 		c.ValidArgsFunction = func(c *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return g.offering(offerSessions(c.Name() == "restore"))(c, args, typed)
+			return inv.completeWith(offerSessions(c.Name() == "restore"))(c, args, typed)
 		}
 	}
 	for _, below := range c.Commands() {
-		g.addCompletions(below)
+		inv.addCompletions(below)
 	}
 }
 
-// offers gives offer each value that the user could type, with a word about it.
-type offers func(a *app, offer func(value, about string))
+// lister calls offer with each value that the user could type, and a short description of it.
+type lister func(a *app, offer func(value, about string))
 
-// offering leaves out a value that a shell could take for more than text.
-func (g *globals) offering(list offers) cobra.CompletionFunc {
+// completeWith completes from a lister. It leaves out values that hold characters special to a shell.
+func (inv *invocation) completeWith(list lister) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) (found []string, _ cobra.ShellCompDirective) {
 		plain := regexp.MustCompile(`^[\w./:@+-]+$`)
 		// A mistake in the config is for the command itself to report.
-		_ = g.withApp(setup{kind: host.Headless}, func(a *app) error {
+		_ = inv.withApp(setup{kind: session.Headless}, func(a *app) error {
 			list(a, func(value, about string) {
 				if plain.MatchString(value) {
 					found = append(found, cobra.CompletionWithDesc(value, transcript.Line(about)))
@@ -69,11 +69,11 @@ func offerProfiles(a *app, offer func(value, about string)) {
 	}
 }
 
-func offerSessions(trash bool) offers {
+func offerSessions(trash bool) lister {
 	return func(a *app, offer func(value, about string)) {
-		listed, _ := a.host.Listings(trash)
-		for _, s := range listed {
-			offer(s.ID, label(s))
+		infos, _ := a.host.Sessions()
+		for _, info := range whereTrashed(infos, trash) {
+			offer(info.ID, plaintext.Label(info))
 		}
 	}
 }

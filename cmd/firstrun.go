@@ -10,7 +10,7 @@ import (
 	"agent/tui"
 )
 
-// firstRun asks what to use, and stores it or switches to the demo.
+// firstRun shows the set-up screen. It stores the model that the user picks, or switches to the demo.
 func (o *tuiOptions) firstRun(ctx context.Context) error {
 	c, err := o.loadConfig()
 	if err != nil {
@@ -19,7 +19,7 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	options := tui.SetupOptions{Save: c.Remember}
 	for _, p := range c.Providers() {
 		if p.Cloud == config.Bedrock && p.URL == "" {
-			continue // It needs a region, which is not asked for here.
+			continue // Bedrock needs a region, which the set-up screen does not ask for.
 		}
 		offer := tui.Provider{
 			Name: p.Name, About: cmp.Or(p.About, p.URL), NeedsKey: p.NeedsKey,
@@ -35,7 +35,7 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	case err != nil || ctx.Err() != nil:
 		return cmp.Or(err, ctx.Err())
 	case outcome == tui.SetupLeft:
-		return usage(config.ErrNoModel)
+		return usage("%w", config.ErrNoModel)
 	case outcome == tui.SetupDemo:
 		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
 	}
@@ -44,5 +44,5 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 
 // needsFirstRun reports whether err is one that firstRun can mend.
 func (o *tuiOptions) needsFirstRun(err error) bool {
-	return errors.Is(err, config.ErrNoModel) && isTerminal(o.stdin) && isTerminal(o.stdout)
+	return errors.Is(err, config.ErrNoModel) && console.IsTerminal(o.In) && console.IsTerminal(o.Out)
 }

@@ -10,7 +10,7 @@ import (
 	"agent/companion/guest"
 )
 
-// guestPort is the flag --guest-port, for which 0 is a value like any other.
+// guestPort is the flag --guest-port. It records whether it was given, since 0 means any free port.
 type guestPort struct {
 	port  int
 	given bool
@@ -39,7 +39,7 @@ func (a *app) serveGuests(flag guestPort) (links, notes []string, err error) {
 		return nil, nil, nil
 	}
 	if _, err := a.Config.GuestSettings(); err != nil {
-		return nil, nil, usage(err)
+		return nil, nil, usage("%w", err)
 	}
 	address, err := a.guest.Listen(flag.port)
 	if err != nil {
@@ -52,13 +52,16 @@ func (a *app) serveGuests(flag guestPort) (links, notes []string, err error) {
 		links = append(links, a.guestOrigin(address)+guest.Path(name))
 	}
 	notes = append(notes, a.GuestWarnings()...)
-	return links, append(notes, "The guest chat listens on "+address+ifSet(strings.Join(links, ""), ":")), nil
+	if len(links) > 0 {
+		address += ":"
+	}
+	return links, append(notes, "The guest chat listens on "+address), nil
 }
 
 // guestOrigin is where visitors reach the listener at address, and "" if that is not known.
 func (a *app) guestOrigin(address string) string {
-	if settings, _ := a.Config.GuestSettings(); settings.URL != "" {
+	if settings, _ := a.Config.GuestSettings(); settings.URL != "" || address == "" {
 		return settings.URL
 	}
-	return ifSet(address, "http://"+address)
+	return "http://" + address
 }

@@ -20,12 +20,12 @@ import (
 )
 
 type modelsOptions struct {
-	*globals
+	*invocation
 	refresh, asJSON bool
 }
 
-func newModels(g *globals) *cobra.Command {
-	o := &modelsOptions{globals: g}
+func newModels(inv *invocation) *cobra.Command {
+	o := &modelsOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "models [PROVIDER]",
 		Short: "List the models on offer, or refresh the catalogue",
@@ -54,19 +54,19 @@ func (o *modelsOptions) run(ctx context.Context, args []string) error {
 		o.refresh, args = true, nil
 	}
 	if o.refresh {
-		if err := catalogue.Refresh(ctx, cmp.Or(os.Getenv("CATWALK_URL"), catalogue.Source), c.DataDir); err != nil {
+		if err := catalogue.Refresh(ctx, cmp.Or(o.env.Get("CATWALK_URL"), catalogue.Source), c.DataDir); err != nil {
 			return cmp.Or(ctx.Err(), fmt.Errorf("cannot refresh the catalogue, which stays as it was: %w", err))
 		}
 	}
 	models, err := listModels(c, args)
 	if err != nil {
-		return usage(err)
+		return usage("%w", err)
 	}
 	if o.asJSON {
 		return o.printJSON(models)
 	}
 	err = o.printTable(models)
-	o.note("The catalogue is of %s. `agent models --refresh` fetches the latest.", catalogue.Open(c.DataDir).Date().Format(time.DateOnly))
+	o.Note("The catalogue is of %s. `agent models --refresh` fetches the latest.", catalogue.Open(c.DataDir).Date().Format(time.DateOnly))
 	return err
 }
 
@@ -99,7 +99,7 @@ func listModels(c *config.Config, providers []string) ([]catalogue.Model, error)
 }
 
 func (o *modelsOptions) printTable(models []catalogue.Model) error {
-	table := tabwriter.NewWriter(o.stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(o.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MODEL\tWINDOW\tIN / OUT")
 	for _, m := range models {
 		window, price := "unknown", "unknown"
@@ -126,10 +126,10 @@ func (o *modelsOptions) printJSON(models []catalogue.Model) error {
 		}
 		rows = append(rows, row)
 	}
-	return json.NewEncoder(o.stdout).Encode(rows)
+	return json.NewEncoder(o.Out).Encode(rows)
 }
 
-// priceObject has the keys of a price in the config.
+// priceObject returns a price under the keys that the config uses for it.
 func priceObject(p *config.Price) map[string]any {
 	object := map[string]any{"input": p.Input, "output": p.Output, "cache_read": p.CacheRead, "cache_write": p.CacheWrite}
 	if p.Long != nil {

@@ -13,7 +13,7 @@ import (
 
 // refuseNearMiss stops words that look like a mistyped command from reaching the model
 // as a prompt. A first argument of several words, or one after "--", is always a prompt.
-// continuing says that they go to an earlier session, where "resume" is a fair thing to say.
+// continuing says that the words go to an earlier session, where "resume" is a plausible prompt.
 func refuseNearMiss(root *cobra.Command, args []string, continuing bool) error {
 	if len(args) == 0 || root.ArgsLenAtDash() == 0 || strings.ContainsAny(args[0], " \t\n") {
 		return nil
@@ -21,18 +21,16 @@ func refuseNearMiss(root *cobra.Command, args []string, continuing bool) error {
 	word, rest := strings.ToLower(args[0]), args[1:]
 	meant := misspelledCommand(root, word, rest)
 	if meant == "" && !continuing {
-		if meant = foreignCommand(word, rest); meant == "" {
-			meant = bareSubcommand(root, word, rest)
-		}
+		meant = cmp.Or(foreignCommand(word, rest), bareSubcommand(root, word, rest))
 	}
 	if meant == "" {
 		return nil
 	}
-	return usage(fmt.Errorf("there is no command %q: did you mean %s? To send it as a prompt, use `agent -- %s`", args[0], meant, shellWords(args)))
+	return usage("there is no command %q: did you mean %s? To send it as a prompt, use `agent -- %s`", args[0], meant, console.Quote(args...))
 }
 
-// misspelledCommand finds the command that word is the start of, or a slip or two away from.
-// Real words are that close too ("mend", "guess"), so a sentence passes unless two letters were swapped.
+// misspelledCommand finds the command that word is the start of, or one or two typos away from.
+// Real words are that close too ("mend", "guess"), so a sentence is let through unless two letters were swapped.
 func misspelledCommand(root *cobra.Command, word string, rest []string) string {
 	const shortest, long = 3, 7
 	if len(word) < shortest {
@@ -66,7 +64,7 @@ func swapped(word, name string) bool {
 	return false
 }
 
-// foreignCommand knows where to find what other programs have a command for.
+// foreignCommand recognises a command of other programs, and says what does the same job here.
 func foreignCommand(word string, rest []string) string {
 	verbs := []string{"add", "edit", "get", "list", "login", "logout", "ls", "remove", "rm", "serve", "set", "show", "status"}
 	if len(rest) > 0 && !slices.Contains(verbs, rest[0]) && !looksLikeID(rest[0]) {
@@ -115,15 +113,9 @@ func subcommand(c *cobra.Command, name string) *cobra.Command {
 	return nil
 }
 
-// looksLikeID asks for a digit, which nearly every session ID has and no word does.
+// looksLikeID reports whether word has the form of a session ID. It requires a digit,
+// which nearly every ID has and no ordinary word does.
 func looksLikeID(word string) bool {
 	return regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(word) && strings.ContainsAny(word, "234567")
 }
 
-func shellWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = shellWord(arg)
-	}
-	return strings.Join(words, " ")
-}

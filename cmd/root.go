@@ -1,65 +1,74 @@
-// Package cmd holds the commands, and is the only place where the parts are
-// wired together.
+// Package cmd turns a command line into calls of the other packages, and their
+// errors into an exit code. It is the only place where the engine is wired to a
+// front end (app.go).
+//
+// A command is an options struct, a constructor that binds the flags to it, and a
+// run method. It gets its streams, environment and folder from an invocation, never
+// from package os, so a test can run it in process. newRoot lists the commands.
 package cmd
-
-import (
-	"context"
-	"fmt"
-	"io"
-	"os"
-	"os/signal"
-	"runtime/debug"
-	"slices"
-	"strings"
-	"syscall"
-
-	"github.com/spf13/cobra"
-
-	"agent/internal/config"
-	"agent/internal/transcript"
-)
 
 // version is set by `just dist`.
 var version string
 
-// globals are the streams and the flags that every command has.
-type globals struct {
-	stdin          *os.File
-	stdout, stderr io.Writer
+// The exit codes, besides 0.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitBlocked     = 3
+	exitInterrupted = 130
+)
 
-	model, effort, profile, workspace string
+// invocation is what every command is given.
+type invocation struct {
+	console.Console
+	args []string
+	env  workspace.Env
+	// dir is the folder that relative paths start from. Empty means the process's own.
+	dir string
+
+	// setting and workspace hold the flags that every command has.
+	setting   transcript.Setting
+	workspace string
 }
 
-// Execute runs the command line and returns the exit code.
+// Execute runs the process's command line and returns the exit code.
 func Execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	// A closed pipe must be an error to handle, not a death that leaves tools running.
+	// SIGPIPE would kill the process and leave its tools running. Caught, it becomes a write error.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	inv := &invocation{Console: console.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, args: os.Args[1:], env: os.Environ()}
+	return inv.execute(ctx)
+}
 
-	g := &globals{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	err := newRoot(g).ExecuteContext(ctx)
-	if err != nil && !quiet(err) {
-		g.note("agent: %v", err)
+func (inv *invocation) execute(ctx context.Context) int {
+	err := newRoot(inv).ExecuteContext(ctx)
+	if err != nil && !isSilent(err) {
+		inv.Note("agent: %v", err)
 	}
 	return exitCode(err)
 }
 
-func newRoot(g *globals) *cobra.Command {
-	root := newTUI(g)
+func newRoot(inv *invocation) *cobra.Command {
+	root := newTUI(inv)
+	root.SetArgs(inv.args)
+	root.SetOut(inv.Out)
+	root.SetErr(inv.Err)
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
-		return usage(fmt.Errorf("%w: see `%s --help`", err, c.CommandPath()))
-	})
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return usage("%w: see `%s --help`", err, c.CommandPath()) })
 	flags := root.PersistentFlags()
-	flags.StringVarP(&g.model, "model", "m", "", "the model, as `PROVIDER/MODEL`")
-	flags.StringVar(&g.effort, "effort", "", "how much the model reasons: `LEVEL` is off, low, medium, high or max")
-	flags.StringVar(&g.profile, "profile", "", "the profile `NAME`: build, reviewer or your own")
-	flags.StringVarP(&g.workspace, "workspace", "C", ".", "work in `DIR`")
-	root.PersistentPreRun = func(*cobra.Command, []string) { g.effort = config.CleanEffort(g.effort) }
-	root.AddCommand(newSend(g), newCompanion(g), newSessions(g), newGuest(g), newLogin(g), newModels(g), newTrust(g), newDoctor(g), newCheckFile(g), newDemoRender())
-	g.addCompletions(root)
+	flags.StringVarP(&inv.setting.Model, "model", "m", "", "the model, as `PROVIDER/MODEL`")
+	flags.StringVar(&inv.setting.Effort, "effort", "", "how much the model reasons: `LEVEL` is off, low, medium, high or max")
+	flags.StringVar(&inv.setting.Profile, "profile", "", "the profile `NAME`: build, reviewer or your own")
+	flags.StringVarP(&inv.workspace, "workspace", "C", ".", "work in `DIR`")
+	root.PersistentPreRun = func(*cobra.Command, []string) { inv.setting.Effort = config.CleanEffort(inv.setting.Effort) }
+	root.AddCommand(newSend(inv), newCompanion(inv), newSessions(inv), newGuest(inv), newLogin(inv), newModels(inv), newTrust(inv), newDoctor(inv),
+		// The demo's shell script runs demo-render, so that the demo needs nothing but this binary.
+		hidden("demo-render CSV DIR", func(args []string) error { return demo.Render(args[0], args[1]) }),
+		hidden(backup.CheckCommand+" PATH", func(args []string) error { return backup.ServeCheck(inv.Out, args[0]) }),
+	)
+	inv.addCompletions(root)
 	return root
 }
 
@@ -70,32 +79,45 @@ func buildVersion() string {
 	return version
 }
 
-// arguments requires exactly the arguments that the command's usage line names.
-func arguments(n int) cobra.PositionalArgs {
-	return func(c *cobra.Command, args []string) error {
-		if len(args) != n {
-			return usage(fmt.Errorf("usage: %s", c.UseLine()))
-		}
-		return nil
+// path returns a path that the user typed, in a form that this process can open.
+func (inv *invocation) path(name string) string {
+	if inv.dir == "" || filepath.IsAbs(name) {
+		return name
 	}
+	return filepath.Join(inv.dir, name)
 }
 
-// exclusive refuses flags that contradict each other, given each one's name and
-// whether it is set.
-func exclusive(flags map[string]bool) error {
-	var set []string
-	for name, isSet := range flags {
-		if isSet {
-			set = append(set, name)
-		}
-	}
-	if slices.Sort(set); len(set) > 1 {
-		return usage(fmt.Errorf("%s do not go together", strings.Join(set, " and ")))
-	}
-	return nil
+// usage returns an error for a mistake in the command line or the config.
+func usage(format string, args ...any) error { return session.Errorf(session.BadRequest, format, args...) }
+
+// exitError is an error that brings its own exit code.
+type exitError struct {
+	error
+	code int
 }
 
-// note writes one line to stderr. It may hold outside text.
-func (g *globals) note(format string, args ...any) {
-	fmt.Fprintln(g.stderr, transcript.Line(fmt.Sprintf(format, args...)))
+// isSilent reports whether err needs no message: the user has interrupted the command,
+// has been told already, or has closed stdout, as `head` does.
+func isSilent(err error) bool {
+	write, failed := errors.AsType[*fs.PathError](err)
+	closed := failed && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
+	return closed || errors.Is(err, context.Canceled) || err.Error() == ""
+}
+
+func exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
+	if errors.Is(err, context.Canceled) {
+		return exitInterrupted
+	}
+	switch host.Explain(err).Code {
+	case session.BadRequest, session.NotFound, session.Conflict, session.TooLarge, session.Unsupported:
+		return exitUsage
+	default:
+		return exitFailed
+	}
 }

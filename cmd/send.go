@@ -20,7 +20,7 @@ import (
 )
 
 type sendOptions struct {
-	*globals
+	*invocation
 	setup
 	session, key  string
 	latest        bool
@@ -28,11 +28,11 @@ type sendOptions struct {
 	attach        []string
 	timeout       time.Duration
 
-	out *printer
+	out *headless.Printer
 }
 
-func newSend(g *globals) *cobra.Command {
-	o := &sendOptions{globals: g}
+func newSend(inv *invocation) *cobra.Command {
+	o := &sendOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "send [PROMPT] [-]",
 		Short: "Run one turn without a screen, or deliver files to the browser",
@@ -49,8 +49,8 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	}
 	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		err = c.Root().FlagErrorFunc()(c, err)
-		asJSON := slices.Contains(os.Args, "--json") // parsing may have stopped before it
-		return errors.Join(err, newPrinter(g, asJSON).finish(transcript.Result{Status: transcript.Failed, Error: err.Error(), ErrorCode: transcript.InternalError, Deliveries: []string{}}))
+		asJSON := slices.Contains(inv.args, "--json") // Parsing may have stopped before it reached --json.
+		return errors.Join(err, headless.NewPrinter(inv.Console, asJSON).Finish(transcript.Result{Status: transcript.Failed, Error: err.Error(), ErrorCode: transcript.InternalError, Deliveries: []string{}}))
 	})
 	flags := c.Flags()
 	flags.BoolVarP(&o.latest, "continue", "c", false, "continue the workspace's latest session")
@@ -67,15 +67,15 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	return c
 }
 
-// run ends every path, a refusal included, with one result.
+// run prints exactly one result however the command ends, even if the message is refused.
 func (o *sendOptions) run(ctx context.Context, args []string) error {
-	o.out = newPrinter(o.globals, o.json)
+	o.out = headless.NewPrinter(o.Console, o.json)
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, transcript.WithCode(transcript.TimeoutError, fmt.Errorf("timed out after %s", o.timeout)))
 		defer cancel()
 	}
-	o.kind, o.attended = host.Headless, o.interactive()
+	o.kind, o.attended = session.Headless, o.Interactive()
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
 	if err == nil {
@@ -87,29 +87,22 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 		})
 	}
 	if err != nil && ctx.Err() != nil {
-		err = stopCause(ctx)
+		err = headless.StopCause(ctx)
 	}
 	if errors.Is(err, context.Canceled) {
 		result.Status, result.Error = transcript.Interrupted, ""
 	} else if err != nil {
 		result.Fail(err)
 	}
-	printErr := o.out.finish(result)
+	printErr := o.out.Finish(result)
 	if err == nil && o.key != "" && result.Status != transcript.Completed {
-		o.out.progress("This is the result of key %q for good: to run the prompt again, give a new key.", o.key)
+		o.out.Progress("This is the result of key %q for good: to run the prompt again, give a new key.", o.key)
 	}
-	return cmp.Or(err, printErr, outcome(result))
+	return cmp.Or(err, printErr, exitErrorOf(result))
 }
 
-// stopCause tells a signal, which interrupts, from a timeout, which fails.
-func stopCause(ctx context.Context) error {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return context.Cause(ctx)
-	}
-	return context.Canceled
-}
-
-func outcome(result transcript.Result) error {
+// exitErrorOf returns the error that gives a result its exit code.
+func exitErrorOf(result transcript.Result) error {
 	switch result.Status {
 	case transcript.Failed:
 		return exitError{errors.New(result.Error), exitFailed}
@@ -124,7 +117,7 @@ func outcome(result transcript.Result) error {
 
 func (o *sendOptions) checkFlags() error {
 	if o.MaxRounds < 0 || o.timeout < 0 {
-		return usage(errors.New("--max-rounds and --timeout cannot be negative"))
+		return usage("--max-rounds and --timeout cannot be negative")
 	}
 	return cmp.Or(
 		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.Demo}),
@@ -140,12 +133,12 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if o.Demo && len(args) == 0 {
 		args = []string{demo.Prompt}
 	}
-	files, err := await(ctx, func() ([]media.File, error) { return openFiles(o.attach, limits) })
+	files, err := console.Await(ctx, func() ([]media.File, error) { return o.openAttachments(limits) })
 	if err != nil {
 		return err
 	}
 	if o.deliver || len(files) > 0 {
-		if err := strayFile(args, o.attach, limits); err != nil {
+		if err := o.refuseFileAsText(args, limits); err != nil {
 			return err
 		}
 	}
@@ -156,29 +149,50 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if !o.deliver {
 		text = o.expandPrompt(a, text)
 	}
-	if err := host.CheckContent(text, o.key, files, limits); err != nil {
+	if err := session.CheckContent(text, o.key, files, limits); err != nil {
 		return err
 	}
-	if result.SessionID, err = o.target(ctx, a); err != nil {
+	result.SessionID, err = o.target(ctx, a)
+	if err != nil {
 		return err
 	}
 	if o.deliver {
-		return o.deliverTo(ctx, a, wire.Parcel{Text: text, Files: files, Key: o.key}, result)
+		return o.deliverTo(ctx, a, session.Deliver{Text: text, Files: files, Key: o.key}, result)
 	}
-	if result.SessionID == os.Getenv("AGENT_SESSION") {
-		return usage(errors.New("a tool cannot prompt the session that is running it; it can --deliver to it"))
+	if result.SessionID == o.env.Get("AGENT_SESSION") {
+		return usage("a tool cannot prompt the session that is running it; it can --deliver to it")
 	}
 	if o.Demo {
-		o.note("Demo: the model is a script, and the workspace is temporary.")
-		defer o.note("To see what it delivered: agent companion --session %s", result.SessionID)
+		o.Note("Demo: the model is a script, and the workspace is temporary.")
+		defer o.Note("To see what it delivered: agent companion --session %s", result.SessionID)
 	}
-	return o.turn(ctx, a, wire.Message{Text: text, Files: files, Source: transcript.FromScript, Key: o.key}, result)
+	ended, err := headless.Turn{
+		Printer: o.out, Host: a.host, SessionID: result.SessionID, LocalFlags: o.localFlags(), OpenLink: a.companion.OpenQuestion,
+		Message: session.Submit{Text: text, Files: files, Source: transcript.FromScript, Key: o.key},
+	}.Run(ctx)
+	if err == nil {
+		*result = ended
+	}
+	return err
+}
+
+// localFlags names the flags given that another process could not honour.
+func (o *sendOptions) localFlags() []string {
+	given := []bool{o.Yes, len(o.Allow) > 0, o.setting.Model != "", o.setting.Effort != "", o.setting.Profile != "", o.MaxRounds > 0}
+	var names []string
+	for i, name := range []string{"--yes", "--allow", "--model", "--effort", "--profile", "--max-rounds"} {
+		if given[i] {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // target returns the session to send to, which it creates if need be.
 func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error) {
-	if id = o.session; o.deliver {
-		id = cmp.Or(id, os.Getenv("AGENT_SESSION"))
+	id = o.session
+	if o.deliver {
+		id = cmp.Or(id, o.env.Get("AGENT_SESSION"))
 	}
 	if id == "" && o.key != "" {
 		id = a.Store.SessionOfKey(o.key)
@@ -186,13 +200,12 @@ func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error)
 	if id != "" {
 		return id, nil
 	}
-	if id, err = o.existing(a); err != nil {
-		return "", err
+	id, err = o.existing(a)
+	if err == nil && id == "" {
+		id, err = o.create(ctx, a)
 	}
-	if id == "" {
-		if id, err = o.create(ctx, a); err != nil {
-			return "", err
-		}
+	if err != nil {
+		return "", err
 	}
 	if o.key == "" {
 		return id, nil
@@ -210,13 +223,17 @@ func (o *sendOptions) existing(a *app) (string, error) {
 		return "", nil
 	}
 	info, found, err := a.host.Latest()
-	if err == nil && !found && !o.deliver {
-		err = usage(errors.New(strings.Join(append([]string{"there is no session to continue in this workspace: leave out -c"}, a.otherSessionHints()...), ". ")))
+	if err != nil || found || o.deliver {
+		return info.ID, err
 	}
-	return info.ID, err
+	advice := []string{"there is no session to continue in this workspace: leave out -c"}
+	if nearby, found := a.host.LatestInRepository(); found {
+		advice = append(advice, fmt.Sprintf("For the repository's latest, use `-C %s --session %s`", console.Quote(nearby.Workspace), nearby.ID))
+	}
+	return "", usage("%s", strings.Join(append(advice, adopt.Hints(a.host, a.Dir, true)...), ". "))
 }
 
-// create makes a session that vanishes unless something is committed to it.
+// create makes a session that is deleted again unless something is committed to it.
 func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
 	if err := a.checkModel(); err != nil && !o.deliver {
 		return "", err
@@ -228,22 +245,20 @@ func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := a.host.Claim(ctx, id); err != nil {
-		return "", err
-	}
-	return id, nil
+	_, err = a.host.Open(ctx, session.Open{ID: id})
+	return id, err
 }
 
-func (o *sendOptions) deliverTo(ctx context.Context, a *app, parcel wire.Parcel, result *transcript.Result) error {
-	receipt, err := a.host.Deliver(ctx, result.SessionID, parcel)
+func (o *sendOptions) deliverTo(ctx context.Context, a *app, delivery session.Deliver, result *transcript.Result) error {
+	receipt, err := session.Call(ctx, a.host.Session(result.SessionID), delivery)
 	if err != nil {
 		return err
 	}
 	id := receipt.Body.(transcript.Delivery).ID
 	result.Status, result.Deliveries = transcript.Completed, []string{id}
 	if o.json {
-		return o.out.event(receipt)
+		return o.out.Event(receipt)
 	}
-	_, err = fmt.Fprintln(o.stdout, id)
+	_, err = fmt.Fprintln(o.Out, id)
 	return err
 }

@@ -15,41 +15,41 @@ import (
 	"agent/internal/media"
 )
 
-// pipePatience is how long an unasked-for pipe may stay silent. Some callers
-// leave one open and never write to it.
-const pipePatience = 3 * time.Second
+// stdinTimeout is how long a pipe on stdin may stay silent when the prompt has no "-".
+// Some callers leave a pipe open and never write to it.
+const stdinTimeout = 3 * time.Second
 
 // readPrompt joins the arguments and stdin.
-func (g *globals) readPrompt(ctx context.Context, args []string, hasFiles bool) (string, error) {
+func (inv *invocation) readPrompt(ctx context.Context, args []string, hasFiles bool) (string, error) {
 	always := slices.Contains(args, "-")
 	prompt := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" }), " ")
-	if isTerminal(g.stdin) && !always {
+	if console.IsTerminal(inv.In) && !always {
 		return prompt, nil
 	}
-	stdin := bufio.NewReader(g.stdin)
+	stdin := bufio.NewReader(inv.In)
 	if !always && (prompt != "" || hasFiles) {
-		patient, cancel := context.WithTimeout(ctx, pipePatience)
+		limited, cancel := context.WithTimeout(ctx, stdinTimeout)
 		defer cancel()
-		_, err := await(patient, func() (string, error) {
-			_, _ = stdin.Peek(1) // the read below meets any error again
+		_, err := console.Await(limited, func() (string, error) {
+			_, _ = stdin.Peek(1) // The read below gets any error again.
 			return "", nil
 		})
 		if err != nil {
 			if ctx.Err() == nil {
-				g.note("agent: stdin stayed silent for %s and is left out; add `-` to wait for it", pipePatience)
+				inv.Note("agent: stdin stayed silent for %s and is left out; add `-` to wait for it", stdinTimeout)
 			}
 			return prompt, ctx.Err()
 		}
 	}
 
-	piped, err := await(ctx, func() (string, error) { return config.ReadText(stdin, host.MaxPrompt) })
+	piped, err := console.Await(ctx, func() (string, error) { return config.ReadText(stdin, session.MaxPrompt) })
 	switch {
 	case errors.Is(err, config.ErrTooLong):
-		return "", usage(fmt.Errorf("stdin is larger than the %s that a prompt may have: name the file in the prompt instead", media.Size(host.MaxPrompt)))
+		return "", usage("stdin is larger than the %s that a prompt may have: name the file in the prompt instead", media.Size(session.MaxPrompt))
 	case strings.ContainsRune(piped, 0):
-		return "", usage(errors.New("stdin is not text (it has NUL bytes): give a file with --attach, and save text as UTF-8"))
-	case errors.Is(err, config.ErrNotUTF8): // as a log or a diff may be in a few places, and still be of use
-		g.note("agent: the model gets \uFFFD for some characters of stdin: %v", err)
+		return "", usage("stdin is not text (it has NUL bytes): give a file with --attach, and save text as UTF-8")
+	case errors.Is(err, config.ErrNotUTF8): // A log or a diff with a few such bytes is still useful.
+		inv.Note("agent: the model gets \uFFFD for some characters of stdin: %v", err)
 	case err != nil:
 		return "", fmt.Errorf("cannot read stdin: %w", err)
 	}
@@ -59,30 +59,30 @@ func (g *globals) readPrompt(ctx context.Context, args []string, hasFiles bool) 
 	return prompt + "\n\n" + piped, nil
 }
 
-func openFiles(paths []string, limits media.Limits) ([]media.File, error) {
-	if len(paths) > limits.Files {
-		return nil, usage(fmt.Errorf("--attach takes at most %d files, and has %d", limits.Files, len(paths)))
+func (o *sendOptions) openAttachments(limits media.Limits) ([]media.File, error) {
+	if len(o.attach) > limits.Files {
+		return nil, usage("--attach takes at most %d files, and has %d", limits.Files, len(o.attach))
 	}
 	var files []media.File
-	for _, path := range paths {
-		file, err := limits.Open(path)
+	for _, path := range o.attach {
+		file, err := limits.Open(o.path(path))
 		if err != nil {
-			return nil, usage(err)
+			return nil, usage("%w", err)
 		}
 		files = append(files, file)
 	}
 	return files, nil
 }
 
-// strayFile refuses an argument that is a file and would be sent as text, as all
-// but the first of `--attach *.png` would.
-func strayFile(args, attached []string, limits media.Limits) error {
+// refuseFileAsText refuses an argument that names a media file. With `--attach *.png`,
+// all names but the first would otherwise be sent as text.
+func (o *sendOptions) refuseFileAsText(args []string, limits media.Limits) error {
 	for _, arg := range args {
-		if stat, err := os.Stat(arg); err != nil || !stat.Mode().IsRegular() || slices.Contains(attached, arg) {
+		if stat, err := os.Stat(o.path(arg)); err != nil || !stat.Mode().IsRegular() || slices.Contains(o.attach, arg) {
 			continue
 		}
-		if _, err := limits.Open(arg); err == nil {
-			return usage(fmt.Errorf("%s is a file, and would be sent as text: put --attach before each file", arg))
+		if _, err := limits.Open(o.path(arg)); err == nil {
+			return usage("%s is a file, and would be sent as text: put --attach before each file", arg)
 		}
 	}
 	return nil
@@ -95,7 +95,7 @@ func (o *sendOptions) expandPrompt(a *app, text string) string {
 	}
 	prompts, problems := a.Project.Prompts()
 	for _, problem := range problems {
-		o.note("agent: %v", problem)
+		o.Note("agent: %v", problem)
 	}
 	command := strings.Fields(text)[0]
 	for _, prompt := range prompts {

@@ -1,78 +1,96 @@
 package cmd
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"strings"
+// sessionsOptions holds the flags of the commands under `agent sessions`. Each command binds those that it has.
+type sessionsOptions struct {
+	*invocation
+	all, force, json, trash, yes bool
+	olderThan                    string
+	file                         export.File
+}
 
-	"github.com/spf13/cobra"
-
-	"agent/internal/host"
-	"agent/internal/wire"
-)
-
-func newSessions(g *globals) *cobra.Command {
-	update := func(change func(args []string) wire.Change) action {
+func newSessions(inv *invocation) *cobra.Command {
+	o := &sessionsOptions{invocation: inv}
+	update := func(change func(args []string) session.Update) action {
 		return func(ctx context.Context, a *app, args []string) error {
-			return a.host.Update(ctx, args[0], change(args))
+			return session.Do(ctx, a.host.Session(args[0]), change(args))
 		}
 	}
+	purge := inv.command("purge ID", "Delete a session and its media from the disk", o.purge)
+	purge.Flags().BoolVar(&o.yes, "yes", false, "confirm")
+
+	prune := inv.command("prune", "Trash the sessions that have not been used for a while", o.prune)
+	prune.Example = "  agent sessions prune --older-than 30d"
+	prune.Flags().StringVar(&o.olderThan, "older-than", "", "how long unused, such as 12h, 30d or 8w")
+	prune.Flags().BoolVar(&o.yes, "yes", false, "purge them instead, those in the trash too")
+
+	adopt := inv.command("adopt FOLDER|ID", "Move a renamed folder's sessions, or one session, into this workspace", o.adopt)
+	adopt.Example = "  mv ~/old ~/new && cd ~/new && agent sessions adopt ~/old"
+
 	return group("sessions", "List, show, rename, trash, back up and salvage sessions",
-		newSessionsList(g),
-		newSessionsShow(g),
-		newSessionsExport(g),
-		g.command("rename ID TITLE", "Give a session a title",
-			update(func(args []string) wire.Change { return wire.Change{Title: &args[1]} })),
-		g.command("trash ID", "Hide a session and its media, until it is restored",
-			update(func([]string) wire.Change { return wire.Change{Trashed: new(true)} })),
-		g.command("restore ID", "Take a session out of the trash",
-			update(func([]string) wire.Change { return wire.Change{Trashed: new(false)} })),
-		newSessionsPurge(g),
-		newSessionsPrune(g),
-		newSessionsBackup(g),
-		g.command("import FILE", "Add a backup to this workspace, and print its ID", g.importSession),
-		newSessionsSalvage(g),
-		newSessionsAdopt(g),
+		newSessionsList(o), newSessionsShow(o), newSessionsExport(o),
+		inv.command("rename ID TITLE", "Give a session a title",
+			update(func(args []string) session.Update { return session.Update{Title: &args[1]} })),
+		inv.command("trash ID", "Hide a session and its media, until it is restored",
+			update(func([]string) session.Update { return session.Update{Trashed: new(true)} })),
+		inv.command("restore ID", "Take a session out of the trash",
+			update(func([]string) session.Update { return session.Update{Trashed: new(false)} })),
+		purge, prune, adopt, newSessionsBackup(o), newSessionsSalvage(o),
+		inv.command("import FILE", "Add a backup to this workspace, and print its ID", o.importBackup),
 	)
 }
 
-// group is a command that only holds others.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{
-		Use: use, Short: short,
-		RunE: func(c *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usage(fmt.Errorf("there is no command %q: see `%s --help`", args[0], c.CommandPath()))
-			}
-			return c.Help()
-		},
+func (o *sessionsOptions) purge(ctx context.Context, a *app, args []string) error {
+	if !o.yes {
+		return usage("purging cannot be undone: add --yes, or use `agent sessions trash`")
 	}
-	c.AddCommand(commands...)
-	return c
+	return session.Do(ctx, a.host.Session(args[0]), session.Purge{})
 }
 
-// action is the body of a command that runs no model.
-type action func(ctx context.Context, a *app, args []string) error
-
-// command takes one argument for each word of use after the first.
-func (g *globals) command(use, short string, do action) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: arguments(strings.Count(use, " ")),
-		RunE: func(c *cobra.Command, args []string) error {
-			return g.withApp(setup{kind: host.Headless}, func(a *app) error { return do(c.Context(), a, args) })
-		},
+func (o *sessionsOptions) prune(ctx context.Context, a *app, _ []string) error {
+	age, ok := parseAge(o.olderThan)
+	if !ok {
+		return usage("--older-than takes a time such as 12h, 30d or 8w, not %q", o.olderThan)
 	}
-}
-
-func newSessionsPurge(g *globals) *cobra.Command {
-	var yes bool
-	c := g.command("purge ID", "Delete a session and its media from the disk", func(ctx context.Context, a *app, args []string) error {
-		if !yes {
-			return usage(errors.New("purging cannot be undone: add --yes, or use `agent sessions trash`"))
+	var remove session.Command = session.Update{Trashed: new(true)}
+	summary := "Moved %d to the trash. To delete them from the disk, add --yes."
+	if o.yes {
+		remove, summary = session.Purge{}, "Purged %d."
+	}
+	infos, errs := a.host.Sessions()
+	pruned := 0
+	for _, info := range infos {
+		if time.Since(info.Used) < age || info.Owner != "" || info.Trashed && !o.yes {
+			continue
 		}
-		return a.host.Purge(ctx, args[0])
-	})
-	c.Flags().BoolVar(&yes, "yes", false, "confirm")
-	return c
+		if err := session.Do(ctx, a.host.Session(info.ID), remove); err != nil {
+			errs = errors.Join(errs, err)
+			continue
+		}
+		pruned++
+		o.Say("%s", info.ID)
+	}
+	o.Note(summary, pruned)
+	return errs
+}
+
+func (o *sessionsOptions) adopt(_ context.Context, a *app, args []string) (errs error) {
+	ids := args
+	if _, err := a.Store.Path(args[0]); err != nil {
+		folder, _ := filepath.Abs(o.path(args[0]))
+		ids = adopt.Find(a.host, folder)
+	}
+	if len(ids) == 0 {
+		return usage("%s is neither a session nor another workspace that has any: `agent doctor` names the workspaces that are gone", args[0])
+	}
+	moved := 0
+	for _, id := range ids {
+		if err := a.host.Adopt(id); err != nil {
+			errs = errors.Join(errs, err)
+			continue
+		}
+		moved++
+		o.Say("%s", id)
+	}
+	o.Note("Moved %s to %s.", english.Plural(moved, "session", ""), a.Dir)
+	return errs
 }

@@ -1,98 +1,64 @@
 package cmd
 
-import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/spf13/cobra"
-
-	"agent/internal/transcript"
-	"agent/store"
-)
-
-func newSessionsBackup(g *globals) *cobra.Command {
-	var force bool
-	c := g.command("backup ID FILE", "Copy a session, with its media, into one file", func(ctx context.Context, a *app, args []string) error {
-		if stat, err := os.Lstat(args[1]); err == nil && !stat.Mode().IsRegular() {
-			return usage(takenError{args[1], "plain file"})
-		} else if err == nil && !force {
-			return usage(fmt.Errorf("%s exists: choose another name, or add --force", args[1]))
-		}
-		copied, err := a.copySession(ctx, args[0], filepath.Dir(args[1]))
-		if err != nil {
-			return err
-		}
-		defer os.Remove(copied)
-		return os.Rename(copied, args[1])
+func newSessionsBackup(o *sessionsOptions) *cobra.Command {
+	c := o.command("backup ID FILE", "Copy a session, with its media, into one file", func(ctx context.Context, a *app, args []string) error {
+		return backup.Write(ctx, a.Store, a.host, args[0], o.path(args[1]), o.force)
 	})
-	c.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	c.Flags().BoolVar(&o.force, "force", false, "replace FILE if it exists")
 	return c
 }
 
-// copySession writes a snapshot to a new file in dir, and returns its path. It
-// checks the copy, so that a damaged session never passes for a backup.
-func (a *app) copySession(ctx context.Context, id, dir string) (string, error) {
-	original, err := a.Store.Path(id)
-	if err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(dir, ".agent-backup-")
-	if err != nil {
-		return "", fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
-	}
-	if err = errors.Join(a.host.Backup(ctx, id, file), file.Sync(), file.Close()); err == nil {
-		err = checkInChild(ctx, file.Name(), original)
-		store.NoteProblem(original, err)
-	}
-	if err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
-}
-
-func (g *globals) importSession(ctx context.Context, a *app, args []string) error {
-	id, err := a.importBackup(ctx, args[0])
+func (o *sessionsOptions) importBackup(ctx context.Context, a *app, args []string) error {
+	id, err := backup.Import(ctx, a.Store, o.path(args[0]))
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", cmp.Or(ctx.Err(), err))
 	}
-	_, err = fmt.Fprintln(g.stdout, id)
-	return errors.Join(err, g.reviewImport(ctx, a, id))
+	return o.announceCopy(ctx, a, id)
 }
 
-func (a *app) importBackup(ctx context.Context, path string) (string, error) {
-	const wanted = "give a file made by `agent sessions backup`"
-	file, err := await(ctx, func() (*os.File, error) { return os.Open(path) })
+func newSessionsSalvage(o *sessionsOptions) *cobra.Command {
+	c := o.command("salvage ID", "Copy what can be read of a damaged session into a new one, and print its ID", o.salvage)
+	c.Long = `Copy all that can be read of a damaged session into a new one, which can be
+continued. Its ID goes to stdout, and what was lost to stderr. The original is
+never changed. In the place of ID you can give the path of a damaged backup.`
+	return c
+}
+
+func (o *sessionsOptions) salvage(ctx context.Context, a *app, args []string) error {
+	salvaged, err := a.host.Salvage(args[0])
+	stat, statErr := os.Stat(o.path(args[0]))
+	isBackup := errors.Is(err, store.ErrNotFound) && statErr == nil && stat.Mode().IsRegular()
+	if isBackup {
+		salvaged, err = a.Store.Salvage(o.path(args[0]))
+	}
 	if err != nil {
-		return "", usage(err)
-	}
-	defer file.Close()
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which ends a read
-	if stat, err := file.Stat(); err == nil && stat.IsDir() {
-		return "", usage(fmt.Errorf("%s is a folder: %s", path, wanted))
-	}
-	return a.Store.Import(file, func(copied string) error {
-		err := checkInChild(ctx, copied, path)
-		if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
-			return usage(fmt.Errorf("%s is damaged or is no backup (%s): %s, or copy what can be read of it with `agent sessions salvage %s`",
-				path, damaged.Cause, wanted, shellWord(path)))
-		}
 		return err
-	})
+	}
+	o.Note("Copied %d of %d records into a new session.", salvaged.Read, salvaged.Total)
+	for _, lost := range salvaged.Lost {
+		o.Note("Lost: %s.", lost)
+	}
+	if len(salvaged.Lost) == 0 {
+		o.Note("Nothing was lost.")
+	}
+	o.Note("To continue: agent --session %s", salvaged.ID)
+	if !isBackup {
+		o.Note("The original stays as it is, until you run `agent sessions purge %s --yes`.", args[0])
+	}
+	return o.announceCopy(ctx, a, salvaged.ID)
 }
 
-// reviewImport tells the user what a backup, which anyone may have made, brings along.
-func (g *globals) reviewImport(ctx context.Context, a *app, id string) error {
+// announceCopy prints the ID of an imported or salvaged session, and the settings and grants
+// that the session brings along. The session stops accepting edits unasked: anyone may have
+// made a backup, and damage may have destroyed the record that ended that mode.
+func (o *sessionsOptions) announceCopy(ctx context.Context, a *app, id string) error {
+	_, printErr := fmt.Fprintln(o.Out, id)
 	setting, grants, err := a.host.ReviewImport(ctx, id)
 	if setting != (transcript.Setting{}) {
-		g.note("The session has a setting of its own. %s", setting.Notice())
+		o.Note("The session has a setting of its own. %s", setting.Notice())
 	}
 	if len(grants) > 0 {
-		g.note("It allows these without asking, until you remove them in /permissions: %s", strings.Join(grants, ", "))
+		o.Note("It allows these without asking, until you remove them in /permissions: %s", strings.Join(grants, ", "))
 	}
-	return err
+	return errors.Join(printErr, err)
 }

@@ -12,13 +12,13 @@ import (
 )
 
 type trustOptions struct {
-	*globals
+	*invocation
 	yes, revoke bool
 	forget      string
 }
 
-func newTrust(g *globals) *cobra.Command {
-	o := &trustOptions{globals: g}
+func newTrust(inv *invocation) *cobra.Command {
+	o := &trustOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "trust",
 		Short: "Show the workspace's .agent/config.toml, and let it count",
@@ -42,50 +42,34 @@ func (o *trustOptions) run(ctx context.Context) error {
 		return err
 	}
 	if o.revoke {
-		return o.takeBack()
+		return o.revokeTrust()
 	}
 	c, err := o.loadConfig()
 	switch {
 	case err != nil:
 		return err
-	case o.forget != "":
-		return usage(c.Forget(o.forget))
-	case c.Workspace == nil:
-		return usage(errors.New("this workspace has no .agent/config.toml to trust"))
+	case o.forget == "":
+		return trust.Review(ctx, o.Console, c, o.yes)
 	}
-	showWorkspaceFile(o.stdout, c)
-	if err := workspace.CheckFile(c); err != nil {
-		return usage(err)
+	if err := c.Forget(o.forget); err != nil {
+		return usage("%w", err)
 	}
-	if !o.yes && !c.Workspace.Trusted {
-		if !o.interactive() || !isTerminal(o.stdout) {
-			return usage(errors.New("nobody can be asked here: read the file, and run `agent trust --yes`"))
-		}
-		if agreed, err := o.askTrust(ctx, c.Workspace); err != nil {
-			return err
-		} else if !agreed {
-			return errors.New("the file stays untrusted")
-		}
-	}
-	if err := c.Trust(); err != nil {
-		return err
-	}
-	o.note("Trusted until it changes. `agent trust --revoke` takes that back.")
 	return nil
 }
 
-func (o *trustOptions) takeBack() error {
-	dir, err := workspace.Resolve(o.workspace)
+// revokeTrust does not load the config, so that it works when a trusted file has a mistake.
+func (o *trustOptions) revokeTrust() error {
+	dir, err := workspace.Resolve(o.path(o.workspace))
 	if err != nil {
-		return usage(err)
+		return err
 	}
-	switch had, err := config.Revoke(os.Getenv, dir); {
+	switch had, err := config.Revoke(o.env.Get, dir); {
 	case err != nil:
 		return err
 	case had:
-		o.note("The workspace's config is no longer trusted.")
+		o.Note("The workspace's config is no longer trusted.")
 	default:
-		o.note("The workspace's config was not trusted.")
+		o.Note("The workspace's config was not trusted.")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 type tuiOptions struct {
-	*globals
+	*invocation
 	prompt, session  string
 	latest, demo     bool
 	companion        bool
@@ -27,8 +27,8 @@ type tuiOptions struct {
 	guests           guestPort
 }
 
-func newTUI(g *globals) *cobra.Command {
-	o := &tuiOptions{globals: g}
+func newTUI(inv *invocation) *cobra.Command {
+	o := &tuiOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "agent [PROMPT]",
 		Short: "A coding agent for the terminal that can show its work",
@@ -59,21 +59,27 @@ func (o *tuiOptions) run(ctx context.Context) error {
 	if err := exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}); err != nil {
 		return err
 	}
-	if err := o.offerTrust(ctx); err != nil {
-		return err
+	if !o.demo && o.Interactive() && console.IsTerminal(o.Out) {
+		c, err := o.loadConfig()
+		if err == nil {
+			err = trust.Offer(ctx, o.Console, c)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return o.start(ctx)
 }
 
 func (o *tuiOptions) start(ctx context.Context) error {
-	err := o.withApp(setup{kind: host.Terminal, attended: true, browserApprovals: o.browserApprovals, Options: workspace.Options{Demo: o.demo}},
+	err := o.withApp(setup{kind: session.Terminal, attended: true, browserApprovals: o.browserApprovals, Options: workspace.Options{Demo: o.demo}},
 		func(a *app) error { return o.show(ctx, a) })
 	if elsewhere, moved := errors.AsType[continueElsewhere](err); moved {
 		o.workspace, o.session, o.latest = elsewhere.Workspace, elsewhere.ID, false
 		return o.run(ctx)
 	}
 	if !o.needsFirstRun(err) {
-		return cmp.Or(err, ctx.Err()) // a signal must not hide that the draft could not be saved
+		return cmp.Or(err, ctx.Err()) // err comes first, so that a signal cannot hide a failure to save the draft.
 	}
 	if err := o.firstRun(ctx); err != nil {
 		return err
@@ -85,10 +91,10 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	if err := a.checkModel(); err != nil {
 		return err
 	}
-	if !isTerminal(o.stdout) || !isTerminal(o.stdin) {
-		return usage(errors.New("this needs a terminal: from a script or a pipe, use `agent send`"))
+	if !console.IsTerminal(o.Out) || !console.IsTerminal(o.In) {
+		return usage("this needs a terminal: from a script or a pipe, use `agent send`")
 	}
-	options := a.tuiOptions()
+	options := o.screenOptions(a)
 	options.Prompt = o.prompt
 	if warning := workspace.TrustWarning(a.Config); warning != "" {
 		options.Notes = append(options.Notes, warning)
@@ -109,7 +115,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 			options.Notes = append(options.Notes, "The companion is at:", links.URL)
 		case o.companion:
 			return err
-		default: // a second terminal with a configured port is still of use
+		default: // Another terminal has the configured port. This one is useful without it.
 			options.Notes = append(options.Notes, err.Error())
 		}
 	}
@@ -124,14 +130,14 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		return err
 	}
 	if o.demo {
-		o.note(demoFarewell)
+		o.Note("The demo is temporary: the next one deletes it. To see it again: agent companion --demo")
 		return nil
 	}
 	for _, unseen := range a.host.Unseen() {
-		o.note("Interrupted “%s”: agent --session %s", transcript.Line(unseen.Title), unseen.ID)
+		o.Note("Interrupted “%s”: agent --session %s", transcript.Line(unseen.Title), unseen.ID)
 	}
 	if !session.Info().Provisional {
-		o.note("To continue: agent --session %s", session.ID())
+		o.Note("To continue: agent --session %s", session.ID())
 	}
 	return nil
 }
@@ -140,10 +146,11 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.Session, error) {
 	id := o.session
 	if o.latest {
-		var err error
-		if id, err = o.latestID(ctx, a, notes); err != nil {
+		latest, err := o.latestID(ctx, a, notes)
+		if err != nil {
 			return nil, err
 		}
+		id = latest
 	}
 	if id == "" {
 		return a.host.Create(ctx)
@@ -153,16 +160,16 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 	if !isOwned {
 		return session, err
 	}
-	o.note("The %v.", owned)
-	if !o.agrees(ctx, "Fork it, and continue in a copy?") {
-		return nil, usage(owned)
+	o.Note("The %v.", owned)
+	if !o.Confirm(ctx, "Fork it, and continue in a copy?") {
+		return nil, usage("%w", owned)
 	}
 	*notes = append(*notes, "This is a fork of session "+id+".")
 	return a.host.Fork(ctx, id)
 }
 
-// continueElsewhere has the terminal start again in the workspace of this session,
-// since the config and the trust are that folder's.
+// continueElsewhere is an error that makes the command start again in another session's
+// workspace, so that the config and the trust of that folder apply.
 type continueElsewhere struct{ store.Info }
 
 func (e continueElsewhere) Error() string { return "the session belongs to " + e.Workspace }
@@ -180,16 +187,12 @@ func (o *tuiOptions) latestID(ctx context.Context, a *app, notes *[]string) (str
 		return info.ID, nil
 	}
 	if nearby, found := a.host.LatestInRepository(); found {
-		o.note("There is no earlier session here. The repository's latest is “%s” (%s), in %s.", nearby.Title, nearby.ID, nearby.Workspace)
-		if o.agrees(ctx, "Continue it, in that folder?") {
+		o.Note("There is no earlier session here. The repository's latest is “%s” (%s), in %s.", nearby.Title, nearby.ID, nearby.Workspace)
+		if o.Confirm(ctx, "Continue it, in that folder?") {
 			return "", continueElsewhere{nearby}
 		}
 	}
-	*notes = slices.Concat(*notes, []string{"There is no earlier session here, so this is a new one."}, a.adoptionHints(true))
+	*notes = slices.Concat(*notes, []string{"There is no earlier session here, so this is a new one."}, adopt.Hints(a.host, a.Dir, true))
 	return "", ctx.Err()
 }
 
-// claim takes a session, after waiting for any `agent send` that has it.
-func (g *globals) claim(ctx context.Context, a *app, id string) (*host.Session, error) {
-	return a.host.ClaimNext(ctx, id, func(owned *host.OwnedError) { g.note("agent: %v; waiting for it", owned) })
-}

@@ -11,11 +11,12 @@ import (
 	"agent/tui"
 )
 
-// tuiOptions is what a terminal gets from the parts, whichever session it shows.
-func (a *app) tuiOptions() tui.Options {
+// screenOptions returns what the TUI gets from the engine, whichever session it shows.
+func (o *tuiOptions) screenOptions(a *app) tui.Options {
 	options := tui.Options{
 		Host: a.host, Companion: a.companion, Jobs: a.Jobs, Workspace: a.Dir, Demo: a.Demo,
-		Environ: a.Environ, Settings: a.Config.Terminal, Rules: a.Config, Export: a.exportFromTerminal,
+		Environ: a.Environ, Settings: a.Config.Terminal, Rules: a.Config,
+		Export: func(ctx context.Context, request tui.Export) (string, error) { return o.export(ctx, a, request) },
 		Servers: func() tui.Servers { return a.MCP() },
 		Prompts: a.Project.Prompts,
 	}
@@ -25,34 +26,36 @@ func (a *app) tuiOptions() tui.Options {
 	return options
 }
 
-// exportFromTerminal takes a relative name to be in the workspace, but for the demo's, which is deleted.
-func (a *app) exportFromTerminal(ctx context.Context, request tui.Export) (path string, err error) {
-	o := exportOptions{format: request.Format, output: request.File, force: request.Replace}
-	if err := o.chooseFormat(); err != nil {
+// export serves /export. A relative path starts in the workspace or, since the demo's
+// workspace is deleted, in the folder where the demo was started.
+func (o *tuiOptions) export(ctx context.Context, a *app, request tui.Export) (path string, err error) {
+	file := export.File{Path: request.File, Format: request.Format, Replace: request.Replace}
+	if err := file.ChooseFormat(); err != nil {
 		return "", err
 	}
-	o.output = cmp.Or(o.output, o.defaultName(request.SessionID))
+	name := file.DefaultName(request.SessionID)
+	file.Path = cmp.Or(file.Path, name)
 	folder := a.Dir
-	if rest, atHome := strings.CutPrefix(o.output, "~/"); atHome {
-		o.output = rest
+	if rest, atHome := strings.CutPrefix(file.Path, "~/"); atHome {
+		file.Path = rest
 		folder, err = os.UserHomeDir()
 	} else if a.Demo {
-		folder, err = os.Getwd()
+		folder, err = filepath.Abs(o.dir)
 	}
 	if err != nil {
 		return "", err
 	}
-	if !filepath.IsAbs(o.output) {
-		o.output = filepath.Join(folder, o.output)
+	if !filepath.IsAbs(file.Path) {
+		file.Path = filepath.Join(folder, file.Path)
 	}
-	if stat, err := os.Stat(o.output); err == nil && stat.IsDir() {
-		o.output = filepath.Join(o.output, o.defaultName(request.SessionID))
+	if stat, err := os.Stat(file.Path); err == nil && stat.IsDir() {
+		file.Path = filepath.Join(file.Path, name)
 	}
-	export, err := a.export(ctx, request.SessionID, false)
+	document, err := readExport(ctx, a.host.Session(request.SessionID), false)
 	if err != nil {
 		return "", err
 	}
-	return o.output, o.write(export)
+	return file.Path, file.Write(document)
 }
 
 func (a *app) usableModels() (models []tui.Model) {

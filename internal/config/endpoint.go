@@ -69,7 +69,7 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 	}
 	providerName, id, ok := splitName(name)
 	if !ok {
-		return Endpoint{}, fmt.Errorf("the model %q must be written PROVIDER/MODEL, such as %s; the providers are %s", name, exampleModel, c.providerNames())
+		return Endpoint{}, fmt.Errorf("the model %q must be written PROVIDER/MODEL, such as %s; the providers are %s", name, exampleModel, strings.Join(c.ProviderNames(), ", "))
 	}
 	p, err := c.Provider(providerName)
 	switch {

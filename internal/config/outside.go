@@ -16,6 +16,14 @@ type Target struct {
 	Command []string `toml:"command"`
 }
 
+// String describes the target without a command's arguments, which may hold secrets.
+func (t Target) String() string {
+	if t.Command != nil {
+		return "the command " + t.Command[0]
+	}
+	return "the profile " + t.Profile
+}
+
 // Connector is a [connectors.NAME] table.
 type Connector struct {
 	Name    string

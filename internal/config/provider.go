@@ -89,14 +89,15 @@ func providerNamed(providers []Provider, name string) Provider {
 // Providers lists the Vendors, the local servers, the config's own providers and the Clouds.
 func (c *Config) Providers() []Provider {
 	var all []Provider
-	for _, name := range c.names() {
+	for _, name := range c.ProviderNames() {
 		p, _ := c.Provider(name)
 		all = append(all, p)
 	}
 	return all
 }
 
-func (c *Config) names() []string {
+// ProviderNames lists the names of Providers, in the same order.
+func (c *Config) ProviderNames() []string {
 	names := builtInNames(func(Provider) bool { return true })
 	for _, name := range slices.Sorted(maps.Keys(union(c.user.Providers, c.local.Providers))) {
 		if !slices.Contains(names, name) && !slices.Contains(Clouds, name) {
@@ -106,16 +107,14 @@ func (c *Config) names() []string {
 	return append(names, Clouds...)
 }
 
-func (c *Config) providerNames() string { return strings.Join(c.names(), ", ") }
-
 // Provider finds a provider, with its key as it is stored now. The name may be in any case.
 func (c *Config) Provider(name string) (Provider, error) {
-	names := c.names()
+	names := c.ProviderNames()
 	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 && !slices.Contains(names, name) {
 		name = names[i]
 	}
 	if !slices.Contains(names, name) {
-		return Provider{}, fmt.Errorf("there is no provider %q: use one of %s, or add it under [providers] in %s", name, c.providerNames(), c.File)
+		return Provider{}, fmt.Errorf("there is no provider %q: use one of %s, or add it under [providers] in %s", name, strings.Join(names, ", "), c.File)
 	}
 	p := c.usersProvider(name)
 	if c.moves(p) {

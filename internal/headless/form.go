@@ -1,4 +1,4 @@
-package cmd
+package headless
 
 import (
 	"context"
@@ -12,7 +12,8 @@ import (
 	"agent/internal/transcript"
 )
 
-// readForm makes each value its field's default, so that a refused form is not typed twice.
+// readForm reads every field. Each value becomes its field's default, so that the user
+// need not type it again if the form is refused.
 func (a *asker) readForm(ctx context.Context, fields []question.Field) (any, error) {
 	object := map[string]any{}
 	for i, field := range fields {
@@ -20,7 +21,8 @@ func (a *asker) readForm(ctx context.Context, fields []question.Field) (any, err
 		if err != nil {
 			return nil, err
 		}
-		if fields[i].Default = value; value != nil {
+		fields[i].Default = value
+		if value != nil {
 			object[field.Name] = value
 		}
 	}
@@ -30,10 +32,10 @@ func (a *asker) readForm(ctx context.Context, fields []question.Field) (any, err
 // readField returns nil for an optional field that is left out.
 func (a *asker) readField(ctx context.Context, field question.Field) (any, error) {
 	if field.Description != "" {
-		a.note("  %s: %s", field.Label, field.Description)
+		a.Note("  %s: %s", field.Label, field.Description)
 	}
 	for i, label := range field.Labels {
-		a.note("  %d) %s", i+1, label)
+		a.Note("  %d) %s", i+1, label)
 	}
 	for {
 		text, err := a.readLine(ctx, fieldPrompt(field))
@@ -45,14 +47,14 @@ func (a *asker) readField(ctx context.Context, field question.Field) (any, error
 		case text == "" && (field.Default != nil || !field.Required):
 			return field.Default, nil
 		case text == "":
-			a.note("✗ %s is required", field.Label)
+			a.Note("✗ %s is required", field.Label)
 			continue
 		}
 		value, err := parseField(field, text)
 		if err == nil {
 			return value, nil
 		}
-		a.note("✗ %v", err)
+		a.Note("✗ %v", err)
 	}
 }
 
@@ -117,6 +119,6 @@ func pickOption(options []any, text string) (any, error) {
 }
 
 func readable(value any) string {
-	encoded, _ := json.Marshal(value) // it came from JSON, or from Field.Parse
+	encoded, _ := json.Marshal(value) // The value came from JSON or from Field.Parse, so it can be encoded.
 	return transcript.Answer{Answer: encoded}.Readable()
 }

@@ -1,4 +1,4 @@
-package cmd
+package headless
 
 import (
 	"context"
@@ -14,18 +14,19 @@ import (
 	"agent/internal/wire"
 )
 
-// asker puts a run's questions to the user, by lines. It asks beside the event
-// stream, since it is an event that says when a question has closed.
+// asker puts a run's approvals and questions to the user. A question is asked in a
+// goroutine of its own, because only a later event says that it was closed from elsewhere.
 type asker struct {
-	*globals
-	session  *host.Session
+	*Printer
+	session  session.Session
 	openLink func(transcript.Question) ([]string, error)
-	// giveUp stops the run, when stdin has ended.
-	giveUp func()
+	// stopRun is called when stdin has ended, so that nobody can answer.
+	stopRun func()
 
-	asking string // the question's ID
+	// asking is the ID of the question that is being asked, and stop ends its goroutine.
+	asking string
 	stop   func()
-	// unread is a read that its question did not wait for. It cannot be stopped.
+	// unread receives the result of a read of stdin that has outlived its question, since a read cannot be stopped.
 	unread chan typedLine
 }
 
@@ -42,8 +43,8 @@ func (a *asker) start(ctx context.Context, q transcript.Question) {
 	a.asking, a.stop = q.ID, func() { cancel(); <-done }
 	go func() {
 		defer close(done)
-		if err := a.converse(ctx, q); err != nil && ctx.Err() == nil {
-			a.giveUp()
+		if err := a.askQuestion(ctx, q); err != nil && ctx.Err() == nil {
+			a.stopRun()
 		}
 	}()
 }
@@ -55,95 +56,101 @@ func (a *asker) close() {
 	}
 }
 
+// isOpen reports whether an approval or a question still waits for its answer.
+func (a *asker) isOpen(id string) bool {
+	open, _ := session.Call(context.Background(), a.session, session.IsOpen{ID: id})
+	return open
+}
+
 // closeIfOver stops asking a question that is no longer open.
 func (a *asker) closeIfOver() {
-	if a.stop != nil && !a.session.Asks(a.asking) {
+	if a.stop != nil && !a.isOpen(a.asking) {
 		a.close()
 	}
 }
 
-// dropLateAnswer ends the line that was begun for a closed question, so that it
+// dropLateAnswer discards the line that the user began for a closed question, so that the line
 // cannot answer or approve something else.
 func (a *asker) dropLateAnswer(ctx context.Context) {
 	if len(a.unread) > 0 {
 		a.unread = nil
 	} else if a.unread != nil {
-		_, _ = a.readLine(ctx, "The last question has closed. Press Enter to go on.") // the next read meets any error again
+		_, _ = a.readLine(ctx, "The last question has closed. Press Enter to go on.") // The next read gets any error again.
 	}
 }
 
 func (a *asker) readLine(ctx context.Context, prompt string) (string, error) {
-	fmt.Fprint(a.stderr, transcript.Line(prompt)+" ")
+	fmt.Fprint(a.Err, transcript.Line(prompt)+" ")
 	if a.unread == nil {
 		read := make(chan typedLine, 1)
 		a.unread = read
 		go func() {
-			line := make([]byte, question.MaxAnswerBytes) // a terminal gives one line to a read
-			n, err := a.stdin.Read(line)
-			read <- typedLine{strings.TrimSpace(string(line[:n])), err}
+			text, err := a.ReadLine()
+			read <- typedLine{text, err}
 		}()
 	}
 	select {
 	case line := <-a.unread:
-		if a.unread = nil; errors.Is(line.err, io.EOF) {
-			fmt.Fprintln(a.stderr)
+		a.unread = nil
+		if errors.Is(line.err, io.EOF) {
+			fmt.Fprintln(a.Err)
 		}
 		return line.text, line.err
 	case <-ctx.Done():
-		fmt.Fprintln(a.stderr)
+		fmt.Fprintln(a.Err)
 		return "", ctx.Err()
 	}
 }
 
-func (a *asker) converse(ctx context.Context, q transcript.Question) error {
+func (a *asker) askQuestion(ctx context.Context, q transcript.Question) error {
 	a.dropLateAnswer(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	fmt.Fprintln(a.stderr, "?", strings.ReplaceAll(transcript.Printable(strings.TrimSpace(q.Question)), "\n", "\n  "))
+	fmt.Fprintln(a.Err, "?", strings.ReplaceAll(transcript.Printable(strings.TrimSpace(q.Question)), "\n", "\n  "))
 	if !q.TimeoutAt.IsZero() {
-		a.note("  (%s left)", time.Until(q.TimeoutAt).Round(time.Second))
+		a.Note("  (%s left)", time.Until(q.TimeoutAt).Round(time.Second))
 	}
 	if q.Format == transcript.ExternalFormat {
-		return a.external(ctx, q)
+		return a.offerLink(ctx, q)
 	}
 	fields := question.Fields(q)
 	for {
-		value, err := a.read(ctx, q, fields)
+		value, err := a.readAnswer(ctx, q, fields)
 		if err != nil {
 			return err
 		}
 		answer, err := transcript.JSON(value)
 		if err == nil {
-			err = a.session.Answer(q.ID, answer)
+			err = session.Do(ctx, a.session, session.Answer{QuestionID: q.ID, Answer: answer, Source: transcript.FromTerminal})
 		}
-		if err == nil || wire.Is(err, wire.Conflict) {
+		if err == nil || session.Is(err, session.Conflict) {
 			return nil
 		}
-		a.note("✗ %v", err)
+		a.Note("✗ %v", err)
 	}
 }
 
-func (a *asker) external(ctx context.Context, q transcript.Question) error {
-	a.note("  %s", transcript.Exact(q.URL))
+func (a *asker) offerLink(ctx context.Context, q transcript.Question) error {
+	a.Note("  %s", transcript.Exact(q.URL))
 	for {
 		if _, err := a.readLine(ctx, "Press Enter to open the link."); err != nil {
 			return err
 		}
 		lines, err := a.openLink(q)
 		if err != nil {
-			a.note("✗ %v", err)
+			a.Note("✗ %v", err)
 			continue
 		}
 		for _, line := range lines {
-			a.note("%s", line)
+			a.Note("%s", line)
 		}
-		a.note("waiting for the site to call back")
+		a.Note("waiting for the site to call back")
 		return nil
 	}
 }
 
-func (a *asker) read(ctx context.Context, q transcript.Question, fields []question.Field) (any, error) {
+func (a *asker) readAnswer(ctx context.Context, q transcript.Question, fields []question.Field) (any, error) {
 	switch q.Format {
 	case transcript.ConfirmFormat:
 		return a.readField(ctx, question.Field{Label: "Answer", Widget: question.BooleanWidget, Required: true})
