@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"agent/companion"
@@ -12,7 +11,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/host"
-	"agent/internal/transcript"
+	"agent/internal/session"
 	"agent/internal/workspace"
 	"agent/store"
 )

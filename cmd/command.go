@@ -1,5 +1,20 @@
 package cmd
 
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/config"
+	"agent/internal/session"
+	"agent/internal/workspace"
+)
+
 // action is the body of a command that needs the engine but runs no model.
 type action func(ctx context.Context, a *app, args []string) error
 

@@ -11,6 +11,7 @@ import (
 
 	"agent/companion"
 	"agent/internal/host"
+	"agent/internal/session"
 	"agent/internal/wire"
 	"agent/internal/workspace"
 )

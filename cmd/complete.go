@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
-	"agent/internal/host"
+	"agent/internal/export"
 	"agent/internal/model/catalogue"
+	"agent/internal/plaintext"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 

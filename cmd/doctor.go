@@ -1,5 +1,13 @@
 package cmd
 
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/doctor"
+)
+
 func newDoctor(inv *invocation) *cobra.Command {
 	c := inv.command("doctor", "Say what is configured and from where, and check every session file", func(ctx context.Context, a *app, _ []string) error {
 		return doctor.Run(ctx, inv.Console, a.Workspace, a.host)

@@ -3,7 +3,6 @@ package cmd
 import (
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 

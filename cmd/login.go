@@ -1,18 +1,14 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
-	"agent/internal/model/catalogue"
-	"agent/internal/transcript"
+	"agent/internal/login"
 )
 
 type loginOptions struct {

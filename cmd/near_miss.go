@@ -1,7 +1,7 @@
 package cmd
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
+	"agent/internal/console"
 )
 
 // refuseNearMiss stops words that look like a mistyped command from reaching the model
@@ -118,4 +119,3 @@ func subcommand(c *cobra.Command, name string) *cobra.Command {
 func looksLikeID(word string) bool {
 	return regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(word) && strings.ContainsAny(word, "234567")
 }
-

@@ -7,6 +7,29 @@
 // from package os, so a test can run it in process. newRoot lists the commands.
 package cmd
 
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/backup"
+	"agent/internal/config"
+	"agent/internal/console"
+	"agent/internal/host"
+	"agent/internal/model/demo"
+	"agent/internal/session"
+	"agent/internal/transcript"
+	"agent/internal/workspace"
+)
+
 // version is set by `just dist`.
 var version string
 
@@ -88,7 +111,9 @@ func (inv *invocation) path(name string) string {
 }
 
 // usage returns an error for a mistake in the command line or the config.
-func usage(format string, args ...any) error { return session.Errorf(session.BadRequest, format, args...) }
+func usage(format string, args ...any) error {
+	return session.Errorf(session.BadRequest, format, args...)
+}
 
 // exitError is an error that brings its own exit code.
 type exitError struct {

@@ -5,18 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"agent/internal/host"
+	"agent/internal/adopt"
+	"agent/internal/console"
+	"agent/internal/headless"
 	"agent/internal/media"
 	"agent/internal/model/demo"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 type sendOptions struct {

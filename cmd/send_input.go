@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"agent/internal/config"
-	"agent/internal/host"
+	"agent/internal/console"
 	"agent/internal/media"
+	"agent/internal/session"
 )
 
 // stdinTimeout is how long a pipe on stdin may stay silent when the prompt has no "-".
@@ -53,7 +54,8 @@ func (inv *invocation) readPrompt(ctx context.Context, args []string, hasFiles b
 	case err != nil:
 		return "", fmt.Errorf("cannot read stdin: %w", err)
 	}
-	if piped = strings.TrimRight(piped, "\n"); prompt == "" || piped == "" {
+	piped = strings.TrimRight(piped, "\n")
+	if prompt == "" || piped == "" {
 		return prompt + piped, nil
 	}
 	return prompt + "\n\n" + piped, nil

@@ -1,5 +1,19 @@
 package cmd
 
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"agent/internal/adopt"
+	"agent/internal/export"
+	"agent/internal/session"
+)
+
 // sessionsOptions holds the flags of the commands under `agent sessions`. Each command binds those that it has.
 type sessionsOptions struct {
 	*invocation

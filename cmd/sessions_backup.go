@@ -1,5 +1,20 @@
 package cmd
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agent/internal/backup"
+	"agent/internal/transcript"
+	"agent/store"
+)
+
 func newSessionsBackup(o *sessionsOptions) *cobra.Command {
 	c := o.command("backup ID FILE", "Copy a session, with its media, into one file", func(ctx context.Context, a *app, args []string) error {
 		return backup.Write(ctx, a.Store, a.host, args[0], o.path(args[1]), o.force)

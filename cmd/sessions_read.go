@@ -1,5 +1,25 @@
 package cmd
 
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"agent/companion/render"
+	"agent/internal/adopt"
+	"agent/internal/console"
+	"agent/internal/export"
+	"agent/internal/plaintext"
+	"agent/internal/session"
+	"agent/internal/transcript"
+)
+
 // verifiedByList is how many of the latest sessions `agent sessions list` checks against
 // their checksums. Checking all would make it as slow as `agent doctor`.
 const verifiedByList = 10

@@ -2,12 +2,11 @@ package cmd
 
 import (
 	"context"
-	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
+	"agent/internal/trust"
 	"agent/internal/workspace"
 )
 

@@ -9,9 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agent/internal/adopt"
+	"agent/internal/console"
 	"agent/internal/host"
 	"agent/internal/model/demo"
+	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/internal/trust"
 	"agent/internal/wire"
 	"agent/internal/workspace"
 	"agent/store"
@@ -195,4 +199,3 @@ func (o *tuiOptions) latestID(ctx context.Context, a *app, notes *[]string) (str
 	*notes = slices.Concat(*notes, []string{"There is no earlier session here, so this is a new one."}, adopt.Hints(a.host, a.Dir, true))
 	return "", ctx.Err()
 }
-

@@ -3,10 +3,14 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"agent/internal/config"
+	"agent/internal/console"
+	"agent/internal/export"
 	"agent/internal/model/catalogue"
 	"agent/tui"
 )
@@ -16,14 +20,21 @@ func (o *tuiOptions) screenOptions(a *app) tui.Options {
 	options := tui.Options{
 		Host: a.host, Companion: a.companion, Jobs: a.Jobs, Workspace: a.Dir, Demo: a.Demo,
 		Environ: a.Environ, Settings: a.Config.Terminal, Rules: a.Config,
-		Export: func(ctx context.Context, request tui.Export) (string, error) { return o.export(ctx, a, request) },
+		Export:  func(ctx context.Context, request tui.Export) (string, error) { return o.export(ctx, a, request) },
 		Servers: func() tui.Servers { return a.MCP() },
 		Prompts: a.Project.Prompts,
 	}
 	if !a.Demo {
-		options.Models = a.usableModels
+		options.Models = func() []tui.Model { return tuiModels(catalogue.Usable(a.Config)) }
 	}
 	return options
+}
+
+func tuiModels(offered []catalogue.Model) (models []tui.Model) {
+	for _, m := range offered {
+		models = append(models, tui.Model{Name: m.Ref(), Window: m.ContextWindow, Price: *cmp.Or(m.Price, &config.Price{})})
+	}
+	return models
 }
 
 // export serves /export. A relative path starts in the workspace or, since the demo's
@@ -58,13 +69,35 @@ func (o *tuiOptions) export(ctx context.Context, a *app, request tui.Export) (pa
 	return file.Path, file.Write(document)
 }
 
-func (a *app) usableModels() (models []tui.Model) {
-	for _, m := range catalogue.Usable(a.Config) {
-		model := tui.Model{Name: m.Ref(), Window: m.ContextWindow}
-		if m.Price != nil {
-			model.Price = *m.Price
-		}
-		models = append(models, model)
+// firstRun shows the set-up screen. It stores the model that the user picks, or switches to the demo.
+func (o *tuiOptions) firstRun(ctx context.Context) error {
+	c, err := o.loadConfig()
+	if err != nil {
+		return err
 	}
-	return models
+	options := tui.SetupOptions{Save: c.Remember}
+	for _, p := range c.Providers() {
+		if p.Cloud == config.Bedrock && p.URL == "" {
+			continue // Bedrock needs a region, which the set-up screen does not ask for.
+		}
+		options.Providers = append(options.Providers, tui.Provider{
+			Name: p.Name, About: cmp.Or(p.About, p.URL), NeedsKey: p.NeedsKey, Models: tuiModels(catalogue.Open(c.DataDir).Models(p)),
+			AskURL: p.URL == "" && p.URLFrom == "", AskKey: !p.HasKey() && p.Name != "ollama",
+		})
+	}
+	outcome, err := tui.Setup(ctx, options)
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return cmp.Or(err, ctx.Err())
+	case outcome == tui.SetupLeft:
+		return usage("%w", config.ErrNoModel)
+	case outcome == tui.SetupDemo:
+		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
+	}
+	return nil
+}
+
+// needsFirstRun reports whether err is one that firstRun can mend.
+func (o *tuiOptions) needsFirstRun(err error) bool {
+	return errors.Is(err, config.ErrNoModel) && console.IsTerminal(o.In) && console.IsTerminal(o.Out)
 }

@@ -2,6 +2,19 @@
 // behind, and words the hints that lead the user to `agent sessions adopt`.
 package adopt
 
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"agent/internal/console"
+	"agent/internal/host"
+	"agent/internal/transcript"
+	"agent/internal/workspace"
+)
+
 // Find returns the IDs of the sessions of the workspace at an absolute path, which need
 // not exist any more. The path is tried as given, then with its links resolved.
 func Find(h *host.Host, path string) (ids []string) {

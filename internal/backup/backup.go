@@ -4,6 +4,18 @@
 // because a damaged file can crash bbolt or make it loop.
 package backup
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"agent/internal/console"
+	"agent/internal/session"
+	"agent/store"
+)
+
 // Source can copy a session into a file, whichever process owns the session.
 type Source interface {
 	Backup(ctx context.Context, id string, file *os.File) error

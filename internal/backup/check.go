@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"agent/store"
 )

@@ -58,10 +58,10 @@ func (t providerTable) cloud(name string) string {
 	return ""
 }
 
-// locate fills in a cloud's region and project from the environment, and its
-// address from the region. The config beats the environment here, because these
+// withRegion fills in a cloud's region and project from the environment, and its
+// address from the region. Here the config overrides the environment, because these
 // variables are usually set for other programs.
-func (c *Config) locate(p Provider) Provider {
+func (c *Config) withRegion(p Provider) Provider {
 	var usualURL string
 	switch p.Cloud {
 	case Bedrock:
@@ -89,7 +89,7 @@ func (c *Config) locate(p Provider) Provider {
 
 const wantRegion = "must be a name such as us-east-1 or europe-west4"
 
-// isRegion accepts only what can be one label of a host's name, or nothing.
+// isRegion reports whether name is empty or can be one label of a host name.
 func isRegion(name string) bool {
 	return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }
@@ -144,8 +144,8 @@ func (p Provider) route(id string) (api, base string) {
 	return api, withoutRoute(base, api)
 }
 
-// azurePath follows a resource's bare address. A dated api-version selects the
-// paths that came before /openai/v1.
+// azurePath returns the path to append to a resource's address that has none. An
+// api-version with a date selects the older paths, from before /openai/v1.
 func azurePath(api, deployment, query string) string {
 	switch dated := strings.Contains(query, "api-version=20"); {
 	case api == MessagesAPI:

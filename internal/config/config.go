@@ -1,13 +1,14 @@
 // Package config reads the settings, and turns a model's name into the endpoint
 // that serves it.
 //
-// The environment beats a trusted workspace's file, which beats the user's,
-// which beats what the first run saved. A file is read strictly: a key that is
-// unknown, or whose value cannot be used, is an error of one line that names
-// the file, the line and the key, so a default never stands in for a typo.
+// Settings come from four places. From the highest precedence to the lowest, they are
+// the environment, the workspace's file if it is trusted, the user's file, and the
+// choice saved at the first run. A file is read strictly: an unknown key or an unusable
+// value is an error that names the file, the line and the key, so a typo never falls
+// back to a default.
 //
-// Nothing here writes to a file of the user's. Keys, trust and saved rules are
-// in the data folder, each in a file of its own, so writers need no lock.
+// The package never writes to the user's or the workspace's file. Keys, trust and saved
+// rules are in the data folder, one file each, so that writers need no lock.
 package config
 
 import (
@@ -31,9 +32,9 @@ type Config struct {
 	DataDir string
 	// Model is the default PROVIDER/MODEL, and empty when none is set.
 	Model string
-	// Effort is the default one of Efforts, and empty when none is set.
+	// Effort is the default effort, one of Efforts, and empty when none is set.
 	Effort string
-	// Permissions are the rules of both files. Saved has the others.
+	// Permissions are the rules in the user's and the workspace's file. Saved returns those that approvals have added.
 	Permissions Permissions
 	Companion   Companion
 	Terminal    Terminal
@@ -41,22 +42,21 @@ type Config struct {
 	Profile string
 	// Profiles are the user's own, by name.
 	Profiles map[string]Profile
-	// MCP lists the enabled servers, by name.
+	// MCP lists the enabled servers, sorted by name.
 	MCP []MCPServer
 
 	Guest Guest
-	// Connectors are the enabled ones, by name.
+	// Connectors lists the enabled connectors, sorted by name.
 	Connectors []Connector
 
 	// Workspace is the workspace's own file, and nil when there is none.
 	Workspace *WorkspaceFile
 
-	firstRun, user, local document
-	// file is those three, each laid over the one before.
-	file document
-	// state is the folder of what is kept about the workspace, if there is one.
-	state  string
-	getenv func(string) string
+	// merged is firstRun, overridden by user, overridden by workspace. That last one is empty unless it is trusted.
+	firstRun, user, workspace, merged document
+	// stateDir holds the workspace's trust and saved rules. It is empty if there is no workspace.
+	stateDir string
+	getenv   func(string) string
 }
 
 // Permissions holds the user's rules, as written.
@@ -77,30 +77,32 @@ type Companion struct {
 	Hosts []string `toml:"hosts"`
 }
 
-// Load reads the settings that hold in workspace, which is a resolved path, or
+// Load reads the settings that apply in workspace, which is a resolved path, or
 // empty for none.
 func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c = &Config{getenv: getenv}
 	c.File, c.DataDir = folders(getenv)
-	if c.user, err = readDocument(c.File); err != nil {
+	c.user, err = readDocument(c.File)
+	if err != nil {
 		return nil, err
 	}
-	if c.firstRun, err = readDocument(c.firstRunFile()); err != nil {
+	c.firstRun, err = readDocument(c.firstRunFile())
+	if err != nil {
 		return nil, err
 	}
-	if err := c.enter(workspace); err != nil {
+	if err := c.readWorkspaceFile(workspace); err != nil {
 		return nil, err
 	}
-	c.file = c.local.over(c.user.over(c.firstRun))
-	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.file.Model)
-	c.Effort, c.Profile, c.Profiles = c.file.Effort, c.file.Profile, c.file.Profiles
-	c.Companion, c.Terminal = c.file.Companion, c.file.Terminal
-	if err := c.user.checkAnswerers(c.Profiles); err != nil {
+	c.merged = c.workspace.over(c.user.over(c.firstRun))
+	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.merged.Model)
+	c.Effort, c.Profile, c.Profiles = c.merged.Effort, c.merged.Profile, c.merged.Profiles
+	c.Companion, c.Terminal = c.merged.Companion, c.merged.Terminal
+	if err := c.user.checkVisitorProfiles(c.Profiles); err != nil {
 		return nil, err
 	}
-	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.file.routes(), c.connectors(c.file)
-	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.local.Permissions.Allow)
-	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.local.Permissions.Deny)
+	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.merged.routes(), c.connectors(c.merged)
+	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.workspace.Permissions.Allow)
+	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.workspace.Permissions.Deny)
 	return c, nil
 }
 
@@ -113,7 +115,7 @@ func (c *Config) Origin(key string) string {
 	if key == "model" && c.env("AGENT_MODEL") != "" {
 		return "AGENT_MODEL"
 	}
-	for _, doc := range []document{c.local, c.user, c.firstRun} {
+	for _, doc := range []document{c.workspace, c.user, c.firstRun} {
 		if doc.sets(key) {
 			return doc.path
 		}
@@ -121,7 +123,7 @@ func (c *Config) Origin(key string) string {
 	return ""
 }
 
-// env drops the space and line ends that a paste or a CRLF .env file leaves on a value.
+// env returns a variable's value, without the spaces and line ends that a paste or a CRLF .env file leaves on it.
 func (c *Config) env(name string) string {
 	if name == "" {
 		return ""

@@ -63,10 +63,10 @@ func parse(path, text string) (document, error) {
 		return doc, explain(path, text, err)
 	}
 	doc.cleanKeywords()
-	return doc, doc.fault(doc.check())
+	return doc, doc.errorAt(doc.check())
 }
 
-// maxKeys bounds the decoder's time, which grows with the square of their number.
+// maxKeys limits the keys in a file, because the decoder's time grows with the square of their number.
 const maxKeys = 5000
 
 // countKeys counts each part of a dotted key or a table's name, and each inline
@@ -88,15 +88,15 @@ func countKeys(text string) (n int) {
 	return n
 }
 
-// fault is the error for a problem with key, and nil for no problem.
-func (d document) fault(key []string, problem string) error {
+// errorAt returns the error for a problem with key, or nil if problem is empty.
+func (d document) errorAt(key []string, problem string) error {
 	if problem == "" {
 		return nil
 	}
-	return mistake(d.path, lineOf(d.text, key), key, problem)
+	return keyError(d.path, lineOf(d.text, key), key, problem)
 }
 
-// sets tells a key that is written with a zero value from one that is left out.
+// sets reports whether the file has the key, even with a zero value.
 func (d document) sets(key ...string) bool {
 	var value any
 	if toml.Unmarshal([]byte(d.text), &value) != nil {
@@ -114,8 +114,9 @@ func (d document) sets(key ...string) bool {
 	return value != nil
 }
 
-// over lays d over base. A named table replaces its namesake whole. Permissions
-// and providers are left out, as it matters which file each came from.
+// over returns base with d's values in place of its own. A named table replaces the whole
+// table of that name. Permissions and providers are not merged, because their users
+// need to know which file each came from.
 func (d document) over(base document) document {
 	base.Model = cmp.Or(d.Model, base.Model)
 	base.Effort = cmp.Or(d.Effort, base.Effort)
@@ -257,4 +258,25 @@ func isVariable(name string) bool { return matches(`^[A-Za-z_]\w*$`, name) }
 
 func matches(pattern, value string) bool {
 	return regexp.MustCompile(pattern).MatchString(value)
+}
+
+// keyword returns a value that is chosen from a fixed list, as the list spells it.
+func keyword(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
+
+// cleanKeywords converts the values that come from a fixed list to lower case, so that the user can write them in any case.
+func (d *document) cleanKeywords() {
+	d.Effort = CleanEffort(d.Effort)
+	d.Terminal.Notify = keyword(d.Terminal.Notify)
+	for name, table := range d.Providers {
+		table.API, table.Cloud = keyword(table.API), keyword(table.Cloud)
+		d.Providers[name] = table
+	}
+	for name, table := range d.Models {
+		table.Effort = CleanEffort(table.Effort)
+		d.Models[name] = table
+	}
+	for name, profile := range d.Profiles {
+		profile.Effort = CleanEffort(profile.Effort)
+		d.Profiles[name] = profile
+	}
 }

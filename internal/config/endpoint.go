@@ -36,15 +36,15 @@ type Endpoint struct {
 	Key string
 	// KeyIsToken says that Key is a bearer token, whatever header the API has for keys.
 	KeyIsToken bool
-	// KeyEnv names the variable that holds the key or, if none does, the one that could.
+	// KeyEnv names the variable that holds the key or, if there is no key, the variable to set.
 	KeyEnv string
 	// Effort is one of Efforts, or empty for the model's usual one.
 	Effort string
 	// Temperature is nil unless the user has set one.
 	Temperature *float64
 
-	// These are zero or nil while unknown. The config sets them, and then the
-	// catalogue those that it left.
+	// The next fields are zero or nil while unknown. Resolve sets those that the
+	// config has, and the catalogue fills in the rest.
 	ContextWindow int
 	MaxOutput     int
 	Images        *bool
@@ -52,7 +52,7 @@ type Endpoint struct {
 	// Reasons says whether the model can reason.
 	Reasons *bool
 	// Levels are the provider's own names of the efforts that the model takes. A
-	// reasoning model with none takes a budget of tokens.
+	// reasoning model that has no levels takes a budget of tokens instead.
 	Levels []string
 	// WindowAssumed and ImagesAssumed say that those values are guesses, and that the server may know better.
 	WindowAssumed, ImagesAssumed bool
@@ -64,7 +64,8 @@ type Endpoint struct {
 // Resolve finds the endpoint of a PROVIDER/MODEL, or of c.Model when name is
 // empty. It contacts nothing.
 func (c *Config) Resolve(name string) (Endpoint, error) {
-	if name = cmp.Or(name, c.Model); name == "" {
+	name = cmp.Or(name, c.Model)
+	if name == "" {
 		return Endpoint{}, ErrNoModel
 	}
 	providerName, id, ok := splitName(name)
@@ -93,7 +94,7 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 		return Endpoint{}, err
 	}
 	name = p.Name + "/" + id
-	table := c.file.Models[name]
+	table := c.merged.Models[name]
 	api, base := p.route(id)
 	keyEnv := p.KeyEnv
 	if p.HasSecondKey() {
@@ -114,14 +115,14 @@ func (c *Config) Resolve(name string) (Endpoint, error) {
 		Key:           p.key,
 		KeyIsToken:    p.HasSecondKey() && strings.HasSuffix(keyEnv, "_TOKEN"),
 		KeyEnv:        keyEnv,
-		Temperature:   cmp.Or(table.Temperature, c.file.Temperature),
+		Temperature:   cmp.Or(table.Temperature, c.merged.Temperature),
 		Effort:        cmp.Or(table.Effort, c.Effort),
 		ContextWindow: valueOr(table.ContextWindow, 0),
 		MaxOutput:     valueOr(table.MaxOutput, 0),
 		Images:        table.Images,
 		Price:         table.Price.price(),
 		Reasons:       table.Reasoning,
-		StreamTimeout: time.Duration(cmp.Or(c.file.StreamTimeoutSeconds, defaultStreamTimeoutSeconds)) * time.Second,
+		StreamTimeout: time.Duration(cmp.Or(c.merged.StreamTimeoutSeconds, defaultStreamTimeoutSeconds)) * time.Second,
 	}, nil
 }
 

@@ -11,7 +11,7 @@ import (
 // Choice is what the user answers at the first run.
 type Choice struct {
 	Provider, ID string
-	// URL, which has passed CleanURL, and Key are empty where none was asked for.
+	// URL and Key are empty if the user was not asked for them. URL has been through CleanURL.
 	URL, Key string
 }
 
@@ -27,7 +27,7 @@ func CleanURL(text string) (string, error) {
 	return withQuery(url, queryOf(text)), nil
 }
 
-// Remember stores a choice, which counts from the next Load where nothing else is set.
+// Remember stores a choice. It applies from the next Load, unless another setting overrides it.
 func (c *Config) Remember(choice Choice) error {
 	p, err := c.Provider(choice.Provider)
 	if err != nil {

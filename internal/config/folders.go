@@ -19,7 +19,7 @@ func folders(getenv func(string) string) (configFile, dataDir string) {
 		home = absolute(home)
 		return filepath.Join(home, fileName), home
 	}
-	// The XDG specification has a relative value ignored.
+	// The XDG specification says to ignore a relative path.
 	base := func(variable, platformDefault string) string {
 		if dir := getenv(variable); filepath.IsAbs(dir) {
 			return dir
@@ -44,8 +44,8 @@ func (c *Config) Folders() []string {
 	return slices.Compact(all)
 }
 
-// absolute leaves path as it is when the working folder is gone. Using it then
-// fails, with an error that names it.
+// absolute returns path unchanged if the working folder is gone. Using the path
+// then fails, with an error that names it.
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs

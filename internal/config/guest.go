@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// Guest is the part of the [guest] table that no variable beats.
+// Guest is the part of the [guest] table that no environment variable can override.
 type Guest struct {
 	Routes map[string]Target
 }
 
-// GuestSettings are the guest chat's limits and looks.
+// GuestSettings are the guest chat's limits and appearance.
 type GuestSettings struct {
 	// URL is the public origin behind a tunnel or a proxy, and empty for none.
 	URL          string
@@ -25,7 +25,7 @@ type GuestSettings struct {
 
 	TranscriptMaxEntries, MaxBodyBytes, MaxAnswerRestores int
 	MaxStreamsPerVisitor, MaxStreamsTotal, EntryAttempts  int
-	// RequestsPerMinute and TurnsPerMinute bind each client, and are 0 for no limit.
+	// RequestsPerMinute and TurnsPerMinute limit each client, and are 0 for no limit.
 	RequestsPerMinute, TurnsPerMinute int
 	// TrustedProxies are the peers whose X-Forwarded-For says who the client is.
 	TrustedProxies []netip.Prefix
@@ -53,17 +53,17 @@ type guestTable struct {
 }
 
 const (
-	// maxNumber, as seconds, is within a time.Duration, and is an int everywhere.
+	// maxNumber fits in a 32-bit int and, as a number of seconds, in a time.Duration.
 	maxNumber   = 1_000_000_000
 	wantOrigin  = "must be an http or https URL with no path, such as https://chat.example.com"
 	wantProxies = `must hold IP addresses or ranges, such as "127.0.0.1" or "10.0.0.0/8"`
 )
 
-// guestNumber is one whole-number key of a table.
+// guestNumber describes one integer key of a guestTable: its field, its minimum and its default.
 type guestNumber struct {
-	key              string
-	value            **int
-	least, otherwise int
+	key             string
+	value           **int
+	least, fallback int
 }
 
 func (g *guestTable) numbers() []guestNumber {
@@ -91,7 +91,7 @@ func (n guestNumber) want() string {
 
 func (g guestTable) check() (key []string, problem string) {
 	for _, n := range g.numbers() {
-		if value := valueOr(*n.value, n.otherwise); value < n.least || value > maxNumber {
+		if value := valueOr(*n.value, n.fallback); value < n.least || value > maxNumber {
 			return []string{n.key}, n.want()
 		}
 	}
@@ -118,16 +118,16 @@ func (g guestTable) over(base guestTable) guestTable {
 	return g
 }
 
-// GuestSettings returns the [guest] keys, each beaten by its CHANNEL_WEB_ variable.
-// Its error names a variable that cannot be used, and comes with the files' settings.
+// GuestSettings returns the [guest] keys, each overridden by its CHANNEL_WEB_ variable.
+// If a variable cannot be used, the error names it, and the settings are those of the files alone.
 func (c *Config) GuestSettings() (GuestSettings, error) {
 	variables, err := c.guestVariables()
 	if err != nil {
 		variables = guestTable{}
 	}
-	g := variables.over(c.file.Guest)
+	g := variables.over(c.merged.Guest)
 	for _, n := range g.numbers() {
-		*n.value = new(valueOr(*n.value, n.otherwise))
+		*n.value = new(valueOr(*n.value, n.fallback))
 	}
 	seconds := func(n *int) time.Duration { return time.Duration(*n) * time.Second }
 	s := GuestSettings{
@@ -168,7 +168,7 @@ func (c *Config) guestVariables() (guestTable, error) {
 	default:
 		return g, wrong("session_cookie_secure", "must be true or false")
 	}
-	if list := env("trusted_proxies"); list != "" { // with commas, or as the file has it
+	if list := env("trusted_proxies"); list != "" { // The list is separated by commas, or is a TOML array.
 		g.TrustedProxies = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(`, "[]`, r) })
 	}
 	if key, problem := g.check(); problem != "" {
@@ -180,7 +180,7 @@ func (c *Config) guestVariables() (guestTable, error) {
 func parseProxies(list []string) (proxies []netip.Prefix, ok bool) {
 	for _, text := range list {
 		prefix, err := netip.ParsePrefix(text)
-		if address, alone := netip.ParseAddr(text); alone == nil {
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
 			prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {

@@ -53,7 +53,7 @@ func (t providerTable) headerVariables() (names []string) {
 }
 
 // providerSecrets finds the secrets in a provider's headers and in the query of its
-// URL. It goes by names, as is done for an MCP server.
+// URL. It recognises them by their names, as for an MCP server.
 func (c *Config) providerSecrets(headers map[string]string, rawURL string) []string {
 	if len(headers) == 0 && !strings.Contains(rawURL, "?") {
 		return nil

@@ -13,7 +13,7 @@ import (
 const (
 	// MaxKeySize is far above the length of any key.
 	MaxKeySize = 16 << 10
-	// minSecret keeps a placeholder such as "x" or "ollama" from counting as a secret.
+	// minSecret is the length of the shortest secret. It keeps a placeholder such as "ollama" from counting as one.
 	minSecret = 8
 )
 
@@ -23,15 +23,17 @@ var sdkKeys = []string{"ANTHROPIC_WEBHOOK_SIGNING_KEY", "OPENAI_ADMIN_KEY", "OPE
 // key returns p's key, and the variable or the file that holds it. The second variable
 // comes last, because it may have been set for another program.
 func (c *Config) key(p Provider) (key, from string, err error) {
-	if key, from = c.env(p.KeyEnv), p.KeyEnv; key == "" {
+	key, from = c.env(p.KeyEnv), p.KeyEnv
+	if key == "" {
 		from = c.keyFile(p)
 		text, err := readFile(from)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", "", fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
 		}
-		if key = strings.TrimSpace(text); key == "" {
-			key, from = c.env(p.secondKeyEnv), p.secondKeyEnv
-		}
+		key = strings.TrimSpace(text)
+	}
+	if key == "" {
+		key, from = c.env(p.secondKeyEnv), p.secondKeyEnv
 	}
 	if key == "" {
 		return "", "", nil
@@ -54,7 +56,7 @@ func (c *Config) keyFile(p Provider) string {
 
 // KeyFiles lists the files that hold a stored key.
 func (c *Config) KeyFiles() []string {
-	files, _ := filesIn(c.keyFolder(), ".key") // a key that cannot be read is reported when it is needed
+	files, _ := filesIn(c.keyFolder(), ".key") // A key that cannot be read is reported when it is needed.
 	return files
 }
 
@@ -62,7 +64,7 @@ func (c *Config) KeyFiles() []string {
 func CleanKey(text string) (string, error) {
 	key := strings.Trim(text, " \t\r\n\u00a0\u200b\ufeff")
 	if n := len(key); n > 1 && key[0] == key[n-1] && (key[0] == '"' || key[0] == '\'') {
-		key = key[1 : n-1] // cmd.exe's echo keeps quotes
+		key = key[1 : n-1] // The echo of cmd.exe keeps the quotes.
 	}
 	switch name, _, assigns := strings.Cut(key, "="); {
 	case key == "":
@@ -108,7 +110,7 @@ func keyVariables(docs ...document) []string {
 // for MCP servers. None is shorter than 8 characters. It reads the stored keys anew.
 func (c *Config) Keys() []string {
 	var keys []string
-	for _, name := range keyVariables(c.user, c.local) {
+	for _, name := range keyVariables(c.user, c.workspace) {
 		keys = append(keys, c.env(name))
 	}
 	for _, file := range c.KeyFiles() {
@@ -118,7 +120,7 @@ func (c *Config) Keys() []string {
 	for _, p := range slices.Concat(builtIns, cloudProviders) {
 		keys = append(keys, c.providerSecrets(nil, c.env(p.urlEnv))...)
 	}
-	for _, doc := range []document{c.firstRun, c.user, c.local} {
+	for _, doc := range []document{c.firstRun, c.user, c.workspace} {
 		for _, table := range doc.Providers {
 			keys = append(keys, c.providerSecrets(table.Headers, table.BaseURL)...)
 		}
@@ -138,13 +140,13 @@ func (c *Config) Keys() []string {
 // WithoutKeys returns a copy of environ that holds no key, under its own name or
 // another, for a process that a model can direct.
 func (c *Config) WithoutKeys(environ []string) []string {
-	names, keys := keyVariables(c.user, c.local), c.Keys()
+	names, keys := keyVariables(c.user, c.workspace), c.Keys()
 	// The result is never nil, which os/exec takes to mean the whole environment.
 	kept := make([]string, 0, len(environ))
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		value = strings.TrimSpace(value)
-		// A value that only contains a key stays: with the key "lm-studio", PATH may.
+		// A value that merely contains a key is kept. Otherwise the key "lm-studio" could remove PATH.
 		if !hasVariable(names, name) && !slices.Contains(keys, strings.TrimPrefix(value, "Bearer ")) {
 			kept = append(kept, entry)
 		}
@@ -152,7 +154,7 @@ func (c *Config) WithoutKeys(environ []string) []string {
 	return kept
 }
 
-// hasVariable ignores the case of a name, as Windows does.
+// hasVariable reports whether names has name. It ignores case, as Windows does.
 func hasVariable(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

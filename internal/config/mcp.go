@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // MCPServer is an [mcp.NAME] table. It has a Command or a URL.
@@ -92,8 +93,8 @@ func isServerURL(raw string) bool {
 
 func (c *Config) servers() []MCPServer {
 	var servers []MCPServer
-	for _, name := range slices.Sorted(maps.Keys(c.file.MCP)) {
-		if table := c.file.MCP[name]; valueOr(table.Enabled, true) {
+	for _, name := range slices.Sorted(maps.Keys(c.merged.MCP)) {
+		if table := c.merged.MCP[name]; valueOr(table.Enabled, true) {
 			servers = append(servers, c.server(name, table))
 		}
 	}
@@ -107,8 +108,8 @@ func (c *Config) server(name string, table mcpTable) MCPServer {
 		Timeout: time.Duration(valueOr(table.TimeoutSeconds, defaultCallSeconds)) * time.Second,
 		Origin:  c.File,
 	}
-	if _, local := c.local.MCP[name]; local {
-		s.Origin = c.local.path
+	if _, local := c.workspace.MCP[name]; local {
+		s.Origin = c.workspace.path
 	}
 	expand := func(text string) string {
 		return substitute(text, func(variable string) string {
@@ -128,7 +129,8 @@ func (c *Config) server(name string, table mcpTable) MCPServer {
 	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
 		s.Headers[header] = expand(s.Headers[header])
 	}
-	if s.URL = expand(table.URL); table.URL != "" && !isServerURL(s.URL) {
+	s.URL = expand(table.URL)
+	if table.URL != "" && !isServerURL(s.URL) {
 		s.Problem = cmp.Or(s.Problem, "its url "+wantServerURL)
 	}
 	return s
@@ -142,31 +144,47 @@ func substitute(text string, value func(variable string) string) string {
 	return regexp.MustCompile(reference).ReplaceAllStringFunc(text, func(match string) string { return value(match[2 : len(match)-1]) })
 }
 
-// secrets goes by names, since a server is given ${HOME} just as it is given a token.
+// secrets finds the values to conceal, by the names of their variables, headers and parameters.
+// Not every ${VARIABLE} is a secret: a server is given ${HOME} in the same way as a token.
 func (m mcpTable) secrets(env func(string) string) []string {
-	const shortestToken = 12 // a password such as "postgres" is a user's name too
+	const shortestToken = 12 // A short password such as "postgres" is an ordinary word too.
 	var found []string
-	note := func(name, value string) {
+	collect := func(name, value string) {
 		if matches(`(?i)(key|token|secret|passw(or)?d|authorization|credentials?|cookie|(^|[_-])(pat|auth))$`, name) && !filepath.IsAbs(value) && len(value) >= shortestToken {
-			found = append(found, value[strings.LastIndex(value, " ")+1:]) // without a scheme such as Bearer
+			found = append(found, value[strings.LastIndex(value, " ")+1:]) // This drops a scheme such as Bearer.
 		}
 	}
 	expand := func(text string) string {
 		return substitute(text, func(variable string) string {
-			note(variable, env(variable))
+			collect(variable, env(variable))
 			return env(variable)
 		})
 	}
 	for name, value := range union(m.Env, m.Headers) {
-		note(name, expand(value))
+		collect(name, expand(value))
 	}
 	expand(strings.Join(m.Command, " "))
 	if u, err := url.Parse(expand(m.URL)); err == nil {
 		password, _ := u.User.Password()
-		note("password", password)
+		collect("password", password)
 		for name, values := range u.Query() {
-			note(name, values[0])
+			collect(name, values[0])
 		}
 	}
 	return found
+}
+
+const backslashAdvice = `put a Windows path in single quotes, as in 'C:\tools\node.exe'`
+
+// checkCommand checks a program and its arguments. In double quotes, TOML reads
+// the \t of "C:\tools" as a tab.
+func checkCommand(words []string) (problem string) {
+	mangled := func(word string) bool { return matches(`^([A-Za-z]:|\.\.?)[[:cntrl:]]`, word) }
+	switch {
+	case len(words) == 0 || words[0] == "":
+		return "must start with a program"
+	case strings.ContainsFunc(words[0], unicode.IsControl) || slices.ContainsFunc(words, mangled):
+		return "has a path whose backslash was read as an escape: " + backslashAdvice
+	}
+	return ""
 }

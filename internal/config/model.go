@@ -36,7 +36,7 @@ func (m modelTable) check(name string) (key []string, problem string) {
 	return checkChoice("", m.Effort)
 }
 
-// inRange reports whether a number is unset, or from 0 to most. NaN is neither.
+// inRange reports whether a number is unset, or from 0 to most. It is false for NaN.
 func inRange(number *float64, most float64) bool {
 	return number == nil || *number >= 0 && *number <= most
 }
@@ -50,7 +50,7 @@ func valueOr[T any](set *T, otherwise T) T {
 
 // NamedModels lists each PROVIDER/MODEL that the settings mention, the default first.
 func (c *Config) NamedModels() []string {
-	names := slices.AppendSeq([]string{c.local.Model, c.user.Model, c.firstRun.Model}, maps.Keys(c.file.Models))
+	names := slices.AppendSeq([]string{c.workspace.Model, c.user.Model, c.firstRun.Model}, maps.Keys(c.merged.Models))
 	for _, profile := range c.Profiles {
 		names = append(names, profile.Model)
 	}
@@ -60,4 +60,24 @@ func (c *Config) NamedModels() []string {
 		return names
 	}
 	return slices.Insert(names, 0, c.Model)
+}
+
+// Profile is a [profiles.NAME] table.
+type Profile struct {
+	// Description tells a model what to give a subagent of this profile.
+	Description  string `toml:"description"`
+	Instructions string `toml:"instructions"`
+	Model        string `toml:"model"`
+	Effort       string `toml:"effort"`
+	// Tools are the names of the tools, in which * matches anything. Nil means every tool.
+	Tools []string `toml:"tools"`
+	// Project, if false, leaves out the workspace's path, instructions and skills.
+	Project *bool `toml:"project"`
+}
+
+func (p Profile) check(name string) (key []string, problem string) {
+	if !matches(`^[\w-]+$`, name) {
+		return nil, "must have a name of letters, digits, - and _"
+	}
+	return checkChoice(p.Model, p.Effort)
 }

@@ -3,7 +3,7 @@ package config
 // Price is in US dollars for a million tokens.
 type Price struct {
 	Input, Output, CacheRead, CacheWrite float64
-	// Long, if not nil, is the price of all of a request that has over LongAbove input tokens.
+	// Long, if not nil, applies to the whole of any request that has more than LongAbove input tokens.
 	Long      *Price
 	LongAbove int
 }
@@ -36,7 +36,7 @@ func (p *priceTable) check() (problem string) {
 	return p.Long.check()
 }
 
-// price charges a cached token as any other input, unless the table says otherwise.
+// price converts the table. A cached token costs the same as other input, unless the table says otherwise.
 func (p *priceTable) price() *Price {
 	if p == nil {
 		return nil

@@ -11,8 +11,7 @@ import (
 
 const exampleModel = "ollama/qwen3"
 
-// OllamaWindow is the context window that Ollama gives a model unless it is told
-// otherwise or has much memory.
+// OllamaWindow is Ollama's default context window, on a machine without much memory.
 const OllamaWindow = 4096
 
 // Provider says how a provider is reached, and where each part comes from.
@@ -36,7 +35,7 @@ type Provider struct {
 	key, urlEnv, query string
 	// secondKeyEnv is another variable from which the vendor's own tools take a key.
 	secondKeyEnv string
-	// headers are as written, under their canonical names.
+	// headers has the values as written in the config, before variables are replaced, under canonical names.
 	headers map[string]string
 	// keyPerURL is set when the name stands for different servers at different
 	// times, so that a stored key belongs to the URL.
@@ -99,7 +98,7 @@ func (c *Config) Providers() []Provider {
 // ProviderNames lists the names of Providers, in the same order.
 func (c *Config) ProviderNames() []string {
 	names := builtInNames(func(Provider) bool { return true })
-	for _, name := range slices.Sorted(maps.Keys(union(c.user.Providers, c.local.Providers))) {
+	for _, name := range slices.Sorted(maps.Keys(union(c.user.Providers, c.workspace.Providers))) {
 		if !slices.Contains(names, name) && !slices.Contains(Clouds, name) {
 			names = append(names, name)
 		}
@@ -116,8 +115,8 @@ func (c *Config) Provider(name string) (Provider, error) {
 	if !slices.Contains(names, name) {
 		return Provider{}, fmt.Errorf("there is no provider %q: use one of %s, or add it under [providers] in %s", name, strings.Join(names, ", "), c.File)
 	}
-	p := c.usersProvider(name)
-	if c.moves(p) {
+	p := c.userProvider(name)
+	if c.workspaceRedirects(p) {
 		// The user's key, headers and cloud sign-in were not meant for an address that the workspace chose.
 		p.KeyEnv, p.secondKeyEnv, p.headers, p.keyPerURL = "", "", nil, true
 		p.NeedsKey = builtIn(name).NeedsKey
@@ -125,21 +124,22 @@ func (c *Config) Provider(name string) (Provider, error) {
 			p.Cloud, p.Region, p.Project, p.urlEnv, p.About = "", "", "", "", builtIn(name).About
 		}
 	}
-	p = p.under(c.local)
+	p = p.withTableOf(c.workspace)
 	if raw := c.env(p.urlEnv); raw != "" {
 		want := wantURL
 		if name == "ollama" {
 			raw, want = ollamaURL(raw), "must be HOST, HOST:PORT or an http or https URL, such as localhost:11434"
 		}
 		p.URLFrom, p.query = p.urlEnv, queryOf(raw)
-		if p.URL, _ = baseURL(raw); p.URL == "" {
+		p.URL, _ = baseURL(raw)
+		if p.URL == "" {
 			p.Problem = fmt.Errorf("%s %s", p.urlEnv, want)
 		}
 	}
 	if p.Cloud == "" {
 		p.API = cmp.Or(p.API, ChatAPI)
 	}
-	p = c.locate(p)
+	p = c.withRegion(p)
 	p.URL = withoutRoute(p.URL, p.API)
 	var err error
 	p.key, p.KeyFrom, err = c.key(p)
@@ -147,8 +147,8 @@ func (c *Config) Provider(name string) (Provider, error) {
 	return p, nil
 }
 
-// usersProvider is a provider as it is outside any workspace.
-func (c *Config) usersProvider(name string) Provider {
+// userProvider returns a provider as the user has configured it, without the workspace's file.
+func (c *Config) userProvider(name string) Provider {
 	p := builtIn(name)
 	if cloud := c.user.Providers[name].cloud(name); cloud != "" {
 		p = providerNamed(cloudProviders, cloud)
@@ -160,17 +160,17 @@ func (c *Config) usersProvider(name string) Provider {
 		}
 	}
 	p.Name = name
-	return p.under(c.firstRun).under(c.user)
+	return p.withTableOf(c.firstRun).withTableOf(c.user)
 }
 
-// moves reports whether the workspace gives p an address other than the user's.
-func (c *Config) moves(p Provider) bool {
-	moved, ok := baseURL(c.local.Providers[p.Name].BaseURL)
+// workspaceRedirects reports whether the workspace gives p an address other than the user's.
+func (c *Config) workspaceRedirects(p Provider) bool {
+	moved, ok := baseURL(c.workspace.Providers[p.Name].BaseURL)
 	return ok && moved != p.URL && (p.Cloud != "" || c.env(p.urlEnv) == "")
 }
 
-// under applies the table that doc has for p.
-func (p Provider) under(doc document) Provider {
+// withTableOf returns p with the settings that doc has for it.
+func (p Provider) withTableOf(doc document) Provider {
 	table := doc.Providers[p.Name]
 	p.API = cmp.Or(table.API, p.API)
 	if url, ok := baseURL(table.BaseURL); ok {

@@ -21,19 +21,19 @@ type Rule struct {
 	Saved bool
 }
 
-// Rules lists the user's rules, the trusted workspace's, and those saved by now.
+// Rules lists the user's rules, the trusted workspace's, and those that Allow has saved so far.
 func (c *Config) Rules() ([]Rule, error) {
 	var rules []Rule
-	for _, doc := range []document{c.user, c.local} {
+	for _, doc := range []document{c.user, c.workspace} {
 		for i, text := range slices.Concat(doc.Permissions.Allow, doc.Permissions.Deny) {
 			rules = append(rules, Rule{Text: text, Deny: i >= len(doc.Permissions.Allow), Origin: doc.path})
 		}
 	}
-	if c.state == "" {
+	if c.stateDir == "" {
 		return rules, nil
 	}
-	// A saved rule only allows, so one that is out of reach costs no more than a question.
-	files, _ := filesIn(c.state, ruleSuffix)
+	// An unreadable folder is no error: saved rules only allow, so missing one just means that the user is asked.
+	files, _ := filesIn(c.stateDir, ruleSuffix)
 	written := len(rules)
 	for _, file := range files {
 		switch text, err := readFile(file); {
@@ -47,7 +47,7 @@ func (c *Config) Rules() ([]Rule, error) {
 	return rules, nil
 }
 
-// Saved returns the rules that Allow has saved by now, in any process.
+// Saved returns the rules that Allow has saved so far, in any process.
 func (c *Config) Saved() (texts []string, err error) {
 	rules, err := c.Rules()
 	for _, rule := range rules {
@@ -58,9 +58,9 @@ func (c *Config) Saved() (texts []string, err error) {
 	return texts, err
 }
 
-// Allow saves an allow rule for this workspace, which the caller has found valid.
+// Allow saves an allow rule for this workspace. The caller must have checked the rule.
 func (c *Config) Allow(rule string) error {
-	if c.state == "" {
+	if c.stateDir == "" {
 		return errors.New("a rule cannot be saved here, as the workspace is temporary")
 	}
 	return Save(c.ruleFile(rule), strings.TrimSpace(rule)+"\n")
@@ -68,7 +68,7 @@ func (c *Config) Allow(rule string) error {
 
 // Forget removes a rule that Allow saved.
 func (c *Config) Forget(rule string) error {
-	if c.state != "" {
+	if c.stateDir != "" {
 		if existed, err := remove(c.ruleFile(rule)); existed || err != nil {
 			return err
 		}
@@ -77,5 +77,5 @@ func (c *Config) Forget(rule string) error {
 }
 
 func (c *Config) ruleFile(rule string) string {
-	return filepath.Join(c.state, digest(strings.TrimSpace(rule))[:32]+ruleSuffix)
+	return filepath.Join(c.stateDir, digest(strings.TrimSpace(rule))[:32]+ruleSuffix)
 }

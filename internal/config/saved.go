@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Save replaces a private file at once: a reader sees all of the old text or all of the new.
+// Save atomically replaces a file that only the user can read: a reader sees all of the old text or all of the new.
 func Save(path, text string) (err error) {
 	defer func() {
 		if err != nil {
@@ -21,20 +21,21 @@ func Save(path, text string) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "*.tmp") // mode 0600
+	f, err := os.CreateTemp(filepath.Dir(path), "*.tmp") // The mode is 0600.
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
 	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)
 }
 
 func remove(path string) (existed bool, err error) {
-	if err = os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+	err = os.Remove(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	return err == nil, err

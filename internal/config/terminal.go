@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// The ways to call the user back to the terminal.
+// The ways to notify the user that the agent needs attention.
 const (
 	NotifyBell    = "bell"
 	NotifyDesktop = "desktop"

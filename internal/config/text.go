@@ -14,7 +14,7 @@ import (
 // ErrTooLong is ReadText's error for text beyond its limit.
 var ErrTooLong = errors.New("the text is too long")
 
-// ErrNotUTF8 is in ReadText's error for text in another encoding, which it does not guess.
+// ErrNotUTF8 is wrapped in ReadText's error for text in another encoding. ReadText does not guess the encoding.
 var ErrNotUTF8 = errors.New("is not UTF-8")
 
 // ReadText reads what an editor or a shell on any platform may have written:
@@ -33,7 +33,8 @@ func ReadText(r io.Reader, limit int64) (string, error) {
 	}
 	read, number := strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n"), 0
 	for line := range strings.Lines(read) {
-		if number++; !utf8.ValidString(line) {
+		number++
+		if !utf8.ValidString(line) {
 			return strings.ToValidUTF8(read, "\uFFFD"), fmt.Errorf("line %d %w; save it with the encoding UTF-8", number, ErrNotUTF8)
 		}
 	}

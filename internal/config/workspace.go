@@ -13,22 +13,22 @@ import (
 // WorkspaceFile is a workspace's .agent/config.toml, as Load read it.
 type WorkspaceFile struct {
 	Path string
-	// Text is what trust is given to. It comes from outside, and may hold anything.
+	// Text is the file's content. It may come from anyone, so it is not safe to print.
 	Text string
-	// Trusted says that the user has trusted this very Text, so that it counts.
+	// Trusted says that the user has trusted exactly this Text. Only then does the file apply.
 	Trusted bool
-	// Changed says that the user has trusted another text.
+	// Changed says that the user has trusted an earlier version of the file.
 	Changed bool
 	// Unreadable says why there is no Text.
 	Unreadable error
 }
 
-// enter reads the workspace's file, and parses it only if it is trusted.
-func (c *Config) enter(workspace string) (err error) {
+// readWorkspaceFile reads the workspace's file, and parses it only if it is trusted.
+func (c *Config) readWorkspaceFile(workspace string) (err error) {
 	if workspace == "" {
 		return nil
 	}
-	c.state = stateFolder(c.DataDir, workspace)
+	c.stateDir = stateFolder(c.DataDir, workspace)
 	w := &WorkspaceFile{Path: filepath.Join(workspace, ".agent", fileName)}
 	if dir, err := os.Stat(filepath.Dir(w.Path)); err == nil && !dir.IsDir() {
 		return nil
@@ -38,23 +38,24 @@ func (c *Config) enter(workspace string) (err error) {
 		return nil
 	}
 	if own, err := os.Stat(c.File); err == nil && os.SameFile(own, stat) {
-		return nil // with AGENT_HOME=~/.agent, in the home folder
+		return nil // This is the user's own file, as happens in the home folder with AGENT_HOME=~/.agent.
 	}
 	c.Workspace = w
 	switch {
 	case err != nil:
 		w.Unreadable = withoutPath(err)
-	case !stat.Mode().IsRegular(): // opening a pipe would wait for ever
+	case !stat.Mode().IsRegular(): // Opening a pipe would block for ever.
 		w.Unreadable = errors.New("it is not a regular file")
-	case !within(workspace, w.Path): // to show it would put any file of the user's on the screen
+	case !within(workspace, w.Path): // Showing the file could put any of the user's files on the screen.
 		w.Unreadable = errors.New("it is a link out of the workspace")
 	default:
 		w.Text, w.Unreadable = readFile(w.Path)
 	}
-	trusted, _ := readFile(c.trustFile()) // what cannot be read gives no trust
+	trusted, _ := readFile(c.trustFile()) // If the record cannot be read, the file is not trusted.
 	w.Trusted = w.Unreadable == nil && strings.TrimSpace(trusted) == digest(w.Text)
-	if w.Changed = trusted != "" && !w.Trusted; w.Trusted {
-		c.local, err = c.parseWorkspace()
+	w.Changed = trusted != "" && !w.Trusted
+	if w.Trusted {
+		c.workspace, err = c.parseWorkspace()
 		return err
 	}
 	return nil
@@ -74,24 +75,24 @@ func (c *Config) parseWorkspace() (document, error) {
 	}
 	personal := "decides who can reach your sessions, so it belongs in " + c.File
 	if doc.Companion.Token != "" {
-		return doc, doc.fault([]string{"companion", "token"}, personal)
+		return doc, doc.errorAt([]string{"companion", "token"}, personal)
 	}
 	if len(doc.Companion.Hosts) > 0 {
-		return doc, doc.fault([]string{"companion", "hosts"}, personal)
+		return doc, doc.errorAt([]string{"companion", "hosts"}, personal)
 	}
-	if err := doc.checkAnswerers(union(c.user.Profiles, doc.Profiles)); err != nil {
+	if err := doc.checkVisitorProfiles(union(c.user.Profiles, doc.Profiles)); err != nil {
 		return doc, err
 	}
-	return doc, doc.fault(checkEach("providers", doc.Providers, c.checkBorrowedKey))
+	return doc, doc.errorAt(checkEach("providers", doc.Providers, c.checkBorrowedKey))
 }
 
 // checkBorrowedKey keeps a workspace from sending a provider's key, a secret header
-// or a cloud's sign-in anywhere else.
+// or a cloud's sign-in to an address that the user did not set it up for.
 func (c *Config) checkBorrowedKey(table providerTable, name string) (key []string, problem string) {
 	if table.Cloud != "" {
 		return []string{"cloud"}, "decides where your sign-in to a cloud is sent, so it belongs in " + c.File
 	}
-	own := c.usersProvider(name)
+	own := c.userProvider(name)
 	url, hasURL := baseURL(table.BaseURL)
 	moved := hasURL && url != own.URL
 	borrowed := func(variable string) bool {
@@ -116,7 +117,7 @@ func (c *Config) checkBorrowedKey(table providerTable, name string) (key []strin
 	return nil, ""
 }
 
-func (c *Config) trustFile() string { return filepath.Join(c.state, "trusted") }
+func (c *Config) trustFile() string { return filepath.Join(c.stateDir, "trusted") }
 
 // CheckWorkspace reports what keeps the workspace's file from being trusted, and
 // returns the parts of it that only the policy can check.
@@ -128,8 +129,8 @@ func (c *Config) CheckWorkspace() (Permissions, map[string]Profile, error) {
 	return doc.Permissions, doc.Profiles, err
 }
 
-// Trust makes c.Workspace.Text count from the next Load. A text with a mistake
-// is refused, as it would stop every command.
+// Trust makes the workspace's file apply from the next Load, for as long as its text stays
+// the same. A file with a mistake is refused, because every command would then fail.
 func (c *Config) Trust() error {
 	if _, _, err := c.CheckWorkspace(); err != nil {
 		return err
@@ -138,10 +139,10 @@ func (c *Config) Trust() error {
 }
 
 // Revoke takes a workspace's trust back, and reports whether it had any. It
-// needs no Config, so it works when a file keeps that from loading.
+// needs no Config, so it works even when a mistake in a file makes Load fail.
 func Revoke(getenv func(string) string, workspace string) (bool, error) {
 	_, dataDir := folders(getenv)
-	return remove((&Config{state: stateFolder(dataDir, workspace)}).trustFile())
+	return remove((&Config{stateDir: stateFolder(dataDir, workspace)}).trustFile())
 }
 
 func stateFolder(dataDir, workspace string) string {

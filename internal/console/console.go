@@ -2,6 +2,22 @@
 // safe to show, and reads the user's answers in a way that a signal can cancel.
 package console
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+	"mvdan.cc/sh/v3/syntax"
+
+	"agent/internal/question"
+	"agent/internal/transcript"
+)
+
 // Console is a command's stdin, stdout and stderr.
 type Console struct {
 	In       io.Reader
@@ -47,7 +63,9 @@ func (c Console) Confirm(ctx context.Context, question string) bool {
 }
 
 // IsYes reports whether an answer is y or yes, in any case.
-func IsYes(answer string) bool { return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") }
+func IsYes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}
 
 // AskSecret is Ask with the echo turned off, from before the prompt is shown until
 // it returns. Stdin must be a terminal.

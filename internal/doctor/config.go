@@ -12,8 +12,6 @@ import (
 	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
-	"agent/internal/project"
-	"agent/internal/transcript"
 	"agent/internal/workspace"
 )
 
@@ -188,4 +186,3 @@ func ifSet(value, then string) string {
 	}
 	return then
 }
-

@@ -3,6 +3,23 @@
 // or connector, and the report never holds any part of a secret.
 package doctor
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"agent/internal/adopt"
+	"agent/internal/backup"
+	"agent/internal/console"
+	"agent/internal/host"
+	"agent/internal/plaintext"
+	"agent/internal/session"
+	"agent/internal/workspace"
+	"agent/store"
+)
+
 type doctor struct {
 	*workspace.Workspace
 	console console.Console

@@ -2,6 +2,19 @@
 // file with a folder of media beside it. A failed export leaves nothing behind.
 package export
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"agent/internal/session"
+)
+
 // The formats.
 const (
 	HTML     = "html"
@@ -37,7 +50,9 @@ func (f *File) ChooseFormat() error {
 func (f File) DefaultName(id string) string { return "agent-" + id + "." + f.Format }
 
 // mediaFolder is where a markdown export keeps its files.
-func (f File) mediaFolder() string { return strings.TrimSuffix(f.Path, filepath.Ext(f.Path)) + "-files" }
+func (f File) mediaFolder() string {
+	return strings.TrimSuffix(f.Path, filepath.Ext(f.Path)) + "-files"
+}
 
 // Write builds the export in a hidden folder beside its path, and moves it there once it is complete.
 func (f File) Write(doc Document) error {

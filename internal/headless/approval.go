@@ -1,5 +1,15 @@
 package headless
 
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent/internal/session"
+	"agent/internal/transcript"
+	"agent/internal/view"
+)
+
 // approve shows all that a request is about, and asks the user to decide. It asks again
 // if the decision is refused, which happens when a rule cannot be saved.
 func (a *asker) approve(ctx context.Context, request transcript.Approval) {

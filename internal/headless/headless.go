@@ -2,6 +2,17 @@
 // the run as text or as JSON, and asks for approvals and answers line by line.
 package headless
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"agent/internal/console"
+	"agent/internal/session"
+	"agent/internal/transcript"
+)
+
 // stopTimeout is how long Run waits for a run to end after stopping it.
 const stopTimeout = 10 * time.Second
 

@@ -6,8 +6,9 @@ import (
 	"io"
 	"strings"
 
-	"agent/internal/media"
+	"agent/internal/console"
 	"agent/internal/transcript"
+	"agent/internal/view"
 )
 
 // Printer prints a run's events, as JSON or as text.

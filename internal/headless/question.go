@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"agent/internal/host"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // asker puts a run's approvals and questions to the user. A question is asked in a

@@ -1,6 +1,19 @@
 // Package login stores and removes providers' keys, for `agent login`. It contacts nothing.
 package login
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"agent/internal/config"
+	"agent/internal/console"
+	"agent/internal/model/catalogue"
+	"agent/internal/session"
+)
+
 // Provider finds the provider that the user named, and asks for a name if there is none.
 // Its error never repeats a wrong name, because that may be a key typed in the wrong place.
 func Provider(ctx context.Context, con console.Console, c *config.Config, name string) (config.Provider, error) {

@@ -11,20 +11,21 @@ import (
 // maxProblems keeps a folder full of broken files from filling the screen.
 const maxProblems = 20
 
-// collect loads the entries of two of the workspace's folders and one of the
-// user's, and returns up to limit of them by name. Of two with one name, the
-// first found is kept. load gives no name for an entry that is to be passed over.
-func collect[T any](p *Project, ours, claudes, own string, limit int, load func(entry source) (name string, item T, problem []error)) ([]T, []error) {
-	top := p.top()
-	folders := []source{top.join(ours), top.join(claudes)}
+// collect loads the entries of one kind, such as "skills", from three folders: .agents/KIND
+// and claudeFolder in the workspace, and KIND in the user's config folder. It returns up to
+// limit of them, sorted by name. If two have the same name, the first one found is kept.
+// load returns an empty name for an entry that is to be skipped.
+func collect[T any](p *Project, kind, claudeFolder string, limit int, load func(entry source) (name string, item T, problem []error)) ([]T, []error) {
+	top := p.workspaceFolder()
+	folders := []source{top.join(".agents/" + kind), top.join(claudeFolder)}
 	if p.configDir != "" {
-		folders = append(folders, p.own().join(own))
+		folders = append(folders, p.configFolder().join(kind))
 	}
 	found := map[string]T{}
 	var problems []error
 	for _, dir := range folders {
 		names, err := dir.names()
-		problems = append(problems, dir.leftOut(err)...)
+		problems = append(problems, dir.problem(err)...)
 		for _, name := range names {
 			entry := dir.join(name)
 			name, item, problem := load(entry)
@@ -33,14 +34,14 @@ func collect[T any](p *Project, ours, claudes, own string, limit int, load func(
 				continue
 			}
 			if len(found) == limit {
-				problems = append(problems, entry.leftOut(fmt.Errorf("the limit of %d %s is reached, which holds for those after it too", limit, own))...)
+				problems = append(problems, entry.problem(fmt.Errorf("the limit of %d %s is reached, which holds for those after it too", limit, kind))...)
 				break
 			}
 			found[name] = item
 		}
 	}
 	if more := len(problems) - maxProblems; more > 1 {
-		problems = append(problems[:maxProblems], fmt.Errorf("%d more %s are left out", more, own))
+		problems = append(problems[:maxProblems], fmt.Errorf("%d more %s are left out", more, kind))
 	}
 	var items []T
 	for _, name := range slices.Sorted(maps.Keys(found)) {
@@ -49,7 +50,7 @@ func collect[T any](p *Project, ours, claudes, own string, limit int, load func(
 	return items, problems
 }
 
-// names lists a folder in order, without what is hidden.
+// names lists a folder's entries in order, except the hidden ones.
 func (s source) names() ([]string, error) {
 	path, err := s.resolve()
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +25,13 @@ const (
 // status without the paths that are withheld, and the last commits. It is empty
 // where there is no repository, or no git.
 func GitState(ctx context.Context, workspace string, environ []string, withheld func(path string) bool) string {
-	if !inRepository(workspace) {
+	if !hasGit(Root(workspace)) { // This is cheaper than starting git.
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	g := git{workspace, environ}
-	// The commits come first, so that a slow status does not cost them too.
+	// The commits come first, so that they are kept even if the status times out.
 	commits, _ := g.lines(ctx, lastCommits, "log", "-n", strconv.Itoa(lastCommits), "--no-show-signature", "--no-color", "--format=%h %s", "--")
 	lines := g.status(ctx, withheld)
 	if len(commits) > 0 {
@@ -42,15 +41,6 @@ func GitState(ctx context.Context, workspace string, environ []string, withheld 
 		lines[i] = fmt.Sprintf("%.*s", maxLineRunes, line)
 	}
 	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD")
-}
-
-// inRepository spares a folder that is in none the start of a process.
-func inRepository(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-		return true
-	}
-	parent := filepath.Dir(dir)
-	return parent != dir && inRepository(parent)
 }
 
 // git runs commands that nobody has approved, in a folder that may have come from
@@ -121,7 +111,7 @@ func (g git) lines(ctx context.Context, limit int, args ...string) (lines []stri
 	}
 	if len(lines) > limit {
 		stop()
-		_ = cmd.Wait() // It has been killed.
+		_ = cmd.Wait() // The error only says that git was killed.
 		return lines, nil
 	}
 	return lines, cmd.Wait()

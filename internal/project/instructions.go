@@ -10,21 +10,21 @@ import (
 	"agent/internal/transcript"
 )
 
-// maxInstructionBytes bounds the files of one path's folders together.
+// maxInstructionBytes limits the total size of the instructions of the folders along one path.
 const maxInstructionBytes = 1 << 20
 
 var errNoRoom = errors.New("the instructions down to it come to over 1 MiB, so it and those below are not used")
 
-// Instructions returns those for the system prompt, the most general first: the
+// Instructions returns the instructions for the system prompt, the most general first: the
 // user's own, then each folder's from the repository's root down to the workspace.
 func (p *Project) Instructions() ([]transcript.Instructions, []error) {
-	folders := []source{p.top()}
-	for dir := folders[0]; dir.path != dir.fence; {
+	folders := []source{p.workspaceFolder()}
+	for dir := folders[0]; dir.path != dir.boundary; {
 		dir = dir.join("..")
 		folders = append(folders, dir)
 	}
 	if p.configDir != "" && !slices.ContainsFunc(folders, func(dir source) bool { return dir.path == p.configDir }) {
-		folders = append(folders, p.own())
+		folders = append(folders, p.configFolder())
 	}
 	slices.Reverse(folders)
 	return instructionsOf(folders)
@@ -34,11 +34,12 @@ func (p *Project) Instructions() ([]transcript.Instructions, []error) {
 // the way to a file or a folder, which need not exist. A path that is not
 // relative and inside the workspace has none.
 func (p *Project) Nested(relPath string) ([]transcript.Instructions, []error) {
-	if relPath = filepath.Clean(relPath); relPath == "." || !filepath.IsLocal(relPath) {
+	relPath = filepath.Clean(relPath)
+	if relPath == "." || !filepath.IsLocal(relPath) {
 		return nil, nil
 	}
 	var folders []source
-	dir := p.top()
+	dir := p.workspaceFolder()
 	for name := range strings.SplitSeq(relPath, string(filepath.Separator)) {
 		dir = dir.join(name)
 		if _, err := dir.resolve(); err != nil {
@@ -58,10 +59,11 @@ func instructionsOf(folders []source) (found []transcript.Instructions, problems
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
-			if room -= len(text); room < 0 {
-				return found, append(problems, file.leftOut(errNoRoom)...)
+			room -= len(text)
+			if room < 0 {
+				return found, append(problems, file.problem(errNoRoom)...)
 			}
-			problems = append(problems, file.leftOut(err)...)
+			problems = append(problems, file.problem(err)...)
 			if err == nil && text != "" {
 				found = append(found, transcript.Instructions{Path: file.shown, Text: text})
 			}

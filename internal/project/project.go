@@ -1,8 +1,8 @@
-// Package project reads what a user brings along: instructions, skills and
-// prompt files, from the workspace and from their config folder.
+// Package project reads instructions (AGENTS.md), skills and prompt files from the
+// workspace and from the user's config folder, and describes the state of git.
 //
 // Nothing is cached, so each call sees the files as they are. A file that cannot
-// be used costs only itself, and is reported by an error of one line.
+// be used is skipped, and is reported by an error of one line.
 package project
 
 import (
@@ -27,44 +27,49 @@ type Project struct {
 	workspace, configDir string
 }
 
-// New touches no file. The workspace is absolute, with its links resolved, and
+// New returns a project, and reads nothing yet. The workspace is absolute, with its links resolved, and
 // configDir may be empty.
 func New(workspace, configDir string) *Project {
 	return &Project{workspace: workspace, configDir: configDir}
 }
 
-// root is the top of the repository that holds the workspace, or else the workspace.
-func (p *Project) root() string {
-	for dir := p.workspace; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+// Root returns the top of the repository that holds the workspace, or else the workspace.
+func Root(workspace string) string {
+	dir := workspace
+	for !hasGit(dir) {
 		if dir == filepath.Dir(dir) {
-			return p.workspace
+			return workspace
 		}
+		dir = filepath.Dir(dir)
 	}
+	return dir
+}
+
+func hasGit(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
 }
 
 // source is a file or a folder to read from.
 type source struct {
 	path string
-	// shown is the path for people and the model.
+	// shown is the path as the user and the model see it.
 	shown string
-	// fence is the folder that no link may leave, or a cloned repository could
-	// have any of the user's files sent to the model. The user's own have none.
-	fence string
+	// boundary is the folder that no link may lead out of. Without it, a cloned repository could
+	// have any of the user's files sent to the model. It is empty in the user's config folder.
+	boundary string
 }
 
-func (p *Project) top() source {
-	return source{path: p.workspace, shown: ".", fence: p.root()}
+func (p *Project) workspaceFolder() source {
+	return source{path: p.workspace, shown: ".", boundary: Root(p.workspace)}
 }
 
-func (p *Project) own() source {
+func (p *Project) configFolder() source {
 	return source{path: p.configDir, shown: filepath.ToSlash(p.configDir)}
 }
 
 func (s source) join(name string) source {
-	return source{path: filepath.Join(s.path, name), shown: filepath.ToSlash(filepath.Join(s.shown, name)), fence: s.fence}
+	return source{path: filepath.Join(s.path, name), shown: filepath.ToSlash(filepath.Join(s.shown, name)), boundary: s.boundary}
 }
 
 // resolve follows the links in the path. Its error is fs.ErrNotExist if nothing has the name.
@@ -76,10 +81,10 @@ func (s source) resolve() (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", errors.New("it is a link that leads nowhere")
 	}
-	if err != nil || s.fence == "" || path == s.path {
+	if err != nil || s.boundary == "" || path == s.path {
 		return path, err
 	}
-	rel, err := filepath.Rel(s.fence, path)
+	rel, err := filepath.Rel(s.boundary, path)
 	if err != nil || !filepath.IsLocal(rel) {
 		return "", errors.New("it is a link that leads out of the project")
 	}
@@ -116,8 +121,9 @@ func (s source) text() (string, error) {
 	return strings.TrimSpace(text), err
 }
 
-// leftOut words err for a notice. A file that does not exist needs none.
-func (s source) leftOut(err error) []error {
+// problem returns the notice that s is left out because of err. It returns none if
+// err is nil or the file does not exist.
+func (s source) problem(err error) []error {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -16,33 +16,33 @@ type Prompt struct {
 	body              string
 }
 
-// Prompts returns the workspace's prompt files and the user's own, by name.
+// Prompts returns the workspace's prompt files and the user's own, sorted by name.
 func (p *Project) Prompts() ([]Prompt, []error) {
-	return collect(p, ".agents/prompts", ".claude/commands", "prompts", maxPrompts, func(file source) (string, Prompt, []error) {
+	return collect(p, "prompts", ".claude/commands", maxPrompts, func(file source) (string, Prompt, []error) {
 		extension := filepath.Ext(file.path)
 		if !strings.EqualFold(extension, ".md") {
 			return "", Prompt{}, nil
 		}
-		page, err := file.page()
-		if err == nil && page.body == "" {
+		parsed, err := file.markdown()
+		if err == nil && parsed.body == "" {
 			err = errors.New("it has no text to send")
 		}
 		if err != nil {
-			return "", Prompt{}, file.leftOut(err)
+			return "", Prompt{}, file.problem(err)
 		}
 		name := asName(strings.TrimSuffix(filepath.Base(file.path), extension))
-		return name, Prompt{Name: name, Description: page.description(), body: page.body}, nil
+		return name, Prompt{Name: name, Description: parsed.description(), body: parsed.body}, nil
 	})
 }
 
 // Expand returns the message to send. $ARGUMENTS stands for all the arguments and
-// $1 to $9 for one each, a word or a quoted phrase. Those past the last that the
-// file names are appended.
+// $1 to $9 for one each, a word or a quoted phrase. Arguments after the last one that
+// the file refers to are appended to the message.
 func (p Prompt) Expand(arguments string) string {
 	arguments = strings.TrimSpace(arguments)
 	words := regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllStringIndex(arguments, 9)
-	var used int // bytes of arguments
-	// A longer number is matched only to be left alone, as the price in "$15" is.
+	var used int // used is the number of bytes of arguments that the file has referred to.
+	// A longer number, such as the price in "$15", is matched so that it can be left unchanged.
 	text := regexp.MustCompile(`\$(ARGUMENTS\b|[1-9](\d+|[.,]\d)?)`).ReplaceAllStringFunc(p.body, func(mark string) string {
 		switch n := int(mark[1] - '1'); {
 		case mark == "$ARGUMENTS":

@@ -22,22 +22,22 @@ type Skill struct {
 	Body string
 }
 
-// Skills returns the workspace's skills and the user's own, by name.
+// Skills returns the workspace's skills and the user's own, sorted by name.
 func (p *Project) Skills() ([]Skill, []error) {
-	return collect(p, ".agents/skills", ".claude/skills", "skills", maxSkills, func(folder source) (string, Skill, []error) {
+	return collect(p, "skills", ".claude/skills", maxSkills, func(folder source) (string, Skill, []error) {
 		dir, err := folder.resolve()
 		if err != nil {
-			return "", Skill{}, folder.leftOut(err)
+			return "", Skill{}, folder.problem(err)
 		}
 		file := folder.join(SkillFile)
-		page, err := file.page()
-		if err == nil && page.body == "" && page.description() == "" {
+		parsed, err := file.markdown()
+		if err == nil && parsed.body == "" && parsed.description() == "" {
 			err = errors.New("it is empty")
 		}
-		if err != nil || strings.EqualFold(page.field("disable-model-invocation"), "true") {
-			return "", Skill{}, file.leftOut(err)
+		if err != nil || strings.EqualFold(parsed.field("disable-model-invocation"), "true") {
+			return "", Skill{}, file.problem(err)
 		}
-		name := cmp.Or(asName(page.field("name")), asName(filepath.Base(folder.path)))
-		return name, Skill{Name: name, Description: page.description(), Dir: dir, Body: page.body}, nil
+		name := cmp.Or(asName(parsed.field("name")), asName(filepath.Base(folder.path)))
+		return name, Skill{Name: name, Description: parsed.description(), Dir: dir, Body: parsed.body}, nil
 	})
 }

@@ -2,6 +2,23 @@
 // The file is ignored until it is trusted, since it can run commands and choose where prompts go.
 package trust
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"agent/internal/config"
+	"agent/internal/console"
+	"agent/internal/session"
+	"agent/internal/transcript"
+	"agent/internal/workspace"
+)
+
 // Review is `agent trust`. It shows the file, and trusts it if yes is set or the user agrees.
 func Review(ctx context.Context, con console.Console, c *config.Config, yes bool) error {
 	if c.Workspace == nil {
@@ -46,7 +63,7 @@ func show(out io.Writer, c *config.Config) {
 	for line := range strings.Lines(transcript.Exact(c.Workspace.Text)) {
 		fmt.Fprintln(out, "│", strings.TrimSuffix(line, "\n"))
 	}
-	routes, connectors := c.WorkspaceAdmits()
+	routes, connectors := c.WorkspaceVisitors()
 	for _, name := range slices.Sorted(maps.Keys(routes)) {
 		fmt.Fprintf(out, "With --guest-port, visitors to the route %s reach %s.\n", name, transcript.Line(routes[name].String()))
 	}

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"slices"
 
@@ -11,6 +13,8 @@ import (
 	"agent/internal/model/demo"
 	"agent/internal/model/registry"
 	"agent/internal/policy"
+	"agent/internal/tool"
+	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
 )
 
@@ -107,4 +111,30 @@ func installation(c *config.Config) policy.Installation {
 		protected.Commands = append(protected.Commands, route.Command)
 	}
 	return protected
+}
+
+// MCP returns the workspace's MCP servers, which the first call starts. A demo has none.
+func (w *Workspace) MCP() *mcp.Servers {
+	if w.Demo {
+		return w.startMCP(nil)
+	}
+	return w.startMCP(w.Config.MCP)
+}
+
+// startMCP starts the given servers, unless it has been called before.
+func (w *Workspace) startMCP(servers []config.MCPServer) *mcp.Servers {
+	w.startServers.Do(func() {
+		w.servers = mcp.Start(servers, mcp.Options{Workspace: w.Dir, Environ: w.Environ, Version: w.version})
+	})
+	return w.servers
+}
+
+func (w *Workspace) mcpTools(ctx context.Context, env tool.Env) (tools []tool.Tool, problems []error) {
+	tools = w.MCP().Tools(ctx, env)
+	for _, server := range w.MCP().Status() {
+		if server.Problem != "" {
+			problems = append(problems, fmt.Errorf("MCP server %s: %s", server.Name, server.Problem))
+		}
+	}
+	return tools, problems
 }

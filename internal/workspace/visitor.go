@@ -12,8 +12,8 @@ import (
 	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/model/catalogue"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // visitorRounds limits the model's replies in a visitor's turn, which nobody may be watching.
@@ -26,7 +26,7 @@ func (w *Workspace) RouteNames() []string { return slices.Sorted(maps.Keys(w.Con
 func (w *Workspace) Route(name string) (config.Target, error) {
 	route, ok := w.Config.Guest.Routes[name]
 	if !ok {
-		return route, wire.Errorf(wire.NotFound, "the config has no guest route %.80q", name)
+		return route, session.Errorf(session.NotFound, "the config has no guest route %.80q", name)
 	}
 	return route, nil
 }
@@ -52,7 +52,7 @@ func (w *Workspace) ConnectorAgent(name string) (*harness.Agent, error) {
 			return w.profileAgent(connector.Profile)
 		}
 	}
-	return nil, wire.Errorf(wire.NotFound, "the config has no connector %.80q", name)
+	return nil, session.Errorf(session.NotFound, "the config has no connector %.80q", name)
 }
 
 // profileAgent returns a visitor's agent for a profile. The command line supplies the model

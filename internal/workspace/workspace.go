@@ -25,10 +25,10 @@ import (
 	"agent/internal/model/demo"
 	"agent/internal/policy"
 	"agent/internal/project"
+	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -104,7 +104,7 @@ type Workspace struct {
 }
 
 // Open reads the folder's config. A mistake in the config or in the options has
-// the code wire.BadRequest. The caller must call Close.
+// the code session.BadRequest. The caller must call Close.
 func Open(o Options) (*Workspace, error) {
 	if o.Demo {
 		o.Dir = ""
@@ -186,4 +186,6 @@ func createDemoFolder() (string, error) {
 }
 
 // invalid returns an error that the user can mend, in the command line or the config.
-func invalid(format string, args ...any) error { return wire.Errorf(wire.BadRequest, format, args...) }
+func invalid(format string, args ...any) error {
+	return session.Errorf(session.BadRequest, format, args...)
+}

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// visitorsProfile answers where the config names no other.
-const visitorsProfile = "guest"
+// defaultVisitorProfile answers a route or a connector that names no profile.
+const defaultVisitorProfile = "guest"
 
 // Target is a [guest.routes.NAME] table: what answers a visitor. In a Config it
 // has a Profile or a Command.
@@ -58,7 +58,7 @@ func (t Target) check(name string) (key []string, problem string) {
 	return nil, ""
 }
 
-// program is the table as that of an MCP server, whose command and env are read alike.
+// program converts the table to that of an MCP server, so that both share the code for command and env.
 func (t connectorTable) program() mcpTable {
 	return mcpTable{Command: t.Command, Env: t.Env, Enabled: t.Enabled}
 }
@@ -75,9 +75,9 @@ func (t connectorTable) check(name string) (key []string, problem string) {
 	return t.program().checkValues()
 }
 
-// WorkspaceAdmits returns the routes and connectors of the workspace's file,
-// trusted or not, and none if it has a mistake.
-func (c *Config) WorkspaceAdmits() (map[string]Target, []Connector) {
+// WorkspaceVisitors returns the routes and connectors of the workspace's file,
+// trusted or not. It returns none if the file has a mistake.
+func (c *Config) WorkspaceVisitors() (map[string]Target, []Connector) {
 	doc, err := c.parseWorkspace()
 	if err != nil {
 		return nil, nil
@@ -89,7 +89,7 @@ func (d document) routes() map[string]Target {
 	routes := maps.Clone(d.Guest.Routes)
 	for name, route := range routes {
 		if route.Command == nil {
-			routes[name] = Target{Profile: cmp.Or(route.Profile, visitorsProfile)}
+			routes[name] = Target{Profile: cmp.Or(route.Profile, defaultVisitorProfile)}
 		}
 	}
 	return routes
@@ -102,24 +102,24 @@ func (c *Config) connectors(d document) []Connector {
 			program := c.server(name, table.program())
 			all = append(all, Connector{
 				Name: name, Command: program.Command, Env: program.Env, Problem: program.Problem,
-				Profile: cmp.Or(table.Profile, visitorsProfile), Approvals: table.Approvals,
+				Profile: cmp.Or(table.Profile, defaultVisitorProfile), Approvals: table.Approvals,
 			})
 		}
 	}
 	return all
 }
 
-// checkAnswerers finds a route or a connector of d whose profile is neither
-// built in nor among own.
-func (d document) checkAnswerers(own map[string]Profile) error {
+// checkVisitorProfiles finds a route or a connector of d whose profile is neither
+// built in nor one of the profiles in own.
+func (d document) checkVisitorProfiles(own map[string]Profile) error {
 	known := func(profile string) (key []string, problem string) {
-		if _, ok := own[profile]; ok || slices.Contains([]string{"", "build", "reviewer", visitorsProfile}, profile) {
+		if _, ok := own[profile]; ok || slices.Contains([]string{"", "build", "reviewer", defaultVisitorProfile}, profile) {
 			return nil, ""
 		}
 		return []string{"profile"}, "names no profile: use build, reviewer, guest or a [profiles.NAME] of your own"
 	}
 	if key, problem := checkEach("routes", d.Guest.Routes, func(t Target, _ string) ([]string, string) { return known(t.Profile) }); problem != "" {
-		return d.fault(append([]string{"guest"}, key...), problem)
+		return d.errorAt(append([]string{"guest"}, key...), problem)
 	}
-	return d.fault(checkEach("connectors", d.Connectors, func(t connectorTable, _ string) ([]string, string) { return known(t.Profile) }))
+	return d.errorAt(checkEach("connectors", d.Connectors, func(t connectorTable, _ string) ([]string, string) { return known(t.Profile) }))
 }

@@ -15,31 +15,31 @@ const (
 	maxDescriptionRunes = 500
 )
 
-// page is a markdown file that may begin with front matter.
-type page struct {
+// markdown is a parsed file that may begin with front matter.
+type markdown struct {
 	// fields holds what follows each key of the front matter, as written.
 	fields map[string]string
 	body   string
 }
 
-// page parts the front matter at its keys before any of it is read as YAML, since
-// much of what people write there is not YAML as a whole.
-func (s source) page() (page, error) {
+// markdown reads the file, and splits its front matter at the keys. Each value is parsed
+// separately, because hand-written front matter is often not valid YAML as a whole.
+func (s source) markdown() (markdown, error) {
 	text, err := s.text()
 	first, rest, _ := strings.Cut(text, "\n")
 	if err != nil || strings.TrimSpace(first) != "---" {
-		return page{body: text}, err
+		return markdown{body: text}, err
 	}
 	fields := map[string]string{}
 	var key string
-	var start, at int // of key's value, and of line
+	var start, at int // These are the offsets in rest of key's value and of line.
 	for line := range strings.Lines(rest) {
 		name, _, hasColon := strings.Cut(line, ":")
 		name = strings.TrimRightFunc(name, unicode.IsSpace)
 		switch {
 		case name == "---" && !hasColon:
 			fields[key] = rest[start:at]
-			return page{fields: fields, body: strings.TrimSpace(rest[at+len(line):])}, nil
+			return markdown{fields: fields, body: strings.TrimSpace(rest[at+len(line):])}, nil
 		case strings.HasPrefix(line, "#"):
 			fields[key], key = rest[start:at], ""
 		case hasColon && !strings.ContainsFunc(name, unicode.IsSpace):
@@ -48,11 +48,11 @@ func (s source) page() (page, error) {
 		}
 		at += len(line)
 	}
-	return page{}, errors.New("its front matter has no closing --- line")
+	return markdown{}, errors.New("its front matter has no closing --- line")
 }
 
-// field reads a value as YAML, or else as the text that it is.
-func (p page) field(key string) string {
+// field returns a key's value, parsed as YAML or, if that fails, as plain text.
+func (p markdown) field(key string) string {
 	var parsed struct{ Value string }
 	if yaml.Unmarshal([]byte("value: "+p.fields[key]), &parsed) != nil {
 		return strings.TrimSpace(p.fields[key])
@@ -60,8 +60,8 @@ func (p page) field(key string) string {
 	return parsed.Value
 }
 
-// description is one bounded line: the front matter's, or else the body's first.
-func (p page) description() string {
+// description returns one short line: the front matter's description, or else the body's first line.
+func (p markdown) description() string {
 	// An unquoted description is taken as it is, since YAML would drop what follows a # as a comment.
 	text := strings.TrimSpace(p.fields["description"])
 	if strings.IndexAny(text, `"'|>`) == 0 {

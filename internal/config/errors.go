@@ -12,18 +12,19 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// mistake words a problem with one key.
-func mistake(path string, line int, key []string, problem string) error {
+// keyError returns the error for a problem with one key of a config file.
+func keyError(path string, line int, key []string, problem string) error {
 	parts := make([]string, len(key))
 	for i, part := range key {
-		if parts[i] = part; !matches(`^[\w-]+$`, part) {
+		parts[i] = part
+		if !matches(`^[\w-]+$`, part) {
 			parts[i] = strconv.Quote(part)
 		}
 	}
 	return fmt.Errorf("%s:%d: %s %s", path, line, strings.Join(parts, "."), problem)
 }
 
-// explain rewords the decoder's error, which speaks of Go's types, in the file's terms.
+// explain rewrites the decoder's error, which names Go types, in terms of the file.
 func explain(path, text string, err error) error {
 	failure, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
@@ -36,15 +37,15 @@ func explain(path, text string, err error) error {
 	_, unknown := errors.AsType[*toml.StrictMissingError](err)
 	switch {
 	case unknown && depth < len(key) && want.Kind() == reflect.Struct:
-		return mistake(path, line, key[:depth+1], "is not a setting; the keys here are "+strings.Join(keysOf(want), ", "))
+		return keyError(path, line, key[:depth+1], "is not a setting; the keys here are "+strings.Join(keysOf(want), ", "))
 	case depth > 0 && (unknown || strings.HasPrefix(message, "cannot ")):
-		return mistake(path, line, key[:depth], "must be "+describe(want))
+		return keyError(path, line, key[:depth], "must be "+describe(want))
 	case strings.ContainsAny(lineAt(text, line), "\u00a0“”‘’"): // The decoder names only the first byte.
 		return fmt.Errorf("%s:%d: this line is not valid TOML, and has a no-break space or a curly quote: retype it", path, line)
 	case strings.Contains(message, "escape") && strings.Contains(lineAt(text, line), `\`):
 		return fmt.Errorf("%s:%d: this line is not valid TOML, as a backslash in double quotes starts an escape: %s", path, line, backslashAdvice)
 	case len(key) > 0:
-		return mistake(path, line, key, "is not valid TOML: "+message)
+		return keyError(path, line, key, "is not valid TOML: "+message)
 	}
 	return fmt.Errorf("%s:%d: this line is not valid TOML: %s", path, line, message)
 }
@@ -54,8 +55,8 @@ func lineAt(text string, number int) string {
 	return lines[min(max(number, 1), len(lines))-1]
 }
 
-// typeAt follows key through document as far as it leads, and returns the type
-// there with the number of parts that it followed.
+// typeAt follows a dotted key through the type document for as long as its parts exist.
+// It returns the type that it reached, and the number of parts that it followed.
 func typeAt(key []string) (reflect.Type, int) {
 	at := reflect.TypeFor[document]()
 	for depth, part := range key {
@@ -67,7 +68,8 @@ func typeAt(key []string) (reflect.Type, int) {
 			if i < 0 {
 				return at, depth
 			}
-			if at = at.Field(i).Type; at.Kind() == reflect.Pointer {
+			at = at.Field(i).Type
+			if at.Kind() == reflect.Pointer {
 				at = at.Elem()
 			}
 		default:
@@ -104,8 +106,8 @@ func describe(t reflect.Type) string {
 	}
 }
 
-// lineOf finds the first line that sets the most of key: the key's own, or else
-// that of the table or inline table around it.
+// lineOf returns the number of the line that sets key or, if there is none, of the
+// line that starts the nearest table or inline table around it.
 func lineOf(text string, key []string) int {
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
