@@ -11,6 +11,7 @@ import (
 
 	"agent/companion"
 	"agent/internal/host"
+	"agent/internal/httpapi"
 	"agent/internal/session"
 	"agent/internal/wire"
 	"agent/internal/workspace"
@@ -18,7 +19,7 @@ import (
 
 type companionOptions struct {
 	*invocation
-	wire.Invite
+	httpapi.Invite
 	noOpen bool
 	demo   bool
 	guests guestPort
@@ -84,16 +85,16 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 	return nil
 }
 
-// invite asks the TUI that has the session, or else the latest TUI, to serve,
-// and serves here if there is none. It also does when the visitors are here, as
-// only this process's page can answer their sessions' approvals.
-func (o *companionOptions) invite(ctx context.Context, a *app) (links wire.Links, servedHere bool, err error) {
+// invite asks the TUI that owns the session, or else the latest TUI, to serve the page.
+// This process serves the page if there is no TUI. It also does with --guest-port,
+// because only its own page can answer the approvals of the visitors' sessions.
+func (o *companionOptions) invite(ctx context.Context, a *app) (links httpapi.Links, servedHere bool, err error) {
 	terminal, _, err := a.host.LatestInTerminal()
 	if err != nil {
 		return links, false, err
 	}
 	if o.Session != "" {
-		if err := a.host.Visible(ctx, o.Session); err != nil {
+		if err := session.Do(ctx, a.host.Session(o.Session), session.CheckVisible{}); err != nil {
 			return links, false, err
 		}
 		if info, _ := a.host.Info(o.Session); host.InTerminal(info) {
@@ -101,8 +102,8 @@ func (o *companionOptions) invite(ctx context.Context, a *app) (links wire.Links
 		}
 	}
 	if terminal.Owner != nil && !o.guests.given {
-		invite := wire.Invite{Port: o.Port, Session: cmp.Or(o.Session, terminal.ID)}
-		err := wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, "/peer/invite", invite, &links)
+		invite := httpapi.Invite{Port: o.Port, Session: cmp.Or(o.Session, terminal.ID)}
+		err := wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, httpapi.InvitePath, invite, &links)
 		if !errors.Is(err, wire.ErrUnreachable) {
 			return links, false, err
 		}

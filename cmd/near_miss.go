@@ -88,8 +88,6 @@ func foreignCommand(word string, rest []string) string {
 		return "`agent send PROMPT`"
 	case "ls", "history":
 		return "`agent sessions list`"
-	case "serve", "web":
-		return "`agent companion`"
 	case "skills", "plugin", "plugins", "upgrade":
 		return "one of those in `agent --help`"
 	}

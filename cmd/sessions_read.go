@@ -15,6 +15,7 @@ import (
 	"agent/internal/adopt"
 	"agent/internal/console"
 	"agent/internal/export"
+	"agent/internal/host"
 	"agent/internal/plaintext"
 	"agent/internal/session"
 	"agent/internal/transcript"
@@ -58,7 +59,13 @@ func (o *sessionsOptions) list(_ context.Context, a *app, _ []string) error {
 		return err
 	}
 	for _, other := range a.host.RepositoryWorkspaces() {
-		if listed := whereTrashed(other.Sessions, false); len(listed) > 0 && err == nil {
+		var listed []session.Info
+		for _, info := range other.Sessions {
+			if !info.Trashed {
+				listed = append(listed, host.Describe(info))
+			}
+		}
+		if len(listed) > 0 && err == nil {
 			fmt.Fprintf(remarks, "\nElsewhere in this repository (agent -C %s --session ID):\n", transcript.Line(console.Quote(other.Path)))
 			err = plaintext.Sessions(remarks, listed)
 		}

@@ -11,12 +11,13 @@ import (
 
 	"agent/internal/adopt"
 	"agent/internal/console"
+	"agent/internal/headless"
 	"agent/internal/host"
+	"agent/internal/httpapi"
 	"agent/internal/model/demo"
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/trust"
-	"agent/internal/wire"
 	"agent/internal/workspace"
 	"agent/store"
 	"agent/tui"
@@ -107,13 +108,13 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		a.purgeOldDemos(ctx)
 		options.Prompt = cmp.Or(o.prompt, demo.Prompt)
 	}
-	session, err := o.open(ctx, a, &options.Notes)
+	shown, err := o.open(ctx, a, &options.Notes)
 	if err != nil {
 		return err
 	}
-	options.Session = session
+	options.Session = shown
 	if o.companion || a.Config.Companion.Start {
-		links, err := a.companion.Links(wire.Invite{Session: session.ID()})
+		links, err := a.companion.Links(httpapi.Invite{Session: shown.ID()})
 		switch {
 		case err == nil:
 			options.Notes = append(options.Notes, "The companion is at:", links.URL)
@@ -129,7 +130,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	}
 	options.Notes = slices.Concat(options.Notes, notes, chats)
 	a.Programs.Listen(a.host, nil)
-	options.Switched = func(shown *host.Session) { session = shown }
+	options.Switched = func(next *host.Session) { shown = next }
 	if err := tui.Run(ctx, options); err != nil {
 		return err
 	}
@@ -137,11 +138,11 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 		o.Note("The demo is temporary: the next one deletes it. To see it again: agent companion --demo")
 		return nil
 	}
-	for _, unseen := range a.host.Unseen() {
+	for _, unseen := range a.host.Background() {
 		o.Note("Interrupted “%s”: agent --session %s", transcript.Line(unseen.Title), unseen.ID)
 	}
-	if !session.Info().Provisional {
-		o.Note("To continue: agent --session %s", session.ID())
+	if !shown.Info().Provisional {
+		o.Note("To continue: agent --session %s", shown.ID())
 	}
 	return nil
 }
@@ -159,10 +160,10 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 	if id == "" {
 		return a.host.Create(ctx)
 	}
-	session, err := o.claim(ctx, a, id)
-	owned, isOwned := errors.AsType[*host.OwnedError](err)
+	shown, err := a.host.ClaimNext(ctx, id, headless.WaitNotice(o.Console))
+	owned, isOwned := errors.AsType[*session.OwnedError](err)
 	if !isOwned {
-		return session, err
+		return shown, err
 	}
 	o.Note("The %v.", owned)
 	if !o.Confirm(ctx, "Fork it, and continue in a copy?") {

@@ -12,6 +12,7 @@ import (
 	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
+	"agent/internal/model/registry"
 	"agent/internal/workspace"
 )
 
@@ -123,7 +124,7 @@ func (d doctor) reportSetting() {
 		price += fmt.Sprintf(" ($%.2f and $%.2f above %d tokens)", e.Price.Long.Input, e.Price.Long.Output, e.Price.LongAbove)
 	}
 	window := fmt.Sprintf("%d tokens", e.ContextWindow)
-	if workspace.AsksServer(e) {
+	if registry.AsksServer(e) {
 		window += " unless the server says otherwise"
 	}
 	d.report("", "%s, %s, images: %t", window, price, *e.Images)
