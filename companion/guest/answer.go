@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"unicode/utf8"
 
-	"agent/internal/host"
+	"agent/internal/httpapi"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -50,12 +50,12 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	last := asked.Refusals >= s.options.Settings.MaxAnswerRestores
-	_, err = s.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last}, "")
+	_, err = s.forward(r, asked, session.Answer{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor, LastTry: last}, "")
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusBadRequest {
 		return s.recordRefusal(asked, refused, last)
 	}
 	if err == nil {
-		wire.Respond(w, answered)
+		httpapi.Respond(w, answered)
 	}
 	return err
 }
@@ -107,14 +107,14 @@ func (s *server) readAnswer(w http.ResponseWriter, r *http.Request) (json.RawMes
 
 // forward passes an answer to the host. If the host accepts it, forward adds it to the transcript and returns the
 // frame's ID. key is the retry key of an answer that came as a message. The caller holds the conversation's lock.
-func (s *server) forward(r *http.Request, asked store.Asked, reply wire.Reply, key string) (id string, err error) {
+func (s *server) forward(r *http.Request, asked store.Asked, reply session.Answer, key string) (id string, err error) {
 	if s.trashed(asked.Conversation) {
 		return "", errQuestionClosed
 	}
 	ctx, cancel := detachedContext(r)
 	defer cancel()
 	reply.Channel = Name
-	if err := s.options.Host.Answer(ctx, asked.Session, reply); err != nil {
+	if err := session.Do(ctx, s.options.Host.Session(asked.Session), reply); err != nil {
 		return "", answerError(err)
 	}
 	s.questions.remove(asked)
@@ -127,15 +127,15 @@ func (s *server) forward(r *http.Request, asked store.Asked, reply wire.Reply, k
 
 // answerError turns the host's error for an answer into the refusal that the visitor sees.
 func answerError(err error) error {
-	switch host.Explain(err).Code {
-	case wire.BadRequest: // this message is written for the person who answers
-		coded, _ := errors.AsType[*wire.Error](err)
+	switch session.Explain(err).Code {
+	case session.BadRequest: // this message is written for the person who answers
+		coded, _ := errors.AsType[*session.Error](err)
 		return refuse(http.StatusBadRequest, "%s", coded.Message)
-	case wire.Conflict:
+	case session.Conflict:
 		return errQuestionClosed
-	case wire.NotFound:
+	case session.NotFound:
 		return errNoQuestion
-	case wire.Busy:
+	case session.Busy:
 		return errBusy
 	}
 	return err
@@ -168,19 +168,19 @@ func (s *server) callback(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	answer, err := wire.CallbackAnswer(w, r)
+	answer, err := httpapi.CallbackAnswer(w, r)
 	if err != nil {
-		return refuse(wire.Status(err), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
+		return refuse(httpapi.Status(err), "the answer must come by GET or POST, as fields or JSON of at most %d bytes", question.MaxAnswerBytes)
 	}
 	defer s.locks.lock(asked.Conversation)()
-	reply := wire.Reply{Callback: host.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
+	reply := session.Answer{Callback: session.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
 	if _, err := s.forward(r, asked, reply, ""); err != nil {
 		return err
 	}
-	if wire.FromPerson(r) {
+	if httpapi.FromPerson(r) {
 		s.notice(w, http.StatusOK, "", "Your answer has arrived. You can close this tab and go back to the chat.")
 	} else {
-		wire.Respond(w, answered)
+		httpapi.Respond(w, answered)
 	}
 	return nil
 }

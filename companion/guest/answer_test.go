@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // asked has a visitor's own session ask them a question, and then say "Thanks."
@@ -119,7 +119,7 @@ func (b *browser) backlog() []string {
 
 func TestAQuestionThatTheOwnerHasAnsweredIs409AndClosesWithoutTheAnswer(t *testing.T) {
 	b, f, q := asked(t, "text", nil)
-	b.must(b.host.Answer(b.ctx, b.session(), wire.Reply{QuestionID: q["interaction_id"].(string), Answer: []byte(`"mine"`), Source: transcript.FromBrowser}))
+	b.must(session.Do(b.ctx, b.host.Session(b.session()), session.Answer{QuestionID: q["interaction_id"].(string), Answer: []byte(`"mine"`), Source: transcript.FromBrowser}))
 	for range 2 { // the reply and the closing, in either order
 		_, data := f.frame()
 		b.holds(data, "!mine")

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"agent/internal/channel"
-	"agent/internal/host"
 	"agent/internal/media"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/wire"
 	"agent/store"
@@ -72,7 +72,7 @@ func (c connector) Ask(ctx context.Context, sessionID string, q transcript.Quest
 // hideInternal reports an internal error to the owner and gives the model a generic one, since the model may
 // repeat it to a visitor. Other errors pass unchanged.
 func (c connector) hideInternal(_ none, err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || host.Explain(err).Code != wire.Internal {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || session.Explain(err).Code != session.Internal {
 		return err
 	}
 	c.chat.warn(err)
@@ -101,15 +101,15 @@ func Split(conversation string) (route, visitor string, ok bool) {
 // checkConversation returns an error if the conversation is unknown or, with needsVisitor, if nobody is in it.
 func (g *guestStore) checkConversation(conversation string, needsVisitor bool) error {
 	if _, _, ok := Split(conversation); !ok {
-		return wire.Errorf(wire.BadRequest, "%.80q does not name a visitor: on web that is ROUTE:VISITOR", conversation)
+		return session.Errorf(session.BadRequest, "%.80q does not name a visitor: on web that is ROUTE:VISITOR", conversation)
 	}
 	var problem error
 	err := g.file.View(func(tx *store.GuestTx) {
 		if _, known := tx.Conversations().Get(conversation); !known {
-			problem = wire.Errorf(wire.NotFound, "there is no visitor %.80q on web: `agent sessions list` shows those who have written, "+
+			problem = session.Errorf(session.NotFound, "there is no visitor %.80q on web: `agent sessions list` shows those who have written, "+
 				"and `agent guest invite` makes a new one", conversation)
 		} else if needsVisitor && !hasVisitor(tx, conversation) {
-			problem = wire.Errorf(wire.Conflict, "the visitor has left the conversation %s, so nobody would read this: "+
+			problem = session.Errorf(session.Conflict, "the visitor has left the conversation %s, so nobody would read this: "+
 				"`agent guest invite ROUTE --session ID` makes a link that leads back to it", conversation)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 )
 
 func TestTheConnectorSaysWhatItCannotSend(t *testing.T) {
@@ -44,15 +45,15 @@ func TestAnOwnerInAnotherProcessAsksSomeoneWhoHasNotYetCome(t *testing.T) {
 	owner := r.another()
 	invitation, err := owner.chat.Invite(r.ctx, "support", "", r.now().Add(time.Hour))
 	r.must(err)
-	session, err := owner.host.Create(r.ctx)
+	own, err := owner.host.Open(r.ctx, session.Open{})
 	r.must(err)
-	r.must(session.Say(invitation.Recipient))
+	r.must(session.Do(r.ctx, own, session.Say{Text: invitation.Recipient}))
 
 	b := r.visitor("support")
 	b.say(invitation.Code).is(200)
 	f := b.replay()
 	q := f.gets("out Hello.", "chat.question")
-	r.holds(q, "!"+session.ID())
+	r.holds(q, "!"+own.ID())
 	b.answer(q, `{"answer":true}`).is(200)
 	f.gets("chat.answered")
 	r.until(func() bool { return len(r.model.Requests()) == 2 })
@@ -66,7 +67,7 @@ func TestATerminalThatHoldsAVisitorsSessionAnswersThem(t *testing.T) {
 	b := r.visitor("support")
 	id, err := r.store.Converse(Name, b.conversation())
 	r.must(err)
-	_, err = r.another().host.Claim(r.ctx, id)
+	_, err = r.another().host.Open(r.ctx, session.Open{ID: id})
 	r.must(err)
 	f := b.listen()
 	b.say("hi").is(200)

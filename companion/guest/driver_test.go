@@ -25,6 +25,7 @@ import (
 	"agent/internal/model/chat"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -90,7 +91,7 @@ func (r *rig) another() *process {
 	p := &process{store: store.New(r.data, r.agent.Workspace)}
 	var others *companion.Server
 	socket := func() (string, error) { return others.Socket() }
-	p.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Socket: socket, Workspace: host.Workspace{
+	p.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Socket: socket, Workspace: host.Workspace{
 		Store: p.store,
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return &r.agent, nil },
 		VisitorAgent: func(address channel.Address) (*harness.Agent, error) {

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"agent/internal/wire"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/store"
 )
 
@@ -62,7 +63,7 @@ func (c *Chat) NewCode(ctx context.Context, route, label string, expires time.Ti
 	}
 	if !expires.IsZero() {
 		if !expires.After(c.now()) {
-			return Minted{}, wire.Errorf(wire.BadRequest, "a code must expire in the future")
+			return Minted{}, session.Errorf(session.BadRequest, "a code must expire in the future")
 		}
 		code.Expires = new(expires.UTC())
 	}
@@ -85,19 +86,19 @@ func (c *Chat) OwnerRoutes(mux *http.ServeMux) {
 		Label   string    `json:"label"`
 		Expires time.Time `json:"expires_at"`
 	}
-	mux.Handle("GET "+path, ownerRoute(maxGateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("GET "+path, httpapi.Route(maxGateBody, func(r *http.Request, _ none) (any, error) {
 		return c.Gate(r.Context(), r.PathValue("identity"))
 	}))
-	mux.Handle("PUT "+path, ownerRoute(maxGateBody, func(r *http.Request, body toggle) (any, error) {
+	mux.Handle("PUT "+path, httpapi.Route(maxGateBody, func(r *http.Request, body toggle) (any, error) {
 		if body.Enabled == nil {
-			return nil, wire.Errorf(wire.BadRequest, "enabled must be true or false")
+			return nil, session.Errorf(session.BadRequest, "enabled must be true or false")
 		}
 		return body, c.SetGate(r.Context(), r.PathValue("identity"), *body.Enabled)
 	}))
-	mux.Handle("POST "+path+"/codes", ownerRoute(maxGateBody, func(r *http.Request, body codeRequest) (any, error) {
+	mux.Handle("POST "+path+"/codes", httpapi.Route(maxGateBody, func(r *http.Request, body codeRequest) (any, error) {
 		return c.NewCode(r.Context(), r.PathValue("identity"), body.Label, body.Expires)
 	}))
-	mux.Handle("DELETE "+path+"/codes/{id}", ownerRoute(maxGateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("DELETE "+path+"/codes/{id}", httpapi.Route(maxGateBody, func(r *http.Request, _ none) (any, error) {
 		return map[string]string{"status": "revoked"}, c.RevokeCode(r.Context(), r.PathValue("identity"), r.PathValue("id"))
 	}))
 }
@@ -116,7 +117,7 @@ func (g *guestStore) gate(route string) (gate Gate, err error) {
 
 func (g *guestStore) changeGate(route string, change func(*store.GuestTx, *Gate)) error {
 	if !validRouteName(route) {
-		return wire.Errorf(wire.BadRequest, "%v", errIdentity)
+		return session.Errorf(session.BadRequest, "%v", errIdentity)
 	}
 	return g.file.Update(func(tx *store.GuestTx) {
 		gate := liveGate(tx, route)
@@ -148,7 +149,7 @@ func (g *guestStore) revokeCode(c gateChange) (none, error) {
 		gate.Codes = slices.DeleteFunc(gate.Codes, hasID(c.Code.ID))
 	})
 	if err == nil && !found {
-		err = wire.Errorf(wire.NotFound, "%s has no code %.80q: `agent guest code list` shows the IDs", c.Route, c.Code.ID)
+		err = session.Errorf(session.NotFound, "%s has no code %.80q: `agent guest code list` shows the IDs", c.Route, c.Code.ID)
 	}
 	return none{}, err
 }

@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"agent/internal/host"
 	"agent/internal/model/modeltest"
-	"agent/internal/wire"
+	"agent/internal/session"
 )
 
 // code mints an entry code of "support", whose gate it turns on.
@@ -97,9 +96,9 @@ func TestTheOwnersRoutesManageAGate(t *testing.T) {
 	}}})
 }
 
-func (r *rig) invite(route, session string) Invitation {
+func (r *rig) invite(route, id string) Invitation {
 	r.Helper()
-	invitation, err := r.chat.Invite(r.ctx, route, session, r.now().Add(time.Hour))
+	invitation, err := r.chat.Invite(r.ctx, route, id, r.now().Add(time.Hour))
 	r.must(err)
 	return invitation
 }
@@ -163,9 +162,9 @@ func TestOnlyAGuestSessionOfTheSameRouteCanBeJoined(t *testing.T) {
 	r.must(err)
 	elsewhere, err := r.store.Converse("telegram", "support:ann")
 	r.must(err)
-	for session, code := range map[string]wire.Code{own: wire.Conflict, elsewhere: wire.Conflict, b.session(): wire.Conflict, "none": wire.NotFound} {
-		_, err := r.chat.Invite(r.ctx, "support", session, r.now().Add(time.Hour))
-		r.equal(host.Explain(err).Code, code)
+	for id, code := range map[string]session.Code{own: session.Conflict, elsewhere: session.Conflict, b.session(): session.Conflict, "none": session.NotFound} {
+		_, err := r.chat.Invite(r.ctx, "support", id, r.now().Add(time.Hour))
+		r.equal(session.Explain(err).Code, code)
 	}
 	_, err = r.chat.Invite(r.ctx, "nobody", "", r.now().Add(time.Hour))
 	r.holds(err, "no route")

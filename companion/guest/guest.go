@@ -26,7 +26,8 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/config"
-	"agent/internal/wire"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/store"
 )
 
@@ -41,10 +42,9 @@ const (
 
 // Host runs the visitors' sessions. Each method reaches a session in whichever process owns it.
 type Host interface {
+	Session(id string) session.Session
 	Receive(ctx context.Context, msg channel.Incoming) (messageID string, err error)
-	Answer(ctx context.Context, sessionID string, reply wire.Reply) error
 	AwaitQuestion(ctx context.Context, sessionID, questionID string, after uint64) error
-	Note(ctx context.Context, sessionID string, note wire.Note) error
 	CatchUp(ctx context.Context, connector string, params map[string]map[string]string)
 }
 
@@ -92,7 +92,7 @@ func (c *Chat) Listen(port int) (address string, err error) {
 		return "", err
 	}
 	if g == nil {
-		return "", wire.Errorf(wire.Conflict, "process %d already serves this workspace's guest chat, at http://%s: stop it, or leave out --guest-port",
+		return "", session.Errorf(session.Conflict, "process %d already serves this workspace's guest chat, at http://%s: stop it, or leave out --guest-port",
 			other.PID, other.Address)
 	}
 	listener, err := g.listen(port)
@@ -115,7 +115,7 @@ func (g *guestStore) listen(port int) (net.Listener, error) {
 	if err := g.file.Sweep(); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", wire.Loopback(port))
+	listener, err := net.Listen("tcp", httpapi.Loopback(port))
 	if err != nil {
 		return nil, fmt.Errorf("the guest chat cannot open port %d, so choose another: %w", port, err)
 	}
@@ -179,7 +179,7 @@ func (c *Chat) open(ctx context.Context) (*guestStore, store.Listener, error) {
 			return nil, listener, nil
 		}
 		if time.Now().After(deadline) || ctx.Err() != nil {
-			return nil, store.Listener{}, wire.Errorf(wire.Busy, "another process holds the guest chat's file: try again")
+			return nil, store.Listener{}, session.Errorf(session.Busy, "another process holds the guest chat's file: try again")
 		}
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"agent/internal/channel"
-	"agent/internal/host"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -58,7 +58,7 @@ func (s *server) message(w http.ResponseWriter, r *http.Request) error {
 		got.MessageID, err = s.receive(r, v, *body.Text, *body.Key)
 	}
 	if err == nil {
-		wire.Respond(w, got)
+		httpapi.Respond(w, got)
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (s *server) receive(r *http.Request, v visit, text, key string) (id string,
 	}
 	if asked, open := s.questions.lastTextQuestion(conversation); open {
 		answer, _ := transcript.JSON(text) // a string always marshals
-		id, err := s.forward(r, asked, wire.Reply{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor}, key)
+		id, err := s.forward(r, asked, session.Answer{QuestionID: asked.ID, Answer: answer, Source: transcript.FromVisitor}, key)
 		if !errors.Is(err, errQuestionClosed) && !errors.Is(err, errNoQuestion) {
 			return id, err
 		}
@@ -107,10 +107,10 @@ func (s *server) saveRetryKey(tx *store.GuestTx, conversation, key, id string) {
 
 // messageError turns the host's error for a message into the refusal that the visitor sees.
 func (s *server) messageError(err error) error {
-	switch host.Explain(err).Code {
-	case wire.QueueFull, wire.Busy:
+	switch session.Explain(err).Code {
+	case session.QueueFull, session.Busy:
 		return errBusy
-	case wire.NotFound, wire.Conflict:
+	case session.NotFound, session.Conflict:
 		s.warn(err)
 		if errors.Is(err, channel.ErrClosed) {
 			return errClosed

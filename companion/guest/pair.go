@@ -3,13 +3,14 @@ package guest
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"math/big"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"agent/internal/wire"
+	"agent/internal/session"
 	"agent/store"
 )
 
@@ -45,24 +46,26 @@ var inviteCall = remoteCall[inviteRequest, Invitation]{"invite", (*guestStore).i
 // expires at the same time.
 func (c *Chat) Invite(ctx context.Context, route, sessionID string, expires time.Time) (Invitation, error) {
 	if !c.hasRoute(route) {
-		return Invitation{}, wire.Errorf(wire.NotFound, "there is no route %.80q: add it under [guest.routes] in the config", route)
+		return Invitation{}, session.Errorf(session.NotFound, "there is no route %.80q: add it under [guest.routes] in the config", route)
 	}
 	if !expires.After(c.now()) {
-		return Invitation{}, wire.Errorf(wire.BadRequest, "an invitation must expire in the future")
+		return Invitation{}, session.Errorf(session.BadRequest, "an invitation must expire in the future")
 	}
 	guest := inviteRequest{store.Visit{Route: route, Visitor: random(visitorBytes)}, expires.UTC()}
 	if sessionID != "" {
 		info, err := c.options.Store.Info(sessionID)
 		guest.Route, guest.Visitor, _ = Split(info.Conversation)
 		switch {
+		case errors.Is(err, store.ErrNotFound):
+			return Invitation{}, session.Errorf(session.NotFound, "%w", err)
 		case err != nil:
 			return Invitation{}, err
 		case info.Connector != Name || sessionID != c.options.Store.ConversationID(Name, info.Conversation):
-			return Invitation{}, wire.Errorf(wire.Conflict, "session %s is not a guest's in this workspace: leave out --session to start a conversation", sessionID)
+			return Invitation{}, session.Errorf(session.Conflict, "session %s is not a guest's in this workspace: leave out --session to start a conversation", sessionID)
 		case guest.Route != route:
-			return Invitation{}, wire.Errorf(wire.Conflict, "session %s belongs to the route %s: invite to that", sessionID, guest.Route)
+			return Invitation{}, session.Errorf(session.Conflict, "session %s belongs to the route %s: invite to that", sessionID, guest.Route)
 		case info.Trashed:
-			return Invitation{}, wire.Errorf(wire.Conflict, "session %s is in the trash: restore it first", sessionID)
+			return Invitation{}, session.Errorf(session.Conflict, "session %s is in the trash: restore it first", sessionID)
 		}
 	}
 	return inviteCall.run(ctx, c, guest)

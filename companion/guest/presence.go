@@ -3,8 +3,7 @@ package guest
 import (
 	"net/http"
 
-	"agent/internal/host"
-	"agent/internal/wire"
+	"agent/internal/session"
 	"agent/store"
 )
 
@@ -36,15 +35,15 @@ func (s *server) leave(r *http.Request, conversation string) {
 	}
 	ctx, cancel := detachedContext(r)
 	defer cancel()
-	session := s.options.Store.ConversationID(Name, conversation)
-	results := []error{s.options.Host.Note(ctx, session, wire.Note{Text: "The visitor has left this conversation."})}
-	for _, q := range s.questions.in(conversation) {
-		results = append(results, s.options.Host.Answer(ctx, q.Session, wire.Reply{QuestionID: q.ID, Channel: Name, Left: true}))
-	}
-	for _, err := range results {
+	tell := func(id string, command session.Command) {
 		// The session may have been purged, and a question may just have closed.
-		if err != nil && host.Explain(err).Code != wire.NotFound && host.Explain(err).Code != wire.Conflict {
+		err := session.Do(ctx, s.options.Host.Session(id), command)
+		if err != nil && !session.Is(err, session.NotFound) && session.Explain(err).Code != session.Conflict {
 			s.warn(err)
 		}
+	}
+	tell(s.options.Store.ConversationID(Name, conversation), session.Note{Text: "The visitor has left this conversation."})
+	for _, q := range s.questions.in(conversation) {
+		tell(q.Session, session.Answer{QuestionID: q.ID, Channel: Name, Left: true})
 	}
 }

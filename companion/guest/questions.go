@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"agent/internal/crash"
-	"agent/internal/host"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -147,7 +146,7 @@ func (g *guestStore) awaitClose(ctx context.Context, q openQuestion, after uint6
 		if ctx.Err() != nil {
 			return false
 		}
-		if err == nil || host.Explain(err).Code != wire.Busy {
+		if !session.Is(err, session.Busy) {
 			g.warn(err)
 			return true
 		}

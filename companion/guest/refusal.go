@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"agent/internal/channel"
-	"agent/internal/wire"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // refusal is an error whose message may be shown to a visitor. Any other error is hidden from them.
 type refusal struct {
 	status  int
-	code    wire.Code
+	code    session.Code
 	message string
 	// wait is how long until it is worth trying again, if that is known.
 	wait time.Duration
@@ -63,12 +64,12 @@ func (s *server) fail(w http.ResponseWriter, err error, asPage bool) {
 	if asPage {
 		s.notice(w, refused.status, refused.code, "Sorry, "+refused.message+".")
 	} else {
-		wire.FailWith(w, refused.status, &wire.Error{Message: refused.message, Code: refused.code})
+		httpapi.FailWith(w, refused.status, &session.Error{Message: refused.message, Code: refused.code})
 	}
 }
 
 // notice writes a page with one message. The page runs no script, and loads only the chat's theme.
-func (s *server) notice(w http.ResponseWriter, status int, code wire.Code, text string) {
+func (s *server) notice(w http.ResponseWriter, status int, code session.Code, text string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", noticePolicy)
 	w.WriteHeader(status)

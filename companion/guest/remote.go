@@ -5,14 +5,15 @@ import (
 	"errors"
 	"net/http"
 
-	"agent/internal/host"
+	"agent/internal/httpapi"
+	"agent/internal/session"
 	"agent/internal/wire"
 )
 
 const (
 	peerPath = "/peer/guest/"
 	// maxPeerBody has room for a long reply, in which JSON escapes can turn one byte into six.
-	maxPeerBody = 6 * host.MaxPrompt
+	maxPeerBody = 6 * session.MaxPrompt
 )
 
 type none struct{}
@@ -39,17 +40,17 @@ func (e remoteCall[In, Out]) run(ctx context.Context, c *Chat, in In) (out Out, 
 	}
 	client := wire.Client(listener.Socket)
 	if !client.Answers(ctx, lockTimeout) {
-		return out, wire.Errorf(wire.Busy, "process %d serves the guest chat, and does not answer", listener.PID)
+		return out, session.Errorf(session.Busy, "process %d serves the guest chat, and does not answer", listener.PID)
 	}
 	err = client.Call(ctx, http.MethodPost, peerPath+e.name, in, &out)
 	return out, err
 }
 
 func (e remoteCall[In, Out]) serve(c *Chat, mux *http.ServeMux) {
-	mux.Handle("POST "+peerPath+e.name, ownerRoute(maxPeerBody, func(_ *http.Request, in In) (any, error) {
+	mux.Handle("POST "+peerPath+e.name, httpapi.Route(maxPeerBody, func(_ *http.Request, in In) (any, error) {
 		s := c.listening.Load()
 		if s == nil {
-			return nil, wire.Errorf(wire.Busy, "the guest chat has just stopped: try again")
+			return nil, session.Errorf(session.Busy, "the guest chat has just stopped: try again")
 		}
 		return e.do(s.guestStore, in)
 	}))
@@ -59,15 +60,5 @@ func (e remoteCall[In, Out]) serve(c *Chat, mux *http.ServeMux) {
 func (c *Chat) PeerRoutes(mux *http.ServeMux) {
 	for _, e := range []interface{ serve(*Chat, *http.ServeMux) }{findCall, sendCall, askCall, eraseCall, gateCall, setGateCall, newCodeCall, revokeCodeCall, inviteCall} {
 		e.serve(c, mux)
-	}
-}
-
-// ownerRoute makes a JSON handler for the owner's own clients, who get the full text of any error.
-func ownerRoute[In any](limit int64, do func(*http.Request, In) (any, error)) http.HandlerFunc {
-	route := wire.Route(limit, do)
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := route(w, r); err != nil {
-			wire.Fail(w, host.Explain(err))
-		}
 	}
 }

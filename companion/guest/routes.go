@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"time"
 
-	"agent/internal/wire"
+	"agent/internal/httpapi"
 )
 
 const (
@@ -27,7 +27,7 @@ func Path(route string) string { return chatPath + url.PathEscape(route) }
 // server answers the visitors' HTTP requests.
 type server struct {
 	*guestStore
-	http *wire.Server
+	http *httpapi.Server
 	page *page
 
 	requests, streams, turns *limiter
@@ -37,7 +37,7 @@ type server struct {
 func newServer(g *guestStore) *server {
 	settings := g.options.Settings
 	return &server{
-		guestStore: g, http: wire.NewServer(), page: newPage(settings.PageTitle),
+		guestStore: g, http: httpapi.NewServer(), page: newPage(settings.PageTitle),
 		requests: &limiter{perMinute: settings.RequestsPerMinute, what: "requests"},
 		// After a restart every stream comes back at once, perhaps through one address.
 		streams: &limiter{perMinute: settings.RequestsPerMinute, extraBurst: settings.MaxStreamsTotal, what: "requests"},
@@ -80,7 +80,7 @@ func (s *server) routes() http.Handler {
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := s.handle(endpoint, w, r); err != nil {
-				s.fail(w, err, endpoint.isPage || wire.FromPerson(r))
+				s.fail(w, err, endpoint.isPage || httpapi.FromPerson(r))
 			}
 		})
 	}

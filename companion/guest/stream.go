@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"agent/internal/wire"
+	"agent/internal/httpapi"
 	"agent/store"
 )
 
@@ -30,7 +30,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer stop()
-	wire.StreamEvery(w, r, settings.Keepalive, func(ctx context.Context, send wire.Send) {
+	httpapi.StreamEvery(w, r, settings.Keepalive, func(ctx context.Context, send httpapi.Send) {
 		last, open := s.sendFrames(v, origin(r), 0, send)
 		open = open && send(last, "chat.backlog_done", none{}) == nil
 		for open {
@@ -47,7 +47,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 
 // sendFrames sends the frames after position last. open is false if the stream should end: after an error, or
 // once the visit has left this conversation.
-func (s *server) sendFrames(v visit, origin string, last uint64, send wire.Send) (position uint64, open bool) {
+func (s *server) sendFrames(v visit, origin string, last uint64, send httpapi.Send) (position uint64, open bool) {
 	for {
 		var current store.Visit
 		var frames []store.Frame

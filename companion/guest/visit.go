@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"agent/internal/wire"
+	"agent/internal/httpapi"
 	"agent/store"
 )
 
@@ -161,6 +161,6 @@ func (s *server) rotate(w http.ResponseWriter, r *http.Request) error {
 	if err := s.startVisit(w, r, store.Visit{Route: body.Identity}, body.EntryCode); err != nil {
 		return err
 	}
-	wire.Respond(w, map[string]string{"status": "rotated"})
+	httpapi.Respond(w, map[string]string{"status": "rotated"})
 	return nil
 }
