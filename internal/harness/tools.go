@@ -79,7 +79,7 @@ func (r *run) refreshTools(ctx context.Context) error {
 // offered returns those of tools that the model is offered. A subagent gets none that reaches a person.
 func (r *run) offered(tools []tool.Tool) []tool.Tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
-		return !r.offers(t.Name) || r.parent != nil && t.Effects.Has(tool.Sends) || t.Name == "task" && r.depth() >= maxDepth
+		return !r.offers(t.Name) || r.parent != nil && t.Effects.Has(tool.Sends)
 	})
 }
 
