@@ -23,7 +23,7 @@ func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := s.db.view(func(tx *bolt.Tx) error {
 		for seq := after + 1; seq <= min(through, tx.Bucket(recordsBucket).Sequence()); seq++ {
-			e, err := record(tx, seq)
+			e, err := s.cachedRecord(tx, seq)
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,7 @@ func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Eve
 			if transcript.ActorOf(records.Get(encodeNumber(seq))) != actor {
 				continue
 			}
-			e, err := record(tx, seq)
+			e, err := s.cachedRecord(tx, seq)
 			if err != nil {
 				return err
 			}
@@ -53,6 +53,22 @@ func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Eve
 		return nil
 	})
 	return events, head, err
+}
+
+// cachedRecord is record with a small cache, since the run and each of its readers all read every new record.
+func (s *Session) cachedRecord(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
+	const largestCached = 16 << 10
+	slot := &s.recent[seq%uint64(len(s.recent))]
+	if e := slot.Load(); e != nil && e.Seq == seq {
+		return *e, nil
+	}
+	var e transcript.Event
+	stored := tx.Bucket(recordsBucket).Get(encodeNumber(seq))
+	err := decodeRecord(stored, seq, &e)
+	if err == nil && len(stored) <= largestCached {
+		slot.Store(&e)
+	}
+	return e, err
 }
 
 func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -17,10 +18,14 @@ import (
 const allocSize = 256 << 10
 
 // Session is an open session, whose lock this process holds until Close.
-// Its methods may be called from any goroutine.
+// Its methods may be called from any goroutine. Readers may be given the same
+// event, so they must not modify the slices in its body.
 type Session struct {
 	db      *database
 	secrets *secrets
+
+	// recent has the records that were read last, each at its sequence number modulo the length.
+	recent [64]atomic.Pointer[transcript.Event]
 
 	// writing orders commits, and is taken before mu.
 	writing sync.Mutex

@@ -56,11 +56,12 @@ type builder struct {
 // journal, the messages are valid as model.Request defines it.
 func (b *builder) build(summary string, events []transcript.Event) {
 	b.refused, b.callIDs = map[string]bool{}, map[string]bool{}
-	results := map[transcript.Anchor]transcript.ToolResult{}
+	b.messages = make([]model.Message, 0, len(events)+1)
+	results := make(map[transcript.Anchor]transcript.Body, len(events)/3)
 	for _, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.ToolResult:
-			results[body.Anchor] = body
+			results[body.Anchor] = e.Body
 		case transcript.MediaRefused:
 			for _, id := range body.Files {
 				b.refused[id] = b.refused[id] || body.Model == b.model
@@ -172,9 +173,10 @@ func (b *builder) addRewind(rewind transcript.Rewind) {
 	b.add(model.Message{Role: model.User, Text: "[The user has undone changes to " + strings.Join(paths, ", ") + ".]"})
 }
 
-func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[transcript.Anchor]transcript.ToolResult) {
+func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[transcript.Anchor]transcript.Body) {
 	if reply.ByUser {
-		output := cmp.Or(results[transcript.Anchor{Seq: seq}].Text, outcomeUnknown)
+		result, _ := results[transcript.Anchor{Seq: seq}].(transcript.ToolResult)
+		output := cmp.Or(result.Text, outcomeUnknown)
 		b.add(model.Message{Role: model.User, Text: "<output>\n" + strings.TrimRight(output, "\n") + "\n</output>"})
 		return
 	}
@@ -201,7 +203,7 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 	}
 	b.add(m)
 	for position, call := range m.Calls {
-		result, answered := results[transcript.Anchor{Seq: seq, Position: position}]
+		result, answered := results[transcript.Anchor{Seq: seq, Position: position}].(transcript.ToolResult)
 		if !answered {
 			result = transcript.ToolResult{State: transcript.CallInterrupted, Text: outcomeUnknown}
 		}
