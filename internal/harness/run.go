@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"agent/assets"
-	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/tool"
@@ -48,9 +46,6 @@ type run struct {
 // must then call Conclude, which turns Run's error into the turn's result.
 func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	defer recoverAsError(&err)
-	if info := turn.Session.Info(); info.Connector != "" && turn.Scope == (Scope{}) {
-		turn.Scope = Scope{assets.Prompt("visitor"), true, channel.Address{Connector: info.Connector, Conversation: info.Conversation}}
-	}
 	r := &run{Agent: a, Turn: turn}
 	if len(a.Command) > 0 {
 		return r.answerByCommand(ctx)

@@ -9,7 +9,7 @@ import (
 
 	"agent/internal/channel"
 	"agent/internal/crash"
-	"agent/internal/wire"
+	"agent/internal/session"
 )
 
 const (
@@ -54,7 +54,7 @@ func (c *connection) listen() {
 // except that of a closed conversation, where retrying for ever would hold up all other messages.
 func (c *connection) admit(in input) {
 	_, err := c.program.owner.listener.Load().Receive(c.ctx, channel.Incoming{Address: c.address(in), ID: in.ID, Text: in.Text})
-	if err != nil && c.ctx.Err() == nil && !wire.Is(err, wire.QueueFull) {
+	if err != nil && c.ctx.Err() == nil && !session.Is(err, session.QueueFull) {
 		c.program.reportProblem(fmt.Sprint("a message was not taken: ", err))
 	}
 	closed := errors.Is(err, channel.ErrClosed)
