@@ -12,6 +12,11 @@ run *args:
 test *args:
     go test -timeout 1h ./... "$@"
 
+# Check a change in under a minute: formatting, and every test but the end-to-end ones.
+check:
+    @test -z "$(gofmt -l .)" || { echo "Run gofmt on:"; gofmt -l .; exit 1; }
+    go test -parallel 4 $(go list ./... | grep -v '/e2e$')
+
 # Run golangci-lint, go vet, ESLint and tsc, installing the linters if need be.
 lint:
     .ci/lint

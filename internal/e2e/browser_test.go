@@ -8,14 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"agent/internal/e2e/need"
 )
 
 // plainHost is a name for 127.0.0.1 that a browser does not treat as secure.
@@ -33,25 +30,22 @@ type page struct {
 	ctx context.Context
 }
 
+// openPage opens url in a browser that has no cookies, storage or other tabs.
 func openPage(t testing.TB, url string) *page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(need.Program(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.WindowSize(1100, 900),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP "+plainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has no sandbox for root
-	)
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return (&page{t, allocator}).NewTab(url)
+	return (&page{t, borrowBrowser(t)}).openTab(url, chromedp.WithNewBrowserContext())
 }
 
 // NewTab opens another tab in the same browser, and so hides this one. An uncaught
 // error or a breach of the CSP in its last document fails the test.
 func (p *page) NewTab(url string) *page {
 	p.t.Helper()
-	ctx, closeTab := chromedp.NewContext(p.ctx, chromedp.WithNewWindow(false))
+	return p.openTab(url, chromedp.WithNewWindow(false))
+}
+
+func (p *page) openTab(url string, where chromedp.ContextOption) *page {
+	p.t.Helper()
+	ctx, closeTab := chromedp.NewContext(p.ctx, where)
 	p.t.Cleanup(closeTab)
 	tab := &page{p.t, ctx}
 	tab.command("Page.addScriptToEvaluateOnNewDocument", args{"source": recordFaults})

@@ -49,6 +49,7 @@ func buildAndRun(m *testing.M) int {
 		fmt.Printf("%s%v\n", output, err)
 		return 1
 	}
+	defer stopBrowsers()
 	return m.Run()
 }
 
