@@ -192,7 +192,7 @@ func (s *soak) request(ctx context.Context, method, id, route string, body any) 
 	}
 	req, err := http.NewRequestWithContext(ctx, method, "http://"+s.server.Address()+"/api/sessions/"+id+route, bytes.NewReader(data))
 	s.must(err)
-	req.Header.Set("Authorization", "Bearer "+s.server.keys.owner)
+	req.Header.Set("Authorization", "Bearer "+s.server.tokens.owner)
 	response, err := s.client.Do(req)
 	s.must(err)
 	if response.StatusCode != http.StatusOK {
