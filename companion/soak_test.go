@@ -26,8 +26,8 @@ import (
 	"agent/internal/model/chat"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -62,7 +62,7 @@ type soak struct {
 	server *Server
 	client http.Client
 	// shown stays claimed, as in a terminal. The session idle is opened for each use.
-	shown *host.Session
+	shown session.Held
 	idle  string
 	seen  map[string]uint64
 	// tabs has a function that closes each open tab, the oldest first.
@@ -107,7 +107,7 @@ func startSoak(t *testing.T) *soak {
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")},
 	}
 	data := t.TempDir()
-	s.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+	s.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: store.New(data, workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return agent, nil },
 	}})
@@ -117,7 +117,7 @@ func startSoak(t *testing.T) *soak {
 		s.must(errors.Join(s.server.Close(), s.host.Close()))
 	})
 	s.must(s.server.Listen(0))
-	s.shown, err = s.host.Create(t.Context())
+	s.shown, err = s.host.Open(t.Context(), session.Open{})
 	s.must(err)
 	idle, err := s.host.Add()
 	s.must(err)
@@ -147,9 +147,9 @@ func (s *soak) turn(n int) {
 	want, ended := transcript.Completed, errors.New("ended")
 	stop := func() {
 		want = transcript.Interrupted
-		s.must(s.host.Stop(ctx, id, wire.Stop{}))
+		s.must(session.Do(ctx, s.host.Session(id), session.Stop{}))
 	}
-	err := s.host.Follow(ctx, id, s.seen[id], func(e transcript.Event) error {
+	err := s.host.Session(id).Follow(ctx, s.seen[id], func(e transcript.Event) error {
 		s.seen[id] = max(s.seen[id], e.Seq)
 		switch body := e.Body.(type) {
 		case transcript.Approval:
@@ -180,7 +180,7 @@ func (s *soak) turn(n int) {
 		s.Fatalf("turn %d, %s: %v", n, chore, err)
 	}
 	if n%50 == 49 {
-		s.must(s.shown.Compact(ctx))
+		s.must(session.Do(ctx, s.shown, session.Compact{}))
 	}
 	s.model.Forget()
 }

@@ -8,34 +8,33 @@ import (
 	"agent/internal/model/modeltest"
 	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
 func (r *rig) upload(width int) string {
 	r.Helper()
-	upload, err := session.Call(r.ctx, r.host.Session(r.id), session.Upload{Name: "shot.png", Body: bytes.NewReader(picture(width, 5))})
+	upload, err := session.Call(r.ctx, r.unopened(), session.Upload{Name: "shot.png", Body: bytes.NewReader(picture(width, 5))})
 	r.must(err)
 	return upload.ID
 }
 
 func (r *rig) attach(widths ...int) error {
 	r.Helper()
-	var uploads wire.Uploads
+	var uploads session.AttachUploads
 	for _, width := range widths {
 		uploads.Uploads = append(uploads.Uploads, r.upload(width))
 	}
-	return session.Do(r.ctx, r.host.Session(r.id), uploads)
+	return session.Do(r.ctx, r.unopened(), uploads)
 }
 
 func TestADraftsFilesSurviveACrashAndGoWithOneMessage(t *testing.T) {
 	r := start(t, modeltest.Says("Seen.").Says("Nothing new."))
 	r.must(r.attach(11, 22))
-	r.refused(r.attach(33, 44), wire.TooLarge)
+	r.refused(r.attach(33, 44), session.TooLarge)
 	r.crash()
 	removed := r.fold().Attached[0].ID
-	r.must(r.session.Detach(removed))
-	_, err := r.host.Asset(r.ctx, r.id, removed)
+	r.must(r.do(session.Detach{FileID: removed}))
+	_, err := session.Call(r.ctx, r.unopened(), session.ReadAsset{FileID: removed})
 	r.equal(errors.Is(err, store.ErrNotFound), true)
 
 	r.run("")
@@ -47,10 +46,10 @@ func TestADraftsFilesSurviveACrashAndGoWithOneMessage(t *testing.T) {
 
 func TestAModelThatTakesNoImagesIsAMessageBeforeTheTurn(t *testing.T) {
 	r := start(t, modeltest.Says("Seen."), func(r *rig) { r.agent.Images = false })
-	msg := wire.Message{Uploads: []string{r.upload(11)}}
-	_, err := r.session.Submit(msg)
-	r.refused(err, wire.Unsupported)
-	r.refused(r.attach(22), wire.Unsupported)
+	msg := session.Submit{Uploads: []string{r.upload(11)}}
+	_, err := session.Call(r.ctx, r.session, msg)
+	r.refused(err, session.Unsupported)
+	r.refused(r.attach(22), session.Unsupported)
 	none[transcript.User](r)
 
 	r.agent.Images = true

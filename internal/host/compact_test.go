@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // long takes about 5,000 tokens.
@@ -27,10 +27,10 @@ func TestEarlierDeliveriesStandFirstAfterEachCompaction(t *testing.T) {
 	r := start(t, sends(web("one", "plot.png")).Says(long).Says("First summary").
 		Calls("channel_send", tui("three")).Says("Sent.").Says("Second summary").Says("Here."), yes)
 	r.run("a")
-	_, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "two"})
+	_, err := session.Call(r.ctx, r.unopened(), session.Deliver{Text: "two"})
 	r.must(err)
 	records := r.events()
-	r.must(r.session.Compact(r.ctx))
+	r.must(r.do(session.Compact{}))
 	r.equal(len(r.lastRequest().Tools), 0)
 	r.equal(r.events()[:len(records)], records)
 
@@ -39,7 +39,7 @@ func TestEarlierDeliveriesStandFirstAfterEachCompaction(t *testing.T) {
 	r.lacks(string(r.lastRequest().Body), "old words")
 	r.shows(heading, "delivery: one", "delivery: two", "summary: First summary", "user: b", "tool: ok", "delivery: three", "assistant: Sent.")
 
-	r.must(r.session.Compact(r.ctx))
+	r.must(r.do(session.Compact{}))
 	r.contains(r.lastRequest().Last().Text, "First summary", "User: b")
 	r.restart()
 	r.run("c")
@@ -51,8 +51,8 @@ func TestEarlierDeliveriesStandFirstAfterEachCompaction(t *testing.T) {
 func TestCompactingTwiceInARowAsksTheModelOnce(t *testing.T) {
 	r := start(t, modeltest.Says(long).Says("Summary"))
 	r.run("a")
-	r.must(r.session.Compact(r.ctx))
-	r.contains(r.session.Compact(r.ctx).Error(), "nothing to compact")
+	r.must(r.do(session.Compact{}))
+	r.contains(r.do(session.Compact{}).Error(), "nothing to compact")
 	r.shows("summary: Summary")
 }
 
@@ -110,7 +110,7 @@ func TestAFailedCompactionLeavesTheHistoryAsItWas(t *testing.T) {
 		t.Run(says, func(t *testing.T) {
 			r := start(t, script.Says("Here."))
 			r.run("a")
-			r.contains(r.session.Compact(r.ctx).Error(), says, "left the history as it was")
+			r.contains(r.do(session.Compact{}).Error(), says, "left the history as it was")
 			none[transcript.Compaction](r)
 			r.equal(r.run("b").Text, "Here.")
 			r.equal(r.lastRequest().Messages[2].Text, long)
@@ -131,7 +131,7 @@ func TestAnInterruptedAutomaticCompactionLeavesNoTrace(t *testing.T) {
 	r.run("a")
 	r.say("b")
 	r.requested(2)
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.shows("user: a", "assistant: "+strings.TrimSpace(long), "user: b", compacting, "notice: Interrupted")
 }
@@ -140,14 +140,14 @@ func TestAnInterruptedCompactionLeavesTheHistoryAndPausesTheQueue(t *testing.T) 
 	r := start(t, modeltest.Says(long).Hangs("Half a summ").Says("Here."))
 	r.run("a")
 	done := make(chan error, 1)
-	go func() { done <- r.session.Compact(r.ctx) }()
+	go func() { done <- r.do(session.Compact{}) }()
 	r.requested(2)
-	r.refused(r.session.Compact(r.ctx), wire.Conflict)
+	r.refused(r.do(session.Compact{}), session.Conflict)
 	r.say("b")
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.equal(errors.Is(<-done, context.Canceled), true)
 	r.equal(len(r.fold().Queue), 1)
-	r.must(r.session.Resume())
+	r.must(r.do(session.Resume{}))
 	r.ends(transcript.Completed)
 	r.shows("user: a", "assistant: "+strings.TrimSpace(long), "user: b", "assistant: Here.")
 }
@@ -157,7 +157,7 @@ func TestAMessageSentDuringACompactionRunsAfterIt(t *testing.T) {
 	r := start(t, modeltest.Says(long).Waits(gate).Says("Summary").Says("Here."))
 	r.run("a")
 	done := make(chan error, 1)
-	go func() { done <- r.session.Compact(r.ctx) }()
+	go func() { done <- r.do(session.Compact{}) }()
 	r.requested(2)
 	r.say("b")
 	close(gate)

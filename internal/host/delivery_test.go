@@ -12,8 +12,8 @@ import (
 	"agent/internal/channel"
 	"agent/internal/model"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -46,7 +46,7 @@ func TestADeliveryReachesTheModelOnlyAsItsReceipt(t *testing.T) {
 func TestAScriptsDeliveryStartsNoRunAndNeverReachesTheModel(t *testing.T) {
 	r := start(t, modeltest.Says("One.").Says("Two."))
 	r.run("first")
-	e, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "from cron", Files: pictureFile(4)})
+	e, err := session.Call(r.ctx, r.unopened(), session.Deliver{Text: "from cron", Files: pictureFile(4)})
 	r.must(err)
 	delivery := e.Body.(transcript.Delivery)
 	r.equal(delivery.Origin, transcript.Origin{Kind: transcript.ByScript, Session: r.id})
@@ -60,9 +60,9 @@ func TestAScriptsDeliveryDuringACallIsNotThatRuns(t *testing.T) {
 	r := start(t, sends(web("model")).Says("Sent."))
 	r.say("go")
 	approval := next[transcript.Approval](r)
-	_, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "script"})
+	_, err := session.Call(r.ctx, r.unopened(), session.Deliver{Text: "script"})
 	r.must(err)
-	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
+	r.must(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}))
 	r.equal(r.ends(transcript.Completed).Deliveries, []string{all[transcript.Delivery](r)[1].ID})
 	r.shows("user: go", "tool: ok", "delivery: model", "delivery: script", "assistant: Sent.")
 }
@@ -176,7 +176,7 @@ func TestDenialLeavesNoDelivery(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")).Says("Fine."))
 	r.say("send")
 	approval := r.answer(transcript.Deny)
-	r.refused(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
+	r.refused(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}), session.Conflict)
 	r.ends(transcript.Completed)
 	r.shows("user: send", "tool: denied", "assistant: Fine.")
 }
@@ -206,25 +206,25 @@ func TestAnotherSessionBecomingCurrentCannotRedirectASend(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")).Says("Sent."))
 	r.say("send")
 	approval := next[transcript.Approval](r)
-	other, err := r.host.Create(r.ctx)
+	other, err := r.host.Open(r.ctx, session.Open{})
 	r.must(err)
 	r.must(r.session.Release())
-	r.refused(other.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
-	r.must(r.host.Decide(r.ctx, r.id, transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
+	r.refused(session.Do(r.ctx, other, session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}), session.Conflict)
+	r.must(session.Do(r.ctx, r.unopened(), session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}))
 	r.ends(transcript.Completed)
 	delivery := only[transcript.Delivery](r)
 	r.equal(delivery.Origin.Session, r.id)
 	r.equal(other.Info().LastSeq, uint64(0))
-	_, err = r.host.Asset(r.ctx, other.ID(), delivery.Files[0].ID)
-	r.refused(err, wire.NotFound)
+	_, err = session.Call(r.ctx, r.host.Session(other.ID()), session.ReadAsset{FileID: delivery.Files[0].ID})
+	r.refused(err, session.NotFound)
 }
 
 func TestTrashDuringTheApprovalLeavesNoDelivery(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")))
 	r.say("send")
 	approval := next[transcript.Approval](r)
-	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
-	_ = r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}) // it races the interruption, and either may win
+	r.must(session.Do(r.ctx, r.unopened(), session.Update{Trashed: new(true)}))
+	_ = r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}) // it races the interruption, and either may win
 	r.ends(transcript.Interrupted)
 	none[transcript.Delivery](r)
 }
@@ -234,7 +234,7 @@ func TestTheBytesShownForApprovalAreTheBytesStored(t *testing.T) {
 	r.say("send")
 	approval := next[transcript.Approval](r)
 	r.write("plot.png", picture(99, 99))
-	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
+	r.must(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}))
 	r.ends(transcript.Completed)
 	shown := picture(8, 8)
 	r.equal(approval.Files, []transcript.File{{Name: "plot.png", MediaType: "image/png", Size: int64(len(shown)), SHA256: store.Digest(shown)}})
@@ -292,9 +292,9 @@ func TestInterruptingBeforeTheCommitLeavesNoDelivery(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")).Says("Fine."))
 	r.say("send")
 	approval := next[transcript.Approval](r)
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
-	r.refused(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}), wire.Conflict)
+	r.refused(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}), session.Conflict)
 	r.equal(r.fold().Approval == nil, true)
 	r.run("never mind")
 	r.shows("user: send", "tool: interrupted", "notice: Interrupted", "user: never mind", "assistant: Fine.")
@@ -304,7 +304,7 @@ func TestInterruptingAfterTheCommitKeepsTheDeliveryAndItsReceipt(t *testing.T) {
 	r := start(t, sends(web("text", "plot.png")).Hangs(""), yes)
 	r.say("send")
 	delivery := next[transcript.Delivery](r)
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.equal(r.ends(transcript.Interrupted).Deliveries, []string{delivery.ID})
 	r.contains(only[transcript.ToolResult](r).Text, delivery.ID)
 	r.shows("user: send", "tool: ok", "delivery: text", "notice: Interrupted")
@@ -355,7 +355,7 @@ func TestAScriptsDeliveryThatHoldsAKeyCanBeRetried(t *testing.T) {
 	r := start(t, modeltest.Script{})
 	r.options.Workspace.Store.Conceal([]string{"dummy-key-of-some-length"})
 	for range 2 {
-		_, err := r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "Used dummy-key-of-some-length", Key: "nightly"})
+		_, err := session.Call(r.ctx, r.unopened(), session.Deliver{Text: "Used dummy-key-of-some-length", Key: "nightly"})
 		r.must(err)
 	}
 	r.equal(only[transcript.Delivery](r).Text, "Used [key removed]")

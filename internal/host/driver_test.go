@@ -23,8 +23,8 @@ import (
 	"agent/internal/model/chat"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -41,7 +41,7 @@ type rig struct {
 	agent   *harness.Agent
 	options host.Options
 	host    *host.Host
-	session *host.Session
+	session session.Held
 	id      string
 	// seen is the last record that a wait has passed.
 	seen uint64
@@ -60,7 +60,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 		Model: chat.New(endpoint), Name: endpoint.Name, ContextWindow: 100_000, Images: true,
 		Workspace: workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, RetryWait: time.Millisecond,
 	}
-	r.options = host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+	r.options = host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: store.New(t.TempDir(), workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
 	}}
@@ -71,14 +71,14 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 	r.write("plot.png", picture(8, 8))
 	r.host = host.New(r.options)
 	t.Cleanup(func() { r.must(r.host.Close()) })
-	r.session, err = r.host.Create(ctx)
+	r.session, err = r.host.Open(ctx, session.Open{})
 	r.must(err)
 	r.id = r.session.ID()
 	return r
 }
 
 func yes(r *rig)      { r.agent.Yes = true }
-func headless(r *rig) { r.options.Kind, r.options.Attended = host.Headless, false }
+func headless(r *rig) { r.options.Kind, r.options.Attended = session.Headless, false }
 
 func denies(rules ...string) func(*rig) {
 	return func(r *rig) {
@@ -94,14 +94,14 @@ func (r *rig) restart() {
 	r.must(r.host.Close())
 	r.host = host.New(r.options)
 	var err error
-	r.session, err = r.host.Claim(r.ctx, r.id)
+	r.session, err = r.host.Open(r.ctx, session.Open{ID: r.id})
 	r.must(err)
 }
 
 // crash goes on with what the disk holds now, as if the process had been killed.
 func (r *rig) crash() {
 	r.Helper()
-	snapshot, err := r.host.Snapshot(r.ctx, r.id)
+	snapshot, err := session.Call(r.ctx, r.unopened(), session.Snapshot{})
 	r.must(err)
 	defer snapshot.Close()
 	r.options.Workspace.Store = store.New(r.TempDir(), r.agent.Workspace)
@@ -142,9 +142,9 @@ func (r *rig) lacks(text string, parts ...string) {
 	}
 }
 
-func (r *rig) refused(err error, code wire.Code) {
+func (r *rig) refused(err error, code session.Code) {
 	r.Helper()
-	if err == nil || host.Explain(err).Code != code {
+	if err == nil || session.Explain(err).Code != code {
 		r.Fatalf("got the error %v, want one with the code %v", err, code)
 	}
 }
@@ -164,12 +164,12 @@ func (r *rig) exists(name string) bool {
 
 func (r *rig) say(text string) {
 	r.Helper()
-	r.must(r.session.Say(text))
+	r.must(r.do(session.Say{Text: text}))
 }
 
-func (r *rig) submit(msg wire.Message) wire.Receipt {
+func (r *rig) submit(msg session.Submit) session.Receipt {
 	r.Helper()
-	receipt, err := r.session.Submit(msg)
+	receipt, err := session.Call(r.ctx, r.session, msg)
 	r.must(err)
 	return receipt
 }
@@ -194,7 +194,7 @@ func (r *rig) ends(status transcript.Status) transcript.Result {
 func (r *rig) answer(choice transcript.Choice) transcript.Approval {
 	r.Helper()
 	approval := next[transcript.Approval](r)
-	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: choice}))
+	r.must(r.do(session.Decide{ApprovalID: approval.ID, Choice: choice}))
 	return approval
 }
 
@@ -203,7 +203,7 @@ var errFound = errors.New("found")
 // next waits for the first B after what earlier waits have passed.
 func next[B transcript.Body](r *rig) (body B) {
 	r.Helper()
-	err := r.host.Follow(r.ctx, r.id, r.seen, func(e transcript.Event) error {
+	err := r.unopened().Follow(r.ctx, r.seen, func(e transcript.Event) error {
 		r.seen = max(r.seen, e.Seq)
 		var found bool
 		if body, found = e.Body.(B); found {
@@ -221,7 +221,7 @@ func next[B transcript.Body](r *rig) (body B) {
 func (r *rig) streams(text string) {
 	r.Helper()
 	var fold transcript.Fold
-	err := r.host.Follow(r.ctx, r.id, 0, func(e transcript.Event) error {
+	err := r.unopened().Follow(r.ctx, 0, func(e transcript.Event) error {
 		fold.Apply(e)
 		if reply, _ := fold.Reply(); reply == text {
 			return errFound
@@ -246,7 +246,7 @@ func (r *rig) lastRequest() modeltest.Request { return r.server.LastRequest() }
 
 func (r *rig) events() []transcript.Event {
 	r.Helper()
-	events, err := r.host.Backlog(r.ctx, r.id)
+	events, err := session.Call(r.ctx, r.unopened(), session.ReadAll{})
 	r.must(err)
 	return events
 }
@@ -301,7 +301,7 @@ func (r *rig) shows(want ...string) {
 
 func (r *rig) asset(file transcript.File) []byte {
 	r.Helper()
-	stored, err := r.host.Asset(r.ctx, r.id, file.ID)
+	stored, err := session.Call(r.ctx, r.unopened(), session.ReadAsset{FileID: file.ID})
 	r.must(err)
 	return stored.Data
 }

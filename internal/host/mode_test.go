@@ -3,18 +3,17 @@ package host_test
 import (
 	"testing"
 
-	"agent/internal/harness"
-	"agent/internal/policy"
+	"agent/internal/session"
 )
 
 func TestRewindingLeavesTheModeAsItIs(t *testing.T) {
 	r := start(t, cast{}.script())
 	r.run("go")
-	r.session.SetMode(policy.Planning)
-	prompts, err := r.session.Prompts()
+	r.must(r.do(session.SetMode{Mode: session.Planning}))
+	prompts, err := session.Call(r.ctx, r.session, session.ReadPrompts{})
 	r.must(err)
-	_, err = r.session.Rewind(harness.Rewinding{To: prompts[0].Seq, Conversation: true})
+	_, err = session.Call(r.ctx, r.session, session.Rewind{To: prompts[0].Seq, Conversation: true})
 	r.must(err)
 	r.crash()
-	r.equal(r.session.Mode(), policy.Planning)
+	r.equal(r.session.Mode(), session.Planning)
 }

@@ -14,8 +14,8 @@ import (
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 func TestTheFirstRequestIsUnder10KB(t *testing.T) {
@@ -54,7 +54,7 @@ func TestEveryCallIsAnsweredAfterAnInterrupt(t *testing.T) {
 	r := start(t, modeltest.Calls("shell", args{"command": "sleep 300"}).And("write", args{"path": "b", "content": "b"}).Says("Fine."), yes)
 	r.say("go")
 	next[transcript.ToolStart](r)
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.run("stop")
 	r.shows("user: go", "tool: interrupted", "tool: interrupted", "notice: Interrupted", "user: stop", "assistant: Fine.")
@@ -72,7 +72,7 @@ func TestAnInterruptBeforeTheFirstTokenLeavesAValidRequest(t *testing.T) {
 	r := start(t, modeltest.Hangs("").Says("Here."))
 	r.say("a")
 	r.requested(1)
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.run("b")
 	r.shows("user: a", "notice: Interrupted", "user: b", "assistant: Here.")
@@ -166,7 +166,7 @@ func TestRetryAfterIsHonouredAndItsWaitCanBeInterrupted(t *testing.T) {
 	r := start(t, modeltest.Then(modeltest.Step{Status: 429, RetryAfter: "100"}).Then(modeltest.Step{Status: 429, RetryAfter: "3600"}))
 	r.say("a")
 	r.contains(next[transcript.Notice](r).Text, (100 * time.Second).String())
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.say("b")
 	r.contains(r.ends(transcript.Failed).Error, "asks for a wait")
@@ -198,7 +198,7 @@ func TestBadImagesAreErrorsAndAWideOneIsShrunk(t *testing.T) {
 func TestAnImageThatTheServerRefusesBecomesANote(t *testing.T) {
 	r := start(t, modeltest.Says("Good.").Fails(400, "could not process image").Says("No picture.").Says("Still here."))
 	for _, size := range []int{4, 5} {
-		r.submit(wire.Message{Files: pictureFile(size)})
+		r.submit(session.Submit{Files: pictureFile(size)})
 		r.ends(transcript.Completed)
 	}
 	only[transcript.MediaRefused](r)
@@ -266,7 +266,7 @@ func TestAGrantLastsForItsSessionAlone(t *testing.T) {
 	r.ends(transcript.Completed)
 	r.equal(len(all[transcript.Delivery](r)), 3)
 
-	other, err := r.host.Create(r.ctx)
+	other, err := r.host.Open(r.ctx, session.Open{})
 	r.must(err)
 	r.session, r.id, r.seen = other, other.ID(), 0
 	r.say("third")

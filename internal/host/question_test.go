@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 func asks(format string, more args) modeltest.Script {
@@ -20,13 +20,13 @@ func TestTheFirstValidAnswerWins(t *testing.T) {
 	r := start(t, asks("select", args{"options": []string{"0", "1", "2", "3"}}).Says("Thanks."))
 	r.say("ask")
 	q := next[transcript.Question](r)
-	r.refused(r.session.Answer(q.ID, json.RawMessage(`"9"`)), wire.BadRequest)
-	r.refused(r.session.Answer("other", json.RawMessage(`"1"`)), wire.NotFound)
+	r.refused(r.reply(q.ID, json.RawMessage(`"9"`)), session.BadRequest)
+	r.refused(r.reply("other", json.RawMessage(`"1"`)), session.NotFound)
 
 	errs := make([]error, 4)
 	var answering sync.WaitGroup
 	for i := range errs {
-		answering.Go(func() { errs[i] = r.session.Answer(q.ID, fmt.Appendf(nil, `"%d"`, i)) })
+		answering.Go(func() { errs[i] = r.reply(q.ID, fmt.Appendf(nil, `"%d"`, i)) })
 	}
 	answering.Wait()
 	r.ends(transcript.Completed)
@@ -35,7 +35,7 @@ func TestTheFirstValidAnswerWins(t *testing.T) {
 		if fmt.Sprint(i) == winner {
 			r.must(err)
 		} else {
-			r.refused(err, wire.Conflict)
+			r.refused(err, session.Conflict)
 		}
 	}
 	r.equal(r.lastRequest().Last().Text, `{"answer":"`+winner+`"}`)
@@ -47,10 +47,10 @@ func TestAQuestionTimesOutOnlyIfItsCallSaysSo(t *testing.T) {
 	late := next[transcript.Question](r)
 	patient := next[transcript.Question](r)
 	r.contains(r.lastRequest().Last().Text, "timed out")
-	r.refused(r.session.Answer(late.ID, json.RawMessage(`"late"`)), wire.Conflict)
+	r.refused(r.reply(late.ID, json.RawMessage(`"late"`)), session.Conflict)
 	r.equal(patient.TimeoutAt.IsZero(), true)
 
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.equal(r.fold().Question, (*transcript.Question)(nil))
 }
@@ -60,7 +60,7 @@ func TestACrashClosesAnOpenQuestion(t *testing.T) {
 	r.say("ask")
 	q := next[transcript.Question](r)
 	r.crash()
-	r.refused(r.session.Answer(q.ID, json.RawMessage(`true`)), wire.Conflict)
+	r.refused(r.reply(q.ID, json.RawMessage(`true`)), session.Conflict)
 	r.equal(only[transcript.ToolResult](r).State, transcript.CallInterrupted)
 	r.say("go on")
 	r.requested(2)

@@ -7,10 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"agent/internal/host"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 var echo = modeltest.Answers(func(req modeltest.Request) modeltest.Step { return modeltest.Step{Text: "re " + req.Last().Text} })
@@ -18,7 +17,7 @@ var echo = modeltest.Answers(func(req modeltest.Request) modeltest.Step { return
 func ignore(transcript.Event) error { return nil }
 
 func TestEachAdmittedTurnHasOneRunAndItsSenderGetsItsReply(t *testing.T) {
-	r := start(t, echo, func(r *rig) { r.options.Kind = host.Companion })
+	r := start(t, echo, func(r *rig) { r.options.Kind = session.Companion })
 	info, err := r.host.Add()
 	r.must(err)
 	r.id = info.ID // nobody claims it, so it is opened and let go between runs
@@ -28,12 +27,12 @@ func TestEachAdmittedTurnHasOneRunAndItsSenderGetsItsReply(t *testing.T) {
 		group.Go(func() {
 			for turn := range turns {
 				text := fmt.Sprint(sender, "/", turn)
-				receipt, err := r.host.Submit(r.ctx, r.id, wire.Message{Text: text})
+				receipt, err := session.Call(r.ctx, r.unopened(), session.Submit{Text: text})
 				if err != nil {
 					t.Error(err)
 					return
 				}
-				if result, err := r.host.Await(r.ctx, r.id, receipt, ignore); err != nil || result.Text != "re "+text {
+				if result, err := session.Call(r.ctx, r.unopened(), session.Await{Receipt: receipt, Each: ignore}); err != nil || result.Text != "re "+text {
 					t.Errorf("%s got %+v, %v", text, result, err)
 				}
 			}
@@ -69,11 +68,11 @@ func TestAnInterruptPausesTheQueueUntilItIsResumed(t *testing.T) {
 	r.say("a")
 	r.streams("A")
 	r.say("b")
-	r.session.Interrupt()
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.run("c")
 	r.equal(len(r.fold().Queue), 1)
-	r.must(r.session.Resume())
+	r.must(r.do(session.Resume{}))
 	r.ends(transcript.Completed)
 	r.shows("user: a", "assistant: A", "notice: Interrupted", "user: c", "assistant: C", "user: b", "assistant: B")
 }
@@ -81,13 +80,13 @@ func TestAnInterruptPausesTheQueueUntilItIsResumed(t *testing.T) {
 func TestAWithdrawnMessageNeverRunsAndItsSenderIsTold(t *testing.T) {
 	gate := make(chan struct{})
 	r := start(t, modeltest.Waits(gate).Says("A").Says("C"))
-	running := r.submit(wire.Message{Text: "a"})
-	queued := r.submit(wire.Message{Text: "b"})
+	running := r.submit(session.Submit{Text: "a"})
+	queued := r.submit(session.Submit{Text: "b"})
 	r.say("c")
-	r.must(r.session.Withdraw(queued.MessageID))
-	r.refused(r.session.Withdraw(queued.MessageID), wire.NotFound)
-	r.refused(r.session.Withdraw(running.MessageID), wire.NotFound)
-	result, err := r.host.Await(r.ctx, r.id, queued, ignore)
+	r.must(r.do(session.Withdraw{MessageID: queued.MessageID}))
+	r.refused(r.do(session.Withdraw{MessageID: queued.MessageID}), session.NotFound)
+	r.refused(r.do(session.Withdraw{MessageID: running.MessageID}), session.NotFound)
+	result, err := session.Call(r.ctx, r.unopened(), session.Await{Receipt: queued, Each: ignore})
 	r.must(err)
 	r.equal(result.Status, transcript.Interrupted)
 	close(gate)
@@ -98,10 +97,10 @@ func TestAWithdrawnMessageNeverRunsAndItsSenderIsTold(t *testing.T) {
 
 func TestStoppingOneMessageLeavesTheQueueRunning(t *testing.T) {
 	r := start(t, modeltest.Hangs("A").Says("B"))
-	first := r.submit(wire.Message{Text: "a"})
+	first := r.submit(session.Submit{Text: "a"})
 	r.streams("A")
 	r.say("b")
-	r.must(r.host.Stop(r.ctx, r.id, wire.Stop{MessageID: first.MessageID, Failure: "timed out"}))
+	r.must(session.Do(r.ctx, r.unopened(), session.Stop{MessageID: first.MessageID, Failure: "timed out"}))
 	r.equal(r.ends(transcript.Failed).Error, "timed out")
 	r.equal(r.ends(transcript.Completed).Text, "B")
 }
@@ -112,34 +111,34 @@ func TestAFullQueueRefusesAMessageAndKeepsItsDraft(t *testing.T) {
 	for i := range 100 {
 		r.say(fmt.Sprint(i))
 	}
-	r.session.SaveDraft("one more")
-	r.refused(r.session.Say("one more"), wire.QueueFull)
+	r.saveDraft("one more")
+	r.refused(r.do(session.Say{Text: "one more"}), session.QueueFull)
 	r.crash()
-	r.equal(r.session.Draft(), "one more")
+	r.equal(r.draft(r.session), "one more")
 	r.equal(len(r.fold().Queue), 100)
 }
 
 func TestSayingClearsTheDraftAndAScriptLeavesItAlone(t *testing.T) {
 	r := start(t, modeltest.Hangs("A"))
-	r.session.SaveDraft("typed")
-	r.submit(wire.Message{Text: "script", Source: transcript.FromScript})
-	r.equal(r.session.Draft(), "typed")
+	r.saveDraft("typed")
+	r.submit(session.Submit{Text: "script", Source: transcript.FromScript})
+	r.equal(r.draft(r.session), "typed")
 	r.say("typed")
-	r.equal(r.session.Draft(), "")
+	r.equal(r.draft(r.session), "")
 	r.crash()
-	r.equal(r.session.Draft(), "")
+	r.equal(r.draft(r.session), "")
 	r.equal(r.fold().Queue[0].Text, "typed")
 }
 
 func TestAMessageThatCannotRunIsNotAdmitted(t *testing.T) {
 	r := start(t, modeltest.Script{}, func(r *rig) { r.agent.Images = false })
-	for code, msg := range map[wire.Code]wire.Message{
-		wire.BadRequest:  {Text: " \n"},
-		wire.TooLarge:    {Text: strings.Repeat("a", host.MaxPrompt+1)},
-		wire.Unsupported: {Files: pictureFile(4)},
-		wire.Conflict:    {Text: "go", Flags: []string{"--yes"}},
+	for code, msg := range map[session.Code]session.Submit{
+		session.BadRequest:  {Text: " \n"},
+		session.TooLarge:    {Text: strings.Repeat("a", session.MaxPrompt+1)},
+		session.Unsupported: {Files: pictureFile(4)},
+		session.Conflict:    {Text: "go", Flags: []string{"--yes"}},
 	} {
-		_, err := r.host.Submit(r.ctx, r.id, msg)
+		_, err := session.Call(r.ctx, r.unopened(), msg)
 		r.refused(err, code)
 	}
 	r.equal(len(r.events()), 0)
@@ -147,22 +146,22 @@ func TestAMessageThatCannotRunIsNotAdmitted(t *testing.T) {
 
 func TestARetryKeyAdmitsAMessageOnce(t *testing.T) {
 	r := start(t, echo)
-	msg := wire.Message{Text: "caf\xe9", Key: "k", Files: pictureFile(4)}
+	msg := session.Submit{Text: "caf\xe9", Key: "k", Files: pictureFile(4)}
 	first := r.submit(msg)
 	r.equal(r.submit(msg), first)
 	want := r.ends(transcript.Completed)
 	r.restart()
 	r.equal(r.submit(msg), first)
-	result, err := r.host.Await(r.ctx, r.id, first, ignore)
+	result, err := session.Call(r.ctx, r.unopened(), session.Await{Receipt: first, Each: ignore})
 	r.must(err)
 	r.equal(result, want)
 
-	_, err = r.session.Submit(wire.Message{Text: "other", Key: "k", Files: msg.Files})
-	r.refused(err, wire.Conflict)
-	_, err = r.session.Submit(wire.Message{Text: msg.Text, Key: "k", Files: pictureFile(5)})
-	r.refused(err, wire.Conflict)
-	_, err = r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: msg.Text, Key: "k", Files: msg.Files})
-	r.refused(err, wire.Conflict)
+	_, err = session.Call(r.ctx, r.session, session.Submit{Text: "other", Key: "k", Files: msg.Files})
+	r.refused(err, session.Conflict)
+	_, err = session.Call(r.ctx, r.session, session.Submit{Text: msg.Text, Key: "k", Files: pictureFile(5)})
+	r.refused(err, session.Conflict)
+	_, err = session.Call(r.ctx, r.unopened(), session.Deliver{Text: msg.Text, Key: "k", Files: msg.Files})
+	r.refused(err, session.Conflict)
 	only[transcript.User](r)
 }
 
@@ -170,33 +169,33 @@ func TestARetryRunsAMessageThatItsOwnerLeftQueued(t *testing.T) {
 	r := start(t, modeltest.Hangs("A").Says("B"))
 	r.say("a")
 	r.streams("A")
-	msg := wire.Message{Text: "b", Key: "k"}
+	msg := session.Submit{Text: "b", Key: "k"}
 	receipt := r.submit(msg)
 	headless(r)
 	r.restart()
 	r.must(r.session.Release())
-	_, err := r.host.Await(r.ctx, r.id, receipt, ignore)
-	r.equal(errors.Is(err, host.ErrOrphaned), true)
+	_, err := session.Call(r.ctx, r.unopened(), session.Await{Receipt: receipt, Each: ignore})
+	r.equal(errors.Is(err, session.ErrOrphaned), true)
 
 	r.restart()
 	r.equal(r.submit(msg), receipt)
-	result, err := r.host.Await(r.ctx, r.id, receipt, ignore)
+	result, err := session.Call(r.ctx, r.unopened(), session.Await{Receipt: receipt, Each: ignore})
 	r.must(err)
 	r.equal(result.Text, "B")
 }
 
 func TestARetryKeyDeliversAParcelOnce(t *testing.T) {
 	r := start(t, modeltest.Script{})
-	parcel := wire.Parcel{Text: "plot", Files: pictureFile(4), Key: "k"}
-	first, err := r.host.Deliver(r.ctx, r.id, parcel)
+	parcel := session.Deliver{Text: "plot", Files: pictureFile(4), Key: "k"}
+	first, err := session.Call(r.ctx, r.unopened(), parcel)
 	r.must(err)
 	r.restart()
-	again, err := r.host.Deliver(r.ctx, r.id, parcel)
+	again, err := session.Call(r.ctx, r.unopened(), parcel)
 	r.must(err)
 	r.equal(again, first)
 	parcel.Files = pictureFile(5)
-	_, err = r.host.Deliver(r.ctx, r.id, parcel)
-	r.refused(err, wire.Conflict)
+	_, err = session.Call(r.ctx, r.unopened(), parcel)
+	r.refused(err, session.Conflict)
 	only[transcript.Delivery](r)
 }
 
@@ -216,4 +215,25 @@ func TestAFollowerThatNeverReadsDelaysNoRun(t *testing.T) {
 	<-stuck
 	r.equal(r.run("a").Text, "re a")
 	r.restart()
+}
+
+func TestTheJournalRecordsWhichMessagesArePaused(t *testing.T) {
+	r := start(t, modeltest.Answers(func(modeltest.Request) modeltest.Step { return modeltest.Step{Text: "so far", Hang: true} }))
+	r.say("first")
+	ids := []string{r.submit(session.Submit{Text: "second"}).MessageID}
+	r.must(r.do(session.Stop{}))
+	r.ends(transcript.Interrupted)
+	r.equal(only[transcript.Notice](r).Queue, &transcript.QueueChange{Paused: ids})
+
+	r.restart()
+	r.say("third")
+	paused, err := session.Call(r.ctx, r.session, session.ReadPaused{})
+	r.must(err)
+	r.equal(paused, ids)
+
+	r.must(r.do(session.Resume{}))
+	r.equal(all[transcript.Notice](r)[1].Queue, &transcript.QueueChange{Resumed: ids})
+	paused, err = session.Call(r.ctx, r.session, session.ReadPaused{})
+	r.must(err)
+	r.equal(paused, []string{})
 }

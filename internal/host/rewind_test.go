@@ -5,11 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"agent/internal/harness"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
-	"agent/store"
 )
 
 // writer takes "read PATH", "write PATH CONTENT" and "send" as prompts, and summarises when asked to.
@@ -30,19 +28,19 @@ var writer = modeltest.Answers(func(req modeltest.Request) modeltest.Step {
 })
 
 // rewind goes back to the conversation's nth prompt, from 0.
-func (r *rig) rewind(nth int, request harness.Rewinding) (string, error) {
+func (r *rig) rewind(nth int, request session.Rewind) (string, error) {
 	r.Helper()
-	prompts, err := r.session.Prompts()
+	prompts, err := session.Call(r.ctx, r.session, session.ReadPrompts{})
 	r.must(err)
 	request.To = prompts[nth].Seq
-	return r.session.Rewind(request)
+	return session.Call(r.ctx, r.session, request)
 }
 
-func (r *rig) rewinds(nth int, request harness.Rewinding) {
+func (r *rig) rewinds(nth int, request session.Rewind) {
 	r.Helper()
 	_, err := r.rewind(nth, request)
 	r.must(err)
-	span, err := r.host.Span(r.ctx, r.id, store.End, 1000)
+	span, err := session.Call(r.ctx, r.unopened(), session.ReadSpan{Before: session.End, Entries: 1000})
 	r.must(err)
 	r.equal(span.Fold().Entries, r.fold().Entries)
 }
@@ -55,9 +53,9 @@ func (r *rig) holds(name, want string) {
 }
 
 var (
-	conversation = harness.Rewinding{Conversation: true}
-	files        = harness.Rewinding{Files: true}
-	both         = harness.Rewinding{Conversation: true, Files: true}
+	conversation = session.Rewind{Conversation: true}
+	files        = session.Rewind{Files: true}
+	both         = session.Rewind{Conversation: true, Files: true}
 )
 
 func TestARewindTakesBackTheConversationAndTheFilesButNoDelivery(t *testing.T) {
@@ -67,8 +65,8 @@ func TestARewindTakesBackTheConversationAndTheFilesButNoDelivery(t *testing.T) {
 	for _, prompt := range []string{"read run.sh", "write run.sh one", "write run.sh two", "write new.txt made", "send"} {
 		r.run(prompt)
 	}
-	prompts, _ := r.session.Prompts()
-	preview, err := r.session.Revisions(prompts[2].Seq)
+	prompts, _ := session.Call(r.ctx, r.session, session.ReadPrompts{})
+	preview, err := session.Call(r.ctx, r.session, session.ReadRevisions{From: prompts[2].Seq})
 	r.must(err)
 	r.equal([]any{len(preview), preview[0].Created}, []any{2, true})
 	r.contains(preview[1].Undo, "-two", "+one")
@@ -120,7 +118,7 @@ func TestARewindStopsAtAFileThatTheUserHasChanged(t *testing.T) {
 			r.holds("b", "one")
 			none[transcript.Rewind](r)
 
-			r.rewinds(0, harness.Rewinding{Files: true, Spare: []string{"a"}})
+			r.rewinds(0, session.Rewind{Files: true, Spare: []string{"a"}})
 			r.holds("a", string(before))
 			r.equal(r.exists("b"), false)
 		})
@@ -130,10 +128,10 @@ func TestARewindStopsAtAFileThatTheUserHasChanged(t *testing.T) {
 func TestARewindPastACompactionBringsBackWhatItSummarised(t *testing.T) {
 	r := start(t, writer, yes)
 	r.run("first")
-	r.must(r.session.Compact(r.ctx))
+	r.must(r.do(session.Compact{}))
 	r.run("second")
 	r.run("send")
-	r.must(r.session.Compact(r.ctx))
+	r.must(r.do(session.Compact{}))
 	r.run("fourth")
 
 	r.rewinds(2, conversation)
@@ -147,18 +145,18 @@ func TestARewindPastACompactionBringsBackWhatItSummarised(t *testing.T) {
 
 func TestARewindReturnsThePromptWithItsFiles(t *testing.T) {
 	r := start(t, modeltest.Says("ok").Hangs("hm"))
-	r.submit(wire.Message{Text: "what is this?", Files: pictureFile(4)})
+	r.submit(session.Submit{Text: "what is this?", Files: pictureFile(4)})
 	r.ends(transcript.Completed)
 	r.say("busy")
 	r.streams("hm")
 	_, err := r.rewind(0, conversation)
-	r.refused(err, wire.Conflict)
-	r.session.Interrupt()
+	r.refused(err, session.Conflict)
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 
 	text, err := r.rewind(0, conversation)
 	r.must(err)
 	r.equal(text, "what is this?")
-	r.must(r.session.Detach(r.fold().Attached[0].ID))
+	r.must(r.do(session.Detach{FileID: r.fold().Attached[0].ID}))
 	r.equal(r.asset(all[transcript.User](r)[0].Files[0]), picture(4, 4))
 }

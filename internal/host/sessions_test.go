@@ -8,8 +8,8 @@ import (
 
 	"agent/internal/host"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -19,28 +19,28 @@ func TestTrashRevokesAssetsRestoreReinstatesThemAndPurgeRemovesThem(t *testing.T
 	file := only[transcript.Delivery](r).Files[0]
 	path, err := r.options.Workspace.Store.Path(r.id)
 	r.must(err)
-	r.refused(r.host.Purge(r.ctx, r.id), wire.Conflict)
+	r.refused(session.Do(r.ctx, r.unopened(), session.Purge{}), session.Conflict)
 	r.must(r.session.Release())
 	unreachable := func() {
 		r.Helper()
-		_, err := r.host.Asset(r.ctx, r.id, file.ID)
-		r.refused(err, wire.NotFound)
-		_, err = r.host.Deliveries(r.ctx, r.id)
-		r.refused(err, wire.NotFound)
-		_, err = r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "late"})
-		r.refused(err, wire.NotFound)
-		_, err = r.host.Claim(r.ctx, r.id)
-		r.refused(err, wire.NotFound)
+		_, err := session.Call(r.ctx, r.unopened(), session.ReadAsset{FileID: file.ID})
+		r.refused(err, session.NotFound)
+		_, err = session.Call(r.ctx, r.unopened(), session.ReadDeliveries{})
+		r.refused(err, session.NotFound)
+		_, err = session.Call(r.ctx, r.unopened(), session.Deliver{Text: "late"})
+		r.refused(err, session.NotFound)
+		_, err = r.host.Open(r.ctx, session.Open{ID: r.id})
+		r.refused(err, session.NotFound)
 		_, found, err := r.host.Latest()
 		r.must(err)
 		r.equal(found, false)
 	}
 
-	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
+	r.must(session.Do(r.ctx, r.unopened(), session.Update{Trashed: new(true)}))
 	unreachable()
-	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(false)}))
+	r.must(session.Do(r.ctx, r.unopened(), session.Update{Trashed: new(false)}))
 	r.equal(r.asset(file), picture(8, 8))
-	r.must(r.host.Purge(r.ctx, r.id))
+	r.must(session.Do(r.ctx, r.unopened(), session.Purge{}))
 	unreachable()
 	left, err := os.ReadDir(filepath.Dir(path))
 	r.must(err)
@@ -53,19 +53,19 @@ func TestTheEarlierContentOfAnEditedFileIsNoAsset(t *testing.T) {
 	r.run("write")
 	before := all[transcript.ToolStart](r)[1].Edit.Before
 	r.equal(before.SHA256, store.Digest([]byte("old")))
-	_, err := r.host.Asset(r.ctx, r.id, before.ID)
-	r.refused(err, wire.NotFound)
+	_, err := session.Call(r.ctx, r.unopened(), session.ReadAsset{FileID: before.ID})
+	r.refused(err, session.NotFound)
 }
 
 func TestASessionLeftEmptyIsDeleted(t *testing.T) {
 	r := start(t, modeltest.Script{})
-	r.session.SaveDraft("a thought")
+	r.saveDraft("a thought")
 	r.restart()
-	r.equal(r.session.Draft(), "a thought")
-	r.session.SaveDraft("")
+	r.equal(r.draft(r.session), "a thought")
+	r.saveDraft("")
 	r.must(r.session.Release())
 	_, err := r.options.Workspace.Store.Path(r.id)
-	r.refused(err, wire.NotFound)
+	r.refused(err, session.NotFound)
 }
 
 func TestAReleasedSessionCannotDisturbItsSuccessor(t *testing.T) {
@@ -74,7 +74,7 @@ func TestAReleasedSessionCannotDisturbItsSuccessor(t *testing.T) {
 	released := r.session
 	r.must(released.Release())
 	var err error
-	r.session, err = r.host.Claim(r.ctx, r.id)
+	r.session, err = r.host.Open(r.ctx, session.Open{ID: r.id})
 	r.must(err)
 	r.must(released.Release())
 	r.equal(released.Say("stray") != nil, true)
@@ -88,11 +88,11 @@ func TestATerminalThatOpensABrowsersRunBecomesItsOwner(t *testing.T) {
 	r := start(t, modeltest.Hangs("Working"))
 	info, err := r.host.Add()
 	r.must(err)
-	_, err = r.host.Submit(r.ctx, info.ID, wire.Message{Text: "go", Source: transcript.FromBrowser})
+	_, err = session.Call(r.ctx, r.host.Session(info.ID), session.Submit{Text: "go", Source: transcript.FromBrowser})
 	r.must(err)
-	session, err := r.host.Claim(r.ctx, info.ID)
+	opened, err := r.host.Open(r.ctx, session.Open{ID: info.ID})
 	r.must(err)
-	r.equal(host.InTerminal(session.Info()), true)
+	r.equal(opened.Info().Owner, session.Terminal)
 }
 
 func TestAForkHasTheConversationAndMediaButNotTheQueueOrDraft(t *testing.T) {
@@ -100,15 +100,15 @@ func TestAForkHasTheConversationAndMediaButNotTheQueueOrDraft(t *testing.T) {
 	r.say("send")
 	r.streams("Sen")
 	r.say("queued")
-	r.session.SaveDraft("draft")
-	fork, err := r.host.Fork(r.ctx, r.id)
+	r.saveDraft("draft")
+	fork, err := r.fork()
 	r.must(err)
 	r.equal(len(r.fold().Queue), 1)
-	r.equal(r.session.Draft(), "draft")
+	r.equal(r.draft(r.session), "draft")
 
 	r.id = fork.ID()
 	r.equal(len(r.fold().Queue), 0)
-	r.equal(fork.Draft(), "")
+	r.equal(r.draft(fork), "")
 	r.equal(fork.Info().Title, "send (fork)")
 	r.equal(r.asset(only[transcript.Delivery](r).Files[0]), picture(8, 8))
 }
@@ -118,13 +118,13 @@ func TestAfterACrashThePartialReplyQueueAndDraftAreThere(t *testing.T) {
 	r.say("first")
 	r.streams("Half a")
 	r.say("second")
-	r.session.SaveDraft("third")
+	r.saveDraft("third")
 	r.crash()
 	r.ends(transcript.Interrupted)
 	r.shows("user: first", "assistant: Half a", "notice: Interrupted: the agent stopped before the run ended")
 	fold := r.fold()
-	r.equal([]any{fold.Entries[1].Interrupted, fold.Running, len(fold.Queue), r.session.Draft()}, []any{true, false, 1, "third"})
-	r.must(r.session.Resume())
+	r.equal([]any{fold.Entries[1].Interrupted, fold.Running, len(fold.Queue), r.draft(r.session)}, []any{true, false, 1, "third"})
+	r.must(r.do(session.Resume{}))
 	r.equal(r.ends(transcript.Completed).Text, "Second.")
 }
 
@@ -147,9 +147,9 @@ func TestADamagedSessionIsNamedAndCanBePurged(t *testing.T) {
 	path, err := r.options.Workspace.Store.Path(r.id)
 	r.must(err)
 	r.must(os.Truncate(path, 9000))
-	_, err = r.host.Claim(r.ctx, r.id)
+	_, err = r.host.Open(r.ctx, session.Open{ID: r.id})
 	damaged, ok := errors.AsType[*store.DamagedError](err)
 	r.equal(ok && damaged.Path == path, true)
-	r.must(r.host.Purge(r.ctx, r.id))
-	r.refused(r.host.Visible(r.ctx, r.id), wire.NotFound)
+	r.must(session.Do(r.ctx, r.unopened(), session.Purge{}))
+	r.refused(session.Do(r.ctx, r.unopened(), session.CheckVisible{}), session.NotFound)
 }

@@ -13,8 +13,8 @@ import (
 	"agent/internal/harness"
 	"agent/internal/model/chat"
 	"agent/internal/model/modeltest"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 	"agent/store"
 )
 
@@ -44,9 +44,9 @@ func TestAChosenModelLastsUntilAFlagBeatsIt(t *testing.T) {
 		r.equal(r.lastRequest().Model, model)
 	}
 	uses("flag")
-	r.must(r.session.Choose(transcript.Setting{Model: "compat/chosen"}))
-	r.must(r.session.Choose(transcript.Setting{Effort: "low"}))
-	r.refused(r.session.Choose(transcript.Setting{Model: "bad"}), wire.BadRequest)
+	r.must(r.do(session.Choose{Setting: transcript.Setting{Model: "compat/chosen"}}))
+	r.must(r.do(session.Choose{Setting: transcript.Setting{Effort: "low"}}))
+	r.refused(r.do(session.Choose{Setting: transcript.Setting{Model: "bad"}}), session.BadRequest)
 	uses("chosen")
 	r.restart()
 	uses("flag")
@@ -103,7 +103,7 @@ func TestAFoldersInstructionsComeOnceWithTheFirstResultFromIt(t *testing.T) {
 	r.lacks(string(r.server.Requests()[1].Body), "No semicolons.")
 	r.run("two")
 	r.equal(times(), 1)
-	r.must(r.session.Compact(r.ctx))
+	r.must(r.do(session.Compact{}))
 	r.run("three")
 	r.equal(times(), 1)
 }
@@ -129,11 +129,11 @@ func TestAKeyNeverReachesTheJournalOrTheModel(t *testing.T) {
 		yes, func(r *rig) { r.options.Workspace.Store.Conceal([]string{key, "ollama"}) })
 	r.write("settings", []byte("key="+key+"\ndebug=0\n"))
 	r.run("ollama takes " + key)
-	r.session.SaveDraft("again " + key)
+	r.saveDraft("again " + key)
 	r.restart()
 
 	r.shows("user: ollama takes [key removed]", "tool: ok", "tool: ok", "tool: error", "assistant: ok")
-	snapshot, err := r.host.Snapshot(r.ctx, r.id)
+	snapshot, err := session.Call(r.ctx, r.unopened(), session.Snapshot{})
 	r.must(err)
 	defer snapshot.Close()
 	journal, err := io.ReadAll(snapshot)

@@ -9,9 +9,8 @@ import (
 
 	"agent/internal/host"
 	"agent/internal/model/modeltest"
-	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 func TestASteerJoinsTheRunAtTheNextToolBoundaryAndOthersWait(t *testing.T) {
@@ -19,7 +18,7 @@ func TestASteerJoinsTheRunAtTheNextToolBoundaryAndOthersWait(t *testing.T) {
 	r := start(t, modeltest.Waits(reply).Calls("glob", args{"pattern": "*"}).Says("Steered.").Says("Later."))
 	r.say("go")
 	r.say("afterwards")
-	r.must(r.session.Steer("use tabs"))
+	r.must(r.do(session.Say{Text: "use tabs", Steers: true}))
 	close(reply)
 	r.ends(transcript.Completed)
 	r.ends(transcript.Completed)
@@ -32,7 +31,7 @@ func TestASteerWithNoBoundaryLeftRunsNext(t *testing.T) {
 	reply := make(chan struct{})
 	r := start(t, modeltest.Waits(reply).Says("One.").Says("Two."))
 	r.say("go")
-	r.must(r.session.Steer("more"))
+	r.must(r.do(session.Say{Text: "more", Steers: true}))
 	close(reply)
 	r.ends(transcript.Completed)
 	r.ends(transcript.Completed)
@@ -43,8 +42,8 @@ func TestAPausedSteerStaysOutOfALaterRun(t *testing.T) {
 	r := start(t, modeltest.Hangs("hm").Calls("glob", args{"pattern": "*"}).Says("Done."))
 	r.say("go")
 	r.streams("hm")
-	r.must(r.session.Steer("old idea"))
-	r.session.Interrupt()
+	r.must(r.do(session.Say{Text: "old idea", Steers: true}))
+	r.must(r.do(session.Stop{}))
 	r.ends(transcript.Interrupted)
 	r.run("new idea")
 	r.lacks(string(r.lastRequest().Body), "old idea")
@@ -53,9 +52,9 @@ func TestAPausedSteerStaysOutOfALaterRun(t *testing.T) {
 
 func TestTheUsersCommandShowsLiveAndEntersTheConversation(t *testing.T) {
 	r := start(t, modeltest.Says("I see."), denies("shell"))
-	r.must(r.session.Shell("echo early$((1+1)); until [ -e go ]; do sleep 0.01; done; echo late; exit 3"))
+	r.must(r.do(session.Shell{Command: "echo early$((1+1)); until [ -e go ]; do sleep 0.01; done; echo late; exit 3"}))
 	var fold transcript.Fold
-	err := r.host.Follow(r.ctx, r.id, 0, func(e transcript.Event) error {
+	err := r.unopened().Follow(r.ctx, 0, func(e transcript.Event) error {
 		if fold.Apply(e); len(fold.Entries) == 2 && fold.Entries[1].Card.Output == "early2\n" {
 			return errFound
 		}
@@ -73,7 +72,7 @@ func TestTheUsersCommandShowsLiveAndEntersTheConversation(t *testing.T) {
 
 func TestAMessageFromOutsideIsNeverACommand(t *testing.T) {
 	r := start(t, modeltest.Says("No."))
-	_, err := r.host.Submit(context.Background(), r.id, wire.Message{Text: "!touch made", Source: transcript.FromBrowser})
+	_, err := session.Call(context.Background(), r.unopened(), session.Submit{Text: "!touch made", Source: transcript.FromBrowser})
 	r.must(err)
 	r.ends(transcript.Completed)
 	r.equal(r.exists("made"), false)
@@ -84,7 +83,7 @@ func TestModes(t *testing.T) {
 	t.Run("accepting edits covers the workspace alone", func(t *testing.T) {
 		r := start(t, modeltest.Calls("write", write("a")).And("write", write("../outside")).And("write", write(".git/hooks/x")).
 			And("write", write("locked")).And("shell", args{"command": "true"}).Says("ok"), headless, denies("edit(locked)"))
-		r.session.SetMode(policy.AcceptingEdits)
+		r.must(r.do(session.SetMode{Mode: session.AcceptingEdits}))
 		r.say("go")
 		r.ends(transcript.Blocked)
 		r.shows("user: go", "tool: ok", "tool: blocked", "tool: blocked", "tool: denied", "tool: blocked", "assistant: ok")
@@ -92,12 +91,12 @@ func TestModes(t *testing.T) {
 	t.Run("planning beats every allowance, in subagents too", func(t *testing.T) {
 		changes := calling("write", write("a"), "shell", args{"command": "touch a"}, "glob", args{"pattern": "*"})
 		r := start(t, modeltest.Then(changes).Calls("task", task("child")).Then(changes).Says("report").Says("plan").Says("ok"), yes)
-		r.session.SetMode(policy.Planning)
+		r.must(r.do(session.SetMode{Mode: session.Planning}))
 		r.run("go")
 		r.shows("user: go", "tool: denied", "tool: denied", "tool: ok", "tool: ok", "assistant: plan")
 		r.equal(r.exists("a"), false)
 		r.contains(promptOf(r.lastRequest()), "[Planning:")
-		r.session.SetMode(policy.Asking)
+		r.must(r.do(session.SetMode{Mode: session.Asking}))
 		r.run("do it")
 		r.contains(r.lastRequest().Last().Text, "Planning is over")
 	})
@@ -105,8 +104,8 @@ func TestModes(t *testing.T) {
 		r := start(t, modeltest.Calls("write", write("a")).Calls("write", write("b")).Says("ok"))
 		r.say("go")
 		approval := next[transcript.Approval](r)
-		r.session.SetMode(policy.AcceptingEdits)
-		r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowOnce}))
+		r.must(r.do(session.SetMode{Mode: session.AcceptingEdits}))
+		r.must(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowOnce}))
 		r.ends(transcript.Completed)
 		r.equal(r.exists("b"), true)
 	})
@@ -126,7 +125,7 @@ func TestAlwaysSavesTheShownRuleAndASessionsRuleCanBeRevoked(t *testing.T) {
 	})
 	r.say("go")
 	approval := next[transcript.Approval](r)
-	r.must(r.session.Decide(transcript.Decision{ID: approval.ID, Choice: transcript.AllowAlways, Saved: []string{"shell"}}))
+	r.must(r.do(session.Decide{ApprovalID: approval.ID, Choice: transcript.AllowAlways}))
 	r.ends(transcript.Completed)
 	r.equal(saved, []string{"shell(true)"})
 	r.run("with no question")
@@ -135,7 +134,7 @@ func TestAlwaysSavesTheShownRuleAndASessionsRuleCanBeRevoked(t *testing.T) {
 	r.say("go")
 	r.answer(transcript.AllowSession)
 	r.ends(transcript.Completed)
-	r.must(r.session.Revoke("shell(true)"))
+	r.must(r.do(session.Revoke{Rule: "shell(true)"}))
 	r.say("go")
 	next[transcript.Approval](r)
 }
@@ -144,8 +143,8 @@ func TestADenialCanSayWhatToDoInstead(t *testing.T) {
 	r := start(t, modeltest.Calls("shell", args{"command": "npm test"}).Says("ok"))
 	r.say("go")
 	id := next[transcript.Approval](r).ID
-	r.refused(r.session.Decide(transcript.Decision{ID: id, Choice: transcript.AllowOnce, Message: "but"}), wire.BadRequest)
-	r.must(r.session.Decide(transcript.Decision{ID: id, Choice: transcript.Deny, Message: "use pnpm"}))
+	r.refused(r.do(session.Decide{ApprovalID: id, Choice: transcript.AllowOnce, Message: "but"}), session.BadRequest)
+	r.must(r.do(session.Decide{ApprovalID: id, Choice: transcript.Deny, Message: "use pnpm"}))
 	r.ends(transcript.Completed)
 	r.equal(strings.HasSuffix(r.lastRequest().Last().Text, "who says: use pnpm"), true)
 }

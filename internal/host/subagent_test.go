@@ -11,8 +11,8 @@ import (
 	"agent/internal/harness"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/store"
 )
 
 // cast scripts each agent of a session by its prompt: its replies in order, then "PROMPT is done".
@@ -100,7 +100,7 @@ func TestSubagentsRunSideBySideAndReport(t *testing.T) {
 	r.equal([]any{card.Progress, north.Name, north.State, len(north.Fold.Entries)}, []any{"1 call", "north", transcript.CallOK, 3})
 	r.contains(north.Fold.Entries[1].Card.Output, "only the child reads this")
 
-	span, err := r.host.Span(r.ctx, r.id, store.End, 2)
+	span, err := session.Call(r.ctx, r.unopened(), session.ReadSpan{Before: session.End, Entries: 2})
 	r.must(err)
 	r.equal(span.Fold().Subagent(card.Task).Fold.Entries, north.Fold.Entries)
 }
@@ -187,7 +187,7 @@ func TestChildrenAskOneAtATimeUnderTheirNames(t *testing.T) {
 	r.equal(r.fold().Approval.ID, first.ID)
 	refused := first.Title[len(first.Title)-1:]
 	r.contains(first.Title, "Subagent “"+refused+"”")
-	r.must(r.session.Decide(transcript.Decision{ID: first.ID, Choice: transcript.Deny}))
+	r.must(r.do(session.Decide{ApprovalID: first.ID, Choice: transcript.Deny}))
 	r.answer(transcript.AllowSession) // which covers the third
 	r.ends(transcript.Completed)
 
@@ -203,7 +203,7 @@ func TestChildrenEndWithTheirParent(t *testing.T) {
 		"thinks": {{Text: "hm", Hang: true}},
 		"asks":   {calling("shell", args{"command": "touch made"})},
 	}
-	for name, end := range map[string]func(*rig){"interrupt": func(r *rig) { r.session.Interrupt() }, "crash": (*rig).crash} {
+	for name, end := range map[string]func(*rig){"interrupt": func(r *rig) { r.must(r.do(session.Stop{})) }, "crash": (*rig).crash} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, agents.script())
 			r.say("go")

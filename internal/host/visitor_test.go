@@ -13,9 +13,8 @@ import (
 	"agent/internal/harness"
 	"agent/internal/media"
 	"agent/internal/model/modeltest"
-	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // chatRoom is a connector that tells the test whatever it is given.
@@ -129,23 +128,23 @@ func TestTheUserOnlyWatchesAVisitorsSession(t *testing.T) {
 	own := r.id
 	r.receives("", "hi", nil)
 	r.ends(transcript.Completed)
-	watched, err := r.host.Claim(r.ctx, r.id)
+	watched, err := r.host.Open(r.ctx, session.Open{ID: r.id})
 	r.must(err)
-	r.refused(watched.Say("psst"), wire.Conflict)
-	r.refused(watched.Shell("true"), wire.Conflict)
-	watched.SetMode(policy.AcceptingEdits)
-	r.equal(watched.Mode(), policy.Asking)
-	_, err = r.host.Submit(r.ctx, r.id, wire.Message{Text: "psst", Source: transcript.FromBrowser})
-	r.refused(err, wire.Conflict)
-	_, err = r.host.Deliver(r.ctx, r.id, wire.Parcel{Text: "psst"})
-	r.refused(err, wire.Conflict)
-	_, err = r.host.Submit(r.ctx, own, wire.Message{Text: "psst", Source: transcript.FromVisitor})
-	r.refused(err, wire.Conflict)
+	r.refused(session.Do(r.ctx, watched, session.Say{Text: "psst"}), session.Conflict)
+	r.refused(session.Do(r.ctx, watched, session.Shell{Command: "true"}), session.Conflict)
+	r.must(session.Do(r.ctx, watched, session.SetMode{Mode: session.AcceptingEdits}))
+	r.equal(watched.Mode(), session.Asking)
+	_, err = session.Call(r.ctx, r.unopened(), session.Submit{Text: "psst", Source: transcript.FromBrowser})
+	r.refused(err, session.Conflict)
+	_, err = session.Call(r.ctx, r.unopened(), session.Deliver{Text: "psst"})
+	r.refused(err, session.Conflict)
+	_, err = session.Call(r.ctx, r.host.Session(own), session.Submit{Text: "psst", Source: transcript.FromVisitor})
+	r.refused(err, session.Conflict)
 
 	r.receives("", "still there?", nil)
 	r.ends(transcript.Completed)
 	room.gets(r, "ann: One.", "ann: Two.")
-	fork, err := r.host.Fork(r.ctx, r.id)
+	fork, err := r.fork()
 	r.must(err)
 	r.session, r.id = fork, fork.ID()
 	r.run("a copy is mine")
@@ -165,10 +164,10 @@ func TestTheUsersSessionSendsActsAndAsksWithApprovalAndOnce(t *testing.T) {
 	q := next[transcript.Question](r)
 	room.gets(r, `: pin{"id":9007199254740993}`, "ann? Tea?")
 	r.equal(r.fold().Question, (*transcript.Question)(nil))
-	reply := wire.Reply{QuestionID: q.ID, Answer: json.RawMessage("true"), Source: transcript.FromVisitor, Channel: "other"}
-	r.refused(r.host.Answer(r.ctx, r.id, reply), wire.NotFound)
+	reply := session.Answer{QuestionID: q.ID, Answer: json.RawMessage("true"), Source: transcript.FromVisitor, Channel: "other"}
+	r.refused(session.Do(r.ctx, r.unopened(), reply), session.NotFound)
 	reply.Channel = "room"
-	r.must(r.host.Answer(r.ctx, r.id, reply))
+	r.must(session.Do(r.ctx, r.unopened(), reply))
 	r.ends(transcript.Completed)
 	r.shows("user: go", "tool: error", "tool: error", "tool: ok", "tool: ok", "assistant: Done.")
 	r.equal(r.fold().Entries[4].Card.Answer, "Yes")
@@ -196,9 +195,9 @@ func TestAnApprovalReplyCountsOnlyFromItsConversation(t *testing.T) {
 	r.receives("", "make it", nil)
 	id := next[transcript.Approval](r).ID
 	room.gets(r, "ann! shell")
-	r.refused(r.host.Approve(r.ctx, channel.Address{Connector: "room", Conversation: "bob"}, id, true), wire.NotFound)
-	r.refused(r.host.Approve(r.ctx, channel.Address{Connector: "other", Conversation: "ann"}, id, true), wire.NotFound)
-	r.refused(r.host.Approve(r.ctx, ann, "another", true), wire.Conflict)
+	r.refused(r.host.Approve(r.ctx, channel.Address{Connector: "room", Conversation: "bob"}, id, true), session.NotFound)
+	r.refused(r.host.Approve(r.ctx, channel.Address{Connector: "other", Conversation: "ann"}, id, true), session.NotFound)
+	r.refused(r.host.Approve(r.ctx, ann, "another", true), session.Conflict)
 	r.equal(r.exists("made"), false)
 	r.must(r.host.Approve(r.ctx, ann, id, true))
 	room.gets(r, "ann: Made.")
@@ -223,7 +222,7 @@ func TestStoppingAVisitorsTurnTellsThemAndRunsTheirNextMessage(t *testing.T) {
 	r.receives("", "one", nil)
 	r.streams("hm")
 	r.receives("", "two", nil)
-	r.must(r.host.Stop(r.ctx, r.id, wire.Stop{}))
+	r.must(session.Do(r.ctx, r.unopened(), session.Stop{}))
 	room.gets(r, annIsCutShort, "ann: Two.")
 }
 
@@ -233,9 +232,9 @@ func TestTrashingAVisitorsSessionRunsNoneOfItsQueue(t *testing.T) {
 	r.receives("", "one", nil)
 	r.streams("hm")
 	r.receives("", "two", nil)
-	r.must(r.host.Update(r.ctx, r.id, wire.Change{Trashed: new(true)}))
+	r.must(session.Do(r.ctx, r.unopened(), session.Update{Trashed: new(true)}))
 	room.gets(r, annIsCutShort)
-	for len(r.host.Unseen()) > 0 {
+	for len(r.host.Background()) > 0 {
 		r.must(r.ctx.Err())
 		time.Sleep(time.Millisecond)
 	}
