@@ -1,19 +1,14 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"agent/companion"
-	"agent/internal/host"
 	"agent/internal/httpapi"
 	"agent/internal/session"
-	"agent/internal/wire"
 	"agent/internal/workspace"
 )
 
@@ -89,22 +84,13 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 // This process serves the page if there is no TUI. It also does with --guest-port,
 // because only its own page can answer the approvals of the visitors' sessions.
 func (o *companionOptions) invite(ctx context.Context, a *app) (links httpapi.Links, servedHere bool, err error) {
-	terminal, _, err := a.host.LatestInTerminal()
-	if err != nil {
-		return links, false, err
-	}
 	if o.Session != "" {
 		if err := session.Do(ctx, a.host.Session(o.Session), session.CheckVisible{}); err != nil {
 			return links, false, err
 		}
-		if info, _ := a.host.Info(o.Session); host.InTerminal(info) {
-			terminal = info
-		}
 	}
-	if terminal.Owner != nil && !o.guests.given {
-		invite := httpapi.Invite{Port: o.Port, Session: cmp.Or(o.Session, terminal.ID)}
-		err := wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, httpapi.InvitePath, invite, &links)
-		if !errors.Is(err, wire.ErrUnreachable) {
+	if !o.guests.given {
+		if links, served, err := a.host.Invite(ctx, o.Invite); served || err != nil {
 			return links, false, err
 		}
 	}

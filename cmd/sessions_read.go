@@ -15,7 +15,6 @@ import (
 	"agent/internal/adopt"
 	"agent/internal/console"
 	"agent/internal/export"
-	"agent/internal/host"
 	"agent/internal/plaintext"
 	"agent/internal/session"
 	"agent/internal/transcript"
@@ -62,7 +61,7 @@ func (o *sessionsOptions) list(_ context.Context, a *app, _ []string) error {
 		var listed []session.Info
 		for _, info := range other.Sessions {
 			if !info.Trashed {
-				listed = append(listed, host.Describe(info))
+				listed = append(listed, info)
 			}
 		}
 		if len(listed) > 0 && err == nil {

@@ -19,7 +19,6 @@ import (
 	"agent/internal/transcript"
 	"agent/internal/trust"
 	"agent/internal/workspace"
-	"agent/store"
 	"agent/tui"
 )
 
@@ -175,7 +174,7 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 
 // continueElsewhere is an error that makes the command start again in another session's
 // workspace, so that the config and the trust of that folder apply.
-type continueElsewhere struct{ store.Info }
+type continueElsewhere struct{ session.Info }
 
 func (e continueElsewhere) Error() string { return "the session belongs to " + e.Workspace }
 

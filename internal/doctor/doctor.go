@@ -86,7 +86,7 @@ func (d doctor) reportOrphans() (count int) {
 	for _, gone := range d.host.GoneWorkspaces() {
 		d.report("orphaned", "%s. In the folder that took its place, run %s", adopt.Describe(gone), adopt.Command(gone))
 		for _, info := range gone.Sessions {
-			d.report("", "%s  %s", info.ID, plaintext.Label(host.Describe(info)))
+			d.report("", "%s  %s", info.ID, plaintext.Label(info))
 		}
 		count += len(gone.Sessions)
 	}

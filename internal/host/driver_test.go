@@ -144,7 +144,7 @@ func (r *rig) lacks(text string, parts ...string) {
 
 func (r *rig) refused(err error, code session.Code) {
 	r.Helper()
-	if err == nil || session.Explain(err).Code != code {
+	if err == nil || host.Explain(err).Code != code {
 		r.Fatalf("got the error %v, want one with the code %v", err, code)
 	}
 }

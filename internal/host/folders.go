@@ -17,14 +17,14 @@ import (
 // The most recently used session comes first.
 type OtherWorkspace struct {
 	Path     string
-	Sessions []store.Info
+	Sessions []session.Info
 }
 
 // otherWorkspaces returns the wanted workspaces that have a session, the most recently used first.
 func (h *Host) otherWorkspaces(wanted func(path string) bool) (others []OtherWorkspace) {
 	for _, st := range h.store().Others() {
 		if path := st.Workspace(); filepath.IsAbs(path) && wanted(path) { // the demo's workspace is a name, not a path
-			if infos, _ := list(st); len(infos) > 0 {
+			if infos, _ := h.list(st); len(infos) > 0 {
 				others = append(others, OtherWorkspace{path, infos})
 			}
 		}
@@ -51,8 +51,8 @@ func (h *Host) RepositoryWorkspaces() []OtherWorkspace {
 }
 
 // LatestInRepository is LatestAttended among the sessions of RepositoryWorkspaces.
-func (h *Host) LatestInRepository() (store.Info, bool) {
-	var infos []store.Info
+func (h *Host) LatestInRepository() (session.Info, bool) {
+	var infos []session.Info
 	for _, other := range h.RepositoryWorkspaces() {
 		infos = append(infos, other.Sessions...)
 	}
@@ -60,7 +60,7 @@ func (h *Host) LatestInRepository() (store.Info, bool) {
 }
 
 // SessionsOf returns the sessions of the other workspace at path, which need not exist any more.
-func (h *Host) SessionsOf(path string) []store.Info {
+func (h *Host) SessionsOf(path string) []session.Info {
 	for _, other := range h.otherWorkspaces(func(other string) bool { return other == path }) {
 		return other.Sessions
 	}
@@ -73,7 +73,7 @@ func (h *Host) Adopt(id string) error {
 	if !errors.Is(err, store.ErrLocked) {
 		return err
 	}
-	if info, _ := h.Info(id); info.Owner != nil {
+	if info, _ := h.storedInfo(id); info.Owner != nil {
 		return ownedError(id, info.Owner)
 	}
 	return session.Errorf(session.Busy, "session %s is held by another process: try again", id)

@@ -13,12 +13,13 @@ import (
 // Invite asks a running TUI to serve the companion: the TUI that shows the invite's
 // session, or else the one used last. served is false if no TUI answers.
 func (h *Host) Invite(ctx context.Context, invite httpapi.Invite) (links httpapi.Links, served bool, err error) {
-	terminal, _, err := h.LatestInTerminal()
-	if info, _ := h.Info(invite.Session); InTerminal(info) {
-		terminal = info
-	}
-	if err != nil || terminal.Owner == nil {
-		return links, false, err
+	terminal, _ := h.storedInfo(invite.Session)
+	if !ownerIsTerminal(terminal) {
+		latest, _, err := h.LatestInTerminal()
+		terminal, _ = h.storedInfo(latest.ID)
+		if err != nil || terminal.Owner == nil {
+			return links, false, err
+		}
 	}
 	invite.Session = cmp.Or(invite.Session, terminal.ID)
 	err = wire.Client(terminal.Owner.Socket).Call(ctx, http.MethodPost, httpapi.InvitePath, invite, &links)

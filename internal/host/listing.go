@@ -16,30 +16,23 @@ func init() {
 }
 
 // Sessions implements session.Host.
-func (h *Host) Sessions() ([]session.Info, error) {
-	infos, err := h.List()
-	listed := make([]session.Info, len(infos))
-	for i, info := range infos {
-		_, ownedHere := h.ownedInfo(info.ID)
-		listed[i] = publicInfo(info, ownedHere)
+func (h *Host) Sessions() ([]session.Info, error) { return h.list(h.store()) }
+
+func (h *Host) list(st *store.Store) ([]session.Info, error) {
+	infos, err := st.List()
+	listed := make([]session.Info, 0, len(infos))
+	for _, info := range infos {
+		// A provisional session with no owner is an empty session that a crash left behind.
+		if info := withoutDeadOwner(info); !info.Provisional || info.Owner != nil {
+			_, ownedHere := h.ownedInfo(info.ID)
+			listed = append(listed, publicInfo(info, ownedHere))
+		}
 	}
 	return listed, err
 }
 
-// List is Sessions with all that the store knows, for the commands that manage sessions' files.
-func (h *Host) List() ([]store.Info, error) { return list(h.store()) }
-
-func list(st *store.Store) ([]store.Info, error) {
-	infos, err := st.List()
-	for i := range infos {
-		infos[i] = withoutDeadOwner(infos[i])
-	}
-	// A provisional session with no owner is an empty session that a crash left behind.
-	return slices.DeleteFunc(infos, func(info store.Info) bool { return info.Provisional && info.Owner == nil }), err
-}
-
-// Info describes a session of any workspace, as List does.
-func (h *Host) Info(id string) (store.Info, error) {
+// storedInfo reads the sidecar of a session of any workspace.
+func (h *Host) storedInfo(id string) (store.Info, error) {
 	info, err := h.store().Info(id)
 	return withoutDeadOwner(info), err
 }
@@ -65,7 +58,8 @@ func publicInfo(info store.Info, ownedHere bool) session.Info {
 	public := session.Info{
 		ID: info.ID, Title: info.Title, Created: info.Created, Used: info.Used, Size: info.Size, Trashed: info.Trashed,
 		Damage: info.Damage, Newer: info.Newer, Connector: info.Connector, Conversation: info.Conversation,
-		Workspace: info.Workspace, LastSeq: info.LastSeq, Provisional: info.Provisional, OwnedHere: ownedHere,
+		Workspace: info.Workspace, LastSeq: info.LastSeq, Provisional: info.Provisional,
+		Scripted: info.Scripted, Attended: info.LastAttended(), OwnedHere: ownedHere,
 	}
 	if info.Owner != nil {
 		public.Owner = session.Kind(info.Owner.Kind)
@@ -77,7 +71,7 @@ func (r reference) describe(context.Context, session.Describe) (session.Info, er
 	if info, owned := r.host.ownedInfo(r.id); owned {
 		return publicInfo(info, true), nil
 	}
-	info, err := r.host.Info(r.id)
+	info, err := r.host.storedInfo(r.id)
 	return publicInfo(info, false), err
 }
 
@@ -97,44 +91,41 @@ func (r reference) checkVisible(ctx context.Context, _ session.CheckVisible) (se
 }
 
 // Latest returns the user's most recently used session, if there is one.
-func (h *Host) Latest() (store.Info, bool, error) { return h.latest(continuable) }
+func (h *Host) Latest() (session.Info, bool, error) { return h.latest(continuable) }
 
 // LatestInTerminal returns the most recently used of the sessions that TUIs show.
-func (h *Host) LatestInTerminal() (store.Info, bool, error) { return h.latest(InTerminal) }
+func (h *Host) LatestInTerminal() (session.Info, bool, error) { return h.latest(shownInTerminal) }
 
-func (h *Host) latest(wanted func(store.Info) bool) (store.Info, bool, error) {
-	infos, err := h.List()
+func (h *Host) latest(wanted func(session.Info) bool) (session.Info, bool, error) {
+	infos, err := h.Sessions()
 	info, found := firstOwn(infos, wanted)
 	return info, found, err
 }
 
 // LatestAttended returns the session that a person used most recently, or else the one that Latest returns.
-func (h *Host) LatestAttended() (store.Info, bool, error) {
-	infos, err := h.List()
+func (h *Host) LatestAttended() (session.Info, bool, error) {
+	infos, err := h.Sessions()
 	info, found := latestAttended(infos)
 	return info, found, err
 }
 
-func latestAttended(infos []store.Info) (store.Info, bool) {
-	slices.SortStableFunc(infos, func(a, b store.Info) int {
-		return cmp.Or(b.LastAttended().Compare(a.LastAttended()), b.Used.Compare(a.Used))
+func latestAttended(infos []session.Info) (session.Info, bool) {
+	slices.SortStableFunc(infos, func(a, b session.Info) int {
+		return cmp.Or(b.Attended.Compare(a.Attended), b.Used.Compare(a.Used))
 	})
 	return firstOwn(infos, continuable)
 }
 
-func continuable(info store.Info) bool { return !info.Provisional || InTerminal(info) }
+func continuable(info session.Info) bool { return !info.Provisional || shownInTerminal(info) }
 
-// InTerminal reports whether a TUI shows the session.
-func InTerminal(info store.Info) bool {
-	return info.Owner != nil && session.Kind(info.Owner.Kind) == session.Terminal
-}
+func shownInTerminal(info session.Info) bool { return info.Owner == session.Terminal }
 
 // firstOwn returns the first wanted session that is the user's own and is not in the trash.
-func firstOwn(infos []store.Info, wanted func(store.Info) bool) (store.Info, bool) {
+func firstOwn(infos []session.Info, wanted func(session.Info) bool) (session.Info, bool) {
 	for _, info := range infos {
 		if !info.Trashed && info.Connector == "" && wanted(info) {
 			return info, true
 		}
 	}
-	return store.Info{}, false
+	return session.Info{}, false
 }

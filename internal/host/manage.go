@@ -29,7 +29,7 @@ func (h *Host) Add() (session.Info, error) {
 	if err != nil {
 		return session.Info{}, err
 	}
-	info, err := h.Info(id)
+	info, err := h.storedInfo(id)
 	return publicInfo(info, false), err
 }
 
@@ -79,7 +79,7 @@ func (r reference) purge(ctx context.Context, _ session.Purge) (session.None, er
 	// The connector's copy goes first, so that the purge can be tried again if that fails.
 	// A session that is missing or has an owner is refused below.
 	forget := r.workspace().ForgetVisitor
-	if info, _ := r.host.Info(r.id); info.Connector != "" && info.Owner == nil && forget != nil {
+	if info, _ := r.host.storedInfo(r.id); info.Connector != "" && info.Owner == nil && forget != nil {
 		if err := forget(ctx, info); err != nil {
 			return session.None{}, err
 		}

@@ -58,16 +58,6 @@ func (h *Host) Fork(ctx context.Context, id string) (*Session, error) {
 func (h *Host) Unseen() []Unseen    { return h.Background() }
 func (h *Host) Workspace() string   { return h.store().Workspace() }
 func (h *Host) Runs(id string) bool { _, owned := h.ownedInfo(id); return owned }
-func (h *Host) Listings(trash bool) ([]store.Listing, error) {
-	infos, err := h.List()
-	listed := []store.Listing{}
-	for _, info := range infos {
-		if info.Trashed == trash {
-			listed = append(listed, info.Listing())
-		}
-	}
-	return listed, err
-}
 func (h *Host) OtherApprovals(ctx context.Context, shown string, each func(string, *transcript.Approval)) {
 	var last *transcript.Approval
 	h.WatchWaiting(ctx, shown, func(w session.Waiting) {
@@ -208,4 +198,12 @@ func (s *Session) Rewind(r harness.Rewinding) (string, error) {
 	return session.Call(bg, s, session.Rewind{To: r.To, Conversation: r.Conversation, Files: r.Files, Spare: r.Spare})
 }
 
-func Describe(info store.Info) session.Info { return publicInfo(info, false) }
+func (h *Host) Info(id string) (store.Info, error) { return h.storedInfo(id) }
+func (h *Host) List() (infos []store.Info, err error) {
+	listed, err := h.Sessions()
+	for _, l := range listed {
+		info, _ := h.storedInfo(l.ID)
+		infos = append(infos, info)
+	}
+	return infos, err
+}

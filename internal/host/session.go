@@ -39,6 +39,10 @@ func (s *openSession) info() store.Info { return s.journal.Info() }
 // inTerminal reports whether this process is a TUI.
 func (s *openSession) inTerminal() bool { return s.host.options.Kind == session.Terminal }
 
+func ownerIsTerminal(info store.Info) bool {
+	return info.Owner != nil && session.Kind(info.Owner.Kind) == session.Terminal
+}
+
 // claim makes this process the session's owner until unclaim.
 func (s *openSession) claim() error {
 	s.mu.Lock()
@@ -68,7 +72,7 @@ func (s *openSession) unclaim() error {
 		return nil
 	}
 	s.claims--
-	if info := s.info(); s.claims == 0 && s.work != nil && InTerminal(info) {
+	if info := s.info(); s.claims == 0 && s.work != nil && ownerIsTerminal(info) {
 		// Scripts and the page must not mistake this session for the one on the screen.
 		_ = s.journal.SetOwner(&store.Owner{PID: info.Owner.PID, Kind: string(session.BackgroundTerminal), Socket: info.Owner.Socket})
 	}
@@ -102,7 +106,7 @@ func inTrash(id string) error {
 // can reach it. Each claim and each piece of work calls own once. If a terminal claims a session
 // that it was already running for a browser, the owner's kind changes to Terminal.
 func (s *openSession) own(kind session.Kind) error {
-	if info := s.info(); info.Owner == nil || kind == session.Terminal && !InTerminal(info) {
+	if info := s.info(); info.Owner == nil || kind == session.Terminal && !ownerIsTerminal(info) {
 		owner := &store.Owner{PID: os.Getpid(), Kind: string(kind)}
 		if listen := s.host.options.Socket; listen != nil {
 			socket, err := listen()

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"agent/internal/host"
 	"agent/internal/model/modeltest"
 	"agent/internal/session"
 	"agent/internal/transcript"
@@ -77,10 +76,10 @@ func TestAReleasedSessionCannotDisturbItsSuccessor(t *testing.T) {
 	r.session, err = r.host.Open(r.ctx, session.Open{ID: r.id})
 	r.must(err)
 	r.must(released.Release())
-	r.equal(released.Say("stray") != nil, true)
+	r.equal(session.Do(r.ctx, released, session.Say{Text: "stray"}) != nil, true)
 	info, err := r.options.Workspace.Store.Info(r.id)
 	r.must(err)
-	r.equal(host.InTerminal(info), true)
+	r.equal(session.Kind(info.Owner.Kind), session.Terminal)
 	r.equal(r.run("second").Text, "Two.")
 }
 

@@ -68,9 +68,9 @@ func (h *Host) Approve(ctx context.Context, from channel.Address, approvalID str
 // conversations: it apologises to each visitor whose turn ended with that process, and
 // runs the messages that were queued. params has each conversation's link parameters.
 func (h *Host) CatchUp(ctx context.Context, connector string, params map[string]map[string]string) {
-	infos, _ := h.List() // whatever is missed here runs when its visitor next writes
+	infos, _ := h.Sessions() // whatever is missed here runs when its visitor next writes
 	for _, info := range infos {
-		if ctx.Err() == nil && info.Connector == connector && !info.Trashed && info.Owner == nil && time.Since(info.Used) < catchUpWindow {
+		if ctx.Err() == nil && info.Connector == connector && !info.Trashed && info.Owner == "" && time.Since(info.Used) < catchUpWindow {
 			_ = h.route(ctx, info.ID, func(s *openSession) error { return s.catchUp(params[info.Conversation]) }, nil)
 		}
 	}

@@ -41,6 +41,9 @@ type Info struct {
 	Workspace string `json:"-"`
 	// LastSeq is the number of the last record. In a listing it can lag behind a session that has an owner.
 	LastSeq uint64 `json:"-"`
+	// Scripted says that a script used the session last. Attended is when a person last did, or zero.
+	Scripted bool      `json:"-"`
+	Attended time.Time `json:"-"`
 	// Provisional says that the session will be deleted if it is released while empty.
 	Provisional bool `json:"-"`
 	// OwnedHere says that this process is the owner, and so can answer the session's approvals.
