@@ -1,5 +1,5 @@
 import { byID, fit, submitOnEnter } from "../web/dom.js";
-import { load, save } from "./storage.js";
+import { load, save } from "./kept.js";
 
 const box = /** @type {HTMLTextAreaElement} */ (byID("text"));
 const usualPlaceholder = box.placeholder;

@@ -1,7 +1,7 @@
 import { byID, element, pause, randomID } from "../web/dom.js";
 import { bubble } from "./bubble.js";
 import { identity, explainError, post, statusOf } from "./requests.js";
-import { load, save } from "./storage.js";
+import { load, save } from "./kept.js";
 
 /** @import { Frame } from "./stream.js" */
 /** @typedef {{reason: string, retryable: boolean}} Failure retryable means that the same text may get through later */

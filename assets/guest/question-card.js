@@ -2,7 +2,7 @@ import { element } from "../web/dom.js";
 import { questionForm } from "../web/question.js";
 import { bubble, formatted } from "./bubble.js";
 import { now, explainError, post, statusOf } from "./requests.js";
-import { load, remove, save } from "./storage.js";
+import { load, remove, save } from "./kept.js";
 import { restoreText } from "./composer.js";
 
 /** @import { Field, Question } from "../web/question.js" */
