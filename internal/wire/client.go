@@ -39,7 +39,13 @@ func Listening(socket string) bool { return httpapi.Probe(socket) == nil }
 // Send gives a command to a session, and reads the result as Call does.
 func (c Client) Send(ctx context.Context, id string, command session.Command, result any) error {
 	method, path, body := httpapi.RequestFor(id, command)
-	return c.Call(ctx, method, path, body, result)
+	err := c.Call(ctx, method, path, body, result)
+	// The first release refuses a Stop that has an ErrorCode, and the message must stop all the same.
+	if stop, ok := command.(session.Stop); ok && stop.ErrorCode != "" && session.Is(err, session.BadRequest) {
+		stop.ErrorCode = ""
+		return c.Send(ctx, id, stop, result)
+	}
+	return err
 }
 
 // Call sends body as JSON, if it is not nil, and reads the answer's data into data. If
