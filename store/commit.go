@@ -196,7 +196,7 @@ func (s *Session) commit(write func(*bolt.Tx, *Info) error, onCommit func()) err
 
 	s.mu.Lock()
 	s.info = after
-	s.live.saved(unsaved)
+	s.live.savedChanges = unsaved.changes
 	if onCommit != nil {
 		onCommit()
 	}

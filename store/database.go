@@ -84,19 +84,17 @@ func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
 
 // openDatabase opens a session's file for writing or, if that is not allowed, for reading.
 func openDatabase(path string) (*database, error) {
-	db, err := sessionLayout().open(path)
+	db, err := sessionLayout().open(path, nil)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		db, err = sessionLayout().openAs(path, err)
+		db, err = sessionLayout().open(path, err)
 	}
 	NoteProblem(path, err)
 	return db, err
 }
 
-// open opens an existing file. It fails with ErrLocked instead of waiting for the lock.
-func (l layout) open(path string) (*database, error) { return l.openAs(path, nil) }
-
-// openAs is open, but read-only if unwritable, the reason why the file cannot be written, is not nil.
-func (l layout) openAs(path string, unwritable error) (*database, error) {
+// open opens an existing file, and fails with ErrLocked instead of waiting for the lock. It opens
+// the file read-only if unwritable, the reason why the file cannot be written, is not nil.
+func (l layout) open(path string, unwritable error) (*database, error) {
 	db := &database{path: path, unwritable: unwritable}
 	var file *os.File
 	options := boltOptions()

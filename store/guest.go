@@ -55,7 +55,7 @@ func (st *Store) OpenGuests(now func() time.Time) (*Guests, error) {
 			return nil, err
 		}
 	}
-	db, err := kind.open(path)
+	db, err := kind.open(path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -118,12 +118,6 @@ func (s *Session) save() error {
 	return s.commit(func(*bolt.Tx, *Info) error { return nil }, nil)
 }
 
-func (l *live) stopTimer() {
-	if l.timer != nil {
-		l.timer.Stop()
-	}
-}
-
 func (l *live) load(tx *bolt.Tx) error {
 	bucket := tx.Bucket(liveBucket)
 	if stored := bucket.Get(replyKey); stored != nil {
@@ -164,8 +158,6 @@ func (l *live) unsaved(secrets *secrets) unsavedState {
 	}
 	return unsaved
 }
-
-func (l *live) saved(s unsavedState) { l.savedChanges = s.changes }
 
 func (s unsavedState) put(tx *bolt.Tx, info *Info) error {
 	var replyErr, draftErr error

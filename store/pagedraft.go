@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,17 +41,15 @@ func (st *Store) PageDraft(id string) (PageDraft, error) {
 }
 
 func readPageDraft(journal string) (PageDraft, error) {
-	data, err := os.ReadFile(sibling(journal, pageDraftExt))
-	if errors.Is(err, fs.ErrNotExist) {
-		return PageDraft{}, nil
-	} else if err != nil {
+	var draft PageDraft
+	err := readJSONFile(sibling(journal, pageDraftExt), &draft)
+	if err == nil {
+		return draft, nil
+	}
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
 		return PageDraft{}, err
 	}
-	var draft PageDraft
-	if json.Unmarshal(data, &draft) != nil {
-		return PageDraft{}, nil // A power cut left half a draft, which must not block saving the next one.
-	}
-	return draft, nil
+	return PageDraft{}, nil // There is no draft, or a power cut left half of one, which must not block the next.
 }
 
 // SavePageDraft replaces a session's draft, with API keys concealed. Saving an empty draft deletes the file.

@@ -20,31 +20,26 @@ const End = math.MaxUint64
 
 // Records returns the records whose sequence numbers are greater than after and at most through.
 func (s *Session) Records(after, through uint64) ([]transcript.Event, error) {
-	var events []transcript.Event
-	err := s.db.view(func(tx *bolt.Tx) error {
-		for seq := after + 1; seq <= min(through, tx.Bucket(recordsBucket).Sequence()); seq++ {
-			e, err := s.cachedRecord(tx, seq)
-			if err != nil {
-				return err
-			}
-			events = append(events, e)
-		}
-		return nil
-	})
+	events, _, err := s.readRecords(after, through, nil)
 	return events, err
 }
 
 // RecordsOf returns one actor's records that follow the sequence number after, and the session's last
 // sequence number. It does not decode other actors' records, which may be far more numerous.
 func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Event, head uint64, err error) {
+	return s.readRecords(after, End, &actor)
+}
+
+func (s *Session) readRecords(after, through uint64, onlyActor *string) (events []transcript.Event, head uint64, err error) {
 	err = s.db.view(func(tx *bolt.Tx) error {
 		records := tx.Bucket(recordsBucket)
 		head = records.Sequence()
-		for seq := after + 1; seq <= head; seq++ {
-			if transcript.ActorOf(records.Get(encodeNumber(seq))) != actor {
+		for seq := after + 1; seq <= min(through, head); seq++ {
+			stored := records.Get(encodeNumber(seq))
+			if onlyActor != nil && transcript.ActorOf(stored) != *onlyActor {
 				continue
 			}
-			e, err := s.cachedRecord(tx, seq)
+			e, err := s.decodeCached(stored, seq)
 			if err != nil {
 				return err
 			}
@@ -55,16 +50,14 @@ func (s *Session) RecordsOf(actor string, after uint64) (events []transcript.Eve
 	return events, head, err
 }
 
-// cachedRecord is record with a small cache, since the run and each of its readers all read every new record.
-func (s *Session) cachedRecord(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
+// decodeCached is decodeRecord with a small cache, since the run and all of its readers read every new record.
+func (s *Session) decodeCached(stored []byte, seq uint64) (transcript.Event, error) {
 	const largestCached = 16 << 10
 	slot := &s.recent[seq%uint64(len(s.recent))]
 	if e := slot.Load(); e != nil && e.Seq == seq {
 		return *e, nil
 	}
-	var e transcript.Event
-	stored := tx.Bucket(recordsBucket).Get(encodeNumber(seq))
-	err := decodeRecord(stored, seq, &e)
+	e, err := decodeRecord(stored, seq)
 	if err == nil && len(stored) <= largestCached {
 		slot.Store(&e)
 	}
@@ -72,22 +65,18 @@ func (s *Session) cachedRecord(tx *bolt.Tx, seq uint64) (transcript.Event, error
 }
 
 func record(tx *bolt.Tx, seq uint64) (transcript.Event, error) {
-	var e transcript.Event
-	err := decodeRecord(tx.Bucket(recordsBucket).Get(encodeNumber(seq)), seq, &e)
-	return e, err
+	return decodeRecord(tx.Bucket(recordsBucket).Get(encodeNumber(seq)), seq)
 }
 
-func decodeRecord(stored []byte, seq uint64, e *transcript.Event) error {
-	// This is getJSON without the two extra scans that json.Unmarshal makes of the record.
-	if checksumOK(stored) && e.UnmarshalJSON(stored[crc32.Size:]) == nil {
-		return nil
+func decodeRecord(stored []byte, seq uint64) (e transcript.Event, err error) {
+	if checksumOK(stored) {
+		// Calling the method directly saves the two scans that json.Unmarshal would make first.
+		if e.UnmarshalJSON(stored[crc32.Size:]) == nil {
+			return e, nil
+		}
+		_, err = recordType(stored)
 	}
-	err := getJSON(stored, fmt.Sprint("record ", seq), e)
-	if err != nil && checksumOK(stored) {
-		_, typeErr := recordType(stored)
-		return cmp.Or(typeErr, err)
-	}
-	return err
+	return e, cmp.Or(err, getJSON(stored, fmt.Sprint("record ", seq), new(transcript.Event)))
 }
 
 // recordType returns the type of a record whose checksum is good. An unknown type therefore means that a

@@ -40,8 +40,7 @@ func (p *pageReader) records(known uint64) ([]*slot, error) {
 		}
 	}
 	take := func(stored []byte, stray bool) error {
-		var e transcript.Event
-		err := decodeRecord(stored, 0, &e)
+		e, err := decodeRecord(stored, 0)
 		if _, tooNew := errors.AsType[newer](err); tooNew {
 			return err
 		}

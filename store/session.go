@@ -194,7 +194,9 @@ func (s *Session) close(purge bool) error {
 	}
 	s.closed = true
 	s.mu.Lock()
-	s.live.stopTimer()
+	if s.live.timer != nil {
+		s.live.timer.Stop()
+	}
 	unused := s.info.Provisional && s.owned
 	s.info.Owner = nil
 	s.wakeReaders()

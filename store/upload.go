@@ -4,9 +4,11 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"agent/internal/media"
 	"agent/internal/transcript"
@@ -96,4 +98,24 @@ func (st *Store) uploadPath(sessionID, id string) (string, error) {
 
 func uploadNotFound(id string) error {
 	return fmt.Errorf("upload %.80q %w in this session: it has been sent, removed or has expired, so attach the file again", id, ErrNotFound)
+}
+
+// tempLifetime is how long an upload or a temporary file is kept after its last write.
+const tempLifetime = 24 * time.Hour
+
+// Sweep deletes the workspace's expired uploads and temporary files. An import that is killed leaves a
+// temporary file as large as the session.
+func (st *Store) Sweep() {
+	sweepUploads(filepath.Join(st.dir, uploadsFolder), "")
+	entries, _ := os.ReadDir(st.dir)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == tempExt && expired(entry) {
+			_ = os.Remove(filepath.Join(st.dir, entry.Name())) // If this fails, the next sweep tries again.
+		}
+	}
+}
+
+func expired(entry fs.DirEntry) bool {
+	stat, err := entry.Info()
+	return err == nil && time.Since(stat.ModTime()) > tempLifetime
 }

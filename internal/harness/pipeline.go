@@ -42,6 +42,10 @@ type refusal struct {
 
 func (r refusal) Error() string { return r.text }
 
+func failedCall(format string, args ...any) error {
+	return refusal{transcript.CallFailed, fmt.Sprintf(format, args...)}
+}
+
 var errPlanning = refusal{transcript.CallDenied, "denied while planning, which is read-only"}
 
 // runCall is the pipeline that every call takes, whether it comes from the main agent, a
@@ -63,36 +67,31 @@ func (r *run) runCall(ctx context.Context, c *toolCall) error {
 
 // prepare has the tool check the arguments and work out what it would do. It changes nothing.
 func (r *run) prepare(ctx context.Context, c *toolCall) error {
-	action, err := r.prepareAction(ctx, c)
+	called, found := r.findTool(c.Name)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case err != nil:
-		return refusal{transcript.CallFailed, err.Error()}
-	}
-	c.action = action
-	return nil
-}
-
-func (r *run) prepareAction(ctx context.Context, c *toolCall) (*tool.Action, error) {
-	var found bool
-	c.tool, found = r.findTool(c.Name)
-	switch {
 	case c.Invalid != "":
-		return nil, errors.New(c.Invalid)
+		return failedCall("%s", c.Invalid)
 	case !found:
-		return nil, fmt.Errorf("there is no tool %.80q; the tools are %s", c.Name, strings.Join(r.toolNames(), ", "))
+		return failedCall("there is no tool %.80q; the tools are %s", c.Name, strings.Join(r.toolNames(), ", "))
 	}
 	origin := transcript.Origin{Kind: transcript.ByModel, Session: r.Session.ID(), Run: r.Start.Body.(transcript.User).ID, Call: c.ID}
 	input := tool.Call{Arguments: c.Arguments, Origin: origin, Anchor: c.result.Anchor}
 	if r.parent == nil && r.Approve != nil { // Someone is there to watch the output.
 		input.Progress = func(text string) { r.Session.ShowOutput(input.Anchor, text) }
 	}
-	action, err := c.tool.Prepare(ctx, input)
-	if err == nil && action.Edit != nil && r.Session.HoldsKey(action.Edit.Before) && bytes.Contains(action.Edit.After, []byte(store.Concealed)) {
-		return nil, fmt.Errorf("%s stands for a key that you are not shown, and writing it would destroy that key: edit only the other lines", store.Concealed)
+	action, err := called.Prepare(ctx, input)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return failedCall("%v", err)
+	case action.Edit != nil && r.Session.HoldsKey(action.Edit.Before) && bytes.Contains(action.Edit.After, []byte(store.Concealed)):
+		return failedCall("%s stands for a key that you are not shown, and writing it would destroy that key: edit only the other lines", store.Concealed)
 	}
-	return action, err
+	c.tool, c.action = called, action
+	return nil
 }
 
 // checkPolicy judges the call by the rules and the mode. It refuses a call that is denied, and

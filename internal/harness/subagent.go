@@ -35,19 +35,15 @@ type sharedState struct {
 func (a *Agent) newSharedState(session *store.Session) (*sharedState, error) {
 	s := &sharedState{approving: make(chan struct{}, 1)}
 	s.policy.Store(a.Policy)
-	if err := s.grantFrom(a.Saved); err != nil {
-		return nil, err
+	if a.Saved != nil {
+		saved, err := a.Saved()
+		if err := cmp.Or(err, s.grant(saved)); err != nil {
+			return nil, err
+		}
 	}
 	s.standing = s.rules()
-	return s, s.grantFrom(session.Grants)
-}
-
-func (s *sharedState) grantFrom(source func() ([]string, error)) error {
-	if source == nil {
-		return nil
-	}
-	rules, err := source()
-	return cmp.Or(err, s.grant(rules))
+	grants, err := session.Grants()
+	return s, cmp.Or(err, s.grant(grants))
 }
 
 func (s *sharedState) rules() *policy.Policy { return s.policy.Load() }
