@@ -56,22 +56,13 @@ type Spending struct {
 // Spending returns the totals at the record through, counted on from the last Result before it. A reader
 // cannot always get them from a Span, which may hold no Result.
 func (s *Session) Spending(through uint64) (Spending, error) {
-	var events []transcript.Event
-	err := s.db.view(func(tx *bolt.Tx) error {
-		for seq := min(through, tx.Bucket(recordsBucket).Sequence()); seq > 0; seq-- {
-			e, err := record(tx, seq)
-			if err != nil {
-				return err
-			}
-			events = append(events, e)
-			if _, totals := e.Body.(transcript.Result); totals {
-				break
-			}
-		}
-		return nil
-	})
+	result, err := query(s, func(tx *bolt.Tx) (uint64, error) { return seqBefore[transcript.Result](tx, min(through, End-1)+1), nil })
+	if err != nil {
+		return Spending{}, err
+	}
+	events, err := s.Records(max(result, 1)-1, through)
 	var fold transcript.Fold
-	for _, e := range slices.Backward(events) {
+	for _, e := range events {
 		fold.Apply(e)
 	}
 	return Spending{fold.Usage, fold.Context}, err

@@ -128,11 +128,13 @@ func sidecarIsStale(path string) bool {
 
 func readSidecar(path string) (Info, error) {
 	var info Info
-	err := readJSONFile(sibling(path, sidecarExt), &info)
-	if err == nil && info.ID != IDOf(path) {
-		err = errors.New("the sidecar is another session's")
+	if err := readJSONFile(sibling(path, sidecarExt), &info); err != nil {
+		return Info{}, err
 	}
-	return info, err
+	if info.ID != IDOf(path) {
+		return Info{}, errors.New("the sidecar is another session's")
+	}
+	return info, nil
 }
 
 // writeSidecar replaces the sidecar unless it is current. The caller holds the session's lock.

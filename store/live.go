@@ -120,24 +120,22 @@ func (s *Session) save() error {
 
 func (l *live) load(tx *bolt.Tx) error {
 	bucket := tx.Bucket(liveBucket)
-	if stored := bucket.Get(replyKey); stored != nil {
-		var partial transcript.Assistant
-		if err := getJSON(stored, "the partial reply", &partial); err != nil {
-			return err
-		}
-		l.reply = &reply{model: partial.Model}
-		l.reply.text.WriteString(partial.Text)
-		for _, block := range partial.Reasoning {
-			l.reply.reasoning.WriteString(block.Text)
-		}
-	}
 	get := func(key []byte, what string, value any) error {
 		if stored := bucket.Get(key); stored != nil {
 			return getJSON(stored, what, value)
 		}
 		return nil
 	}
-	return cmp.Or(get(attachedKey, "the draft's files", &l.attached), get(foldsKey, "the draft's folds", &l.folds), get(draftKey, "the draft", &l.draft))
+	var partial *transcript.Assistant
+	err := get(replyKey, "the partial reply", &partial)
+	if partial != nil {
+		l.reply = &reply{model: partial.Model}
+		l.reply.text.WriteString(partial.Text)
+		for _, block := range partial.Reasoning {
+			l.reply.reasoning.WriteString(block.Text)
+		}
+	}
+	return cmp.Or(err, get(attachedKey, "the draft's files", &l.attached), get(foldsKey, "the draft's folds", &l.folds), get(draftKey, "the draft", &l.draft))
 }
 
 // unsavedState is the part of the live state that the next commit must write. A nil field is unchanged.

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -89,9 +87,8 @@ func NoteProblem(path string, err error) {
 	if err != nil {
 		return
 	}
-	data, _ := json.Marshal(problemFile{problem, stat.ModTime()})
-	if old, _ := os.ReadFile(sibling(path, problemExt)); !bytes.Equal(old, data) {
-		_ = replaceFile(sibling(path, problemExt), data) // If this fails, the next reader finds the problem again.
+	if noted, _ := readProblemFile(path); noted.Problem != problem || !noted.Modified.Equal(stat.ModTime()) {
+		_ = writeJSONFile(sibling(path, problemExt), problemFile{problem, stat.ModTime()}) // If this fails, the next reader finds the problem again.
 	}
 }
 

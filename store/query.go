@@ -122,19 +122,15 @@ func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, er
 
 // Last returns the session's newest record of type B, which must be listed in indexed, and its sequence
 // number. The number is zero if there is no such record.
-func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		seq = lastSeq[B](tx)
-		if seq == 0 {
-			return nil
+func Last[B transcript.Body](s *Session) (B, uint64, error) {
+	e, err := query(s, func(tx *bolt.Tx) (transcript.Event, error) {
+		if seq := lastSeq[B](tx); seq != 0 {
+			return recordAt[B](tx, seq)
 		}
-		e, err := recordAt[B](tx, seq)
-		if err == nil {
-			body = e.Body.(B)
-		}
-		return err
+		return transcript.Event{}, nil
 	})
-	return body, seq, err
+	body, _ := e.Body.(B)
+	return body, e.Seq, err
 }
 
 func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 { return seqBefore[B](tx, End) }

@@ -65,9 +65,7 @@ func (st *Store) Salvage(path string) (Salvaged, error) {
 	}
 	now := time.Now().UTC()
 	info := Info{ID: r.ID, Title: original.Title, Workspace: target.workspace, Created: cmp.Or(original.Created, now), Used: now}
-	if original.Scripted && original.Attended.IsZero() {
-		info.Scripted = true
-	}
+	info.Scripted = original.Scripted && original.Attended.IsZero()
 	if _, err := target.install(func(path string) (string, error) { return r.ID, r.write(path, info) }); err != nil {
 		return Salvaged{}, fmt.Errorf("cannot create a session: %w", err)
 	}
@@ -106,10 +104,7 @@ func (r *salvager) recoverInfo(path string) (Info, error) {
 	if err, tooNew := errors.AsType[newer](sessionLayout().checkFormat(meta[string(formatKey)])); tooNew {
 		return Info{}, err
 	}
-	sidecar, err := readSidecar(path)
-	if err != nil {
-		sidecar = Info{}
-	}
+	sidecar, _ := readSidecar(path)
 	var info Info
 	if getJSON(meta[string(infoKey)], "", &info) != nil {
 		return sidecar, nil

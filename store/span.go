@@ -76,12 +76,11 @@ func readSpan(tx *bolt.Tx, before uint64, entries int) (transcript.Span, error) 
 
 // Window returns the compaction that starts the model's context, or zero if there is none, and all rewinds.
 func (s *Session) Window() (summary transcript.Compaction, rewinds transcript.Rewinds, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		var compaction transcript.Event
+	compaction, err := query(s, func(tx *bolt.Tx) (compaction transcript.Event, err error) {
 		compaction, rewinds, err = currentWindow(tx)
-		summary, _ = compaction.Body.(transcript.Compaction)
-		return err
+		return compaction, err
 	})
+	summary, _ = compaction.Body.(transcript.Compaction)
 	return summary, rewinds, err
 }
 

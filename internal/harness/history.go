@@ -139,8 +139,8 @@ func (h *history) file(id string) (media.File, error) {
 // what came after. It returns zero if there is no count since the last compaction.
 func (h *history) counted() int {
 	since := 0
-	for i := len(h.events) - 1; i >= 0; i-- {
-		switch body := h.events[i].Body.(type) {
+	for _, e := range slices.Backward(h.events) {
+		switch body := e.Body.(type) {
 		case transcript.Compaction:
 			return 0
 		case transcript.Assistant:
@@ -148,7 +148,7 @@ func (h *history) counted() int {
 				return body.Usage.InputTokens + body.Usage.OutputTokens + since
 			}
 		}
-		since += tokens(h.events[i])
+		since += tokens(e)
 	}
 	return 0
 }

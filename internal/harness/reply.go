@@ -24,7 +24,10 @@ func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 		if err := r.warnOfSmallWindow(); err != nil {
 			return model.Reply{}, err
 		}
-		req, files := r.request()
+		b := builder{model: r.Name, images: r.Images, load: r.history.file}
+		b.build(r.history.opening(), r.history.events)
+		req, files := r.baseRequest(), b.files
+		req.Messages = b.messages
 		size := max(r.history.counted(), textTokens(req)+len(files)*tokensPerFile)
 		if !madeRoom && !overflowed && size > r.compactionSize() {
 			madeRoom = true
@@ -53,15 +56,6 @@ func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 			return reply, err
 		}
 	}
-}
-
-// request builds the next request, and also returns the IDs of the files in it.
-func (r *run) request() (model.Request, []string) {
-	b := builder{model: r.Name, images: r.Images, load: r.history.file}
-	b.build(r.history.opening(), r.history.events)
-	req := r.baseRequest()
-	req.Messages = b.messages
-	return req, b.files
 }
 
 // baseRequest has the system prompt and the tools, but no messages.

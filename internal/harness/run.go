@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -62,9 +61,6 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 		return err
 	}
 	_, err = r.loop(ctx, a.MaxRounds)
-	if errors.Is(err, errRounds) {
-		return transcript.WithCode(transcript.BudgetError, fmt.Errorf("%w: raise --max-rounds", err))
-	}
 	return err
 }
 
@@ -74,8 +70,6 @@ func recoverAsError(err *error) {
 		*err = fmt.Errorf("internal error: %v", cause)
 	}
 }
-
-var errRounds = errors.New("with work still to do")
 
 // loop runs rounds until the model gives its answer, and returns that answer. If the answer was cut off
 // and continued, the parts are joined.
@@ -123,7 +117,11 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 			return answer.text, err
 		}
 	}
-	return answer.text, fmt.Errorf("stopped at the limit of %d rounds %w", maxRounds, errRounds)
+	err = fmt.Errorf("stopped at the limit of %d rounds with work still to do", maxRounds)
+	if r.parent == nil {
+		err = transcript.WithCode(transcript.BudgetError, fmt.Errorf("%w: raise --max-rounds", err))
+	}
+	return answer.text, err
 }
 
 // prepareRound picks up what has changed since the last round: steering messages, MCP tools and ended jobs.
