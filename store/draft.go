@@ -43,8 +43,7 @@ func (s *Session) Attached() []transcript.File {
 	return s.live.attached
 }
 
-// SetAttached replaces the draft's files. blobs has the content of the new
-// ones. Files that are no longer listed are deleted.
+// SetAttached replaces the draft's files, and deletes those it no longer has. blobs are the new files.
 func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 	return s.commit(func(tx *bolt.Tx, info *Info) error {
 		info.markUsed(false, "", nil)

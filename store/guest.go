@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
@@ -21,11 +22,7 @@ var framesBucket = []byte("frames") // conversation → a bucket of position →
 
 // guestTables are the buckets that hold a Table.
 func guestTables() [][]byte {
-	var names [][]byte
-	for _, name := range []string{"visits", "conversations", "transcripts", "retries", "questions", "tickets", "gates", "pairs"} {
-		names = append(names, []byte(name))
-	}
-	return names
+	return bytes.Fields([]byte("visits conversations transcripts retries questions tickets gates pairs"))
 }
 
 // Guests is the workspace's guest file, whose lock this process holds until Close.
@@ -66,8 +63,7 @@ func (st *Store) OpenGuests(now func() time.Time) (*Guests, error) {
 	return &Guests{db, now}, nil
 }
 
-// checkGuests verifies every row's checksum. It runs before the first
-// write, so that a damaged file is never changed.
+// checkGuests verifies all checksums before the first write, so that a damaged file is never changed.
 func checkGuests(tx *bolt.Tx) error {
 	var check func(*bolt.Bucket) error
 	check = func(bucket *bolt.Bucket) error {

@@ -12,8 +12,7 @@ import (
 	"agent/internal/transcript"
 )
 
-// saveDelay is the longest that a change to the reply or the draft stays
-// unsaved, and so the most that a crash can lose.
+// saveDelay is how long a reply or a draft can stay unsaved, and so the most that a crash can lose.
 const saveDelay = 500 * time.Millisecond
 
 // live is the part of a session that is not yet a record.

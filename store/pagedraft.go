@@ -68,8 +68,7 @@ func (st *Store) SavePageDraft(id string, draft PageDraft) error {
 	return nil
 }
 
-// PageDraftTime returns when the draft of a session in this workspace
-// was last saved, or zero if there is no draft.
+// PageDraftTime returns when the draft of a session in this workspace was last saved, or zero.
 func (st *Store) PageDraftTime(id string) time.Time {
 	stat, err := os.Stat(filepath.Join(st.dir, id+pageDraftExt))
 	if err != nil {

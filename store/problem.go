@@ -76,8 +76,7 @@ type problemFile struct {
 	Modified time.Time `json:"modified"`
 }
 
-// NoteProblem saves err for listings to show, if err is a DamagedError or
-// a NewerError and path is a session's file.
+// NoteProblem saves a session's DamagedError or NewerError for listings to show. It ignores other errors.
 func NoteProblem(path string, err error) {
 	problem := ProblemOf(err)
 	if problem == (Problem{}) || !isJournal(path) {

@@ -157,8 +157,7 @@ func indexPrefix[B transcript.Body]() []byte {
 // Queue returns the Queued records that still wait, oldest first.
 func (s *Session) Queue() ([]transcript.Event, error) { return query(s, queued) }
 
-// QueueIDs returns the IDs of the queued messages, oldest first. It does not
-// read the messages, which may be megabytes each.
+// QueueIDs returns the queued messages' IDs, oldest first, without reading what may be megabytes of text.
 func (s *Session) QueueIDs() ([]string, error) {
 	seqs := map[string]uint64{}
 	err := s.db.view(func(tx *bolt.Tx) error {

@@ -75,8 +75,7 @@ func (st *Store) Salvage(path string) (Salvaged, error) {
 	return r.Salvaged, nil
 }
 
-// copyPageDraft copies the page's draft and its uploads from one session
-// to another. Both are given by their paths.
+// copyPageDraft copies the page's draft and its uploads between the sessions at two paths.
 func copyPageDraft(from, to string) error {
 	draft, err := readPageDraft(from)
 	if err != nil || draft.Empty() {
@@ -97,8 +96,7 @@ func (r *salvager) noteLost(format string, args ...any) {
 	}
 }
 
-// recoverInfo returns the session's Info from the file or else from its
-// sidecar. It is zero if neither can be read.
+// recoverInfo returns the session's Info from the file, or else from its sidecar, or else zero.
 func (r *salvager) recoverInfo(path string) (Info, error) {
 	meta, _, _ := r.pages.bucket(metaBucket)
 	if err, tooNew := errors.AsType[newer](sessionLayout().checkFormat(meta[string(formatKey)])); tooNew {

@@ -314,8 +314,7 @@ func (j journal) markGaps() {
 	}
 }
 
-// dropDoubtfulGrants removes each of the session's grants that a lost
-// record may have revoked, and returns their rules.
+// dropDoubtfulGrants removes the grants that a lost record may have revoked, and returns their rules.
 func (j journal) dropDoubtfulGrants() (rules []string) {
 	doubtful := false
 	for _, s := range slices.Backward(j) {

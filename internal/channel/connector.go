@@ -60,8 +60,7 @@ var ErrClosed = errors.New("this conversation is closed")
 
 // Inbox is the host, as a connector sees it.
 type Inbox interface {
-	// Receive commits the message to its conversation's session, and returns
-	// its ID there. The error may wrap ErrClosed.
+	// Receive commits the message and returns its ID in the session. The error may wrap ErrClosed.
 	Receive(ctx context.Context, msg Incoming) (messageID string, err error)
 	// Approve answers the approval with that ID, if it is open in that conversation.
 	Approve(ctx context.Context, from Address, approvalID string, allow bool) error

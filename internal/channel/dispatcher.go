@@ -32,8 +32,7 @@ type Dispatcher struct {
 	home Address
 }
 
-// newDispatcher binds channels, whose attachments come from workspace. It
-// refuses a duplicate name and an invalid listing.
+// newDispatcher binds channels. It refuses a duplicate name and an invalid listing.
 func newDispatcher(workspace string, channels ...Channel) (*Dispatcher, error) {
 	d := &Dispatcher{workspace: workspace, channels: map[string]Channel{}}
 	for _, channel := range channels {

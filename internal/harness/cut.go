@@ -87,8 +87,7 @@ func (c cuttable) fit(budget int) transcript.Cut {
 	return transcript.Cut{Bytes: max(longest, minCutBytes), Files: files}
 }
 
-// cut records a cut of the unseen results to budget tokens. It reports
-// false, and records nothing, if they already fit.
+// cut records a cut of the unseen results to budget tokens, or reports false if they already fit.
 func (r *run) cut(unseen cuttable, budget int) (bool, error) {
 	cut, shortened := unseen.fit(budget), 0
 	for _, size := range unseen.texts {
@@ -134,8 +133,7 @@ func applyCut(events []transcript.Event, cut transcript.Cut) {
 	}
 }
 
-// afterCut returns what remains of a read's record once its text is cut:
-// the file's identity, but no range of lines.
+// afterCut keeps which file a read was of, but drops the claim that the model has seen any lines.
 func afterCut(seen transcript.FileVersion) transcript.FileVersion {
 	return transcript.FileVersion{Path: seen.Path, Part: transcript.FilePart{SHA256: cmp.Or(seen.Part.SHA256, seen.SHA256), CutToFit: true}}
 }

@@ -70,8 +70,7 @@ type Agent struct {
 	Yes bool
 	// MaxRounds limits the number of the model's replies in a run. Zero means no limit.
 	MaxRounds int
-	// RetryWait is the wait before a request's first retry. Later waits are
-	// multiples of it. Zero means half a second.
+	// RetryWait is the wait before a first retry, and scales the later waits. Zero means half a second.
 	RetryWait time.Duration
 }
 

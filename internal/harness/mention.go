@@ -92,7 +92,7 @@ func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, ro
 	case policy.Deny:
 		return tool.Result{}, fmt.Errorf("the rule %s denies it", verdict.Rule)
 	case policy.Ask:
-		return tool.Result{}, errNeedsApproval
+		return tool.Result{}, errors.New("reading it needs an approval")
 	}
 	if room <= 0 {
 		return tool.Result{}, errNoRoom
@@ -111,7 +111,4 @@ func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, ro
 	return tool.Result{Text: result.Text[:end] + "\n[There is more: use read for the rest.]"}, nil
 }
 
-var (
-	errNeedsApproval = errors.New("reading it needs an approval")
-	errNoRoom        = errors.New("the message has no room left for it")
-)
+var errNoRoom = errors.New("the message has no room left for it")

@@ -71,8 +71,7 @@ type tally struct {
 	again map[occurrence]int
 }
 
-// endRound returns the round's most repeated occurrence and its count. The
-// count is zero if anything in the round was new.
+// endRound returns the round's most repeated occurrence and its count, or zero if anything was new.
 func (t *tally) endRound() (most occurrence, times int) {
 	if t.seen == nil {
 		t.seen, t.again = map[occurrence]bool{}, map[occurrence]int{}

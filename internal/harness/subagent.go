@@ -85,8 +85,7 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	return child.loop(ctx, min(cmp.Or(r.MaxRounds, maxChildRounds), maxChildRounds))
 }
 
-// agentFor returns the Agent for a subagent with that profile. It has
-// this run's model unless the profile names one.
+// agentFor returns a subagent's Agent, which has this run's model unless the profile names another.
 func (r *run) agentFor(profileName string) (*Agent, error) {
 	if profileName == "" {
 		return r.Agent, nil

@@ -142,8 +142,7 @@ func conversationAsText(events []transcript.Event, longest int) (conversation st
 	return text.String(), abridged
 }
 
-// refusedAsTooLong reports whether the run at the start of events
-// overflowed the context window before it got any reply.
+// refusedAsTooLong reports whether the first run in events overflowed the context before any reply.
 func refusedAsTooLong(events []transcript.Event) bool {
 	for _, e := range events {
 		switch body := e.Body.(type) {

@@ -95,8 +95,7 @@ func (r *run) shrink(ctx context.Context, size int, mayCompact bool) error {
 	return failure
 }
 
-// roomAfter returns how many tokens are left for the reply to a request of about size tokens, allowing 10%
-// for error in that estimate.
+// roomAfter returns the tokens left for the reply to a request of size tokens, give or take 10%.
 func (r *run) roomAfter(size int) int { return max(r.window-size*11/10, 1) }
 
 // warnOfSmallWindow warns when the instructions and tools alone fill a third of a local server's context window.
