@@ -182,27 +182,3 @@ func (info Info) LastAttended() time.Time {
 	}
 	return info.Used
 }
-
-// Listing is what scripts and the page are told of a session.
-type Listing struct {
-	ID      string    `json:"id"`
-	Title   string    `json:"title"`
-	Created time.Time `json:"created,omitzero"`
-	Used    time.Time `json:"used"`
-	Size    int64     `json:"size"`
-	Trashed bool      `json:"trashed"`
-	// Owner is the Kind of the process that has the session, if one has.
-	Owner string `json:"owner,omitempty"`
-	Problem
-	Connector    string `json:"connector,omitempty"`
-	Conversation string `json:"conversation,omitempty"`
-}
-
-// Listing returns the public part of info, without what only the agent's own processes need.
-func (info Info) Listing() Listing {
-	listing := Listing{info.ID, info.Title, info.Created, info.Used, info.Size, info.Trashed, "", info.Problem, info.Connector, info.Conversation}
-	if info.Owner != nil {
-		listing.Owner = info.Owner.Kind
-	}
-	return listing
-}
