@@ -170,16 +170,14 @@ func (s *Session) QueueIDs() ([]string, error) {
 }
 
 // Queued returns one of Queue's messages, or ErrNotFound.
-func (s *Session) Queued(id string) (msg transcript.Queued, err error) {
-	err = s.db.view(func(tx *bolt.Tx) error {
-		seq := tx.Bucket(queueBucket).Get([]byte(id))
-		if seq == nil {
-			return ErrNotFound
+func (s *Session) Queued(id string) (transcript.Queued, error) {
+	e, err := query(s, func(tx *bolt.Tx) (transcript.Event, error) {
+		if seq := tx.Bucket(queueBucket).Get([]byte(id)); seq != nil {
+			return recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
 		}
-		e, err := recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
-		msg, _ = e.Body.(transcript.Queued)
-		return err
+		return transcript.Event{}, ErrNotFound
 	})
+	msg, _ := e.Body.(transcript.Queued)
 	return msg, err
 }
 

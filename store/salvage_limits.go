@@ -22,10 +22,8 @@ func (j journal) mayHaveLostALimit() bool {
 			switch s.lostType {
 			case transcript.Setting{}.Type():
 				modeInDoubt, profileInDoubt = true, true
-			case transcript.User{}.Type():
-				lostLastMessage = lostLastMessage || s.lostLimit
-			case "":
-				modeInDoubt = true
+			case transcript.User{}.Type(), "":
+				modeInDoubt = modeInDoubt || s.lostType == ""
 				lostLastMessage = lostLastMessage || s.lostLimit
 			}
 		}

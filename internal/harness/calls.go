@@ -30,12 +30,11 @@ const maxArgumentBytes = 4 << 20
 // extra one and marks it invalid, so that its result tells the model about the rest.
 func (r *run) callsToRecord(reply model.Reply) []transcript.Call {
 	var calls []transcript.Call
-	for i, call := range reply.Calls {
+	for i, call := range reply.Calls[:min(len(reply.Calls), maxCalls+1)] {
 		call = r.repairCall(call, reply.Truncated && i == len(reply.Calls)-1)
 		if i == maxCalls {
 			call.Invalid = fmt.Sprintf("a reply has at most %d calls, and this one had %d: the rest, from this call on, did not run", maxCalls, len(reply.Calls))
 			call.Arguments = json.RawMessage("{}")
-			return append(calls, r.withDisplay(call))
 		}
 		calls = append(calls, r.withDisplay(call))
 	}

@@ -27,7 +27,7 @@ func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 	if err != nil {
 		return err
 	}
-	if !hasContent(history.events) {
+	if !slices.ContainsFunc(history.events, hasContent) {
 		return errNothingToCompact
 	}
 	r := &run{Agent: a, Turn: Turn{Session: session}, history: history}
@@ -46,7 +46,7 @@ func (r *run) compactOlder(ctx context.Context, room int) error {
 	end := startOfRecent(events, r.firstToKeep(unseen, share), min(room, r.compactionSize())/5)
 	old := events[:end]
 	tooLittleToGain := len(r.history.opening())/bytesPerToken+tokens(old...) < negligibleTokens && tokens(events[unseen:]...) > share
-	if tooLittleToGain || !hasContent(old) || !slices.ContainsFunc(old, r.isReplaceable) {
+	if tooLittleToGain || !slices.ContainsFunc(old, hasContent) || !slices.ContainsFunc(old, r.isReplaceable) {
 		return errNothingToCompact
 	}
 	if err := r.notify("Compacting the conversation to make room."); err != nil {

@@ -97,12 +97,10 @@ const (
 	ellipsis      = "[…]"
 )
 
-// hasContent reports whether events hold anything to summarise.
-func hasContent(events []transcript.Event) bool {
-	return slices.ContainsFunc(events, func(e transcript.Event) bool {
-		_, fromUser := e.Body.(transcript.User)
-		return fromUser || tokens(e) > 0
-	})
+// hasContent reports whether e is something to summarise.
+func hasContent(e transcript.Event) bool {
+	_, fromUser := e.Body.(transcript.User)
+	return fromUser || tokens(e) > 0
 }
 
 // conversationAsText writes events as plain text for the summariser, which is offered no tools.
