@@ -12,7 +12,6 @@ import (
 	"agent/internal/adopt"
 	"agent/internal/console"
 	"agent/internal/headless"
-	"agent/internal/host"
 	"agent/internal/httpapi"
 	"agent/internal/model/demo"
 	"agent/internal/session"
@@ -129,7 +128,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	}
 	options.Notes = slices.Concat(options.Notes, notes, chats)
 	a.Programs.Listen(a.host, nil)
-	options.Switched = func(next *host.Session) { shown = next }
+	options.Switched = func(next session.Held) { shown = next }
 	if err := tui.Run(ctx, options); err != nil {
 		return err
 	}
@@ -147,7 +146,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 }
 
 // open claims the session that the flags name, or a new one.
-func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.Session, error) {
+func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (session.Held, error) {
 	id := o.session
 	if o.latest {
 		latest, err := o.latestID(ctx, a, notes)
@@ -156,10 +155,7 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 		}
 		id = latest
 	}
-	if id == "" {
-		return a.host.Create(ctx)
-	}
-	shown, err := a.host.ClaimNext(ctx, id, headless.WaitNotice(o.Console))
+	shown, err := a.host.Open(ctx, session.Open{ID: id, OnWait: headless.WaitNotice(o.Console)})
 	owned, isOwned := errors.AsType[*session.OwnedError](err)
 	if !isOwned {
 		return shown, err
@@ -169,7 +165,11 @@ func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (*host.S
 		return nil, usage("%w", owned)
 	}
 	*notes = append(*notes, "This is a fork of session "+id+".")
-	return a.host.Fork(ctx, id)
+	fork, err := session.Call(ctx, a.host.Session(id), session.Fork{})
+	if err != nil {
+		return nil, err
+	}
+	return a.host.Open(ctx, session.Open{ID: fork})
 }
 
 // continueElsewhere is an error that makes the command start again in another session's

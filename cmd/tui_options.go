@@ -13,33 +13,37 @@ import (
 	"agent/internal/export"
 	"agent/internal/model/catalogue"
 	"agent/tui"
+	"agent/tui/command"
+	"agent/tui/firstrun"
+	"agent/tui/status"
 )
 
 // screenOptions returns what the TUI gets from the engine, whichever session it shows.
 func (o *tuiOptions) screenOptions(a *app) tui.Options {
+	settings := a.Config.Terminal
 	options := tui.Options{
-		Host: a.host, Companion: a.companion, Jobs: a.Jobs, Workspace: a.Dir, Demo: a.Demo,
-		Environ: a.Environ, Settings: a.Config.Terminal, Rules: a.Config,
-		Export:  func(ctx context.Context, request tui.Export) (string, error) { return o.export(ctx, a, request) },
-		Servers: func() tui.Servers { return a.MCP() },
-		Prompts: a.Project.Prompts,
+		Host: a.host, Companion: a.companion, Demo: a.Demo, Environ: a.Environ, ReadText: config.ReadText,
+		ReleaseMouse: settings.Mouse != nil && !*settings.Mouse,
+		Quiet:        settings.Notify == config.NotifyOff, DesktopNotices: settings.Notify == config.NotifyDesktop,
+		Export: func(ctx context.Context, request command.Export) (string, error) { return o.export(ctx, a, request) },
 	}
 	if !a.Demo {
-		options.Models = func() []tui.Model { return tuiModels(catalogue.Usable(a.Config)) }
+		options.Models = func() []status.Model { return tuiModels(catalogue.Usable(a.Config)) }
 	}
 	return options
 }
 
-func tuiModels(offered []catalogue.Model) (models []tui.Model) {
+func tuiModels(offered []catalogue.Model) (models []status.Model) {
 	for _, m := range offered {
-		models = append(models, tui.Model{Name: m.Ref(), Window: m.ContextWindow, Price: *cmp.Or(m.Price, &config.Price{})})
+		price := cmp.Or(m.Price, &config.Price{})
+		models = append(models, status.Model{Name: m.Ref(), Window: m.ContextWindow, InputPrice: price.Input, OutputPrice: price.Output})
 	}
 	return models
 }
 
 // export serves /export. A relative path starts in the workspace or, since the demo's
 // workspace is deleted, in the folder where the demo was started.
-func (o *tuiOptions) export(ctx context.Context, a *app, request tui.Export) (path string, err error) {
+func (o *tuiOptions) export(ctx context.Context, a *app, request command.Export) (path string, err error) {
 	file := export.File{Path: request.File, Format: request.Format, Replace: request.Replace}
 	if err := file.ChooseFormat(); err != nil {
 		return "", err
@@ -75,23 +79,26 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := tui.SetupOptions{Save: c.Remember}
+	options := firstrun.Options{
+		CleanURL: config.CleanURL, CleanKey: config.CleanKey, MaxKeySize: config.MaxKeySize,
+		Save: func(choice firstrun.Choice) error { return c.Remember(config.Choice(choice)) },
+	}
 	for _, p := range c.Providers() {
 		if p.Cloud == config.Bedrock && p.URL == "" {
 			continue // Bedrock needs a region, which the set-up screen does not ask for.
 		}
-		options.Providers = append(options.Providers, tui.Provider{
+		options.Providers = append(options.Providers, firstrun.Provider{
 			Name: p.Name, About: cmp.Or(p.About, p.URL), NeedsKey: p.NeedsKey, Models: tuiModels(catalogue.Open(c.DataDir).Models(p)),
 			AskURL: p.URL == "" && p.URLFrom == "", AskKey: !p.HasKey() && p.Name != "ollama",
 		})
 	}
-	outcome, err := tui.Setup(ctx, options)
+	outcome, err := firstrun.Run(ctx, options)
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return cmp.Or(err, ctx.Err())
-	case outcome == tui.SetupLeft:
+	case outcome == firstrun.Left:
 		return usage("%w", config.ErrNoModel)
-	case outcome == tui.SetupDemo:
+	case outcome == firstrun.Demo:
 		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
 	}
 	return nil

@@ -7,7 +7,9 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/tui/prompt"
 )
 
 func TestOneKeyAllowsOnceUnlessItBelongsToADraft(t *testing.T) {
@@ -15,7 +17,7 @@ func TestOneKeyAllowsOnceUnlessItBelongsToADraft(t *testing.T) {
 		u.Sees("a.txt", "Deny with a message   [ Deny ]   Allow once     This session     Always", "edit(**)", "Ctrl+A to allow once")
 		u.Press(tcell.KeyCtrlA)
 		for range 20 {
-			time.Sleep(repeatGap / 4) // a held key, on the test's own clock
+			time.Sleep(prompt.RepeatGap / 4) // a held key, on the test's own clock
 			u.Press(tcell.KeyCtrlA)
 		}
 		u.Type("b")
@@ -30,7 +32,7 @@ func TestOneKeyAllowsOnceUnlessItBelongsToADraft(t *testing.T) {
 func TestTheKeysOfBrowsingNeverAnswer(t *testing.T) {
 	onOwnClock(t, func(u *user) {
 		u.Sees("Hello.", idleHint)
-		u.must(u.session.Say("write"))
+		call(u, session.Say{Text: "write"})
 		u.Press(tcell.KeyF6)
 		u.Sees("a.txt", "Tab to answer")
 		u.Press(tcell.KeyRight, tcell.KeyEnter)
@@ -69,7 +71,7 @@ func TestAMessageOutlivesAnApprovalThatIsAnsweredElsewhere(t *testing.T) {
 		u.Press(tcell.KeyLeft, tcell.KeyEnter)
 		u.Type("not yet")
 		u.Sees("not yet")
-		u.must(u.session.Decide(transcript.Decision{ID: recorded[transcript.Approval](u)[0].ID, Choice: transcript.Deny}))
+		call(u, session.Decide{ApprovalID: recorded[transcript.Approval](u)[0].ID, Choice: transcript.Deny})
 		u.Sees("The approval has closed")
 		u.Press(tcell.KeyEnter, tcell.KeyCtrlY)
 		u.HasDraft("not yet")
@@ -100,7 +102,7 @@ func TestRecallingAPromptAndGoingToItsStartAllowsNothing(t *testing.T) {
 func TestCtrlAAllowsNothingFromTheTranscriptOrAboveADraft(t *testing.T) {
 	onOwnClock(t, func(u *user) {
 		u.Sees("Hello.", idleHint)
-		u.must(u.session.Say("write"))
+		call(u, session.Say{Text: "write"})
 		u.Press(tcell.KeyF6)
 		u.Sees("a.txt", "Tab to answer")
 		u.Press(tcell.KeyCtrlA)

@@ -10,6 +10,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/transcript"
+	"agent/tui/prompt"
 )
 
 // writes asks for an approval without starting a process, so it can run on a test's own clock.
@@ -126,7 +127,7 @@ func TestAHeldKeyAnswersOneApprovalAndSendsNoDraft(t *testing.T) {
 		u.Press(tcell.KeyTab)
 		u.Allow("a.txt")
 		for range 20 {
-			time.Sleep(repeatGap / 4) // on the test's own clock
+			time.Sleep(prompt.RepeatGap / 4) // on the test's own clock
 			u.Press(tcell.KeyEnter)
 		}
 		u.Sees("? write b.txt", "Tab to answer", "› a draft")

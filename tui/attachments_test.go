@@ -11,7 +11,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"agent/internal/wire"
+	"agent/internal/session"
 )
 
 // Attach is the page's "Attach to terminal".
@@ -19,9 +19,8 @@ func (u *user) Attach(name string) {
 	u.t.Helper()
 	var data bytes.Buffer
 	u.must(png.Encode(&data, image.NewGray(image.Rect(0, 0, 20, len(name)))))
-	file, err := u.host.Upload(u.t.Context(), u.session.ID(), name, &data)
-	u.must(err)
-	u.must(u.host.AttachToDraft(u.t.Context(), u.session.ID(), wire.Uploads{Uploads: []string{file.ID}}))
+	file := call(u, session.Upload{Name: name, Body: &data})
+	call(u, session.AttachUploads{Uploads: []string{file.ID}})
 	u.Sees(name)
 }
 

@@ -1,15 +1,10 @@
 package tui
 
 import (
-	"strings"
 	"testing"
 	"testing/synctest"
 
 	"github.com/gdamore/tcell/v2"
-
-	"agent/internal/config"
-	"agent/internal/policy"
-	"agent/internal/transcript"
 )
 
 func (s *testScreen) SetTitle(title string) { s.update(func(p *picture) { p.title = title }) }
@@ -54,24 +49,14 @@ func TestTheBellAndTheTitleCallAUserWhoIsAway(t *testing.T) {
 
 		u.cancel()
 		u.must(u.Ends())
-		u.options.Settings.Notify = config.NotifyOff
+		u.options.Quiet = true
 		u.Start().Submit("five")
 		u.Heard(0, "Five.", idleHint)
 		u.cancel()
 		u.must(u.Ends())
-		u.options.Settings.Notify = ""
+		u.options.Quiet = false
 		u.Start().Heard(0, "Five.", idleHint)
 	})
-}
-
-func TestADesktopNoticeSuitsTheTerminal(t *testing.T) {
-	for variable, want := range map[string]string{
-		"TERM=xterm-kitty": "\x1b]9;a;b\a", "TERM=foot": "\x1b]777;notify;agent;a,b\a", "TMUX=x": "\x1bPtmux;\x1b\x1b]9;a;b\a\x1b\\\a",
-	} {
-		if got := desktopNotice([]string{variable}, "a;b"); got != want {
-			t.Errorf("with %s: %q, want %q", variable, got, want)
-		}
-	}
 }
 
 func TestShiftTabSwitchesTheModeDuringARunToo(t *testing.T) {
@@ -90,15 +75,4 @@ func TestShiftTabSwitchesTheModeDuringARunToo(t *testing.T) {
 		u.Submit("again")
 		u.Sees("[ask]", "c.txt", armedHint)
 	})
-}
-
-func TestAllOfTheSettingFitsEightyColumnsWhileWorking(t *testing.T) {
-	s := status{
-		mode: policy.AcceptingEdits, address: "127.0.0.1:47470", setting: transcript.Setting{Model: "anthropic/claude-sonnet-4-5", Profile: "reviewer"},
-		usage: transcript.Usage{InputTokens: 1_240_000, Cost: 12.4}, context: transcript.Context{Tokens: 31, Window: 100},
-	}
-	const want = "[accept edits] web :47470 · reviewer · claude-sonnet-4-5 · 31% ctx · $12.40"
-	if got := strings.Join(strings.Fields(s.row(80).String()), " "); got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
 }

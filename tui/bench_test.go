@@ -9,6 +9,7 @@ import (
 
 	"agent/internal/e2e/ratio"
 	"agent/internal/transcript"
+	"agent/tui/loop"
 )
 
 const sampleReply = "Some **bold** words and `code` in a paragraph that is long enough to wrap in a terminal of a usual size.\n\n" +
@@ -18,24 +19,25 @@ const sampleReply = "Some **bold** words and `code` in a paragraph that is long 
 type stage struct{ *controller }
 
 func newStage(b testing.TB, entries int) stage {
-	term, err := openTerminal(tcell.NewSimulationScreen(""))
+	u := prepare(b)
+	l, err := loop.New(b.Context(), tcell.NewSimulationScreen(""))
 	if err != nil {
 		b.Fatal(err)
 	}
-	b.Cleanup(term.Fini)
-	s := stage{newController(prepare(b).options, newLoop(b.Context(), term), term)}
+	b.Cleanup(l.Terminal.Fini)
+	s := stage{newController(&app{options: u.options, loop: l}, u.session)}
 	for i := range entries {
-		s.apply(transcript.Event{Seq: uint64(i + 1), Body: transcript.Assistant{Text: sampleReply}})
+		s.feed.apply(transcript.Event{Seq: uint64(i + 1), Body: transcript.Assistant{Text: sampleReply}})
 	}
-	s.term.SetSize(160, 50)
-	s.frame()
+	s.loop.Terminal.SetSize(160, 50)
+	s.render()
 	return s
 }
 
-func (s stage) frame() {
-	s.term.Clear()
-	s.draw(s.term, time.Now())
-	s.term.Show()
+func (s stage) render() {
+	s.loop.Terminal.Clear()
+	s.Draw(s.loop.Terminal, time.Now())
+	s.loop.Terminal.Show()
 }
 
 // compareSizes compares a step and its frame after 10,000 entries with the same after 100.
@@ -46,7 +48,7 @@ func compareSizes(b *testing.B, step func(s stage, i int)) {
 			i++
 			return ratio.Time(func() {
 				step(s, i)
-				s.frame()
+				s.render()
 			})
 		}
 	}
@@ -57,11 +59,11 @@ func BenchmarkFrame(b *testing.B) { compareSizes(b, func(stage, int) {}) }
 
 func BenchmarkKey(b *testing.B) {
 	keys := []tcell.Key{tcell.KeyRune, tcell.KeyBackspace}
-	compareSizes(b, func(s stage, i int) { s.key(tcell.NewEventKey(keys[i%2], 'a', tcell.ModNone)) })
+	compareSizes(b, func(s stage, i int) { s.Key(tcell.NewEventKey(keys[i%2], 'a', tcell.ModNone)) })
 }
 
 func BenchmarkResize(b *testing.B) {
-	compareSizes(b, func(s stage, i int) { s.term.SetSize(159+i%2, 50) })
+	compareSizes(b, func(s stage, i int) { s.loop.Terminal.SetSize(159+i%2, 50) })
 }
 
 // BenchmarkDelta compares a word and its frame after a reply of 100 KB with the same after 10 KB.
@@ -70,8 +72,8 @@ func BenchmarkDelta(b *testing.B) {
 	after := func(size int) func() time.Duration {
 		s := newStage(b, 100)
 		stream := func(delta transcript.Delta) {
-			s.apply(transcript.Event{Body: delta})
-			s.frame()
+			s.feed.apply(transcript.Event{Body: delta})
+			s.render()
 		}
 		return func() time.Duration {
 			stream(transcript.Delta{Reset: true, Text: strings.Repeat(sampleReply, size/len(sampleReply))})

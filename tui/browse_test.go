@@ -87,7 +87,7 @@ func TestAClickOpensACardADeliveryAndATask(t *testing.T) {
 func TestTheMouseIsReleasedAndTakenBack(t *testing.T) {
 	t.Parallel()
 	u := prepare(t)
-	u.options.Settings.Mouse = new(false)
+	u.options.ReleaseMouse = true
 	if u.Start().Sees("mouse released (F2)").mouse {
 		t.Error("the mouse is captured in spite of the setting")
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -16,6 +15,7 @@ import (
 	"agent/internal/model"
 	"agent/internal/project"
 	"agent/internal/transcript"
+	"agent/tui/status"
 )
 
 func TestTheMenuNarrowsCompletesAndRuns(t *testing.T) {
@@ -48,7 +48,7 @@ func TestTheMenuNarrowsCompletesAndRuns(t *testing.T) {
 func (u *user) withPrompts() *atomic.Int32 {
 	u.must(os.MkdirAll(filepath.Join(u.workspace, ".agents/prompts"), 0o700))
 	reads := new(atomic.Int32)
-	u.options.Prompts = func() ([]project.Prompt, []error) {
+	u.promptFiles = func() ([]project.Prompt, []error) {
 		reads.Add(1)
 		return project.New(u.workspace, "").Prompts()
 	}
@@ -107,8 +107,8 @@ func TestHelpScrollsThroughEveryCommand(t *testing.T) {
 func TestTheModelChangesInMidSession(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, says("One."), says("Two."), says("Three."))
-	u.options.Models = func() []Model {
-		return []Model{{"test/large", 1_000_000, config.Price{Input: 3, Output: 15}}, {Name: "test/script"}, {Name: "test/small", Window: 32_000}}
+	u.options.Models = func() []status.Model {
+		return []status.Model{{Name: "test/large", Window: 1_000_000, InputPrice: 3, OutputPrice: 15}, {Name: "test/script"}, {Name: "test/small", Window: 32_000}}
 	}
 	u.Start().Submit("first")
 	u.Sees("One.", idleHint)
@@ -161,28 +161,4 @@ func TestTheStatusLineCountsWhatARunUsed(t *testing.T) {
 	u.agent.ContextWindow, u.agent.Price = 200_000, config.Price{Input: 10, Output: 30}
 	u.Start().Submit("go")
 	u.Sees("∴ Weighing it:", "It is 2**8.", "test/script · 25% ctx · 50k tok · $0.52")
-}
-
-func TestTheStatusLineGivesUpTheLeastUsefulFirst(t *testing.T) {
-	s := status{
-		activity: activity("Working", 0, ""), address: "127.0.0.1:4747",
-		setting: transcript.Setting{Model: "openai/gpt-5", Effort: "high", Profile: "reviewer"},
-		usage:   transcript.Usage{InputTokens: 1_240_000, Cost: 0.4}, context: transcript.Context{Tokens: 31, Window: 100},
-	}
-	for width, want := range map[int]string{
-		120: "Working 0s 127.0.0.1:4747 · reviewer · openai/gpt-5 (high) · 31% context · 1.2M tokens · $0.40",
-		80:  "Working 0s web :4747 · reviewer · gpt-5 (high) · 31% ctx · 1.2M tok · $0.40",
-		60:  "Working 0s reviewer · gpt-5 · 31% ctx · $0.40",
-		32:  "Working 0s reviewer · gpt-5",
-		5:   "Wo…",
-	} {
-		if got := strings.Join(strings.Fields(s.row(width).String()), " "); got != want {
-			t.Errorf("at %d columns: %q, want %q", width, got, want)
-		}
-	}
-	for width := 5; width < 120; width++ {
-		if s.demo = width%2 == 0; s.row(width).Width() > width {
-			t.Errorf("%q is wider than %d", s.row(width), width)
-		}
-	}
 }

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/gdamore/tcell/v2"
-	"pgregory.net/rapid"
 
-	"agent/internal/host"
+	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/tui/prompt"
 )
 
 func (u *user) PressAlt(key tcell.Key) { u.screen.InjectKey(key, 0, tcell.ModAlt) }
@@ -62,43 +62,8 @@ func TestALargePasteIsAChipAndIsSentWhole(t *testing.T) {
 func TestFoldsThatDoNotFitTheDraftAreCutToIt(t *testing.T) {
 	t.Parallel()
 	u := prepare(t)
-	u.session.SaveDraft("see é"+strings.Repeat("\n", 20), [2]int{5, 900}, [2]int{-1, 30})
+	call(u, session.SaveDraft{Draft: session.Draft{Text: "see é" + strings.Repeat("\n", 20), Folds: [][2]int{{5, 900}, {-1, 30}}}})
 	u.Start().Sees("› see [Pasted 20 lines]\n─")
-}
-
-func TestNoKeyPutsTheCursorInAChip(t *testing.T) {
-	keys := []tcell.Key{
-		tcell.KeyLeft, tcell.KeyRight, tcell.KeyUp, tcell.KeyDown, tcell.KeyHome, tcell.KeyEnd, tcell.KeyBackspace, tcell.KeyDelete,
-		tcell.KeyCtrlW, tcell.KeyCtrlU, tcell.KeyCtrlK, tcell.KeyCtrlY, tcell.KeyCtrlT, tcell.KeyCtrlX, tcell.KeyCtrlUnderscore,
-	}
-	pastes := []string{"a", " ", "\n", "\u0301", "漢 b", strings.Repeat("\n é", 12), strings.Repeat(" 漢", 2500)}
-	rapid.Check(t, func(t *rapid.T) {
-		c := newWindow(&transcript.Fold{}).composer
-		c.SetRect(0, 0, 30, 5)
-		for range 30 {
-			if rapid.Bool().Draw(t, "pastes") {
-				c.insertFolded(rapid.SampledFrom(pastes).Draw(t, "text"))
-			}
-			mod := rapid.SampledFrom([]tcell.ModMask{tcell.ModNone, tcell.ModAlt}).Draw(t, "modifier")
-			c.edit(tcell.NewEventKey(rapid.SampledFrom(keys).Draw(t, "key"), 0, mod))
-			c.view(30, 5)
-			for _, p := range c.chips {
-				if p.from < c.cursor && c.cursor < p.to || p.to > len(c.text) {
-					t.Fatalf("the cursor is at %d of %d, and a chip at %v", c.cursor, len(c.text), p.extent)
-				}
-			}
-		}
-	})
-}
-
-func BenchmarkKeyAfterTheLargestPaste(b *testing.B) {
-	c := newWindow(&transcript.Fold{}).composer
-	c.insertFolded(strings.Repeat("a line.\n", host.MaxPrompt/8))
-	for b.Loop() {
-		c.edit(tcell.NewEventKey(tcell.KeyRune, 'x', tcell.ModNone))
-		c.view(80, 8)
-		c.edit(tcell.NewEventKey(tcell.KeyBackspace, 0, tcell.ModNone))
-	}
 }
 
 func TestABangRunsACommandAndASpaceSendsIt(t *testing.T) {
@@ -121,13 +86,13 @@ func TestAHeldCtrlDErasesTheDraftAndDoesNotQuit(t *testing.T) {
 		u.Type("ab")
 		u.Press(tcell.KeyCtrlA)
 		for range 20 {
-			time.Sleep(repeatGap / 4) // a held key, on the test's own clock
+			time.Sleep(prompt.RepeatGap / 4) // a held key, on the test's own clock
 			u.Press(tcell.KeyCtrlD)
 		}
 		u.Type("c")
 		u.HasDraft("c")
 		u.Press(tcell.KeyBackspace)
-		time.Sleep(repeatGap)
+		time.Sleep(prompt.RepeatGap)
 		u.Press(tcell.KeyCtrlD)
 		u.must(u.Ends())
 	}, says("Hello."))

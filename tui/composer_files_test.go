@@ -1,13 +1,14 @@
 package tui
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/session"
 )
 
 func TestAtCompletesPaths(t *testing.T) {
@@ -48,17 +49,6 @@ func TestAnAddressOrAnUnknownNameIsSentAsTyped(t *testing.T) {
 	u.Sees("› use @property", "Decorated.")
 }
 
-func BenchmarkMatchIn100000Paths(b *testing.B) {
-	paths := make([]string, 100_000)
-	for i := range paths {
-		paths[i] = fmt.Sprintf("services/part%d/internal/handler_%d.go", i/100, i)
-	}
-	index := newPathIndex(paths, true)
-	for b.Loop() {
-		index.match("srvhand99")
-	}
-}
-
 func TestAListingThatIsCutShortHasTheTopOfTheWorkspace(t *testing.T) {
 	t.Parallel()
 	u := prepare(t)
@@ -66,8 +56,8 @@ func TestAListingThatIsCutShortHasTheTopOfTheWorkspace(t *testing.T) {
 	for _, name := range []string{"a/deep/1", "a/deep/2", "a/deep/3", "a/z", "z"} {
 		u.WriteFile(name, "")
 	}
-	paths, complete, err := u.session.Paths(t.Context(), 5)
-	if want := []string{"z", "a/", "a/z", "a/deep/", "a/deep/1"}; err != nil || complete || !slices.Equal(paths, want) {
-		t.Errorf("got %q, %v, %v", paths, complete, err)
+	found := call(u, session.ReadPaths{Limit: 5})
+	if want := []string{"z", "a/", "a/z", "a/deep/", "a/deep/1"}; found.Complete || !slices.Equal(found.Paths, want) {
+		t.Errorf("got %+v", found)
 	}
 }

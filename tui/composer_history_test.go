@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/session"
 )
 
 // SeesDraft waits for a composer that shows text.
@@ -18,10 +20,10 @@ func withHistory(t *testing.T, prompts ...string) *user {
 	t.Helper()
 	t.Parallel()
 	u := prepare(t, says("Done."))
-	other, err := u.host.Create(t.Context())
+	other, err := u.host.Open(t.Context(), session.Open{})
 	u.must(err)
 	for _, prompt := range prompts {
-		u.must(other.Remember(prompt))
+		u.must(session.Do(t.Context(), other, session.Remember{Text: prompt}))
 	}
 	return u.Start()
 }
@@ -46,7 +48,7 @@ func TestTheDraftOutlivesARecalledPromptThatIsEditedAndSent(t *testing.T) {
 	u.Press(tcell.KeyUp)
 	u.Type(" again")
 	u.HasDraft("run the tests again")
-	if history := u.session.History(); !slices.Contains(history, "unsent") {
+	if history := call(u, session.ReadHistory{}); !slices.Contains(history, "unsent") {
 		t.Errorf("a crash would lose the draft: the history is %q", history)
 	}
 	u.Press(tcell.KeyEnter)

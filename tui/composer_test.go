@@ -6,7 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"agent/internal/host"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -47,38 +47,12 @@ func TestTheDraftOutlivesTheTerminal(t *testing.T) {
 
 func TestARefusedMessageStaysInTheComposer(t *testing.T) {
 	t.Parallel()
-	u, huge := prepare(t), strings.Repeat("x", host.MaxPrompt)
-	u.session.SaveDraft(huge)
+	u, huge := prepare(t), strings.Repeat("x", session.MaxPrompt)
+	call(u, session.SaveDraft{Draft: session.Draft{Text: huge}})
 	u.Start().Submit(" end")
 	u.Sees("the text is larger than", "end\n─")
-	if u.session.Draft() != huge+" end" {
+	if u.savedDraft() != huge+" end" {
 		t.Error("the saved draft has changed")
-	}
-}
-
-func TestEditingKeys(t *testing.T) {
-	for name, test := range map[string]struct {
-		text string
-		keys []tcell.Key
-		want string // with | at the cursor
-	}{
-		"a joined emoji is one glyph": {"a👩‍👩‍👧", []tcell.Key{tcell.KeyBackspace}, "a|"},
-		"a word is killed and yanked": {"one two ", []tcell.Key{tcell.KeyCtrlW, tcell.KeyHome, tcell.KeyCtrlY}, "two |one "},
-		"a line is killed backwards":  {"one\ntwo", []tcell.Key{tcell.KeyLeft, tcell.KeyCtrlU}, "one\n|o"},
-		"up keeps the column":         {"漢字漢\nabcd", []tcell.Key{tcell.KeyUp}, "漢字|漢\nabcd"},
-		"up moves within a long line": {"aaaa bbbb cc", []tcell.Key{tcell.KeyUp}, "aa|aa bbbb cc"},
-		"down stops at a line's end":  {"a\nb\nlong", []tcell.Key{tcell.KeyUp, tcell.KeyUp, tcell.KeyDown}, "a\nb|\nlong"},
-		"nothing is beyond the ends":  {"", []tcell.Key{tcell.KeyLeft, tcell.KeyDelete, tcell.KeyCtrlK, tcell.KeyDown}, "|"},
-	} {
-		c := newWindow(&transcript.Fold{}).composer
-		c.SetRect(0, 0, 13, 5)
-		c.set(test.text)
-		for _, key := range test.keys {
-			c.edit(tcell.NewEventKey(key, 0, tcell.ModNone))
-		}
-		if got := c.text[:c.cursor] + "|" + c.text[c.cursor:]; got != test.want {
-			t.Errorf("%s: got %q, want %q", name, got, test.want)
-		}
 	}
 }
 
@@ -127,4 +101,14 @@ func TestCompactCanBeCancelledAndRepeated(t *testing.T) {
 	u.Submit("/compact")
 	u.Sees("Summary of earlier context", "We said hello.")
 	u.SeesNo("A long answer.")
+}
+
+func TestAPasteThatWouldOverfillTheDraftIsRefused(t *testing.T) {
+	t.Parallel()
+	u, full := prepare(t), strings.Repeat("x", session.MaxPrompt-3)
+	call(u, session.SaveDraft{Draft: session.Draft{Text: full}})
+	u.Start().Paste("four")
+	u.Sees("Not pasted: a message has at most 4.0 MiB")
+	u.Paste("end")
+	u.HasDraft(full + "end")
 }

@@ -1,201 +1,158 @@
 package tui
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
-	"time"
 
-	"agent/internal/policy"
-	"agent/internal/tool/mcp"
+	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/tui/command"
+	"agent/tui/composer"
+	"agent/tui/prompt"
+	"agent/tui/search"
+	"agent/tui/sheet"
 	"agent/tui/styled"
+	"agent/tui/terminal"
+	pane "agent/tui/transcript"
 )
 
-// controller stands between the session and the window.
+// controller connects one session to the components. It is the loop's handler:
+// keyboard gives it Key and Paste, mouse gives it Mouse, and frame gives it Draw.
 type controller struct {
-	window
-	composing
-	reading
-	options Options
-	// ctx ends when the session leaves the screen.
-	ctx       context.Context
-	leave     context.CancelFunc
-	session   Session
-	host      Host
-	companion Companion
-	loop      *loop
-	term      *terminal
-	welcome   []styled.Line
-	demo      bool
-
-	commands       registry
-	promptProblems []string // as of the last reading
-
-	servers      Servers // nil until they are needed
-	serverStatus []mcp.Status
-
-	// These are as readSetting last found them.
-	setting       transcript.Setting
-	contextWindow int
-	profiles      policy.Profiles
-
-	fold     transcript.Fold
-	caughtUp bool
-	partial  bool // the fold began at the session's last span
-	runBegan time.Time
-	// awaitsVisitor is true while the run waits for a visitor's answer.
-	awaitsVisitor bool
-	// answered is the ID of an approval or a question that is answered, though the fold may not know yet.
-	answered      string
-	otherApproval otherRequest[transcript.Approval]
-	otherQuestion otherRequest[transcript.Question]
-
-	arming     arming
-	quitUntil  time.Time // until then, Ctrl+C quits
-	compaction *compaction
-	showing    bool // the companion has been asked, and has not answered
+	*components
+	keyboard
+	mouse
+	frame
+	requests *requests
+	browser  *browser
 }
 
-// otherRequest is the open request, if any, of a session that is not on the screen.
-type otherRequest[T any] struct {
-	sessionID string
-	request   *T
-}
+func newController(a *app, s session.Held) *controller {
+	parts, o := &components{app: a, session: s}, &a.options
+	c := &controller{components: parts, mouse: mouse{parts}, browser: &browser{components: parts}}
+	c.requests = &requests{components: parts, browser: c.browser}
+	c.keyboard = keyboard{components: parts, shortcuts: &shortcuts{components: parts, send: c.handle}}
+	c.frame = frame{components: parts, shortcuts: c.keyboard.shortcuts, welcome: command.Welcome(s.Info().Workspace, o.Demo)}
 
-func newController(o Options, l *loop, term *terminal) *controller {
-	c := &controller{
-		options: o, session: o.Session, host: o.Host, companion: o.Companion, loop: l, term: term,
-		demo: o.Demo, welcome: welcomeRows(o.Workspace, o.Demo),
+	c.scope = a.loop.NewScope(&c.notices)
+	c.feed = &feed{session: s, scope: c.scope, applied: c.applied}
+	c.transcript = pane.New(&c.feed.fold, "", c.handle)
+	c.feed.view = c.transcript
+	c.sheets = sheet.NewStack(c.handle)
+	c.prompts = prompt.New(prompt.Options{Guard: &a.guard, Responder: c.requests, State: c.promptState, Send: c.handle, SavesRules: !o.Demo})
+	env := &command.Env{
+		Host: o.Host, Session: s, Fold: &c.feed.fold, CompleteFold: c.feed.complete,
+		Scope: c.scope, Sheets: c.sheets, Notices: &c.notices, Transcript: c.transcript, Send: c.handle,
+		Models: o.Models, Export: o.Export, Environ: o.Environ, Demo: o.Demo, Reported: &a.reported,
 	}
-	c.ctx, c.leave = context.WithCancel(l.ctx)
-	c.window = newWindow(&c.fold)
-	c.composer.set(o.Session.Draft())
-	c.composer.refold(o.Session.Folds())
-	c.notices.replace(styled.Yellow, o.Notes)
-	c.registerCommands()
+	c.commands = command.New(env)
+	_, onTerminal := a.loop.Terminal.Tty()
+	c.composer = composer.New(composer.Options{
+		Session: s, Workspace: s.Info().Workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
+		Context: c.scope.Context, Spawn: c.scope.Spawn, Post: c.scope.Post, Suspend: c.scope.Suspend,
+		Editor:  cmp.Or(terminal.Getenv(o.Environ, "VISUAL"), terminal.Getenv(o.Environ, "EDITOR")),
+		Environ: o.Environ, OnTerminal: onTerminal, ReadText: o.ReadText,
+	}, c.handle)
+	env.Draft = c.composer
 	return c
 }
 
-// follow starts the session's events flowing to the screen, until leave.
-func (c *controller) follow() {
-	after := c.openAtEnd()
-	c.start(c.options.Prompt)
-	c.spawn(func(ctx context.Context) {
-		err := c.session.Follow(ctx, after, func(e transcript.Event) error {
-			c.post(func() { c.apply(e) })
-			if _, streaming := e.Body.(transcript.Delta); streaming {
-				time.Sleep(frameGap / 2) // the deltas that come meanwhile arrive as one
-			}
-			return nil
-		})
-		if ctx.Err() == nil {
-			c.loop.stop(err)
-		}
-	})
-	c.spawn(func(ctx context.Context) { c.host.OtherApprovals(ctx, c.session.ID(), c.otherApproval.receiver(c)) })
-	c.spawn(func(ctx context.Context) { c.host.OtherQuestions(ctx, c.session.ID(), c.otherQuestion.receiver(c)) })
-	c.spawn(func(ctx context.Context) {
+// start reads the session, submits initialPrompt if there is one, and follows the session until the scope is closed.
+func (c *controller) start(initialPrompt string) {
+	after := c.feed.openAtEnd()
+	c.commands.Settings.Read()
+	c.composer.SendInitial(initialPrompt)
+	c.feed.follow(after)
+	c.requests.watchOtherSessions()
+	c.scope.Spawn(func(ctx context.Context) {
 		select {
-		case <-c.companion.Opened():
-			c.post(func() {}) // the frame reads the address
+		case <-c.options.Companion.Opened():
+			c.scope.Post(func() {}) // The next frame shows the companion's address.
 		case <-ctx.Done():
 		}
 	})
 }
 
-func (e *otherRequest[T]) receiver(c *controller) func(string, *T) {
-	return func(sessionID string, request *T) {
-		c.post(func() {
-			if *e = (otherRequest[T]{sessionID, request}); request != nil {
-				c.notify(needsYou)
-			}
-			c.choosePrompt()
-		})
-	}
-}
-
-// spawn and post are the loop's, for as long as the session is on the screen.
-func (c *controller) spawn(task func(context.Context)) {
-	c.loop.spawn(func(context.Context) { task(c.ctx) })
-}
-
-func (c *controller) post(apply func()) {
-	c.loop.post(func() {
-		if c.ctx.Err() == nil {
-			apply()
-		}
-	})
-}
-
-// start submits the command line's prompt beside a restored draft. If it is
-// refused, it joins the draft.
-func (c *controller) start(prompt string) {
-	c.readSetting()
-	if strings.TrimSpace(prompt) == "" {
-		return
-	}
-	if !c.notices.report(c.session.Say(prompt)) {
-		c.composer.set(strings.TrimLeft(c.composer.text+"\n"+prompt, "\n"))
-	}
-	c.saveDraft(c.composer.writing)
-}
-
-func (c *controller) apply(e transcript.Event) {
-	if rebuilds(e) {
-		c.completeFold()
-	}
-	change := c.fold.Apply(e)
+// applied is called for each event, after the fold has applied it.
+func (c *controller) applied(e transcript.Event, change transcript.Change) {
 	for _, view := range c.transcripts() {
-		view.applied(e, change)
+		view.Apply(e, change)
 	}
-	c.followVisitor(e)
-	if c.caughtUp {
-		c.announce(e)
+	if c.feed.live {
+		attention{c.components}.announce(e)
 	}
-	switch e.Body.(type) {
-	case transcript.BacklogDone:
-		c.caughtUp = true
-	case transcript.User:
-		if e.Actor == "" {
-			c.runBegan = e.Time
-		}
-	}
-	c.choosePrompt()
+	c.requests.offer()
 }
 
-// choosePrompt shows an open question or approval. One that is on the screen stays
-// until it is closed, so that a key never answers another than the one that was read.
-func (c *controller) choosePrompt() {
-	open := slices.DeleteFunc([]*transcript.Approval{c.fold.Approval, c.otherApproval.request}, func(request *transcript.Approval) bool {
-		return request == nil || request.ID == c.answered || !c.caughtUp
-	})
-	if c.approval != nil && !slices.Contains(open, c.approval.request) {
-		c.closeApproval()
-	}
-	asked := slices.DeleteFunc([]*transcript.Question{c.fold.Question, c.otherQuestion.request}, func(q *transcript.Question) bool {
-		return q == nil || q.ID == c.answered || !c.caughtUp
-	})
-	if c.question != nil && !slices.Contains(asked, c.question.question) {
-		c.closeQuestion()
-	}
-	switch {
-	case c.prompt() != nil:
-	case len(asked) > 0:
-		if c.question = newQuestionPrompt(asked[0]); c.composer.text != "" {
-			c.question.blur()
-		}
-	case len(open) > 0:
-		c.approval = newApprovalPrompt(open[0], c.whoAsks(open[0]), !c.demo)
+// handle carries out a component's message.
+func (c *controller) handle(msg any) {
+	switch msg := msg.(type) {
+	case composer.Typed:
+		c.notices.Selecting = false
+		c.browse(false)
+		c.prompts.Typed(msg.At)
+	case composer.MenuClosed:
+		c.escapes.closed = msg.At
+	case composer.Sent:
+		c.transcript.ToEnd()
+	case composer.Notice:
+		c.notices.Say(msg.Style, msg.Text)
+	case composer.Warning:
+		c.notices.Warn(msg.Text)
+	case composer.ClearNotice:
+		c.notices.ClearMessage()
+	case composer.BadCommand:
+		c.commands.Explain(msg.Text, msg.Err)
+
+	case pane.Copy:
+		c.notices.Report(c.commands.Copier.Copy(msg.Text))
+	case pane.Show:
+		c.browser.show(msg.DeliveryID)
+	case pane.OpenTask:
+		c.commands.Tasks.Open(msg.ID)
+	case pane.Search:
+		c.search("")
+
+	case prompt.Interrupt:
+		c.interrupt()
+	case prompt.Abandoned:
+		c.composer.SetKilled(msg.Text)
+		c.notices.Info("The " + msg.Kind + " has closed. Ctrl+Y puts what you had typed in the draft.")
+	case prompt.LinkOpened:
+		c.notices.Replace(styled.Dim, msg.Lines)
+	case prompt.LinkExpired:
+		c.notices.Clear()
+
+	case sheet.Opened:
+		c.prompts.Unattend()
+	case sheet.Dismissed:
+		c.escapes.closed = msg.At
+
+	case command.Search:
+		c.search(msg.Query)
+	case command.ToggleMouse:
+		c.mouse.toggle()
+	case command.Switch:
+		c.switchTo(msg)
 	}
 }
 
-func (c *controller) busy() bool { return c.fold.Running || c.compaction != nil }
+// search opens a search of the topmost page or transcript.
+func (c *controller) search(query string) {
+	sources := append([]search.Source{c.transcript}, c.sheets.Sources()...)
+	s := search.New(sources[len(sources)-1])
+	c.sheets.Open(s)
+	s.Paste(query)
+}
 
-// interrupt asks the session even if the fold is idle, since that may be a frame behind.
-func (c *controller) interrupt() {
-	c.session.Interrupt()
-	if c.compaction != nil {
-		c.compaction.cancel()
+// switchTo hands the loop over to a controller for another session.
+func (c *controller) switchTo(msg command.Switch) {
+	next := newController(c.app, msg.Session)
+	next.notices.Info(msg.Notes...)
+	next.notices.Report(msg.Err)
+	c.loop.Handler = next
+	if c.options.Switched != nil {
+		c.options.Switched(msg.Session)
 	}
+	next.start("")
 }

@@ -15,11 +15,15 @@ import (
 	"go.uber.org/goleak"
 
 	"agent/internal/channel"
+	"agent/internal/config"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/policy"
+	"agent/internal/project"
 	"agent/internal/question"
+	"agent/internal/session"
 	"agent/internal/tool"
+	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -35,25 +39,25 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
 }
 
-// browser is a companion that records what it is asked to show.
-type browser struct {
+// fakeBrowser is a companion that records what it is asked to show.
+type fakeBrowser struct {
 	lines []string
 	shown chan string
 }
 
-func (b *browser) Show(_, deliveryID string) ([]string, error) {
+func (b *fakeBrowser) Show(_, deliveryID string) ([]string, error) {
 	b.shown <- deliveryID
 	return b.lines, nil
 }
 
-func (b *browser) OpenQuestion(q transcript.Question) ([]string, error) {
+func (b *fakeBrowser) OpenQuestion(q transcript.Question) ([]string, error) {
 	b.shown <- q.ID
 	return []string{"Open this link:", question.Link(q, "http://"+b.Address())}, nil
 }
 
-func (b *browser) Opened() <-chan struct{} { return nil }
+func (b *fakeBrowser) Opened() <-chan struct{} { return nil }
 
-func (b *browser) Address() string { return "127.0.0.1:4747" }
+func (b *fakeBrowser) Address() string { return "127.0.0.1:4747" }
 
 // user sits at a terminal that has the real host, store and tools behind it.
 type user struct {
@@ -62,19 +66,24 @@ type user struct {
 	workspace string
 	agent     harness.Agent
 	host      *host.Host
-	session   *host.Session
-	browser   *browser
-	room      channel.Connector
-	screen    *testScreen
-	cancel    context.CancelFunc
-	ended     chan struct{}
-	err       error
+	session   session.Held
+	browser   *fakeBrowser
+	// These are what the host's workspace has, and may be set before Start.
+	room        channel.Connector
+	rules       ruleBook
+	servers     *mcp.Servers
+	promptFiles func() ([]project.Prompt, []error)
+
+	screen *testScreen
+	cancel context.CancelFunc
+	ended  chan struct{}
+	err    error
 }
 
 // prepare makes a session, and leaves the terminal to be started.
 func prepare(t testing.TB, turns ...turn) *user {
 	t.Helper()
-	u := &user{t: t, browser: &browser{[]string{"Opened in your browser."}, make(chan string, 10)}}
+	u := &user{t: t, browser: &fakeBrowser{[]string{"Opened in your browser."}, make(chan string, 10)}}
 	var err error
 	u.workspace, err = filepath.EvalSymlinks(t.TempDir())
 	u.must(err)
@@ -84,18 +93,23 @@ func prepare(t testing.TB, turns ...turn) *user {
 	u.must(err)
 	jobs := tool.NewJobs()
 	t.Cleanup(jobs.Close)
+	u.servers = mcp.Start(nil, mcp.Options{})
+	t.Cleanup(u.servers.Close)
+	u.promptFiles = func() ([]project.Prompt, []error) { return nil, nil }
 	u.agent = harness.Agent{
 		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
 		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules, Profiles: profiles, Jobs: jobs,
 	}
-	u.host = host.New(host.Options{Kind: host.Terminal, Attended: true, Workspace: host.Workspace{
+	u.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: store.New(t.TempDir(), u.workspace), Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
+		Rules: &u.rules, Prompts: func() ([]project.Prompt, []error) { return u.promptFiles() },
+		MCP:          func() *mcp.Servers { return u.servers },
 		VisitorAgent: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },
 	}})
 	t.Cleanup(func() { u.must(u.host.Close()) })
-	u.session, err = u.host.Create(t.Context())
+	u.session, err = u.host.Open(t.Context(), session.Open{})
 	u.must(err)
-	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, Jobs: jobs, Workspace: u.workspace}
+	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, ReadText: config.ReadText}
 	return u
 }
 
@@ -123,10 +137,23 @@ func (u *user) must(err error) {
 	}
 }
 
+// call sends a command to the first session, as another client would. It works after that session has been released too.
+func call[R any](u *user, command session.Returning[R]) R {
+	u.t.Helper()
+	result, err := session.Call(u.t.Context(), u.host.Session(u.session.ID()), command)
+	u.must(err)
+	return result
+}
+
+func (u *user) savedDraft() string {
+	draft, _ := session.Call(context.Background(), u.session, session.ReadDraft{})
+	return draft.Text
+}
+
 // Start opens a terminal of 80 by 24, and waits for its first frame.
 func (u *user) Start() *user {
 	u.t.Helper()
-	u.screen = newTestScreen(80, 24, u.session.Draft)
+	u.screen = newTestScreen(80, 24, u.savedDraft)
 	options, ended := u.options, make(chan struct{})
 	ctx, cancel := context.WithCancel(context.Background())
 	options.Screen, u.cancel, u.ended = u.screen, cancel, ended
@@ -232,10 +259,8 @@ func (u *user) WriteFile(name, content string) {
 // recorded returns the session's records of one type.
 func recorded[B transcript.Body](u *user) []B {
 	u.t.Helper()
-	events, err := u.host.Backlog(u.t.Context(), u.session.ID())
-	u.must(err)
 	var bodies []B
-	for _, e := range events {
+	for _, e := range call(u, session.ReadAll{}) {
 		if body, is := e.Body.(B); is {
 			bodies = append(bodies, body)
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 const newest = "model test/m129"
@@ -20,11 +20,10 @@ func longSession(t *testing.T, then ...turn) *user {
 	u := prepare(t, append([]turn{
 		calls("task", args{"name": "scout", "prompt": "Look around."}), says("It is empty."), says("The oldest reply."),
 	}, then...)...)
-	_, err := u.host.Deliver(t.Context(), u.session.ID(), wire.Parcel{Text: "a keepsake"})
-	u.must(err)
+	call(u, session.Deliver{Text: "a keepsake"})
 	u.Start().Asks("the first prompt", "The oldest reply.")
 	for i := range openingEntries + 10 {
-		u.must(u.session.Choose(transcript.Setting{Model: fmt.Sprint("test/m", i)}))
+		call(u, session.Choose{Setting: transcript.Setting{Model: fmt.Sprint("test/m", i)}})
 	}
 	return u
 }
@@ -90,7 +89,7 @@ func TestAResumedSessionIsRewoundToBeforeItsLastSpanAndACompaction(t *testing.T)
 	u := longSession(t, says("The second reply."), says("The third reply."), says("The gist."))
 	u.Asks("the second prompt", "The second reply.")
 	u.Asks("the third prompt", "The third reply.")
-	u.must(u.session.Compact(t.Context()))
+	call(u, session.Compact{})
 
 	u.Reopen().Submit("/rewind")
 	u.Sees("❯ the third prompt")

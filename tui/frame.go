@@ -7,116 +7,116 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/tui/status"
 	"agent/tui/styled"
 )
 
-func (c *controller) draw(screen tcell.Screen, now time.Time) time.Time {
-	width, _ := screen.Size()
-	c.term.captureMouse(c.wantsMouse())
-	c.term.entitle(c.title())
-	c.composer.focused = !c.browsing
-	held := c.holdPrompt()
-	if p := c.approval; p != nil && held == nil {
-		p.armed = !now.Before(c.arming.armedAt())
-		if p.shownAt.IsZero() && p.armed {
-			p.shownAt = now
-		}
-		p.behindDraft, p.overDraft = c.behindDraft(), c.composer.text != ""
-		c.composer.focused = !p.explaining && !c.browsing && (c.arming.typing(now) || p.behindDraft)
-	}
-	if c.question != nil && held == nil {
-		c.offerFocus(now)
-		c.composer.focused = !c.question.focused()
-	}
-
-	s := scenery{held: held, dismissible: !c.busy() && !c.inSheet() && !c.inMenu()}
-	c.setComposer(&s, width)
-	s.status = status{
-		activity: c.activity(now), hint: c.hint(now), mode: c.session.Mode(), address: c.companion.Address(), demo: c.demo,
-		setting: c.setting, usage: c.fold.Usage, context: c.fold.Context,
-	}
-	s.status.context.Window = cmp.Or(c.contextWindow, c.fold.Context.Window) // the model may have changed since
-	if c.caughtUp && len(c.fold.Entries) == 0 {
-		s.welcome = c.welcome
-	}
-	c.window.draw(screen, s)
-	return c.nextChange(now)
+// frame works out what a frame shows besides the components: the activity, the hint and the status line.
+type frame struct {
+	*components
+	shortcuts *shortcuts
+	welcome   []styled.Line
 }
 
-func (c *controller) busySince() time.Time {
-	if c.compaction != nil {
-		return c.compaction.began
+// Draw implements loop.Handler.
+func (f frame) Draw(screen tcell.Screen, now time.Time) time.Time {
+	f.loop.Terminal.CaptureMouse(mouse{f.components}.captured())
+	f.loop.Terminal.SetTitle(attention{f.components}.title())
+	f.updateComposer()
+	l := layout{components: f.components}
+	l.heldPrompt, l.draftFocused = f.prompts.Prepare(now)
+
+	fold, agent := &f.feed.fold, f.commands.Settings.Agent
+	l.status = status.Line{
+		Activity: f.activity(now), Hint: f.hint(now), Mode: f.session.Mode(), Address: f.options.Companion.Address(),
+		Demo: f.options.Demo, Setting: agent.Setting, Usage: fold.Usage, Context: fold.Context,
 	}
-	return c.runBegan
+	l.status.Context.Window = cmp.Or(agent.ContextWindow, fold.Context.Window) // The model may have changed since the last reply.
+	if f.feed.live && len(fold.Entries) == 0 {
+		l.welcome = f.welcome
+	}
+	l.draw(screen)
+	return f.nextChange(now)
 }
 
-// activity is what the session is doing, and nil while it is idle.
-func (c *controller) activity(now time.Time) styled.Line {
-	elapsed, stop := now.Sub(c.busySince()), " · Esc to interrupt"
-	switch {
-	case c.inSheet(), c.inMenu(), c.browsing && c.prompt() == nil, c.explaining(): // where Esc goes back
-		stop = ""
-	case c.approval != nil && c.composer.text != "": // where Ctrl+C clears the draft
-		stop = ""
-	case c.approval != nil:
-		stop = " · Ctrl+C to interrupt"
-	case c.compaction != nil:
-		stop = " · Esc to cancel"
+func (f frame) busySince() time.Time {
+	if f.commands.Compaction.Running() {
+		return f.commands.Compaction.Began
 	}
-	switch {
-	case c.prompt() != nil && !c.busy():
+	return f.feed.runBegan
+}
+
+// activity says what the session is doing. It is nil while the session is idle.
+func (f frame) activity(now time.Time) styled.Line {
+	var name string
+	switch asking := f.prompts.Status(); {
+	case asking.Open && !f.busy():
 		return styled.New("Another session is waiting for you", styled.Cyan)
-	case c.approval != nil, c.question != nil && c.inSheet():
-		return activity("Waiting for you", elapsed, stop)
-	case c.question != nil:
-		return activity("Waiting for your answer", elapsed, stop)
-	case c.awaitsVisitor:
-		return activity("Waiting for the visitor", elapsed, stop)
-	case c.compaction != nil:
-		return activity("Compacting", elapsed, stop)
-	case c.fold.Running:
-		return activity("Working", elapsed, stop)
+	case asking.Approval, asking.Question && f.inSheet():
+		name = "Waiting for you"
+	case asking.Question:
+		name = "Waiting for your answer"
+	case f.feed.awaitsVisitor:
+		name = "Waiting for the visitor"
+	case f.commands.Compaction.Running():
+		name = "Compacting"
+	case f.feed.fold.Running:
+		name = "Working"
 	default:
 		return nil
 	}
+	return status.Activity(name, now.Sub(f.busySince()), f.stopHint())
 }
 
-// hint names the keys of whatever has the focus, unless that does so itself.
-func (c *controller) hint(now time.Time) styled.Line {
-	switch {
-	case now.Before(c.quitUntil):
+// stopHint names the key that would stop the work now, if there is one.
+func (f frame) stopHint() string {
+	switch asking := f.prompts.Status(); {
+	case f.inSheet(), f.inMenu(), f.browsing && !asking.Open, asking.Explaining: // Esc would go back.
+		return ""
+	case asking.Approval && f.composer.Text() != "": // Esc would deny, and Ctrl+C would clear the draft.
+		return ""
+	case asking.Approval:
+		return " · Ctrl+C to interrupt"
+	case f.commands.Compaction.Running():
+		return " · Esc to cancel"
+	default:
+		return " · Esc to interrupt"
+	}
+}
+
+// hint names the keys of the component that has the focus. Sheets and prompts name their own.
+func (f frame) hint(now time.Time) styled.Line {
+	switch draftHint := f.composer.Hint(); {
+	case now.Before(f.shortcuts.quitUntil):
 		return styled.New("Ctrl+C again to quit", styled.Yellow)
-	case c.inSheet():
+	case f.inSheet():
 		return nil
-	case c.composerHint() != nil:
-		return c.composerHint()
-	case c.prompt() != nil:
+	case f.inMenu():
+		return f.composer.MenuHint()
+	case f.prompts.Status().Open:
 		return nil
-	case c.transcriptHint() != nil:
-		return c.transcriptHint()
-	case c.busy():
-		return nil
+	case f.browsing:
+		return f.transcript.Hint()
+	case draftHint != nil, f.busy():
+		return draftHint
+	case f.options.ReleaseMouse:
+		return styled.New("/help for keys · mouse released (F2)", styled.Dim)
 	default:
 		return styled.New("/help for keys", styled.Dim)
 	}
 }
 
-// nextChange is when a clock ticks or a wait ends. It is zero while idle.
-func (c *controller) nextChange(now time.Time) time.Time {
-	times := []time.Time{c.quitUntil}
-	if c.busy() {
-		times = append(times, now.Add(time.Second-now.Sub(c.busySince())%time.Second))
+// nextChange returns when a clock on the screen ticks or a wait ends, or zero if neither will happen.
+func (f frame) nextChange(now time.Time) time.Time {
+	times := []time.Time{f.shortcuts.quitUntil, f.prompts.ArmedAt()}
+	if f.busy() {
+		times = append(times, now.Add(time.Second-now.Sub(f.busySince())%time.Second))
 	}
-	if s := c.sheet(); s != nil && s.ticks() {
+	if f.sheets.Ticks() {
 		times = append(times, now.Add(time.Second))
 	}
-	if c.approval != nil {
-		times = append(times, c.arming.armedAt())
-	}
-	if c.question != nil {
-		times = append(times, c.questionArmedAt())
-	}
-	if times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) }); len(times) == 0 {
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) })
+	if len(times) == 0 {
 		return time.Time{}
 	}
 	return slices.MinFunc(times, time.Time.Compare)

@@ -27,11 +27,11 @@ func (s stage) kept(work func()) int {
 func TestTheScreenKeepsNoOldCopyOfALargeDraft(t *testing.T) {
 	const size = 1 << 20
 	s := newStage(t, 0)
-	s.paste(strings.Repeat("a line.\n", size/8))
+	s.Paste(strings.Repeat("a line.\n", size/8))
 	kept := s.kept(func() {
 		for range 50 {
-			s.key(tcell.NewEventKey(tcell.KeyRune, 'x', tcell.ModNone))
-			s.frame()
+			s.Key(tcell.NewEventKey(tcell.KeyRune, 'x', tcell.ModNone))
+			s.render()
 		}
 	})
 	if kept > 10*size {
@@ -44,8 +44,8 @@ func TestAReplyThatHasScrolledPastKeepsNoRows(t *testing.T) {
 	const pieces = 100
 	stream := func() {
 		for range pieces {
-			s.apply(transcript.Event{Body: transcript.Delta{Text: piece}})
-			s.frame()
+			s.feed.apply(transcript.Event{Body: transcript.Delta{Text: piece}})
+			s.render()
 		}
 	}
 	stream() // fills the screen and the libraries' caches

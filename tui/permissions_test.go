@@ -7,6 +7,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/config"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -14,6 +15,11 @@ import (
 type ruleBook []config.Rule
 
 func (b *ruleBook) Rules() ([]config.Rule, error) { return *b, nil }
+
+func (b *ruleBook) Allow(rule string) error {
+	*b = append(*b, config.Rule{Text: rule, Saved: true})
+	return nil
+}
 
 func (b *ruleBook) Forget(rule string) error {
 	*b = slices.DeleteFunc(*b, func(r config.Rule) bool { return r.Text == rule })
@@ -23,10 +29,10 @@ func (b *ruleBook) Forget(rule string) error {
 func TestPermissionsAreListedAndARevokedGrantAsksAgain(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, runs("echo hi"), says("Once."), runs("echo hi"))
-	u.options.Rules = &ruleBook{{Text: "read(secrets/**)", Deny: true, Origin: "/etc/config.toml"}, {Text: "shell(make)", Saved: true}}
+	u.rules = ruleBook{{Text: "read(secrets/**)", Deny: true, Origin: "/etc/config.toml"}, {Text: "shell(make)", Saved: true}}
 	u.Start().Submit("greet")
 	u.Sees(armedHint)
-	u.must(u.session.Decide(transcript.Decision{ID: recorded[transcript.Approval](u)[0].ID, Choice: transcript.AllowSession}))
+	call(u, session.Decide{ApprovalID: recorded[transcript.Approval](u)[0].ID, Choice: transcript.AllowSession})
 	u.Sees("Once.", idleHint)
 
 	u.Submit("/permissions")

@@ -12,8 +12,9 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
+	"agent/tui/prompt"
 )
 
 const (
@@ -64,8 +65,7 @@ func (u *user) lastQuestion() transcript.Question {
 
 func (u *user) AnswerInBrowser(answer string) {
 	u.t.Helper()
-	u.must(u.host.Answer(u.t.Context(), u.session.ID(),
-		wire.Reply{QuestionID: u.lastQuestion().ID, Answer: json.RawMessage(answer), Source: transcript.FromBrowser}))
+	call(u, session.Answer{QuestionID: u.lastQuestion().ID, Answer: json.RawMessage(answer), Source: transcript.FromBrowser})
 }
 
 func TestATextQuestionRefusesABlankAndTakesAPaste(t *testing.T) {
@@ -153,8 +153,7 @@ func TestAnExternalQuestionOpensItsLinkAndClosesAtTheCallback(t *testing.T) {
 		if p := u.Sees("\nhttps://example.test/sign?callback_url=", "Waiting for the site"); p.mouse || len(u.browser.shown) != 1 {
 			u.t.Errorf("the link was opened %d times, and the mouse is captured: %v", len(u.browser.shown), p.mouse)
 		}
-		u.must(u.host.Answer(u.t.Context(), u.session.ID(),
-			wire.Reply{Callback: u.lastQuestion().Callback, Answer: json.RawMessage(`"signed"`), Source: transcript.FromCallback}))
+		call(u, session.Answer{Callback: u.lastQuestion().Callback, Answer: json.RawMessage(`"signed"`), Source: transcript.FromCallback})
 		u.Sees("answered from the site", "│ signed", "Done.")
 		u.SeesNo("callback_url")
 	}, asks("external", "Sign it", args{"url": "https://example.test/sign"}), says("Done."))
@@ -164,14 +163,14 @@ func TestTypingAsAQuestionAppearsAllGoesToTheDraft(t *testing.T) {
 	onOwnClock(t, func(u *user) {
 		u.Type("and th")
 		u.Sees("Which name?", waitingHint)
-		time.Sleep(thinkingPause / 2) // on the test's own clock
+		time.Sleep(prompt.ThinkingPause / 2) // on the test's own clock
 		u.Submit("en this")
 		u.Type("a draft")
 		u.Sees("1 queued", "› and then this")
 		u.Asked()
 		u.Type("A")
 		u.Press(tcell.KeyF6)
-		time.Sleep(2 * thinkingPause)
+		time.Sleep(2 * prompt.ThinkingPause)
 		u.Type(", longer")
 		u.Sees("F6 to answer")
 		u.Press(tcell.KeyF6)
@@ -200,7 +199,7 @@ func TestKeysOnTheirWayWhenTheBrowserAnswersDoNoHarm(t *testing.T) {
 		u.AnswerInBrowser(`"Ada"`)
 		u.Sees("answered from the browser", "│ Ada", "Which town?")
 		for _, r := range "ce Hopper" {
-			time.Sleep(typingPause / 2) // on the test's own clock
+			time.Sleep(prompt.TypingPause / 2) // on the test's own clock
 			u.Type(string(r))
 		}
 		u.Press(tcell.KeyEnter)

@@ -11,9 +11,8 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/e2e/need"
-	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // twoEdits has had one prompt create a.txt, and a second change that and create b.txt.
@@ -23,7 +22,7 @@ func twoEdits(t *testing.T) *user {
 	write := func(path, content string) turn { return calls("write", args{"path": path, "content": content}) }
 	u := prepare(t, write("a.txt", "one\n"), says("Made."),
 		calls("edit", args{"path": "a.txt", "old_string": "one", "new_string": "two"}), write("b.txt", "extra\n"), says("Changed."))
-	u.session.SetMode(policy.AcceptingEdits)
+	call(u, session.SetMode{Mode: session.AcceptingEdits})
 	u.Start().Asks("make it", "Made.")
 	u.Asks("change it", "Changed.")
 	return u
@@ -39,8 +38,7 @@ func (u *user) Holds(name, want string) {
 
 func TestRewindPreviewsAndThenTakesBackTheConversationAndTheFiles(t *testing.T) {
 	u := twoEdits(t)
-	_, err := u.host.Deliver(t.Context(), u.session.ID(), wire.Parcel{Text: "a keepsake"})
-	u.must(err)
+	call(u, session.Deliver{Text: "a keepsake"})
 	u.Submit("/rewind")
 	u.Sees("❯ change it", "make it")
 	u.Press(tcell.KeyEnter)
@@ -140,10 +138,8 @@ func TestThereIsNoRewindWhileTheAgentWorks(t *testing.T) {
 
 func TestADeliveryIsPickedToViewInTheBrowser(t *testing.T) {
 	u := startTUI(t)
-	older, err := u.host.Deliver(t.Context(), u.session.ID(), wire.Parcel{Text: "the older"})
-	u.must(err)
-	_, err = u.host.Deliver(t.Context(), u.session.ID(), wire.Parcel{Text: "the newer"})
-	u.must(err)
+	older := call(u, session.Deliver{Text: "the older"})
+	call(u, session.Deliver{Text: "the newer"})
 	u.Submit("/deliveries")
 	u.Sees("❯ the newer")
 	u.Press(tcell.KeyDown, tcell.KeyEnter)

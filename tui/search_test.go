@@ -1,14 +1,10 @@
 package tui
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gdamore/tcell/v2"
-
-	"agent/internal/transcript"
-	"agent/tui/styled"
 )
 
 func TestSearchGoesThroughRepliesAndClosedCards(t *testing.T) {
@@ -113,28 +109,14 @@ func TestSearchAndPickingSurviveATinyTerminal(t *testing.T) {
 	u.Sees("2 of 6")
 }
 
-func TestAMatchIsHighlightedAcrossRows(t *testing.T) {
-	var m matches
-	m.in(newTranscriptView(&transcript.Fold{}), "É two")
-	rows := []placedRow{{styled.New("┃ café", styled.Plain), place{}}, {styled.New("┃ TWO more", styled.Plain), place{row: 1}}}
-	lit := styled.Yellow.Reverse(true)
-	want := []styled.Line{
-		styled.New("┃ caf", styled.Plain).Add("é", lit),
-		styled.New("┃ ", styled.Plain).Add("TWO", lit).Add(" more", styled.Plain),
-	}
-	if got := m.highlight(rows, mark{}); !slices.EqualFunc(got, want, slices.Equal) {
-		t.Errorf("got %#v", got)
-	}
-}
-
 // BenchmarkSearch is a key of the query, which reads every entry, and its frame.
 func BenchmarkSearch(b *testing.B) {
 	stage := newStage(b, 10_000)
 	stage.search("")
-	s := stage.sheet().(*searchSheet)
+	s := stage.sheets.Top()
 	for i := 0; b.Loop(); i++ {
-		s.query.set("")
-		s.paste(strings.Fields("para paragraph")[i%2])
-		stage.frame()
+		s.Key(tcell.NewEventKey(tcell.KeyCtrlU, 0, tcell.ModCtrl))
+		s.Paste(strings.Fields("para paragraph")[i%2])
+		stage.render()
 	}
 }

@@ -41,7 +41,7 @@ func (u *user) withServer(down *atomic.Bool) {
 	u.t.Cleanup(endpoint.Close)
 	servers := mcp.Start([]config.MCPServer{{Name: "plots", URL: endpoint.URL, Wait: patience, Timeout: patience}}, mcp.Options{Workspace: u.workspace})
 	u.t.Cleanup(servers.Close)
-	u.options.Servers = func() Servers { return servers }
+	u.servers = servers
 	u.agent.MCP = func(ctx context.Context, env tool.Env) ([]tool.Tool, []error) { return servers.Tools(ctx, env), nil }
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/host"
-	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/store"
+	"agent/tui/command"
 )
 
 // Asks sends a prompt, and waits for the end of its run.
@@ -37,9 +37,9 @@ func (u *user) StartsAnew() {
 	u.Sees("Say what you want")
 }
 
-func (u *user) stored(id string) store.Info {
+func (u *user) stored(id string) session.Info {
 	u.t.Helper()
-	info, err := u.host.Info(id)
+	info, err := session.Call(u.t.Context(), u.host.Session(id), session.Describe{})
 	u.must(err)
 	return info
 }
@@ -47,15 +47,15 @@ func (u *user) stored(id string) store.Info {
 func TestSwitchingLeavesTheModeBehindAndFreesTheSessionLeft(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, says("Apples."), says("Pears."))
-	shown := make(chan *host.Session, 2)
-	u.options.Switched = func(s *host.Session) { shown <- s }
+	shown := make(chan session.Held, 2)
+	u.options.Switched = func(s session.Held) { shown <- s }
 	u.Start().Asks("first fruit", "Apples.")
-	u.session.SetMode(policy.AcceptingEdits)
+	call(u, session.SetMode{Mode: session.AcceptingEdits})
 	u.Submit("/new")
 	u.Submit("second fruit") // typed before the new session is there
 	u.Sees("Pears.")
 	u.SeesNo("Apples.")
-	if mode := (<-shown).Mode(); mode != policy.Asking || u.host.Runs(u.session.ID()) || len(recorded[transcript.User](u)) != 1 {
+	if mode := (<-shown).Mode(); mode != session.Asking || u.stored(u.session.ID()).OwnedHere || len(recorded[transcript.User](u)) != 1 {
 		t.Errorf("the mode is %v, and the first session is held or has the second's prompt", mode)
 	}
 
@@ -63,9 +63,9 @@ func TestSwitchingLeavesTheModeBehindAndFreesTheSessionLeft(t *testing.T) {
 	u.Sees("/rename second fruit")
 	u.Submit("s")
 	u.Sees("Renamed to “second fruits”")
-	first, err := u.host.Claim(t.Context(), u.session.ID())
+	first, err := u.host.Open(t.Context(), session.Open{ID: u.session.ID()})
 	u.must(err)
-	first.SaveDraft("half a thought")
+	u.must(session.Do(t.Context(), first, session.SaveDraft{Draft: session.Draft{Text: "half a thought"}}))
 	u.must(first.Release())
 	u.Submit("/sessions")
 	u.Sees("❯ second fruits (current)", "first fruit")
@@ -118,16 +118,16 @@ func TestARunGoesOnInTheBackgroundAndQuittingAsksAboutIt(t *testing.T) {
 func TestLookingAtABackgroundRunLeavesItsMode(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, stalls("Planning it"))
-	shown := make(chan *host.Session, 2)
-	u.options.Switched = func(s *host.Session) { shown <- s }
-	u.session.SetMode(policy.Planning)
+	shown := make(chan session.Held, 2)
+	u.options.Switched = func(s session.Held) { shown <- s }
+	call(u, session.SetMode{Mode: session.Planning})
 	u.Start().Submit("think")
 	u.Sees("Planning it")
 	u.StartsAnew()
-	(<-shown).SetMode(policy.AcceptingEdits)
+	u.must(session.Do(t.Context(), <-shown, session.SetMode{Mode: session.AcceptingEdits}))
 	u.Submit("/sessions")
 	u.Submit("think")
-	if mode := (<-shown).Mode(); mode != policy.Planning {
+	if mode := (<-shown).Mode(); mode != session.Planning {
 		t.Errorf("the run's mode is %v", mode)
 	}
 }
@@ -142,7 +142,7 @@ func TestTrashingStopsJobsAndRestoringBringsTheSessionBack(t *testing.T) {
 	u.Confirms("Move it to the trash", 1)
 	u.Sees("Moved “serve it” to the trash", "Say what you want")
 	id := u.session.ID()
-	if jobs := u.options.Jobs.List(id); len(jobs) != 1 || jobs[0].Running {
+	if jobs := call(u, session.ReadJobs{}); len(jobs) != 1 || jobs[0].Running {
 		t.Errorf("the jobs are %v", jobs)
 	}
 
@@ -166,8 +166,8 @@ type marking struct {
 	own string
 }
 
-func (m marking) List() ([]store.Info, error) {
-	infos, err := m.Host.List()
+func (m marking) Sessions() ([]session.Info, error) {
+	infos, err := m.Host.Sessions()
 	for i := range infos {
 		if infos[i].ID != m.own {
 			infos[i].Connector = "web"
@@ -185,11 +185,11 @@ func TestASessionThatCannotBeOpenedLeavesTheUserInPlace(t *testing.T) {
 	u.Start().Asks("mine", "Here.")
 	u.Submit("/sessions")
 	u.Sees("(untitled)", "visitor (web)")
-	u.must(u.host.Purge(t.Context(), other.ID))
+	u.must(session.Do(t.Context(), u.host.Session(other.ID), session.Purge{}))
 	u.Submit("untitled")
 	u.Sees(other.ID, "Enter to open")
 	u.Press(tcell.KeyEsc)
-	if u.Sees("Here."); !u.host.Runs(u.session.ID()) {
+	if u.Sees("Here."); !u.stored(u.session.ID()).OwnedHere {
 		t.Error("the session on the screen was released")
 	}
 }
@@ -200,7 +200,7 @@ type full struct {
 	gate chan struct{}
 }
 
-func (f full) Create(context.Context) (*host.Session, error) {
+func (f full) Open(context.Context, session.Open) (session.Held, error) {
 	<-f.gate
 	return nil, errors.New("the disk is full")
 }
@@ -232,8 +232,8 @@ func TestTheMenuFindsAnAliasAndListsItOnce(t *testing.T) {
 func TestAnExportAsksBeforeItReplacesAFile(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, says("Hi."))
-	asked := make(chan Export, 3)
-	u.options.Export = func(_ context.Context, request Export) (string, error) {
+	asked := make(chan command.Export, 3)
+	u.options.Export = func(_ context.Context, request command.Export) (string, error) {
 		if asked <- request; request.File != "" && !request.Replace {
 			return "", os.ErrExist
 		}
@@ -247,7 +247,7 @@ func TestAnExportAsksBeforeItReplacesAFile(t *testing.T) {
 	u.Confirms("Replace it", 1)
 	u.Sees("Exported to /out/md")
 	id := u.session.ID()
-	for _, want := range []Export{{id, "html", "", false}, {id, "md", "my notes.md", false}, {id, "md", "my notes.md", true}} {
+	for _, want := range []command.Export{{id, "html", "", false}, {id, "md", "my notes.md", false}, {id, "md", "my notes.md", true}} {
 		if got := <-asked; got != want {
 			t.Errorf("asked for %v, want %v", got, want)
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/media"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 func numbered(lines int) string {
@@ -67,8 +67,7 @@ func TestAScriptsMessageIsMarkedAndLeavesTheDraft(t *testing.T) {
 	u := startTUI(t, says("Noted."))
 	u.Type("mine")
 	u.HasDraft("mine")
-	_, err := u.session.Submit(wire.Message{Text: "the build broke", Source: transcript.FromScript})
-	u.must(err)
+	call(u, session.Submit{Text: "the build broke", Source: transcript.FromScript})
 	u.Sees("› the build broke\n  from a script", "Noted.", "› mine")
 }
 
@@ -93,8 +92,7 @@ func TestADeliveryIsApprovedListedAndViewed(t *testing.T) {
 func TestCtrlOShowsTheDeliveryInViewWhenScrolledBack(t *testing.T) {
 	u := startTUI(t)
 	for _, text := range []string{"Older\n" + numbered(40), "Newer"} {
-		_, err := u.host.Deliver(t.Context(), u.session.ID(), wire.Parcel{Text: text})
-		u.must(err)
+		call(u, session.Deliver{Text: text})
 	}
 	u.Sees("Newer", "from a script")
 	u.Press(tcell.KeyPgUp, tcell.KeyCtrlO)

@@ -12,6 +12,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"agent/internal/crash"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -28,7 +29,7 @@ func TestAMessageGetsItsReply(t *testing.T) {
 func TestTheStartHasItsPromptNotesAndDraft(t *testing.T) {
 	t.Parallel()
 	u := prepare(t, says("Hello."))
-	u.session.SaveDraft("half a thought")
+	call(u, session.SaveDraft{Draft: session.Draft{Text: "half a thought"}})
 	u.options.Prompt, u.options.Notes, u.options.Demo = "greet me", []string{"Mind the gap."}, true
 	u.Start().Sees("› greet me", "Hello.", "Mind the gap.", "› half a thought", "DEMO · scripted model")
 	u.HasDraft("half a thought")
@@ -68,9 +69,9 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 	}
 }
 
-// faulty is a session whose Follow is replaced, and whose Say panics.
+// faulty is a session whose Follow is replaced, and in which sending a message panics.
 type faulty struct {
-	Session
+	session.Held
 	follow func(context.Context) error
 }
 
@@ -78,7 +79,12 @@ func (f faulty) Follow(ctx context.Context, _ uint64, _ func(transcript.Event) e
 	return f.follow(ctx)
 }
 
-func (faulty) Say(string) error { panic("on the loop") }
+func (f faulty) Handle(ctx context.Context, command session.Command) (any, error) {
+	if _, says := command.(session.Say); says {
+		panic("on the loop")
+	}
+	return f.Held.Handle(ctx, command)
+}
 
 func TestAFailureRestoresTheTerminalAndIsReturned(t *testing.T) {
 	for want, follow := range map[string]func(context.Context) error{

@@ -11,8 +11,8 @@ import (
 	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/media"
+	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/wire"
 )
 
 // room is a connector that takes whatever it is given.
@@ -67,14 +67,14 @@ func TestWatchingAVisitorsSession(t *testing.T) {
 		u.Press(tcell.KeyBacktab)
 		u.VisitorSays("ask me")
 		u.Heard(1, "Your name?", "Waiting for the visitor", "You can only watch")
-		infos, err := u.host.List()
+		infos, err := u.host.Sessions()
 		u.must(err)
-		events, err := u.host.Backlog(t.Context(), infos[0].ID)
+		events, err := session.Call(t.Context(), u.host.Session(infos[0].ID), session.ReadAll{})
 		u.must(err)
 		for _, e := range events {
 			if q, ok := e.Body.(transcript.Question); ok {
-				reply := wire.Reply{QuestionID: q.ID, Answer: json.RawMessage(`"Ann"`), Channel: "room", Source: transcript.FromVisitor}
-				u.must(u.host.Answer(t.Context(), infos[0].ID, reply))
+				reply := session.Answer{QuestionID: q.ID, Answer: json.RawMessage(`"Ann"`), Channel: "room", Source: transcript.FromVisitor}
+				u.must(session.Do(t.Context(), u.host.Session(infos[0].ID), reply))
 			}
 		}
 		u.Heard(1, "answered from the visitor", "Two.", idleHint)
@@ -92,9 +92,9 @@ func TestWatchingACommandAnswer(t *testing.T) {
 	u.room = room{}
 	u.agent = harness.Agent{Command: []string{"echo", "Noted."}, Workspace: u.workspace}
 	u.VisitorSays("hello")
-	infos, err := u.host.List()
+	infos, err := u.host.Sessions()
 	u.must(err)
-	u.options.Session, err = u.host.Claim(t.Context(), infos[0].ID)
+	u.options.Session, err = u.host.Open(t.Context(), session.Open{ID: infos[0].ID})
 	u.must(err)
 	u.Start().Sees("Noted.", "command", "You can only watch")
 }

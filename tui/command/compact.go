@@ -1,0 +1,47 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"agent/internal/session"
+)
+
+// Compaction runs /compact, one at a time.
+type Compaction struct {
+	// Began is when the compaction in progress began.
+	Began  time.Time
+	env    *Env
+	cancel context.CancelFunc // nil unless one is in progress
+}
+
+// Running reports whether a compaction is in progress.
+func (c *Compaction) Running() bool { return c.cancel != nil }
+
+// Cancel cancels the compaction in progress, if there is one.
+func (c *Compaction) Cancel() {
+	if c.Running() {
+		c.cancel()
+	}
+}
+
+func (c *Compaction) start() {
+	if c.Running() {
+		return
+	}
+	ctx, cancel := context.WithCancel(c.env.Scope.Context)
+	c.Began, c.cancel = time.Now(), cancel
+	c.env.Scope.Async(func(context.Context) func() {
+		defer cancel()
+		err := session.Do(ctx, c.env.Session, session.Compact{})
+		cancelled := err != nil && ctx.Err() != nil
+		return func() {
+			c.cancel = nil
+			if cancelled {
+				c.env.Notices.Info("Compaction cancelled; the conversation is as it was.")
+			} else if c.env.Notices.Report(err) {
+				c.env.Notices.Info("Compacted.")
+			}
+		}
+	})
+}

@@ -1,0 +1,93 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"agent/internal/session"
+	"agent/tui/list"
+	"agent/tui/sheet"
+	"agent/tui/styled"
+)
+
+// permissions runs /permissions.
+type permissions struct{ *Env }
+
+// permission is a row of /permissions.
+type permission struct {
+	effect, rule, origin, about string
+	// revoke is nil for a rule that cannot be removed here.
+	revoke *session.Revoke
+}
+
+func (p permissions) show() {
+	p.Scope.Await("Reading the rules", func(context.Context) (func(), error) {
+		found, err := call(p.Env, session.ReadPermissions{})
+		rows := permissionRows(p.Session.Mode(), found)
+		picker := &sheet.Picker{Name: "Permissions · deny beats allow, and all else asks", Source: func() (items []list.Item) {
+			for i, row := range rows {
+				it := option(row.effect+" "+row.rule, row.origin, "")
+				it.ID = strconv.Itoa(i)
+				items = append(items, it)
+			}
+			return items
+		}}
+		return func() {
+			p.Sheets.Pick(picker, "Enter for details, or to remove", func(id string) {
+				at, _ := strconv.Atoi(id)
+				p.open(rows[at], func() { rows = slices.Delete(rows, at, at+1) })
+			})
+		}, err
+	})
+}
+
+// permissionRows lists the mode, the rules that the user can remove here, and then the others.
+func permissionRows(mode session.Mode, found session.Permissions) []permission {
+	rows := []permission{{"mode ", map[session.Mode]string{
+		session.Asking:         "ask where no rule allows",
+		session.AcceptingEdits: "accept edits inside the workspace",
+		session.Planning:       "plan: change nothing, whatever is allowed",
+	}[mode], "Shift+Tab", "Shift+Tab changes the mode. A deny rule beats every mode.", nil}}
+	for _, rule := range found.Grants {
+		rows = append(rows, permission{"allow", rule, "this session", "You allowed this for the session.", &session.Revoke{Rule: rule}})
+	}
+	var configured []permission
+	for _, rule := range found.Rules {
+		row := permission{"allow", rule.Text, abbreviateHome(rule.Origin), "To change it, edit " + rule.Origin + " and start agent again.", nil}
+		if rule.Saved {
+			row.origin, row.about = "saved for this workspace", "You allowed this always, in this workspace."
+			row.revoke = &session.Revoke{Rule: rule.Text, Saved: true}
+			rows = append(rows, row)
+			continue
+		}
+		if rule.Deny {
+			row.effect = "deny "
+		}
+		configured = append(configured, row)
+	}
+	rows = append(rows, configured...)
+	for _, rule := range []string{"read, grep, glob in the workspace, but for .env files", "ask_user, channel_list, job, skill, task, todo"} {
+		rows = append(rows, permission{"allow", rule, "default", "This is built in. A deny rule in the config overrides it.", nil})
+	}
+	return rows
+}
+
+// open shows a rule and offers to remove it. If the user does, it calls removed.
+func (p permissions) open(row permission, removed func()) {
+	body := slices.Concat(styled.Marked("  ", styled.Plain, row.effect+" "+styled.ExactLine(row.rule), styled.Bold), styled.Paragraph(row.about))
+	if row.revoke == nil {
+		p.Sheets.View("Permission", body)
+		return
+	}
+	p.Sheets.Confirm("Permission", body, sheet.Choice{Name: "Remove this rule", Do: func() {
+		if !p.Notices.Report(p.do(*row.revoke)) {
+			return
+		}
+		removed()
+		p.Notices.Info("Removed " + styled.Inline(row.rule) + ".")
+		if p.Fold.Running {
+			p.Notices.Warn("The run in progress keeps the rule until it ends.")
+		}
+	}})
+}

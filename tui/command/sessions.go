@@ -1,0 +1,176 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/gdamore/tcell/v2"
+
+	"agent/internal/session"
+	"agent/tui/list"
+	"agent/tui/sheet"
+	"agent/tui/styled"
+)
+
+// trashRow is the ID of the item that opens the trash.
+const trashRow = "trash"
+
+// sessionList is what /sessions and its trash show.
+type sessionList struct {
+	switcher
+	// infos are the sessions as they were last read.
+	infos []session.Info
+}
+
+func (s switcher) showList() {
+	l := &sessionList{switcher: s}
+	l.change("Listing the sessions", func(context.Context) error { return nil }, func() {
+		p := &sheet.Picker{Name: "Sessions", Source: l.items}
+		l.Sheets.Pick(p.On(tcell.KeyCtrlX, "Ctrl+X to trash", l.trash), "Enter to open", l.enter)
+	})
+}
+
+// change calls do and reads the sessions again, both off the event loop, and afterwards calls then.
+func (l *sessionList) change(doing string, do func(context.Context) error, then func()) {
+	l.Scope.Await(doing, func(ctx context.Context) (func(), error) {
+		if err := do(ctx); err != nil {
+			return nil, err
+		}
+		infos, err := l.Host.Sessions()
+		return func() {
+			l.infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Provisional && info.ID != l.Session.ID() })
+			then()
+		}, err
+	})
+}
+
+func (l *sessionList) items() []list.Item {
+	items := l.rows(false)
+	if trashed := len(l.rows(true)); trashed > 0 {
+		count := styled.New(english.Plural(trashed, "session", "sessions"), styled.Dim)
+		items = append(items, list.Item{ID: trashRow, Name: "Trash", Mark: styled.New("▸ ", styled.Dim), Detail: count})
+	}
+	return items
+}
+
+func (l *sessionList) rows(trashed bool) (items []list.Item) {
+	background := l.Host.Background()
+	for _, info := range l.infos {
+		if info.Trashed != trashed {
+			continue
+		}
+		it := list.Item{ID: info.ID, Name: titleOf(info), Current: info.ID == l.Session.ID()}
+		if info.Connector != "" {
+			it.Detail = styled.New("visitor ("+styled.Inline(info.Connector)+") · ", styled.Magenta)
+		}
+		switch at := slices.IndexFunc(background, func(b session.Background) bool { return b.ID == info.ID }); {
+		case info.Newer != "":
+			it.Detail = it.Detail.Add("needs a newer agent · ", styled.Yellow)
+		case info.Damage != "":
+			it.Detail = it.Detail.Add("damaged · ", styled.Red)
+		case at >= 0 && background[at].Waiting:
+			it.Detail, it.Ticks = it.Detail.Add("waiting for you · ", styled.Yellow), true
+		case at >= 0:
+			it.Detail, it.Ticks = it.Detail.Add("working in the background · ", styled.Cyan), true
+		case whereOpen(info) != "":
+			it.Detail = it.Detail.Add(whereOpen(info)+" · ", styled.Yellow)
+		}
+		it.Detail = it.Detail.Add(humanize.Time(info.Used), styled.Dim)
+		items = append(items, it)
+	}
+	return items
+}
+
+// whereOpen describes the other process that owns a session. It returns "" if none does.
+func whereOpen(info session.Info) string {
+	switch {
+	case info.Owner == "" || info.OwnedHere:
+		return ""
+	case info.Owner == session.Headless:
+		return "in agent send"
+	case info.Owner == session.Companion:
+		return "run from a browser"
+	default:
+		return "in another terminal"
+	}
+}
+
+func (l *sessionList) find(id string) (session.Info, bool) {
+	if at := slices.IndexFunc(l.infos, func(info session.Info) bool { return info.ID == id }); at >= 0 {
+		return l.infos[at], true
+	}
+	return session.Info{}, false
+}
+
+func (l *sessionList) enter(id string) {
+	switch id {
+	case l.Session.ID():
+		l.Sheets.Close()
+	case trashRow:
+		p := &sheet.Picker{Name: "Trash", Empty: "The trash is empty.", Source: func() []list.Item { return l.rows(true) }}
+		l.Sheets.Pick(p, "Enter to restore", l.restore)
+	default:
+		l.open(id)
+	}
+}
+
+func (l *sessionList) setTrashed(id string, trashed bool) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return session.Do(ctx, l.Host.Session(id), session.Update{Trashed: &trashed})
+	}
+}
+
+func (l *sessionList) restore(id string) {
+	info, _ := l.find(id)
+	l.change("Restoring the session", l.setTrashed(id, false), func() { l.Notices.Info("Restored “" + titleOf(info) + "”.") })
+}
+
+// trash moves a session to the trash. It asks first if restoring the session would not undo all of that.
+func (l *sessionList) trash(id string) {
+	info, found := l.find(id)
+	if !found {
+		return
+	}
+	note := "Moved “" + titleOf(info) + "” to the trash, the last row of /sessions."
+	do := func() { l.change("Trashing the session", l.setTrashed(id, true), func() { l.Notices.Info(note) }) }
+	var warning string
+	switch {
+	case id == l.Session.ID() && info.Provisional:
+		l.Notices.Info("This session is empty, and goes by itself when you leave it.")
+		return
+	case id == l.Session.ID():
+		warning, do = "It is the session on the screen, so a new one takes its place.", func() { l.switchTo(note, l.replaceShown) }
+	case whereOpen(info) != "":
+		warning = "It is " + whereOpen(info) + "."
+	case l.working(l.Host.Session(id)):
+		warning = "It is still working."
+	default:
+		do()
+		return
+	}
+	l.Sheets.Confirm("Trash “"+titleOf(info)+"”?", styled.Paragraph(warning+" Any run or background job of it is stopped."),
+		sheet.Choice{Name: "Move it to the trash", Do: do})
+}
+
+// working reports whether this process has a run or a job going on in a session.
+func (l *sessionList) working(s session.Session) bool {
+	// Trashing the session will report any error that these two meet.
+	info, _ := session.Call(l.Scope.Context, s, session.Describe{})
+	jobs, _ := session.Call(l.Scope.Context, s, session.ReadJobs{})
+	return info.OwnedHere || slices.ContainsFunc(jobs, func(job session.Job) bool { return job.Running })
+}
+
+// replaceShown opens a new session, and trashes the one on the screen.
+func (l *sessionList) replaceShown(ctx context.Context) (session.Held, error) {
+	next, err := l.Host.Open(ctx, session.Open{})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.setTrashed(l.Session.ID(), true)(ctx); err != nil {
+		return nil, errors.Join(err, next.Release())
+	}
+	return next, nil
+}

@@ -1,0 +1,142 @@
+package sheet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gdamore/tcell/v2"
+
+	"agent/tui/edit"
+	"agent/tui/list"
+	"agent/tui/styled"
+)
+
+// Picker is a sheet that offers items, filtered by what the user types.
+type Picker struct {
+	Name string
+	// Items are the fixed items. Source, if set, is called for each frame instead, so that
+	// the items may change. The selection then stays with its item's ID.
+	Items  []list.Item
+	Source func() []list.Item
+	// Empty is shown while there are no items, and Placeholder while nothing is typed.
+	Empty, Placeholder string
+	// Custom, if set, may make an item from a filter that is no item's name.
+	Custom func(filter string) (list.Item, bool)
+
+	actions []action
+	list    list.List
+	filter  edit.Field
+	height  int
+}
+
+// action is what a key does to the selected item.
+type action struct {
+	key  tcell.Key
+	hint string
+	do   func(id string)
+}
+
+// On has key call do with the ID of the selected item, and returns the picker.
+// The picker stays open unless do closes it.
+func (p *Picker) On(key tcell.Key, hint string, do func(id string)) *Picker {
+	p.actions = append(p.actions, action{key, hint, do})
+	return p
+}
+
+// Pick opens a picker with its current item selected. Enter calls enter, and hint says what that does.
+func (s *Stack) Pick(p *Picker, hint string, enter func(id string)) {
+	p.actions = slices.Insert(p.actions, 0, action{tcell.KeyEnter, hint, enter})
+	p.filter.Placeholder = cmp.Or(p.Placeholder, "Type to search")
+	p.refresh()
+	p.list.At = max(slices.IndexFunc(p.list.Items, func(it list.Item) bool { return it.Current }), 0)
+	s.Open(p)
+}
+
+func (p *Picker) refresh() {
+	if p.Source != nil {
+		p.Items = p.Source()
+	}
+	before, _ := p.list.Selected()
+	items, resembling := list.Search(p.Items, p.filter.Text())
+	if p.Custom != nil {
+		if custom, ok := p.Custom(p.filter.Text()); ok && (len(items) == 0 || items[0].ID != custom.ID) {
+			resembling = slices.Insert(resembling, 0, custom)
+		}
+	}
+	p.list.Items = slices.Concat(items, resembling)
+	if at := slices.IndexFunc(p.list.Items, func(it list.Item) bool { return it.ID == before.ID }); at >= 0 {
+		p.list.At = at
+	}
+	p.list.Scroll(0) // If the selected item is gone, this selects its neighbour.
+}
+
+// Title implements Sheet.
+func (p *Picker) Title() styled.Line { return styled.New(p.Name, styled.Bold) }
+
+// Hint implements Sheet.
+func (p *Picker) Hint() string {
+	if len(p.list.Items) == 0 {
+		return ""
+	}
+	hint := "↑/↓ to move · "
+	for _, a := range p.actions {
+		hint += a.hint + " · "
+	}
+	return hint
+}
+
+// Key implements Sheet.
+func (p *Picker) Key(key *tcell.EventKey) bool {
+	at := slices.IndexFunc(p.actions, func(a action) bool { return a.key == key.Key() })
+	switch k := key.Key(); {
+	case at >= 0:
+		if it, found := p.list.Selected(); found {
+			p.actions[at].do(it.ID)
+		}
+	case k == tcell.KeyUp, k == tcell.KeyCtrlP:
+		p.list.Step(-1)
+	case k == tcell.KeyDown, k == tcell.KeyCtrlN:
+		p.list.Step(1)
+	case edit.IsNewline(key), k == tcell.KeyTab:
+		return false
+	default:
+		p.editFilter(func() { p.filter.Key(key) })
+	}
+	return true
+}
+
+// Paste adds text to the filter.
+func (p *Picker) Paste(text string) { p.editFilter(func() { p.filter.Insert(styled.Inline(text)) }) }
+
+// editFilter calls change, and selects the best match if that has altered the filter.
+func (p *Picker) editFilter(change func()) {
+	before := p.filter.Text()
+	change()
+	if p.filter.Text() != before {
+		p.list = list.List{}
+		p.refresh()
+		p.list.At = 0
+	}
+}
+
+// Scroll moves the selection by n rows.
+func (p *Picker) Scroll(n int) { p.list.Scroll(n) }
+
+// Page moves the selection by a page.
+func (p *Picker) Page(direction int) { p.Scroll(direction * max(p.height-1, 1)) }
+
+// Draw draws the filter above the items.
+func (p *Picker) Draw(screen tcell.Screen, at styled.Area, focused bool) {
+	p.refresh()
+	p.height = at.Height - 2
+	p.filter.Draw(screen, styled.Area{Y: at.Y, Width: at.Width, Height: min(at.Height, 1)}, focused)
+	rows := p.list.Rows(at.Width-1, p.height)
+	if len(p.list.Items) == 0 {
+		text := p.Empty
+		if p.filter.Text() != "" {
+			text = "Nothing matches."
+		}
+		rows = styled.Hang(styled.Gutter, styled.Gutter, styled.New(text, styled.Dim).Wrap(at.Width-3))
+	}
+	styled.DrawRows(screen, 0, at.Y+2, at.Width, rows[:min(len(rows), max(p.height, 0))])
+}
