@@ -22,7 +22,7 @@ import (
 func (o *tuiOptions) screenOptions(a *app) tui.Options {
 	settings := a.Config.Terminal
 	options := tui.Options{
-		Host: a.host, Companion: a.companion, Demo: a.Demo, Environ: a.Environ, ReadText: config.ReadText,
+		Host: a.host, Companion: a.companion, Workspace: a.Dir, Demo: a.Demo, Environ: a.Environ, ReadText: config.ReadText,
 		ReleaseMouse: settings.Mouse != nil && !*settings.Mouse,
 		Quiet:        settings.Notify == config.NotifyOff, DesktopNotices: settings.Notify == config.NotifyDesktop,
 		Export: func(ctx context.Context, request command.Export) (string, error) { return o.export(ctx, a, request) },

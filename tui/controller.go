@@ -32,7 +32,7 @@ func newController(a *app, s session.Held) *controller {
 	c := &controller{components: parts, mouse: mouse{parts}, browser: &browser{components: parts}}
 	c.requests = &requests{components: parts, browser: c.browser}
 	c.keyboard = keyboard{components: parts, shortcuts: &shortcuts{components: parts, send: c.handle}}
-	c.frame = frame{components: parts, shortcuts: c.keyboard.shortcuts, welcome: command.Welcome(s.Info().Workspace, o.Demo)}
+	c.frame = frame{components: parts, shortcuts: c.keyboard.shortcuts, welcome: command.Welcome(o.Workspace, o.Demo)}
 
 	c.scope = a.loop.NewScope(&c.notices)
 	c.feed = &feed{session: s, scope: c.scope, applied: c.applied}
@@ -48,7 +48,7 @@ func newController(a *app, s session.Held) *controller {
 	c.commands = command.New(env)
 	_, onTerminal := a.loop.Terminal.Tty()
 	c.composer = composer.New(composer.Options{
-		Session: s, Workspace: s.Info().Workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
+		Session: s, Workspace: o.Workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
 		Context: c.scope.Context, Spawn: c.scope.Spawn, Post: c.scope.Post, Suspend: c.scope.Suspend,
 		Editor:  cmp.Or(terminal.Getenv(o.Environ, "VISUAL"), terminal.Getenv(o.Environ, "EDITOR")),
 		Environ: o.Environ, OnTerminal: onTerminal, ReadText: o.ReadText,

@@ -109,7 +109,7 @@ func prepare(t testing.TB, turns ...turn) *user {
 	t.Cleanup(func() { u.must(u.host.Close()) })
 	u.session, err = u.host.Open(t.Context(), session.Open{})
 	u.must(err)
-	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, ReadText: config.ReadText}
+	u.options = Options{Session: u.session, Host: u.host, Companion: u.browser, Workspace: u.workspace, ReadText: config.ReadText}
 	return u
 }
 

@@ -53,6 +53,8 @@ type Options struct {
 	Host      session.Host
 	Session   session.Held
 	Companion Companion
+	// Workspace is the folder in which the agent works.
+	Workspace string
 	// Switched, if set, is called with each session that replaces the one on the screen.
 	Switched func(session.Held)
 
