@@ -55,7 +55,7 @@ type Entry struct {
 // Card holds a call and its result.
 type Card struct {
 	Tool string `json:"tool"`
-	// Subject is what the call is about: its command, question, pattern, path or channel.
+	// Subject is Call.Subject. For a call without a Display, view.CardOf may correct it.
 	Subject string `json:"subject"`
 	State   State  `json:"state"`
 	Output  string `json:"output,omitempty"`

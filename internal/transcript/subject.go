@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,18 +9,8 @@ import (
 	"strings"
 )
 
-// MCPPrefix starts the name of each tool of an MCP server.
-const MCPPrefix = "mcp__"
-
-// ToolName is a tool's name for people. That of an MCP tool is its server's, between, and its own.
-func ToolName(tool, between string) string {
-	if rest, external := strings.CutPrefix(tool, MCPPrefix); external {
-		return strings.Replace(rest, "__", between, 1)
-	}
-	return tool
-}
-
-// Subject is what the call is about, for a card or a line of progress.
+// Subject returns what the call is about. That is Display.Subject if the tool has set it, all
+// arguments for an ExternalCard, and otherwise the arguments that have one of the usual names.
 func (c Call) Subject() string {
 	if c.Display.Subject != "" {
 		return c.Display.Subject
@@ -30,31 +19,21 @@ func (c Call) Subject() string {
 	if json.Unmarshal(c.Arguments, &args) != nil {
 		return ""
 	}
-	text := func(key string) (value string) {
-		_ = json.Unmarshal(args[key], &value) // what is no string says nothing
-		return value
-	}
-	switch {
-	case c.Display.Kind == ExternalCard, strings.HasPrefix(c.Name, MCPPrefix):
+	if c.Display.Kind == ExternalCard {
 		return compactArguments(args)
-	case c.Name == "task":
-		return cmp.Or(text("name"), text("profile"), Shorten(Line(text("prompt"))))
-	case c.Name == "job" && string(args["stop"]) == "true":
-		return "stop " + text("id")
-	case c.Name == "job":
-		return cmp.Or(text("id"), "list")
 	}
 	var parts []string
 	for _, key := range []string{"command", "question", "pattern", "path", "channel", "url", "name"} {
-		if value := text(key); value != "" {
+		var value string
+		if json.Unmarshal(args[key], &value) == nil && value != "" {
 			parts = append(parts, value)
 		}
 	}
 	return strings.Join(parts, " in ")
 }
 
-// compactArguments gives KEY=VALUE for each, the shortest first, so that a long
-// one does not push the others out of a card's row.
+// compactArguments formats each argument as KEY=VALUE. The shortest come first, so that a long one does not push
+// the others out of a card's heading.
 func compactArguments(args map[string]json.RawMessage) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(args)) {

@@ -29,13 +29,3 @@ func (t Todo) String() string {
 	}
 	return box + strings.TrimSpace(Line(t.Text))
 }
-
-// ParseTodo reads a line that String wrote. Any other has no Status.
-func ParseTodo(line string) Todo {
-	for _, status := range []TodoStatus{TodoPending, TodoInProgress, TodoCompleted} {
-		if text, is := strings.CutPrefix(line, Todo{Status: status}.String()); is {
-			return Todo{strings.TrimSpace(text), status}
-		}
-	}
-	return Todo{Text: line}
-}
