@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"agent/internal/config"
 	"agent/internal/console"
@@ -43,28 +40,14 @@ func tuiModels(offered []catalogue.Model) (models []status.Model) {
 
 // export serves /export. A relative path starts in the workspace or, since the demo's
 // workspace is deleted, in the folder where the demo was started.
-func (o *tuiOptions) export(ctx context.Context, a *app, request command.Export) (path string, err error) {
+func (o *tuiOptions) export(ctx context.Context, a *app, request command.Export) (string, error) {
 	file := export.File{Path: request.File, Format: request.Format, Replace: request.Replace}
-	if err := file.ChooseFormat(); err != nil {
-		return "", err
-	}
-	name := file.DefaultName(request.SessionID)
-	file.Path = cmp.Or(file.Path, name)
 	folder := a.Dir
-	if rest, atHome := strings.CutPrefix(file.Path, "~/"); atHome {
-		file.Path = rest
-		folder, err = os.UserHomeDir()
-	} else if a.Demo {
-		folder, err = filepath.Abs(o.dir)
+	if a.Demo {
+		folder = o.dir
 	}
-	if err != nil {
+	if err := file.Locate(folder, request.SessionID); err != nil {
 		return "", err
-	}
-	if !filepath.IsAbs(file.Path) {
-		file.Path = filepath.Join(folder, file.Path)
-	}
-	if stat, err := os.Stat(file.Path); err == nil && stat.IsDir() {
-		file.Path = filepath.Join(file.Path, name)
 	}
 	document, err := readExport(ctx, a.host.Session(request.SessionID), false)
 	if err != nil {

@@ -49,6 +49,27 @@ func (f *File) ChooseFormat() error {
 // DefaultName names the export of a session when the user gives no name.
 func (f File) DefaultName(id string) string { return "agent-" + id + "." + f.Format }
 
+// Locate completes what the user typed in the TUI, where no shell expands it. It chooses
+// the format, and makes the path absolute from dir or, after "~/", from the home folder.
+// If the path is empty or names a folder, the file gets the default name for the session.
+func (f *File) Locate(dir, id string) (err error) {
+	if err := f.ChooseFormat(); err != nil {
+		return err
+	}
+	f.Path = cmp.Or(f.Path, f.DefaultName(id))
+	if rest, atHome := strings.CutPrefix(f.Path, "~/"); atHome {
+		f.Path = rest
+		dir, err = os.UserHomeDir()
+	}
+	if err == nil && !filepath.IsAbs(f.Path) {
+		f.Path, err = filepath.Abs(filepath.Join(dir, f.Path))
+	}
+	if stat, err := os.Stat(f.Path); err == nil && stat.IsDir() {
+		f.Path = filepath.Join(f.Path, f.DefaultName(id))
+	}
+	return err
+}
+
 // mediaFolder is where a markdown export keeps its files.
 func (f File) mediaFolder() string {
 	return strings.TrimSuffix(f.Path, filepath.Ext(f.Path)) + "-files"
