@@ -19,7 +19,7 @@ func CallbackAnswer(w http.ResponseWriter, r *http.Request) (json.RawMessage, er
 	}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind == "application/json" {
 		answer := json.RawMessage("{}")
-		err := Decode(r, question.MaxAnswerBytes, &answer)
+		err := decodeBody(r, question.MaxAnswerBytes, &answer)
 		return answer, err
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, question.MaxAnswerBytes)

@@ -90,7 +90,7 @@ func released[C session.Command](pattern string, limit int64, inURL func(*C) par
 	method, path, _ := strings.Cut(pattern, " ")
 	decode := func(r *http.Request) (session.Command, error) {
 		var command C
-		err := cmp.Or(Decode(r, limit, &command), inURL(&command).read(r))
+		err := cmp.Or(decodeBody(r, limit, &command), inURL(&command).read(r))
 		return command, err
 	}
 	encode := func(command session.Command) (params, bool) {
@@ -177,6 +177,6 @@ func ServeCommands(mux *http.ServeMux, host session.Host, granted func(*http.Req
 		serve(route.method+" "+route.path, route.decode)
 	}
 	serve("POST "+commandPath, func(r *http.Request) (session.Command, error) {
-		return host.Decode(r.PathValue("name"), func(command any) error { return Decode(r, AnswerBody, command) })
+		return host.Decode(r.PathValue("name"), func(command any) error { return decodeBody(r, AnswerBody, command) })
 	})
 }

@@ -42,7 +42,7 @@ type Handler func(http.ResponseWriter, *http.Request) error
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
-		Fail(w, session.Explain(err))
+		FailWith(w, Status(err), session.Explain(err))
 	}
 }
 
@@ -50,7 +50,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func Route[In any](limit int64, do func(r *http.Request, body In) (any, error)) Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var body In
-		if err := Decode(r, limit, &body); err != nil {
+		if err := decodeBody(r, limit, &body); err != nil {
 			return err
 		}
 		data, err := do(r, body)
@@ -86,10 +86,7 @@ func respondWith(w http.ResponseWriter, r *http.Request, data any) {
 	}
 }
 
-// Fail sends the envelope of a failure.
-func Fail(w http.ResponseWriter, failure *session.Error) { FailWith(w, Status(failure), failure) }
-
-// FailWith is Fail for a listener that has statuses and codes of its own.
+// FailWith sends the envelope of a failure.
 func FailWith(w http.ResponseWriter, status int, failure *session.Error) { send(w, status, failure) }
 
 func send(w http.ResponseWriter, status int, envelope any) {
@@ -98,8 +95,8 @@ func send(w http.ResponseWriter, status int, envelope any) {
 	_ = json.NewEncoder(w).Encode(envelope) // the client has gone, and there is nobody to tell
 }
 
-// Decode reads a request's JSON body of at most limit bytes. An empty body is `{}`.
-func Decode(r *http.Request, limit int64, body any) error {
+// decodeBody reads a request's JSON body of at most limit bytes. An empty body is `{}`.
+func decodeBody(r *http.Request, limit int64, body any) error {
 	tooLarge := session.Errorf(session.TooLarge, "the request is larger than %d bytes", limit)
 	if r.ContentLength > limit {
 		return tooLarge

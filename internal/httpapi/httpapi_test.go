@@ -12,7 +12,7 @@ import (
 func TestAHugeListOfUploadsIsRefusedUnread(t *testing.T) {
 	decode := func(ids int) (m session.Submit, err error) {
 		body := `{"uploads":["a"` + strings.Repeat(`,"a"`, ids-1) + `]}`
-		err = Decode(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), 1<<20, &m)
+		err = decodeBody(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), 1<<20, &m)
 		return m, err
 	}
 	if m, err := decode(30); err != nil || len(m.Uploads) != 30 {
