@@ -123,11 +123,7 @@ func checkFiles(tx *bolt.Tx) error {
 // Verify checks a session's records against their checksums. List does that only for a file that has
 // changed. A session that is in use is not checked, and is reported as having no problem.
 func (st *Store) Verify(id string) Problem {
-	path, err := st.Path(id)
-	if err != nil {
-		return Problem{}
-	}
-	s, err := open(path)
+	s, err := st.Open(id)
 	if err != nil {
 		return ProblemOf(err)
 	}

@@ -167,7 +167,7 @@ func (s unsavedState) put(tx *bolt.Tx, info *Info) error {
 			info.markUsed(false, "", nil)
 		}
 		info.Provisional = *s.draft == "" && info.LastSeq == 0 && info.Title == "" && tx.Bucket(liveBucket).Get(attachedKey) == nil &&
-			!hasPageDraft(tx.DB().Path())
+			!exists(sibling(tx.DB().Path(), pageDraftExt))
 	}
 	return errors.Join(replyErr, draftErr)
 }

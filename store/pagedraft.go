@@ -77,8 +77,6 @@ func (st *Store) PageDraftTime(id string) time.Time {
 	return stat.ModTime().UTC()
 }
 
-func hasPageDraft(journal string) bool { return exists(sibling(journal, pageDraftExt)) }
-
 // inPageDraft reports whether the upload at path is attached to its session's draft.
 func inPageDraft(path string) bool {
 	session, upload, _ := strings.Cut(filepath.Base(path), "-")
