@@ -12,22 +12,21 @@ import (
 	model "agent/internal/model/modeltest"
 )
 
-// goal bounds one figure: its ratio to the better peer's or, if absolute, itself.
+// goal is an upper bound on one figure if it is absolute, and otherwise on the figure's ratio to
+// the better of Codex's and pi's.
 type goal struct {
 	figure   string
 	most     float64
 	absolute bool
 }
 
-// BenchmarkPeers measures the product beside Codex and pi, and prints the table of
-// docs/performance.md. `just bench` runs it. With -short, each figure is of one run.
+// BenchmarkPeers measures the product beside its peers, and prints the table of docs/performance.md.
+// `just bench` runs it. If AGENT_BENCH_BASELINE is the absolute path of another build of the product,
+// that is measured too. With -short, each figure is of one run.
 func BenchmarkPeers(b *testing.B) {
-	all, oneLine := contenders(), model.Step{Text: "One line."}
-	table := "| Work | agent |"
-	for _, peer := range all[1:] {
-		table += fmt.Sprintf(" %s %s |", peer.name, peer.version(b))
-	}
-	table += " Ratio | Goal | Met |\n|" + strings.Repeat("---|", len(all)+4) + "\n"
+	// The line is one delta, since Crush may exit before it has printed the last of several.
+	all, oneLine := contenders(b), model.Step{Text: "One line.", Deltas: 1}
+	table := tableHead(b, all)
 	for _, work := range []struct {
 		name        string
 		runs, reads int
@@ -59,7 +58,7 @@ func BenchmarkPeers(b *testing.B) {
 			}
 			rows = ""
 			for figure, goal := range work.goals {
-				rows += goal.row(medians(samples, figure))
+				rows += goal.row(all, medians(samples, figure))
 			}
 		})
 		table += rows
@@ -80,21 +79,46 @@ func medians(samples [][][]float64, figure int) (each []float64) {
 	return each
 }
 
-// row judges the first of figures against the rest.
-func (g goal) row(figures []float64) string {
-	row := "| " + g.figure + " |"
+func tableHead(b *testing.B, all []contender) string {
+	var figures, ratios []string
+	for _, c := range all[1:] {
+		figures = append(figures, c.name+" "+c.version(b))
+		if !c.setsGoals {
+			ratios = append(ratios, "Ratio to "+c.name)
+		}
+	}
+	cells := slices.Concat([]string{"Work", "agent"}, figures, ratios, []string{"Ratio to Codex or pi", "Goal", "Met"})
+	return tableRow(cells) + "|" + strings.Repeat("---|", len(cells)) + "\n"
+}
+
+func tableRow(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+// row compares the product's figure, which is the first, with those of the other contenders.
+func (g goal) row(all []contender, figures []float64) string {
+	cells, ours := []string{g.figure}, figures[0]
 	for _, figure := range figures {
-		row += fmt.Sprintf(" %.1f |", figure)
+		cells = append(cells, fmt.Sprintf("%.1f", figure))
+	}
+	var toBeat []float64
+	for i := 1; i < len(all); i++ {
+		switch {
+		case all[i].setsGoals:
+			toBeat = append(toBeat, figures[i])
+		case g.absolute:
+			cells = append(cells, "")
+		default:
+			cells = append(cells, fmt.Sprintf("%.3f", ours/figures[i]))
+		}
 	}
 	met := map[bool]string{true: "yes", false: "no"}
 	switch {
 	case g.absolute:
-		return row + fmt.Sprintf(" | under %g | %s |\n", g.most, met[figures[0] < g.most])
-	case len(figures) == 1:
-		return row + fmt.Sprintf(" | %g | unknown |\n", g.most)
+		return tableRow(append(cells, "", fmt.Sprint("under ", g.most), met[ours < g.most]))
+	case toBeat == nil:
+		return tableRow(append(cells, "", fmt.Sprint(g.most), "unknown"))
 	}
-	ratio := figures[0] / slices.Min(figures[1:])
-	return row + fmt.Sprintf(" %.3f | %g | %s |\n", ratio, g.most, met[ratio <= g.most])
+	ratio := ours / slices.Min(toBeat)
+	return tableRow(append(cells, fmt.Sprintf("%.3f", ratio), fmt.Sprint(g.most), met[ratio <= g.most]))
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

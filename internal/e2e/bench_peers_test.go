@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -21,34 +23,73 @@ type contender struct {
 	name, program string
 	// flags go on every command line, and headless before a prompt.
 	flags, headless []string
-	// read is its way to read notes.txt.
-	read model.Call
-	// settle points it at the world's model server.
-	settle func(*world)
+	// read is its way to read notes.txt. It is given the number of reads so far.
+	read func(done int) model.Call
+	// configure points it at the world's model server.
+	configure func(*world)
+	// setsGoals is true for the peers that the goals refer to. Any other gets a ratio of its own.
+	setsGoals bool
 }
 
-// contenders is the product, and then the peers if they are installed and can reach nothing.
-func contenders() []contender {
-	all := []contender{{
-		name: "agent", program: binary, headless: []string{"send"},
-		read:   model.Call{Name: "read", Arguments: `{"path":"notes.txt"}`},
-		settle: func(*world) {},
-	}}
+// contenders returns the product, then the build of it that AGENT_BENCH_BASELINE names, if any,
+// and then the peers.
+func contenders(b *testing.B) []contender {
+	all := []contender{product(b, "agent", binary)}
+	if baseline := os.Getenv("AGENT_BENCH_BASELINE"); baseline != "" {
+		all = append(all, product(b, "baseline", baseline))
+	}
+	return append(all, peers()...)
+}
+
+// product returns a build of the product, copied as an installer would copy it. Linux maps more of
+// a file that the linker has just written, which adds up to 5 MiB to the resident size.
+func product(b *testing.B, name, program string) contender {
+	source, err := os.Open(program)
+	check(b, err)
+	defer source.Close()
+	installed, err := os.OpenFile(filepath.Join(b.TempDir(), "agent"), os.O_WRONLY|os.O_CREATE, 0o700)
+	check(b, err)
+	_, err = io.Copy(installed, source)
+	check(b, errors.Join(err, installed.Close()))
+	return contender{
+		name: name, program: installed.Name(), headless: []string{"send"},
+		read: sameCall("read", `{"path":"notes.txt"}`), configure: func(*world) {},
+	}
+}
+
+// peers returns those that are installed in the folder AGENT_BENCH_PEERS, if they can reach no network.
+func peers() []contender {
 	installed := os.Getenv("AGENT_BENCH_PEERS")
 	if installed == "" || !onlyLoopback() {
-		fmt.Println("Codex and pi are not run: they need `just bench`, and a network namespace that has only loopback.")
-		return all
+		fmt.Println("The peers are not run: they need `just bench`, and a network namespace that has only loopback.")
+		return nil
 	}
-	return append(all, contender{
+	all := []contender{{
 		name: "Codex", program: filepath.Join(installed, "codex"), headless: []string{"exec"},
-		read:   model.Call{Name: "exec_command", Arguments: `{"cmd":"cat notes.txt"}`},
-		settle: settleCodex,
-	}, contender{
+		read: sameCall("exec_command", `{"cmd":"cat notes.txt"}`), configure: configureCodex, setsGoals: true,
+	}, {
 		name: "pi", program: filepath.Join(installed, "pi"), headless: []string{"-p"},
-		flags:  []string{"--provider", "mock", "--model", "mock-model"},
-		read:   model.Call{Name: "read", Arguments: `{"path":"notes.txt"}`},
-		settle: settlePi,
+		flags: []string{"--provider", "mock", "--model", "mock-model"},
+		read:  sameCall("read", `{"path":"notes.txt"}`), configure: configurePi, setsGoals: true,
+	}, {
+		name: "Crush", program: filepath.Join(installed, "crush"), headless: []string{"run", "--quiet"},
+		// Crush ends a turn that repeats a call, so each call has another limit.
+		read: func(done int) model.Call {
+			return model.Call{Name: "view", Arguments: fmt.Sprintf(`{"file_path":"notes.txt","limit":%d}`, 100+done)}
+		},
+		configure: configureCrush,
+	}}
+	return slices.DeleteFunc(all, func(peer contender) bool {
+		_, err := os.Stat(peer.program)
+		if err != nil {
+			fmt.Printf("%s is not run: %v\n", peer.name, err)
+		}
+		return err != nil
 	})
+}
+
+func sameCall(tool, arguments string) func(int) model.Call {
+	return func(int) model.Call { return model.Call{Name: tool, Arguments: arguments} }
 }
 
 func onlyLoopback() bool {
@@ -56,7 +97,7 @@ func onlyLoopback() bool {
 	return err == nil && !slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagLoopback == 0 })
 }
 
-func settleCodex(w *world) {
+func configureCodex(w *world) {
 	w.writeHome(".codex/config.toml", fmt.Sprintf(`model = "mock-model"
 model_provider = "mock"
 check_for_update_on_startup = false
@@ -66,10 +107,20 @@ projects.%q.trust_level = "trusted"
 `, w.model.URL, w.dir))
 }
 
-func settlePi(w *world) {
+func configurePi(w *world) {
 	w.env = append(w.env, "PI_OFFLINE=1", "PI_TELEMETRY=0")
 	w.writeHome(".pi/agent/models.json", fmt.Sprintf(
 		`{"providers":{"mock":{"baseUrl":%q,"api":"openai-completions","apiKey":"dummy","models":[{"id":"mock-model"}]}}}`, w.model.URL))
+}
+
+func configureCrush(w *world) {
+	w.writeHome(".config/crush/crush.json", fmt.Sprintf(`{
+"providers": {"mock": {"type": "openai-compat", "base_url": %q, "api_key": "dummy",
+	"models": [{"id": "mock-model", "name": "Mock", "context_window": 128000, "default_max_tokens": 32000}]}},
+"models": {"large": {"provider": "mock", "model": "mock-model"}, "small": {"provider": "mock", "model": "mock-model"}},
+"options": {"disable_metrics": true, "disable_provider_auto_update": true}}`, w.model.URL))
+	// Without this file, the TUI opens with a question instead of a prompt.
+	w.Write(".crush/init", nil)
 }
 
 func (w *world) writeHome(name, text string) {
@@ -89,18 +140,21 @@ type entrant struct {
 func (c contender) enter(b *testing.B, reads int, reply model.Step) entrant {
 	const notes = "The tide turns at noon."
 	w := newWorld(b, model.Answers(func(req model.Request) model.Step {
-		switch done := bytes.Count(req.Body, []byte(notes)); {
+		done := bytes.Count(req.Body, []byte(notes))
+		switch {
+		case !req.Has("tools"): // Crush asks for the session's title.
+			return model.Step{Text: "A title"}
 		case done >= reads:
 			return reply
 		case bytes.Count(req.Body, []byte("notes.txt")) > 2*reads+done:
 			return model.Step{Text: "The reads fail."}
 		}
-		return model.Step{Calls: []model.Call{c.read}}
+		return model.Step{Calls: []model.Call{c.read(done)}}
 	}).Lenient())
 	w.Write("notes.txt", []byte(notes+"\n"))
 	w.env = append(w.env, "TERM=xterm-256color")
 	check(b, exec.Command("git", "init", "-q", w.dir).Run())
-	c.settle(w)
+	c.configure(w)
 	return entrant{c, w}
 }
 
