@@ -4,9 +4,7 @@ package e2e
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -41,16 +39,19 @@ func contenders(b *testing.B) []contender {
 	return append(all, peers()...)
 }
 
-// product returns a build of the product, copied as an installer would copy it. Linux maps more of
-// a file that the linker has just written, which adds up to 5 MiB to the resident size.
+// product returns a build of the product, copied in small writes as an unpacked archive would be.
+// Linux caches a file in units as large as the writes that made it, and maps whole units, so the
+// resident size of one binary varies by up to 14 MiB with the way it was written.
 func product(b *testing.B, name, program string) contender {
-	source, err := os.Open(program)
+	data, err := os.ReadFile(program)
 	check(b, err)
-	defer source.Close()
 	installed, err := os.OpenFile(filepath.Join(b.TempDir(), "agent"), os.O_WRONLY|os.O_CREATE, 0o700)
 	check(b, err)
-	_, err = io.Copy(installed, source)
-	check(b, errors.Join(err, installed.Close()))
+	for chunk := range slices.Chunk(data, 32<<10) {
+		_, err := installed.Write(chunk)
+		check(b, err)
+	}
+	check(b, installed.Close())
 	return contender{
 		name: name, program: installed.Name(), headless: []string{"send"},
 		read: sameCall("read", `{"path":"notes.txt"}`), configure: func(*world) {},
