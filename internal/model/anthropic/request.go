@@ -47,7 +47,7 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 		}
 		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfTool: &declared})
 	}
-	history := messages(exchange.NormalizeCallIDs(req.Messages, exchange.PlainCallID))
+	history := messages(exchange.NormalizeCallIDs(req.Messages, exchange.IsPlainCallID))
 	setThinking(&params, e, history, caps)
 	setTemperature(&params, e, caps)
 	if caps.Use(exchange.CacheControl) {

@@ -41,7 +41,8 @@ func (c *Catalogue) Complete(e config.Endpoint) config.Endpoint {
 	levels := levelsOf(m)
 	if known {
 		e.Price = cmp.Or(e.Price, priceOf(m))
-	} else if m, known = predecessor(models, e.ID); known {
+	} else {
+		m, known = predecessor(models, e.ID)
 		// The lowest levels come and go between versions, and a model refuses one that it lacks.
 		levels = slices.DeleteFunc(levelsOf(m), func(level string) bool { return level == "none" || level == "minimal" })
 	}

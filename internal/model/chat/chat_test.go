@@ -117,6 +117,25 @@ func TestAFinishedReplyOutlivesItsConnection(t *testing.T) {
 	}
 }
 
+func TestAConnectionIsReusedThoughTheResponseEndsAfterItsLastEvent(t *testing.T) {
+	const requests = 20
+	clients := make(chan string, requests)
+	e := handled(t, func(w http.ResponseWriter, r *http.Request) {
+		clients <- r.RemoteAddr
+		_, _ = io.WriteString(w, "data: "+stop+"\n\ndata: [DONE]\n\n")
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(2 * time.Millisecond)
+	})
+	connections := map[string]bool{}
+	for range requests {
+		ask(t, e, hello)
+		connections[<-clients] = true
+	}
+	if len(connections) > requests*3/4 {
+		t.Errorf("%d requests used %d connections", requests, len(connections))
+	}
+}
+
 func TestOnlyTheEndpointsKeyIsSent(t *testing.T) {
 	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"} {
 		t.Setenv(name, "foreign")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"agent/internal/config"
 	"agent/internal/media"
@@ -23,9 +24,11 @@ func normalizeCallIDs(e config.Endpoint, messages []model.Message, caps *exchang
 	case isMistral(e) || !caps.Use(exchange.AnyCallID):
 		return exchange.ShortenCallIDs(messages)
 	case isClaude(e):
-		return exchange.NormalizeCallIDs(messages, exchange.PlainCallID)
+		return exchange.NormalizeCallIDs(messages, exchange.IsPlainCallID)
 	default:
-		return exchange.NormalizeCallIDs(messages, `^.{1,40}$`)
+		return exchange.NormalizeCallIDs(messages, func(id string) bool {
+			return id != "" && utf8.RuneCountInString(id) <= 40 && !strings.Contains(id, "\n")
+		})
 	}
 }
 

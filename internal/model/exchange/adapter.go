@@ -3,6 +3,7 @@ package exchange
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"agent/internal/config"
 	"agent/internal/model"
@@ -69,7 +70,7 @@ func (a *Adapter) attempt(ctx context.Context, req model.Request, caps *Capabili
 		return model.Reply{}, err
 	}
 	reply, err := Stream(ctx, a.Endpoint, req, send, acc, onDelta)
-	if a.StaleReasoningError != "" && mentions(err, a.StaleReasoningError) && a.stale.addAll(req) {
+	if err != nil && a.StaleReasoningError != "" && strings.Contains(err.Error(), a.StaleReasoningError) && a.stale.addAll(req) {
 		return a.attempt(ctx, req, caps, onDelta)
 	}
 	return reply, err

@@ -28,7 +28,7 @@ func (r *trickle) Read(p []byte) (int, error) {
 	return copy(p, "x"), nil
 }
 
-func TestOnlyALongFastStreamIsGathered(t *testing.T) {
+func TestOnlyALongFastStreamIsBatched(t *testing.T) {
 	for name, c := range map[string]struct {
 		gap, late       time.Duration
 		size, mostWaits int

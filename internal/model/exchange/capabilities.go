@@ -23,10 +23,10 @@ type restrictionKey struct{ name, api, baseURL, effort string }
 
 // known holds the restrictions of each endpoint for the life of the process, because an adapter lasts for
 // only one run.
-var known struct {
+var known = struct {
 	sync.Mutex
 	byEndpoint map[restrictionKey]restrictions
-}
+}{byEndpoint: map[restrictionKey]restrictions{}}
 
 // Capabilities tell an adapter which optional fields it may put in a request. They also record the fields
 // that it did put in, so that an error is blamed only on something that was sent.
@@ -72,9 +72,6 @@ func (c *Capabilities) save() {
 	merged.maxOutput = lowest(merged.maxOutput, c.maxOutput)
 	if c.levels != nil {
 		merged.levels = c.levels
-	}
-	if known.byEndpoint == nil {
-		known.byEndpoint = map[restrictionKey]restrictions{}
 	}
 	known.byEndpoint[c.key()] = merged
 }

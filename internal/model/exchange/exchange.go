@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 	"unicode/utf8"
@@ -26,6 +27,9 @@ import (
 // usageGrace is how long to wait for the token counts after the finish reason. Without it, a server that
 // leaves its stream open would delay a finished reply by the whole stream timeout.
 const usageGrace = 3 * time.Second
+
+// drainGrace is how long to wait for the end of the response after its last event.
+const drainGrace = 10 * time.Millisecond
 
 // Send posts a request with client, and leaves the response's body unread. The client adds the key, and
 // the headers and query from the config.
@@ -102,6 +106,9 @@ func read(res *http.Response, watchdog *watchdog, acc Accumulator, onDelta func(
 	case !finished: // A broken connection matters only before the finish reason.
 		return model.Reply{}, errUnfinished
 	}
+	// An HTTP/1 connection is reused only if the response has been read to its end.
+	watchdog.endAfter(drainGrace)
+	_, _ = io.Copy(io.Discard, body)
 	return acc.Reply()
 }
 

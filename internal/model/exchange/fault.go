@@ -50,12 +50,6 @@ func (f Filtered) Error() string {
 	return fmt.Sprintf("the provider's content filter stopped the reply (%s): reword the request, or use another model", string(f))
 }
 
-// mentions reports whether err is a *model.Error whose message contains text.
-func mentions(err error, text string) bool {
-	failed, ok := errors.AsType[*model.Error](err)
-	return ok && strings.Contains(failed.Message, text)
-}
-
 const maxExcerptRunes = 400
 
 // classify turns the failure of req into a fault, a code and one line for the user.
@@ -90,10 +84,16 @@ func classify(e config.Endpoint, req model.Request, err error) *model.Error {
 	return &model.Error{Fault: fault, Code: code, Message: transcript.Line(message), Costly: errors.Is(err, errIdleTimeout) || errors.Is(err, ErrAborted)}
 }
 
+// dialError finds in err a failure to connect to the server or to its proxy.
+func dialError(err error) (*net.OpError, bool) {
+	op, ok := errors.AsType[*net.OpError](err)
+	return op, ok && (op.Op == "dial" || op.Op == "proxyconnect")
+}
+
 // unreachable reports whether err points to a wrong address, as opposed to a connection that broke or
 // timed out.
 func unreachable(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
+	if op, ok := dialError(err); ok {
 		return !op.Timeout()
 	}
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,12 +14,10 @@ import (
 	"agent/internal/model"
 )
 
-const (
-	// NoSignature is the value that Google documents for the signature of a call that Gemini did not make.
-	NoSignature = "skip_thought_signature_validator"
-	// PlainCallID matches the call IDs that the Messages and Responses APIs accept.
-	PlainCallID = `^[A-Za-z0-9_-]{1,64}$`
-)
+// NoSignature is the value that Google documents for the signature of a call that Gemini did not make.
+const NoSignature = "skip_thought_signature_validator"
+
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 // schemas caches the results of Schema, because every request of a run has the same tools.
 var schemas sync.Map
@@ -45,32 +42,28 @@ func Schema(tool model.Tool) (map[string]any, error) {
 	return schema, nil
 }
 
-// callIDPatterns caches the compiled patterns, because a counted repeat is slow to compile.
-var callIDPatterns sync.Map
+// IsPlainCallID reports whether the Messages and Responses APIs accept id.
+func IsPlainCallID(id string) bool {
+	return id != "" && len(id) <= 64 && strings.Trim(id, alphanumerics+"_-") == ""
+}
 
-// NormalizeCallIDs returns messages with each call ID that does not match pattern replaced by a hash of
-// nine letters and digits. It leaves the IDs of a message that has reasoning: the same model wrote that
-// message, and the reasoning may refer to them.
-func NormalizeCallIDs(messages []model.Message, pattern string) []model.Message {
-	return replaceCallIDs(messages, pattern, true)
+// NormalizeCallIDs returns messages with each invalid call ID replaced by a hash of nine letters and
+// digits. It leaves the IDs of a message that has reasoning: the same model wrote that message, and the
+// reasoning may refer to them.
+func NormalizeCallIDs(messages []model.Message, valid func(id string) bool) []model.Message {
+	return replaceCallIDs(messages, valid, true)
 }
 
 // ShortenCallIDs gives every call an ID of nine letters and digits, even in messages that have reasoning.
 func ShortenCallIDs(messages []model.Message) []model.Message {
-	return replaceCallIDs(messages, `^[A-Za-z0-9]{9}$`, false)
+	return replaceCallIDs(messages, func(id string) bool { return len(id) == 9 && strings.Trim(id, alphanumerics) == "" }, false)
 }
 
-func replaceCallIDs(messages []model.Message, pattern string, keepOwn bool) []model.Message {
-	compiled, known := callIDPatterns.Load(pattern)
-	if !known {
-		compiled = regexp.MustCompile(pattern)
-		callIDPatterns.Store(pattern, compiled)
-	}
-	fits := compiled.(*regexp.Regexp)
+func replaceCallIDs(messages []model.Message, valid func(id string) bool, keepOwn bool) []model.Message {
 	messages = slices.Clone(messages)
 	var own bool
 	fit := func(id string) string {
-		if own || fits.MatchString(id) {
+		if own || valid(id) {
 			return id
 		}
 		sum := sha256.Sum256([]byte(id))

@@ -29,24 +29,24 @@ type limitedBody struct {
 	size, events, idle int
 }
 
-func (m *limitedBody) Read(p []byte) (int, error) {
-	if m.exceeded() {
+func (b *limitedBody) Read(p []byte) (int, error) {
+	if b.exceeded() {
 		return 0, errTooLong
 	}
-	n, err := m.ReadCloser.Read(p)
-	m.idle += n
+	n, err := b.ReadCloser.Read(p)
+	b.idle += n
 	return n, err
 }
 
 // countEvent records an event and the reply's size after it. It reports whether the reply has grown.
-func (m *limitedBody) countEvent(size int) (grown bool) {
-	m.events++
-	if size > m.size {
-		m.size, m.idle, grown = size, 0, true
+func (b *limitedBody) countEvent(size int) (grown bool) {
+	b.events++
+	if size > b.size {
+		b.size, b.idle, grown = size, 0, true
 	}
 	return grown
 }
 
-func (m *limitedBody) exceeded() bool {
-	return m.size > maxReplyBytes || m.events > maxReplyEvents || m.idle >= maxIdleBytes
+func (b *limitedBody) exceeded() bool {
+	return b.size > maxReplyBytes || b.events > maxReplyEvents || b.idle >= maxIdleBytes
 }

@@ -3,7 +3,6 @@ package exchange
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -43,7 +42,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 // away, leaves the rest to classify, and removes secrets from the message.
 func toModelError(e config.Endpoint, req model.Request, err error) error {
 	// If the address has worked before, the server is restarting or the network is down.
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") && connect.HasAnswered(e) {
+	if op, ok := dialError(err); ok && connect.HasAnswered(e) {
 		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, excerpt(e, op.Error())))}
 	}
 	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {

@@ -69,11 +69,7 @@ type anthropicBlock struct {
 type anthropicContent []anthropicBlock
 
 func (c *anthropicContent) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return decode(data, (*[]anthropicBlock)(c))
-	}
-	*c = anthropicContent{{Type: "text"}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+	return decode(asParts(data, "text"), (*[]anthropicBlock)(c))
 }
 
 var anthropicID = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)

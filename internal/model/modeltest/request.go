@@ -90,6 +90,14 @@ func decode(data []byte, into any) error {
 	return nil
 }
 
+// asParts turns content that is a JSON string into a list of one part of the given type.
+func asParts(content []byte, partType string) []byte {
+	if content[0] != '"' {
+		return content
+	}
+	return fmt.Appendf(nil, `[{"type":%q,"text":%s}]`, partType, content)
+}
+
 // ignored is a field that the API has and no check reads.
 type ignored = json.RawMessage
 

@@ -2,7 +2,6 @@ package modeltest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -56,11 +55,7 @@ type responsesContent []responsesPart
 const plainText = "(string)"
 
 func (c *responsesContent) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return decode(data, (*[]responsesPart)(c))
-	}
-	*c = responsesContent{{Type: plainText}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+	return decode(asParts(data, plainText), (*[]responsesPart)(c))
 }
 
 func (w *responsesRequest) read(req *Request, _ *http.Request) error {

@@ -129,7 +129,8 @@ func (s *Server) handler(api API, newProtocol func() protocol) http.HandlerFunc 
 			return // The client went away.
 		}
 		req, wire := Request{API: api, Header: r.Header, Body: body}, newProtocol()
-		if err = wire.read(&req, r); err == nil {
+		err = wire.read(&req, r)
+		if err == nil {
 			err = cmp.Or(req.check(), s.checkReasoningAuthors(req))
 		}
 		step := s.record(req, err)(req)

@@ -12,7 +12,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"agent/internal/config"
@@ -51,13 +51,13 @@ type Server struct {
 	queries []func(context.Context, modelInfo) (modelInfo, error)
 	expires time.Time
 
-	mu    sync.Mutex
-	known modelInfo
+	known atomic.Pointer[modelInfo]
 }
 
 // New returns the server of e. It contacts nothing.
 func New(e config.Endpoint) *Server {
 	s := &Server{endpoint: e, queryLock: make(chan struct{}, 1)}
+	s.known.Store(&modelInfo{})
 	if e.Provider != "ollama" {
 		s.queries = append(s.queries, s.queryLlamaCpp)
 	}
@@ -86,9 +86,7 @@ func (s *Server) refresh(ctx context.Context) {
 		switch {
 		case err == nil:
 			s.queries = s.queries[:1]
-			s.mu.Lock()
-			s.known = info
-			s.mu.Unlock()
+			s.known.Store(&info)
 			if !info.provisional {
 				s.expires = time.Now().Add(cacheTime)
 			}
@@ -104,11 +102,7 @@ func (s *Server) refresh(ctx context.Context) {
 	}
 }
 
-func (s *Server) info() modelInfo {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.known
-}
+func (s *Server) info() modelInfo { return *s.known.Load() }
 
 // call sends a GET to a route outside the model API, or a POST if request is not nil, and decodes the JSON
 // into response.

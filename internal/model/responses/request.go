@@ -48,7 +48,7 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 		}})
 	}
 	items := &params.Input.OfInputItemList
-	for _, m := range exchange.NormalizeCallIDs(req.Messages, exchange.PlainCallID) {
+	for _, m := range exchange.NormalizeCallIDs(req.Messages, exchange.IsPlainCallID) {
 		switch m.Role {
 		case model.User:
 			*items = append(*items, userItem(m))
