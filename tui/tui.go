@@ -9,8 +9,8 @@
 //	notice      errors and links
 //	status      the last row
 //
-// Each component owns its state, keys and drawing, and sends messages for all else. This package
-// connects them. Session events enter in feed.go, keys go down the stack in focus.go, messages are
+// Each component owns its state, keys and drawing, and sends a message for anything beyond itself. This
+// package connects them. Session events enter in feed.go, keys go down the stack in focus.go, messages are
 // handled in controller.go, and layout.go shares out the rows. Slash commands are in package command.
 //
 // All of this runs on the event loop. Commands that only commit a record are sent from there too,
@@ -70,7 +70,7 @@ type Options struct {
 
 	// ReleaseMouse leaves the mouse to the terminal's own selection, until F2.
 	ReleaseMouse bool
-	// Quiet never calls the user back. DesktopNotices does so with a notification instead of the bell.
+	// The bell rings when the agent waits for the user. Quiet turns it off, and DesktopNotices sends a notification instead.
 	Quiet, DesktopNotices bool
 	// Demo labels the model as scripted.
 	Demo bool

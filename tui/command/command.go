@@ -59,8 +59,8 @@ type Reported struct {
 
 // The messages that commands send.
 type (
-	// Switch asks to show another session. The Scope is closed and the previous
-	// session released, which failed if Err is set. Notes are for the new screen.
+	// Switch asks to show another session. By then the Scope is closed and the previous
+	// session is released. Err is the error from releasing it, and Notes are for the new screen.
 	Switch struct {
 		Session session.Held
 		Notes   []string

@@ -38,8 +38,8 @@ func (r Rewinder) Start() error {
 		}
 		return func() {
 			r.Sheets.Pick(p, "Enter for a preview", func(id string) {
-				later, _ := strconv.Atoi(id)
-				r.preview(prompts[later], later)
+				laterPrompts, _ := strconv.Atoi(id)
+				r.preview(prompts[laterPrompts], laterPrompts)
 			})
 		}, err
 	})
@@ -54,8 +54,8 @@ func promptName(e transcript.Event) string {
 	return styled.Inline(strings.TrimSpace(prompt.Text))
 }
 
-// preview shows what going back to before prompt would undo, and asks what to rewind. later counts the prompts after it.
-func (r Rewinder) preview(prompt transcript.Event, later int) {
+// preview shows what going back to before prompt would undo, and asks what to rewind.
+func (r Rewinder) preview(prompt transcript.Event, laterPrompts int) {
 	r.Scope.Await("Comparing the files", func(context.Context) (func(), error) {
 		revisions, err := call(r.Env, session.ReadRevisions{From: prompt.Seq})
 		choice := func(name string, conversation, files bool) sheet.Choice {
@@ -72,7 +72,7 @@ func (r Rewinder) preview(prompt transcript.Event, later int) {
 			}
 		}
 		return func() {
-			r.Sheets.Confirm("Rewind to before “"+promptName(prompt)+"”", rewindPreview(later+1, revisions), choices...)
+			r.Sheets.Confirm("Rewind to before “"+promptName(prompt)+"”", rewindPreview(laterPrompts+1, revisions), choices...)
 		}, err
 	})
 }

@@ -33,8 +33,8 @@ func (s switcher) showList() {
 	})
 }
 
-// change calls do and reads the sessions again, both off the event loop, and afterwards calls then.
-func (l *sessionList) change(doing string, do func(context.Context) error, then func()) {
+// change calls do and reads the sessions again, both off the event loop, and afterwards calls onDone.
+func (l *sessionList) change(doing string, do func(context.Context) error, onDone func()) {
 	l.Scope.Await(doing, func(ctx context.Context) (func(), error) {
 		if err := do(ctx); err != nil {
 			return nil, err
@@ -42,7 +42,7 @@ func (l *sessionList) change(doing string, do func(context.Context) error, then 
 		infos, err := l.Host.Sessions()
 		return func() {
 			l.infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Provisional && info.ID != l.Session.ID() })
-			then()
+			onDone()
 		}, err
 	})
 }
@@ -128,7 +128,7 @@ func (l *sessionList) restore(id string) {
 	l.change("Restoring the session", l.setTrashed(id, false), func() { l.Notices.Info("Restored “" + titleOf(info) + "”.") })
 }
 
-// trash moves a session to the trash. It asks first if restoring the session would not undo all of that.
+// trash moves a session to the trash. It asks first if the session is in use, because trashing stops its work.
 func (l *sessionList) trash(id string) {
 	info, found := l.find(id)
 	if !found {

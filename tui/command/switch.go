@@ -54,7 +54,7 @@ func (s switcher) fork(info session.Info) {
 		if err != nil {
 			return nil, err
 		}
-		return s.Host.Open(ctx, session.Open{ID: id})
+		return s.Host.Open(context.WithoutCancel(ctx), session.Open{ID: id}) // Cancelling now would leave an unseen fork.
 	})
 }
 

@@ -30,7 +30,8 @@ func (t *Terminal) Pasted(key *tcell.EventKey) (string, bool) {
 	return text, is
 }
 
-// readPaste collects keys until the paste ends. tview's own way will not do, since it drops line feeds and hands each character to the event loop.
+// readPaste collects keys until the paste ends. tview's own way will not do,
+// since it drops line feeds and hands each character to the event loop.
 func (t *Terminal) readPaste() string {
 	var text strings.Builder
 	for afterCR := false; ; {

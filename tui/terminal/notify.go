@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Notify calls the user back, unless the terminal is known to have the focus. With desktop
+// Notify gets the user's attention, unless the terminal is known to have the focus. With desktop
 // it asks for a desktop notification that shows text, and otherwise it rings the bell.
 func (t *Terminal) Notify(desktop bool, environ []string, text string) {
 	if t.focused.Load() {
