@@ -37,22 +37,43 @@ linters:
             - { pkg: github.com/aws, desc: only an adapter imports an SDK }
             - { pkg: cloud.google.com, desc: only an adapter imports an SDK }
         adapters:
-          # The tests of the host, the companion and the guest chat check the whole engine against a strict server.
-          files: ["!**/cmd/**", "!**/internal/model/*/*.go", "!**/internal/host/*_test.go", "!**/companion/*_test.go", "!**/companion/guest/*_test.go"]
+          # Other packages' tests check the whole engine against a strict server.
+          files: ["!**/internal/model/*/*.go", "!$test"]
           deny:
-            - { pkg: agent/internal/model/anthropic, desc: only cmd picks an adapter }
-            - { pkg: agent/internal/model/chat, desc: only cmd picks an adapter }
-            - { pkg: agent/internal/model/gemini, desc: only cmd picks an adapter }
-            - { pkg: agent/internal/model/responses, desc: only cmd picks an adapter }
+            - { pkg: agent/internal/model/anthropic, desc: only the registry picks an adapter }
+            - { pkg: agent/internal/model/chat, desc: only the registry picks an adapter }
+            - { pkg: agent/internal/model/gemini, desc: only the registry picks an adapter }
+            - { pkg: agent/internal/model/responses, desc: only the registry picks an adapter }
             - { pkg: agent/internal/model/exchange, desc: it is for the adapters }
             - { pkg: agent/internal/model/connect, desc: it is for the adapters }
-        # Imports run one way. Each rule denies the layers above its own.
-        views:
-          files: ["**/tui/**", "**/companion/**"]
+        # Imports run one way. Each rule denies the layers above its own, and a front end those below the contract too.
+        front-ends:
+          files: ["**/tui/**", "**/companion/*.go", "**/companion/render/**", "**/internal/headless/**", "**/internal/plaintext/**", "**/internal/session/**", "**/internal/view/**", "!$test"]
           deny:
             - { pkg: agent/cmd }
             - { pkg: agent/tui$ }
             - { pkg: agent/companion$ }
+            - { pkg: agent/store }
+            - { pkg: agent/internal/channel }
+            - { pkg: agent/internal/config }
+            - { pkg: agent/internal/harness }
+            - { pkg: agent/internal/host }
+            - { pkg: agent/internal/model }
+            - { pkg: agent/internal/policy }
+            - { pkg: agent/internal/project }
+            - { pkg: agent/internal/tool }
+            - { pkg: agent/internal/wire }
+            - { pkg: agent/internal/workspace }
+        components:
+          files: ["**/tui/composer/**", "**/tui/transcript/**", "**/tui/prompt/**", "**/tui/sheet/**", "**/tui/notice/**", "**/tui/status/**"]
+          deny:
+            - { pkg: agent/tui/command }
+            - { pkg: agent/tui/composer }
+            - { pkg: agent/tui/notice }
+            - { pkg: agent/tui/prompt }
+            - { pkg: agent/tui/sheet }
+            - { pkg: agent/tui/status }
+            - { pkg: agent/tui/transcript }
         engine:
           files: ["**/internal/**", "**/store/**", "!**/internal/e2e/**"]
           deny:
@@ -61,6 +82,11 @@ linters:
             - { pkg: agent/companion }
         harness:
           files: ["**/internal/harness/**"]
+          deny:
+            - { pkg: agent/internal/host }
+            - { pkg: agent/internal/workspace }
+        workspace:
+          files: ["**/internal/workspace/**"]
           deny:
             - { pkg: agent/internal/host }
         parts:
@@ -78,7 +104,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/crash/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**"]
           deny: *above-store
         leaves-store:
           files: *leaves
