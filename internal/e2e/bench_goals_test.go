@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -91,7 +92,10 @@ func tableHead(b *testing.B, all []contender) string {
 	return tableRow(cells) + "|" + strings.Repeat("---|", len(cells)) + "\n"
 }
 
-func tableRow(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+// tableRow leaves the cell of a figure that was not measured empty.
+func tableRow(cells []string) string {
+	return "| " + strings.ReplaceAll(strings.Join(cells, " | "), "NaN", "") + " |\n"
+}
 
 // row compares the product's figure, which is the first, with those of the other contenders.
 func (g goal) row(all []contender, figures []float64) string {
@@ -166,6 +170,9 @@ func longReply() model.Step {
 
 // stream gives the CPU time from Enter until longReply is on the screen, and the memory by then.
 func stream(e entrant) []float64 {
+	if e.skipsStream {
+		return []float64{math.NaN(), math.NaN()}
+	}
 	term := startOnPTY(e.t, e.command()).Echoes()
 	defer term.Close()
 	time.Sleep(500 * time.Millisecond) // an Enter straight after other keys is taken for part of a paste

@@ -27,6 +27,8 @@ type contender struct {
 	configure func(*world)
 	// setsGoals is true for the peers that the goals refer to. Any other gets a ratio of its own.
 	setsGoals bool
+	// skipsStream is true for a peer that can take minutes to draw longReply.
+	skipsStream bool
 }
 
 // contenders returns the product, then the build of it that AGENT_BENCH_BASELINE names, if any,
@@ -78,7 +80,7 @@ func peers() []contender {
 		read: func(done int) model.Call {
 			return model.Call{Name: "view", Arguments: fmt.Sprintf(`{"file_path":"notes.txt","limit":%d}`, 100+done)}
 		},
-		configure: configureCrush,
+		configure: configureCrush, skipsStream: true,
 	}}
 	return slices.DeleteFunc(all, func(peer contender) bool {
 		_, err := os.Stat(peer.program)

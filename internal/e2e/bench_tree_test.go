@@ -27,6 +27,11 @@ func tree(pid int) []int {
 	return pids
 }
 
+func commandLine(pid int) string {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return string(line)
+}
+
 // treeCPU is the CPU time that a tree's processes have used so far.
 func treeCPU(root int) (total time.Duration) {
 	for _, pid := range tree(root) {
@@ -43,6 +48,9 @@ func treeCPU(root int) (total time.Duration) {
 // comes with an exit status will not do: it starts from the parent's own.
 func treeMiB(root int) (total float64) {
 	for _, pid := range tree(root) {
+		if pid != root && commandLine(pid) == commandLine(root) {
+			continue // Until a child calls exec, it reports its parent's memory.
+		}
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		_, rest, _ := strings.Cut(string(status), "VmHWM:")
 		var kib float64
