@@ -43,6 +43,7 @@ func TestPlanModeJudgesAToolByItsEffectsAlone(t *testing.T) {
 	}{
 		"a parallel tool that writes": {tool.Tool{Parallel: true, Effects: tool.Writes}, transcript.CallDenied},
 		"a tool that runs commands":   {tool.Tool{Effects: tool.Runs}, transcript.CallDenied},
+		"a tool that declares none":   {tool.Tool{}, transcript.CallDenied},
 		"a serial tool that reads":    {tool.Tool{Effects: tool.Reads}, transcript.CallOK},
 	} {
 		t.Run(name, func(t *testing.T) {

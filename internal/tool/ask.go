@@ -44,7 +44,7 @@ const channelTimeout = time.Hour
 var errOwnUser = errors.New("only the user of this session can be asked: leave out channel and recipient")
 
 func askTool(env Env) Tool {
-	t := Tool{Name: "ask_user", Effects: Sends, Card: transcript.Display{Kind: transcript.QuestionCard}}
+	t := Tool{Name: "ask_user", Effects: Reads | Sends, Card: transcript.Display{Kind: transcript.QuestionCard}}
 	home := env.Channels.Home()
 	return define(t, askSchema, func(_ context.Context, call Call, args askArgs) (*Action, error) {
 		to, err := args.address(home, call.Origin.Session)

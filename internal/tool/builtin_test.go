@@ -30,14 +30,23 @@ func TestEachToolDeclaresItsEffectsAndHasADescriptionFile(t *testing.T) {
 	if !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(assets.ToolNames()))) {
 		t.Errorf("the tools are %v, but the descriptions are %v", names, assets.ToolNames())
 	}
-	for _, name := range []string{"write", "edit", "shell"} {
-		if !slices.Contains(changing, name) {
-			t.Errorf("%s could run in plan mode", name)
-		}
+	if want := []string{"write", "edit", "shell"}; !slices.Equal(changing, want) {
+		t.Errorf("plan mode refuses %v, want %v", changing, want)
 	}
 	for _, name := range []string{"channel_list", "channel_send", "ask_user"} {
 		if !slices.Contains(sending, name) {
 			t.Errorf("%s could be offered to a subagent", name)
+		}
+	}
+}
+
+func TestAToolIsReadOnlyOnlyIfItSaysSo(t *testing.T) {
+	for effects, want := range map[Effects]bool{
+		0: false, Network: false, Sends: false, Reads | Writes: false, Reads | Runs: false,
+		Reads: true, Reads | Network: true, Reads | Sends: true,
+	} {
+		if effects.ReadOnly() != want {
+			t.Errorf("ReadOnly of the effects %05b is not %v", effects, want)
 		}
 	}
 }

@@ -32,7 +32,7 @@ const actionSchema = `{"type":"object","properties":{
 },"required":["channel","action"],"additionalProperties":false}`
 
 func channelListTool(env Env) Tool {
-	t, d := Tool{Name: "channel_list", Effects: Sends, Parallel: true}, env.Channels
+	t, d := Tool{Name: "channel_list", Effects: Reads | Sends, Parallel: true}, env.Channels
 	return define(t, `{"type":"object","properties":{},"additionalProperties":false}`, func(_ context.Context, call Call, _ struct{}) (*Action, error) {
 		return &Action{
 			Needs:   []policy.Access{{Tool: t.Name, Harmless: true}},

@@ -38,7 +38,7 @@ type fetchArgs struct {
 
 func fetchTool(env Env) Tool {
 	card := transcript.Display{Kind: transcript.ProseCard}
-	return define(Tool{Name: "fetch", Effects: Network, Parallel: true, Card: card}, fetchSchema, env.fetch)
+	return define(Tool{Name: "fetch", Effects: Reads | Network, Parallel: true, Card: card}, fetchSchema, env.fetch)
 }
 
 func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error) {

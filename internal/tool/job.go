@@ -30,11 +30,11 @@ type jobArgs struct {
 	Stop bool    `json:"stop"`
 }
 
-// jobTool lists, reads and stops background commands. It declares no effects, since it
+// jobTool lists, reads and stops background commands. It counts as read-only, since it
 // touches only the commands that this session was permitted to start.
 func jobTool(env Env) Tool {
 	card := transcript.Display{Kind: transcript.LogCard}
-	return define(Tool{Name: "job", Card: card, Subject: jobSubject}, jobSchema, env.job)
+	return define(Tool{Name: "job", Effects: Reads, Card: card, Subject: jobSubject}, jobSchema, env.job)
 }
 
 func jobSubject(arguments json.RawMessage) string {

@@ -21,12 +21,12 @@ const taskSchema = `{"type":"object","properties":{
 // Delegate runs a subagent to its end, and returns its last reply.
 type Delegate func(ctx context.Context, task transcript.Task) (report string, err error)
 
-// taskTool starts a subagent. It declares no effects, since each call of the subagent is judged by itself.
+// taskTool starts a subagent. It counts as read-only, since each call of the subagent is judged by itself.
 func taskTool(env Env) Tool {
 	if env.Delegate == nil {
 		return Tool{}
 	}
-	t := define(Tool{Name: "task", Parallel: true, Subject: taskSubject}, taskSchema, func(_ context.Context, call Call, task transcript.Task) (*Action, error) {
+	t := define(Tool{Name: "task", Effects: Reads, Parallel: true, Subject: taskSubject}, taskSchema, func(_ context.Context, call Call, task transcript.Task) (*Action, error) {
 		if strings.TrimSpace(task.Prompt) == "" {
 			return nil, errors.New("the prompt is empty")
 		}

@@ -23,7 +23,7 @@ const (
 // todoTool lets the model keep its plan. It holds no state:
 // the list is the arguments of the last call.
 func todoTool() Tool {
-	t := Tool{Name: "todo", Card: transcript.Display{Kind: transcript.TodoCard}}
+	t := Tool{Name: "todo", Effects: Reads, Card: transcript.Display{Kind: transcript.TodoCard}}
 	return define(t, todoSchema, func(_ context.Context, _ Call, args struct{ Items []transcript.Todo }) (*Action, error) {
 		if len(args.Items) > maxTodos {
 			return nil, fmt.Errorf("%d items are too many; keep to %d", len(args.Items), maxTodos)

@@ -24,12 +24,12 @@ import (
 	"agent/internal/transcript"
 )
 
-// Effects is the set of things that a tool may do outside the session's own state.
+// Effects is the set of things that a tool may do. A tool that declares none is assumed to change anything.
 type Effects uint8
 
 // The effects that a tool can declare.
 const (
-	Reads   Effects = 1 << iota // reads files, or data that a server holds
+	Reads   Effects = 1 << iota // reads files, data that a server holds, or the session's own state
 	Writes                      // changes files, or data that a server holds
 	Runs                        // starts commands
 	Network                     // contacts another host
@@ -39,8 +39,9 @@ const (
 // Has reports whether e includes any of effects.
 func (e Effects) Has(effects Effects) bool { return e&effects != 0 }
 
-// ReadOnly reports whether a tool with these effects changes nothing, and so may run in plan mode.
-func (e Effects) ReadOnly() bool { return !e.Has(Writes | Runs) }
+// ReadOnly reports whether a tool with these effects changes nothing outside its session, and so may run in plan
+// mode. A tool has to declare Reads for that, so one whose author forgot its effects is refused there.
+func (e Effects) ReadOnly() bool { return e.Has(Reads) && !e.Has(Writes|Runs) }
 
 // Tool is one thing that the model can call.
 type Tool struct {
