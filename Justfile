@@ -21,7 +21,7 @@ check:
 lint:
     .ci/lint
 
-# Measure the binary beside Codex and pi, then run the other benchmarks. Naming a row, as in `just bench Stream`, runs it alone.
+# Measure the binary beside Codex, pi and Crush, then run the other benchmarks. Naming a row, as in `just bench Stream`, runs it alone.
 bench row="":
     #!/bin/sh
     set -eu
@@ -29,10 +29,12 @@ bench row="":
     # The peers try to reach the network, so they run only where there is none.
     offline="unshare -rn sh -c 'ip link set lo up && exec \"\$@\"' sh"
     if ! eval "$offline true"; then
-        echo "No network namespace can be made here, so Codex and pi are not run."
+        echo "No network namespace can be made here, so the peers are not run."
         offline=""
     elif [ ! -x "$peers/node_modules/.bin/codex" ] || [ ! -x "$peers/node_modules/.bin/pi" ]; then
-        npm install --prefix "$peers" --ignore-scripts --no-audit --no-fund @openai/codex @mariozechner/pi-coding-agent
+        npm install --prefix "$peers" --ignore-scripts --no-audit --no-fund @openai/codex @mariozechner/pi-coding-agent @charmland/crush
+        # Crush's install script downloads its binary. Without it, the comparison leaves Crush out.
+        npm rebuild --prefix "$peers" @charmland/crush || rm -f "$peers/node_modules/.bin/crush"
     fi
     go mod download
     # The tests build the binary, and these have it built as `dist` does.
