@@ -89,7 +89,7 @@ func readFile(tx *bolt.Tx, id string) (media.File, error) {
 		data = append(data, chunk...)
 	}
 	if Digest(data) != ref.SHA256 {
-		return media.File{}, damage(fmt.Sprintf("the file %q fails its checksum", ref.Name))
+		return media.File{}, damage("the file %q fails its checksum", ref.Name)
 	}
 	return media.File{Name: ref.Name, Type: ref.MediaType, Data: data}, nil
 }

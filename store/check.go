@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"hash/fnv"
 	"io"
 	"os"
@@ -81,7 +80,7 @@ func checkRecords(tx *bolt.Tx) error {
 	err := tx.Bucket(recordsBucket).ForEach(func(key, stored []byte) error {
 		seq := uint64(len(types))
 		if !bytes.Equal(key, encodeNumber(seq)) || !checksumOK(stored) {
-			return damage(fmt.Sprintf("record %d fails its checksum", seq))
+			return damage("record %d fails its checksum", seq)
 		}
 		name, err := recordType(stored)
 		types = append(types, name)
@@ -156,7 +155,7 @@ func Check(path string) error {
 			return err
 		}
 		for fault := range tx.Check() {
-			err = damage(fault.Error())
+			err = damage("%v", fault)
 		}
 		return err
 	})

@@ -154,7 +154,7 @@ func index(tx *bolt.Tx, e transcript.Event, info *Info) error {
 		errs = append(errs, keys.Put([]byte(key), encodeNumber(e.Seq)))
 	}
 	if slices.Contains(indexed, e.Body.Type()) || len(e.Files()) > 0 {
-		errs = append(errs, tx.Bucket(indexBucket).Put(indexKey(e.Body.Type(), e.Seq), nil))
+		errs = append(errs, tx.Bucket(indexBucket).Put(append(indexPrefix(e.Body), encodeNumber(e.Seq)...), nil))
 	}
 	return errors.Join(errs...)
 }

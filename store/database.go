@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -19,9 +18,6 @@ import (
 	"agent/internal/transcript"
 )
 
-// format is the version of the layout below and of the records in it.
-const format = 1
-
 // The buckets of a session's file.
 var (
 	metaBucket    = []byte("meta")    // formatKey, infoKey
@@ -31,8 +27,6 @@ var (
 	keysBucket    = []byte("keys")    // retry key → sequence number of its first use
 	liveBucket    = []byte("live")    // replyKey, draftKey, foldsKey, attachedKey
 	filesBucket   = []byte("files")   // file ID → a bucket of infoKey and chunks
-
-	buckets = [][]byte{metaBucket, recordsBucket, indexBucket, queueBucket, keysBucket, liveBucket, filesBucket}
 
 	formatKey   = []byte("format")
 	infoKey     = []byte("info")
@@ -53,14 +47,17 @@ type database struct {
 	unwritable error
 }
 
-// layout describes a kind of bbolt file: its name in messages, its format version and its buckets.
+// layout describes a kind of bbolt file. name is for messages, and format is the version of the buckets
+// and of the records in them.
 type layout struct {
 	name    string
 	format  int
 	buckets [][]byte
 }
 
-func sessionLayout() layout { return layout{"a session", format, buckets} }
+var sessionLayout = layout{name: "a session", format: 1, buckets: [][]byte{
+	metaBucket, recordsBucket, indexBucket, queueBucket, keysBucket, liveBucket, filesBucket,
+}}
 
 // build creates a file with the layout's buckets, and calls fill to add to its meta bucket.
 func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
@@ -84,9 +81,9 @@ func (l layout) build(path string, fill func(meta *bolt.Bucket) error) error {
 
 // openDatabase opens a session's file for writing or, if that is not allowed, for reading.
 func openDatabase(path string) (*database, error) {
-	db, err := sessionLayout().open(path, nil)
+	db, err := sessionLayout.open(path, nil)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		db, err = sessionLayout().open(path, err)
+		db, err = sessionLayout.open(path, err)
 	}
 	NoteProblem(path, err)
 	return db, err
@@ -150,14 +147,14 @@ func (l layout) checkHeader(tx *bolt.Tx, path string) error {
 	}
 	meta := tx.Bucket(metaBucket)
 	if meta == nil {
-		return damage("it is not " + l.name)
+		return damage("it is not %s", l.name)
 	}
 	if err := l.checkFormat(meta.Get(formatKey)); err != nil {
 		return err
 	}
 	for _, name := range l.buckets {
 		if tx.Bucket(name) == nil {
-			return damage("it lacks the bucket " + string(name))
+			return damage("it lacks the bucket %s", name)
 		}
 	}
 	return nil
@@ -169,7 +166,7 @@ func (l layout) checkFormat(stored []byte) error {
 		return damage("it has no format version")
 	}
 	if version > l.format {
-		return newer(fmt.Sprintf("it has format %d, and this agent reads up to format %d", version, l.format))
+		return &NewerError{Cause: fmt.Sprintf("it has format %d, and this agent reads up to format %d", version, l.format)}
 	}
 	return nil
 }
@@ -231,12 +228,12 @@ func putChecked(bucket *bolt.Bucket, key, data []byte) error {
 func getJSON(stored []byte, what string, value any) error {
 	switch {
 	case stored == nil:
-		return damage(what + " is missing")
+		return damage("%s is missing", what)
 	case !checksumOK(stored):
-		return damage(what + " fails its checksum")
+		return damage("%s fails its checksum", what)
 	}
 	if err := json.Unmarshal(stored[crc32.Size:], value); err != nil {
-		return damage(what + ": " + err.Error())
+		return damage("%s: %v", what, err)
 	}
 	return nil
 }
@@ -246,7 +243,3 @@ func checksumOK(stored []byte) bool {
 }
 
 func encodeNumber(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-func indexKey(eventType string, seq uint64) []byte {
-	return bytes.Join([][]byte{[]byte(eventType), encodeNumber(seq)}, []byte{0})
-}

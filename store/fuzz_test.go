@@ -42,7 +42,7 @@ func FuzzAStoredValueIsReadWholeOrReportedAsDamaged(f *testing.F) {
 		flipped := slices.Clone(stored)
 		flipped[at] ^= max(flip, 1)
 		for _, damaged := range [][]byte{flipped, stored[:at], stored[at+1:]} {
-			if _, ok := errors.AsType[damage](getJSON(damaged, "it", new(transcript.Event))); !ok {
+			if _, ok := errors.AsType[*DamagedError](getJSON(damaged, "it", new(transcript.Event))); !ok {
 				t.Errorf("%q passes for %q", damaged, stored)
 			}
 		}

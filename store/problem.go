@@ -32,22 +32,18 @@ func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s was written by a newer version (%s): upgrade agent", e.Path, e.Cause)
 }
 
-// damage and newer are errors from code that does not know the file's path. withPath completes them.
-type (
-	damage string
-	newer  string
-)
+// damage returns a DamagedError from code that does not know the file's path. withPath completes it.
+func damage(format string, args ...any) error {
+	return &DamagedError{Cause: fmt.Sprintf(format, args...)}
+}
 
-func (d damage) Error() string { return string(d) }
-func (n newer) Error() string  { return string(n) }
-
-// withPath turns a damage into a DamagedError and a newer into a NewerError. It returns other errors unchanged.
+// withPath returns the DamagedError or NewerError in err with its Path set. It returns other errors unchanged.
 func withPath(path string, err error) error {
-	if cause, ok := errors.AsType[newer](err); ok {
-		return &NewerError{path, string(cause)}
+	if found, ok := errors.AsType[*NewerError](err); ok {
+		return &NewerError{path, found.Cause}
 	}
-	if cause, ok := errors.AsType[damage](err); ok {
-		return &DamagedError{path, string(cause)}
+	if found, ok := errors.AsType[*DamagedError](err); ok {
+		return &DamagedError{path, found.Cause}
 	}
 	return err
 }

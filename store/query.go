@@ -84,61 +84,69 @@ func decodeRecord(stored []byte, seq uint64) (e transcript.Event, err error) {
 func recordType(stored []byte) (string, error) {
 	name, known := transcript.TypeOf(stored[crc32.Size:])
 	if !known && name != "" {
-		return name, newer(fmt.Sprintf("it has a record of the type %.40q", name))
+		return name, &NewerError{Cause: fmt.Sprintf("it has a record of the type %.40q", name)}
 	}
 	return name, nil
 }
 
-// recordAt reads a record that an index points to. Indexes have no checksums, so it checks that the type is B.
-func recordAt[B transcript.Body](tx *bolt.Tx, seq uint64) (transcript.Event, error) {
+// recordAt reads a record that an index points to. Indexes have no checksums, so it checks that the
+// record has the same type as kind.
+func recordAt(tx *bolt.Tx, seq uint64, kind transcript.Body) (transcript.Event, error) {
 	e, err := record(tx, seq)
-	if _, ok := e.Body.(B); err == nil && !ok {
-		err = damage(fmt.Sprintf("an index is wrong about record %d", e.Seq))
+	if err == nil && e.Body.Type() != kind.Type() {
+		err = damage("an index is wrong about record %d", e.Seq)
 	}
 	return e, err
 }
 
 // All returns the session's records of type B, which must be listed in indexed.
 func All[B transcript.Body](s *Session) ([]transcript.Event, error) {
-	return query(s, func(tx *bolt.Tx) ([]transcript.Event, error) { return all[B](tx, End) })
+	var kind B
+	return s.recordsLike(kind)
 }
 
-func all[B transcript.Body](tx *bolt.Tx, through uint64) ([]transcript.Event, error) {
-	var events []transcript.Event
-	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
-	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-		seq := binary.BigEndian.Uint64(key[len(prefix):])
-		if seq > through {
-			break
+// recordsLike returns the indexed records that have the type of one of kinds, oldest first.
+func (s *Session) recordsLike(kinds ...transcript.Body) ([]transcript.Event, error) {
+	return query(s, func(tx *bolt.Tx) ([]transcript.Event, error) { return readIndexed(tx, End, kinds...) })
+}
+
+func readIndexed(tx *bolt.Tx, through uint64, kinds ...transcript.Body) (events []transcript.Event, _ error) {
+	for _, kind := range kinds {
+		prefix, cursor := indexPrefix(kind), tx.Bucket(indexBucket).Cursor()
+		for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			seq := binary.BigEndian.Uint64(key[len(prefix):])
+			if seq > through {
+				break
+			}
+			e, err := recordAt(tx, seq, kind)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, e)
 		}
-		e, err := recordAt[B](tx, seq)
-		if err != nil {
-			return nil, err
-		}
-		events = append(events, e)
 	}
+	slices.SortFunc(events, bySeq)
 	return events, nil
 }
 
 // Last returns the session's newest record of type B, which must be listed in indexed, and its sequence
 // number. The number is zero if there is no such record.
-func Last[B transcript.Body](s *Session) (B, uint64, error) {
+func Last[B transcript.Body](s *Session) (body B, seq uint64, err error) {
 	e, err := query(s, func(tx *bolt.Tx) (transcript.Event, error) {
-		if seq := lastSeq[B](tx); seq != 0 {
-			return recordAt[B](tx, seq)
+		if seq := lastSeq(tx, End, body); seq != 0 {
+			return recordAt(tx, seq, body)
 		}
 		return transcript.Event{}, nil
 	})
-	body, _ := e.Body.(B)
+	body, _ = e.Body.(B)
 	return body, e.Seq, err
 }
 
-func lastSeq[B transcript.Body](tx *bolt.Tx) uint64 { return seqBefore[B](tx, End) }
-
-func seqBefore[B transcript.Body](tx *bolt.Tx, seq uint64) uint64 {
-	prefix, cursor := indexPrefix[B](), tx.Bucket(indexBucket).Cursor()
+// lastSeq returns the highest sequence number below before of an indexed record of kind's type, or zero.
+func lastSeq(tx *bolt.Tx, before uint64, kind transcript.Body) uint64 {
+	prefix, cursor := indexPrefix(kind), tx.Bucket(indexBucket).Cursor()
 	var key []byte
-	if beyond, _ := cursor.Seek(slices.Concat(prefix, encodeNumber(seq))); beyond == nil {
+	if beyond, _ := cursor.Seek(slices.Concat(prefix, encodeNumber(before))); beyond == nil {
 		key, _ = cursor.Last()
 	} else {
 		key, _ = cursor.Prev()
@@ -149,9 +157,12 @@ func seqBefore[B transcript.Body](tx *bolt.Tx, seq uint64) uint64 {
 	return binary.BigEndian.Uint64(key[len(prefix):])
 }
 
-func indexPrefix[B transcript.Body]() []byte {
-	var body B
-	return append([]byte(body.Type()), 0)
+func indexPrefix(kind transcript.Body) []byte { return append([]byte(kind.Type()), 0) }
+
+// Media returns the records that carry media, oldest first.
+func (s *Session) Media() ([]transcript.Event, error) {
+	events, err := s.recordsLike(transcript.User{}, transcript.Steer{}, transcript.ToolResult{}, transcript.Delivery{})
+	return slices.DeleteFunc(events, func(e transcript.Event) bool { return len(e.Files()) == 0 }), err
 }
 
 // Queue returns the Queued records that still wait, oldest first.
@@ -173,7 +184,7 @@ func (s *Session) QueueIDs() ([]string, error) {
 func (s *Session) Queued(id string) (transcript.Queued, error) {
 	e, err := query(s, func(tx *bolt.Tx) (transcript.Event, error) {
 		if seq := tx.Bucket(queueBucket).Get([]byte(id)); seq != nil {
-			return recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
+			return recordAt(tx, binary.BigEndian.Uint64(seq), transcript.Queued{})
 		}
 		return transcript.Event{}, ErrNotFound
 	})
@@ -184,7 +195,7 @@ func (s *Session) Queued(id string) (transcript.Queued, error) {
 func queued(tx *bolt.Tx) ([]transcript.Event, error) {
 	var events []transcript.Event
 	err := tx.Bucket(queueBucket).ForEach(func(_, seq []byte) error {
-		e, err := recordAt[transcript.Queued](tx, binary.BigEndian.Uint64(seq))
+		e, err := recordAt(tx, binary.BigEndian.Uint64(seq), transcript.Queued{})
 		events = append(events, e)
 		return err
 	})
@@ -207,12 +218,8 @@ func (s *Session) ByKey(key string) (transcript.Event, error) {
 
 // Grants returns the rules that have been allowed for the session, oldest first.
 func (s *Session) Grants() (rules []string, err error) {
-	decisions, err := All[transcript.Decision](s)
-	if err != nil {
-		return nil, err
-	}
-	revoked, err := All[transcript.Revoked](s)
-	for _, e := range slices.SortedFunc(slices.Values(append(decisions, revoked...)), bySeq) {
+	events, err := s.recordsLike(transcript.Decision{}, transcript.Revoked{})
+	for _, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.Decision:
 			rules = append(rules, body.Grants...)

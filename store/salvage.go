@@ -99,7 +99,7 @@ func (r *salvager) noteLost(format string, args ...any) {
 // recoverInfo returns the session's Info from the file, or else from its sidecar, or else zero.
 func (r *salvager) recoverInfo(path string) (Info, error) {
 	meta, _, _ := r.pages.bucket(metaBucket)
-	if err, tooNew := errors.AsType[newer](sessionLayout().checkFormat(meta[string(formatKey)])); tooNew {
+	if err, tooNew := errors.AsType[*NewerError](sessionLayout.checkFormat(meta[string(formatKey)])); tooNew {
 		return Info{}, err
 	}
 	sidecar, _ := readSidecar(path)
@@ -188,7 +188,7 @@ func (r *salvager) repair() {
 
 // write builds the new session's file. Each file has a transaction of its own, which bounds the memory.
 func (r *salvager) write(path string, info Info) error {
-	if err := sessionLayout().build(path, func(*bolt.Bucket) error { return nil }); err != nil {
+	if err := sessionLayout.build(path, func(*bolt.Bucket) error { return nil }); err != nil {
 		return err
 	}
 	db, err := openDatabase(path)

@@ -41,7 +41,7 @@ func (p *pageReader) records(known uint64) ([]*slot, error) {
 	}
 	take := func(stored []byte, stray bool) error {
 		e, err := decodeRecord(stored, 0)
-		if _, tooNew := errors.AsType[newer](err); tooNew {
+		if _, tooNew := errors.AsType[*NewerError](err); tooNew {
 			return err
 		}
 		if err != nil || e.Seq == 0 {

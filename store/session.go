@@ -71,7 +71,7 @@ func (st *Store) create(info Info) (string, error) {
 	now := time.Now().UTC()
 	info.Workspace, info.Created, info.Used = st.workspace, now, now
 	_, err := st.install(func(path string) (string, error) {
-		return info.ID, sessionLayout().build(path, func(meta *bolt.Bucket) error { return putJSON(meta, infoKey, info) })
+		return info.ID, sessionLayout.build(path, func(meta *bolt.Bucket) error { return putJSON(meta, infoKey, info) })
 	})
 	if err != nil {
 		return "", fmt.Errorf("cannot create a session: %w", err)

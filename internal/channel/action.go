@@ -139,11 +139,7 @@ func (e *expansion) fits(value any) bool {
 	}
 	switch value := value.(type) {
 	case []any:
-		for _, item := range value {
-			if !e.fits(item) {
-				return false
-			}
-		}
+		return !slices.ContainsFunc(value, func(item any) bool { return !e.fits(item) })
 	case map[string]any:
 		for key, member := range value {
 			text, isText := member.(string)

@@ -117,15 +117,12 @@ func (r *run) runBatch(ctx context.Context, batch []*toolCall) error {
 // runUserCommand runs a command that the user typed after a "!". The command is recorded as a
 // call of the shell tool, so it is shown, interrupted and recovered like any other call.
 func (r *run) runUserCommand(ctx context.Context, command string) error {
-	const longestTimeout = 86400 // This is the tool's maximum. The user is there to interrupt.
-	arguments, err := transcript.JSON(map[string]any{"command": strings.TrimSpace(command), "timeout_seconds": longestTimeout})
-	if err != nil {
-		return err
-	}
+	const longestTimeout = 86400                                                                                              // This is the tool's maximum. The user is there to interrupt.
+	arguments, _ := transcript.JSON(map[string]any{"command": strings.TrimSpace(command), "timeout_seconds": longestTimeout}) // This always marshals.
 	shell := tool.Shell(r.toolEnv())
 	r.tools = []tool.Tool{shell}
 	request := r.withDisplay(transcript.Call{Name: shell.Name, Arguments: arguments})
-	recorded, err := r.append(transcript.Assistant{Calls: []transcript.Call{request}, ByUser: true})
+	recorded, err := r.Session.Append(transcript.Assistant{Calls: []transcript.Call{request}, ByUser: true})
 	if err != nil {
 		return err
 	}

@@ -35,10 +35,7 @@ type commandInput struct {
 // answerByCommand runs the Agent's Command, and records what it prints as the reply.
 func (r *run) answerByCommand(ctx context.Context) error {
 	from, message := r.Scope.Conversation, r.Start.Body.(transcript.User)
-	input, err := transcript.JSON(commandInput{from.Connector, from.Conversation, r.Session.ID(), message.ID, message.Text, r.Params})
-	if err != nil {
-		return err
-	}
+	input, _ := transcript.JSON(commandInput{from.Connector, from.Conversation, r.Session.ID(), message.ID, message.Text, r.Params}) // Strings always marshal.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("it took more than %s", commandTimeout))
@@ -65,12 +62,12 @@ func (r *run) answerByCommand(ctx context.Context) error {
 	}
 	text, err := config.ReadText(&stdout.data, 2*maxCommandText)
 	if errors.Is(err, config.ErrNotUTF8) {
-		_, err = r.append(transcript.Notice{Text: "The reply of " + r.Command[0] + " lacks some characters: have it print UTF-8"})
+		err = r.notify("The reply of %s lacks some characters: have it print UTF-8", r.Command[0])
 	}
-	if err == nil {
-		_, err = r.append(transcript.Assistant{Text: strings.TrimSpace(text)})
+	if err != nil {
+		return err
 	}
-	return err
+	return r.commit(transcript.Assistant{Text: strings.TrimSpace(text)})
 }
 
 // cappedBuffer collects output. It drops a write that would take it past maxCommandText, and calls full.

@@ -136,7 +136,7 @@ func (r *run) compact(ctx context.Context, room, end int, verbatim string) error
 	}
 	if err == nil {
 		left := transcript.Context{Tokens: textTokens(r.baseRequest()) + after + len(verbatim)/bytesPerToken + tokens(kept...), Window: r.window}
-		_, err = r.append(transcript.Compaction{Summary: summary, Verbatim: verbatim, Through: old[end-1].Seq, Usage: usage, Context: left})
+		err = r.commit(transcript.Compaction{Summary: summary, Verbatim: verbatim, Through: old[end-1].Seq, Usage: usage, Context: left})
 	}
 	if err != nil {
 		return fmt.Errorf("compacting failed and left the history as it was: %w", err)

@@ -16,11 +16,8 @@ const (
 	neverStarted   = "interrupted before it started"
 )
 
-// crashError is the cause given to a run that never got its result. It counts as an interruption.
-type crashError struct{}
-
-func (crashError) Error() string { return "the agent stopped before the run ended" }
-func (crashError) Unwrap() error { return context.Canceled }
+// errCrashed is the cause given to a run that never got its result.
+var errCrashed = errors.New("the agent stopped before the run ended")
 
 // Recover ends the run that a dead process, or a full disk, left open. It runs no call.
 func Recover(session *store.Session) {
@@ -29,7 +26,7 @@ func Recover(session *store.Session) {
 		return // The next reader of the journal reports the damage.
 	}
 	if _, ended, err := store.Last[transcript.Result](session); err == nil && started > ended {
-		Conclude(session, started, crashError{})
+		Conclude(session, started, errCrashed)
 	}
 }
 
@@ -44,9 +41,8 @@ func Conclude(session *store.Session, start uint64, cause error) transcript.Resu
 	case cause == nil:
 	case errors.Is(cause, context.Canceled):
 		result.Status = transcript.Interrupted
-		if errors.Is(cause, crashError{}) {
-			result.Error = cause.Error()
-		}
+	case errors.Is(cause, errCrashed):
+		result.Status, result.Error = transcript.Interrupted, cause.Error()
 	default:
 		result.Fail(cause)
 	}

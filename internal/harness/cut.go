@@ -105,8 +105,7 @@ func (r *run) cut(unseen cuttable, budget int) (bool, error) {
 	if len(losses) == 0 {
 		return false, nil
 	}
-	_, err := r.append(transcript.Notice{Text: "Results are cut to fit the context window: the model gets " + strings.Join(losses, ", and ") + ".", Cut: cut})
-	return true, err
+	return true, r.commit(transcript.Notice{Text: "Results are cut to fit the context window: the model gets " + strings.Join(losses, ", and ") + ".", Cut: cut})
 }
 
 // applyCut shortens events in place. A file whose text is cut no longer counts as seen,

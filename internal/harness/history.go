@@ -174,9 +174,9 @@ func tokens(events ...transcript.Event) int {
 	return size/bytesPerToken + files*tokensPerFile
 }
 
-// estimate returns the approximate size in tokens of the next request, with more events added.
-func (r *run) estimate(more ...transcript.Event) int {
-	return textTokens(r.baseRequest()) + len(r.history.opening())/bytesPerToken + tokens(r.history.events...) + tokens(more...)
+// estimate returns the approximate size in tokens of the next request.
+func (r *run) estimate() int {
+	return textTokens(r.baseRequest()) + len(r.history.opening())/bytesPerToken + tokens(r.history.events...)
 }
 
 // textTokens estimates a request without its media, whose cost varies widely.

@@ -47,9 +47,16 @@ func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 			w.step()
 		}
 
+		shared, err := w.session.Records(0, store.End) // These come from the store's cache, which all readers have used.
+		must(t, err)
 		w.reopen()
 		events, err := w.session.Records(0, store.End)
 		must(t, err)
+		for i, e := range shared {
+			if !reflect.DeepEqual(e, events[i]) {
+				t.Fatalf("a reader has changed %+v into %+v", events[i], e)
+			}
+		}
 		own, _, err := w.session.RecordsOf("", 0)
 		must(t, err)
 		for n := range len(events) + 1 {

@@ -80,10 +80,7 @@ func (r *run) findMentioned(word string) (name, path string) {
 // readMentioned reads as much of a file as fits in room bytes, and returns no text for an image. It reads
 // only what a rule allows, even with --yes, because the mention may come from pasted or piped text.
 func (r *run) readMentioned(ctx context.Context, read tool.Tool, name string, room int) (tool.Result, error) {
-	arguments, err := transcript.JSON(map[string]string{"path": name})
-	if err != nil {
-		return tool.Result{}, err
-	}
+	arguments, _ := transcript.JSON(map[string]string{"path": name}) // Strings always marshal.
 	action, err := read.Prepare(ctx, tool.Call{Arguments: arguments})
 	if err != nil {
 		return tool.Result{}, err

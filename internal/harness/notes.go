@@ -30,31 +30,25 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 	if seesUserState && round == 1 {
 		notices = append(notices, r.gitNote(ctx), r.grantsNote())
 	}
-	for _, message := range r.newMessages() {
+	for _, e := range r.history.events {
+		if !r.isPrompt(e) || e.Seq <= r.lastMessageSeen {
+			continue
+		}
+		r.lastMessageSeen = e.Seq
 		r.repeats = repeats{} // The user may well ask for the same call again.
 		if seesUserState {
-			notices = append(notices, r.mentionedFiles(ctx, message.Text)...)
+			notices = append(notices, r.mentionedFiles(ctx, e.Body.(transcript.User).Text)...)
 		}
 	}
 	for _, notice := range append(notices, r.endedJobs()...) {
 		if notice == (transcript.Notice{}) {
 			continue
 		}
-		if _, err := r.append(notice); err != nil {
+		if err := r.commit(notice); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// newMessages returns the user's messages of this run that no earlier call has returned.
-func (r *run) newMessages() (messages []transcript.User) {
-	for _, e := range r.history.events {
-		if message, ok := e.Body.(transcript.User); ok && e.Seq >= r.Start.Seq && e.Seq > r.lastMessageSeen {
-			messages, r.lastMessageSeen = append(messages, message), e.Seq
-		}
-	}
-	return messages
 }
 
 // lastNote returns the window's latest note to the model that begins with prefix, or "".

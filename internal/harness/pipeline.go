@@ -187,7 +187,7 @@ func (r *run) execute(ctx context.Context, c *toolCall) error {
 		*start.Edit, earlierContent = editRecord(r.Session, edit.Path, edit.Before, !edit.Created)
 		start.Edit.AfterSHA256 = store.Digest(edit.After)
 	}
-	if _, err := r.append(start, earlierContent...); err != nil {
+	if err := r.commit(start, earlierContent...); err != nil {
 		return err
 	}
 
@@ -217,8 +217,7 @@ func (r *run) record(c *toolCall) error {
 	if c.action == nil || !c.action.Polls {
 		r.repeats.add(c.Call, c.result)
 	}
-	_, err := r.append(c.result, c.blobs...)
-	return err
+	return r.commit(c.result, c.blobs...)
 }
 
 func appendLine(text, line string) string {

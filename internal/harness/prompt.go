@@ -79,7 +79,7 @@ func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instru
 func (r *run) warn(problems []error) error {
 	for _, problem := range problems {
 		if notice := (transcript.Notice{Text: problem.Error()}); r.parent == nil && r.shown.add(notice) {
-			if _, err := r.append(notice); err != nil {
+			if err := r.commit(notice); err != nil {
 				return err
 			}
 		}

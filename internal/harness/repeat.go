@@ -113,12 +113,11 @@ func (r *run) checkRepeats() error {
 	case times >= limits.stop:
 		return transcript.WithCode(transcript.LoopError, fmt.Errorf("the model was stopped in a loop: it made %s. Tell it what to do instead, or use another model", problem))
 	case times == limits.warn, times == limits.stop-1:
-		_, err := r.append(transcript.Notice{
+		return r.commit(transcript.Notice{
 			Text: "The model has made " + problem + ", and is told that it is repeating itself.",
 			ForModel: "[You are repeating yourself: you have made " + problem + ". If you go on, you will be stopped. " +
 				"Use the result that you have, try something different, or tell the user what is in the way.]",
 		})
-		return err
 	}
 	return nil
 }

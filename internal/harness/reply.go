@@ -49,7 +49,7 @@ func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 			overflowed = true
 		case fault == model.BadMedia && len(files) > 0:
 			refusal := transcript.MediaRefused{Model: r.Name, Files: r.likelyRefused(files), Reason: err.Error()}
-			if _, err := r.append(refusal); err != nil {
+			if err := r.commit(refusal); err != nil {
 				return reply, err
 			}
 		default:

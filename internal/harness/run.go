@@ -23,6 +23,7 @@ type run struct {
 	parent *run
 	actor  string
 	name   string
+	depth  int
 
 	history *history
 	system  string
@@ -33,7 +34,7 @@ type run struct {
 	repeats        repeats
 	// window is the size of the context window at the last request.
 	window int
-	// lastMessageSeen is the sequence number of the last message that newMessages returned.
+	// lastMessageSeen is the sequence number of the last message that addNotes has handled.
 	lastMessageSeen uint64
 	// summarisedPrompts holds the user's messages of this run that a compaction has removed from the window.
 	summarisedPrompts string
@@ -96,7 +97,7 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		why := r.whyUnfinished(record, answer.add(record))
 		record.Withheld = why == &markedCall || why == &bareCall
 		// The calls are committed before any of them runs.
-		recorded, err := r.append(record)
+		recorded, err := r.Session.AppendAs(r.actor, record)
 		if err == nil {
 			err = r.runCalls(ctx, recorded.Seq, record.Calls)
 		}
@@ -137,8 +138,10 @@ func (r *run) prepareRound(ctx context.Context, round int) error {
 	return r.addNotes(ctx, round)
 }
 
-func (r *run) append(body transcript.Body, blobs ...store.Blob) (transcript.Event, error) {
-	return r.Session.AppendAs(r.actor, body, blobs...)
+// commit adds a record of this agent to the journal.
+func (r *run) commit(body transcript.Body, blobs ...store.Blob) error {
+	_, err := r.Session.AppendAs(r.actor, body, blobs...)
+	return err
 }
 
 func (r *run) recordOf(reply model.Reply) transcript.Assistant {
@@ -148,7 +151,7 @@ func (r *run) recordOf(reply model.Reply) transcript.Assistant {
 		Context: transcript.Context{Tokens: reply.Usage.InputTokens + reply.Usage.OutputTokens, Window: r.window},
 	}
 	if reply.Usage.InputTokens == 0 {
-		record.Context.Tokens = r.estimate(transcript.Event{Body: record})
+		record.Context.Tokens = r.estimate() + tokens(transcript.Event{Body: record})
 	}
 	return record
 }
@@ -168,6 +171,5 @@ func withCost(u transcript.Usage, price config.Price) transcript.Usage {
 }
 
 func (r *run) notify(format string, args ...any) error {
-	_, err := r.append(transcript.Notice{Text: fmt.Sprintf(format, args...)})
-	return err
+	return r.commit(transcript.Notice{Text: fmt.Sprintf(format, args...)})
 }

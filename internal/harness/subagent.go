@@ -56,13 +56,6 @@ func (s *sharedState) grant(allow []string) error {
 	return err
 }
 
-func (r *run) depth() int {
-	if r.parent == nil {
-		return 0
-	}
-	return r.parent.depth() + 1
-}
-
 // delegate runs a subagent and returns its answer. The subagent shares this run's journal, rules and ctx.
 func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error) {
 	if r.shared.tasks.Add(1) > maxTasks {
@@ -74,10 +67,10 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	}
 	task.Name = cmp.Or(task.Name, task.Profile, "subagent")
 	child := &run{
-		Agent: agent, Turn: r.Turn, shared: r.shared, parent: r, name: task.Name,
+		Agent: agent, Turn: r.Turn, shared: r.shared, parent: r, depth: r.depth + 1, name: task.Name,
 		actor: fmt.Sprintf("t%d-%d", task.Anchor.Seq, task.Anchor.Position),
 	}
-	started, err := child.append(task)
+	started, err := r.Session.AppendAs(child.actor, task)
 	if err != nil {
 		return "", err
 	}

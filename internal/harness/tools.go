@@ -23,7 +23,7 @@ func (r *run) buildTools(ctx context.Context) error {
 	env := r.toolEnv()
 	env.Channels, env.Ask, env.AsksOnChannels = channels, r.Ask, r.offers("channel_send")
 	env.Shows = env.AsksOnChannels && channels.Has(transcript.WebChannel)
-	if r.depth() < maxDepth {
+	if r.depth < maxDepth {
 		env.Delegate, env.Profiles = r.delegate, r.Profiles
 	}
 	if r.offers("read") {

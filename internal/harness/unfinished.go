@@ -97,8 +97,7 @@ func (r *run) reprompt(why *unfinished, inARow int) error {
 		return transcript.WithCode(why.code, fmt.Errorf("%s (tried %d times): %s", why.problem, inARow, why.advice))
 	}
 	text := fmt.Sprintf("%s%s. Asking again (%d of %d).", strings.ToUpper(why.problem[:1]), why.problem[1:], inARow+1, maxReprompts+1)
-	_, err := r.append(transcript.Notice{Text: text, ForModel: why.reprompt})
-	return err
+	return r.commit(transcript.Notice{Text: text, ForModel: why.reprompt})
 }
 
 // joinedText accumulates an answer that was cut off at the output limit and continued in later replies.

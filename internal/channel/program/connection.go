@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -40,18 +39,12 @@ type connection struct {
 	unlock    func()
 }
 
-func newConnection(ctx context.Context, p *program, process *stdio.Process) *connection {
-	c := &connection{
-		program: p, process: process, timeout: p.owner.options.Timeout,
-		drained: make(chan struct{}), waiting: make(chan input, maxWaiting), unlock: func() {},
-	}
-	c.ctx, c.end = context.WithCancelCause(ctx)
-	return c
-}
-
-// cause returns why the connection ended, with the last output of the program.
-func (c *connection) cause() error {
-	return c.process.Explain(context.Cause(c.ctx), "of the protocol", io.EOF)
+// start runs work on a goroutine that serve waits for.
+func (c *connection) start(work func()) {
+	c.wg.Go(func() {
+		defer crash.Guard()
+		work()
+	})
 }
 
 // read handles the hello and then every further line. It never waits for the host to admit a message,
@@ -108,10 +101,7 @@ func (c *connection) handleHello(hello []byte) error {
 	c.sendsText = slices.Contains(listing.Capabilities, canSendText)
 	c.program.change(func(s *state) { *s = state{listing: listing, connection: c} })
 	if slices.Contains(listing.Capabilities, canReceive) {
-		c.wg.Go(func() {
-			defer crash.Guard()
-			c.listen()
-		})
+		c.start(c.listen)
 	}
 	return nil
 }

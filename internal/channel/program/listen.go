@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"agent/internal/channel"
-	"agent/internal/crash"
 	"agent/internal/session"
 )
 
@@ -37,10 +36,7 @@ func (c *connection) listen() {
 	}
 	c.listening.Store(true)
 	_ = c.write(c.ctx, output{Type: "listen"}) // If the program has gone, read notices.
-	c.wg.Go(func() {
-		defer crash.Guard()
-		c.program.owner.listener.Load().CatchUp(c.ctx, c.program.Name, nil)
-	})
+	c.start(func() { c.program.owner.listener.Load().CatchUp(c.ctx, c.program.Name, nil) })
 	for c.program.limiter.Wait(c.ctx) == nil {
 		select {
 		case in := <-c.waiting:
