@@ -6,6 +6,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -139,23 +140,17 @@ func readSubagent(tx *bolt.Tx, start transcript.Event) ([]transcript.Event, erro
 	return events, nil
 }
 
-// Spending is a session's total usage, and how full its context window is, at one record.
-type Spending struct {
-	Usage   transcript.Usage   `json:"usage"`
-	Context transcript.Context `json:"context"`
-}
-
 // Spending returns the totals at the record through, counted on from the last Result before it. A reader
 // cannot always get them from a Span, which may hold no Result.
-func (s *Session) Spending(through uint64) (Spending, error) {
+func (s *Session) Spending(through uint64) (session.Spending, error) {
 	result, err := query(s, func(tx *bolt.Tx) (uint64, error) { return lastSeq(tx, min(through, End-1)+1, transcript.Result{}), nil })
 	if err != nil {
-		return Spending{}, err
+		return session.Spending{}, err
 	}
 	events, err := s.Records(max(result, 1)-1, through)
 	var fold transcript.Fold
 	for _, e := range events {
 		fold.Apply(e)
 	}
-	return Spending{fold.Usage, fold.Context}, err
+	return session.Spending{Usage: fold.Usage, Context: fold.Context}, err
 }

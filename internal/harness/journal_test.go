@@ -16,6 +16,7 @@ import (
 
 	"agent/internal/media"
 	"agent/internal/model"
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -184,7 +185,7 @@ func (w *world) step() {
 	case "rewind":
 		prompts, err := Prompts(w.session)
 		if must(w, err); len(prompts) > 0 {
-			_, err = Rewind(w.session, w.agent.Workspace, Rewinding{To: pick(w, prompts...).Seq, Conversation: true})
+			_, err = Rewind(w.session, w.agent.Workspace, session.Rewind{To: pick(w, prompts...).Seq, Conversation: true})
 			must(w, err)
 		}
 	case "die in a call":

@@ -34,8 +34,7 @@ func readSubagent(journal *store.Session, query session.ReadSubagent) ([]transcr
 }
 
 func readSpending(journal *store.Session, query session.ReadSpending) (session.Spending, error) {
-	spending, err := journal.Spending(query.Through)
-	return session.Spending(spending), err
+	return journal.Spending(query.Through)
 }
 
 func readActivity(journal *store.Session, _ session.ReadActivity) (session.Activity, error) {

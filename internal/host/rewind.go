@@ -19,16 +19,12 @@ func (s *openSession) readPrompts(context.Context, session.ReadPrompts) ([]trans
 	return harness.Prompts(s.journal)
 }
 
-func (s *openSession) readRevisions(_ context.Context, query session.ReadRevisions) (found []session.Revision, _ error) {
+func (s *openSession) readRevisions(_ context.Context, query session.ReadRevisions) ([]session.Revision, error) {
 	agent, err := s.role.agent()
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := harness.Revisions(s.journal, agent.Workspace, query.From)
-	for _, r := range revisions {
-		found = append(found, session.Revision{Path: r.Path, Created: r.Created, Made: r.Made, Undo: r.Undo, Obstacle: r.Obstacle})
-	}
-	return found, err
+	return harness.Revisions(s.journal, agent.Workspace, query.From)
 }
 
 func (s *openSession) rewind(_ context.Context, command session.Rewind) (string, error) {
@@ -41,8 +37,7 @@ func (s *openSession) rewind(_ context.Context, command session.Rewind) (string,
 	if err := errors.Join(err, s.checkRunnable(), s.role.fromUser); err != nil {
 		return "", err
 	}
-	prompt, err := harness.Rewind(s.journal, agent.Workspace,
-		harness.Rewinding{To: command.To, Conversation: command.Conversation, Files: command.Files, Spare: command.Spare})
+	prompt, err := harness.Rewind(s.journal, agent.Workspace, command)
 	if err != nil || !command.Conversation || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
 		return prompt.Text, err
 	}

@@ -88,12 +88,12 @@ func (r reference) readPageDraft(ctx context.Context, _ session.ReadPageDraft) (
 	if err == nil {
 		stored, err = r.dropIfSent(ctx, stored)
 	}
-	return session.PageDraft(stored), err
+	return stored, err
 }
 
 // dropIfSent deletes a stored draft that holds nothing but a message which has been sent.
 // A tab that is closed or reloaded just after sending leaves such a draft behind.
-func (r reference) dropIfSent(ctx context.Context, stored store.PageDraft) (store.PageDraft, error) {
+func (r reference) dropIfSent(ctx context.Context, stored session.PageDraft) (session.PageDraft, error) {
 	if stored.Empty() || stored.Key == "" {
 		return stored, nil
 	}
@@ -103,7 +103,7 @@ func (r reference) dropIfSent(ctx context.Context, stored store.PageDraft) (stor
 	if sent == nil || !strings.HasPrefix(sent.Text, stored.Text) || slices.ContainsFunc(stored.Attachments, unsent) {
 		return stored, nil
 	}
-	return store.PageDraft{}, r.workspace().Store.SavePageDraft(r.id, store.PageDraft{})
+	return session.PageDraft{}, r.workspace().Store.SavePageDraft(r.id, session.PageDraft{})
 }
 
 func (r reference) savePageDraft(ctx context.Context, command session.SavePageDraft) (session.PageDraft, error) {
@@ -116,14 +116,14 @@ func (r reference) savePageDraft(ctx context.Context, command session.SavePageDr
 	if stored.Revision != command.Base && stored.Revision != command.Revision {
 		stored, err = r.dropIfSent(ctx, stored)
 		if err != nil || !stored.Empty() {
-			return session.PageDraft(stored), err
+			return stored, err
 		}
 	}
-	return session.PageDraft{Revision: command.Revision}, r.replacePageDraft(ctx, store.PageDraft(command.PageDraft))
+	return session.PageDraft{Revision: command.Revision}, r.replacePageDraft(ctx, command.PageDraft)
 }
 
 // replacePageDraft also makes a terminal's empty session permanent, or the draft would be deleted with it.
-func (r reference) replacePageDraft(ctx context.Context, draft store.PageDraft) error {
+func (r reference) replacePageDraft(ctx context.Context, draft session.PageDraft) error {
 	if len(draft.Text) > session.MaxPrompt || len(draft.Key) > session.MaxKey || len(draft.Revision) > session.MaxKey {
 		return session.Errorf(session.TooLarge, "a draft has at most %s of text", media.Size(session.MaxPrompt))
 	}

@@ -81,6 +81,9 @@ type PageDraft struct {
 	Attachments []transcript.File `json:"attachments"`
 }
 
+// Empty reports whether the draft has nothing worth keeping.
+func (d PageDraft) Empty() bool { return d.Text == "" && len(d.Attachments) == 0 }
+
 // ReadPageDraft returns the page's draft, which is zero if there is none.
 type ReadPageDraft struct{ inProcess[PageDraft] }
 
