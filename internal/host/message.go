@@ -124,7 +124,7 @@ func (s *openSession) answerRetry(first transcript.Event, msg session.Submit) (s
 	if s.inTerminal() {
 		return receipt, nil
 	}
-	return receipt, s.resumeWhere(func(id string) bool { return id == original.ID })
+	return receipt, s.resumeQueue(original.ID)
 }
 
 // messageOf returns the message that a User or a Queued record holds, and zero for any other record.

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,9 +12,8 @@ import (
 	"agent/store"
 )
 
-// The queue is in the journal, and a Notice records each time that messages are paused
-// or resumed. openSession.ready is the owner's copy of that state. It is empty when the
-// session is opened, because a session with no owner has its whole queue paused.
+// The journal holds the queue, and a Notice in it records each pause and each resume.
+// readQueue reads both back, and is how all other code learns which messages may run.
 //
 // Here the handlers and steer take s.mu. The other methods are called with s.mu held.
 
@@ -29,21 +27,65 @@ func init() {
 
 const maxQueue = 100
 
+// pauses is a fold of the journal's pauses and resumes, up to the record numbered through.
+// The zero value has not started. A fold starts with every queued message paused, because
+// a session that was left with no owner runs nothing until somebody resumes it.
+type pauses struct {
+	byMessage map[string]bool
+	through   uint64
+}
+
+// readQueue returns the IDs of the queued messages that may run and of those that are paused, oldest first.
+func (s *openSession) readQueue() (ready, paused []string, err error) {
+	ids, err := s.journal.QueueIDs()
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.pauses.byMessage == nil || len(ids) == 0 { // no earlier record matters to an empty queue
+		s.pauses = pauses{map[string]bool{}, s.info().LastSeq}
+		s.pauses.set(ids, true)
+		return nil, ids, nil
+	}
+	records, head, err := s.journal.RecordsOf("", s.pauses.through)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, e := range records {
+		if notice, _ := e.Body.(transcript.Notice); notice.Queue != nil {
+			s.pauses.set(notice.Queue.Paused, true)
+			s.pauses.set(notice.Queue.Resumed, false)
+		}
+	}
+	s.pauses.through = head
+	for _, id := range ids {
+		if !s.pauses.byMessage[id] {
+			ready = append(ready, id)
+		}
+	}
+	return ready, slices.DeleteFunc(ids, func(id string) bool { return !s.pauses.byMessage[id] }), nil
+}
+
+func (p pauses) set(messageIDs []string, paused bool) {
+	for _, id := range messageIDs {
+		p.byMessage[id] = paused
+	}
+}
+
 // enqueue commits a message to the back of the queue, and returns that record's number.
 func (s *openSession) enqueue(msg transcript.User, commit committer, blobs ...store.Blob) (uint64, error) {
-	ids, err := s.journal.QueueIDs()
+	ready, paused, err := s.readQueue()
 	if err != nil {
 		return 0, err
 	}
-	if len(ids) >= maxQueue {
+	if len(ready)+len(paused) >= maxQueue {
 		return 0, session.Errorf(session.QueueFull, "the queue already holds %d messages: wait for some to run", maxQueue)
 	}
 	queued, err := commit(transcript.Queued(msg), blobs...)
-	if err != nil {
-		return 0, err
+	if errors.Is(err, store.ErrUncertain) {
+		s.pauses.byMessage[msg.ID] = true // the message may be stored, but its sender is told that it failed
 	}
-	s.ready[msg.ID], s.maySteer = true, s.maySteer || msg.Steers
-	return queued.Seq, nil
+	s.maySteer = s.maySteer || msg.Steers
+	return queued.Seq, err
 }
 
 func (s *openSession) findQueued(messageID string) (transcript.Queued, error) {
@@ -56,15 +98,14 @@ func (s *openSession) findQueued(messageID string) (transcript.Queued, error) {
 
 // startNext starts the oldest queued message that is not paused, if the session is free.
 func (s *openSession) startNext() error {
-	if s.work != nil || len(s.ready) == 0 {
+	if s.work != nil {
 		return nil
 	}
-	ids, err := s.journal.QueueIDs()
-	at := slices.IndexFunc(ids, func(id string) bool { return s.ready[id] })
-	if err != nil || at < 0 {
+	ready, _, err := s.readQueue()
+	if len(ready) == 0 {
 		return err
 	}
-	msg, err := s.findQueued(ids[at])
+	msg, err := s.findQueued(ready[0])
 	if err == nil {
 		_, err = s.startRun(transcript.User(msg), s.journal.Append)
 	}
@@ -78,48 +119,50 @@ func (s *openSession) steer(ctx context.Context) error {
 	if !s.maySteer || ctx.Err() != nil {
 		return nil
 	}
-	queue, err := s.journal.Queue()
-	for _, e := range queue {
-		if msg := transcript.Steer(e.Body.(transcript.Queued)); msg.Steers && s.ready[msg.ID] && err == nil {
-			delete(s.ready, msg.ID)
+	ready, _, err := s.readQueue()
+	if err != nil {
+		return err
+	}
+	for _, id := range ready {
+		msg, err := s.findQueued(id)
+		if err == nil && msg.Steers {
 			msg.Planning = s.currentMode() == policy.Planning
-			_, err = s.journal.Append(msg)
+			_, err = s.journal.Append(transcript.Steer(msg))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	s.maySteer = err != nil
-	return err
+	s.maySteer = false
+	return nil
 }
 
 // pauseQueue keeps every queued message from running until it is resumed.
 func (s *openSession) pauseQueue() {
-	if len(s.ready) > 0 {
-		_, _ = s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Paused: slices.Sorted(maps.Keys(s.ready))}}) // on a full disk the queue still pauses
-		clear(s.ready)
+	ready, _, err := s.readQueue()
+	if len(ready) > 0 {
+		_, err = s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Paused: ready}})
+	}
+	if err != nil {
+		s.pauses = pauses{} // starting the fold again pauses the queue, even on a full disk
 	}
 }
 
-func (s *openSession) pausedIDs() ([]string, error) {
-	ids, err := s.journal.QueueIDs()
-	return slices.DeleteFunc(ids, func(id string) bool { return s.ready[id] }), err
-}
-
-func (s *openSession) resumeQueue() error { return s.resumeWhere(func(string) bool { return true }) }
-
-// resumeWhere lets the wanted ones among the paused messages run.
-func (s *openSession) resumeWhere(wanted func(messageID string) bool) error {
-	ids, err := s.pausedIDs()
-	ids = slices.DeleteFunc(ids, func(id string) bool { return !wanted(id) })
-	if err != nil || len(ids) == 0 {
+// resumeQueue lets a paused message run, or all of them if messageID is empty.
+func (s *openSession) resumeQueue(messageID string) error {
+	_, paused, err := s.readQueue()
+	if err != nil {
 		return err
 	}
-	if err := s.checkRunnable(); err != nil {
-		return err
-	}
-	if _, err := s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Resumed: ids}}); err != nil {
-		return err
-	}
-	for _, id := range ids {
-		s.ready[id], s.maySteer = true, true
+	paused = slices.DeleteFunc(paused, func(id string) bool { return messageID != "" && id != messageID })
+	if len(paused) > 0 {
+		if err := s.checkRunnable(); err != nil {
+			return err
+		}
+		s.maySteer = true
+		if _, err := s.journal.Append(transcript.Notice{Queue: &transcript.QueueChange{Resumed: paused}}); err != nil {
+			return err
+		}
 	}
 	err = s.startNext()
 	if err != nil {
@@ -131,13 +174,14 @@ func (s *openSession) resumeWhere(wanted func(messageID string) bool) error {
 func (s *openSession) resume(context.Context, session.Resume) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.resumeQueue()
+	return s.resumeQueue("")
 }
 
 func (s *openSession) readPaused(context.Context, session.ReadPaused) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.pausedIDs()
+	_, paused, err := s.readQueue()
+	return paused, err
 }
 
 func (s *openSession) withdraw(_ context.Context, command session.Withdraw) error {
@@ -150,7 +194,6 @@ func (s *openSession) dequeue(messageID string) error {
 	if _, err := s.findQueued(messageID); err != nil {
 		return err
 	}
-	delete(s.ready, messageID)
 	_, err := s.journal.Append(transcript.Withdrawn{ID: messageID})
 	return err
 }
@@ -172,11 +215,7 @@ func (s *openSession) takeBack(_ context.Context, command session.TakeBack) (str
 	if !msg.Shell && strings.HasPrefix(msg.Text, "!") {
 		msg.Text = " " + msg.Text // a message must not come back as a command
 	}
-	if err := s.journal.TakeBack(msg.ID, msg.Text, slices.Concat(s.journal.Attached(), files), blobs...); err != nil {
-		return "", err
-	}
-	delete(s.ready, msg.ID)
-	return msg.Text, nil
+	return msg.Text, s.journal.TakeBack(msg.ID, msg.Text, slices.Concat(s.journal.Attached(), files), blobs...)
 }
 
 func (s *openSession) requeue(_ context.Context, command session.Requeue) error {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"agent/internal/host"
 	"agent/internal/model/modeltest"
 	"agent/internal/session"
 	"agent/internal/transcript"
@@ -236,4 +237,63 @@ func TestTheJournalRecordsWhichMessagesArePaused(t *testing.T) {
 	paused, err = session.Call(r.ctx, r.session, session.ReadPaused{})
 	r.must(err)
 	r.equal(paused, []string{})
+}
+
+func (r *rig) paused() []string {
+	r.Helper()
+	paused, err := session.Call(r.ctx, r.session, session.ReadPaused{})
+	r.must(err)
+	return paused
+}
+
+func TestTheQueueRunsAsTheJournalSays(t *testing.T) {
+	gate := make(chan struct{})
+	r := start(t, modeltest.Waits(gate).Says("A").Says("C").Says("D").Says("B"))
+	r.say("a")
+	b := []string{r.submit(session.Submit{Text: "b"}).MessageID}
+	r.say("c")
+	record := func(change transcript.QueueChange) {
+		_, err := host.Journal(r.session).Append(transcript.Notice{Queue: &change})
+		r.must(err)
+	}
+
+	record(transcript.QueueChange{Paused: b})
+	r.equal(r.paused(), b)
+	close(gate)
+	r.ends(transcript.Completed)
+	r.ends(transcript.Completed)
+	r.equal(r.paused(), b)
+
+	record(transcript.QueueChange{Resumed: b})
+	r.equal(len(r.paused()), 0)
+	r.run("d")
+	r.ends(transcript.Completed)
+	r.shows("user: a", "assistant: A", "user: c", "assistant: C", "user: d", "assistant: D", "user: b", "assistant: B")
+}
+
+func TestAReopenedSessionsWholeQueueIsPausedWhateverItsLastRecord(t *testing.T) {
+	r := start(t, modeltest.Hangs("A").Hangs("B").Says("E").Says("D").Says("C"))
+	r.say("a")
+	r.streams("A")
+	r.say("b")
+	r.say("c")
+	r.must(r.do(session.Stop{}))
+	r.ends(transcript.Interrupted)
+	r.must(r.do(session.Resume{}))
+	r.streams("B")
+	r.say("d")
+	r.equal(len(r.paused()), 0)
+
+	r.crash()
+	r.ends(transcript.Interrupted)
+	queue := r.fold().Queue
+	resumed, neverPaused := queue[0].ID, queue[1].ID
+	r.must(r.do(session.Requeue{MessageID: resumed, Steers: true}))
+	r.equal(r.run("e").Text, "E")
+	r.equal(r.paused(), []string{neverPaused, resumed})
+
+	r.must(r.do(session.Resume{}))
+	r.ends(transcript.Completed)
+	r.ends(transcript.Completed)
+	r.equal(len(r.fold().Queue), 0)
 }

@@ -79,7 +79,7 @@ func (h *Host) acquire(id string) (*openSession, error) {
 			return nil, err
 		}
 		harness.Recover(journal) // this process holds the lock, so an unfinished run is a dead one
-		s = &openSession{host: h, workspace: workspace, journal: journal, ready: map[string]bool{}}
+		s = &openSession{host: h, workspace: workspace, journal: journal}
 		s.role = roleOf(s)
 		h.sessions[id] = s
 	}

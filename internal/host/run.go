@@ -84,7 +84,6 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		s.endWork()
 		return 0, err
 	}
-	delete(s.ready, msg.ID)
 	s.announceSetting(msg, agent)
 	go func() {
 		defer crash.Guard()

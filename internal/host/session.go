@@ -24,8 +24,8 @@ type openSession struct {
 	// claims counts the calls of Host.Open that have not been released.
 	claims   int
 	work     *work
-	ready    map[string]bool // the queued messages that are not paused
-	maySteer bool            // one of the ready messages may want to join the run
+	pauses   pauses
+	maySteer bool // a queued message may want to join the run
 	approval *openApproval
 	question *openQuestion
 	// params came with a visitor's last message, and are never recorded.

@@ -112,7 +112,7 @@ func (s *openSession) apologiseForCrash() error {
 // a restart or the trash has paused run first, since a visitor cannot resume a queue.
 func (s *openSession) resumeWithParams(params map[string]string) error {
 	s.params = params
-	return s.resumeQueue()
+	return s.resumeQueue("")
 }
 
 func (w *Workspace) visitorAgent(address channel.Address) (*harness.Agent, error) {
