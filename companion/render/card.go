@@ -154,3 +154,15 @@ func (m *markup) question(card view.Card, asked time.Time) {
 	heading, text := card.Response()
 	m.add(`<span>%s</span></p><div class="plain">%s</div></div>`, heading, cut(text))
 }
+
+var todoWords = map[transcript.TodoStatus]string{
+	transcript.TodoPending: "To do", transcript.TodoInProgress: "In progress", transcript.TodoCompleted: "Done",
+}
+
+func (m *markup) todos(items []transcript.Todo) {
+	m.add(`<ul class="todos">`)
+	for _, item := range items {
+		m.add(`<li data-status="%s"><span class="spoken">%s: </span>%s</li>`, item.Status, todoWords[item.Status], item.Text)
+	}
+	m.add(`</ul>`)
+}

@@ -15,12 +15,10 @@ import (
 // WriteHTML writes one page that embeds its styles and its media. The page has no script, and its content security
 // policy lets it fetch nothing.
 func (x Export) WriteHTML(w io.Writer) error {
-	head, err := x.head()
-	if err != nil {
+	out := htmlStream{bufio.NewWriter(w)}
+	if err := x.writeHead(out); err != nil {
 		return err
 	}
-	out := htmlStream{bufio.NewWriter(w)}
-	out.add("%s", head)
 	if err := x.writeEntries(out, x.shownEntries()); err != nil {
 		return err
 	}
@@ -53,12 +51,12 @@ func (x Export) writeEntries(out htmlStream, entries []*transcript.Entry) error 
 	return nil
 }
 
-func (x Export) head() (trusted, error) {
+func (x Export) writeHead(out htmlStream) error {
 	var style []byte
 	for _, name := range []string{"theme.css", "transcript.css", "export.css"} {
 		sheet, err := fs.ReadFile(assets.Web(), name)
 		if err != nil {
-			return "", err
+			return err
 		}
 		style = append(style, sheet...)
 	}
@@ -80,7 +78,8 @@ func (x Export) head() (trusted, error) {
 <header><h1>%[2]s</h1><p class="facts">Session <code>%[4]s</code> `, base64.StdEncoding.EncodeToString(hash[:]), x.title(), trusted(css), x.ID)
 	m.time(x.Created)
 	m.add("</p></header>\n<main>\n")
-	return trusted(m.String()), nil
+	_, err := out.WriteString(m.String())
+	return err
 }
 
 // htmlStream writes markup as it goes. Flush reports its first error.

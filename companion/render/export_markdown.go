@@ -20,7 +20,7 @@ func (x Export) WriteMarkdown(w io.Writer, folder string, save func(name string,
 	if _, err := io.WriteString(w, paragraphs(blocks...)+"\n"); err != nil {
 		return err
 	}
-	document := markdownExport{x, folder, save, fileNames{byID: map[string]string{}, taken: map[string]bool{}}}
+	document := markdownExport{x, folder, save, map[string]string{}, map[string]bool{}}
 	return document.entries(x.shownEntries(), "## ", func(text string) error {
 		_, err := io.WriteString(w, "\n"+text+"\n")
 		return err
@@ -31,7 +31,10 @@ type markdownExport struct {
 	Export
 	folder string
 	save   func(name string, data []byte) error
-	names  fileNames
+	// names maps a file's ID to its name in the folder. taken holds those names in lower case, so that no two differ
+	// only in case.
+	names map[string]string
+	taken map[string]bool
 }
 
 // entries calls write with the Markdown of each entry. level is the prefix of a heading, such as "## ".
@@ -70,8 +73,14 @@ func (x markdownExport) entries(entries []*transcript.Entry, level string, write
 
 // link returns the Markdown that links to a file. It saves the file when it first sees it.
 func (x markdownExport) link(file transcript.File) (string, error) {
-	name, isNew := x.names.of(file)
-	if isNew {
+	name, saved := x.names[file.ID]
+	if !saved {
+		stem, extension := safeName(file)
+		name = stem + extension
+		for n := 2; x.taken[strings.ToLower(name)]; n++ {
+			name = fmt.Sprintf("%s-%d%s", stem, n, extension)
+		}
+		x.names[file.ID], x.taken[strings.ToLower(name)] = name, true
 		data, err := x.Read(file)
 		if err != nil {
 			return "", err
@@ -165,21 +174,17 @@ func pathSegment(name string) string {
 	return strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
 }
 
-// fileNames gives each file a name that no other has, whatever the case of its letters.
-type fileNames struct {
-	byID  map[string]string
-	taken map[string]bool
-}
-
-func (f fileNames) of(file transcript.File) (name string, isNew bool) {
-	if name, named := f.byID[file.ID]; named {
-		return name, false
+func todoMarkdown(items []transcript.Todo) string {
+	var lines []string
+	for _, item := range items {
+		line := "- [ ] " + literal(item.Text)
+		switch item.Status {
+		case transcript.TodoCompleted:
+			line = "- [x] " + literal(item.Text)
+		case transcript.TodoInProgress:
+			line += " *(in progress)*"
+		}
+		lines = append(lines, line)
 	}
-	stem, extension := safeName(file)
-	name = stem + extension
-	for n := 2; f.taken[strings.ToLower(name)]; n++ {
-		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
-	}
-	f.byID[file.ID], f.taken[strings.ToLower(name)] = name, true
-	return name, true
+	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"html"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"agent/internal/highlight"
 	"agent/internal/mdext"
 	"agent/internal/transcript"
 )
@@ -41,13 +43,8 @@ func blockParsers() []util.PrioritizedValue {
 	return without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())
 }
 
-func without(parsers []util.PrioritizedValue, unwanted any) (kept []util.PrioritizedValue) {
-	for _, p := range parsers {
-		if p.Value != unwanted {
-			kept = append(kept, p)
-		}
-	}
-	return kept
+func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
 }
 
 // Markdown returns HTML that is safe to put in a page, and that fetches nothing.
@@ -150,4 +147,53 @@ func checkBoxMarkup(node ast.Node, _ []byte) (before, after string) { //nolint:u
 		return `<input type="checkbox" disabled checked aria-label="Done">`, " "
 	}
 	return `<input type="checkbox" disabled aria-label="Not done">`, " "
+}
+
+const (
+	codeOpening = `<pre tabindex="0"><code>`
+	codeClosing = "</code></pre>\n"
+
+	maxLanguageBytes = 32
+	// highlightTime limits the highlighting of all the code in one text. Code that is left after that stays plain.
+	highlightTime = time.Second
+	// highlightUntil is the key of that deadline in a document's metadata.
+	highlightUntil = "highlight until"
+)
+
+func codeMarkup(node ast.Node, source []byte) (before, after string) {
+	deadline, _ := node.OwnerDocument().Meta()[highlightUntil].(time.Time)
+	code := highlighted(string(node.Lines().Value(source)), languageOf(node, source), deadline)
+	return codeOpening + code, codeClosing
+}
+
+// languageOf returns the word after a code fence, if it looks like the name of a language.
+func languageOf(node ast.Node, source []byte) string {
+	fenced, ok := node.(*ast.FencedCodeBlock)
+	if !ok {
+		return ""
+	}
+	name := strings.ToLower(string(fenced.Language(source)))
+	if len(name) > maxLanguageBytes || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#._-") != "" {
+		return ""
+	}
+	return name
+}
+
+func highlighted(code, language string, deadline time.Time) string {
+	if time.Now().After(deadline) {
+		return html.EscapeString(code)
+	}
+	var out strings.Builder
+	for piece, class := range highlight.Pieces(code, language) {
+		code = code[len(piece):]
+		if class != "" {
+			out.WriteString(`<span class="hl-` + string(class) + `">` + html.EscapeString(piece) + "</span>")
+		} else {
+			out.WriteString(html.EscapeString(piece))
+		}
+		if time.Now().After(deadline) {
+			break
+		}
+	}
+	return out.String() + html.EscapeString(code)
 }

@@ -86,11 +86,7 @@ func (env Env) changeAction(p resolvedPath, verb string, before fileState, after
 			if err := replaceFile(p.path, after, now); err != nil {
 				return Result{}, fileError(p.shown, err)
 			}
-			text := toUTF8([]byte(done))
-			if note := hardLinkNote(now); note != "" {
-				text = addNote(text, note)
-			}
-			return Result{Text: text, Seen: seen}, nil
+			return Result{Text: addNote(toUTF8([]byte(done)), hardLinkNote(now)), Seen: seen}, nil
 		},
 	}, nil
 }

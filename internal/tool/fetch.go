@@ -32,16 +32,12 @@ const (
 	maxFailureBytes = 2 << 10
 )
 
-type fetchArgs struct {
-	URL string `json:"url"`
-}
-
 func fetchTool(env Env) Tool {
 	card := transcript.Display{Kind: transcript.ProseCard}
 	return define(Tool{Name: "fetch", Effects: Reads | Network, Parallel: true, Card: card}, fetchSchema, env.fetch)
 }
 
-func (env Env) fetch(_ context.Context, _ Call, args fetchArgs) (*Action, error) {
+func (env Env) fetch(_ context.Context, _ Call, args struct{ URL string }) (*Action, error) {
 	u, err := fetchable(strings.TrimSpace(args.URL))
 	if err != nil {
 		return nil, fmt.Errorf("cannot fetch %.200q: %w", args.URL, err)

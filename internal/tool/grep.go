@@ -171,7 +171,8 @@ func (s search) run(ctx context.Context, files iter.Seq[resolvedPath]) (f findin
 			defer crash.Guard()
 			scanner := newFileScanner(s)
 			for j := range work {
-				j.found <- scanner.scan(ctx, j.file)
+				lines := scanner.scan(ctx, j.file)
+				j.found <- fileResult{lines, scanner.notUTF8}
 			}
 		})
 	}

@@ -39,7 +39,7 @@ type fileScanner struct {
 	// needed as context. Line n is at index n modulo len(starts).
 	starts  [][]byte
 	overlap []byte
-	// notUTF8 is for the fileResult of the current file.
+	// notUTF8 is for the fileResult of the file that was scanned last.
 	notUTF8 bool
 }
 
@@ -47,15 +47,10 @@ func newFileScanner(s search) *fileScanner {
 	return &fileScanner{search: s, reader: bufio.NewReaderSize(nil, grepBufferBytes), starts: make([][]byte, s.context+1)}
 }
 
-func (s *fileScanner) scan(ctx context.Context, file resolvedPath) fileResult {
-	s.notUTF8 = false
-	lines := s.scanLines(ctx, file)
-	return fileResult{lines, s.notUTF8}
-}
-
-// scanLines returns the lines that the file adds to the result. It stops once they exceed the limits of a result.
+// scan returns the lines that the file adds to the result. It stops once they exceed the limits of a result.
 // A file that is binary or unreadable adds nothing.
-func (s *fileScanner) scanLines(ctx context.Context, file resolvedPath) (found []resultLine) {
+func (s *fileScanner) scan(ctx context.Context, file resolvedPath) (found []resultLine) {
+	s.notUTF8 = false
 	f, err := file.open()
 	if err != nil {
 		return nil

@@ -26,7 +26,7 @@ type ignoreRule struct {
 func (env Env) ignoresAbove(dir string) ignores {
 	var parents []string
 	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+		if exists(filepath.Join(at, ".git")) {
 			break
 		}
 		if at == filepath.Dir(at) {

@@ -124,7 +124,7 @@ func TestJobsAreBoundedInNumber(t *testing.T) {
 }
 
 func TestAJobHasOneAllowanceOnDiskHoweverOftenItIsRead(t *testing.T) {
-	j, lines := &job{unread: &output{dir: t.TempDir()}}, []byte(strings.Repeat("1234567\n", 1<<17))
+	j, lines := &job{liveOutput: liveOutput{out: &output{dir: t.TempDir()}}}, []byte(strings.Repeat("1234567\n", 1<<17))
 	for _, want := range []string{"All of it is in", "The first 24 MiB is in", "used up its room"} {
 		for range 40 {
 			_, _ = j.Write(lines)
@@ -133,7 +133,7 @@ func TestAJobHasOneAllowanceOnDiskHoweverOftenItIsRead(t *testing.T) {
 			t.Errorf("%d bytes do not say %q", len(text), want)
 		}
 	}
-	if files, _ := os.ReadDir(j.unread.dir); len(files) != 2 {
+	if files, _ := os.ReadDir(j.out.dir); len(files) != 2 {
 		t.Errorf("saved %d files", len(files))
 	}
 }

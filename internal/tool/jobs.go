@@ -44,27 +44,26 @@ type JobInfo struct {
 // NewJobs returns an empty set, whose Close must be called.
 func NewJobs() *Jobs { return &Jobs{} }
 
-// List returns a session's jobs, oldest first.
-func (js *Jobs) List(session string) []JobInfo {
+// of returns a session's jobs, oldest first.
+func (js *Jobs) of(session string) []*job {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	var list []JobInfo
-	for _, j := range js.all {
-		if j.session == session {
-			list = append(list, j.info())
-		}
+	return slices.DeleteFunc(slices.Clone(js.all), func(j *job) bool { return j.session != session })
+}
+
+// List describes a session's jobs, oldest first.
+func (js *Jobs) List(session string) (list []JobInfo) {
+	for _, j := range js.of(session) {
+		list = append(list, j.info())
 	}
 	return list
 }
 
 // TakeEnded returns those of a session's jobs that have ended while the model
 // believes them to be running. It returns each job once.
-func (js *Jobs) TakeEnded(session string) []JobInfo {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	var ended []JobInfo
-	for _, j := range js.all {
-		if j.session == session && j.ended() && j.awaited.Swap(false) {
+func (js *Jobs) TakeEnded(session string) (ended []JobInfo) {
+	for _, j := range js.of(session) {
+		if j.ended() && j.awaited.Swap(false) {
 			ended = append(ended, j.info())
 		}
 	}
@@ -97,10 +96,8 @@ func (js *Jobs) Close() {
 }
 
 func (js *Jobs) find(session, id string) (*job, error) {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	for _, j := range js.all {
-		if j.session == session && j.id == id {
+	for _, j := range js.of(session) {
+		if j.id == id {
 			return j, nil
 		}
 	}
@@ -118,7 +115,7 @@ func (js *Jobs) start(session, command string, out *output, run func(context.Con
 		// The ID is random, since a counter would reuse IDs that the model remembers from before a restart.
 		id:      "j" + strings.ToLower(rand.Text()[:5]),
 		session: session, command: command, started: time.Now(),
-		cancel: cancel, done: make(chan struct{}), unread: out,
+		cancel: cancel, done: make(chan struct{}), liveOutput: liveOutput{out: out},
 	}
 	js.all = append(js.all, j)
 	go func() {
@@ -165,26 +162,7 @@ type job struct {
 	// awaited is true while the model has been told that the job is running, but not yet that it has ended.
 	awaited atomic.Bool
 
-	mu     sync.Mutex
-	screen screen
-	unread *output
-}
-
-func (j *job) Write(p []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	_, _ = j.unread.Write(j.screen.feed(p))
-	return len(p), nil
-}
-
-// take returns the output since the last call of take, and closes the file in which it was saved.
-func (j *job) take() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	_, _ = j.unread.Write(j.screen.take())
-	out := j.unread
-	j.unread = &output{dir: out.dir, keys: out.keys, finished: out.finished, spent: out.spent + out.saved}
-	return out.finish()
+	liveOutput
 }
 
 func (j *job) ended() bool {

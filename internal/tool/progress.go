@@ -73,10 +73,12 @@ func (l *liveOutput) latest() string {
 	return strings.ToValidUTF8(string(text[max(0, len(text)-progressBytes):]), "")
 }
 
-// finish returns the text for the model.
-func (l *liveOutput) finish() string {
+// take returns, for the model, the output since the last call of take. It closes the file in which that was saved.
+func (l *liveOutput) take() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.keep(l.screen.take())
-	return l.out.finish()
+	out := l.out
+	l.out = &output{dir: out.dir, keys: out.keys, finished: out.finished, spent: out.spent + out.saved}
+	return out.finish()
 }

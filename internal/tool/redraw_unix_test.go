@@ -19,7 +19,7 @@ func TestLiveOutputShowsTheLatestStateOfAProgressBar(t *testing.T) {
 }
 
 func TestAJobsLineIsGivenAgainOnceItIsRedrawn(t *testing.T) {
-	j := &job{unread: &output{}}
+	j := &job{liveOutput: liveOutput{out: &output{}}}
 	for _, step := range []struct{ written, want string }{
 		{"a\n10%\r20%", "a\n20%"}, {"\r30%\r40%\033[", "40%"}, {"1m", ""}, {" done\n", " done\n"}, {"\033[2Ab\n\n", "b\n"},
 	} {

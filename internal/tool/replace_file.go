@@ -78,8 +78,7 @@ func writeInPlace(path string, data, old []byte) error {
 // explainFolderError rewrites a permission error from creating or removing a file, to say that the folder is not
 // writable.
 func explainFolderError(err error) error {
-	var failure *fs.PathError
-	if errors.As(err, &failure) && failure.Op != "chmod" && errors.Is(err, fs.ErrPermission) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op != "chmod" && errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("the folder %s is not writable", filepath.Dir(failure.Path))
 	}
 	return err

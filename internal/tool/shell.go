@@ -74,7 +74,7 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 			out := &liveOutput{out: env.newOutput()}
 			defer reportProgress(call.Progress, out.latest)()
 			note, err := env.runFor(ctx, cmp.Or(timeout, defaultTimeout), args.Command, out)
-			return commandResult(out.finish(), note, err)
+			return commandResult(out.take(), note, err)
 		},
 	}
 	if args.Background {
@@ -107,9 +107,7 @@ func (env Env) runFor(ctx context.Context, timeout time.Duration, command string
 
 // commandResult returns the result of a command that has ended with err.
 func commandResult(text, note string, err error) (Result, error) {
-	if note != "" {
-		text = addNote(text, note)
-	}
+	text = addNote(text, note)
 	if text == "" && err == nil {
 		text = "(no output)"
 	}
@@ -180,11 +178,10 @@ func (env Env) runCommand(ctx context.Context, command string, out io.Writer) (l
 	r.Close()
 	<-drained
 
-	var exit *exec.ExitError
-	switch {
+	switch exit, ended := errors.AsType[*exec.ExitError](err); {
 	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case errors.As(err, &exit) && exit.Exited():
+	case ended && exit.Exited():
 		err = exitError(exit.ExitCode())
 	case err != nil:
 		err = fmt.Errorf("the command ended with %w", err)

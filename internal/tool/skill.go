@@ -19,17 +19,13 @@ const (
 	listedSkillDepth = 4
 )
 
-type skillArgs struct {
-	Name string `json:"name"`
-}
-
 // skillTool loads one of the session's skills.
 func skillTool(env Env) Tool {
 	if len(env.Skills) == 0 {
 		return Tool{}
 	}
 	t := Tool{Name: "skill", Effects: Reads, Parallel: true, Card: transcript.Display{Kind: transcript.ProseCard}}
-	t = define(t, skillSchema, func(_ context.Context, _ Call, args skillArgs) (*Action, error) {
+	t = define(t, skillSchema, func(_ context.Context, _ Call, args struct{ Name string }) (*Action, error) {
 		var names []string
 		for _, skill := range env.Skills {
 			if skill.Name == args.Name {

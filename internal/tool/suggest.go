@@ -2,15 +2,20 @@ package tool
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"math"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/text/unicode/norm"
 
 	"agent/internal/policy"
 )
@@ -30,10 +35,7 @@ const (
 // are none, or if the path exists. It names only files that the model could read without an approval.
 func (env Env) didYouMean(ctx context.Context, name string) string {
 	missing, err := env.resolvePath(name)
-	if err != nil {
-		return ""
-	}
-	if _, err := os.Lstat(missing.path); err == nil {
+	if err != nil || exists(missing.path) {
 		return ""
 	}
 	parts := strings.Split(strings.TrimPrefix(missing.named, "/"), "/")
@@ -146,4 +148,82 @@ func (env Env) describeEntries(dir resolvedPath) string {
 		return ""
 	}
 	return toUTF8([]byte(". It holds: " + strings.Join(names, ", ")))
+}
+
+// findExisting is resolvePath for a file that should exist. If the file is missing, it corrects the usual mistakes
+// of models. For example, it accepts the only name in the directory that looks the same, since a model cannot tell
+// a narrow space from a plain one, or a composed accent from a combining one.
+func (env Env) findExisting(name string) (resolvedPath, error) {
+	p, err := env.resolvePath(name)
+	if err != nil {
+		return p, err
+	}
+	if _, err := os.Lstat(p.path); !errors.Is(err, fs.ErrNotExist) {
+		return p, nil
+	}
+	if moved := env.movedOutput(p.path); moved != "" {
+		return env.resolvePath(moved)
+	}
+	// Models also start a path with the name of the workspace's own folder, or with a mention's @.
+	first, rest, _ := strings.Cut(p.named, "/")
+	mentioned := len(first) > 1 && first[0] == '@'
+	if mentioned {
+		rest = p.named[1:]
+	}
+	if mentioned || first == filepath.Base(env.Workspace) {
+		inside := filepath.Join(env.Workspace, rest)
+		if exists(inside) && !exists(filepath.Join(env.Workspace, first)) {
+			return env.resolvePath(inside)
+		}
+	}
+	entries, _ := os.ReadDir(filepath.Dir(p.path)) // If the directory cannot be read, the file stays missing.
+	var alike []string
+	for _, entry := range entries {
+		if visualForm(entry.Name()) == visualForm(filepath.Base(name)) {
+			alike = append(alike, entry.Name())
+		}
+	}
+	if len(alike) != 1 {
+		return p, nil
+	}
+	return env.resolvePath(filepath.Join(filepath.Dir(name), alike[0]))
+}
+
+// movedOutput returns the current location of saved output that used to be at path, or "". The output folder
+// moves, but keeps its name, when another workspace adopts the session.
+func (env Env) movedOutput(path string) string {
+	folder := filepath.Base(env.OutputDir)
+	moved := filepath.Join(env.OutputDir, filepath.Base(path))
+	switch {
+	case env.OutputDir == "":
+		return ""
+	case filepath.Base(path) == folder:
+		return env.OutputDir
+	case filepath.Base(filepath.Dir(path)) == folder && exists(moved):
+		return moved
+	}
+	return ""
+}
+
+// visualForm maps names that look the same to the same string.
+func visualForm(name string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		case r == '’':
+			return '\''
+		}
+		return r
+	}, norm.NFC.String(name))
+}
+
+// Find returns the absolute path of the regular file that the user means by name. As in a tool call, the name may
+// be relative to the workspace or to ~, and may have other kinds of spaces than the file's.
+func Find(workspace, name string) (string, error) {
+	file, err := Env{Workspace: workspace}.findExisting(name)
+	if err == nil {
+		_, err = file.statRegular()
+	}
+	return file.path, err
 }

@@ -18,9 +18,6 @@ const taskSchema = `{"type":"object","properties":{
 "profile":{"type":"string"}
 },"required":["prompt"],"additionalProperties":false}`
 
-// Delegate runs a subagent to its end, and returns its last reply.
-type Delegate func(ctx context.Context, task transcript.Task) (report string, err error)
-
 // taskTool starts a subagent. It counts as read-only, since each call of the subagent is judged by itself.
 func taskTool(env Env) Tool {
 	if env.Delegate == nil {

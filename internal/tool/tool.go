@@ -148,7 +148,8 @@ type Env struct {
 	Ask Asker
 	// AsksOnChannels lets a question go to a conversation other than the session's own.
 	AsksOnChannels bool
-	// Delegate runs a subagent, which may have any of Profiles. If it is nil, there is no task tool.
-	Delegate Delegate
+	// Delegate runs a subagent, which may have any of Profiles, and returns its last reply. If it is nil, there is
+	// no task tool.
+	Delegate func(ctx context.Context, task transcript.Task) (report string, err error)
 	Profiles policy.Profiles
 }

@@ -54,6 +54,7 @@ func (f *Fold) Reply() (text, reasoning string) {
 func (f *Fold) Apply(e Event) Change {
 	f.head = max(f.head, e.Seq)
 	f.count(e)
+	f.trackSession(e)
 	if e.Actor != "" {
 		return f.applyToSubagent(e)
 	}
@@ -88,10 +89,7 @@ func (f *Fold) Apply(e Event) Change {
 		f.dropReply()
 		return f.addReply(e, body)
 	case Approval:
-		f.Approval = &body
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
-	case Decision:
-		f.Approval = nil
 	case Question:
 		f.asked = body.Anchor
 		if body.Recipient == "" {
@@ -105,13 +103,9 @@ func (f *Fold) Apply(e Event) Change {
 	case ToolStart:
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallRunning })
 	case ToolResult:
-		if f.Approval != nil && f.Approval.Anchor == body.Anchor {
-			f.Approval = nil
-		}
 		if f.Question != nil && f.Question.Anchor == body.Anchor {
 			f.Question = nil
 		}
-		f.endSubagent(body)
 		return f.update(body.Anchor, func(entry *Entry) {
 			entry.Card.State, entry.Card.Output, entry.Card.Diff = body.State, body.Text, body.Diff
 			entry.Files, entry.Details = body.Files, body.Details
@@ -135,6 +129,26 @@ func (f *Fold) Apply(e Event) Change {
 		return f.endRun(e, body)
 	}
 	return Change{}
+}
+
+// trackSession applies what counts for the whole session, whichever agent e belongs to: which approval is open,
+// and which subagents have ended.
+func (f *Fold) trackSession(e Event) {
+	switch body := e.Body.(type) {
+	case Approval:
+		f.Approval = new(body)
+	case Decision:
+		f.Approval = nil
+	case ToolResult:
+		if f.Approval != nil && f.Approval.Anchor == body.Anchor {
+			f.Approval = nil
+		}
+		for _, sub := range f.Subagents {
+			if sub.anchor == body.Anchor {
+				sub.State, sub.Fold.Running = body.State, false
+			}
+		}
+	}
 }
 
 // Notice returns the text that tells the user of the refusal.

@@ -30,22 +30,11 @@ func (f *Fold) Subagent(id string) *Subagent {
 }
 
 // applyToSubagent folds e into its subagent's transcript, and updates the progress on the card of the call that
-// started the subagent. A subagent's approval also becomes the session's open approval.
+// started the subagent.
 func (f *Fold) applyToSubagent(e Event) Change {
 	if task, starts := e.Body.(Task); starts {
 		f.Subagents = append(f.Subagents, &Subagent{ID: e.Actor, Name: task.Name, State: CallRunning, anchor: task.Anchor})
 		e.Body = User{Text: task.Prompt}
-	}
-	switch body := e.Body.(type) {
-	case Approval:
-		f.Approval = &body
-	case Decision:
-		f.Approval = nil
-	case ToolResult:
-		if f.Approval != nil && f.Approval.Anchor == body.Anchor {
-			f.Approval = nil
-		}
-		f.endSubagent(body)
 	}
 	sub := f.Subagent(e.Actor)
 	if sub == nil {
@@ -80,12 +69,4 @@ func (s *Subagent) progress(last Change) string {
 		}
 	}
 	return count
-}
-
-func (f *Fold) endSubagent(result ToolResult) {
-	for _, sub := range f.Subagents {
-		if sub.anchor == result.Anchor {
-			sub.State, sub.Fold.Running = result.State, false
-		}
-	}
 }

@@ -83,9 +83,9 @@ func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToo
 	ctx, trace := withTrace(ctx)
 	answer, err := s.CallTool(ctx, params)
 	var advice string
-	switch {
-	case err == nil && trace.largeAnswer() != nil:
-		return trace.largeAnswer(), nil
+	switch large := trace.large.Load(); {
+	case err == nil && large != nil:
+		return large, nil
 	case err == nil:
 		var written struct {
 			StructuredContent any `json:"structuredContent"`

@@ -34,9 +34,14 @@ var (
 // fails every request. The result is the same for all providers, so that a session's calls stay valid when its
 // model changes. The server still checks each call against the original.
 func portableSchema(original any) (json.RawMessage, renaming, error) {
-	schema, err := normalize(original)
-	if err != nil {
-		return nil, renaming{}, err
+	n := normalizer{definitions: object{}, references: map[string]string{}}
+	n.original, _ = original.(object)
+	schema := n.value(objectSchema(original))
+	if n.nodes > maxSchemaNodes {
+		return nil, renaming{}, errSchemaTooLarge
+	}
+	if len(n.definitions) > 0 {
+		schema["$defs"] = n.definitions
 	}
 	renamed := renameProperties(schema)
 	dropRepeatedAnnotations(schema)

@@ -52,8 +52,7 @@ type session struct {
 // connect tries handshakeVersion first, and the latest version if the server rejects that.
 func (srv *server) connect(ctx context.Context) (*session, error) {
 	s, err := srv.open(ctx, handshakeVersion)
-	var refusal *jsonrpc.Error
-	if errors.As(err, &refusal) && slices.Contains([]int64{
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{
 		sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
 	}, refusal.Code) {
 		return srv.open(ctx, "")

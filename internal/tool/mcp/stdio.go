@@ -39,13 +39,17 @@ func (p process) Read(context.Context) (jsonrpc.Message, error) {
 			return nil, err
 		}
 		large, line := decodeLarge(line)
-		if message, err := jsonrpc.DecodeMessage(line); err == nil {
-			if response, ok := message.(*jsonrpc.Response); ok {
-				p.recordResult(response, large)
-			}
-			return message, nil
+		message, err := jsonrpc.DecodeMessage(line)
+		if err != nil {
+			p.Skip(line)
+			continue
 		}
-		p.Skip(line)
+		if response, ok := message.(*jsonrpc.Response); ok {
+			if waiting, traced := p.traces.LoadAndDelete(response.ID); traced {
+				waiting.(*trace).recordResult(response.Result, large)
+			}
+		}
+		return message, nil
 	}
 }
 
@@ -66,14 +70,6 @@ func (p process) Write(ctx context.Context, message jsonrpc.Message) error {
 	}
 	trace.recordSent(func() bool { return !p.LeftUnread(line) })
 	return nil
-}
-
-// recordResult gives a response's result to the trace of its request, if it has one.
-func (p process) recordResult(response *jsonrpc.Response, large *sdk.CallToolResult) {
-	waiting, _ := p.traces.LoadAndDelete(response.ID)
-	if trace, ok := waiting.(*trace); ok {
-		trace.recordResult(response.Result, large)
-	}
 }
 
 func (p process) Close() error {

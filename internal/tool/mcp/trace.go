@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"sync"
+	"fmt"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -13,12 +14,11 @@ import (
 // server, and its result as the server wrote it. The SDK decodes every number as a float64, which rounds a
 // large ID. A trace travels in the request's context, and the transport fills it in.
 type trace struct {
-	mu sync.Mutex
 	// received is nil until the transport has sent the request.
-	received func() bool
-	result   json.RawMessage
+	received atomic.Pointer[func() bool]
+	result   atomic.Pointer[json.RawMessage]
 	// large is the answer that decodeLarge decoded in place of the SDK, if there is one.
-	large *sdk.CallToolResult
+	large atomic.Pointer[sdk.CallToolResult]
 }
 
 type traceKey struct{}
@@ -37,40 +37,25 @@ func traceOf(ctx context.Context) *trace {
 // recordSent records that the request has left. Once the session is over, received
 // reports whether the server may have read it. If the SDK makes several requests
 // for one call, the first one counts.
-func (t *trace) recordSent(received func() bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.received == nil {
-		t.received = received
-	}
-}
+func (t *trace) recordSent(received func() bool) { t.received.CompareAndSwap(nil, &received) }
 
 // mayHaveRun reports whether the server may have acted on the request. The
 // session must be over.
 func (t *trace) mayHaveRun() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.received != nil && t.received()
+	received := t.received.Load()
+	return received != nil && (*received)()
 }
 
 func (t *trace) recordResult(result json.RawMessage, large *sdk.CallToolResult) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.result, t.large = result, large
-}
-
-func (t *trace) largeAnswer() *sdk.CallToolResult {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.large
+	t.result.Store(&result)
+	t.large.Store(large)
 }
 
 // decodeResult decodes the recorded result, and reports whether that worked. No result is recorded if the SDK
 // answered from its cache.
 func (t *trace) decodeResult(into any) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return decodeExactly(t.result, into)
+	result := t.result.Load()
+	return result != nil && decodeExactly(*result, into)
 }
 
 // decodeExactly decodes numbers as json.Number, which keeps their digits. It reports whether data is exactly
@@ -79,4 +64,60 @@ func decodeExactly(data []byte, into any) bool {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	return decoder.Decode(into) == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) == 0
+}
+
+// largeBytes is the size above which a call's answer is decoded here. The SDK scans a message
+// many times over and builds a tree of its structured content, which takes seconds at tens of megabytes.
+const largeBytes = 1 << 20
+
+// largePart is one part of a large answer's content.
+type largePart struct {
+	Type, Text, URI, Name, MIMEType, Description string
+	Data                                         []byte
+	Resource                                     *sdk.ResourceContents
+}
+
+// decodeLarge returns the answer in a large response to a call, and a response with an empty
+// answer for the SDK to read in its place. For any other message it returns nil and the message.
+func decodeLarge(message []byte) (answer *sdk.CallToolResult, forSDK []byte) {
+	var response struct {
+		ID     json.Number
+		Result struct {
+			Content           []largePart
+			StructuredContent json.RawMessage
+			IsError           bool
+		}
+	}
+	result := &response.Result
+	if len(message) <= largeBytes || json.Unmarshal(message, &response) != nil || response.ID == "" ||
+		len(result.Content) == 0 && result.StructuredContent == nil {
+		return nil, message
+	}
+	answer = &sdk.CallToolResult{IsError: result.IsError}
+	for _, part := range result.Content {
+		answer.Content = append(answer.Content, part.content())
+	}
+	if len(result.StructuredContent) > largeBytes {
+		answer.StructuredContent = result.StructuredContent
+	} else {
+		decodeExactly(result.StructuredContent, &answer.StructuredContent)
+	}
+	return answer, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{"content":[]}}`, response.ID)
+}
+
+// content returns nil for a part of an unknown kind.
+func (p largePart) content() sdk.Content {
+	switch p.Type {
+	case "text":
+		return &sdk.TextContent{Text: p.Text}
+	case "image":
+		return &sdk.ImageContent{Data: p.Data}
+	case "audio":
+		return &sdk.AudioContent{Data: p.Data}
+	case "resource_link":
+		return &sdk.ResourceLink{URI: p.URI, Name: p.Name, MIMEType: p.MIMEType, Description: p.Description}
+	case "resource":
+		return &sdk.EmbeddedResource{Resource: p.Resource}
+	}
+	return nil
 }

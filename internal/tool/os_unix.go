@@ -5,6 +5,7 @@ package tool
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"strconv"
@@ -77,4 +78,19 @@ func startWatchdog() (leader io.Writer, stopWatchdog func()) {
 		_ = watchdog.Process.Kill()
 		_ = watchdog.Wait()
 	}
+}
+
+// keepOwner gives f the owner and group of old, as far as this user may.
+func keepOwner(f *os.File, old fs.FileInfo) {
+	if stat, ok := old.Sys().(*syscall.Stat_t); ok && f.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+		_ = f.Chown(-1, int(stat.Gid))
+	}
+}
+
+// linkCount is how many names a file has.
+func linkCount(info fs.FileInfo) int {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return max(int(stat.Nlink), 1)
+	}
+	return 1
 }

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"io/fs"
+	"os"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -39,3 +41,9 @@ func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 	})
 	return kill, nil
 }
+
+// keepOwner has nothing to do where a file inherits its access from its directory.
+func keepOwner(*os.File, fs.FileInfo) {}
+
+// linkCount is how many names a file is known to have. Windows does not say in a FileInfo.
+func linkCount(fs.FileInfo) int { return 1 }
