@@ -3,11 +3,14 @@ package tui
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/tui/command"
 	"agent/tui/composer"
+	"agent/tui/loop"
+	"agent/tui/notice"
 	"agent/tui/prompt"
 	"agent/tui/search"
 	"agent/tui/sheet"
@@ -24,15 +27,13 @@ type controller struct {
 	mouse
 	frame
 	requests *requests
-	browser  *browser
 }
 
 func newController(a *app, s session.Held) *controller {
 	parts, o := &components{app: a, session: s}, &a.options
-	c := &controller{components: parts, mouse: mouse{parts}, browser: &browser{components: parts}}
-	c.requests = &requests{components: parts, browser: c.browser}
-	c.keyboard = keyboard{components: parts, shortcuts: &shortcuts{components: parts, send: c.handle}}
-	c.frame = frame{components: parts, shortcuts: c.keyboard.shortcuts, welcome: command.Welcome(o.Workspace, o.Demo)}
+	c := &controller{components: parts, mouse: mouse{parts}, requests: &requests{components: parts}}
+	c.keyboard = keyboard{components: parts, send: c.handle}
+	c.frame = frame{components: parts, welcome: command.Welcome(o.Workspace, o.Demo)}
 
 	c.scope = a.loop.NewScope(&c.notices)
 	c.feed = &feed{session: s, scope: c.scope, applied: c.applied}
@@ -49,10 +50,10 @@ func newController(a *app, s session.Held) *controller {
 	_, onTerminal := a.loop.Terminal.Tty()
 	c.composer = composer.New(composer.Options{
 		Session: s, Workspace: o.Workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
-		Context: c.scope.Context, Spawn: c.scope.Spawn, Post: c.scope.Post, Suspend: c.scope.Suspend,
+		Context: c.scope.Context, Async: c.scope.Async, Suspend: c.scope.Suspend,
 		Editor:  cmp.Or(terminal.Getenv(o.Environ, "VISUAL"), terminal.Getenv(o.Environ, "EDITOR")),
 		Environ: o.Environ, OnTerminal: onTerminal, ReadText: o.ReadText,
-	}, c.handle)
+	}, &c.notices, c.handle)
 	env.Draft = c.composer
 	return c
 }
@@ -95,23 +96,17 @@ func (c *controller) handle(msg any) {
 		c.escapes.closed = msg.At
 	case composer.Sent:
 		c.transcript.ToEnd()
-	case composer.Notice:
-		c.notices.Say(msg.Style, msg.Text)
-	case composer.Warning:
-		c.notices.Warn(msg.Text)
-	case composer.ClearNotice:
-		c.notices.ClearMessage()
 	case composer.BadCommand:
 		c.commands.Explain(msg.Text, msg.Err)
 
 	case pane.Copy:
-		c.notices.Report(c.commands.Copier.Copy(msg.Text))
+		c.notices.Report(c.commands.Copy(msg.Text))
 	case pane.Show:
-		c.browser.show(msg.DeliveryID)
+		c.requests.show(msg.DeliveryID)
 	case pane.OpenTask:
 		c.commands.Tasks.Open(msg.ID)
 	case pane.Search:
-		c.search("")
+		c.search(msg.Query)
 
 	case prompt.Interrupt:
 		c.interrupt()
@@ -128,8 +123,6 @@ func (c *controller) handle(msg any) {
 	case sheet.Dismissed:
 		c.escapes.closed = msg.At
 
-	case command.Search:
-		c.search(msg.Query)
 	case command.ToggleMouse:
 		c.mouse.toggle()
 	case command.Switch:
@@ -155,4 +148,79 @@ func (c *controller) switchTo(msg command.Switch) {
 		c.options.Switched(msg.Session)
 	}
 	next.start("")
+}
+
+// components is the parts of the screen for one session. Its methods answer
+// the questions that concern several parts.
+type components struct {
+	*app
+	session session.Held
+	scope   *loop.Scope
+	feed    *feed
+
+	transcript *pane.View
+	composer   *composer.Composer
+	prompts    *prompt.Panel
+	sheets     *sheet.Stack
+	notices    notice.Board
+	commands   *command.Set
+
+	// browsing is true while the user picks entries of the transcript.
+	browsing bool
+	// quitUntil is the time until which a second Ctrl+C quits.
+	quitUntil time.Time
+}
+
+func (c *components) busy() bool { return c.feed.fold.Running || c.commands.Compaction.Running() }
+
+// watching reports whether the session is a visitor's, which the user can only watch.
+func (c *components) watching() bool { return c.session.Info().Connector != "" }
+
+// inSheet reports whether a sheet has the focus. A sheet keeps the focus when a prompt
+// arrives, until Tab moves to the prompt, and gets it back once the prompt has closed.
+func (c *components) inSheet() bool { return c.sheets.Top() != nil && !c.prompts.Status().Attended }
+
+// inMenu reports whether one of the composer's menus has the focus.
+func (c *components) inMenu() bool {
+	return c.composer.MenuOpen() && !c.browsing && !c.prompts.Status().Answering
+}
+
+func (c *components) browse(on bool) {
+	c.browsing = on
+	c.transcript.SetPicking(on)
+}
+
+// transcripts returns the session's transcript and those of the subagents that are open, the top one last.
+func (c *components) transcripts() []*pane.View {
+	views := []*pane.View{c.transcript}
+	for _, source := range c.sheets.Sources() {
+		if view, isTranscript := source.(*pane.View); isTranscript {
+			views = append(views, view)
+		}
+	}
+	return views
+}
+
+func (c *components) promptState() prompt.State {
+	return prompt.State{
+		HasDraft: c.composer.Text() != "", Browsing: c.browsing,
+		SheetOpen: c.sheets.Top() != nil, MenuOpen: c.composer.MenuOpen() && !c.browsing,
+	}
+}
+
+// updateComposer must be called before the composer gets input or is drawn.
+func (c *components) updateComposer() {
+	asking := c.prompts.Status()
+	c.composer.State = composer.State{
+		Busy: c.busy(), Compacting: c.commands.Compaction.Running(), Watching: c.watching(),
+		Asking: asking.Open, PromptTakesUp: asking.Question || asking.Scrolled,
+		Queue: c.feed.fold.Queue, Attached: c.feed.fold.Attached,
+	}
+}
+
+// interrupt stops the run or the compaction. It asks the session even if
+// the fold shows no run, because the fold may be a frame behind.
+func (c *components) interrupt() {
+	c.notices.Report(session.Do(c.scope.Context, c.session, session.Stop{}))
+	c.commands.Compaction.Cancel()
 }

@@ -6,48 +6,51 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
+	"agent/tui/command"
 	"agent/tui/prompt"
+	"agent/tui/search"
+	"agent/tui/terminal"
+	pane "agent/tui/transcript"
 )
 
 // keyboard gives each key to the top of the focus stack. What a layer does not take goes on to the one below.
 type keyboard struct {
 	*components
-	shortcuts *shortcuts
+	send func(msg any)
 }
 
-// layer is a level of the focus stack. It reports whether it has taken the key.
-type layer func(*tcell.EventKey) (taken bool)
+// layer is a level of the focus stack. While it is active, takes is offered each key, and reports whether it took it.
+type layer struct {
+	active bool
+	takes  func(*tcell.EventKey) bool
+}
 
 // stack returns the layers from the top down. It is derived from the components for
 // each key, because a prompt can open or close at any time, also beneath a sheet.
 func (k keyboard) stack() []layer {
-	var layers []layer
-	add := func(active bool, l layer) {
-		if active {
-			layers = append(layers, l)
-		}
-	}
 	asking, inSheet, inMenu := k.prompts.Status(), k.inSheet(), k.inMenu()
-	add(true, k.shortcuts.anywhere)
-	add(inMenu && !inSheet, k.composer.CancelSearch)
-	add(asking.Explaining, k.denialKey)
-	add(!inSheet, k.shortcuts.outsideSheets)
-	add(true, func(key *tcell.EventKey) bool { return k.guard.DropsKey(key, asking.Approval) })
-	add(inSheet, k.sheetKey)
-	add(inMenu, k.composer.MenuKey)
-	add(asking.Open, k.prompts.Key)
-	add(k.browsing && !asking.Answering && !asking.Parked, k.transcriptKey)
-	add(true, k.escapeKey)
-	add(asking.Open, k.tabKey)
-	add(true, k.composer.Key)
-	return layers
+	return []layer{
+		{true, k.anywhere},
+		{inMenu && !inSheet, k.composer.CancelSearch},
+		{asking.Explaining, k.denialKey},
+		{!inSheet, k.outsideSheets},
+		{true, func(key *tcell.EventKey) bool { return k.guard.DropsKey(key, asking.Approval) }},
+		{inSheet, k.sheetKey},
+		{inMenu, k.composer.MenuKey},
+		{asking.Open, k.prompts.Key},
+		{k.browsing && !asking.Answering && !asking.Parked, k.transcriptKey},
+		{true, k.escapeKey},
+		{asking.Open, k.tabKey},
+		{true, k.composer.Key},
+	}
 }
 
 // Key implements loop.Handler.
 func (k keyboard) Key(key *tcell.EventKey) {
 	k.updateComposer()
-	for _, takes := range k.stack() {
-		if takes(key) {
+	for _, l := range k.stack() {
+		if l.active && l.takes(key) {
 			return
 		}
 	}
@@ -57,7 +60,7 @@ func (k keyboard) Key(key *tcell.EventKey) {
 func (k keyboard) Paste(text string) {
 	k.updateComposer()
 	switch now := time.Now(); {
-	case !k.composer.Fits(text), k.prompts.Paste(text), k.guard.DropsLateInput(now):
+	case !k.composer.Fits(len(text)), k.prompts.Paste(text), k.guard.DropsLateInput(now):
 	case k.inSheet():
 		k.guard.Typed(now)
 		k.sheets.Top().Paste(text)
@@ -84,7 +87,7 @@ func (k keyboard) sheetKey(key *tcell.EventKey) bool {
 	k.guard.Typed(key.When())
 	k.notices.ClearMessage()
 	if isViewingKey(key) {
-		return k.shortcuts.outsideSheets(key)
+		return k.outsideSheets(key)
 	}
 	k.sheets.Key(key)
 	return true
@@ -141,4 +144,88 @@ func (k keyboard) escapeKey(key *tcell.EventKey) bool {
 	}
 	k.interrupt()
 	return true
+}
+
+// quitWindow is how long after the first Ctrl+C a second one quits.
+const quitWindow = 2 * time.Second
+
+// anywhere has the shortcuts that always work. It is the top of the focus stack, and so sees every key.
+func (k keyboard) anywhere(key *tcell.EventKey) bool {
+	if key.Key() != tcell.KeyCtrlC {
+		k.quitUntil = time.Time{}
+	}
+	_, searching := k.sheets.Top().(*search.Sheet)
+	switch code := key.Key(); {
+	case code == tcell.KeyF2:
+		k.send(command.ToggleMouse{})
+	case code == tcell.KeyCtrlS && !searching:
+		k.send(pane.Search{})
+	case code == tcell.KeyCtrlS && !k.inSheet():
+		k.prompts.Unattend() // back from the prompt to the search
+	case code == tcell.KeyCtrlZ:
+		k.notices.Report(k.scope.Suspend(terminal.StopProcess))
+	default:
+		return false
+	}
+	return true
+}
+
+// outsideSheets has the shortcuts that work unless a sheet has the focus.
+func (k keyboard) outsideSheets(key *tcell.EventKey) bool {
+	asking := k.prompts.Status()
+	switch code, ctrl := key.Key(), key.Modifiers() == tcell.ModCtrl; {
+	case code == tcell.KeyCtrlC:
+		k.cancel(key.When())
+	case code == tcell.KeyCtrlD && k.composer.Text() == "" && !asking.Answering:
+		if !k.composer.Erasing(key.When()) {
+			k.commands.Quit()
+		}
+	case code == tcell.KeyCtrlO:
+		views := k.transcripts()
+		k.send(pane.Show{DeliveryID: views[len(views)-1].Delivery()})
+	case code == tcell.KeyBacktab && !asking.Answering: // In a question, Shift+Tab moves backwards.
+		k.notices.Report(session.Do(k.scope.Context, k.session, session.SetMode{Mode: k.session.Mode().Next()}))
+	case code == tcell.KeyCtrlL:
+		k.loop.Terminal.Sync()
+	case code == tcell.KeyPgUp:
+		k.page(-1)
+	case code == tcell.KeyPgDn:
+		k.page(1)
+	case code == tcell.KeyHome && ctrl:
+		k.transcript.ToStart()
+	case code == tcell.KeyEnd && ctrl:
+		k.transcript.ToEnd()
+	case code == tcell.KeyF6 && asking.Open:
+		k.prompts.SwitchFocus(key.When())
+	case code == tcell.KeyF6:
+		k.browse(!k.browsing)
+	default:
+		return false
+	}
+	return true
+}
+
+// page scrolls a prompt that does not fit, or else the top sheet, or else the transcript.
+func (k keyboard) page(direction int) {
+	switch {
+	case !k.inSheet() && k.prompts.Page(direction):
+	case k.sheets.Top() != nil:
+		k.sheets.Top().Page(direction)
+	default:
+		k.transcript.Page(direction)
+	}
+}
+
+// cancel handles Ctrl+C. It clears the draft, or else interrupts the run, or else quits when pressed twice.
+func (k keyboard) cancel(now time.Time) {
+	switch {
+	case k.composer.Text() != "" && !k.prompts.Status().Answering:
+		k.composer.Clear()
+	case now.Before(k.quitUntil):
+		k.commands.Quit()
+	case k.busy():
+		k.interrupt()
+	default:
+		k.quitUntil = now.Add(quitWindow)
+	}
 }

@@ -9,15 +9,18 @@ import (
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/tui/prompt"
+	"agent/tui/styled"
 )
 
 // requests offers the prompt panel the open approvals and questions, of the session on the
-// screen and of the others that this process runs. It sends each answer to the session that asked.
+// screen and of the others that this process runs. It sends each answer to the session that asked,
+// and has the companion open what needs a browser.
 type requests struct {
 	*components
-	*browser
 	// otherApproval and otherQuestion are the oldest in the other sessions, or empty.
 	otherApproval, otherQuestion prompt.Request
+	// inCompanion is true during askCompanion.
+	inCompanion bool
 }
 
 func (r *requests) watchOtherSessions() {
@@ -84,4 +87,32 @@ func (r *requests) Answer(request prompt.Request, answer json.RawMessage) error 
 		return nil
 	}
 	return err
+}
+
+// askCompanion calls ask off the event loop, because it may start a browser. Further calls are ignored until it returns.
+func (r *requests) askCompanion(ask func() ([]string, error), done func(lines []string, err error)) {
+	if r.inCompanion {
+		return
+	}
+	r.inCompanion = true
+	r.scope.Async(func(context.Context) func() {
+		lines, err := ask()
+		return func() {
+			r.inCompanion = false
+			done(lines, err)
+		}
+	})
+}
+
+// show brings a delivery or, for "", the session into view.
+func (r *requests) show(deliveryID string) {
+	r.askCompanion(func() ([]string, error) { return r.options.Companion.Show(r.session.ID(), deliveryID) }, func(lines []string, err error) {
+		r.notices.Replace(styled.Dim, lines)
+		r.notices.Report(err)
+	})
+}
+
+// OpenLink implements prompt.Responder.
+func (r *requests) OpenLink(q transcript.Question, done func(lines []string, err error)) {
+	r.askCompanion(func() ([]string, error) { return r.options.Companion.OpenQuestion(q) }, done)
 }

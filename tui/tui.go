@@ -11,7 +11,7 @@
 //
 // Each component owns its state, keys and drawing, and sends a message for anything beyond itself. This
 // package connects them. Session events enter in feed.go, keys go down the stack in focus.go, messages are
-// handled in controller.go, and layout.go shares out the rows. Slash commands are in package command.
+// handled in controller.go, and frame.go shares out the rows. Slash commands are in package command.
 //
 // All of this runs on the event loop. Commands that only commit a record are sent from there too,
 // so that they happen in the order of the keys. Switching to another session replaces the controller.

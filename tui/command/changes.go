@@ -1,8 +1,6 @@
 package command
 
 import (
-	"context"
-
 	"github.com/dustin/go-humanize/english"
 
 	"agent/internal/session"
@@ -13,21 +11,18 @@ import (
 
 // showChanges runs /diff.
 func (e *Env) showChanges() {
-	e.Scope.Await("Comparing the files", func(context.Context) (func(), error) {
-		revisions, err := call(e, session.ReadRevisions{})
-		return func() {
-			if len(revisions) == 0 {
-				e.Notices.Info("The agent's tools have changed no file here. Shell commands are not tracked.")
-				return
-			}
-			e.Sheets.View(english.Plural(len(revisions), "file", "files")+" changed in this session, shell commands aside",
-				revisionBlocks(revisions, func(r session.Revision) (patch, remark string) {
-					if r.Obstacle == "" && r.Created {
-						return r.Made, "new"
-					}
-					return r.Made, r.Obstacle
-				}))
-		}, err
+	await(e, "Comparing the files", session.ReadRevisions{}, func(revisions []session.Revision) {
+		if len(revisions) == 0 {
+			e.Notices.Info("The agent's tools have changed no file here. Shell commands are not tracked.")
+			return
+		}
+		e.Sheets.View(english.Plural(len(revisions), "file", "files")+" changed in this session, shell commands aside",
+			revisionBlocks(revisions, func(r session.Revision) (patch, remark string) {
+				if r.Obstacle == "" && r.Created {
+					return r.Made, "new"
+				}
+				return r.Made, r.Obstacle
+			}))
 	})
 }
 
@@ -39,7 +34,7 @@ func revisionBlocks(revisions []session.Revision, describe func(session.Revision
 		row, style := styled.New(styled.ExactLine(r.Path)+"  ", styled.Bold), styled.Dim
 		if patch != "" {
 			row = styled.Join(row, diff.Summary(view.Hunks(patch)), styled.Spaces(2))
-			diffs = append(append(diffs, styled.BlankRow()), diff.Blocks(patch)...)
+			diffs = append(append(diffs, styled.BlankRow()), diff.Listing{Margin: styled.Gutter}.Blocks(patch)...)
 		}
 		if r.Obstacle != "" {
 			style = styled.Yellow

@@ -1,16 +1,23 @@
 // Package command has the slash commands, such as /model and /sessions.
 //
 // A command turns what the user typed into commands of the session contract, and shows the
-// result as a notice or a sheet. To add one, write its function on a type that embeds *Env and
-// give it a row in New. The menu and /help are made from those rows. All code here runs on the
+// result as a notice or a sheet. To add one, write a method of Env, or of a type that embeds *Env,
+// and give it a row in New. The menu and /help are made from those rows. All code here runs on the
 // event loop, except for the work that it gives to the Scope.
 package command
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
 
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/tui/composer"
 	"agent/tui/list"
 	"agent/tui/loop"
 	"agent/tui/notice"
@@ -32,7 +39,7 @@ type Env struct {
 	Sheets     *sheet.Stack
 	Notices    *notice.Board
 	Transcript *pane.View
-	Draft      Draft
+	Draft      *composer.Composer
 	// Send takes the messages below, and those of package tui/transcript.
 	Send func(msg any)
 
@@ -42,12 +49,6 @@ type Env struct {
 	Environ  []string
 	Demo     bool
 	Reported *Reported
-}
-
-// Draft is the composer's text.
-type Draft interface {
-	Text() string
-	SetText(string)
 }
 
 // Reported remembers the problems that the user has been told of. It outlasts
@@ -66,8 +67,6 @@ type (
 		Notes   []string
 		Err     error
 	}
-	// Search asks for a search that starts with Query.
-	Search struct{ Query string }
 	// ToggleMouse asks to release the mouse, or to take it back.
 	ToggleMouse struct{}
 )
@@ -79,15 +78,14 @@ type Set struct {
 	Compaction *Compaction
 	Rewinder   Rewinder
 	Tasks      Tasks
-	Copier     Copier
 }
 
 // New returns the commands, in the order of the menu.
 func New(e *Env) *Set {
-	mcp, compaction := &servers{Env: e}, &Compaction{env: e}
+	mcp, compaction := &servers{Env: e}, &Compaction{Env: e}
 	s := &Set{
-		Registry: &Registry{env: e}, Settings: &Settings{Env: e, servers: mcp}, Compaction: compaction,
-		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e}, Copier: Copier{e},
+		Registry: &Registry{Env: e}, Settings: &Settings{Env: e, servers: mcp}, Compaction: compaction,
+		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e},
 	}
 	sessions := switcher{e, s.Settings, compaction}
 	s.builtIn = []command{
@@ -102,14 +100,14 @@ func New(e *Env) *Set {
 		{"rewind", "", "go back to an earlier prompt, with a preview", func(string) error { return s.Rewinder.Start() }},
 		{"diff", "", "show what the agent's tools have changed", noArguments(e.showChanges)},
 		{"search", "[TEXT]", "search the transcript", func(query string) error {
-			e.Send(Search{query})
+			e.Send(pane.Search{Query: query})
 			return nil
 		}},
-		{"copy", "[code|all]", "copy the last reply, its last code block, or everything", s.Copier.run},
+		{"copy", "[code|all]", "copy the last reply, its last code block, or everything", e.copyReply},
 		{"mouse", "", "release the mouse to select text, or take it back", noArguments(func() { e.Send(ToggleMouse{}) })},
-		{"export", "[md|html] [FILE]", "write this session to a file", exporter{e}.run},
+		{"export", "[md|html] [FILE]", "write this session to a file", e.exportSession},
 		{"deliveries", "", "list what was delivered, to view in the browser", noArguments(e.showDeliveries)},
-		{"permissions", "", "list the rules in force, and remove one", noArguments(permissions{e}.show)},
+		{"permissions", "", "list the rules in force, and remove one", noArguments(e.showPermissions)},
 		{"tasks", "", "list subagents and background jobs", noArguments(s.Tasks.show)},
 		{"mcp", "", "list MCP servers, and restart one", noArguments(mcp.show)},
 		{"compact", "", "summarise the conversation, to free context", noArguments(compaction.start)},
@@ -121,7 +119,7 @@ func New(e *Env) *Set {
 
 // Quit stops the program. It asks first if that would interrupt sessions that work in the background.
 func (s *Set) Quit() {
-	stop, background := func() { s.env.Scope.Stop(nil) }, s.env.Host.Background()
+	stop, background := func() { s.Scope.Stop(nil) }, s.Host.Background()
 	if len(background) == 0 {
 		stop()
 		return
@@ -130,7 +128,7 @@ func (s *Set) Quit() {
 	for _, b := range background {
 		body = append(body, styled.Marked("● ", styled.Cyan, styled.Inline(b.Title), styled.Bold)...)
 	}
-	s.env.Sheets.Confirm("Quit?", body, sheet.Choice{Name: "Interrupt and quit", Do: stop})
+	s.Sheets.Confirm("Quit?", body, sheet.Choice{Name: "Interrupt and quit", Do: stop})
 }
 
 // call sends a command that cannot be cancelled to the session on the screen.
@@ -144,7 +142,142 @@ func (e *Env) do(command session.Returning[session.None]) error {
 	return err
 }
 
+// await sends a command that cannot be cancelled from off the event loop, as
+// loop.Scope.Await describes. If the command succeeds, then gets its result.
+func await[R any](e *Env, doing string, command session.Returning[R], then func(R)) {
+	e.Scope.Await(doing, func(context.Context) (func(), error) {
+		result, err := call(e, command)
+		return func() { then(result) }, err
+	})
+}
+
 // option returns a picker's item whose ID is its name. It is marked if the name equals current.
 func option(name, detail, current string) list.Item {
 	return list.Item{ID: name, Name: name, Detail: styled.New(styled.Inline(detail), styled.Dim), Current: name == current}
+}
+
+// command is a slash command.
+type command struct {
+	name string
+	// arguments names what may follow the name, such as "[NAME]". If it is empty, nothing may.
+	arguments   string
+	description string
+	// If run fails, its error is shown and the draft stays as it was.
+	run func(arguments string) error
+}
+
+// noArguments adapts a function that takes nothing and cannot fail.
+func noArguments(do func()) func(string) error {
+	return func(string) error {
+		do()
+		return nil
+	}
+}
+
+// alias is the name that other programs use for the command, or "". A prompt file of that name wins over it.
+func (c command) alias() string {
+	return map[string]string{"quit": "exit", "new": "clear", "sessions": "resume", "rewind": "undo"}[c.name]
+}
+
+func named(name string) func(command) bool {
+	return func(c command) bool { return c.name == name }
+}
+
+// Registry finds commands by name: the built-in ones, and one for each prompt file.
+type Registry struct {
+	*Env
+	builtIn []command
+}
+
+// all returns the built-in commands, and then the prompt files whose names are free.
+func (r *Registry) all() []command {
+	all := slices.Clone(r.builtIn)
+	for i, c := range all {
+		if c.alias() != "" {
+			all[i].description += " (also /" + c.alias() + ")"
+		}
+	}
+	for _, file := range r.readPromptFiles() {
+		if !slices.ContainsFunc(r.builtIn, named(file.Name)) {
+			all = append(all, command{file.Name, "[TEXT]", cmp.Or(file.Description, "send this prompt file"), func(arguments string) error {
+				return r.say(file.Expand(arguments))
+			}})
+		}
+	}
+	return all
+}
+
+func (r *Registry) say(text string) error {
+	err := r.do(session.Say{Text: text, Steers: true})
+	if err == nil {
+		r.Transcript.ToEnd()
+	}
+	return err
+}
+
+// readPromptFiles reads the files anew, and warns of each problem that it did not find the time before.
+func (r *Registry) readPromptFiles() []session.PromptFile {
+	found, err := call(r.Env, session.ReadPromptFiles{})
+	r.Notices.Report(err)
+	var problems []string
+	for _, problem := range found.Problems {
+		problems = append(problems, problem.Error())
+		if !slices.Contains(r.Reported.promptProblems, problem.Error()) {
+			r.Notices.Warn(problem.Error())
+		}
+	}
+	r.Reported.promptProblems = problems
+	return found.Files
+}
+
+// Menu returns an item for each command.
+func (r *Registry) Menu() (items []list.Item) {
+	for _, c := range r.all() {
+		item := option(c.name, c.description, "")
+		item.Alias = c.alias()
+		items = append(items, item)
+	}
+	return items
+}
+
+// Parse returns a function that runs the command in text. It returns nil if text
+// is a message, which includes one that starts with a path such as /etc/hosts.
+func (r *Registry) Parse(text string) (run func() error, err error) {
+	name, isCommand := strings.CutPrefix(text, "/")
+	var arguments string
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name, arguments = name[:end], strings.TrimSpace(name[end:])
+	}
+	if !isCommand || strings.Contains(name, "/") {
+		return nil, nil
+	}
+	commands := r.builtIn
+	if !slices.ContainsFunc(commands, named(name)) {
+		commands = r.all()
+	}
+	at := slices.IndexFunc(commands, named(name))
+	if at < 0 && name != "" {
+		at = slices.IndexFunc(commands, func(c command) bool { return c.alias() == name })
+	}
+	switch {
+	case at < 0 && regexp.MustCompile(`^[A-Za-z][\w-]*$`).MatchString(name):
+		return nil, fmt.Errorf("/%.40s is not a command: see /help, or put a space first to send it", name)
+	case at < 0:
+		return nil, nil
+	case commands[at].arguments == "" && arguments != "":
+		return nil, fmt.Errorf("/%s takes nothing after it", name)
+	default:
+		return func() error { return commands[at].run(arguments) }, nil
+	}
+}
+
+// Explain shows why Parse refused text. If the command is missing because its prompt file is faulty, it says that too.
+func (r *Registry) Explain(text string, err error) {
+	r.Notices.Report(err)
+	file := strings.TrimPrefix(strings.Fields(text)[0], "/") + ".md"
+	for _, problem := range r.Reported.promptProblems {
+		if strings.Contains(problem, file) {
+			r.Notices.Warn(problem)
+		}
+	}
 }

@@ -9,9 +9,9 @@ import (
 
 // Compaction runs /compact, one at a time.
 type Compaction struct {
+	*Env
 	// Began is when the compaction in progress began.
 	Began  time.Time
-	env    *Env
 	cancel context.CancelFunc // nil unless one is in progress
 }
 
@@ -29,18 +29,18 @@ func (c *Compaction) start() {
 	if c.Running() {
 		return
 	}
-	ctx, cancel := context.WithCancel(c.env.Scope.Context)
+	ctx, cancel := context.WithCancel(c.Scope.Context)
 	c.Began, c.cancel = time.Now(), cancel
-	c.env.Scope.Async(func(context.Context) func() {
+	c.Scope.Async(func(context.Context) func() {
 		defer cancel()
-		err := session.Do(ctx, c.env.Session, session.Compact{})
+		err := session.Do(ctx, c.Session, session.Compact{})
 		cancelled := err != nil && ctx.Err() != nil
 		return func() {
 			c.cancel = nil
 			if cancelled {
-				c.env.Notices.Info("Compaction cancelled; the conversation is as it was.")
-			} else if c.env.Notices.Report(err) {
-				c.env.Notices.Info("Compacted.")
+				c.Notices.Info("Compaction cancelled; the conversation is as it was.")
+			} else if c.Notices.Report(err) {
+				c.Notices.Info("Compacted.")
 			}
 		}
 	})

@@ -14,29 +14,27 @@ import (
 	"agent/tui/terminal"
 )
 
-// Copier runs /copy.
-type Copier struct{ *Env }
-
-func (c Copier) run(what string) error {
-	if lastReply(c.Fold) == "" {
-		c.Transcript.LoadEarlier()
+// copyReply runs /copy.
+func (e *Env) copyReply(what string) error {
+	if lastReply(e.Fold) == "" {
+		e.Transcript.LoadEarlier()
 	}
-	reply := lastReply(c.Fold)
+	reply := lastReply(e.Fold)
 	switch {
 	case what == "all":
-		return c.Copy(c.Transcript.Text())
+		return e.Copy(e.Transcript.Text())
 	case what != "" && what != "code":
 		return errors.New("/copy takes code, all or nothing")
 	case reply == "":
 		return errors.New("there is no reply to copy yet")
 	case what == "":
-		return c.Copy(reply)
+		return e.Copy(reply)
 	}
 	code, found := markdown.LastCode(reply)
 	if !found {
 		return errors.New("the last reply has no code block; /copy copies all of it")
 	}
-	return c.Copy(code)
+	return e.Copy(code)
 }
 
 func lastReply(fold *transcript.Fold) string {
@@ -50,25 +48,25 @@ func lastReply(fold *transcript.Fold) string {
 
 // Copy puts text on the clipboard. It spells control characters out and drops the
 // last line feed, because either would act when the text is pasted into a shell.
-func (c Copier) Copy(text string) error {
+func (e *Env) Copy(text string) error {
 	text = strings.TrimRight(transcript.Printable(text), "\n")
 	if text == "" {
 		return errors.New("there is nothing to copy")
 	}
-	board, size := terminal.Clipboard{Environ: c.Environ}, english.Plural(strings.Count(text, "\n")+1, "line", "lines")
-	sent := board.Send(c.Scope.Terminal, text)
-	c.Scope.Async(func(ctx context.Context) func() {
+	board, size := terminal.Clipboard{Environ: e.Environ}, english.Plural(strings.Count(text, "\n")+1, "line", "lines")
+	sent := board.Send(e.Scope.Terminal, text)
+	e.Scope.Async(func(ctx context.Context) func() {
 		program, buffered := board.Pipe(ctx, text), board.Tmux(ctx, text)
 		return func() {
 			switch {
 			case program != "":
-				c.Notices.Info("Copied " + size + " with " + program + ".")
+				e.Notices.Info("Copied " + size + " with " + program + ".")
 			case buffered:
-				c.Notices.Info("Copied " + size + " to tmux's buffer, and to the clipboard if the terminal allows it.")
+				e.Notices.Info("Copied " + size + " to tmux's buffer, and to the clipboard if the terminal allows it.")
 			case sent:
-				c.Notices.Info("Sent " + size + " to the terminal's clipboard. If nothing pastes, F2 lets you select.")
+				e.Notices.Info("Sent " + size + " to the terminal's clipboard. If nothing pastes, F2 lets you select.")
 			default:
-				c.Notices.Say(styled.Yellow, "Not copied: the terminal cannot take this, and no clipboard program did. Try /export, or F2 to select.")
+				e.Notices.Say(styled.Yellow, "Not copied: the terminal cannot take this, and no clipboard program did. Try /export, or F2 to select.")
 			}
 		}
 	})

@@ -73,7 +73,7 @@ func (r *Registry) showHelp() {
 			return styled.Hang(styled.Gutter, styled.Gutter, rows)
 		}).Of(source.String()), styled.BlankRow())
 	}
-	r.env.Sheets.View("Keys and commands", page[:len(page)-1])
+	r.Sheets.View("Keys and commands", page[:len(page)-1])
 }
 
 // Welcome returns the rows that an empty session shows.

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
@@ -11,9 +10,6 @@ import (
 	"agent/tui/styled"
 )
 
-// permissions runs /permissions.
-type permissions struct{ *Env }
-
 // permission is a row of /permissions.
 type permission struct {
 	effect, rule, origin, about string
@@ -21,10 +17,10 @@ type permission struct {
 	revoke *session.Revoke
 }
 
-func (p permissions) show() {
-	p.Scope.Await("Reading the rules", func(context.Context) (func(), error) {
-		found, err := call(p.Env, session.ReadPermissions{})
-		rows := permissionRows(p.Session.Mode(), found)
+// showPermissions runs /permissions.
+func (e *Env) showPermissions() {
+	await(e, "Reading the rules", session.ReadPermissions{}, func(found session.Permissions) {
+		rows := permissionRows(e.Session.Mode(), found)
 		picker := &sheet.Picker{Name: "Permissions · deny beats allow, and all else asks", Source: func() (items []list.Item) {
 			for i, row := range rows {
 				it := option(row.effect+" "+row.rule, row.origin, "")
@@ -33,12 +29,10 @@ func (p permissions) show() {
 			}
 			return items
 		}}
-		return func() {
-			p.Sheets.Pick(picker, "Enter for details, or to remove", func(id string) {
-				at, _ := strconv.Atoi(id)
-				p.open(rows[at], func() { rows = slices.Delete(rows, at, at+1) })
-			})
-		}, err
+		e.Sheets.Pick(picker, "Enter for details, or to remove", func(id string) {
+			at, _ := strconv.Atoi(id)
+			e.openPermission(rows[at], func() { rows = slices.Delete(rows, at, at+1) })
+		})
 	})
 }
 
@@ -73,21 +67,21 @@ func permissionRows(mode session.Mode, found session.Permissions) []permission {
 	return rows
 }
 
-// open shows a rule and offers to remove it. If the user does, it calls removed.
-func (p permissions) open(row permission, removed func()) {
+// openPermission shows a rule and offers to remove it. If the user does, it calls removed.
+func (e *Env) openPermission(row permission, removed func()) {
 	body := slices.Concat(styled.Marked("  ", styled.Plain, row.effect+" "+styled.ExactLine(row.rule), styled.Bold), styled.Paragraph(row.about))
 	if row.revoke == nil {
-		p.Sheets.View("Permission", body)
+		e.Sheets.View("Permission", body)
 		return
 	}
-	p.Sheets.Confirm("Permission", body, sheet.Choice{Name: "Remove this rule", Do: func() {
-		if !p.Notices.Report(p.do(*row.revoke)) {
+	e.Sheets.Confirm("Permission", body, sheet.Choice{Name: "Remove this rule", Do: func() {
+		if !e.Notices.Report(e.do(*row.revoke)) {
 			return
 		}
 		removed()
-		p.Notices.Info("Removed " + styled.Inline(row.rule) + ".")
-		if p.Fold.Running {
-			p.Notices.Warn("The run in progress keeps the rule until it ends.")
+		e.Notices.Info("Removed " + styled.Inline(row.rule) + ".")
+		if e.Fold.Running {
+			e.Notices.Warn("The run in progress keeps the rule until it ends.")
 		}
 	}})
 }

@@ -37,7 +37,7 @@ func newRegistry(t *testing.T, promptFiles ...string) (*Registry, *fakeSession) 
 	for _, name := range promptFiles {
 		s.prompts.Files = append(s.prompts.Files, session.PromptFile{Name: name, Expand: func(arguments string) string { return name + ".md " + arguments }})
 	}
-	r := &Registry{env: &Env{
+	r := &Registry{Env: &Env{
 		Session: s, Scope: &loop.Scope{Context: t.Context()}, Notices: &notice.Board{}, Reported: &Reported{},
 		Transcript: pane.New(&transcript.Fold{}, "", nil),
 	}}
@@ -108,13 +108,13 @@ func TestAFaultyPromptFileIsReportedOnceAndAgainWhenItIsCalled(t *testing.T) {
 	shows := func(want ...string) {
 		t.Helper()
 		var got []string
-		for _, row := range r.env.Notices.Rows(100, false) {
+		for _, row := range r.Notices.Rows(100, false) {
 			got = append(got, strings.TrimSpace(row.String()))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("the notices are %q, want %q", got, want)
 		}
-		r.env.Notices.Clear()
+		r.Notices.Clear()
 	}
 	r.Menu()
 	shows("broken.md is not UTF-8")

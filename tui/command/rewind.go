@@ -1,7 +1,6 @@
 package command
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,19 +28,16 @@ func (r Rewinder) Start() error {
 	if r.Fold.Running || r.compaction.Running() {
 		return errors.New("the agent is working: interrupt it with Esc before you rewind")
 	}
-	r.Scope.Await("Reading the prompts", func(context.Context) (func(), error) {
-		prompts, err := call(r.Env, session.ReadPrompts{})
+	await(r.Env, "Reading the prompts", session.ReadPrompts{}, func(prompts []transcript.Event) {
 		slices.Reverse(prompts)
 		p := &sheet.Picker{Name: "Rewind to before which prompt?", Empty: "This session has no prompt to go back to."}
 		for i, e := range prompts {
 			p.Items = append(p.Items, list.Item{ID: strconv.Itoa(i), Name: promptName(e), Detail: styled.New(humanize.Time(e.Time), styled.Dim)})
 		}
-		return func() {
-			r.Sheets.Pick(p, "Enter for a preview", func(id string) {
-				laterPrompts, _ := strconv.Atoi(id)
-				r.preview(prompts[laterPrompts], laterPrompts)
-			})
-		}, err
+		r.Sheets.Pick(p, "Enter for a preview", func(id string) {
+			laterPrompts, _ := strconv.Atoi(id)
+			r.preview(prompts[laterPrompts], laterPrompts)
+		})
 	})
 	return nil
 }
@@ -56,8 +52,7 @@ func promptName(e transcript.Event) string {
 
 // preview shows what going back to before prompt would undo, and asks what to rewind.
 func (r Rewinder) preview(prompt transcript.Event, laterPrompts int) {
-	r.Scope.Await("Comparing the files", func(context.Context) (func(), error) {
-		revisions, err := call(r.Env, session.ReadRevisions{From: prompt.Seq})
+	await(r.Env, "Comparing the files", session.ReadRevisions{From: prompt.Seq}, func(revisions []session.Revision) {
 		choice := func(name string, conversation, files bool) sheet.Choice {
 			return sheet.Choice{Name: name, Do: func() {
 				r.checkObstacles(session.Rewind{To: prompt.Seq, Conversation: conversation, Files: files}, revisions)
@@ -71,9 +66,7 @@ func (r Rewinder) preview(prompt transcript.Event, laterPrompts int) {
 				choice("Restore only the files", false, true),
 			}
 		}
-		return func() {
-			r.Sheets.Confirm("Rewind to before “"+promptName(prompt)+"”", rewindPreview(laterPrompts+1, revisions), choices...)
-		}, err
+		r.Sheets.Confirm("Rewind to before “"+promptName(prompt)+"”", rewindPreview(laterPrompts+1, revisions), choices...)
 	})
 }
 
@@ -117,14 +110,11 @@ func (r Rewinder) checkObstacles(request session.Rewind, revisions []session.Rev
 }
 
 func (r Rewinder) rewind(request session.Rewind) {
-	r.Scope.Await("Rewinding", func(context.Context) (func(), error) {
-		text, err := call(r.Env, request)
-		return func() {
-			r.Sheets.CloseAll()
-			r.Transcript.ToEnd()
-			if request.Conversation {
-				r.Draft.SetText(strings.Join(slices.DeleteFunc([]string{r.Draft.Text(), text}, func(s string) bool { return s == "" }), "\n\n"))
-			}
-		}, err
+	await(r.Env, "Rewinding", request, func(text string) {
+		r.Sheets.CloseAll()
+		r.Transcript.ToEnd()
+		if request.Conversation {
+			r.Draft.SetText(strings.Join(slices.DeleteFunc([]string{r.Draft.Text(), text}, func(s string) bool { return s == "" }), "\n\n"))
+		}
 	})
 }

@@ -62,8 +62,8 @@ func (s *servers) show() {
 		Name: "MCP servers", Source: s.items,
 		Empty: "No MCP server is configured. Add a table [mcp.NAME] with a command or a url to the config.",
 	}
-	p.On(tcell.KeyCtrlR, "Ctrl+R to restart", func(name string) { s.Notices.Report(s.do(session.RestartServer{Name: name})) })
-	s.Sheets.Pick(p, "Enter for details", s.open)
+	restart := func(name string) { s.Notices.Report(s.do(session.RestartServer{Name: name})) }
+	s.Sheets.Pick(p, "Enter for details", s.open, sheet.Action{Key: tcell.KeyCtrlR, Hint: "Ctrl+R to restart", Do: restart})
 }
 
 func (s *servers) items() (items []list.Item) {

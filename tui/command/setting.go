@@ -52,13 +52,10 @@ func (s *Settings) choose(choice transcript.Setting) error {
 	return nil
 }
 
-// chooseOrPick chooses the setting for name or, if name is empty, lets the user pick a name.
-func (s *Settings) chooseOrPick(name string, picker func() *sheet.Picker, setting func(name string) transcript.Setting) error {
-	if name != "" {
-		return s.choose(setting(name))
-	}
-	s.Sheets.Pick(picker(), "Enter to choose", func(name string) {
-		if s.Notices.Report(s.choose(setting(name))) {
+// pick opens a picker, which closes once choose has accepted the name that the user picks.
+func (s *Settings) pick(p *sheet.Picker, choose func(name string) error) error {
+	s.Sheets.Pick(p, "Enter to choose", func(name string) {
+		if s.Notices.Report(choose(name)) {
 			s.Sheets.Close()
 		}
 	})
@@ -66,18 +63,9 @@ func (s *Settings) chooseOrPick(name string, picker func() *sheet.Picker, settin
 }
 
 func (s *Settings) chooseModel(name string) error {
-	return s.chooseOrPick(name, s.modelPicker, func(name string) transcript.Setting { return transcript.Setting{Model: name} })
-}
-
-func (s *Settings) chooseEffort(name string) error {
-	return s.chooseOrPick(name, s.effortPicker, func(name string) transcript.Setting { return transcript.Setting{Effort: name} })
-}
-
-func (s *Settings) chooseProfile(name string) error {
-	return s.chooseOrPick(name, s.profilePicker, func(name string) transcript.Setting { return transcript.Setting{Profile: name} })
-}
-
-func (s *Settings) modelPicker() *sheet.Picker {
+	if name != "" {
+		return s.choose(transcript.Setting{Model: name})
+	}
 	var models []status.Model
 	if s.Models != nil {
 		models = s.Models()
@@ -95,10 +83,13 @@ func (s *Settings) modelPicker() *sheet.Picker {
 		_, model, _ := strings.Cut(name, "/")
 		return option(name, "as typed", ""), model != ""
 	}
-	return p
+	return s.pick(p, s.chooseModel)
 }
 
-func (s *Settings) effortPicker() *sheet.Picker {
+func (s *Settings) chooseEffort(name string) error {
+	if name != "" {
+		return s.choose(transcript.Setting{Effort: name})
+	}
 	details := map[string]string{
 		session.DefaultEffort: "as the config says, or else the model",
 		"off":                 "answers soonest, where the model allows it",
@@ -108,13 +99,16 @@ func (s *Settings) effortPicker() *sheet.Picker {
 	for _, effort := range append([]string{session.DefaultEffort}, s.Agent.Efforts...) {
 		p.Items = append(p.Items, option(effort, details[effort], cmp.Or(s.Agent.Setting.Effort, session.DefaultEffort)))
 	}
-	return p
+	return s.pick(p, s.chooseEffort)
 }
 
-func (s *Settings) profilePicker() *sheet.Picker {
+func (s *Settings) chooseProfile(name string) error {
+	if name != "" {
+		return s.choose(transcript.Setting{Profile: name})
+	}
 	p := &sheet.Picker{Name: "Profile"}
 	for _, profile := range s.Agent.Profiles {
 		p.Items = append(p.Items, option(profile.Name, cmp.Or(profile.Description, profile.Model), s.Agent.Setting.Profile))
 	}
-	return p
+	return s.pick(p, s.chooseProfile)
 }

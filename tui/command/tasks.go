@@ -25,7 +25,7 @@ func (t Tasks) show() {
 		Name: "Subagents and background jobs", Empty: "This session has started no subagent and no background job.",
 		Source: func() []list.Item { return append(t.jobItems(), t.subagentItems()...) },
 	}
-	t.Sheets.Pick(p.On(tcell.KeyCtrlX, "Ctrl+X to stop a job", t.stopJob), "Enter to open", t.Open)
+	t.Sheets.Pick(p, "Enter to open", t.Open, sheet.Action{Key: tcell.KeyCtrlX, Hint: "Ctrl+X to stop a job", Do: t.stopJob})
 }
 
 func (t Tasks) listJobs() []session.Job {

@@ -6,7 +6,7 @@
 // At most one menu is open at a time, and the owner offers it each key (MenuKey)
 // before the draft gets the key (Key). All methods are called on the event loop.
 // The composer learns of the rest of the screen only from State, and affects it
-// only by the messages in message.go.
+// only by its messages and notices.
 package composer
 
 import (
@@ -36,9 +36,8 @@ type Options struct {
 
 	// Context ends when the session leaves the screen.
 	Context context.Context
-	// Spawn runs a task off the event loop, and Post runs a function on it.
-	Spawn func(task func(context.Context))
-	Post  func(apply func())
+	// Async runs work off the event loop, and then calls the function that work returns on the loop.
+	Async func(work func(context.Context) (then func()))
 	// Suspend gives the terminal to another program while use runs.
 	Suspend func(use func() error) error
 
@@ -49,6 +48,30 @@ type Options struct {
 	OnTerminal bool
 	// ReadText decodes the file that the editor has saved.
 	ReadText func(file io.Reader, limit int64) (string, error)
+}
+
+// The messages that a composer sends to its owner.
+type (
+	// Typed says that a key or a paste went to the composer.
+	Typed struct{ At time.Time }
+	// MenuClosed says that Esc has closed a menu.
+	MenuClosed struct{ At time.Time }
+	// Sent says that the session has taken a message.
+	Sent struct{}
+	// BadCommand says that Options.Parse has refused the draft.
+	BadCommand struct {
+		Text string
+		Err  error
+	}
+)
+
+// Notices is where the composer shows errors and remarks.
+type Notices interface {
+	Say(style tcell.Style, lines ...string)
+	Warn(line string)
+	ClearMessage()
+	// Report shows err and returns false, or returns true if err is nil.
+	Report(err error) bool
 }
 
 // State is what the composer must know of the session and the rest of the screen.
@@ -69,6 +92,7 @@ type Composer struct {
 	State State
 
 	options Options
+	notices Notices
 	send    func(msg any)
 
 	draft    edit.Field
@@ -82,8 +106,8 @@ type Composer struct {
 }
 
 // New returns a composer that holds the session's saved draft, and gives its messages to send.
-func New(o Options, send func(msg any)) *Composer {
-	c := &Composer{options: o, send: send}
+func New(o Options, notices Notices, send func(msg any)) *Composer {
+	c := &Composer{options: o, notices: notices, send: send}
 	saved, _ := call(c, session.ReadDraft{}) // a draft that cannot be read is an empty one
 	c.draft.Set(saved.Text)
 	c.draft.Refold(saved.Folds)
@@ -112,7 +136,7 @@ func (c *Composer) Clear() {
 func (c *Composer) SetKilled(text string) { c.draft.Killed = text }
 
 func (c *Composer) save(b edit.Buffer) {
-	c.succeeded(c.do(session.SaveDraft{Draft: session.Draft{Text: b.Text(), Folds: b.Folds()}}))
+	c.notices.Report(c.do(session.SaveDraft{Draft: session.Draft{Text: b.Text(), Folds: b.Folds()}}))
 }
 
 // call sends a command to the session. It ignores the end of Options.Context, so

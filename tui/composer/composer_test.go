@@ -17,6 +17,7 @@ import (
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/tui/list"
+	"agent/tui/notice"
 	"agent/tui/styled"
 )
 
@@ -73,8 +74,9 @@ type user struct {
 	t        *testing.T
 	session  *fakeSession
 	messages []any
+	board    notice.Board
 	// tasks are those that the composer has spawned. They wait for FinishTasks.
-	tasks []func(context.Context)
+	tasks []func(context.Context) func()
 }
 
 func start(t *testing.T, s *fakeSession) *user {
@@ -92,14 +94,13 @@ func start(t *testing.T, s *fakeSession) *user {
 				return nil, nil
 			}
 		},
-		Spawn:   func(task func(context.Context)) { u.tasks = append(u.tasks, task) },
-		Post:    func(apply func()) { apply() },
+		Async:   func(task func(context.Context) func()) { u.tasks = append(u.tasks, task) },
 		Suspend: func(use func() error) error { return use() },
 		ReadText: func(file io.Reader, _ int64) (string, error) {
 			text, err := io.ReadAll(file)
 			return string(text), err
 		},
-	}, func(msg any) { u.messages = append(u.messages, msg) })
+	}, &u.board, func(msg any) { u.messages = append(u.messages, msg) })
 	return u
 }
 
@@ -107,7 +108,7 @@ func (u *user) FinishTasks() {
 	for len(u.tasks) > 0 {
 		task := u.tasks[0]
 		u.tasks = u.tasks[1:]
-		task(u.t.Context())
+		task(u.t.Context())()
 	}
 }
 
@@ -129,7 +130,7 @@ func (u *user) Type(text string) {
 	}
 }
 
-// Sees checks the rows that the composer shows, and the messages that it has sent.
+// Sees checks the rows that the composer shows, its notices, and the messages that it has sent.
 func (u *user) Sees(texts ...string) {
 	u.t.Helper()
 	const width = 80
@@ -139,7 +140,7 @@ func (u *user) Sees(texts ...string) {
 	}
 	defer screen.Fini()
 	var seen strings.Builder
-	for _, row := range slices.Concat(u.QueueRows(width), u.AttachedRows(width, true), u.MenuRows(width, u.MenuHeight())) {
+	for _, row := range slices.Concat(u.board.Rows(1000, false), u.QueueRows(width), u.AttachedRows(width, true), u.MenuRows(width, maxMenuRows)) {
 		fmt.Fprintln(&seen, strings.TrimRight(row.String(), " "))
 	}
 	at := styled.Area{Width: width, Height: min(u.Height(width), 8)}

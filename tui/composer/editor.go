@@ -16,18 +16,18 @@ import (
 // loop until the editor exits. A run goes on meanwhile, and is drawn afterwards.
 func (c *Composer) openEditor() {
 	c.closeMenus()
-	c.send(ClearNotice{})
+	c.notices.ClearMessage()
 	editor := c.options.Editor
 	if editor == "" {
-		c.send(Notice{styled.Yellow, `No editor is set: set VISUAL or EDITOR, to "vim" or "code --wait" for example.`})
+		c.notices.Say(styled.Yellow, `No editor is set: set VISUAL or EDITOR, to "vim" or "code --wait" for example.`)
 		return
 	}
 	dir, err := os.MkdirTemp("", "agent-draft-")
-	if !c.succeeded(err) {
+	if !c.notices.Report(err) {
 		return
 	}
 	path, before, began := filepath.Join(dir, "draft.md"), c.Text(), time.Now()
-	if !c.succeeded(os.WriteFile(path, []byte(before), 0o600)) {
+	if !c.notices.Report(os.WriteFile(path, []byte(before), 0o600)) {
 		_ = os.RemoveAll(dir)
 		return
 	}
@@ -38,7 +38,7 @@ func (c *Composer) openEditor() {
 
 	text, err := c.readEdited(path)
 	if err != nil {
-		c.succeeded(fmt.Errorf("the draft is unchanged, since %s cannot be read: %w", path, err))
+		c.notices.Report(fmt.Errorf("the draft is unchanged, since %s cannot be read: %w", path, err))
 		return
 	}
 	_ = os.RemoveAll(dir) // if this fails, only a private folder is left in the system's temporary folder
@@ -48,15 +48,15 @@ func (c *Composer) openEditor() {
 	switch {
 	case failure != nil && text != before && c.options.Context.Err() == nil:
 		c.draft.Killed = text
-		c.send(Notice{styled.Red, fmt.Sprintf("%s failed (%v). The draft is unchanged; Ctrl+Y inserts what was saved.", editor, failure)})
+		c.notices.Say(styled.Red, fmt.Sprintf("%s failed (%v). The draft is unchanged; Ctrl+Y inserts what was saved.", editor, failure))
 	case text != before:
 		c.draft.Set(text)
 		c.edited()
 		c.closeMenus()
 	case failure != nil:
-		c.send(Notice{styled.Red, fmt.Sprintf("%s failed (%v). The draft is unchanged.", editor, failure)})
+		c.notices.Say(styled.Red, fmt.Sprintf("%s failed (%v). The draft is unchanged.", editor, failure))
 	case time.Since(began) < time.Second:
-		c.send(Notice{styled.Yellow, editor + " returned at once. An editor with its own window needs a flag such as --wait."})
+		c.notices.Say(styled.Yellow, editor+" returned at once. An editor with its own window needs a flag such as --wait.")
 	}
 }
 

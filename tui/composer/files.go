@@ -1,12 +1,14 @@
 package composer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
+	"github.com/sahilm/fuzzy"
 
 	"agent/internal/session"
 	"agent/tui/edit"
@@ -85,22 +87,22 @@ func (c *Composer) updateFileMenu() {
 	}
 	if !m.open && !m.listing {
 		m.listing = true
-		c.options.Spawn(c.listFiles)
+		c.options.Async(c.listFiles)
 	}
 	m.open, m.from, m.query, m.pending = true, from, query, nil
 	c.matchFiles()
 }
 
-func (c *Composer) listFiles(ctx context.Context) {
+func (c *Composer) listFiles(ctx context.Context) (then func()) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	listing, err := session.Call(ctx, c.options.Session, session.ReadPaths{Limit: maxPaths})
 	index := newPathIndex(listing.Paths, listing.Complete || err != nil)
-	c.options.Post(func() {
-		c.succeeded(err)
+	return func() {
+		c.notices.Report(err)
 		c.files.index, c.files.listing = index, false
 		c.matchFiles()
-	})
+	}
 }
 
 // matchFiles starts a match if the list is out of date, and otherwise applies the pending key.
@@ -117,9 +119,9 @@ func (c *Composer) matchFiles() {
 	}
 	m.matching = true
 	index, query := m.index, m.query
-	c.options.Spawn(func(context.Context) {
+	c.options.Async(func(context.Context) func() {
 		items := index.match(query)
-		c.options.Post(func() {
+		return func() {
 			m.matching = false
 			if m.open {
 				at := 0 // A new listing for the same query keeps the item that the user has moved to.
@@ -129,7 +131,7 @@ func (c *Composer) matchFiles() {
 				m.list, m.listedQuery, m.listedIndex = list.List{Items: items, At: at}, query, index
 			}
 			c.matchFiles()
-		})
+		}
 	})
 }
 
@@ -180,4 +182,60 @@ func (c *Composer) insertPath(path string, descend bool) {
 	if attachable(path) && !c.inShell() {
 		c.attach("./" + path)
 	}
+}
+
+// pathIndex is a listing of the workspace, the shallow and short paths first. It never changes.
+type pathIndex struct {
+	paths, lower []string
+	complete     bool
+}
+
+func newPathIndex(paths []string, complete bool) *pathIndex {
+	weight := func(path string) int {
+		depth := strings.Count(path[:len(path)-1], "/")
+		if path[0] == '.' {
+			depth++
+		}
+		return depth
+	}
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(weight(a)-weight(b), len(a)-len(b), strings.Compare(a, b))
+	})
+	index := &pathIndex{paths, make([]string, len(paths)), complete}
+	for i, path := range paths {
+		index.lower[i] = strings.ToLower(path)
+	}
+	return index
+}
+
+// match returns the paths whose names start with query, then those that contain it,
+// then those that have its letters in order.
+func (x *pathIndex) match(query string) []list.Item {
+	query = strings.ToLower(strings.TrimPrefix(query, "./"))
+	var starting, containing, others []string
+	for i, path := range x.lower {
+		switch name := path[strings.LastIndexByte(path[:len(path)-1], '/')+1:]; {
+		case path == query && strings.HasSuffix(path, "/"):
+			starting = slices.Insert(starting, 0, x.paths[i])
+		case strings.HasPrefix(name, query), strings.Contains(query, "/") && strings.HasPrefix(path, query):
+			starting = append(starting, x.paths[i])
+		case strings.Contains(path, query):
+			containing = append(containing, x.paths[i])
+		default:
+			others = append(others, x.paths[i])
+		}
+	}
+	found := slices.Concat(starting, containing)
+	if len(found) < maxMatches {
+		matches := fuzzy.FindNoSort(query, others)
+		slices.SortFunc(matches, func(a, b fuzzy.Match) int { return cmp.Or(b.Score-a.Score, a.Index-b.Index) })
+		for _, match := range matches[:min(len(matches), maxMatches)] {
+			found = append(found, match.Str)
+		}
+	}
+	var items []list.Item
+	for _, path := range found[:min(len(found), maxMatches)] {
+		items = append(items, list.Item{ID: path, Name: path})
+	}
+	return items
 }

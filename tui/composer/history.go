@@ -34,7 +34,7 @@ func (c *Composer) remember(text string) {
 		return
 	}
 	if err := c.do(session.Remember{Text: text}); err != nil {
-		c.send(Warning{"The history of prompts cannot be saved: " + err.Error()})
+		c.notices.Warn("The history of prompts cannot be saved: " + err.Error())
 	}
 }
 
@@ -51,7 +51,7 @@ func (c *Composer) rememberStash() {
 func (c *Composer) readHistory() {
 	if r := &c.recall; r.depth == 0 {
 		history, err := call(c, session.ReadHistory{})
-		c.succeeded(err)
+		c.notices.Report(err)
 		r.entries = slices.DeleteFunc(history, func(text string) bool { return text == c.Text() })
 	}
 }

@@ -64,18 +64,10 @@ func (c *Composer) MenuKey(key *tcell.EventKey) (taken bool) {
 // MenuHint names the open menu's keys, for the status line.
 func (c *Composer) MenuHint() styled.Line { return styled.New(c.openMenu().hint, styled.Dim) }
 
-// MenuHeight returns the number of rows that MenuRows would like.
-func (c *Composer) MenuHeight() int {
-	if m := c.openMenu(); m.list != nil {
-		return min(len(m.list.Items), maxMenuRows)
-	}
-	return 0
-}
-
 // MenuRows returns up to height rows of the open menu.
 func (c *Composer) MenuRows(width, height int) []styled.Line {
 	if m := c.openMenu(); m.list != nil {
-		return m.list.Rows(width, height)
+		return m.list.Rows(width, min(height, maxMenuRows))
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"agent/internal/media"
 	"agent/internal/session"
 	"agent/tui/edit"
@@ -27,7 +29,7 @@ func (c *Composer) Paste(text string) {
 		c.search.match(c.recall.entries)
 		return
 	}
-	if !c.fits(len(c.Text()) + len(text)) {
+	if !c.Fits(len(c.Text()) + len(text)) {
 		return
 	}
 	forCommand := c.inShell() || strings.HasPrefix(c.Text(), "/")
@@ -46,12 +48,10 @@ func (c *Composer) Paste(text string) {
 	c.files.close()
 }
 
-// Fits reports whether a paste is small enough to be a message, and tells the user if it is not.
-func (c *Composer) Fits(text string) bool { return c.fits(len(text)) }
-
-func (c *Composer) fits(size int) bool {
+// Fits reports whether so many bytes may be pasted into a message, and tells the user if not.
+func (c *Composer) Fits(size int) bool {
 	if size > session.MaxPrompt {
-		c.send(Notice{styled.Red, "Not pasted: a message has at most " + media.Size(session.MaxPrompt) + ". Put the text in a file and name that."})
+		c.notices.Say(styled.Red, "Not pasted: a message has at most "+media.Size(session.MaxPrompt)+". Put the text in a file and name that.")
 	}
 	return size <= session.MaxPrompt
 }
@@ -141,4 +141,35 @@ func splitWords(line string) (words []word) {
 		words, line = append(words, word{line[:at], text.String()}), line[at:]
 	}
 	return words
+}
+
+// AttachedRows lists the files that go with the next message.
+func (c *Composer) AttachedRows(width int, focused bool) []styled.Line {
+	files := c.State.Attached
+	if len(files) == 0 {
+		return nil
+	}
+	hint := " · sent with this message"
+	if focused && c.Text() == "" {
+		hint = " · Enter to send · Backspace removes the last"
+	}
+	title := styled.Join(styled.Gutter).Add(english.Plural(len(files), "file", "files")+" attached", styled.Cyan).Add(hint, styled.Dim)
+	return append([]styled.Line{title.Clip(width)}, styled.FileList(files, styled.Gutter).Rows(width-1)...)
+}
+
+func (c *Composer) attach(path string) bool {
+	err := c.do(session.Attach{Path: path})
+	if err != nil {
+		c.notices.Warn("Not attached: " + err.Error())
+	}
+	return err == nil
+}
+
+// detachLast handles Backspace on an empty draft. A Backspace that is still held
+// down from erasing the text removes no file.
+func (c *Composer) detachLast(now time.Time) {
+	held := stillHeld(&c.lastBackspace, now)
+	if files := c.State.Attached; !held && len(files) > 0 {
+		c.notices.Report(c.do(session.Detach{FileID: files[len(files)-1].ID}))
+	}
 }

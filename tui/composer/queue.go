@@ -98,7 +98,7 @@ func (c *Composer) queueKey(key *tcell.EventKey) bool {
 	case edit.Vertical(key) == 0 && !edit.IsEnter(key) && !erases && k != tcell.KeyTab:
 		return false
 	case at < 0:
-		c.send(Notice{styled.Yellow, "That message has left the queue."})
+		c.notices.Say(styled.Yellow, "That message has left the queue.")
 	case edit.Vertical(key) != 0:
 		at = max(at+edit.Vertical(key), 0)
 		if at < len(queue) {
@@ -108,13 +108,13 @@ func (c *Composer) queueKey(key *tcell.EventKey) bool {
 		c.takeBack(queue[at].ID)
 	case erases:
 		c.lastBackspace = key.When()
-		if c.succeeded(c.do(session.Withdraw{MessageID: queue[at].ID})) {
+		if c.notices.Report(c.do(session.Withdraw{MessageID: queue[at].ID})) {
 			c.draft.Killed = queue[at].Text
-			c.send(Notice{styled.Dim, "Withdrawn. Ctrl+Y puts its text in the draft."})
+			c.notices.Say(styled.Dim, "Withdrawn. Ctrl+Y puts its text in the draft.")
 		}
 	default:
 		c.picked = queue[at].ID
-		c.succeeded(c.do(session.Requeue{MessageID: queue[at].ID, Steers: !queue[at].Steers}))
+		c.notices.Report(c.do(session.Requeue{MessageID: queue[at].ID, Steers: !queue[at].Steers}))
 	}
 	return true
 }
@@ -125,13 +125,13 @@ func (c *Composer) takeBack(messageID string) {
 	c.rememberStash()
 	c.remember(stash.Text())
 	text, err := call(c, session.TakeBack{MessageID: messageID})
-	if !c.succeeded(err) {
+	if !c.notices.Report(err) {
 		return
 	}
 	c.SetText(text)
 	c.recall = recall{stash: stash, remembered: true}
 	if stash.Text() != "" {
-		c.send(Notice{styled.Dim, "Your draft comes back once this message is sent."})
+		c.notices.Say(styled.Dim, "Your draft comes back once this message is sent.")
 	}
 }
 

@@ -12,7 +12,7 @@ func (c *Composer) SendInitial(prompt string) {
 	if strings.TrimSpace(prompt) == "" {
 		return
 	}
-	if !c.succeeded(c.do(session.Say{Text: prompt})) {
+	if !c.notices.Report(c.do(session.Say{Text: prompt})) {
 		c.draft.Set(strings.TrimLeft(c.Text()+"\n"+prompt, "\n"))
 	}
 	c.save(c.draft.Buffer)
@@ -23,7 +23,7 @@ func (c *Composer) SendInitial(prompt string) {
 // Submitting nothing resumes a paused queue.
 func (c *Composer) submit(steers bool) {
 	text := c.Text()
-	c.send(ClearNotice{})
+	c.notices.ClearMessage()
 	c.rememberStash()
 	run, err := c.options.Parse(text)
 	switch {
@@ -31,7 +31,7 @@ func (c *Composer) submit(steers bool) {
 		c.send(BadCommand{text, err})
 	case run != nil:
 		restored := c.finishDraft() // before the command runs, since it may switch to another session
-		if !c.succeeded(run()) {
+		if !c.notices.Report(run()) {
 			c.SetText(text)
 		} else if restored && c.options.Context.Err() == nil {
 			c.save(c.draft.Buffer) // a command that sends a message has cleared the saved draft
@@ -41,12 +41,12 @@ func (c *Composer) submit(steers bool) {
 		if c.inShell() {
 			message = session.Shell{Command: text[1:]}
 		}
-		if c.succeeded(c.do(message)) {
+		if c.notices.Report(c.do(message)) {
 			c.send(Sent{})
 			c.finishDraft()
 		}
 	case len(c.State.Queue) > 0 && !c.State.Busy:
-		c.succeeded(c.do(session.Resume{}))
+		c.notices.Report(c.do(session.Resume{}))
 	}
 }
 

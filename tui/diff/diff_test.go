@@ -3,6 +3,8 @@ package diff
 import (
 	"strings"
 	"testing"
+
+	"agent/tui/styled"
 )
 
 func TestADiffOfManyFilesHasNamesAndLineNumbers(t *testing.T) {
@@ -22,7 +24,7 @@ func TestADiffOfManyFilesHasNamesAndLineNumbers(t *testing.T) {
   b (new)
     1 +    b`
 	laidOut := func(diff string) (got string) {
-		for _, block := range Blocks(diff) {
+		for _, block := range (Listing{Margin: styled.Gutter}).Blocks(diff) {
 			for _, row := range block.Rows(24) {
 				got += "\n" + row.String()
 			}

@@ -50,13 +50,6 @@ const (
 	killingEdit
 )
 
-// New returns a field with the cursor after text.
-func New(text, placeholder string) *Field {
-	f := &Field{Placeholder: placeholder}
-	f.Set(text)
-	return f
-}
-
 // Set replaces the whole text, and puts the cursor at its end.
 func (f *Field) Set(text string) {
 	if text != f.text {

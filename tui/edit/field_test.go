@@ -70,7 +70,8 @@ func BenchmarkKeyAfterTheLargestPaste(b *testing.B) {
 }
 
 func TestAMaskedFieldHasADotForEachCharacter(t *testing.T) {
-	f := New("sé€ret", "")
+	f := new(Field)
+	f.Set("sé€ret")
 	f.Key(tcell.NewEventKey(tcell.KeyLeft, 0, tcell.ModNone))
 	if rows, cursor := f.Masked().View(20, 1, true); rows[0].String() != "› ••••••" || cursor.X != 7 {
 		t.Errorf("got %q with the cursor at %v", rows, cursor)

@@ -7,9 +7,11 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -117,17 +119,6 @@ func (l *Loop) frame(app *tview.Application) {
 	}
 }
 
-// post has the event loop call apply before its next frame. It never blocks.
-func (l *Loop) post(apply func()) {
-	l.mu.Lock()
-	l.mailbox = append(l.mailbox, apply)
-	l.mu.Unlock()
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
-}
-
 // Suspend gives the terminal to another program while use runs. It must be called on the event loop.
 func (l *Loop) Suspend(use func() error) error {
 	if err := l.Terminal.Suspend(); err != nil {
@@ -140,9 +131,7 @@ func (l *Loop) Suspend(use func() error) error {
 func (l *Loop) Stop(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.failure == nil {
-		l.failure = err
-	}
+	l.failure = cmp.Or(l.failure, err)
 	l.cancel()
 }
 
@@ -183,4 +172,45 @@ func (r *root) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, func(tv
 		}
 		return complete, nil
 	}
+}
+
+const (
+	rowsPerNotch   = 3
+	doubleClickGap = 400 * time.Millisecond
+)
+
+// Gesture is a turn of the wheel, a drag or, if it is neither, a click on the row Y.
+type Gesture struct {
+	Y int
+	// Scroll is how many rows the wheel has moved down, or up if it is negative.
+	Scroll int
+	Drag   bool
+}
+
+// pointer remembers where the button was last pressed and clicked.
+type pointer struct {
+	pressed, clicked image.Point
+	clickedAt        time.Time
+}
+
+// gesture returns the gesture that an event completes, if any. A double click counts as one click.
+func (p *pointer) gesture(action tview.MouseAction, event *tcell.EventMouse) (_ Gesture, complete bool) {
+	at := image.Pt(event.Position())
+	switch action {
+	case tview.MouseScrollUp:
+		return Gesture{Y: at.Y, Scroll: -rowsPerNotch}, true
+	case tview.MouseScrollDown:
+		return Gesture{Y: at.Y, Scroll: rowsPerNotch}, true
+	case tview.MouseLeftDown:
+		p.pressed = at
+	case tview.MouseLeftUp:
+		if at.Y != p.pressed.Y || max(at.X-p.pressed.X, p.pressed.X-at.X) > 1 {
+			return Gesture{Y: at.Y, Drag: true}, true
+		}
+		if at != p.clicked || event.When().Sub(p.clickedAt) > doubleClickGap {
+			p.clicked, p.clickedAt = at, event.When()
+			return Gesture{Y: at.Y}, true
+		}
+	}
+	return Gesture{}, false
 }

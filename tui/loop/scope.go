@@ -40,11 +40,17 @@ func (s *Scope) Spawn(task func(context.Context)) {
 
 // Post has the event loop call apply before its next frame. It never blocks, and any goroutine may call it.
 func (s *Scope) Post(apply func()) {
-	s.post(func() {
+	s.mu.Lock()
+	s.mailbox = append(s.mailbox, func() {
 		if s.Context.Err() == nil {
 			apply()
 		}
 	})
+	s.mu.Unlock()
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
 }
 
 // Async runs work in a goroutine, and then calls the function that work returns on the event loop.

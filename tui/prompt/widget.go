@@ -12,14 +12,16 @@ import (
 // widget takes the answer to a question, or to one field of a form.
 type widget interface {
 	layOut(width int, focused bool) layout
-	// key and paste report whether the widget has used the input.
+	// key reports whether the widget has used the key.
 	key(*tcell.EventKey) bool
-	paste(text string) bool
 	// value is nil while nothing has been entered.
 	value() any
 	// hint names the keys that change the value.
 	hint() string
 }
+
+// inserter is a widget that takes pastes.
+type inserter interface{ Insert(text string) }
 
 // layout is a widget's rows, of which those in [from, to) must be in view.
 type layout struct {
@@ -33,12 +35,8 @@ const inputRows = 6
 
 // input is a widget for text, with the keys of the draft.
 type input struct {
-	*edit.Field
+	edit.Field
 	parse func(text string) any
-}
-
-func newInput(text, placeholder string, parse func(string) any) *input {
-	return &input{edit.New(text, placeholder), parse}
 }
 
 func (in *input) layOut(width int, focused bool) layout {
@@ -51,11 +49,6 @@ func (in *input) key(key *tcell.EventKey) bool {
 	before := in.Cursor()
 	in.Key(key)
 	return in.Cursor() != before || key.Key() != tcell.KeyUp && key.Key() != tcell.KeyDown
-}
-
-func (in *input) paste(text string) bool {
-	in.Insert(text)
-	return true
 }
 
 func (in *input) value() any {
@@ -95,6 +88,5 @@ func (l *externalLink) layOut(width int, focused bool) layout {
 }
 
 func (*externalLink) key(*tcell.EventKey) bool { return false }
-func (*externalLink) paste(string) bool        { return false }
 func (*externalLink) value() any               { return nil }
 func (*externalLink) hint() string             { return "" }

@@ -38,7 +38,9 @@ func fieldWidget(field question.Field) widget {
 	if field.Default != nil && (!isText || field.Widget == question.JSONWidget) {
 		text = string(encode(field.Default))
 	}
-	return newInput(text, placeholder, field.Parse)
+	in := &input{edit.Field{Placeholder: placeholder}, field.Parse}
+	in.Set(text)
+	return in
 }
 
 // encode is for values that came from JSON or from Field.Parse, and so cannot fail.
@@ -131,11 +133,14 @@ func (f *form) key(key *tcell.EventKey) bool {
 	return true
 }
 
-func (f *form) paste(text string) bool {
-	if !f.onButton() {
-		f.widgets[f.at].paste(text)
+// Insert drops the text unless the field that has the focus takes text.
+func (f *form) Insert(text string) {
+	if f.onButton() {
+		return
 	}
-	return true
+	if in, ok := f.widgets[f.at].(inserter); ok {
+		in.Insert(text)
+	}
 }
 
 func (f *form) value() any {

@@ -58,8 +58,8 @@ func (s *Sheet) Paste(text string) {
 	s.restart()
 }
 
-// Key edits the query or moves between the matches, and reports whether it had a use for the key.
-func (s *Sheet) Key(key *tcell.EventKey) bool {
+// Key edits the query or moves between the matches.
+func (s *Sheet) Key(key *tcell.EventKey) {
 	switch k := key.Key(); k {
 	case tcell.KeyEnter, tcell.KeyCtrlS:
 		s.step(s.direction)
@@ -74,10 +74,7 @@ func (s *Sheet) Key(key *tcell.EventKey) bool {
 		s.restart()
 	case tcell.KeyRune:
 		s.Paste(string(key.Rune()))
-	default:
-		return false
 	}
-	return true
 }
 
 func (s *Sheet) hits() []hit { return s.matches.find(s.Source, s.query.Text()) }

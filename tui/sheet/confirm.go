@@ -21,21 +21,18 @@ type Choice struct {
 type confirmation struct {
 	*search.Text
 	title   string
-	choices list.List
-	choose  func(at int)
+	stack   *Stack
+	choices []Choice
+	list    list.List
 }
 
 // Confirm opens a confirmation, which closes before a choice is carried out. Cancel is
 // added and selected, so that pressing Enter again and again does nothing that was not read.
 func (s *Stack) Confirm(title string, body []*styled.Block, choices ...Choice) {
 	choices = slices.Insert(choices, 0, Choice{"Cancel", func() {}})
-	c := &confirmation{Text: search.NewText(body), title: title}
+	c := &confirmation{Text: search.NewText(body), stack: s, title: title, choices: choices}
 	for _, choice := range choices {
-		c.choices.Items = append(c.choices.Items, list.Item{Name: choice.Name})
-	}
-	c.choose = func(at int) {
-		s.Close()
-		choices[at].Do()
+		c.list.Items = append(c.list.Items, list.Item{Name: choice.Name})
 	}
 	s.Open(c)
 }
@@ -44,22 +41,17 @@ func (c *confirmation) Title() styled.Line { return styled.New(styled.Inline(c.t
 func (*confirmation) Hint() string         { return "↑/↓ and Enter to choose · PgUp/PgDn to scroll · " }
 func (*confirmation) Paste(string)         {}
 
-func (c *confirmation) Key(key *tcell.EventKey) bool {
-	switch k := key.Key(); {
-	case k == tcell.KeyUp, k == tcell.KeyCtrlP:
-		c.choices.Scroll(-1)
-	case k == tcell.KeyDown, k == tcell.KeyCtrlN:
-		c.choices.Scroll(1)
-	case edit.IsEnter(key):
-		c.choose(c.choices.At)
-	default:
-		return false
+func (c *confirmation) Key(key *tcell.EventKey) {
+	if edit.IsEnter(key) {
+		c.stack.Close()
+		c.choices[c.list.At].Do()
+	} else {
+		c.list.Scroll(edit.Vertical(key))
 	}
-	return true
 }
 
 func (c *confirmation) Draw(screen tcell.Screen, at styled.Area, focused bool) {
-	rows := c.choices.Rows(at.Width-1, at.Height)
+	rows := c.list.Rows(at.Width-1, at.Height)
 	styled.DrawRows(screen, 0, at.Y, at.Width, rows)
 	c.Text.Draw(screen, styled.Area{Y: at.Y + len(rows) + 1, Width: at.Width, Height: max(at.Height-len(rows)-1, 0)}, focused)
 }

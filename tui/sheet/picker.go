@@ -23,29 +23,22 @@ type Picker struct {
 	// Custom, if set, may make an item from a filter that is no item's name.
 	Custom func(filter string) (list.Item, bool)
 
-	actions []action
+	actions []Action
 	list    list.List
 	filter  edit.Field
 	height  int
 }
 
-// action is what a key does to the selected item.
-type action struct {
-	key  tcell.Key
-	hint string
-	do   func(id string)
-}
-
-// On has key call do with the ID of the selected item, and returns the picker.
-// The picker stays open unless do closes it.
-func (p *Picker) On(key tcell.Key, hint string, do func(id string)) *Picker {
-	p.actions = append(p.actions, action{key, hint, do})
-	return p
+// Action is what a key does to the selected item. The picker stays open unless Do closes it.
+type Action struct {
+	Key  tcell.Key
+	Hint string
+	Do   func(id string)
 }
 
 // Pick opens a picker with its current item selected. Enter calls enter, and hint says what that does.
-func (s *Stack) Pick(p *Picker, hint string, enter func(id string)) {
-	p.actions = slices.Insert(p.actions, 0, action{tcell.KeyEnter, hint, enter})
+func (s *Stack) Pick(p *Picker, hint string, enter func(id string), others ...Action) {
+	p.actions = slices.Insert(others, 0, Action{tcell.KeyEnter, hint, enter})
 	p.filter.Placeholder = cmp.Or(p.Placeholder, "Type to search")
 	p.refresh()
 	p.list.At = max(slices.IndexFunc(p.list.Items, func(it list.Item) bool { return it.Current }), 0)
@@ -80,29 +73,24 @@ func (p *Picker) Hint() string {
 	}
 	hint := "↑/↓ to move · "
 	for _, a := range p.actions {
-		hint += a.hint + " · "
+		hint += a.Hint + " · "
 	}
 	return hint
 }
 
 // Key implements Sheet.
-func (p *Picker) Key(key *tcell.EventKey) bool {
-	at := slices.IndexFunc(p.actions, func(a action) bool { return a.key == key.Key() })
-	switch k := key.Key(); {
+func (p *Picker) Key(key *tcell.EventKey) {
+	at := slices.IndexFunc(p.actions, func(a Action) bool { return a.Key == key.Key() })
+	switch {
 	case at >= 0:
 		if it, found := p.list.Selected(); found {
-			p.actions[at].do(it.ID)
+			p.actions[at].Do(it.ID)
 		}
-	case k == tcell.KeyUp, k == tcell.KeyCtrlP:
-		p.list.Step(-1)
-	case k == tcell.KeyDown, k == tcell.KeyCtrlN:
-		p.list.Step(1)
-	case edit.IsNewline(key), k == tcell.KeyTab:
-		return false
-	default:
+	case edit.Vertical(key) != 0:
+		p.list.Step(edit.Vertical(key))
+	case !edit.IsNewline(key) && key.Key() != tcell.KeyTab:
 		p.editFilter(func() { p.filter.Key(key) })
 	}
-	return true
 }
 
 // Paste adds text to the filter.

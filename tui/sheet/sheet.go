@@ -18,8 +18,7 @@ type Sheet interface {
 	Title() styled.Line
 	// Hint names the sheet's keys other than Esc, each followed by " · ".
 	Hint() string
-	// Key reports whether the sheet has used the key.
-	Key(*tcell.EventKey) bool
+	Key(*tcell.EventKey)
 	Paste(text string)
 	Scroll(n int)
 	Page(direction int)

@@ -91,8 +91,8 @@ func TestEscClosesOnlyTheTopSheet(t *testing.T) {
 func TestAPickerOpensOnTheCurrentItemAndFilters(t *testing.T) {
 	u, fruit := start(t), items("apple", "pear", "plum")
 	fruit[2].Current = true
-	p := (&Picker{Name: "Fruit", Items: fruit}).On(tcell.KeyCtrlX, "Ctrl+X to drop", func(id string) { u.choose("drop " + id) })
-	u.Pick(p, "Enter to eat", u.choose)
+	p := &Picker{Name: "Fruit", Items: fruit}
+	u.Pick(p, "Enter to eat", u.choose, Action{tcell.KeyCtrlX, "Ctrl+X to drop", func(id string) { u.choose("drop " + id) }})
 	u.Sees("Type to search", "❯ plum (current)", "Enter to eat · Ctrl+X to drop")
 	u.Press(tcell.KeyDown, tcell.KeyEnter)
 	p.Paste("pe")

@@ -36,7 +36,7 @@ func (v *Viewer) Hint() string {
 }
 
 // Key implements Sheet.
-func (v *Viewer) Key(key *tcell.EventKey) bool {
+func (v *Viewer) Key(key *tcell.EventKey) {
 	switch k := key.Key(); {
 	case v.Keys != nil && v.Keys(key):
 	case k == tcell.KeyUp:
@@ -47,8 +47,5 @@ func (v *Viewer) Key(key *tcell.EventKey) bool {
 		v.ToStart()
 	case k == tcell.KeyEnd:
 		v.ToEnd()
-	default:
-		return false
 	}
-	return true
 }

@@ -1,15 +1,12 @@
 package terminal
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/gdamore/tcell/v2"
 )
 
 // tcell asks for the first level of the kitty keyboard protocol. With the flag 4, the
@@ -25,8 +22,6 @@ const maxParams = 64
 // layoutTranslator makes shortcuts work on any keyboard layout. It reports a key that
 // is pressed with Ctrl or Alt, and has no ASCII character, as the US key in its position.
 type layoutTranslator struct {
-	tcell.Tty
-	unread []byte
 	// last is the last byte that was read.
 	last byte
 	// params holds the parameters read so far, while inSequence is true. tcell already has the ESC [ before them.
@@ -34,48 +29,29 @@ type layoutTranslator struct {
 	inSequence bool
 }
 
-func (t *layoutTranslator) Write(p []byte) (int, error) {
-	if bytes.Contains(p, []byte(kittyKeys)) {
-		p = bytes.ReplaceAll(p, []byte(kittyKeys), []byte(kittyKeysWithPositions))
-	}
-	return t.Tty.Write(p)
-}
-
-func (t *layoutTranslator) Read(p []byte) (int, error) {
-	if len(t.unread) == 0 {
-		n, err := t.Tty.Read(p)
-		if err != nil {
-			return 0, err
-		}
-		t.translate(p[:n])
-	}
-	n := copy(p, t.unread)
-	t.unread = t.unread[n:]
-	return n, nil
-}
-
-func (t *layoutTranslator) translate(input []byte) {
+func (t *layoutTranslator) translate(input []byte) (out []byte) {
 	for i := 0; i < len(input); i++ {
 		b := input[i]
 		switch {
 		case t.inSequence && '0' <= b && b <= '?' && len(t.params) < maxParams:
 			t.params = append(t.params, b)
 		case t.inSequence:
-			t.unread = append(t.unread, byPosition(string(t.params), b)...)
+			out = append(out, byPosition(string(t.params), b)...)
 			t.params, t.inSequence = t.params[:0], false
 		case t.last == '\x1b' && i > 0 && b >= utf8.RuneSelf: // An older terminal sends Alt as an Esc, in the same write.
 			r, size := utf8.DecodeRune(input[i:])
 			if key, known := usualPosition(r); known {
-				t.unread = fmt.Appendf(t.unread, "[%d;%du", key, 1+altBit)
+				out = fmt.Appendf(out, "[%d;%du", key, 1+altBit)
 				i += size - 1
 			} else {
-				t.unread = append(t.unread, b)
+				out = append(out, b)
 			}
 		default:
-			t.unread, t.inSequence = append(t.unread, b), t.last == '\x1b' && b == '['
+			out, t.inSequence = append(out, b), t.last == '\x1b' && b == '['
 		}
 		t.last = b
 	}
+	return out
 }
 
 // byPosition rewrites what follows the ESC [ of a key's sequence. It knows kitty's

@@ -20,7 +20,7 @@ func TestKeysAreTranslatedHoweverTheInputIsCut(t *testing.T) {
 		"с\x1b[A\x1b[<0;1;2M\x1b[27;5;106~\x1b[?1u\x1b[1\x1b[I": "с\x1b[A\x1b[<0;1;2M\x1b[27;5;106~\x1b[?1u\x1b[1\x1b[I",
 	} {
 		for _, cut := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader} {
-			if got, _ := io.ReadAll(&layoutTranslator{Tty: keyboard{input: cut(strings.NewReader(input))}}); string(got) != want {
+			if got, _ := io.ReadAll(&inputFilter{Tty: keyboard{input: cut(strings.NewReader(input))}}); string(got) != want {
 				t.Errorf("%q becomes %q, not %q", input, got, want)
 			}
 		}
@@ -29,7 +29,7 @@ func TestKeysAreTranslatedHoweverTheInputIsCut(t *testing.T) {
 
 func TestALetterThatIsTypedAfterAnEscIsNoShortcut(t *testing.T) {
 	input := io.MultiReader(strings.NewReader("\x1b"), strings.NewReader("и"))
-	if got, _ := io.ReadAll(&layoutTranslator{Tty: keyboard{input: input}}); string(got) != "\x1bи" {
+	if got, _ := io.ReadAll(&inputFilter{Tty: keyboard{input: input}}); string(got) != "\x1bи" {
 		t.Errorf("tcell got %q", got)
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/gdamore/tcell/v2"
-
 	"agent/internal/session"
 )
 
@@ -20,85 +18,72 @@ const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 // carriage returns and colour codes are removed before the size of the paste is checked.
 const maxPaste = 2 * session.MaxPrompt
 
-// pasteReader takes each paste out of the input and stores it under a number, which tcell gets in
+// pasteScanner takes each paste out of the input and stores it under a number, which tcell gets in
 // place of the text. tcell would make an event of every character, and can miss the end of a paste that holds an Esc.
-type pasteReader struct {
-	tcell.Tty
-	buffer [4 << 10]byte
-	unread []byte
+type pasteScanner struct {
 	// matched is how many bytes of the next marker have been read.
 	matched int
 	pasting bool
-	text    *strings.Builder // nil once the paste has been passed on
+	text    *strings.Builder // nil once the paste has been stored
 	count   int
 	texts   sync.Map // by number
 }
 
-func (r *pasteReader) Read(p []byte) (int, error) {
-	if len(r.unread) == 0 {
-		n, err := r.Tty.Read(r.buffer[:])
-		if err != nil {
-			return 0, err
-		}
-		r.scan(r.buffer[:n])
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
-}
-
-func (r *pasteReader) scan(input []byte) {
+// scan returns input with the text of each paste replaced by its number.
+func (s *pasteScanner) scan(input []byte) (out []byte) {
 	for len(input) > 0 {
 		marker, n := pasteStart, 1
-		if r.pasting {
+		if s.pasting {
 			marker = pasteEnd
 		}
 		switch input[0] {
-		case marker[r.matched]:
-			r.matched++
+		case marker[s.matched]:
+			s.matched++
 		case marker[0]:
-			r.matched = 1
+			s.matched = 1
 		default:
 			plain, _, _ := bytes.Cut(input, []byte(marker[:1]))
-			r.matched, n = 0, len(plain)
+			s.matched, n = 0, len(plain)
 		}
-		ends := r.matched == len(marker)
-		if !r.pasting {
-			r.unread = append(r.unread, input[:n]...)
-		} else if r.text != nil {
-			r.text.Write(input[:n])
-			if ends || r.text.Len() > maxPaste {
-				r.passOn()
+		ends := s.matched == len(marker)
+		if !s.pasting {
+			out = append(out, input[:n]...)
+		} else if s.text != nil {
+			s.text.Write(input[:n])
+			if ends || s.text.Len() > maxPaste {
+				out = append(out, s.store()+pasteEnd...)
 			}
 		}
 		input = input[n:]
 		if ends {
-			r.matched, r.pasting = 0, !r.pasting
-			if r.pasting {
-				r.text = new(strings.Builder)
+			s.matched, s.pasting = 0, !s.pasting
+			if s.pasting {
+				s.text = new(strings.Builder)
 			}
 		}
 	}
+	return out
 }
 
-// passOn stores the paste and gives tcell its number. A paste that is too large is
-// passed on early, so that it can be refused while the rest is still arriving.
-func (r *pasteReader) passOn() {
-	r.count++
-	number := strconv.Itoa(r.count)
-	r.texts.Store(number, r.text.String())
-	r.text, r.unread = nil, append(r.unread, number+pasteEnd...)
+// store keeps the paste and returns its number. A paste that is too large is
+// stored early, so that it can be refused while the rest is still arriving.
+func (s *pasteScanner) store() string {
+	s.count++
+	number := strconv.Itoa(s.count)
+	s.texts.Store(number, s.text.String())
+	s.text = nil
+	return number
 }
 
-// wholePaste returns the text for which a pasteReader has given tcell a number. Where
-// there is no such reader, as on Windows, tcell has had the text itself.
+// wholePaste returns the text for which a pasteScanner has given tcell a number. Where
+// there is no inputFilter, as on Windows, tcell has had the text itself.
 func (t *Terminal) wholePaste(seen string) string {
 	tty, _ := t.Tty()
-	translator, isOurs := tty.(*layoutTranslator)
+	filter, isOurs := tty.(*inputFilter)
 	if !isOurs {
 		return seen
 	}
-	stored, _ := translator.Tty.(*escapeSplitter).Tty.(*pasteReader).texts.LoadAndDelete(seen)
+	stored, _ := filter.pastes.texts.LoadAndDelete(seen)
 	raw, _ := stored.(string)
 	if text, whole := strings.CutSuffix(raw, pasteEnd); whole {
 		return plainPaste(text)

@@ -20,19 +20,19 @@ func (k keyboard) Read(p []byte) (int, error) { return k.input.Read(p) }
 func TestPastesAreTakenOutHoweverTheInputIsCut(t *testing.T) {
 	const input = "a\x1b[A" + pasteStart + "one\x1b[20\x1b" + pasteEnd + "b" + pasteStart + pasteEnd + "\r"
 	for _, cut := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader} {
-		r := &pasteReader{Tty: keyboard{input: cut(strings.NewReader(input))}}
+		r := &inputFilter{Tty: keyboard{input: cut(strings.NewReader(input))}}
 		passed, err := io.ReadAll(r)
 		if want := "a\x1b[A" + pasteStart + "1" + pasteEnd + "b" + pasteStart + "2" + pasteEnd + "\r"; err != nil || string(passed) != want {
 			t.Errorf("tcell got %q, %v", passed, err)
 		}
-		if first, _ := r.texts.Load("1"); first != "one\x1b[20\x1b"+pasteEnd {
+		if first, _ := r.pastes.texts.Load("1"); first != "one\x1b[20\x1b"+pasteEnd {
 			t.Errorf("the first paste is %q", first)
 		}
 	}
 }
 
 func TestAHugePasteIsPassedOnBeforeItsEndAndItsRestIsDropped(t *testing.T) {
-	r := &pasteReader{Tty: keyboard{input: strings.NewReader(pasteStart + strings.Repeat("\r", 2*maxPaste))}}
+	r := &inputFilter{Tty: keyboard{input: strings.NewReader(pasteStart + strings.Repeat("\r", 2*maxPaste))}}
 	if passed, _ := io.ReadAll(r); string(passed) != pasteStart+"1"+pasteEnd {
 		t.Errorf("tcell got %.40q", passed)
 	}

@@ -7,6 +7,7 @@ package terminal
 
 import (
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -147,11 +148,6 @@ func (t *Terminal) Put(x, y int, text string, style tcell.Style) (string, int) {
 	return text[len(glyph):], width
 }
 
-// SetContent is how tview's own primitives draw.
-func (t *Terminal) SetContent(x, y int, primary rune, combining []rune, style tcell.Style) {
-	t.Put(x, y, string(primary)+string(combining), style)
-}
-
 // Show ends a frame, and sends the cells that differ from those on the screen.
 func (t *Terminal) Show() {
 	for y, r := range t.rows {
@@ -168,4 +164,54 @@ func (t *Terminal) Show() {
 		t.Sync() // the terminal may have moved text into cells that tcell takes to be blank
 	}
 	t.Screen.Show()
+}
+
+// fallbackTerm is assumed when this system has no terminfo entry for $TERM. Every newer terminal can emulate it.
+const fallbackTerm = "xterm-256color"
+
+// newScreen returns a tcell screen. Where there is a terminal device, it is read through an inputFilter.
+func newScreen() (tcell.Screen, error) {
+	assumeUTF8()
+	if device, err := tcell.NewDevTty(); err == nil {
+		if screen, err := screenOn(&inputFilter{Tty: device}); err == nil {
+			return screen, nil
+		}
+		_ = device.Close()
+	}
+	return tcell.NewScreen()
+}
+
+func screenOn(tty tcell.Tty) (tcell.Screen, error) {
+	screen, err := tcell.NewTerminfoScreenFromTty(tty)
+	if err == nil || os.Getenv("TERM") == "dumb" { // "dumb" means that the cursor cannot be moved
+		return screen, err
+	}
+	info, err := tcell.LookupTerminfo(fallbackTerm)
+	if err != nil {
+		return nil, err
+	}
+	return tcell.NewTerminfoScreenFromTtyTerminfo(tty, info)
+}
+
+// assumeUTF8 has tcell use UTF-8 whatever the locale says. Terminals use UTF-8, while
+// a container or an SSH login often has the locale C, or one with a charset that tcell lacks.
+func assumeUTF8() {
+	utf8 := tcell.GetEncoding("UTF-8")
+	tcell.RegisterEncoding("US-ASCII", utf8) // tcell's name for the charset of C and POSIX
+	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LANG"} {
+		locale, _, _ := strings.Cut(os.Getenv(name), "@")
+		if _, charset, named := strings.Cut(locale, "."); named {
+			tcell.RegisterEncoding(charset, utf8)
+		}
+	}
+}
+
+// Getenv returns the value of a variable in environ, or "".
+func Getenv(environ []string, name string) (value string) {
+	for _, entry := range environ {
+		if rest, is := strings.CutPrefix(entry, name+"="); is {
+			value = strings.TrimSpace(rest)
+		}
+	}
+	return value
 }
