@@ -124,7 +124,7 @@ func (c *controller) handle(msg any) {
 		c.escapes.closed = msg.At
 
 	case command.ToggleMouse:
-		c.mouse.toggle()
+		c.toggleMouse()
 	case command.Switch:
 		c.switchTo(msg)
 	}

@@ -12,8 +12,8 @@ type mouse struct{ *components }
 // captured is false while the mouse is left to the terminal's own selection.
 func (m mouse) captured() bool { return !m.notices.Selecting && !m.options.ReleaseMouse }
 
-// toggle releases the mouse, or takes it back even if it was a link that released it.
-func (m mouse) toggle() {
+// toggleMouse releases the mouse, or takes it back even if it was a link that released it.
+func (m mouse) toggleMouse() {
 	m.options.ReleaseMouse, m.notices.Selecting = m.captured(), false
 	if m.options.ReleaseMouse {
 		m.notices.Info("The mouse now selects text, and PgUp and PgDn scroll. F2 takes it back.")

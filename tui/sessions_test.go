@@ -247,7 +247,11 @@ func TestAnExportAsksBeforeItReplacesAFile(t *testing.T) {
 	u.Confirms("Replace it", 1)
 	u.Sees("Exported to /out/md")
 	id := u.session.ID()
-	for _, want := range []command.Export{{id, "html", "", false}, {id, "md", "my notes.md", false}, {id, "md", "my notes.md", true}} {
+	for _, want := range []command.Export{
+		{SessionID: id, Format: "html"},
+		{SessionID: id, Format: "md", File: "my notes.md"},
+		{SessionID: id, Format: "md", File: "my notes.md", Replace: true},
+	} {
 		if got := <-asked; got != want {
 			t.Errorf("asked for %v, want %v", got, want)
 		}
