@@ -37,16 +37,15 @@ func (j journal) repair(waiting map[string][]byte) journal {
 
 // fill puts body in an empty slot between the records after and before. It takes the first slot that is
 // known to have had body's type or, failing that, the first whose type is unknown.
-func (j journal) fill(after, before uint64, actor string, body transcript.Body) bool {
+func (j journal) fill(after, before uint64, actor string, body transcript.Body) {
 	for _, lostType := range []string{body.Type(), ""} {
 		for seq := after + 1; seq < before && seq <= uint64(len(j)); seq++ {
 			if s := j[seq-1]; s.Body == nil && s.lostType == lostType {
 				s.Actor, s.Body = actor, body
-				return true
+				return
 			}
 		}
 	}
-	return false
 }
 
 // callOf returns the call that a record belongs to, if any, and its tool, if the record names it.
