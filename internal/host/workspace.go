@@ -113,9 +113,7 @@ func (r reference) readJobs(context.Context, session.ReadJobs) ([]session.Job, e
 
 func (w *Workspace) jobsOf(id string) (jobs []session.Job) {
 	if w.Jobs != nil {
-		for _, job := range w.Jobs.List(id) {
-			jobs = append(jobs, session.Job(job))
-		}
+		jobs = w.Jobs.List(id)
 	}
 	return jobs
 }
@@ -132,9 +130,7 @@ func (r reference) readServers(context.Context, session.ReadServers) (found sess
 	if start := r.workspace().MCP; start != nil {
 		servers := start()
 		found.Changed = servers.Changed() // before Status, so that no change is missed
-		for _, s := range servers.Status() {
-			found.List = append(found.List, session.Server{Name: s.Name, State: string(s.State), Tools: s.Tools, Problem: s.Problem})
-		}
+		found.List = servers.Status()
 	}
 	return found, nil
 }

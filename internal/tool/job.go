@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/transcript"
 )
 
@@ -57,7 +58,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		action.Run = func(context.Context) (Result, error) {
 			return Result{Text: listJobs(jobs.List(call.Origin.Session))}, nil
 		}
-		action.Polls = slices.ContainsFunc(jobs.List(call.Origin.Session), func(j JobInfo) bool { return j.Running })
+		action.Polls = slices.ContainsFunc(jobs.List(call.Origin.Session), func(j session.Job) bool { return j.Running })
 		return action, nil
 	}
 	j, err := jobs.find(call.Origin.Session, args.ID)
@@ -90,7 +91,7 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 	return action, nil
 }
 
-func listJobs(jobs []JobInfo) string {
+func listJobs(jobs []session.Job) string {
 	var lines []string
 	for _, j := range jobs {
 		lines = append(lines, fmt.Sprintf("%s (%s) %s", j.ID, j.State, Clip(transcript.Line(j.Command), 200)))
@@ -98,11 +99,11 @@ func listJobs(jobs []JobInfo) string {
 	return cmp.Or(strings.Join(lines, "\n"), "(no jobs)")
 }
 
-func (env Env) startJob(ctx context.Context, session string, timeout time.Duration, command string) (Result, error) {
+func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Duration, command string) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	j, err := env.Jobs.start(session, command, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
+	j, err := env.Jobs.start(sessionID, command, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
 		return env.runFor(ctx, timeout, command, out)
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agent/internal/crash"
+	"agent/internal/session"
 )
 
 const (
@@ -31,29 +32,19 @@ type Jobs struct {
 	closed bool
 }
 
-// JobInfo describes a job. Its Command is not yet safe to print.
-type JobInfo struct {
-	ID      string
-	Command string
-	Started time.Time
-	Running bool
-	// State is "running", or how the job ended, such as "exit code 1" or "stopped".
-	State string
-}
-
 // NewJobs returns an empty set, whose Close must be called.
 func NewJobs() *Jobs { return &Jobs{} }
 
 // of returns a session's jobs, oldest first.
-func (js *Jobs) of(session string) []*job {
+func (js *Jobs) of(sessionID string) []*job {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(js.all), func(j *job) bool { return j.session != session })
+	return slices.DeleteFunc(slices.Clone(js.all), func(j *job) bool { return j.sessionID != sessionID })
 }
 
-// List describes a session's jobs, oldest first.
-func (js *Jobs) List(session string) (list []JobInfo) {
-	for _, j := range js.of(session) {
+// List describes a session's jobs, oldest first. Their commands are not yet safe to print.
+func (js *Jobs) List(sessionID string) (list []session.Job) {
+	for _, j := range js.of(sessionID) {
 		list = append(list, j.info())
 	}
 	return list
@@ -61,8 +52,8 @@ func (js *Jobs) List(session string) (list []JobInfo) {
 
 // TakeEnded returns those of a session's jobs that have ended while the model
 // believes them to be running. It returns each job once.
-func (js *Jobs) TakeEnded(session string) (ended []JobInfo) {
-	for _, j := range js.of(session) {
+func (js *Jobs) TakeEnded(sessionID string) (ended []session.Job) {
+	for _, j := range js.of(sessionID) {
 		if j.ended() && j.awaited.Swap(false) {
 			ended = append(ended, j.info())
 		}
@@ -72,8 +63,8 @@ func (js *Jobs) TakeEnded(session string) (ended []JobInfo) {
 
 // Stop ends a job and all that it started, and waits for that, which takes
 // about a second at most. A job that has ended is left as it is.
-func (js *Jobs) Stop(session, id string) error {
-	j, err := js.find(session, id)
+func (js *Jobs) Stop(sessionID, id string) error {
+	j, err := js.find(sessionID, id)
 	if err == nil {
 		j.stop()
 	}
@@ -95,8 +86,8 @@ func (js *Jobs) Close() {
 	}
 }
 
-func (js *Jobs) find(session, id string) (*job, error) {
-	for _, j := range js.of(session) {
+func (js *Jobs) find(sessionID, id string) (*job, error) {
+	for _, j := range js.of(sessionID) {
 		if j.id == id {
 			return j, nil
 		}
@@ -104,17 +95,17 @@ func (js *Jobs) find(session, id string) (*job, error) {
 	return nil, fmt.Errorf("this session has no job %.40q; a job ends with the agent process that started it, so after a restart run its command again", id)
 }
 
-func (js *Jobs) start(session, command string, out *output, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
+func (js *Jobs) start(sessionID, command string, out *output, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	if err := js.makeRoom(session); err != nil {
+	if err := js.makeRoom(sessionID); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	j := &job{
 		// The ID is random, since a counter would reuse IDs that the model remembers from before a restart.
-		id:      "j" + strings.ToLower(rand.Text()[:5]),
-		session: session, command: command, started: time.Now(),
+		id:        "j" + strings.ToLower(rand.Text()[:5]),
+		sessionID: sessionID, command: command, started: time.Now(),
 		cancel: cancel, done: make(chan struct{}), liveOutput: liveOutput{out: out},
 	}
 	js.all = append(js.all, j)
@@ -127,10 +118,10 @@ func (js *Jobs) start(session, command string, out *output, run func(context.Con
 	return j, nil
 }
 
-func (js *Jobs) makeRoom(session string) error {
+func (js *Jobs) makeRoom(sessionID string) error {
 	var running []string
 	for _, j := range js.all {
-		if j.session == session && !j.ended() {
+		if j.sessionID == sessionID && !j.ended() {
 			running = append(running, j.id)
 		}
 	}
@@ -152,9 +143,9 @@ func (js *Jobs) makeRoom(session string) error {
 }
 
 type job struct {
-	id, session, command string
-	started              time.Time
-	cancel               context.CancelCauseFunc
+	id, sessionID, command string
+	started                time.Time
+	cancel                 context.CancelCauseFunc
 	// note and err are set once done is closed.
 	done chan struct{}
 	note string
@@ -189,8 +180,8 @@ func (j *job) stop() {
 	<-j.done
 }
 
-func (j *job) info() JobInfo {
-	info := JobInfo{ID: j.id, Command: j.command, Started: j.started, State: "exit code 0"}
+func (j *job) info() session.Job {
+	info := session.Job{ID: j.id, Command: j.command, Started: j.started, State: "exit code 0"}
 	switch {
 	case !j.ended():
 		info.Running, info.State = true, "running"

@@ -14,7 +14,7 @@ func TestARewindWorksInAFolderThatIsNotWritable(t *testing.T) {
 	b := newBench(t, map[string]string{"locked/a": "changed\n"})
 	b.must(os.Chmod(b.path("locked/a"), 0o666))
 	b.must(os.Chmod(b.path("locked"), 0o555))
-	defer os.Chmod(b.path("locked"), 0o755)
+	defer func() { _ = os.Chmod(b.path("locked"), 0o755) }()
 	if os.Getuid() == 0 { // Root may write anywhere, so this thread becomes nobody to the file system.
 		b.must(os.Chmod(filepath.Dir(filepath.Dir(b.env.Workspace)), 0o755))
 		runtime.LockOSThread()

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ var releasedKinds = map[string]transcript.CardKind{
 
 // Upgraded returns entries with each card's subject as it is shown, for printing them as JSON.
 func Upgraded(entries []*transcript.Entry) []*transcript.Entry {
-	upgraded := append(entries[:0:0], entries...)
+	upgraded := slices.Clone(entries)
 	for i, e := range entries {
 		if e.Kind == transcript.ToolEntry && e.Display.Kind == "" {
 			upgraded[i] = upgrade(e)

@@ -62,7 +62,7 @@ func (srv *server) call(ctx context.Context, name string, arguments json.RawMess
 	ctx, cancel := context.WithTimeoutCause(ctx, srv.Timeout,
 		fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
 	defer cancel()
-	var ended *session
+	var ended *connection
 	for {
 		v, err := srv.awaitStart(ctx)
 		if err != nil {
@@ -79,7 +79,7 @@ func (srv *server) call(ctx context.Context, name string, arguments json.RawMess
 	}
 }
 
-func (srv *server) callOnce(ctx context.Context, s *session, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
+func (srv *server) callOnce(ctx context.Context, s *connection, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
 	ctx, trace := withTrace(ctx)
 	answer, err := s.CallTool(ctx, params)
 	var advice string

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"agent/internal/config"
+	"agent/internal/session"
 	"agent/internal/tool"
 )
 
@@ -159,7 +160,7 @@ func (c client) call(name, arguments string) string {
 }
 
 // until waits for the first server's status to satisfy ok.
-func (c client) until(ok func(Status) bool) Status {
+func (c client) until(ok func(session.Server) bool) session.Server {
 	c.t.Helper()
 	for {
 		changed, status := c.Changed(), c.Status()[0]
@@ -174,9 +175,9 @@ func (c client) until(ok func(Status) bool) Status {
 	}
 }
 
-func (c client) reaches(state State) Status {
+func (c client) reaches(state string) session.Server {
 	c.t.Helper()
-	return c.until(func(s Status) bool { return s.State == state })
+	return c.until(func(s session.Server) bool { return s.State == state })
 }
 
 func contains(t *testing.T, got any, wants ...string) {

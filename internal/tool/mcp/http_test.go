@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/config"
+	"agent/internal/session"
 )
 
 func handler(s *sdk.Server) http.HandlerFunc {
@@ -51,7 +52,7 @@ func TestHeadersFollowARedirectOnlyOnTheSameHost(t *testing.T) {
 
 	other := listen(t, func(http.ResponseWriter, *http.Request) { t.Error("the other host got a request") })
 	c = start(t, listen(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP))
-	contains(t, c.reaches(Failed).Problem, "redirects to http://127.0.0.1:")
+	contains(t, c.reaches(session.ServerFailed).Problem, "redirects to http://127.0.0.1:")
 }
 
 func TestAnEndpointThatFailsSaysWhyWithoutSecrets(t *testing.T) {
@@ -65,7 +66,7 @@ func TestAnEndpointThatFailsSaysWhyWithoutSecrets(t *testing.T) {
 			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"refused %s at %s"}}`, r.Header.Get("Authorization"), r.URL)
 		},
 	} {
-		problem := start(t, listen(t, h)).reaches(Failed).Problem
+		problem := start(t, listen(t, h)).reaches(session.ServerFailed).Problem
 		contains(t, problem, want)
 		if strings.Contains(problem, "dummy") {
 			t.Errorf("a secret is in %q", problem)
@@ -87,7 +88,7 @@ func TestAnEndpointThatHangsIsLeft(t *testing.T) {
 			<-r.Context().Done()
 		}))
 		if method == http.MethodDelete {
-			c.reaches(Ready)
+			c.reaches(session.ServerReady)
 		} else {
 			<-reached
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agent/internal/config"
+	"agent/internal/session"
 	"agent/internal/tool/stdio"
 )
 
@@ -33,18 +34,20 @@ type server struct {
 
 // serverView is a snapshot of a server's state, for other goroutines to read. It is replaced, never changed.
 type serverView struct {
-	state   State
+	state   string
 	problem string
 	// late is set once a starting server's Wait has passed.
 	late bool
 	// tools stay listed while a server restarts by itself, so that the model's list of tools does not change
 	// and the provider's prompt cache stays valid.
 	tools   []remoteTool
-	session *session
+	session *connection
 }
 
 // blocksRun reports whether a run should wait for the server before it lists its tools.
-func (v serverView) blocksRun() bool { return v.state == Starting && !v.late && len(v.tools) == 0 }
+func (v serverView) blocksRun() bool {
+	return v.state == session.ServerStarting && !v.late && len(v.tools) == 0
+}
 
 // publish makes v the server's view, unless ctx is done, which means that the server was stopped or restarted.
 func (srv *server) publish(ctx context.Context, v serverView) {
@@ -63,7 +66,7 @@ func (srv *server) awaitStart(ctx context.Context) (serverView, error) {
 		srv.owner.mu.Lock()
 		v, changed := srv.serverView, srv.owner.changed
 		srv.owner.mu.Unlock()
-		if v.state != Starting {
+		if v.state != session.ServerStarting {
 			return v, nil
 		}
 		select {
@@ -78,12 +81,12 @@ func (srv *server) awaitStart(ctx context.Context) (serverView, error) {
 
 // run serves until the server cannot start, has ended too often, or ctx is done.
 func (srv *server) run(ctx context.Context) {
-	starting, restarts := serverView{state: Starting}, 0
+	starting, restarts := serverView{state: session.ServerStarting}, 0
 	for {
 		mayReconnect := time.After(minReconnectInterval)
 		s, v, err := srv.start(ctx, starting)
 		if err != nil {
-			srv.publish(ctx, serverView{state: Failed, problem: err.Error()})
+			srv.publish(ctx, serverView{state: session.ServerFailed, problem: err.Error()})
 			return
 		}
 		v.problem = cmp.Or(v.problem, starting.problem)
@@ -94,14 +97,14 @@ func (srv *server) run(ctx context.Context) {
 			restarts = 0
 		}
 
-		next, expired := serverView{state: Starting, tools: tools}, errors.Is(err, errExpired)
+		next, expired := serverView{state: session.ServerStarting, tools: tools}, errors.Is(err, errExpired)
 		switch {
 		case expired:
 		case restarts < maxRestarts:
 			restarts++
 			next.problem = "restarted, since " + err.Error()
 		default:
-			next = serverView{state: Failed, problem: fmt.Sprintf("given up after %d restarts, since %v", restarts, err)}
+			next = serverView{state: session.ServerFailed, problem: fmt.Sprintf("given up after %d restarts, since %v", restarts, err)}
 		}
 		srv.publish(ctx, next)
 		close(s.settled)
@@ -111,7 +114,7 @@ func (srv *server) run(ctx context.Context) {
 			case <-ctx.Done():
 			}
 		}
-		if next.state == Failed || ctx.Err() != nil {
+		if next.state == session.ServerFailed || ctx.Err() != nil {
 			return
 		}
 		starting = next
@@ -120,7 +123,7 @@ func (srv *server) run(ctx context.Context) {
 
 // start connects and lists the tools. A slow server, such as one that npx is still fetching, may take its whole
 // Timeout, but runs stop waiting for it after its Wait.
-func (srv *server) start(ctx context.Context, starting serverView) (*session, serverView, error) {
+func (srv *server) start(ctx context.Context, starting serverView) (*connection, serverView, error) {
 	if srv.Problem != "" {
 		return nil, serverView{}, errors.New(srv.Problem)
 	}
@@ -155,7 +158,7 @@ func (srv *server) start(ctx context.Context, starting serverView) (*session, se
 }
 
 // follow keeps the list of tools current until the session ends. It returns the last list, and why the session ended.
-func (srv *server) follow(ctx context.Context, s *session, tools []remoteTool) ([]remoteTool, error) {
+func (srv *server) follow(ctx context.Context, s *connection, tools []remoteTool) ([]remoteTool, error) {
 	ended := make(chan error, 1)
 	go func() { ended <- s.Wait() }()
 	for {

@@ -14,6 +14,7 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/crash"
+	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/tool/stdio"
 )
@@ -30,27 +31,6 @@ type Options struct {
 	// Environ is the environment of a server's command. It holds no API key.
 	Environ []string
 	Version string
-}
-
-// State says whether a server's tools can be called.
-type State string
-
-// The states of a server.
-const (
-	Starting State = "starting"
-	Ready    State = "ready"
-	Failed   State = "failed"
-)
-
-// Status describes one server.
-type Status struct {
-	Name  string
-	State State
-	// Tools has the names that the model and the rules use.
-	Tools []string
-	// Problem is one printable line, without the server's name. It says why the server failed, is late to start
-	// or was restarted, or which of its tools are left out.
-	Problem string
 }
 
 // Servers runs the configured servers. It is safe for concurrent use.
@@ -84,7 +64,7 @@ func Start(servers []config.MCPServer, o Options) *Servers {
 func (s *Servers) launch(srv *server) {
 	previous, done := srv.done, make(chan struct{})
 	ctx, stop := context.WithCancel(s.ctx)
-	srv.serverView, srv.stop, srv.done = serverView{state: Starting}, stop, done
+	srv.serverView, srv.stop, srv.done = serverView{state: session.ServerStarting}, stop, done
 	s.wg.Go(func() {
 		defer crash.Guard()
 		defer close(done)
@@ -124,12 +104,13 @@ func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
 	return tools
 }
 
-// Status describes each server, in the order given to Start.
-func (s *Servers) Status() []Status {
+// Status describes each server, in the order given to Start. A Problem does not name its server. It says why the
+// server failed, is late to start or was restarted, or which of its tools are left out.
+func (s *Servers) Status() []session.Server {
 	views, _ := s.snapshot()
-	all := make([]Status, len(views))
+	all := make([]session.Server, len(views))
 	for i, v := range views {
-		all[i] = Status{Name: s.servers[i].Name, State: v.state, Problem: v.problem}
+		all[i] = session.Server{Name: s.servers[i].Name, State: v.state, Problem: v.problem}
 		for _, o := range v.tools {
 			all[i].Tools = append(all[i].Tools, o.Name)
 		}

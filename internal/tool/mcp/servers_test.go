@@ -13,6 +13,7 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/policy"
+	"agent/internal/session"
 	"agent/internal/tool"
 )
 
@@ -53,11 +54,11 @@ func TestACallIsPreviewedAndRun(t *testing.T) {
 func TestTheListFollowsPagesAndChanges(t *testing.T) {
 	overBoth(t, func(t *testing.T, server config.MCPServer) {
 		c := start(t, server)
-		if names := c.reaches(Ready).Tools; len(names) != 8 || !slices.IsSorted(names) {
+		if names := c.reaches(session.ServerReady).Tools; len(names) != 8 || !slices.IsSorted(names) {
 			t.Errorf("the tools are %v", names)
 		}
 		contains(t, c.call("grow", ""), "(no output)")
-		c.until(func(s Status) bool { return len(s.Tools) == 9 })
+		c.until(func(s session.Server) bool { return len(s.Tools) == 9 })
 		contains(t, c.call("grown", `{"a":1}`), `{"a":1}`)
 	})
 }
@@ -126,7 +127,7 @@ func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 		"it sent a message of over 48 MiB": command(t, "endless"),
 	} {
 		c := start(t, server)
-		if got := c.reaches(Failed).Problem; !strings.HasSuffix(got, want) {
+		if got := c.reaches(session.ServerFailed).Problem; !strings.HasSuffix(got, want) {
 			t.Errorf("the problem is %q, not %q", got, want)
 		}
 		if tools := c.Tools(t.Context(), c.env); len(tools) > 0 {
@@ -144,7 +145,7 @@ func TestALateServerJoinsLater(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(c.env.Workspace, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if status := c.reaches(Ready); status.Problem != "" {
+	if status := c.reaches(session.ServerReady); status.Problem != "" {
 		t.Errorf("the problem stays: %s", status.Problem)
 	}
 	contains(t, c.Tools(t.Context(), c.env)[0].Name, "mcp__late__")
@@ -154,7 +155,7 @@ func TestWaitingForToolsCanBeInterrupted(t *testing.T) {
 	c := start(t, command(t, "hang"))
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	if tools, status := c.Tools(ctx, c.env), c.Status()[0]; len(tools) > 0 || status.State != Starting || status.Problem != "" {
+	if tools, status := c.Tools(ctx, c.env), c.Status()[0]; len(tools) > 0 || status.State != session.ServerStarting || status.Problem != "" {
 		t.Errorf("got %v and %+v", tools, status)
 	}
 }
@@ -182,7 +183,7 @@ func TestAServerThatDiesIsRestartedUntilItIsGivenUp(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	c.reaches(Ready)
+	c.reaches(session.ServerReady)
 	result, err := approved.Run(t.Context())
 	contains(t, fmt.Sprint(result.Text, err), `{"a":1}<nil>`)
 	c.Close()

@@ -10,10 +10,12 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"agent/internal/session"
 )
 
 func (c client) pids() (server, child int) {
-	c.reaches(Ready)
+	c.reaches(session.ServerReady)
 	text, _ := os.ReadFile(filepath.Join(c.env.Workspace, "pids"))
 	if _, err := fmt.Sscan(string(text), &server, &child); err != nil {
 		c.t.Fatal(err)

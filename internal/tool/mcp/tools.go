@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 )
@@ -25,8 +26,8 @@ type remoteTool struct {
 }
 
 // list fetches a connected server's tools, and returns the view of it as ready.
-func (srv *server) list(ctx context.Context, s *session) (serverView, error) {
-	v := serverView{state: Ready, session: s}
+func (srv *server) list(ctx context.Context, s *connection) (serverView, error) {
+	v := serverView{state: session.ServerReady, session: s}
 	if can := s.InitializeResult().Capabilities; can != nil && can.Tools == nil {
 		v.problem = "it has no tools, and prompts and resources are not used"
 		return v, nil
@@ -65,7 +66,7 @@ func (srv *server) list(ctx context.Context, s *session) (serverView, error) {
 
 // tools returns the server's tools by name. It stops after maxTools+1 tools, which is enough to tell that some
 // are left out, or after that many pages.
-func (s *session) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
+func (s *connection) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
 	listed, cursor := map[string]*sdk.Tool{}, ""
 	for range maxTools + 1 {
 		page, err := s.listPage(ctx, cursor)
@@ -87,7 +88,7 @@ func (s *session) tools(ctx context.Context) (map[string]*sdk.Tool, error) {
 }
 
 // listPage returns one page of tools, with every digit of the numbers in their schemas.
-func (s *session) listPage(ctx context.Context, cursor string) (*sdk.ListToolsResult, error) {
+func (s *connection) listPage(ctx context.Context, cursor string) (*sdk.ListToolsResult, error) {
 	ctx, trace := withTrace(ctx)
 	page, err := s.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 	var written struct {

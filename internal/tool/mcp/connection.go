@@ -40,8 +40,8 @@ type transport interface {
 	shutdown()
 }
 
-// session is one connection to a server.
-type session struct {
+// connection is one MCP session with a server.
+type connection struct {
 	*sdk.ClientSession
 	transport    transport
 	toolsChanged chan struct{}
@@ -50,7 +50,7 @@ type session struct {
 }
 
 // connect tries handshakeVersion first, and the latest version if the server rejects that.
-func (srv *server) connect(ctx context.Context) (*session, error) {
+func (srv *server) connect(ctx context.Context) (*connection, error) {
 	s, err := srv.open(ctx, handshakeVersion)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{
 		sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
@@ -61,9 +61,9 @@ func (srv *server) connect(ctx context.Context) (*session, error) {
 }
 
 // open connects with the given version of the protocol, or with the latest if version is empty.
-func (srv *server) open(ctx context.Context, version string) (*session, error) {
+func (srv *server) open(ctx context.Context, version string) (*connection, error) {
 	o := srv.owner.options
-	s := &session{toolsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
+	s := &connection{toolsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
 	var err error
 	if len(srv.Command) > 0 {
 		s.transport, err = startProcess(srv.MCPServer, o)
@@ -94,7 +94,7 @@ func (srv *server) open(ctx context.Context, version string) (*session, error) {
 }
 
 // closeWithError closes a session that has failed with err, and explains the failure.
-func (s *session) closeWithError(ctx context.Context, err error) error {
+func (s *connection) closeWithError(ctx context.Context, err error) error {
 	err = cmp.Or(context.Cause(ctx), err, errClosed)
 	s.close()
 	return s.transport.explain(err)
@@ -102,7 +102,7 @@ func (s *session) closeWithError(ctx context.Context, err error) error {
 
 // close gives the SDK a moment to close the session politely, which waits for open calls, and then shuts the
 // transport down.
-func (s *session) close() {
+func (s *connection) close() {
 	if s.ClientSession != nil {
 		timer := time.AfterFunc(stdio.Grace, s.transport.shutdown)
 		_ = s.Close()
