@@ -61,7 +61,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		},
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.
-	chat := guest.Options{Host: a.host, Store: w.Store, Settings: settings, Routes: w.Config.Guest.Routes, Socket: socket}
+	chat := guest.Options{Host: a.host, Store: w.Store, Settings: settings, Routes: w.Config.Routes, Socket: socket}
 	chat.Warn = func(err error) { inv.Note("agent: the guest chat: %v", err) }
 	if s.kind == session.Terminal { // The TUI's stderr is its screen.
 		chat.Warn = func(err error) { w.ReportProblem(fmt.Errorf("the guest chat failed a visitor: %w", err)) }

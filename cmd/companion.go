@@ -61,16 +61,12 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 	if _, err := fmt.Fprintln(o.Out, links.URL); err != nil {
 		return err
 	}
-	for _, note := range notes {
-		o.Note("%s", note)
-	}
+	o.Notes(notes)
 	for _, chat := range chats {
 		fmt.Fprintln(o.Out, chat)
 	}
 	if !o.noOpen && !companion.OpenBrowser(links.Launch, a.Environ) {
-		for _, line := range companion.Tunnel(links.URL, a.Environ) {
-			o.Note("%s", line)
-		}
+		o.Notes(companion.Tunnel(links.URL, a.Environ))
 	}
 	if servedHere {
 		o.Note("Serving until you press Ctrl+C.")

@@ -44,7 +44,7 @@ func (a *app) serveGuests(flag guestPort) (links, notes []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(a.Config.Guest.Routes) == 0 {
+	if len(a.Config.Routes) == 0 {
 		notes = append(notes, "No route is configured, so nobody answers a visitor: add [guest.routes.NAME] to "+a.Config.File+", and start again.")
 	}
 	for _, name := range a.RouteNames() {

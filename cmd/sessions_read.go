@@ -58,20 +58,13 @@ func (o *sessionsOptions) list(_ context.Context, a *app, _ []string) error {
 		return err
 	}
 	for _, other := range a.host.RepositoryWorkspaces() {
-		var listed []session.Info
-		for _, info := range other.Sessions {
-			if !info.Trashed {
-				listed = append(listed, info)
-			}
-		}
+		listed := whereTrashed(other.Sessions, false)
 		if len(listed) > 0 && err == nil {
 			fmt.Fprintf(remarks, "\nElsewhere in this repository (agent -C %s --session ID):\n", transcript.Line(console.Quote(other.Path)))
 			err = plaintext.Sessions(remarks, listed)
 		}
 	}
-	for _, hint := range adopt.Hints(a.host, a.Dir, len(infos) == 0) {
-		o.Note("%s", hint)
-	}
+	o.Notes(adopt.Hints(a.host, a.Dir, len(infos) == 0))
 	return err
 }
 

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent/internal/adopt"
+	"agent/internal/config"
 	"agent/internal/console"
 	"agent/internal/headless"
 	"agent/internal/httpapi"
 	"agent/internal/model/demo"
 	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/internal/trust"
 	"agent/internal/workspace"
 	"agent/tui"
 )
@@ -63,11 +63,7 @@ func (o *tuiOptions) run(ctx context.Context) error {
 		return err
 	}
 	if !o.demo && o.Interactive() && console.IsTerminal(o.Out) {
-		c, err := o.loadConfig()
-		if err == nil {
-			err = trust.Offer(ctx, o.Console, c)
-		}
-		if err != nil {
+		if err := o.offerTrust(ctx); err != nil {
 			return err
 		}
 	}
@@ -81,7 +77,7 @@ func (o *tuiOptions) start(ctx context.Context) error {
 		o.workspace, o.session, o.latest = elsewhere.Workspace, elsewhere.ID, false
 		return o.run(ctx)
 	}
-	if !o.needsFirstRun(err) {
+	if !errors.Is(err, config.ErrNoModel) || !o.hasTerminal() {
 		return cmp.Or(err, ctx.Err()) // err comes first, so that a signal cannot hide a failure to save the draft.
 	}
 	if err := o.firstRun(ctx); err != nil {
@@ -90,11 +86,13 @@ func (o *tuiOptions) start(ctx context.Context) error {
 	return o.start(ctx)
 }
 
+func (o *tuiOptions) hasTerminal() bool { return console.IsTerminal(o.In) && console.IsTerminal(o.Out) }
+
 func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	if err := a.checkModel(); err != nil {
 		return err
 	}
-	if !console.IsTerminal(o.Out) || !console.IsTerminal(o.In) {
+	if !o.hasTerminal() {
 		return usage("this needs a terminal: from a script or a pipe, use `agent send`")
 	}
 	options := o.screenOptions(a)

@@ -3,10 +3,8 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"agent/internal/config"
-	"agent/internal/console"
 	"agent/internal/export"
 	"agent/internal/model/catalogue"
 	"agent/tui"
@@ -85,9 +83,4 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
 	}
 	return nil
-}
-
-// needsFirstRun reports whether err is one that firstRun can mend.
-func (o *tuiOptions) needsFirstRun(err error) bool {
-	return errors.Is(err, config.ErrNoModel) && console.IsTerminal(o.In) && console.IsTerminal(o.Out)
 }

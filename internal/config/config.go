@@ -16,13 +16,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-const maxFileSize = 1 << 20
+	"github.com/adrg/xdg"
+)
 
 // Config is the user's settings.
 type Config struct {
@@ -44,8 +43,8 @@ type Config struct {
 	Profiles map[string]Profile
 	// MCP lists the enabled servers, sorted by name.
 	MCP []MCPServer
-
-	Guest Guest
+	// Routes are the guest chat's routes, by name.
+	Routes map[string]Target
 	// Connectors lists the enabled connectors, sorted by name.
 	Connectors []Connector
 
@@ -77,6 +76,21 @@ type Companion struct {
 	Hosts []string `toml:"hosts"`
 }
 
+// The ways to notify the user that the agent needs attention.
+const (
+	NotifyBell    = "bell"
+	NotifyDesktop = "desktop"
+	NotifyOff     = "off"
+)
+
+// Terminal holds the settings of the TUI.
+type Terminal struct {
+	// Mouse, if false, leaves the mouse to the terminal's own selection. It is nil when not set.
+	Mouse *bool `toml:"mouse"`
+	// Notify is empty for NotifyBell.
+	Notify string `toml:"notify"`
+}
+
 // Load reads the settings that apply in workspace, which is a resolved path, or
 // empty for none.
 func Load(getenv func(string) string, workspace string) (c *Config, err error) {
@@ -100,7 +114,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	if err := c.user.checkVisitorProfiles(c.Profiles); err != nil {
 		return nil, err
 	}
-	c.MCP, c.Guest.Routes, c.Connectors = c.servers(), c.merged.routes(), c.connectors(c.merged)
+	c.MCP, c.Routes, c.Connectors = c.servers(), c.merged.routes(), c.connectors(c.merged)
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.workspace.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.workspace.Permissions.Deny)
 	return c, nil
@@ -139,22 +153,48 @@ func readDocument(path string) (document, error) {
 	return parse(path, text)
 }
 
-func readFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", withoutPath(err)
+const (
+	folderName = "agent"
+	fileName   = "config.toml"
+)
+
+// folders returns the absolute paths of the config file and the data folder.
+// AGENT_HOME puts both in one folder. Neither is created.
+func folders(getenv func(string) string) (configFile, dataDir string) {
+	if home := getenv("AGENT_HOME"); home != "" {
+		home = absolute(home)
+		return filepath.Join(home, fileName), home
 	}
-	defer f.Close()
-	text, err := ReadText(f, maxFileSize)
-	if errors.Is(err, ErrTooLong) {
-		return "", errors.New("it is over 1 MiB")
+	// The XDG specification says to ignore a relative path.
+	base := func(variable, platformDefault string) string {
+		if dir := getenv(variable); filepath.IsAbs(dir) {
+			return dir
+		}
+		return absolute(platformDefault)
 	}
-	return text, withoutPath(err)
+	return filepath.Join(base("XDG_CONFIG_HOME", xdg.ConfigHome), folderName, fileName),
+		filepath.Join(base("XDG_DATA_HOME", xdg.DataHome), folderName)
 }
 
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+// Folders returns the config and data folders, and those that a process without
+// AGENT_HOME would use. They need not exist.
+func (c *Config) Folders() []string {
+	usualFile, usualData := folders(func(name string) string {
+		if name == "AGENT_HOME" {
+			return ""
+		}
+		return c.getenv(name)
+	})
+	all := []string{c.Dir(), c.DataDir, filepath.Dir(usualFile), usualData}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// absolute returns path unchanged if the working folder is gone. Using the path
+// then fails, with an error that names it.
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
 	}
-	return err
+	return path
 }

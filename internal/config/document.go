@@ -131,7 +131,8 @@ func (d document) over(base document) document {
 	}
 	base.Companion.Token = cmp.Or(d.Companion.Token, base.Companion.Token)
 	base.Companion.Hosts = slices.Concat(base.Companion.Hosts, d.Companion.Hosts)
-	base.Terminal = d.Terminal.over(base.Terminal)
+	base.Terminal.Mouse = cmp.Or(d.Terminal.Mouse, base.Terminal.Mouse)
+	base.Terminal.Notify = cmp.Or(d.Terminal.Notify, base.Terminal.Notify)
 	base.Models = union(base.Models, d.Models)
 	base.Profiles = union(base.Profiles, d.Profiles)
 	base.MCP = union(base.MCP, d.MCP)
@@ -163,8 +164,8 @@ func (d document) check() (key []string, problem string) {
 	if key, problem := d.Companion.check(); problem != "" {
 		return []string{"companion", key}, problem
 	}
-	if key, problem := d.Terminal.check(); problem != "" {
-		return []string{"terminal", key}, problem
+	if !slices.Contains([]string{"", NotifyBell, NotifyDesktop, NotifyOff}, d.Terminal.Notify) {
+		return []string{"terminal", "notify"}, `must be "bell", "desktop" or "off"`
 	}
 	if key, problem := checkEach("providers", d.Providers, providerTable.check); problem != "" {
 		return key, problem
@@ -220,41 +221,32 @@ func (c Companion) check() (key, problem string) {
 }
 
 func (p providerTable) check(name string) (key []string, problem string) {
-	if name == "" || strings.Contains(name, "/") {
-		return nil, "must have a name, with no slash in it"
-	}
-	if p.API != "" && FindAPI(p.API).Name == "" {
-		return []string{"api"}, "must be " + apiChoices()
-	}
-	if p.KeyEnv != "" && !isVariable(p.KeyEnv) {
-		return []string{"key_env"}, "must be the name of the environment variable that holds the key, not the key itself"
-	}
-	if !areHeaders(p.Headers) {
-		return []string{"headers"}, wantHeaders
-	}
-	if p.Cloud != "" && !slices.Contains(Clouds, p.Cloud) {
-		return []string{"cloud"}, `must be "azure", "bedrock" or "vertex"`
-	}
 	cloud := p.cloud(name)
+	_, validURL := baseURL(p.BaseURL)
 	switch {
+	case name == "" || strings.Contains(name, "/"):
+		return nil, "must have a name, with no slash in it"
+	case p.API != "" && FindAPI(p.API).Name == "":
+		return []string{"api"}, "must be " + apiChoices()
+	case p.KeyEnv != "" && !matches(`^[A-Za-z_]\w*$`, p.KeyEnv):
+		return []string{"key_env"}, "must be the name of the environment variable that holds the key, not the key itself"
+	case !areHeaders(p.Headers):
+		return []string{"headers"}, wantHeaders
+	case p.Cloud != "" && !slices.Contains(Clouds, p.Cloud):
+		return []string{"cloud"}, `must be "azure", "bedrock" or "vertex"`
 	case p.Region != "" && cloud != Bedrock && cloud != Vertex:
 		return []string{"region"}, `goes with cloud = "bedrock" or "vertex"`
 	case !isRegion(p.Region):
 		return []string{"region"}, wantRegion
 	case p.Project != "" && cloud != Vertex:
 		return []string{"project"}, `goes with cloud = "vertex"`
-	}
-	if p.BaseURL == "" {
-		if builtIn(name).Name == "" && cloud == "" {
-			return nil, "needs a base_url, such as " + exampleURL
-		}
-	} else if _, ok := baseURL(p.BaseURL); !ok {
+	case p.BaseURL == "" && builtIn(name).Name == "" && cloud == "":
+		return nil, "needs a base_url, such as " + exampleURL
+	case p.BaseURL != "" && !validURL:
 		return []string{"base_url"}, wantURL
 	}
 	return nil, ""
 }
-
-func isVariable(name string) bool { return matches(`^[A-Za-z_]\w*$`, name) }
 
 func matches(pattern, value string) bool {
 	return regexp.MustCompile(pattern).MatchString(value)

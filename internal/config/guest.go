@@ -9,11 +9,6 @@ import (
 	"time"
 )
 
-// Guest is the part of the [guest] table that no environment variable can override.
-type Guest struct {
-	Routes map[string]Target
-}
-
 // GuestSettings are the guest chat's limits and appearance.
 type GuestSettings struct {
 	// URL is the public origin behind a tunnel or a proxy, and empty for none.

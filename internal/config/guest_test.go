@@ -74,9 +74,9 @@ func TestRoutesAndConnectorsOfBothFiles(t *testing.T) {
 		"[guest.routes.b]\ncommand = ['./b']\n[guest.routes.c]\nprofile = 'desk'\n[connectors.off]\nenabled = false\n"+
 			"[connectors.bot]\ncommand = ['bot']\nenv = { TOKEN = '${BOT}' }\nprofile = 'desk'\napprovals = true",
 		env{"BOT": "dummy-token-of-a-bot"})
-	same(t, p.load().Guest.Routes, map[string]Target{"a": {Profile: "guest"}, "b": {Profile: "guest"}})
+	same(t, p.load().Routes, map[string]Target{"a": {Profile: "guest"}, "b": {Profile: "guest"}})
 	c := p.trusted()
-	same(t, c.Guest.Routes, map[string]Target{"a": {Profile: "guest"}, "b": {Command: []string{"./b"}}, "c": {Profile: "desk"}})
+	same(t, c.Routes, map[string]Target{"a": {Profile: "guest"}, "b": {Command: []string{"./b"}}, "c": {Profile: "desk"}})
 	same(t, c.Connectors, []Connector{
 		{Name: "bot", Command: []string{"bot"}, Env: []string{"TOKEN=dummy-token-of-a-bot"}, Profile: "desk", Approvals: true},
 		{Name: "unset", Command: []string{""}, Profile: "guest", Problem: "it needs the variable UNSET, which is not set"},

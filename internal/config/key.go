@@ -54,11 +54,8 @@ func (c *Config) keyFile(p Provider) string {
 	return filepath.Join(c.keyFolder(), name+".key")
 }
 
-// KeyFiles lists the files that hold a stored key.
-func (c *Config) KeyFiles() []string {
-	files, _ := filesIn(c.keyFolder(), ".key") // A key that cannot be read is reported when it is needed.
-	return files
-}
+// KeyFiles lists the files that hold a stored key. A key that cannot be read is reported when it is needed.
+func (c *Config) KeyFiles() []string { return filesIn(c.keyFolder(), ".key") }
 
 // CleanKey returns a key without what a paste or a shell leaves around it.
 func CleanKey(text string) (string, error) {

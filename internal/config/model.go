@@ -1,9 +1,34 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
+
+// Efforts are the settings for how much a model reasons, from the least to the most.
+var Efforts = []string{"off", "low", "medium", "high", "max"}
+
+// DefaultEffort is what the user chooses to undo an earlier choice, and leave the effort to the config.
+const DefaultEffort = "default"
+
+// CleanEffort returns an effort as Efforts spells it, in whatever case the user wrote it.
+func CleanEffort(effort string) string {
+	effort = keyword(effort)
+	if effort == "none" { // This is OpenAI's word for "off".
+		return "off"
+	}
+	return effort
+}
+
+// CheckEffort accepts one of Efforts, or the empty string.
+func CheckEffort(effort string) error {
+	if effort != "" && !slices.Contains(Efforts, effort) {
+		return fmt.Errorf("there is no effort %q: use one of %s", effort, strings.Join(Efforts, ", "))
+	}
+	return nil
+}
 
 // modelTable is a [models."PROVIDER/MODEL"] table.
 type modelTable struct {
@@ -18,20 +43,17 @@ type modelTable struct {
 
 func (m modelTable) check(name string) (key []string, problem string) {
 	const wantTokens = "must be a number of tokens above 0"
-	if _, _, ok := splitName(name); !ok {
+	switch _, _, named := splitName(name); {
+	case !named:
 		return nil, `must be named PROVIDER/MODEL, as in [models."` + exampleModel + `"]`
-	}
-	if valueOr(m.ContextWindow, 1) < 1 {
+	case valueOr(m.ContextWindow, 1) < 1:
 		return []string{"context_window"}, wantTokens
-	}
-	if valueOr(m.MaxOutput, 1) < 1 {
+	case valueOr(m.MaxOutput, 1) < 1:
 		return []string{"max_output"}, wantTokens
-	}
-	if !inRange(m.Temperature, maxTemperature) {
+	case !inRange(m.Temperature, maxTemperature):
 		return []string{"temperature"}, wantTemperature
-	}
-	if problem := m.Price.check(); problem != "" {
-		return []string{"price"}, problem
+	case m.Price.check() != "":
+		return []string{"price"}, m.Price.check()
 	}
 	return checkChoice("", m.Effort)
 }
@@ -80,4 +102,51 @@ func (p Profile) check(name string) (key []string, problem string) {
 		return nil, "must have a name of letters, digits, - and _"
 	}
 	return checkChoice(p.Model, p.Effort)
+}
+
+// Price is in US dollars for a million tokens.
+type Price struct {
+	Input, Output, CacheRead, CacheWrite float64
+	// Long, if not nil, applies to the whole of any request that has more than LongAbove input tokens.
+	Long      *Price
+	LongAbove int
+}
+
+// priceTable is the `price` of a [models] table.
+type priceTable struct {
+	Input      *float64    `toml:"input"`
+	Output     *float64    `toml:"output"`
+	CacheRead  *float64    `toml:"cache_read"`
+	CacheWrite *float64    `toml:"cache_write"`
+	LongAbove  int         `toml:"long_above"`
+	Long       *priceTable `toml:"long"`
+}
+
+func (p *priceTable) check() (problem string) {
+	if p == nil {
+		return ""
+	}
+	if p.Input == nil || p.Output == nil {
+		return "needs input and output, as in { input = 3, output = 15 }"
+	}
+	for _, dollars := range []*float64{p.Input, p.Output, p.CacheRead, p.CacheWrite} {
+		if !inRange(dollars, 1e6) {
+			return "must be in US dollars for a million tokens, from 0 to 1000000"
+		}
+	}
+	if p.LongAbove < 0 || (p.LongAbove > 0) != (p.Long != nil) || p.Long != nil && (p.Long.Long != nil || p.Long.Input == nil || p.Long.Output == nil) {
+		return "takes one higher tier, as in long_above = 200000, long = { input = 6, output = 22.5 }"
+	}
+	return p.Long.check()
+}
+
+// price converts the table. A cached token costs the same as other input, unless the table says otherwise.
+func (p *priceTable) price() *Price {
+	if p == nil {
+		return nil
+	}
+	return &Price{
+		Input: *p.Input, Output: *p.Output, CacheRead: valueOr(p.CacheRead, *p.Input), CacheWrite: valueOr(p.CacheWrite, *p.Input),
+		Long: p.Long.price(), LongAbove: p.LongAbove,
+	}
 }

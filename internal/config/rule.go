@@ -32,10 +32,9 @@ func (c *Config) Rules() ([]Rule, error) {
 	if c.stateDir == "" {
 		return rules, nil
 	}
-	// An unreadable folder is no error: saved rules only allow, so missing one just means that the user is asked.
-	files, _ := filesIn(c.stateDir, ruleSuffix)
 	written := len(rules)
-	for _, file := range files {
+	// An unreadable folder is no error: saved rules only allow, so missing one just means that the user is asked.
+	for _, file := range filesIn(c.stateDir, ruleSuffix) {
 		switch text, err := readFile(file); {
 		case err == nil:
 			rules = append(rules, Rule{Text: strings.TrimSpace(text), Origin: file, Saved: true})

@@ -43,6 +43,13 @@ func (c Console) Note(format string, args ...any) {
 	fmt.Fprintln(c.Err, transcript.Line(fmt.Sprintf(format, args...)))
 }
 
+// Notes writes each of the lines as Note does.
+func (c Console) Notes(lines []string) {
+	for _, line := range lines {
+		c.Note("%s", line)
+	}
+}
+
 // Ask writes a question to stderr, and returns the line that the user types.
 func (c Console) Ask(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(c.Err, transcript.Line(question)+" ")

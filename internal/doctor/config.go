@@ -63,7 +63,7 @@ func (d doctor) reportServers() {
 		d.report("mcp", "%s: %s%s", server.Name, describeServer(server), from(server.Origin))
 	}
 	for _, name := range d.RouteNames() {
-		d.report("guest", "%s: %s", name, d.Config.Guest.Routes[name])
+		d.report("guest", "%s: %s", name, d.Config.Routes[name])
 	}
 	warnings := d.GuestWarnings()
 	for _, c := range d.Config.Connectors {

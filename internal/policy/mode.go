@@ -5,7 +5,7 @@ import "slices"
 // Mode is how much the agent may do without asking. A deny rule beats every mode.
 type Mode int32
 
-// The modes, in the order in which the user steps through them.
+// The modes.
 const (
 	// Asking leaves everything to the rules.
 	Asking Mode = iota
@@ -22,9 +22,6 @@ func (m Mode) String() string { return modeNames[m] }
 
 // ParseMode returns the mode of that name, or Asking for a name that it does not know.
 func ParseMode(name string) Mode { return Mode(max(slices.Index(modeNames[:], name), 0)) }
-
-// Next is the mode that follows m, and the first after the last.
-func (m Mode) Next() Mode { return (m + 1) % (Planning + 1) }
 
 // Accepts reports whether the mode allows need without asking the user.
 func (m Mode) Accepts(need Access) bool {

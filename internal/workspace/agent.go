@@ -107,7 +107,7 @@ func installation(c *config.Config) policy.Installation {
 	for _, connector := range c.Connectors {
 		protected.Commands = append(protected.Commands, connector.Command)
 	}
-	for _, route := range c.Guest.Routes {
+	for _, route := range c.Routes {
 		protected.Commands = append(protected.Commands, route.Command)
 	}
 	return protected

@@ -20,11 +20,11 @@ import (
 const visitorRounds = 25
 
 // RouteNames lists the guest chat's routes in order.
-func (w *Workspace) RouteNames() []string { return slices.Sorted(maps.Keys(w.Config.Guest.Routes)) }
+func (w *Workspace) RouteNames() []string { return slices.Sorted(maps.Keys(w.Config.Routes)) }
 
 // Route returns what answers a route of the guest chat.
 func (w *Workspace) Route(name string) (config.Target, error) {
-	route, ok := w.Config.Guest.Routes[name]
+	route, ok := w.Config.Routes[name]
 	if !ok {
 		return route, session.Errorf(session.NotFound, "the config has no guest route %.80q", name)
 	}
@@ -96,7 +96,7 @@ func (w *Workspace) GuestWarnings() (warnings []string) {
 		warnings = append(warnings, "Browsers keep no secure cookie from "+settings.URL+": use https, or set session_cookie_secure = false.")
 	}
 	for _, name := range w.RouteNames() {
-		warnings = append(warnings, w.TargetWarnings("The route "+name, w.Config.Guest.Routes[name])...)
+		warnings = append(warnings, w.TargetWarnings("The route "+name, w.Config.Routes[name])...)
 	}
 	return warnings
 }

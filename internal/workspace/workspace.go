@@ -113,12 +113,8 @@ func Open(o Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := policy.New(c.Permissions.Allow, c.Permissions.Deny)
-	if err != nil {
-		return nil, invalid("%s: %w", c.File, err)
-	}
-	rules, err = rules.With(o.Allow)
-	if err != nil {
+	rules, err := policy.New(slices.Concat(c.Permissions.Allow, o.Allow), c.Permissions.Deny)
+	if err != nil { // LoadConfig has checked the config's own rules.
 		return nil, invalid("--allow: %w", err)
 	}
 	profiles, err := policy.NewProfiles(c.Profiles)

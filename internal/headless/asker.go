@@ -11,6 +11,7 @@ import (
 	"agent/internal/question"
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/internal/view"
 )
 
 // asker puts a run's approvals and questions to the user. A question is asked in a
@@ -101,6 +102,50 @@ func (a *asker) readLine(ctx context.Context, prompt string) (string, error) {
 	}
 }
 
+// approve shows all that a request is about, and asks the user to decide. It asks again
+// if the decision is refused, which happens when a rule cannot be saved.
+func (a *asker) approve(ctx context.Context, request transcript.Approval) {
+	a.dropLateAnswer(ctx)
+	a.preview(view.Approval(request))
+	for {
+		answer, readErr := a.Ask(ctx, "Allow? [y]es once, [a]lways in this session, [s]ave the rule, [N]o [MESSAGE]:")
+		decision := session.Decide{ApprovalID: request.ID, Choice: transcript.Deny}
+		switch strings.ToLower(answer) {
+		case "y", "yes":
+			decision.Choice = transcript.AllowOnce
+		case "a", "always":
+			decision.Choice = transcript.AllowSession
+		case "s", "save":
+			decision.Choice = transcript.AllowAlways
+		default:
+			if word, message, _ := strings.Cut(answer, " "); strings.EqualFold(word, "n") || strings.EqualFold(strings.TrimRight(word, ",:"), "no") {
+				decision.Message = message
+			}
+		}
+		err := session.Do(context.WithoutCancel(ctx), a.session, decision)
+		if err == nil || readErr != nil || !a.isOpen(request.ID) {
+			return
+		}
+		a.Note("%v", err)
+	}
+}
+
+func (p *Printer) preview(request transcript.Approval) {
+	p.endLine()
+	p.Note("%s", request.Title)
+	for _, part := range []string{request.Command, request.Diff, request.Text} {
+		for line := range strings.Lines(part) {
+			fmt.Fprintln(p.Err, "  │", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	for _, file := range request.Files {
+		p.Note("  │ %s", view.File(file))
+	}
+	if len(request.Grants) > 0 {
+		p.Note("The rule, for this session or to save: %s", strings.Join(request.Grants, ", "))
+	}
+}
+
 func (a *asker) askQuestion(ctx context.Context, q transcript.Question) error {
 	a.dropLateAnswer(ctx)
 	if ctx.Err() != nil {
@@ -141,9 +186,7 @@ func (a *asker) offerLink(ctx context.Context, q transcript.Question) error {
 			a.Note("✗ %v", err)
 			continue
 		}
-		for _, line := range lines {
-			a.Note("%s", line)
-		}
+		a.Notes(lines)
 		a.Note("waiting for the site to call back")
 		return nil
 	}
