@@ -21,9 +21,8 @@ func New(e config.Endpoint) model.Model {
 	return &exchange.Adapter{Endpoint: e, Prepare: prepare, StaleReasoningError: "thinking` block"}
 }
 
-func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator, error) {
-	params, err := buildRequest(e, req, caps)
-	return sender(e, params), &accumulator{}, err
+func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator) {
+	return sender(e, buildRequest(e, req, caps)), &accumulator{}
 }
 
 func sender(e config.Endpoint, params sdk.MessageNewParams) exchange.Send {

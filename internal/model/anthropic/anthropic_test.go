@@ -24,10 +24,7 @@ func (d detour) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (d detour) ask(t *testing.T, e config.Endpoint, req model.Request) model.Reply {
 	t.Helper()
-	params, err := buildRequest(e, req, exchange.NewCapabilities(e, 0))
-	if err != nil {
-		t.Fatal(err)
-	}
+	params := buildRequest(e, req, exchange.NewCapabilities(e, 0))
 	send := func(ctx context.Context, _ *http.Client) (*http.Response, error) {
 		return sender(e, params)(ctx, &http.Client{Transport: d})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
 	"agent/internal/config"
+	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 )
@@ -21,7 +22,7 @@ type message struct {
 	blocks    []blockParam
 }
 
-func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (sdk.MessageNewParams, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{Model: e.ID}
 	if !exchange.IsBlank(req.System) {
 		params.System = []sdk.TextBlockParam{{Text: req.System}}
@@ -36,12 +37,7 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 		}
 	}
 	for _, tool := range tools {
-		schema, err := exchange.Schema(tool)
-		if err != nil {
-			return params, err
-		}
-		raw, _ := json.Marshal(schema)
-		declared := sdk.ToolParam{Name: tool.Name, InputSchema: param.Override[sdk.ToolInputSchemaParam](json.RawMessage(raw))}
+		declared := sdk.ToolParam{Name: tool.Name, InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Schema)}
 		if tool.Description != "" {
 			declared.Description = sdk.String(tool.Description)
 		}
@@ -60,14 +56,14 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 		}
 		params.Messages = append(params.Messages, wrap(m.blocks...))
 	}
-	return params, nil
+	return params
 }
 
 func calledTools(history []model.Message) (tools []model.Tool) {
 	for _, m := range history {
 		for _, call := range m.Calls {
 			if !slices.ContainsFunc(tools, func(tool model.Tool) bool { return tool.Name == call.Name }) {
-				tools = append(tools, model.Tool{Name: call.Name, Schema: []byte("{}")})
+				tools = append(tools, model.Tool{Name: call.Name, Schema: []byte(`{"properties":{},"type":"object"}`)})
 			}
 		}
 	}
@@ -81,7 +77,7 @@ func messages(history []model.Message) (out []message) {
 		var next message
 		switch m.Role {
 		case model.User:
-			next.blocks = content(m)
+			next.blocks = exchange.Content(m, sdk.NewTextBlock, fileBlock)
 		case model.Assistant:
 			next.assistant, next.blocks = true, reply(m)
 		case model.ToolResult:
@@ -89,7 +85,7 @@ func messages(history []model.Message) (out []message) {
 			if m.Failed {
 				result.IsError = sdk.Bool(true)
 			}
-			for _, b := range content(m) {
+			for _, b := range exchange.Content(m, sdk.NewTextBlock, fileBlock) {
 				result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfText: b.OfText, OfImage: b.OfImage, OfDocument: b.OfDocument})
 			}
 			next.blocks = []blockParam{{OfToolResult: &result}}
@@ -103,18 +99,12 @@ func messages(history []model.Message) (out []message) {
 	return out
 }
 
-func content(m model.Message) (blocks []blockParam) {
-	if !exchange.IsBlank(m.Text) {
-		blocks = append(blocks, sdk.NewTextBlock(m.Text))
+func fileBlock(file media.File) blockParam {
+	data := base64.StdEncoding.EncodeToString(file.Data)
+	if exchange.IsImage(file) {
+		return sdk.NewImageBlockBase64(file.Type, data)
 	}
-	for _, file := range m.Media {
-		if data := base64.StdEncoding.EncodeToString(file.Data); exchange.IsImage(file) {
-			blocks = append(blocks, sdk.NewImageBlockBase64(file.Type, data))
-		} else {
-			blocks = append(blocks, sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: data}))
-		}
-	}
-	return blocks
+	return sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: data})
 }
 
 func reply(m model.Message) (blocks []blockParam) {

@@ -2,7 +2,7 @@
 // many other servers offer.
 //
 // Every server extends the format in its own way, so requests and replies use the small types in
-// wire.go and chunk.go. A test checks the requests against the types of OpenAI's SDK. The product
+// wire.go and accumulator.go. A test checks the requests against the types of OpenAI's SDK. The product
 // does not import that SDK's root package, whose initialisers keep the types of all OpenAI's
 // services in the binary and in memory.
 package chat
@@ -18,12 +18,7 @@ import (
 // New returns the model at e.
 func New(e config.Endpoint) model.Model { return &exchange.Adapter{Endpoint: e, Prepare: prepare} }
 
-func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator, error) {
-	body, err := buildRequest(e, req, caps)
-	if err != nil {
-		return nil, nil, err
-	}
+func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator) {
 	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"agent"}}
-	send, err := exchange.PostJSON(e.BaseURL+"/chat/completions", header, body)
-	return send, &accumulator{model: e.Name}, err
+	return exchange.PostJSON(e.BaseURL+"/chat/completions", header, buildRequest(e, req, caps)), &accumulator{model: e.Name}
 }

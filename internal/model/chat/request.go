@@ -14,17 +14,13 @@ import (
 
 // buildRequest always encodes the same history as the same bytes, so that the server's prompt cache
 // matches the previous request.
-func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (request, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) request {
 	out := request{Model: e.ID, Messages: messages(e, req, caps), Stream: true}
 	setOptions(&out, e, req.Session, caps)
 	for _, t := range req.Tools {
-		schema, err := exchange.Schema(t)
-		if err != nil {
-			return out, err
-		}
-		out.Tools = append(out.Tools, tool{Type: "function", Function: function{t.Name, t.Description, schema}})
+		out.Tools = append(out.Tools, tool{Type: "function", Function: function(t)})
 	}
-	return out, nil
+	return out
 }
 
 func messages(e config.Endpoint, req model.Request, caps *exchange.Capabilities) []message {
@@ -67,14 +63,7 @@ func userMessage(m model.Message) message {
 	if len(m.Media) == 0 {
 		return message{Role: "user", Content: m.Text}
 	}
-	var parts []part
-	if !exchange.IsBlank(m.Text) {
-		parts = append(parts, textPart(m.Text))
-	}
-	for _, file := range m.Media {
-		parts = append(parts, filePart(file))
-	}
-	return message{Role: "user", Content: parts}
+	return message{Role: "user", Content: exchange.Content(m, textPart, filePart)}
 }
 
 func filePart(file media.File) part {

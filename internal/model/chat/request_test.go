@@ -33,10 +33,7 @@ func sentBack(t *testing.T, name string, reply model.Reply) json.RawMessage {
 	messages := []model.Message{hello.Messages[0], {Role: model.Assistant, Text: reply.Text, Reasoning: reply.Reasoning, Calls: reply.Calls}}
 	e := endpoint("")
 	e.Name = name
-	params, err := buildRequest(e, model.Request{Messages: messages}, exchange.NewCapabilities(e, 0))
-	if err != nil {
-		t.Fatal(err)
-	}
+	params := buildRequest(e, model.Request{Messages: messages}, exchange.NewCapabilities(e, 0))
 	data, err := json.Marshal(params.Messages[1])
 	if err != nil {
 		t.Fatal(err)

@@ -26,9 +26,9 @@ type tool struct {
 }
 
 type function struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Parameters  object `json:"parameters"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"parameters"`
 }
 
 type message struct {

@@ -16,10 +16,7 @@ func TestARequestIsWhatTheSDKWouldSend(t *testing.T) {
 	e.Effort, e.MaxOutput, e.Temperature = "low", 100, new(0.5)
 	req := conversation(t)
 	req.Session = "session"
-	ours, err := buildRequest(e, req, exchange.NewCapabilities(e, 0))
-	if err != nil {
-		t.Fatal(err)
-	}
+	ours := buildRequest(e, req, exchange.NewCapabilities(e, 0))
 	ours.MaxTokens = 200 // A real request has only one of the two limits.
 
 	type parts = []openai.ChatCompletionContentPartUnionParam

@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -50,7 +49,11 @@ func signForBedrock(r *http.Request, e config.Endpoint) error {
 	if err != nil {
 		return &SignInError{"AWS", "run `aws sso login`, or set AWS_PROFILE or AWS_BEARER_TOKEN_BEDROCK", err}
 	}
-	sum, err := hashBody(r)
+	hash := sha256.New()
+	if _, err := io.Copy(hash, r.Body); err != nil {
+		return err
+	}
+	r.Body, err = r.GetBody()
 	if err != nil {
 		return err
 	}
@@ -58,25 +61,5 @@ func signForBedrock(r *http.Request, e config.Endpoint) error {
 	if strings.HasPrefix(r.URL.Host, "bedrock-mantle.") {
 		service = "bedrock-mantle"
 	}
-	return v4.NewSigner().SignHTTP(r.Context(), credentials, r, hex.EncodeToString(sum), service, e.Region, time.Now())
-}
-
-// hashBody returns the SHA-256 of r's body, and leaves the body ready to be read again. It buffers the
-// body only if r has no GetBody.
-func hashBody(r *http.Request) (sum []byte, err error) {
-	hash := sha256.New()
-	if r.Body == nil {
-		return hash.Sum(nil), nil
-	}
-	defer r.Body.Close()
-	if r.GetBody == nil {
-		body, err := io.ReadAll(io.TeeReader(r.Body, hash))
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		return hash.Sum(nil), err
-	}
-	_, err = io.Copy(hash, r.Body)
-	if err == nil {
-		r.Body, err = r.GetBody()
-	}
-	return hash.Sum(nil), err
+	return v4.NewSigner().SignHTTP(r.Context(), credentials, r, hex.EncodeToString(hash.Sum(nil)), service, e.Region, time.Now())
 }

@@ -15,6 +15,7 @@ import (
 
 // Transport sends requests to one endpoint's server. It must not be given a request
 // for any other address, so a client that uses it must not follow redirects.
+// A request must have a GetBody, because a signature or a second attempt reads the body again.
 type Transport struct{ Endpoint config.Endpoint }
 
 // RoundTrip implements http.RoundTripper. A failed sign-in is a *SignInError.

@@ -56,7 +56,7 @@ func sendWithKey(r *http.Request, e config.Endpoint) (*http.Response, error) {
 		return res, err
 	}
 	first, err := attempt(headers[0], r.Body)
-	if err != nil || len(headers) == 1 || !isUnauthorized(first) || r.GetBody == nil {
+	if err != nil || len(headers) == 1 || !isUnauthorized(first) {
 		return first, err
 	}
 	// A server that repeats the key, or gives Anthropic's answer to a wrong one, did read the header.

@@ -1,10 +1,33 @@
 package demo
 
 import (
+	"encoding/csv"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 )
+
+// maxTimings is as many as the chart has room to label.
+const maxTimings = 10
+
+// timing holds one benchmark's times in milliseconds. Both are above 0.
+type timing struct {
+	name          string
+	before, after float64
+}
+
+func (t timing) change() string {
+	switch {
+	case t.after < t.before:
+		return fmt.Sprintf("%.1f× faster", t.before/t.after)
+	case t.after > t.before:
+		return fmt.Sprintf("%.1f× slower", t.after/t.before)
+	}
+	return "no change"
+}
 
 // Render reads timings from a CSV file with the columns benchmark, before_ms and
 // after_ms, and writes timings.png and timings.wav into outDir, which it creates.
@@ -24,4 +47,47 @@ func Render(csvPath, outDir string) error {
 		os.WriteFile(filepath.Join(outDir, "timings.png"), picture, 0o666),
 		os.WriteFile(filepath.Join(outDir, "timings.wav"), tune(timings), 0o666),
 	)
+}
+
+func readTimings(path string) ([]timing, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	reader := csv.NewReader(f)
+	reader.FieldsPerRecord = 3
+	rows, err := reader.ReadAll()
+	if err != nil {
+		return nil, fmt.Errorf("%s must have the columns benchmark, before_ms and after_ms: %w", path, err)
+	}
+	if len(rows) < 2 || len(rows) > 1+maxTimings {
+		return nil, fmt.Errorf("%s must have a header and 1 to %d rows", path, maxTimings)
+	}
+	var timings []timing
+	for _, row := range rows[1:] {
+		before, after := milliseconds(row[1]), milliseconds(row[2])
+		if before == 0 || after == 0 {
+			return nil, fmt.Errorf("%s: the times of %q must be numbers of milliseconds above 0", path, row[0])
+		}
+		timings = append(timings, timing{row[0], before, after})
+	}
+	return timings, nil
+}
+
+// milliseconds parses a time. It returns 0 if text is not a plausible number of milliseconds.
+func milliseconds(text string) float64 {
+	if ms, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && ms >= 1e-6 && ms <= 1e9 {
+		return ms
+	}
+	return 0
+}
+
+// timeRange returns the shortest and the longest time.
+func timeRange(timings []timing) (shortest, longest float64) {
+	shortest = timings[0].before
+	for _, t := range timings {
+		shortest, longest = min(shortest, t.before, t.after), max(longest, t.before, t.after)
+	}
+	return shortest, longest
 }

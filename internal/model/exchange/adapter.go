@@ -3,7 +3,9 @@ package exchange
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"agent/internal/config"
 	"agent/internal/model"
@@ -12,8 +14,9 @@ import (
 
 // Prepare translates req for one API, using only what caps allow. It returns the function that
 // sends the request and the accumulator for the reply. The Data of each file in req is a short
-// placeholder, whose base64 is replaced by the file's as the request is sent.
-type Prepare func(e config.Endpoint, req model.Request, caps *Capabilities) (Send, Accumulator, error)
+// placeholder, whose base64 is replaced by the file's as the request is sent. Each tool's Schema
+// is a JSON object that has a "type" and "properties".
+type Prepare func(e config.Endpoint, req model.Request, caps *Capabilities) (Send, Accumulator)
 
 // Adapter implements model.Model for any API, given the function that translates requests for it.
 type Adapter struct {
@@ -32,21 +35,29 @@ type Adapter struct {
 //
 // Stream also moves reasoning in think tags out of the reply's text, and puts it back in later requests.
 func (a *Adapter) Stream(ctx context.Context, req model.Request, onDelta func(transcript.Delta)) (model.Reply, error) {
-	var files detachedFiles
-	req.Messages, files = detachFiles(restoreThinkTags(req.Messages))
-	ctx = context.WithValue(ctx, detachedKey{}, files)
+	tools, err := completeSchemas(req.Tools)
+	if err != nil {
+		return model.Reply{}, err
+	}
+	ctx, messages := detachFiles(ctx, restoreThinkTags(req.Messages))
+	req.Tools, req.Messages = tools, messages
 	caps := NewCapabilities(a.Endpoint, req.Room)
-	for {
-		var tags thinkFilter
-		var began bool
-		show := func(delta transcript.Delta) {
-			if delta != (transcript.Delta{}) {
-				began = true
-				onDelta(delta)
-			}
+	var began bool
+	show := func(delta transcript.Delta) {
+		if delta != (transcript.Delta{}) {
+			began = true
+			onDelta(delta)
 		}
-		reply, err := a.attempt(ctx, req, caps, func(delta transcript.Delta) { show(tags.add(delta)) })
+	}
+	for {
+		req = a.stale.removeFrom(req)
+		send, acc := a.Prepare(a.Endpoint, req, caps)
+		var tags thinkFilter
+		reply, err := Stream(ctx, a.Endpoint, req, send, acc, func(delta transcript.Delta) { show(tags.add(delta)) })
 		show(tags.flush())
+		if a.rejectsReasoning(err) && a.stale.addAll(req) {
+			continue
+		}
 		serverErr, fault := serverErrorOf(err)
 		if serverErr != nil && !began && caps.adaptTo(serverErr, fault) {
 			continue
@@ -62,18 +73,8 @@ func (a *Adapter) Stream(ctx context.Context, req model.Request, onDelta func(tr
 	}
 }
 
-// attempt sends req once, or twice if the server rejects the reasoning in it.
-func (a *Adapter) attempt(ctx context.Context, req model.Request, caps *Capabilities, onDelta func(transcript.Delta)) (model.Reply, error) {
-	req = a.stale.removeFrom(req)
-	send, acc, err := a.Prepare(a.Endpoint, req, caps)
-	if err != nil {
-		return model.Reply{}, err
-	}
-	reply, err := Stream(ctx, a.Endpoint, req, send, acc, onDelta)
-	if err != nil && a.StaleReasoningError != "" && strings.Contains(err.Error(), a.StaleReasoningError) && a.stale.addAll(req) {
-		return a.attempt(ctx, req, caps, onDelta)
-	}
-	return reply, err
+func (a *Adapter) rejectsReasoning(err error) bool {
+	return err != nil && a.StaleReasoningError != "" && strings.Contains(err.Error(), a.StaleReasoningError)
 }
 
 // serverErrorOf returns the server's error behind err, and its fault. It returns nil for any other error.
@@ -84,4 +85,43 @@ func serverErrorOf(err error) (*serverError, model.Fault) {
 	}
 	serverErr, _ := errors.AsType[*serverError](failed.Cause)
 	return serverErr, failed.Fault
+}
+
+// staleReasoning is a set of reasoning blocks that the server has rejected. A provider ties a block
+// to the account, or to everything that came before it, which a compaction or a new tool changes.
+// If the block were sent again, every later turn would fail.
+type staleReasoning struct {
+	mu sync.Mutex
+	// blocks is keyed by each block's Data.
+	blocks map[string]bool
+}
+
+// addAll adds all of the reasoning in req, and reports whether there was any.
+func (s *staleReasoning) addAll(req model.Request) (added bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.blocks == nil {
+		s.blocks = map[string]bool{}
+	}
+	for _, m := range req.Messages {
+		for _, block := range m.Reasoning {
+			s.blocks[string(block.Data)], added = true, true
+		}
+	}
+	return added
+}
+
+// removeFrom returns req without the stale reasoning.
+func (s *staleReasoning) removeFrom(req model.Request) model.Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.blocks) == 0 {
+		return req
+	}
+	isStale := func(block transcript.Reasoning) bool { return s.blocks[string(block.Data)] }
+	req.Messages = slices.Clone(req.Messages)
+	for i, m := range req.Messages {
+		req.Messages[i].Reasoning = slices.DeleteFunc(slices.Clone(m.Reasoning), isStale)
+	}
+	return req
 }

@@ -32,6 +32,7 @@ var known = struct {
 // that it did put in, so that an error is blamed only on something that was sent.
 type Capabilities struct {
 	restrictions
+	key      restrictionKey
 	endpoint config.Endpoint
 	room     int
 	// ceiling is an output limit that the server has set for this request alone.
@@ -51,29 +52,23 @@ type sentRequest struct {
 // NewCapabilities returns the capabilities of e's server, as far as they are known. The room argument is
 // model.Request's Room.
 func NewCapabilities(e config.Endpoint, room int) *Capabilities {
-	c := &Capabilities{endpoint: e, room: room}
+	key := restrictionKey{e.Name, e.API, e.BaseURL, e.Effort}
 	known.Lock()
 	defer known.Unlock()
-	c.restrictions = known.byEndpoint[c.key()]
-	return c
-}
-
-func (c *Capabilities) key() restrictionKey {
-	e := c.endpoint
-	return restrictionKey{e.Name, e.API, e.BaseURL, e.Effort}
+	return &Capabilities{restrictions: known.byEndpoint[key], key: key, endpoint: e, room: room}
 }
 
 // save merges c's restrictions into known, which other requests may have changed meanwhile.
 func (c *Capabilities) save() {
 	known.Lock()
 	defer known.Unlock()
-	merged := known.byEndpoint[c.key()]
+	merged := known.byEndpoint[c.key]
 	merged.rejected |= c.rejected
 	merged.maxOutput = lowest(merged.maxOutput, c.maxOutput)
 	if c.levels != nil {
 		merged.levels = c.levels
 	}
-	known.byEndpoint[c.key()] = merged
+	known.byEndpoint[c.key] = merged
 }
 
 // Rejects reports whether the server is known to reject f.

@@ -48,7 +48,7 @@ type Accumulator interface {
 }
 
 // Stream makes a single attempt: it calls send and passes the response's events to acc. It reads req only
-// to classify an error.
+// to classify an error. A delta may be empty.
 func Stream(ctx context.Context, e config.Endpoint, req model.Request, send Send, acc Accumulator, onDelta func(transcript.Delta)) (model.Reply, error) {
 	watched, watchdog := startWatchdog(ctx, e.StreamTimeout)
 	defer watchdog.stop()
@@ -90,9 +90,7 @@ func read(res *http.Response, watchdog *watchdog, acc Accumulator, onDelta func(
 		if shown > maxShownBytes {
 			return model.Reply{}, errTooLong
 		}
-		if delta != (transcript.Delta{}) {
-			onDelta(delta)
-		}
+		onDelta(delta)
 		// Some servers send a finish reason with every piece, so each new piece restarts the wait.
 		grown := body.countEvent(acc.Size())
 		if acc.Finished() && (grown || !finished) {
@@ -113,20 +111,20 @@ func read(res *http.Response, watchdog *watchdog, acc Accumulator, onDelta func(
 }
 
 // PostJSON returns a Send that posts request, as JSON, to url. It is for an adapter that uses no SDK.
-func PostJSON(url string, header http.Header, request any) (Send, error) {
-	body, err := transcript.JSON(request)
-	if err != nil {
-		return nil, &model.Error{Message: "cannot write the request: " + err.Error()}
-	}
-	header.Set("Content-Type", "application/json")
+func PostJSON(url string, header http.Header, request any) Send {
 	return func(ctx context.Context, client *http.Client) (*http.Response, error) {
+		body, err := transcript.JSON(request)
+		if err != nil {
+			return nil, &model.Error{Message: "cannot write the request: " + err.Error()}
+		}
 		r, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
 		r.Header = header
+		r.Header.Set("Content-Type", "application/json")
 		return client.Do(r)
-	}, nil
+	}
 }
 
 // Decode unmarshals data into event. A field of an unexpected type is skipped, not an error.

@@ -3,6 +3,7 @@ package exchange
 import (
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +15,7 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/model"
+	"agent/internal/model/connect"
 	"agent/internal/transcript"
 )
 
@@ -52,12 +54,31 @@ func (f Filtered) Error() string {
 
 const maxExcerptRunes = 400
 
-// classify turns the failure of req into a fault, a code and one line for the user.
-func classify(e config.Endpoint, req model.Request, err error) *model.Error {
-	if r, ok := errors.AsType[*serverError](err); ok {
-		fault := r.fault(e, req)
-		return &model.Error{Fault: fault, Code: r.errorCode(fault), Message: r.describe(e), RetryAfter: r.retryAfter(), Cause: r}
+// toModelError turns the failure of req into a *model.Error whose message holds no secret.
+func toModelError(e config.Endpoint, req model.Request, err error) *model.Error {
+	if failed, ok := errors.AsType[*model.Error](err); ok {
+		return failed
 	}
+	// If the address has worked before, the server is restarting or the network is down.
+	if op, ok := dialError(err); ok && connect.HasAnswered(e) {
+		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, excerpt(e, op.Error())))}
+	}
+	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
+		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(excerpt(e, signIn.Error()) + "; " + signIn.Advice)}
+	}
+	redact := redactor(e)
+	if r, ok := errors.AsType[*serverError](err); ok {
+		r.message = redact.Replace(r.message) // Do this first: shortening could cut a secret in two.
+		fault := r.fault(e, req)
+		return &model.Error{Fault: fault, Code: r.errorCode(fault), Message: redact.Replace(r.describe(e)), RetryAfter: r.retryAfter(), Cause: r}
+	}
+	failed := connectionError(e, err)
+	failed.Message = redact.Replace(failed.Message)
+	return failed
+}
+
+// connectionError classifies any failure of the connection or the stream that is not a serverError.
+func connectionError(e config.Endpoint, err error) *model.Error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}
@@ -216,4 +237,49 @@ func excerpt(e config.Endpoint, text string) string {
 		return string(runes[:maxExcerptRunes]) + "…"
 	}
 	return string(runes)
+}
+
+// redactor returns a replacer that removes e's secrets from a server's message. Every value in the URL's
+// query counts as a secret, except api-version and values short enough to be ordinary words.
+func redactor(e config.Endpoint) *strings.Replacer {
+	const shortest = 8
+	secrets := slices.Clone(e.Secrets)
+	for parameter := range strings.SplitSeq(e.Query, "&") {
+		if name, value, _ := strings.Cut(parameter, "="); name != "api-version" {
+			unescaped, _ := url.QueryUnescape(value)
+			secrets = append(secrets, value, unescaped)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			pairs = append(pairs, secret, "[key]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// certificateAdvice tells the user what to do about a certificate that failed verification. The system
+// argument is a value of runtime.GOOS.
+func certificateAdvice(err error, system string) string {
+	if errors.As(err, new(x509.HostnameError)) {
+		return "the certificate is for another host: use a name that it lists in the base URL"
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok {
+		if invalid.Reason == x509.Expired {
+			return "the certificate has expired or is not yet valid: check this computer's clock, or have the certificate renewed"
+		}
+		return "the certificate is faulty: have the server's owner replace it"
+	}
+	// On macOS and Windows the system verifies certificates, and Go ignores SSL_CERT_FILE.
+	const lead = "if the certificate is from your organisation's own authority, "
+	switch system {
+	case "darwin":
+		return lead + "add the authority's certificate to the System keychain and set it to Always Trust"
+	case "windows":
+		return lead + "import the authority's certificate into Trusted Root Certification Authorities (certmgr.msc)"
+	default:
+		return lead + "trust it by setting SSL_CERT_FILE to the authority's PEM file, or by adding that file to the system's certificates"
+	}
 }

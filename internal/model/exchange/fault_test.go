@@ -15,7 +15,7 @@ import (
 
 func TestAnUnknownHostIsNotTriedAgain(t *testing.T) {
 	unknownHost := &net.OpError{Op: "dial", Err: &net.DNSError{Err: "no such host", IsNotFound: true}}
-	if got := classify(config.Endpoint{}, model.Request{}, unknownHost); got.Fault != model.Permanent {
+	if got := toModelError(config.Endpoint{}, model.Request{}, unknownHost); got.Fault != model.Permanent {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -53,7 +53,7 @@ func TestErrorCodes(t *testing.T) {
 		errTooLong:                                                   transcript.LoopError,
 		errUnfinished:                                                transcript.ProviderError,
 	} {
-		if got := transcript.CodeOf(classify(config.Endpoint{}, model.Request{}, err)); got != want {
+		if got := transcript.CodeOf(toModelError(config.Endpoint{}, model.Request{}, err)); got != want {
 			t.Errorf("%#v gives %q, want %q", err, got, want)
 		}
 	}

@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
@@ -33,8 +34,9 @@ type detachedFiles struct {
 // detachedKey is the context key for a request's detachedFiles.
 type detachedKey struct{}
 
-// detachFiles returns messages with a placeholder for the bytes of each file.
-func detachFiles(messages []model.Message) ([]model.Message, detachedFiles) {
+// detachFiles returns messages with a placeholder for the bytes of each file, and a context that holds
+// the bytes.
+func detachFiles(ctx context.Context, messages []model.Message) (context.Context, []model.Message) {
 	files := detachedFiles{prefix: rand.Text()[:prefixLength]}
 	messages = slices.Clone(messages)
 	for i := range messages {
@@ -46,7 +48,7 @@ func detachFiles(messages []model.Message) ([]model.Message, detachedFiles) {
 			file.Data, _ = base64.StdEncoding.DecodeString(placeholder) // Any 32 letters and digits decode.
 		}
 	}
-	return messages, files
+	return context.WithValue(ctx, detachedKey{}, files), messages
 }
 
 // attachFiles returns a copy of r whose body has the files from r's context instead of their placeholders.

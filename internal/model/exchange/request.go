@@ -6,12 +6,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"agent/internal/media"
 	"agent/internal/model"
+	"agent/internal/transcript"
 )
 
 // NoSignature is the value that Google documents for the signature of a call that Gemini did not make.
@@ -19,27 +21,40 @@ const NoSignature = "skip_thought_signature_validator"
 
 const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-// schemas caches the results of Schema, because every request of a run has the same tools.
+// schemas maps a tool's schema to its completed form, because every request of a run has the same tools.
 var schemas sync.Map
 
-// Schema returns a tool's schema with "type" and "properties" filled in, since servers require both. The
+// completeSchemas returns tools with "type" and "properties" filled in, since servers require both. The
 // values stay raw JSON to preserve the order of the properties, because a model writes its arguments in
 // that order.
-// The caller must not change the result.
-func Schema(tool model.Tool) (map[string]any, error) {
-	if cached, ok := schemas.Load(string(tool.Schema)); ok {
-		return cached.(map[string]any), nil
+func completeSchemas(tools []model.Tool) ([]model.Tool, error) {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		if cached, ok := schemas.Load(string(tool.Schema)); ok {
+			tools[i].Schema = cached.(json.RawMessage)
+			continue
+		}
+		var own map[string]json.RawMessage
+		if err := json.Unmarshal(tool.Schema, &own); err != nil {
+			return nil, &model.Error{Message: fmt.Sprintf("the schema of the tool %s is not a JSON object: %v", tool.Name, err)}
+		}
+		fields := map[string]json.RawMessage{"type": []byte(`"object"`), "properties": []byte("{}")}
+		maps.Copy(fields, own)
+		tools[i].Schema, _ = transcript.JSON(fields)
+		schemas.Store(string(tool.Schema), tools[i].Schema)
 	}
-	var raw map[string]json.RawMessage
-	if err := json.Unmarshal(tool.Schema, &raw); err != nil {
-		return nil, &model.Error{Message: fmt.Sprintf("the schema of the tool %s is not a JSON object: %v", tool.Name, err)}
+	return tools, nil
+}
+
+// Content converts m's text, unless it is blank, and then m's files to the parts that an API takes.
+func Content[P any](m model.Message, textPart func(string) P, filePart func(media.File) P) (parts []P) {
+	if !IsBlank(m.Text) {
+		parts = append(parts, textPart(m.Text))
 	}
-	schema := map[string]any{"type": "object", "properties": struct{}{}}
-	for key, value := range raw {
-		schema[key] = value
+	for _, file := range m.Media {
+		parts = append(parts, filePart(file))
 	}
-	schemas.Store(string(tool.Schema), schema)
-	return schema, nil
+	return parts
 }
 
 // IsPlainCallID reports whether the Messages and Responses APIs accept id.

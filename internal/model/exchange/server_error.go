@@ -1,17 +1,16 @@
 package exchange
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
+	"maps"
 	"net/http"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
-
-const maxErrorSize = 64 << 10
 
 // serverError is an error that a server sent instead of a reply, or in the middle of one.
 type serverError struct {
@@ -33,42 +32,6 @@ type serverError struct {
 }
 
 func (r *serverError) Error() string { return r.message }
-
-// requireStream returns res if it is an event stream. It turns any other response, including a redirect,
-// into a *serverError.
-func requireStream(res *http.Response) (*http.Response, error) {
-	body := bufio.NewReader(res.Body)
-	if res.StatusCode == http.StatusOK && isStream(res.Header, body) {
-		// The blank line ends a last event that the server left open.
-		res.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(body, strings.NewReader("\n\n")), res.Body}
-		return res, nil
-	}
-	defer res.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxErrorSize))
-	if err != nil && res.StatusCode == http.StatusOK {
-		return nil, err
-	}
-	serverErr, isError := parseServerError(data)
-	serverErr.header = res.Header
-	if res.StatusCode != http.StatusOK || !isError {
-		serverErr.status = res.StatusCode
-	}
-	return nil, serverErr
-}
-
-// isStream reports whether a response is an event stream. Small servers and proxies send the wrong
-// Content-Type, so it also looks at the first bytes.
-func isStream(header http.Header, body *bufio.Reader) bool {
-	if strings.HasPrefix(header.Get("Content-Type"), "text/event-stream") {
-		return true
-	}
-	start, _ := body.Peek(len("event:"))
-	field, _, found := bytes.Cut(bytes.TrimSpace(start), []byte(":"))
-	return found && (len(field) == 0 || string(field) == "data" || string(field) == "event")
-}
 
 // EventError parses an error event of a stream.
 func EventError(event []byte) error {
@@ -111,4 +74,58 @@ func parseServerError(body []byte) (r *serverError, isError bool) {
 		r.status = status
 	}
 	return r, message != ""
+}
+
+// The patterns for error messages are compiled where they are used. Only a failed request needs them, so
+// they should not slow down start-up.
+
+// text returns the error's code and message, in lower case.
+func (r *serverError) text() string { return strings.ToLower(r.code + " " + r.message) }
+
+// fullText returns all the text in the error's body, in lower case. The name of a rejected field may be
+// anywhere in the body.
+func (r *serverError) fullText() string {
+	return strings.ToLower(strings.Join(stringsIn(r.body), " "))
+}
+
+// stringsIn lists the keys and strings of a JSON value, and of JSON inside its
+// strings. It skips "input", where a validator repeats part of the request.
+func stringsIn(value any) (found []string) {
+	switch value := value.(type) {
+	case string:
+		var inner any
+		if json.Unmarshal([]byte(value), &inner) != nil {
+			return []string{value}
+		}
+		return stringsIn(inner)
+	case []any:
+		for _, element := range value {
+			found = append(found, stringsIn(element)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if key != "input" {
+				found = append(append(found, key), stringsIn(value[key])...)
+			}
+		}
+	}
+	return found
+}
+
+func matchesAll(text string, patterns ...string) bool {
+	return !slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(text) })
+}
+
+// findNumber tries each pattern, in which # stands for a number. It returns that number from the first
+// pattern that matches, or zero.
+func findNumber(text string, patterns ...string) int {
+	for _, pattern := range patterns {
+		pattern = strings.Replace(pattern, "#", `(?P<number>\d{1,3}(?:,\d{3})+\b|\d+)`, 1)
+		compiled := regexp.MustCompile(pattern)
+		if match := compiled.FindStringSubmatch(text); match != nil {
+			number, _ := strconv.Atoi(strings.ReplaceAll(match[compiled.SubexpIndex("number")], ",", ""))
+			return number
+		}
+	}
+	return 0
 }

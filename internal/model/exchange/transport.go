@@ -1,18 +1,18 @@
 package exchange
 
 import (
-	"errors"
-	"fmt"
+	"bufio"
+	"bytes"
+	"io"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
+	"time"
 
 	"agent/internal/config"
-	"agent/internal/model"
 	"agent/internal/model/connect"
-	"agent/internal/transcript"
 )
+
+const maxErrorSize = 64 << 10
 
 // transport returns either an event stream, timed by the watchdog, or an error. A redirect is an error
 // too, so the conversation is never sent to an address that the user did not configure.
@@ -38,44 +38,70 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return requireStream(res)
 }
 
-// toModelError turns err into a *model.Error. It handles failed cloud sign-ins and servers that have gone
-// away, leaves the rest to classify, and removes secrets from the message.
-func toModelError(e config.Endpoint, req model.Request, err error) error {
-	// If the address has worked before, the server is restarting or the network is down.
-	if op, ok := dialError(err); ok && connect.HasAnswered(e) {
-		return &model.Error{Fault: model.Transient, Message: transcript.Line(fmt.Sprintf("%s can no longer be reached (%s)", e.BaseURL, excerpt(e, op.Error())))}
+// requireStream returns res if it is an event stream. It turns any other response, including a redirect,
+// into a *serverError.
+func requireStream(res *http.Response) (*http.Response, error) {
+	body := bufio.NewReader(res.Body)
+	if res.StatusCode == http.StatusOK && isStream(res.Header, body) {
+		// The blank line ends a last event that the server left open.
+		res.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(body, strings.NewReader("\n\n")), res.Body}
+		return res, nil
 	}
-	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
-		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(excerpt(e, signIn.Error()) + "; " + signIn.Advice)}
+	defer res.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxErrorSize))
+	if err != nil && res.StatusCode == http.StatusOK {
+		return nil, err
 	}
-	redact := redactor(e)
-	if serverErr, ok := errors.AsType[*serverError](err); ok {
-		serverErr.message = redact.Replace(serverErr.message) // Do this first: shortening could cut a secret in two.
+	serverErr, isError := parseServerError(data)
+	serverErr.header = res.Header
+	if res.StatusCode != http.StatusOK || !isError {
+		serverErr.status = res.StatusCode
 	}
-	err = classify(e, req, err)
-	if failed, ok := errors.AsType[*model.Error](err); ok {
-		failed.Message = redact.Replace(failed.Message)
-	}
-	return err
+	return nil, serverErr
 }
 
-// redactor returns a replacer that removes e's secrets from a server's message. Every value in the URL's
-// query counts as a secret, except api-version and values short enough to be ordinary words.
-func redactor(e config.Endpoint) *strings.Replacer {
-	const shortest = 8
-	secrets := slices.Clone(e.Secrets)
-	for parameter := range strings.SplitSeq(e.Query, "&") {
-		if name, value, _ := strings.Cut(parameter, "="); name != "api-version" {
-			unescaped, _ := url.QueryUnescape(value)
-			secrets = append(secrets, value, unescaped)
+// isStream reports whether a response is an event stream. Small servers and proxies send the wrong
+// Content-Type, so it also looks at the first bytes.
+func isStream(header http.Header, body *bufio.Reader) bool {
+	if strings.HasPrefix(header.Get("Content-Type"), "text/event-stream") {
+		return true
+	}
+	start, _ := body.Peek(len("event:"))
+	field, _, found := bytes.Cut(bytes.TrimSpace(start), []byte(":"))
+	return found && (len(field) == 0 || string(field) == "data" || string(field) == "event")
+}
+
+const (
+	// batchInterval is shorter than a frame on the screen, so the pause cannot be seen.
+	batchInterval = 25 * time.Millisecond
+	// batchAfter is how many waits for the server come before the first pause, so that a short reply, such
+	// as a tool call, is never delayed.
+	batchAfter = 100
+	// shortestWait is the least time that counts as a wait. A read of buffered bytes takes less.
+	shortestWait = 100 * time.Microsecond
+)
+
+// batchedBody pauses between the reads of a fast stream so that each read gets several events, because
+// waking up for an event costs more CPU than handling it. It pauses only after a read that had to wait for
+// the server, so it never falls behind.
+type batchedBody struct {
+	io.ReadCloser
+	waits int
+	due   time.Time
+}
+
+func (b *batchedBody) Read(p []byte) (int, error) {
+	time.Sleep(time.Until(b.due))
+	began := time.Now()
+	n, err := b.ReadCloser.Read(p)
+	if time.Since(began) > shortestWait {
+		b.waits++
+		if b.waits > batchAfter {
+			b.due = began.Add(batchInterval)
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			pairs = append(pairs, secret, "[key]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return n, err
 }

@@ -20,14 +20,9 @@ import (
 // New returns the model at e. The base URL may end in the API's version or not.
 func New(e config.Endpoint) model.Model { return &exchange.Adapter{Endpoint: e, Prepare: prepare} }
 
-func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator, error) {
+func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator) {
 	e.ID = strings.TrimPrefix(e.ID, "models/")
-	body, err := buildRequest(e, req, caps)
-	if err != nil {
-		return nil, nil, err
-	}
-	send, err := exchange.PostJSON(streamURL(e), http.Header{}, body)
-	return send, &accumulator{}, err
+	return exchange.PostJSON(streamURL(e), http.Header{}, buildRequest(e, req, caps)), &accumulator{}
 }
 
 func streamURL(e config.Endpoint) string {

@@ -23,7 +23,7 @@ func generation(e config.Endpoint) (earlier, later bool) {
 	return regexp.MustCompile(`^(gemini-[12]\.|gemma)`).MatchString(e.ID), regexp.MustCompile(`^gemini-[3-9]`).MatchString(e.ID)
 }
 
-func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (request, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) request {
 	out := request{Contents: contents(e, req.Messages)}
 	if limit := caps.Limit(e.MaxOutput); limit > 0 && caps.Use(exchange.MaxOutputTokens) {
 		out.Config.MaxOutputTokens = limit
@@ -35,16 +35,12 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 	}
 	var functions []function
 	for _, tool := range req.Tools {
-		schema, err := exchange.Schema(tool)
-		if err != nil {
-			return out, err
-		}
-		functions = append(functions, function{Name: tool.Name, Description: tool.Description, Schema: schema})
+		functions = append(functions, function(tool))
 	}
 	if functions != nil {
 		out.Tools = []toolSet{{Functions: functions}}
 	}
-	return out, nil
+	return out
 }
 
 // minBudget is the lowest budget above zero that every model takes.
@@ -86,7 +82,7 @@ func contents(e config.Endpoint, history []model.Message) (out []content) {
 	for i, m := range history {
 		switch m.Role {
 		case model.User:
-			out = append(out, content{userRole, append(files, userParts(m)...)})
+			out = append(out, content{userRole, append(files, exchange.Content(m, textPart, filePart)...)})
 			files = nil
 		case model.Assistant:
 			out = append(out, content{modelRole, replyParts(m, calls, !earlier)})
@@ -117,17 +113,9 @@ func contents(e config.Endpoint, history []model.Message) (out []content) {
 	return out
 }
 
-func filePart(file media.File) part { return part{File: &blob{file.Data, file.Type}} }
+func textPart(text string) part { return part{Text: text} }
 
-func userParts(m model.Message) (parts []part) {
-	if !exchange.IsBlank(m.Text) {
-		parts = append(parts, part{Text: m.Text})
-	}
-	for _, file := range m.Media {
-		parts = append(parts, filePart(file))
-	}
-	return parts
-}
+func filePart(file media.File) part { return part{File: &blob{file.Data, file.Type}} }
 
 // replyParts converts an assistant message, and adds each call to calls under its ID in the journal. If
 // needsSignature is set, a first call that has no signature gets a placeholder.

@@ -20,9 +20,9 @@ type toolSet struct {
 }
 
 type function struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description,omitempty"`
-	Schema      map[string]any `json:"parametersJsonSchema"`
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"parametersJsonSchema"`
 }
 
 type generationConfig struct {

@@ -12,7 +12,7 @@ func TestEveryFieldOfARequestIsOneOfTheSDKs(t *testing.T) {
 	file := part{File: &blob{[]byte("data"), "image/png"}}
 	ours, err := json.Marshal(request{
 		System: &content{Parts: []part{{Text: "system"}}},
-		Tools:  []toolSet{{[]function{{"read", "Reads.", map[string]any{"type": "object"}}}}},
+		Tools:  []toolSet{{[]function{{"read", "Reads.", []byte(`{"type":"object"}`)}}}},
 		Config: generationConfig{100, new(0.5), &thinkingConfig{true, new(10), "LOW"}},
 		Contents: []content{
 			{modelRole, []part{{Text: "hm", Thought: true, Signature: "c2ln"}, {Call: &call{"c", "read", []byte(`{"a":1}`)}}}},

@@ -79,7 +79,7 @@ func (w *anthropicRequest) read(req *Request, _ *http.Request) error {
 		return err
 	}
 	req.Model, req.Key = w.Model, cmp.Or(req.Header.Get("X-Api-Key"), bearer(req.Header))
-	req.Limit, req.Temperature = w.MaxTokens, w.Temperature
+	req.Limit = w.MaxTokens
 	w.count(w.Cache)
 	err := each("tools", w.Tools, func(tool anthropicTool) error {
 		req.Tools = append(req.Tools, tool.Name)

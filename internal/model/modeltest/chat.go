@@ -52,7 +52,7 @@ func (w *chatRequest) read(req *Request, _ *http.Request) error {
 		return fmt.Errorf("the body is malformed: %w", err)
 	}
 	req.Model, req.Key = w.Model, bearer(req.Header)
-	req.Limit, req.Temperature = cmp.Or(w.MaxTokens, w.MaxCompletionTokens), w.Temperature
+	req.Limit = cmp.Or(w.MaxTokens, w.MaxCompletionTokens)
 	if !w.Stream {
 		return errNoStream
 	}

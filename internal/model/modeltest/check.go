@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,13 +22,7 @@ func (r Request) check() error {
 			return fmt.Errorf("the tool name %q is invalid or repeated", name)
 		}
 	}
-	calls := callTracker{seen: map[string]bool{}}
-	for i, m := range r.Messages {
-		if err := errors.Join(m.check(), calls.add(m)); err != nil {
-			return fmt.Errorf("messages[%d]: %w", i, err)
-		}
-	}
-	if err := calls.checkAnswered(); err != nil {
+	if err := cmp.Or(each("messages", r.Messages, Message.check), r.checkCalls()); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Role != "system" }); i >= 0 && r.Messages[i].Role != "user" {
@@ -83,37 +78,30 @@ func (r Request) checkAllAnswered(start int) error {
 	return nil
 }
 
-// callTracker matches calls with their results, which must come before any other message.
-type callTracker struct {
-	seen map[string]bool
-	open []string
-}
-
-func (l *callTracker) add(m Message) error {
-	if m.Role == "tool" {
-		i := slices.Index(l.open, m.CallID)
-		if i < 0 {
-			return fmt.Errorf("the call ID %q is unknown or answered already", m.CallID)
+// checkCalls matches calls with their results, which must come before any other message.
+func (r Request) checkCalls() error {
+	seen := map[string]bool{}
+	var open []string
+	for i, m := range r.Messages {
+		if m.Role == "tool" {
+			answered := slices.Index(open, m.CallID)
+			if answered < 0 {
+				return fmt.Errorf("messages[%d]: the call ID %q is unknown or answered already", i, m.CallID)
+			}
+			open = slices.Delete(open, answered, answered+1)
+		} else if len(open) > 0 {
+			break
 		}
-		l.open = slices.Delete(l.open, i, i+1)
-		return nil
-	}
-	if err := l.checkAnswered(); err != nil {
-		return err
-	}
-	for _, call := range m.Calls {
-		if call.ID == "" || l.seen[call.ID] {
-			return fmt.Errorf("the call ID %q is empty or repeated", call.ID)
+		for _, call := range m.Calls {
+			if call.ID == "" || seen[call.ID] {
+				return fmt.Errorf("messages[%d]: the call ID %q is empty or repeated", i, call.ID)
+			}
+			seen[call.ID] = true
+			open = append(open, call.ID)
 		}
-		l.seen[call.ID] = true
-		l.open = append(l.open, call.ID)
 	}
-	return nil
-}
-
-func (l *callTracker) checkAnswered() error {
-	if len(l.open) > 0 {
-		return fmt.Errorf("the call %q is unanswered", l.open[0])
+	if len(open) > 0 {
+		return fmt.Errorf("the call %q is unanswered", open[0])
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (w *geminiRequest) read(req *Request, r *http.Request) error {
 	if err := decode(req.Body, w); err != nil {
 		return err
 	}
-	req.Limit, req.Temperature = w.GenerationConfig.MaxOutputTokens, w.GenerationConfig.Temperature
+	req.Limit = w.GenerationConfig.MaxOutputTokens
 	var err error
 	for _, tool := range w.Tools {
 		err = cmp.Or(err, each("functionDeclarations", tool.FunctionDeclarations, func(f geminiFunction) error {

@@ -41,8 +41,6 @@ type Request struct {
 	Tools []string
 	// Limit is the most tokens that the reply may have, or zero if the request sets none.
 	Limit int
-	// Temperature is nil if the request sets none.
-	Temperature *float64
 
 	// schemas are those of the tools of a Chat request.
 	schemas []object

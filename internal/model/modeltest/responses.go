@@ -63,7 +63,6 @@ func (w *responsesRequest) read(req *Request, _ *http.Request) error {
 		return err
 	}
 	req.Model, req.Key = w.Model, bearer(req.Header)
-	req.Temperature = w.Temperature
 	if w.MaxTokens != nil {
 		req.Limit = *w.MaxTokens
 	}

@@ -63,11 +63,9 @@ type Script struct {
 	// wait is for the step that is added next.
 	wait <-chan struct{}
 	// answer takes over when the steps have run out.
-	answer func(Request) Step
-	// lenient is set by Lenient.
+	answer  func(Request) Step
 	lenient bool
-	// vendor is set by As.
-	vendor Vendor
+	vendor  Vendor
 }
 
 // Then adds any step.

@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -71,10 +72,7 @@ func Ollama(req Request) (int, string) {
 // that sets no limit is taken to ask for the model's maximum.
 func OpenRouter(affordable int) Vendor {
 	return func(req Request) (int, string) {
-		requested := req.Limit
-		if requested == 0 {
-			requested = 65536
-		}
+		requested := cmp.Or(req.Limit, 65536)
 		if requested <= affordable {
 			return 0, ""
 		}

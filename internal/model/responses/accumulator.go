@@ -115,9 +115,6 @@ func (a *accumulator) Add(data []byte) (delta transcript.Delta, err error) {
 }
 
 func (a *accumulator) addArguments(ev event) {
-	if a.arguments == nil {
-		a.arguments = map[string][]byte{}
-	}
 	if _, known := a.arguments[ev.ItemID]; !known {
 		a.deltaBytes += exchange.PartSize + len(ev.ItemID)
 	}

@@ -10,13 +10,14 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 
 	"agent/internal/config"
+	"agent/internal/media"
 	"agent/internal/model"
 	"agent/internal/model/exchange"
 )
 
 type itemParam = sdk.ResponseInputItemUnionParam
 
-func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (sdk.ResponseNewParams, error) {
+func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilities) sdk.ResponseNewParams {
 	params := sdk.ResponseNewParams{Model: e.ID, Store: param.NewOpt(false)}
 	if !exchange.IsBlank(req.System) {
 		params.Instructions = param.NewOpt(req.System)
@@ -38,14 +39,12 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 		}
 	}
 	for _, tool := range req.Tools {
-		schema, err := exchange.Schema(tool)
-		if err != nil {
-			return params, err
-		}
 		// Strict is the default, and makes every optional property a required one.
-		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfFunction: &sdk.FunctionToolParam{
-			Name: tool.Name, Description: param.NewOpt(tool.Description), Parameters: schema, Strict: param.NewOpt(false),
-		}})
+		// The SDK's type is overridden because it cannot hold a schema as raw JSON.
+		function := param.Override[sdk.FunctionToolParam](map[string]any{
+			"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema, "strict": false,
+		})
+		params.Tools = append(params.Tools, sdk.ToolUnionParam{OfFunction: &function})
 	}
 	items := &params.Input.OfInputItemList
 	for _, m := range exchange.NormalizeCallIDs(req.Messages, exchange.IsPlainCallID) {
@@ -58,23 +57,20 @@ func buildRequest(e config.Endpoint, req model.Request, caps *exchange.Capabilit
 			*items = append(*items, resultItem(m))
 		}
 	}
-	return params, nil
+	return params
 }
 
-func content(m model.Message) (parts sdk.ResponseInputMessageContentListParam) {
-	if !exchange.IsBlank(m.Text) {
-		parts = append(parts, sdk.ResponseInputContentParamOfInputText(m.Text))
+func content(m model.Message) sdk.ResponseInputMessageContentListParam {
+	return exchange.Content(m, sdk.ResponseInputContentParamOfInputText, filePart)
+}
+
+func filePart(file media.File) (part sdk.ResponseInputContentUnionParam) {
+	if url := param.NewOpt(exchange.DataURL(file)); exchange.IsImage(file) {
+		part.OfInputImage = &sdk.ResponseInputImageParam{ImageURL: url, Detail: sdk.ResponseInputImageDetailAuto}
+	} else {
+		part.OfInputFile = &sdk.ResponseInputFileParam{FileData: url, Filename: param.NewOpt(cmp.Or(file.Name, "document.pdf"))}
 	}
-	for _, file := range m.Media {
-		var part sdk.ResponseInputContentUnionParam
-		if url := param.NewOpt(exchange.DataURL(file)); exchange.IsImage(file) {
-			part.OfInputImage = &sdk.ResponseInputImageParam{ImageURL: url, Detail: sdk.ResponseInputImageDetailAuto}
-		} else {
-			part.OfInputFile = &sdk.ResponseInputFileParam{FileData: url, Filename: param.NewOpt(cmp.Or(file.Name, "document.pdf"))}
-		}
-		parts = append(parts, part)
-	}
-	return parts
+	return part
 }
 
 func userItem(m model.Message) itemParam {

@@ -20,13 +20,13 @@ func New(e config.Endpoint) model.Model {
 	return &exchange.Adapter{Endpoint: e, Prepare: prepare, StaleReasoningError: "encrypted content"}
 }
 
-func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator, error) {
-	params, err := buildRequest(e, req, caps)
+func prepare(e config.Endpoint, req model.Request, caps *exchange.Capabilities) (exchange.Send, exchange.Accumulator) {
+	params := buildRequest(e, req, caps)
 	send := func(ctx context.Context, client *http.Client) (res *http.Response, err error) {
 		// Unlike the SDK's full client, a single service reads no OPENAI_* variable.
 		service := sdk.NewResponseService(option.WithBaseURL(e.BaseURL+"/"), option.WithMaxRetries(0), option.WithHTTPClient(client))
 		err = service.NewStreaming(ctx, params, option.WithResponseInto(&res)).Err()
 		return res, err
 	}
-	return send, &accumulator{}, err
+	return send, &accumulator{arguments: map[string][]byte{}}
 }
