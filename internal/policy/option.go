@@ -132,7 +132,7 @@ func (o riskyOptions) isRisky(arg string) bool {
 		name, _, _ = strings.Cut(name, ".")
 		undashed := strings.NewReplacer("-", "", "_", "").Replace
 		name, names, harmless = undashed(name), strings.Fields(undashed(o.names)), strings.Fields(undashed(o.harmless))
-	case !strings.HasPrefix(arg, "--"):
+	case o.style == gnuStyle && !strings.HasPrefix(arg, "--"):
 		if end := strings.IndexAny(name, o.takesValue); end >= 0 {
 			name = name[:end]
 		}

@@ -144,7 +144,7 @@ func resolveLinks(name string) string {
 		if resolved, err := filepath.EvalSymlinks(name); err == nil {
 			return filepath.Join(resolved, missing)
 		}
-		name = strings.TrimRight(name, "/"+string(filepath.Separator))
+		name = strings.TrimRightFunc(name, func(r rune) bool { return r == '/' || r == filepath.Separator })
 		dir, last := filepath.Split(name)
 		if dir == "" || last == "" {
 			break
