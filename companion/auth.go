@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -53,11 +54,7 @@ func newTokens(configured string) *tokens {
 func (t *tokens) newCode(token string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for secret, c := range t.codes {
-		if time.Now().After(c.expires) {
-			delete(t.codes, secret)
-		}
-	}
+	maps.DeleteFunc(t.codes, func(_ string, c code) bool { return time.Now().After(c.expires) })
 	secret := rand.Text()
 	t.codes[secret] = code{token, time.Now().Add(codeLifetime)}
 	return secret

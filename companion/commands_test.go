@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,8 +86,8 @@ func TestEachClientCanSendOnlyTheCommandsOfItsCapabilities(t *testing.T) {
 	socket, err := p.server.Socket()
 	check(t, err)
 	for name, marker := range declaredCommands(t) {
-		if _, err := p.host.Decode(name, func(any) error { return nil }); err != nil {
-			t.Errorf("%s has no handler: %v", name, err)
+		if p.host.Command(name) == nil {
+			t.Errorf("%s has no handler", name)
 		}
 		// The session does not exist, so a command that is allowed fails with 404.
 		expect := func(client string, status int, allowed bool) {
@@ -123,5 +124,42 @@ func TestOnlyWhatTheSocketAllowsIsForwardedToTheOwner(t *testing.T) {
 		if _, owned := errors.AsType[*session.OwnedError](err); !owned {
 			t.Errorf("%T gives %v", command, err)
 		}
+	}
+}
+
+// A marker is easy to change, and hands a power to any command that the agent runs. So these lists are spelt out.
+func TestARequestCanSendOnlyTheseCommands(t *testing.T) {
+	got := map[string][]string{}
+	for name, marker := range declaredCommands(t) {
+		got[marker] = append(got[marker], name)
+	}
+	for marker, want := range map[string]string{
+		"fromAnyClient": "AttachUploads DeleteUpload ReadAsset ReadDeliveries ReadMedia ReadSent Resume Update Withdraw",
+		"fromPeer":      "Answer Deliver Note ReadActivity ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
+		"fromApprover":  "Decide",
+	} {
+		slices.Sort(got[marker])
+		if names := strings.Join(got[marker], " "); names != want {
+			t.Errorf("the commands %s are %s, want %s", marker, names, want)
+		}
+	}
+}
+
+func TestTheGenericRouteKeepsTheLimitsOfTheOthers(t *testing.T) {
+	p := startProcess(t, t.TempDir())
+	owner, limited := p.server.tokens.owner, p.server.tokens.limited
+	long := `{"decision":"deny","message":"` + strings.Repeat("a", httpapi.SmallBody) + `"}`
+	if status := p.post(owner, "missing", "Decide", long).Code; status != http.StatusRequestEntityTooLarge {
+		t.Errorf("a long body gets %d", status)
+	}
+	if status := p.post(limited, "missing", "Decide", "not JSON").Code; status != http.StatusForbidden {
+		t.Errorf("a forbidden command with a bad body gets %d", status)
+	}
+	if status := p.post(owner, "missing", "Unknown", "").Code; status != http.StatusNotFound {
+		t.Errorf("an unknown command gets %d", status)
+	}
+	p.server.options.Approvals = false
+	if status := p.post(owner, "missing", "Decide", "").Code; status != http.StatusForbidden {
+		t.Errorf("the owner's token gets %d where the browser may not approve", status)
 	}
 }

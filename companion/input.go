@@ -11,10 +11,7 @@ import (
 
 func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	upload, err := s.send(r, session.Upload{Name: r.URL.Query().Get("name"), Body: r.Body})
-	if err == nil {
-		httpapi.Respond(w, upload)
-	}
-	return err
+	return httpapi.Reply(w, r, upload, err)
 }
 
 type messageRequest struct {
@@ -35,16 +32,12 @@ func (s *Server) answerQuestion(r *http.Request, body answerRequest) (any, error
 	return s.send(r, session.Answer{QuestionID: r.PathValue("question"), Answer: body.Answer, Source: transcript.FromBrowser})
 }
 
-type decisionRequest struct {
-	Decision transcript.Choice `json:"decision"`
-	Message  string            `json:"message"`
-}
-
-func (s *Server) decide(r *http.Request, body decisionRequest) (any, error) {
+func (s *Server) decide(r *http.Request, decision session.Decide) (any, error) {
 	if !s.mayApprove(r) {
 		return nil, session.Errorf(session.Forbidden, "this link cannot approve: answer in the terminal")
 	}
-	return s.send(r, session.Decide{ApprovalID: r.PathValue("approval"), Choice: body.Decision, Message: body.Message})
+	decision.ApprovalID = r.PathValue("approval")
+	return s.send(r, decision)
 }
 
 // purge accepts only a session that is in the trash or damaged, so that a single click cannot lose a session.

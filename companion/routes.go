@@ -37,9 +37,6 @@ func (s *Server) apiRoutes(granted func(*http.Request) session.Capability) *http
 	mux.Handle("GET /api/sessions/{id}/subagents/{actor}", route(s.subagentEntries))
 	mux.Handle("GET /api/sessions/{id}/status", route(s.status))
 	mux.Handle("POST /api/sessions/{id}/uploads", httpapi.Handler(s.upload))
-	mux.Handle("DELETE /api/sessions/{id}/uploads/{upload}", route(func(r *http.Request) (any, error) {
-		return s.send(r, session.DeleteUpload{UploadID: r.PathValue("upload")})
-	}))
 	mux.Handle("POST /api/sessions/{id}/messages", httpapi.Route(httpapi.MessageBody, s.message))
 	mux.Handle("POST /api/sessions/{id}/stop", route(func(r *http.Request) (any, error) { return s.send(r, session.Stop{}) }))
 	mux.Handle("POST /api/sessions/{id}/questions/{question}/answer", httpapi.Route(httpapi.AnswerBody, s.answerQuestion))

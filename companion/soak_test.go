@@ -21,12 +21,14 @@ import (
 	"testing"
 	"time"
 
+	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/model/chat"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/session"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -110,6 +112,7 @@ func startSoak(t *testing.T) *soak {
 	s.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: store.New(data, workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return agent, nil },
+		Jobs:  tool.NewJobs(), Connectors: func(context.Context) []channel.Connector { return nil },
 	}})
 	s.server = New(Options{Host: s.host, DataDir: data, Approvals: true})
 	t.Cleanup(func() {
@@ -153,7 +156,7 @@ func (s *soak) turn(n int) {
 		s.seen[id] = max(s.seen[id], e.Seq)
 		switch body := e.Body.(type) {
 		case transcript.Approval:
-			s.do("POST", id, "/approvals/"+body.ID, decisionRequest{Decision: transcript.AllowOnce})
+			s.do("POST", id, "/approvals/"+body.ID, session.Decide{Choice: transcript.AllowOnce})
 		case transcript.Delivery:
 			s.do("GET", id, "/assets/"+body.Files[0].ID, nil)
 		case transcript.Delta:

@@ -14,9 +14,7 @@ import (
 	"agent/store"
 )
 
-var answered = struct {
-	Status string `json:"status"`
-}{"answered"}
+var answered = map[string]string{"status": "answered"}
 
 // answer handles a visitor's answer to a question.
 func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
@@ -54,10 +52,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) error {
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusBadRequest {
 		return s.recordRefusal(asked, refused, last)
 	}
-	if err == nil {
-		httpapi.Respond(w, answered)
-	}
-	return err
+	return httpapi.Reply(w, r, answered, err)
 }
 
 // question looks a question up by its ID or by its ticket's digest, depending on the table. It returns

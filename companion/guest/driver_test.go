@@ -26,6 +26,7 @@ import (
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/session"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -92,8 +93,9 @@ func (r *rig) another() *process {
 	var others *companion.Server
 	socket := func() (string, error) { return others.Socket() }
 	p.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Socket: socket, Workspace: host.Workspace{
-		Store: p.store,
-		Agent: func(transcript.Setting) (*harness.Agent, error) { return &r.agent, nil },
+		Store: p.store, Jobs: tool.NewJobs(),
+		ForgetVisitor: func(context.Context, store.Info) error { return nil },
+		Agent:         func(transcript.Setting) (*harness.Agent, error) { return &r.agent, nil },
 		VisitorAgent: func(address channel.Address) (*harness.Agent, error) {
 			agent := r.agent
 			if strings.HasPrefix(address.Conversation, "echo:") {

@@ -11,8 +11,6 @@ import (
 	"agent/store"
 )
 
-const maxGateBody = 16 << 10
-
 type (
 	// Gate says whether a route needs an entry code, and lists the codes that have not expired.
 	Gate = store.Gate
@@ -86,19 +84,19 @@ func (c *Chat) OwnerRoutes(mux *http.ServeMux) {
 		Label   string    `json:"label"`
 		Expires time.Time `json:"expires_at"`
 	}
-	mux.Handle("GET "+path, httpapi.Route(maxGateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("GET "+path, httpapi.Route(httpapi.SmallBody, func(r *http.Request, _ none) (any, error) {
 		return c.Gate(r.Context(), r.PathValue("identity"))
 	}))
-	mux.Handle("PUT "+path, httpapi.Route(maxGateBody, func(r *http.Request, body toggle) (any, error) {
+	mux.Handle("PUT "+path, httpapi.Route(httpapi.SmallBody, func(r *http.Request, body toggle) (any, error) {
 		if body.Enabled == nil {
 			return nil, session.Errorf(session.BadRequest, "enabled must be true or false")
 		}
 		return body, c.SetGate(r.Context(), r.PathValue("identity"), *body.Enabled)
 	}))
-	mux.Handle("POST "+path+"/codes", httpapi.Route(maxGateBody, func(r *http.Request, body codeRequest) (any, error) {
+	mux.Handle("POST "+path+"/codes", httpapi.Route(httpapi.SmallBody, func(r *http.Request, body codeRequest) (any, error) {
 		return c.NewCode(r.Context(), r.PathValue("identity"), body.Label, body.Expires)
 	}))
-	mux.Handle("DELETE "+path+"/codes/{id}", httpapi.Route(maxGateBody, func(r *http.Request, _ none) (any, error) {
+	mux.Handle("DELETE "+path+"/codes/{id}", httpapi.Route(httpapi.SmallBody, func(r *http.Request, _ none) (any, error) {
 		return map[string]string{"status": "revoked"}, c.RevokeCode(r.Context(), r.PathValue("identity"), r.PathValue("id"))
 	}))
 }

@@ -124,15 +124,12 @@ func (g *guestStore) listen(port int) (net.Listener, error) {
 }
 
 // announce records this process as the listener, so that other processes can find its socket.
-func (g *guestStore) announce() (err error) {
-	listener := store.Listener{PID: os.Getpid(), Address: g.address}
-	if g.options.Socket != nil {
-		listener.Socket, err = g.options.Socket()
-		if err != nil {
-			return err
-		}
+func (g *guestStore) announce() error {
+	socket, err := g.options.Socket()
+	if err != nil {
+		return err
 	}
-	return g.file.Announce(listener)
+	return g.file.Announce(store.Listener{PID: os.Getpid(), Address: g.address, Socket: socket})
 }
 
 // resume has the host finish the turns that the previous listener left. Sessions do not record a link's

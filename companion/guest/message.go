@@ -57,10 +57,7 @@ func (s *server) message(w http.ResponseWriter, r *http.Request) error {
 	default:
 		got.MessageID, err = s.receive(r, v, *body.Text, *body.Key)
 	}
-	if err == nil {
-		httpapi.Respond(w, got)
-	}
-	return err
+	return httpapi.Reply(w, r, got, err)
 }
 
 // receive takes text as the answer to the open text question, or else starts a turn with it. If the

@@ -24,31 +24,22 @@ const (
 		"font-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'none'"
 )
 
-// page is the chat page. Its files are read and hashed when it is first asked for.
-type page struct {
-	title  string
-	bundle func() *bundle
-}
+// page returns the chat page. Its files are read and hashed when it is first asked for.
+var page = sync.OnceValue(newBundle)
 
-func newPage(title string) *page {
-	return &page{title: title, bundle: sync.OnceValue(newBundle)}
-}
-
-func (p *page) serveHTML(w http.ResponseWriter, identity string) {
+func servePage(w http.ResponseWriter, title, identity string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", pagePolicy)
-	placeholders := strings.NewReplacer("{title}", html.EscapeString(p.title), "{identity}", html.EscapeString(identity))
-	_, _ = placeholders.WriteString(w, p.bundle().html) // an error only means that the visitor has disconnected
+	placeholders := strings.NewReplacer("{title}", html.EscapeString(title), "{identity}", html.EscapeString(identity))
+	_, _ = placeholders.WriteString(w, page().html) // an error only means that the visitor has disconnected
 }
 
-// theme is the stylesheet with the product's colours and type.
-func (p *page) theme() asset { return p.bundle().added["web/theme.css"] }
-
-// serveAsset writes nothing unless name is exactly that of one of the page's files.
-func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
-	text, found := p.bundle().files[name]
+// serveAsset writes nothing unless the request names exactly one of the page's files.
+func serveAsset(w http.ResponseWriter, r *http.Request) error {
+	name := r.PathValue("file")
+	text, found := page().files[name]
 	if !found {
-		return false
+		return notFound(w, r)
 	}
 	header := w.Header()
 	header.Set("Content-Type", "text/javascript; charset=utf-8")
@@ -58,7 +49,7 @@ func (p *page) serveAsset(w http.ResponseWriter, name string) (found bool) {
 	header.Set("Content-Length", strconv.Itoa(len(text)))
 	header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	_, _ = io.WriteString(w, text) // an error only means that the visitor has disconnected
-	return true
+	return nil
 }
 
 // bundle holds the page's HTML, the files that it links to, and the modules that those import.

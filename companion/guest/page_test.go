@@ -3,6 +3,7 @@ package guest
 import (
 	"crypto/sha512"
 	"encoding/base64"
+	"net/http"
 	"net/http/httptest"
 	"path"
 	"regexp"
@@ -10,16 +11,22 @@ import (
 	"testing"
 )
 
+func served(w http.ResponseWriter, name string) bool {
+	r := httptest.NewRequest(http.MethodGet, "/", nil)
+	r.SetPathValue("file", name)
+	return serveAsset(w, r) == nil
+}
+
 func TestThePageVouchesForEachFileThatItLoadsAndServesNoOther(t *testing.T) {
-	p, shell := newPage("Chat"), httptest.NewRecorder()
-	p.serveHTML(shell, "support")
+	shell := httptest.NewRecorder()
+	servePage(shell, "Chat", "support")
 	text := shell.Body.String()
 	vouched := map[string]bool{}
 	var imported [][]string
 	links := regexp.MustCompile(`(?:href|src)="/api/channels/web/assets/([^"]+)" integrity="sha384-([^"]+)"`).FindAllStringSubmatch(text, -1)
 	for _, link := range links {
 		name, file := link[1], httptest.NewRecorder()
-		vouched[name] = p.serveAsset(file, name)
+		vouched[name] = served(file, name)
 		if sum := sha512.Sum384(file.Body.Bytes()); base64.StdEncoding.EncodeToString(sum[:]) != link[2] {
 			t.Errorf("%s does not match its integrity", name)
 		}
@@ -37,13 +44,13 @@ func TestThePageVouchesForEachFileThatItLoadsAndServesNoOther(t *testing.T) {
 			t.Errorf("%s is imported, and not preloaded with an integrity", target[1])
 		}
 	}
-	for name := range p.bundle().files {
+	for name := range page().files {
 		if !vouched[name] || strings.HasPrefix(name, "api-") {
 			t.Errorf("%s is served, and is not the guest page's", name)
 		}
 	}
 	for _, name := range []string{"", "index.html", "chat.js", "api.js", "../web/api.js", strings.ToUpper(links[0][1])} {
-		if w := httptest.NewRecorder(); p.serveAsset(w, name) || w.Body.Len() > 0 {
+		if w := httptest.NewRecorder(); served(w, name) || w.Body.Len() > 0 {
 			t.Errorf("%q is served", name)
 		}
 	}
@@ -51,7 +58,7 @@ func TestThePageVouchesForEachFileThatItLoadsAndServesNoOther(t *testing.T) {
 
 func TestThePagesTitleAndRouteStayText(t *testing.T) {
 	w := httptest.NewRecorder()
-	newPage("Q&A <b>{identity}").serveHTML(w, `a"b`)
+	servePage(w, "Q&A <b>{identity}", `a"b`)
 	for _, want := range []string{"<title>Q&amp;A &lt;b&gt;{identity}</title>", `data-identity="a&#34;b"`} {
 		if !strings.Contains(w.Body.String(), want) {
 			t.Errorf("no %s in:\n%s", want, w.Body)

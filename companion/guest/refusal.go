@@ -64,7 +64,7 @@ func (s *server) fail(w http.ResponseWriter, err error, asPage bool) {
 	if asPage {
 		s.notice(w, refused.status, refused.code, "Sorry, "+refused.message+".")
 	} else {
-		httpapi.FailWith(w, refused.status, &session.Error{Message: refused.message, Code: refused.code})
+		httpapi.WriteJSON(w, refused.status, &session.Error{Message: refused.message, Code: refused.code})
 	}
 }
 
@@ -88,5 +88,5 @@ func (s *server) notice(w http.ResponseWriter, status int, code session.Code, te
 </head>
 <body><main class="message"><h1>%[2]s</h1><p>%[4]s</p></main></body>
 </html>
-`, meta, html.EscapeString(s.options.Settings.PageTitle), s.page.theme().attributes("href"), html.EscapeString(text))
+`, meta, html.EscapeString(s.options.Settings.PageTitle), page().added["web/theme.css"].attributes("href"), html.EscapeString(text))
 }

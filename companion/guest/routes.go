@@ -28,7 +28,6 @@ func Path(route string) string { return chatPath + url.PathEscape(route) }
 type server struct {
 	*guestStore
 	http *httpapi.Server
-	page *page
 
 	requests, streams, turns *limiter
 	guesses                  *guessLimiter
@@ -37,7 +36,7 @@ type server struct {
 func newServer(g *guestStore) *server {
 	settings := g.options.Settings
 	return &server{
-		guestStore: g, http: httpapi.NewServer(), page: newPage(settings.PageTitle),
+		guestStore: g, http: httpapi.NewServer(),
 		requests: &limiter{perMinute: settings.RequestsPerMinute, what: "requests"},
 		// After a restart every stream comes back at once, perhaps through one address.
 		streams: &limiter{perMinute: settings.RequestsPerMinute, extraBurst: settings.MaxStreamsTotal, what: "requests"},
@@ -69,7 +68,7 @@ func (s *server) routes() http.Handler {
 		chatPath + "{identity}":             {s.chat, get, s.requests, true},
 		chatPath + "{identity}/{$}":         {s.chat, get, s.requests, true},
 		chatPath:                            {serve: notFound, isPage: true},
-		assetsPath + "{file}":               {s.asset, get, nil, false}, // not rate-limited, since a page loads many
+		assetsPath + "{file}":               {serveAsset, get, nil, false}, // not rate-limited, since a page loads many
 		basePath + "/stream":                {s.stream, get, s.streams, false},
 		basePath + "/messages":              {s.message, post, s.requests, false},
 		basePath + "/questions/{id}/answer": {s.answer, post, s.requests, false},
@@ -114,13 +113,6 @@ func (s *server) handle(endpoint endpoint, w http.ResponseWriter, r *http.Reques
 
 func notFound(http.ResponseWriter, *http.Request) error {
 	return refuse(http.StatusNotFound, "there is nothing here")
-}
-
-func (s *server) asset(w http.ResponseWriter, r *http.Request) error {
-	if !s.page.serveAsset(w, r.PathValue("file")) {
-		return notFound(w, r)
-	}
-	return nil
 }
 
 // detachedContext is not cancelled when the browser disconnects, so that input which the host accepts still

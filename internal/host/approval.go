@@ -54,7 +54,7 @@ func (s *openSession) recordApproval(actor string, request transcript.Approval) 
 	}
 	titled := request
 	titled.Title = s.withTitle(request.Title)
-	unlist := s.host.waiting.add(waitingRequest{sessionID: s.id(), approval: &titled})
+	unlist := s.host.waiting.add(session.Waiting{Approval: &titled, ApprovalSession: s.id()})
 	s.approval = &openApproval{request, actor, make(chan transcript.Decision, 1), unlist}
 	return s.approval, nil
 }
@@ -82,7 +82,7 @@ func (s *openSession) decide(_ context.Context, command session.Decide) error {
 		return session.Errorf(session.BadRequest, "a message goes only with %q", transcript.Deny)
 	case choice == transcript.AllowSession:
 		decision.Grants = open.Grants
-	case choice == transcript.AllowAlways && s.workspace.Rules != nil:
+	case choice == transcript.AllowAlways:
 		decision.Saved = open.Grants
 		for _, rule := range decision.Saved {
 			if err := s.workspace.Rules.Allow(rule); err != nil {
@@ -111,7 +111,7 @@ func (s *openSession) grants() ([]string, error) {
 
 func (s *openSession) readPermissions(context.Context, session.ReadPermissions) (found session.Permissions, err error) {
 	found.Grants, err = s.grants()
-	if err != nil || s.workspace.Rules == nil {
+	if err != nil {
 		return found, err
 	}
 	rules, err := s.workspace.Rules.Rules()
@@ -122,7 +122,7 @@ func (s *openSession) readPermissions(context.Context, session.ReadPermissions) 
 }
 
 func (s *openSession) revoke(_ context.Context, command session.Revoke) error {
-	if command.Saved && s.workspace.Rules != nil {
+	if command.Saved {
 		return s.workspace.Rules.Forget(command.Rule)
 	}
 	_, err := s.journal.Append(transcript.Revoked{Rule: command.Rule})

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"reflect"
 
 	"agent/internal/session"
 	"agent/internal/wire"
@@ -13,23 +12,17 @@ import (
 var handlers = map[string]handler{}
 
 type handler struct {
-	run    func(context.Context, reference, session.Command) (any, error)
-	decode func(func(any) error) (session.Command, error)
+	zero session.Command
+	run  func(context.Context, reference, session.Command) (any, error)
 }
 
 // handleUnopened registers a handler that runs in this process, and is given a
 // session that may be closed or owned by another process.
 func handleUnopened[C session.Returning[R], R any](fn func(reference, context.Context, C) (R, error)) {
-	handlers[reflect.TypeFor[C]().Name()] = handler{
-		run: func(ctx context.Context, r reference, command session.Command) (any, error) {
-			return fn(r, ctx, command.(C))
-		},
-		decode: func(decode func(any) error) (session.Command, error) {
-			var command C
-			err := decode(&command)
-			return command, err
-		},
-	}
+	var zero C
+	handlers[session.Name(zero)] = handler{zero, func(ctx context.Context, r reference, command session.Command) (any, error) {
+		return fn(r, ctx, command.(C))
+	}}
 }
 
 // handleCall registers a handler that runs with the session open. If another process
@@ -85,14 +78,8 @@ func startsRun(command session.Command) bool {
 	return false
 }
 
-// Decode implements session.Host.
-func (*Host) Decode(name string, decode func(any) error) (session.Command, error) {
-	handler, found := handlers[name]
-	if !found {
-		return nil, session.Errorf(session.NotFound, "there is no command %.80q", name)
-	}
-	return handler.decode(decode)
-}
+// Command implements session.Host.
+func (*Host) Command(name string) session.Command { return handlers[name].zero }
 
 // reference implements session.Session.
 type reference struct {

@@ -70,11 +70,10 @@ func (s *openSession) attachUploads(_ context.Context, command session.AttachUpl
 }
 
 func (s *openSession) attachFiles(originals []media.File) error {
-	attachments, err := fitToModel(originals)
+	files, blobs, err := prepareFiles(originals)
 	if err := cmp.Or(s.checkFileCount(len(originals)), err); err != nil {
 		return err
 	}
-	files, blobs := store.Attach(attachments)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -109,9 +108,7 @@ func (s *openSession) copyFiles(refs []transcript.File) ([]transcript.File, []st
 		}
 		originals = append(originals, file)
 	}
-	attachments, err := fitToModel(originals)
-	files, blobs := store.Attach(attachments)
-	return files, blobs, err
+	return prepareFiles(originals)
 }
 
 // checkFileCount says why the model cannot be given so many files, if it cannot.
@@ -128,15 +125,16 @@ func (s *openSession) checkFileCount(files int) error {
 	return nil
 }
 
-// fitToModel adds a smaller copy of each file that is too large for a model.
-func fitToModel(files []media.File) ([]media.Attachment, error) {
+// prepareFiles returns what stores files with a message, with a smaller copy of each that is too large for a model.
+func prepareFiles(originals []media.File) ([]transcript.File, []store.Blob, error) {
 	var attachments []media.Attachment
-	for _, file := range files {
+	for _, file := range originals {
 		attachment, err := media.Attach(file)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		attachments = append(attachments, attachment)
 	}
-	return attachments, nil
+	files, blobs := store.Attach(attachments)
+	return files, blobs, nil
 }

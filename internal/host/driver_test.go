@@ -17,6 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"agent/internal/channel"
 	"agent/internal/harness"
 	"agent/internal/host"
 	"agent/internal/media"
@@ -24,6 +25,7 @@ import (
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/session"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -63,6 +65,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 	r.options = host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: store.New(t.TempDir(), workspace),
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
+		Jobs:  tool.NewJobs(), Connectors: noConnectors, ForgetVisitor: func(context.Context, store.Info) error { return nil },
 	}}
 	denies()(r)
 	for _, change := range changes {
@@ -76,6 +79,8 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 	r.id = r.session.ID()
 	return r
 }
+
+func noConnectors(context.Context) []channel.Connector { return nil }
 
 func yes(r *rig)      { r.agent.Yes = true }
 func headless(r *rig) { r.options.Kind, r.options.Attended = session.Headless, false }

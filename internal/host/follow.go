@@ -21,7 +21,7 @@ func init() {
 	handleUnopened(reference.await)
 }
 
-// errStopFollowing is returned by a callback to end its own stream.
+// errStopFollowing is returned by a callback to end its own stream with no error.
 var errStopFollowing = errors.New("stop following")
 
 func (r reference) Follow(ctx context.Context, after uint64, each func(transcript.Event) error) error {
@@ -38,10 +38,7 @@ func (r reference) readAll(ctx context.Context, _ session.ReadAll) ([]transcript
 		events = append(events, e)
 		return nil
 	})
-	if errors.Is(err, errStopFollowing) {
-		return events, nil
-	}
-	return nil, err
+	return events, err
 }
 
 func (r reference) await(ctx context.Context, query session.Await) (transcript.Result, error) {
@@ -76,10 +73,8 @@ func (r reference) await(ctx context.Context, query session.Await) (transcript.R
 		}
 		return nil
 	}
-	if err := f.run(ctx); !errors.Is(err, errStopFollowing) {
-		return result, err
-	}
-	return result, nil
+	err := f.run(ctx)
+	return result, err
 }
 
 // follower is one reader of one session.
@@ -115,7 +110,9 @@ func (f *follower) run(ctx context.Context) error {
 		} else if err == nil {
 			err = f.emitPage(ctx, page)
 		}
-		if err != nil {
+		if errors.Is(err, errStopFollowing) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,9 @@ type Host struct {
 
 // New returns a host that has no session open.
 func New(options Options) *Host {
-	return &Host{options: options, sessions: map[string]*openSession{}, chosen: map[choiceID]bool{}}
+	h := &Host{options: options, sessions: map[string]*openSession{}, chosen: map[choiceID]bool{}}
+	h.waiting.changed = make(chan struct{})
+	return h
 }
 
 // Session implements session.Host.

@@ -42,7 +42,7 @@ func (s *openSession) update(_ context.Context, change session.Update) error {
 	}
 	err := s.commitUpdate(change)
 	if err == nil && s.info().Trashed {
-		for _, job := range s.workspace.jobsOf(s.id()) {
+		for _, job := range s.workspace.Jobs.List(s.id()) {
 			_ = s.workspace.Jobs.Stop(s.id(), job.ID) // this fails only for a job that has ended
 		}
 	}
@@ -78,9 +78,8 @@ func (s *openSession) commitUpdate(change session.Update) error {
 func (r reference) purge(ctx context.Context, _ session.Purge) (session.None, error) {
 	// The connector's copy goes first, so that the purge can be tried again if that fails.
 	// A session that is missing or has an owner is refused below.
-	forget := r.workspace().ForgetVisitor
-	if info, _ := r.host.storedInfo(r.id); info.Connector != "" && info.Owner == nil && forget != nil {
-		if err := forget(ctx, info); err != nil {
+	if info, _ := r.host.storedInfo(r.id); info.Connector != "" && info.Owner == nil {
+		if err := r.workspace().ForgetVisitor(ctx, info); err != nil {
 			return session.None{}, err
 		}
 	}

@@ -26,8 +26,7 @@ func (s *openSession) submit(_ context.Context, msg session.Submit) (session.Rec
 			"session %s is open in another process, which runs it under its own model and rules: leave out %s", s.id(), strings.Join(msg.Flags, " and "))
 	}
 	// A retry finds that its uploads are gone, so invalid counts only once the key is known to be new.
-	attachments, invalid := s.validate(&msg)
-	files, blobs := store.Attach(attachments)
+	files, blobs, invalid := s.validate(&msg)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -98,17 +97,17 @@ func (s *openSession) runOrQueue(user transcript.User, commit committer, blobs .
 	return session.Receipt{MessageID: user.ID, Seq: seq}, err
 }
 
-// validate adds a message's uploads to its files, checks the message, and fits the files to the model.
-func (s *openSession) validate(msg *session.Submit) ([]media.Attachment, error) {
+// validate adds a message's uploads to its files, checks the message, and prepares the files.
+func (s *openSession) validate(msg *session.Submit) ([]transcript.File, []store.Blob, error) {
 	uploads, err := s.readUploads(msg.Uploads)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	msg.Files = slices.Concat(msg.Files, uploads)
 	if err := cmp.Or(session.CheckContent(msg.Text, msg.Key, msg.Files, media.Model), s.checkFileCount(len(msg.Files))); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return fitToModel(msg.Files)
+	return prepareFiles(msg.Files)
 }
 
 // answerRetry answers a message whose key was used by the record first. If the original message
@@ -143,13 +142,8 @@ func (s *openSession) deliver(ctx context.Context, parcel session.Deliver) (tran
 	parcel = parcel.WithKey() // the key finds the delivery's record afterwards
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.closing:
-		return transcript.Event{}, errClosing
-	case s.info().Trashed:
-		return transcript.Event{}, inTrash(s.id())
-	case s.role.fromUser != nil:
-		return transcript.Event{}, s.role.fromUser
+	if err := cmp.Or(s.checkWritable(), s.role.fromUser); err != nil {
+		return transcript.Event{}, err
 	}
 	first, err := s.journal.ByKey(parcel.Key)
 	if err != nil {

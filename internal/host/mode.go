@@ -21,11 +21,13 @@ const settleTime = 2 * time.Second
 // modeState is a session's mode. It has a lock of its own, since the terminal reads it for each frame.
 type modeState struct {
 	load sync.Once
+	// saved is what the journal says. The session's mutex guards it.
+	saved policy.Mode
 
 	mu sync.Mutex
-	// current is what the user has chosen, and saved what the journal says.
-	current, saved policy.Mode
-	settlesAt      time.Time
+	// current is what the user has chosen.
+	current   policy.Mode
+	settlesAt time.Time
 }
 
 // settle makes the mode count at once. A user who sends a message or answers an approval has finished choosing.
@@ -110,19 +112,15 @@ func (s *openSession) settledMode(ctx context.Context) policy.Mode {
 
 // saveMode records the mode, unless the journal has it. It is called with s.mu held.
 func (s *openSession) saveMode() error {
-	m := s.lockMode()
-	mode, saved := m.current, m.saved
-	m.mu.Unlock()
-	if mode == saved {
+	mode := s.currentMode()
+	if mode == s.mode.saved {
 		return nil
 	}
-	if _, err := s.journal.Append(transcript.Setting{Mode: mode.String()}); err != nil {
-		return err
+	_, err := s.journal.Append(transcript.Setting{Mode: mode.String()})
+	if err == nil {
+		s.mode.saved = mode
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.saved = mode
-	return nil
+	return err
 }
 
 // saveModeUnlessEmpty is saveMode for a session that is being left. It skips an empty session, which is about to be deleted.

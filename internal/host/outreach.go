@@ -24,8 +24,11 @@ type recordingConnector struct {
 
 // connectors returns the connectors that the session's runs can reach now.
 func (s *openSession) connectors(ctx context.Context) (all []channel.Connector) {
-	for _, connector := range s.workspace.connectors(ctx) {
-		all = append(all, s.role.wrapConnector(connector))
+	for _, connector := range s.workspace.Connectors(ctx) {
+		if s.role.recordsOutreach {
+			connector = recordingConnector{connector, s}
+		}
+		all = append(all, connector)
 	}
 	return all
 }

@@ -55,7 +55,7 @@ func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcrip
 	if s.role.asksUser {
 		titled := q
 		titled.Question = s.withTitle(q.Question)
-		unlist := s.host.waiting.add(waitingRequest{sessionID: s.id(), question: &titled})
+		unlist := s.host.waiting.add(session.Waiting{Question: &titled, QuestionSession: s.id()})
 		defer unlist()
 	}
 	s.mu.Unlock()
@@ -80,7 +80,14 @@ func (s *openSession) askVisitor(ctx context.Context, open *openQuestion) error 
 	if !ok {
 		return fmt.Errorf("%s is not running", open.Channel)
 	}
-	return s.role.askVisitor(ctx, connector, open, func() error { return questioner.Ask(ctx, s.id(), open.Question) })
+	show := func() error { return questioner.Ask(ctx, s.id(), open.Question) }
+	if s.role.recordsOutreach {
+		return s.askAndRecord(ctx, connector, open, show)
+	}
+	if err := show(); err != nil {
+		return err
+	}
+	return open.wait(ctx)
 }
 
 // AwaitQuestion returns once a session's question is no longer open, for any reason and
@@ -106,7 +113,7 @@ func (h *Host) AwaitQuestion(ctx context.Context, id, questionID string, after u
 		}
 		return nil
 	})
-	if errors.Is(err, errStopFollowing) || errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
 	return err
@@ -117,8 +124,8 @@ func (h *Host) AwaitQuestion(ctx context.Context, id, questionID string, after u
 func (s *openSession) answer(_ context.Context, reply session.Answer) error {
 	ended, err := s.commitReply(reply)
 	if ended != nil {
-		if ended.Recipient != "" && s.role.onVisitorQuestionEnd != nil {
-			s.role.onVisitorQuestionEnd(ended, reply.Channel != "" && ended.dropped == nil)
+		if ended.Recipient != "" && s.role.recordsOutreach {
+			s.noteOutcome(ended, reply.Channel != "" && ended.dropped == nil)
 		}
 		close(ended.closed)
 	}

@@ -27,18 +27,13 @@ type role struct {
 	checksRetries bool
 	// asksUser says that the user's screen shows the session's questions.
 	asksUser bool
-
-	// wrapConnector returns a connector as the session's runs reach it.
-	wrapConnector func(channel.Connector) channel.Connector
-	// askVisitor calls show, and waits until the question closes or ctx ends.
-	askVisitor func(ctx context.Context, connector channel.Connector, q *openQuestion, show func() error) error
+	// recordsOutreach says that what the session sends to a visitor, or asks one, is recorded in the visitor's session too.
+	recordsOutreach bool
 
 	// The hooks that follow may be nil. beforeMessage and afterRun are called with the session's mutex held.
 	beforeMessage func(params map[string]string) error
 	afterRun      func(transcript.Result)
 	onApproval    func(context.Context, transcript.Approval)
-	// onVisitorQuestionEnd is called when an answer command ends a question that was put to a visitor.
-	onVisitorQuestionEnd func(q *openQuestion, answeredByVisitor bool)
 }
 
 func roleOf(s *openSession) role {
@@ -47,22 +42,16 @@ func roleOf(s *openSession) role {
 		return role{
 			agent:       func() (*harness.Agent, error) { return s.agentWith(transcript.Setting{}) },
 			fromVisitor: session.Errorf(session.Conflict, "session %s takes no message from outside", info.ID),
-			hasSetting:  true, pausesQueue: true, checksRetries: true, asksUser: true,
-
-			wrapConnector:        func(c channel.Connector) channel.Connector { return recordingConnector{c, s} },
-			askVisitor:           s.askAndRecord,
-			onVisitorQuestionEnd: s.noteOutcome,
+			hasSetting:  true, pausesQueue: true, checksRetries: true, asksUser: true, recordsOutreach: true,
 		}
 	}
 	v := visitor{s, channel.Address{Connector: info.Connector, Conversation: info.Conversation}}
 	return role{
-		agent: func() (*harness.Agent, error) { return s.workspace.visitorAgent(v.address) },
+		agent: func() (*harness.Agent, error) { return s.workspace.VisitorAgent(v.address) },
 		scope: harness.Scope{Prompt: assets.Prompt("visitor"), HideUserState: true, Conversation: v.address},
 		fromUser: session.Errorf(session.Conflict, "this is the conversation %s on %s, which you can only watch: "+
 			"to write to it, ask the agent in a session of your own", info.Conversation, info.Connector),
 
-		wrapConnector: func(c channel.Connector) channel.Connector { return c },
-		askVisitor:    showAndWait,
 		beforeMessage: s.resumeWithParams,
 		afterRun:      v.sendReply,
 		onApproval:    v.offerApproval,

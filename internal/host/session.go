@@ -79,16 +79,22 @@ func (s *openSession) unclaim() error {
 	return errors.Join(s.saveModeUnlessEmpty(), s.disown())
 }
 
-// checkRunnable says why this host may not run the session, if it may not.
-func (s *openSession) checkRunnable() error {
-	info := s.info()
+// checkWritable says why nothing may be added to the session, if nothing may.
+func (s *openSession) checkWritable() error {
 	switch {
 	case s.closing:
 		return errClosing
-	case info.Trashed:
-		return inTrash(info.ID)
-	case info.Workspace == s.workspace.Store.Workspace():
-		return nil
+	case s.info().Trashed:
+		return inTrash(s.id())
+	}
+	return nil
+}
+
+// checkRunnable says why this host may not run the session, if it may not.
+func (s *openSession) checkRunnable() error {
+	info := s.info()
+	if err := s.checkWritable(); err != nil || info.Workspace == s.workspace.Store.Workspace() {
+		return err
 	}
 	if _, err := os.Stat(info.Workspace); err != nil {
 		return session.Errorf(session.Conflict, "session %s belongs to the workspace %s, which is gone: "+

@@ -36,7 +36,7 @@ func (h *Host) Receive(ctx context.Context, msg channel.Incoming) (string, error
 	if err := session.CheckText(msg.Text, false); err != nil {
 		return "", err
 	}
-	if _, err := h.options.Workspace.visitorAgent(msg.Address); err != nil {
+	if _, err := h.options.Workspace.VisitorAgent(msg.Address); err != nil {
 		return "", err
 	}
 	id, err := h.store().Converse(msg.Connector, msg.Conversation)
@@ -115,24 +115,9 @@ func (s *openSession) resumeWithParams(params map[string]string) error {
 	return s.resumeQueue("")
 }
 
-func (w *Workspace) visitorAgent(address channel.Address) (*harness.Agent, error) {
-	if w.VisitorAgent == nil {
-		return nil, session.Errorf(session.NotFound, "nothing here answers %s", address.Connector)
-	}
-	return w.VisitorAgent(address)
-}
-
-// connectors returns the connectors that can be reached now.
-func (w *Workspace) connectors(ctx context.Context) []channel.Connector {
-	if w.Connectors == nil {
-		return nil
-	}
-	return w.Connectors(ctx)
-}
-
 // connector returns nil if no connector of that name can be reached now.
 func (w *Workspace) connector(ctx context.Context, name string) channel.Connector {
-	for _, connector := range w.connectors(ctx) {
+	for _, connector := range w.Connectors(ctx) {
 		if connector.Listing().Name == name {
 			return connector
 		}
@@ -185,13 +170,6 @@ func (v visitor) offerApproval(ctx context.Context, request transcript.Approval)
 	if approver, ok := v.workspace.connector(ctx, v.address.Connector).(channel.Approver); ok {
 		approver.RequestApproval(ctx, v.address.Conversation, request)
 	}
-}
-
-func showAndWait(ctx context.Context, _ channel.Connector, q *openQuestion, show func() error) error {
-	if err := show(); err != nil {
-		return err
-	}
-	return q.wait(ctx)
 }
 
 func (s *openSession) note(_ context.Context, note session.Note) error {

@@ -8,30 +8,23 @@ import (
 	"sync"
 
 	"agent/internal/session"
-	"agent/internal/transcript"
 )
 
 // waitingList has the approvals and questions that wait for the user, oldest first.
-// Its zero value is empty.
 type waitingList struct {
-	mu       sync.Mutex
-	requests []waitingRequest
-	changed  chan struct{}
-}
-
-// waitingRequest has either an approval or a question.
-type waitingRequest struct {
-	sessionID string
-	approval  *transcript.Approval
-	question  *transcript.Question
+	mu sync.Mutex
+	// requests each have either an approval or a question.
+	requests []session.Waiting
+	// changed is closed and replaced at each change.
+	changed chan struct{}
 }
 
 // add lists a request until the caller calls remove.
-func (w *waitingList) add(request waitingRequest) (remove func()) {
+func (w *waitingList) add(request session.Waiting) (remove func()) {
 	w.change(func() { w.requests = append(w.requests, request) })
 	return func() {
 		w.change(func() {
-			w.requests = slices.DeleteFunc(w.requests, func(other waitingRequest) bool { return other == request })
+			w.requests = slices.DeleteFunc(w.requests, func(other session.Waiting) bool { return other == request })
 		})
 	}
 }
@@ -40,10 +33,8 @@ func (w *waitingList) change(apply func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	apply()
-	if w.changed != nil {
-		close(w.changed)
-		w.changed = nil
-	}
+	close(w.changed)
+	w.changed = make(chan struct{})
 }
 
 // oldest leaves out the requests of one session. The channel is closed at the list's next change.
@@ -51,16 +42,12 @@ func (w *waitingList) oldest(except string) (found session.Waiting, changed <-ch
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, request := range slices.Backward(w.requests) {
-		switch {
-		case request.sessionID == except:
-		case request.approval != nil:
-			found.Approval, found.ApprovalSession = request.approval, request.sessionID
-		default:
-			found.Question, found.QuestionSession = request.question, request.sessionID
+		if request.Approval != nil && request.ApprovalSession != except {
+			found.Approval, found.ApprovalSession = request.Approval, request.ApprovalSession
 		}
-	}
-	if w.changed == nil {
-		w.changed = make(chan struct{})
+		if request.Question != nil && request.QuestionSession != except {
+			found.Question, found.QuestionSession = request.Question, request.QuestionSession
+		}
 	}
 	return found, w.changed
 }

@@ -23,7 +23,7 @@ func init() {
 	handleUnopened(reference.restartServer)
 }
 
-// Workspace is what the host needs from a folder. Only Store and Agent are required.
+// Workspace is what the host needs from a folder.
 type Workspace struct {
 	Store *store.Store
 	// Agent returns what runs messages under a setting, or why nothing can.
@@ -96,11 +96,9 @@ func (s *openSession) readPaths(ctx context.Context, query session.ReadPaths) (s
 	return session.Paths{Paths: paths, Complete: complete}, err
 }
 
-func (r reference) readPromptFiles(context.Context, session.ReadPromptFiles) (found session.PromptFiles, _ error) {
-	var prompts []project.Prompt
-	if read := r.workspace().Prompts; read != nil {
-		prompts, found.Problems = read()
-	}
+func (r reference) readPromptFiles(context.Context, session.ReadPromptFiles) (session.PromptFiles, error) {
+	prompts, problems := r.workspace().Prompts()
+	found := session.PromptFiles{Problems: problems}
 	for _, prompt := range prompts {
 		found.Files = append(found.Files, session.PromptFile{Name: prompt.Name, Description: prompt.Description, Expand: prompt.Expand})
 	}
@@ -108,37 +106,19 @@ func (r reference) readPromptFiles(context.Context, session.ReadPromptFiles) (fo
 }
 
 func (r reference) readJobs(context.Context, session.ReadJobs) ([]session.Job, error) {
-	return r.workspace().jobsOf(r.id), nil
-}
-
-func (w *Workspace) jobsOf(id string) (jobs []session.Job) {
-	if w.Jobs != nil {
-		jobs = w.Jobs.List(id)
-	}
-	return jobs
+	return r.workspace().Jobs.List(r.id), nil
 }
 
 func (r reference) stopJob(_ context.Context, command session.StopJob) (session.None, error) {
-	jobs := r.workspace().Jobs
-	if jobs == nil {
-		return session.None{}, session.Errorf(session.NotFound, "there is no job %.80q", command.JobID)
-	}
-	return session.None{}, jobs.Stop(r.id, command.JobID)
+	return session.None{}, r.workspace().Jobs.Stop(r.id, command.JobID)
 }
 
-func (r reference) readServers(context.Context, session.ReadServers) (found session.Servers, _ error) {
-	if start := r.workspace().MCP; start != nil {
-		servers := start()
-		found.Changed = servers.Changed() // before Status, so that no change is missed
-		found.List = servers.Status()
-	}
-	return found, nil
+func (r reference) readServers(context.Context, session.ReadServers) (session.Servers, error) {
+	servers := r.workspace().MCP()
+	changed := servers.Changed() // before Status, so that no change is missed
+	return session.Servers{List: servers.Status(), Changed: changed}, nil
 }
 
 func (r reference) restartServer(_ context.Context, command session.RestartServer) (session.None, error) {
-	start := r.workspace().MCP
-	if start == nil {
-		return session.None{}, session.Errorf(session.NotFound, "there is no MCP server %.80q", command.Name)
-	}
-	return session.None{}, start().Restart(command.Name)
+	return session.None{}, r.workspace().MCP().Restart(command.Name)
 }

@@ -29,7 +29,7 @@ func (r *rig) openWorkspace(home, permissions string) (*workspace.Workspace, hos
 	w, err := workspace.Open(workspace.Options{Dir: dir, Env: env})
 	r.must(err)
 	r.Cleanup(w.Close)
-	return w, host.Workspace{Store: w.Store, Agent: w.Agent, Rules: w.Config, Jobs: w.Jobs}
+	return w, host.Workspace{Store: w.Store, Agent: w.Agent, Rules: w.Config, Jobs: w.Jobs, Connectors: noConnectors}
 }
 
 func TestOneProcessRunsTwoWorkspacesUnderTheirOwnRules(t *testing.T) {

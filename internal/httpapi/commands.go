@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -42,141 +43,121 @@ type Links struct {
 	Launch string `json:"launch"`
 }
 
-// commandPath takes the JSON of any command.
-const commandPath = "/api/sessions/{id}/commands/{name}"
-
-// releasedRoutes are the commands that had a route of their own before there was
-// commandPath. A released binary may be at either end of the socket, so these commands
-// are still sent and served that way. A new command needs no entry.
-var releasedRoutes = []releasedRoute{
-	released[session.Update]("PATCH /api/sessions/{id}", SmallBody, nil),
-	released[session.AttachUploads]("POST /api/sessions/{id}/draft", SmallBody, nil),
-	released[session.Resume]("POST /api/sessions/{id}/resume", SmallBody, nil),
-	released[session.ReadDeliveries]("GET /api/sessions/{id}/deliveries", SmallBody, nil),
-	released[session.ReadMedia]("GET /api/sessions/{id}/media", SmallBody, nil),
-	released("GET /api/sessions/{id}/assets/{file}", SmallBody, func(c *session.ReadAsset) params { return params{"file": &c.FileID} }),
-	released("GET /api/sessions/{id}/messages/{key}", SmallBody, func(c *session.ReadSent) params { return params{"key": &c.Key} }),
-	released("DELETE /api/sessions/{id}/queue/{message}", SmallBody, func(c *session.Withdraw) params { return params{"message": &c.MessageID} }),
-
-	released[session.Submit]("POST /peer/sessions/{id}/messages", filesBody, nil),
-	released[session.Deliver]("POST /peer/sessions/{id}/deliveries", filesBody, nil),
-	released[session.Stop]("POST /peer/sessions/{id}/stop", SmallBody, nil),
-	released[session.Answer]("POST /peer/sessions/{id}/answer", 2*AnswerBody, nil),
-	released[session.Note]("POST /peer/sessions/{id}/notes", 2*MessageBody, nil),
-	released[session.ReadActivity]("GET /peer/sessions/{id}/activity", SmallBody, nil),
-	released[session.ReadPaused]("GET /peer/sessions/{id}/paused", SmallBody, nil),
-	released[session.Snapshot]("GET /peer/sessions/{id}/snapshot", SmallBody, nil),
-	released("GET /peer/sessions/{id}/span", SmallBody, func(c *session.ReadSpan) params { return params{"before": &c.Before, "tail": &c.Entries} }),
-	released("GET /peer/sessions/{id}/subagents/{actor}", SmallBody, func(c *session.ReadSubagent) params { return params{"actor": &c.Actor} }),
-	released("GET /peer/sessions/{id}/spending/{through}", SmallBody, func(c *session.ReadSpending) params { return params{"through": &c.Through} }),
-}
-
-// params maps the name of a path or query parameter to a command's field, a *string or a *uint64.
-type params map[string]any
-
-// releasedRoute converts between one type of command and its request.
-type releasedRoute struct {
+// commandRoute is how a command is sent. A GET or a DELETE has no body, so each of the command's fields
+// goes by its JSON name into the path's placeholder of that name, or else into the query.
+type commandRoute struct {
 	method, path string
-	decode       func(*http.Request) (session.Command, error)
-	// encode reports false for a command of another type.
-	encode func(session.Command) (params, bool)
+	limit        int64
 }
 
-// released describes the route of a C. inURL, if not nil, names the fields that are not sent in the body.
-func released[C session.Command](pattern string, limit int64, inURL func(*C) params) releasedRoute {
-	if inURL == nil {
-		inURL = func(*C) params { return nil }
-	}
-	method, path, _ := strings.Cut(pattern, " ")
-	decode := func(r *http.Request) (session.Command, error) {
-		var command C
-		err := cmp.Or(decodeBody(r, limit, &command), inURL(&command).read(r))
-		return command, err
-	}
-	encode := func(command session.Command) (params, bool) {
-		typed, ok := command.(C)
-		return inURL(&typed), ok
-	}
-	return releasedRoute{method, path, decode, encode}
+func (route commandRoute) hasBody() bool { return route.method != "GET" && route.method != "DELETE" }
+
+// anyCommand is the route that takes the JSON of any command.
+var anyCommand = commandRoute{"POST", "/api/sessions/{id}/commands/{name}", SmallBody}
+
+// releasedRoutes are the commands that had a route of their own before there was anyCommand.
+// A released binary may be at either end of the socket, so these commands are still sent and
+// served that way. A new command needs an entry only if its body may be larger than SmallBody.
+var releasedRoutes = map[string]commandRoute{
+	"Update":         {"PATCH", "/api/sessions/{id}", SmallBody},
+	"AttachUploads":  {"POST", "/api/sessions/{id}/draft", SmallBody},
+	"DeleteUpload":   {"DELETE", "/api/sessions/{id}/uploads/{upload_id}", SmallBody},
+	"Resume":         {"POST", "/api/sessions/{id}/resume", SmallBody},
+	"Withdraw":       {"DELETE", "/api/sessions/{id}/queue/{message_id}", SmallBody},
+	"ReadDeliveries": {"GET", "/api/sessions/{id}/deliveries", SmallBody},
+	"ReadMedia":      {"GET", "/api/sessions/{id}/media", SmallBody},
+	"ReadAsset":      {"GET", "/api/sessions/{id}/assets/{file_id}", SmallBody},
+	"ReadSent":       {"GET", "/api/sessions/{id}/messages/{key}", SmallBody},
+
+	"Submit":       {"POST", "/peer/sessions/{id}/messages", filesBody},
+	"Deliver":      {"POST", "/peer/sessions/{id}/deliveries", filesBody},
+	"Stop":         {"POST", "/peer/sessions/{id}/stop", SmallBody},
+	"Answer":       {"POST", "/peer/sessions/{id}/answer", 2 * AnswerBody},
+	"Note":         {"POST", "/peer/sessions/{id}/notes", 2 * MessageBody},
+	"ReadActivity": {"GET", "/peer/sessions/{id}/activity", SmallBody},
+	"ReadPaused":   {"GET", "/peer/sessions/{id}/paused", SmallBody},
+	"Snapshot":     {"GET", "/peer/sessions/{id}/snapshot", SmallBody},
+	"ReadSpan":     {"GET", "/peer/sessions/{id}/span", SmallBody},
+	"ReadSubagent": {"GET", "/peer/sessions/{id}/subagents/{actor}", SmallBody},
+	"ReadSpending": {"GET", "/peer/sessions/{id}/spending/{through}", SmallBody},
 }
 
-// read sets the fields from a request's URL.
-func (p params) read(r *http.Request) error {
-	for name, field := range p {
-		text := cmp.Or(r.PathValue(name), r.URL.Query().Get(name))
-		switch field := field.(type) {
-		case *string:
-			*field = text
-		case *uint64:
-			number, err := strconv.ParseUint(text, 10, 64)
-			if err != nil {
-				return session.Errorf(session.BadRequest, "%s must be a number", name)
-			}
-			*field = number
+// urlFields returns the fields of a command that the route puts in its URL, by name. Each is a string or a uint64.
+func (route commandRoute) urlFields(command reflect.Value) map[string]reflect.Value {
+	fields := map[string]reflect.Value{}
+	for field, value := range command.Fields() {
+		if field.IsExported() && !route.hasBody() {
+			fields[field.Tag.Get("json")] = value
 		}
 	}
-	return nil
-}
-
-// fill puts the fields into a path's placeholders, and those that have none into its query.
-func (p params) fill(path string) string {
-	query := url.Values{}
-	for name, field := range p {
-		var text string
-		switch field := field.(type) {
-		case *string:
-			text = *field
-		case *uint64:
-			text = fmt.Sprint(*field)
-		}
-		if placeholder := "{" + name + "}"; strings.Contains(path, placeholder) {
-			path = strings.Replace(path, placeholder, url.PathEscape(text), 1)
-		} else {
-			query.Set(name, text)
-		}
-	}
-	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+	return fields
 }
 
 // SessionPath puts a session's ID into a route's path.
-func SessionPath(path, id string) string { return params{"id": &id}.fill(path) }
+func SessionPath(path, id string) string { return strings.Replace(path, "{id}", url.PathEscape(id), 1) }
 
 // RequestFor returns the request that gives a command to a session. A nil body means none.
 func RequestFor(id string, command session.Command) (method, path string, body any) {
-	for _, route := range releasedRoutes {
-		if fields, ok := route.encode(command); ok {
-			if route.method == http.MethodPost || route.method == http.MethodPatch {
-				body = command
-			}
-			return route.method, fields.fill(SessionPath(route.path, id)), body
+	route := cmp.Or(releasedRoutes[session.Name(command)], anyCommand)
+	path = strings.Replace(SessionPath(route.path, id), "{name}", session.Name(command), 1)
+	if route.hasBody() {
+		return route.method, path, command
+	}
+	query := url.Values{}
+	for name, field := range route.urlFields(reflect.ValueOf(command)) {
+		if placeholder := "{" + name + "}"; strings.Contains(path, placeholder) {
+			path = strings.Replace(path, placeholder, url.PathEscape(fmt.Sprint(field)), 1)
+		} else {
+			query.Set(name, fmt.Sprint(field))
 		}
 	}
-	return http.MethodPost, params{"id": &id, "name": new(session.Name(command))}.fill(commandPath), command
+	return route.method, strings.TrimSuffix(path+"?"+query.Encode(), "?"), nil
 }
 
-// ServeCommands adds the routes of all commands to mux. A request can send only
-// the commands that granted allows it.
+// decode reads a command of the same type as zero from a request.
+func (route commandRoute) decode(r *http.Request, zero session.Command) (session.Command, error) {
+	command := reflect.New(reflect.TypeOf(zero))
+	if err := decodeBody(r, route.limit, command.Interface()); err != nil {
+		return nil, err
+	}
+	for name, field := range route.urlFields(command.Elem()) {
+		text := cmp.Or(r.PathValue(name), r.URL.Query().Get(name))
+		if field.Kind() == reflect.String {
+			field.SetString(text)
+			continue
+		}
+		number, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return nil, session.Errorf(session.BadRequest, "%s must be a number", name)
+		}
+		field.SetUint(number)
+	}
+	return command.Elem().Interface().(session.Command), nil
+}
+
+// ServeCommands adds the routes of all commands to mux. A request can send only the commands
+// that granted allows it, and the body of any other command is not read.
 func ServeCommands(mux *http.ServeMux, host session.Host, granted func(*http.Request) session.Capability) {
-	serve := func(pattern string, decode func(*http.Request) (session.Command, error)) {
-		mux.Handle(pattern, Handler(func(w http.ResponseWriter, r *http.Request) error {
-			command, err := decode(r)
+	serve := func(route commandRoute, releasedName string) {
+		mux.Handle(route.method+" "+route.path, Handler(func(w http.ResponseWriter, r *http.Request) error {
+			name := cmp.Or(releasedName, r.PathValue("name"))
+			zero := host.Command(name)
+			if zero == nil {
+				return session.Errorf(session.NotFound, "there is no command %.80q", name)
+			}
+			if !granted(r).Allows(zero) {
+				return session.Errorf(session.Forbidden, "this client may not send %s: do it in the terminal", name)
+			}
+			command, err := route.decode(r, zero)
 			if err != nil {
 				return err
 			}
-			if !granted(r).Allows(command) {
-				return session.Errorf(session.Forbidden, "this client may not send %s: do it in the terminal", session.Name(command))
-			}
 			result, err := host.Session(r.PathValue("id")).Handle(r.Context(), command)
-			if err == nil {
-				respondWith(w, r, result)
-			}
-			return err
+			return Reply(w, r, result, err)
 		}))
 	}
-	for _, route := range releasedRoutes {
-		serve(route.method+" "+route.path, route.decode)
+	serve(anyCommand, "")
+	for name, route := range releasedRoutes {
+		serve(route, name)
 	}
-	serve("POST "+commandPath, func(r *http.Request) (session.Command, error) {
-		return host.Decode(r.PathValue("name"), func(command any) error { return decodeBody(r, AnswerBody, command) })
-	})
 }

@@ -42,7 +42,7 @@ type Handler func(http.ResponseWriter, *http.Request) error
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
-		FailWith(w, Status(err), session.Explain(err))
+		WriteJSON(w, Status(err), session.Explain(err))
 	}
 }
 
@@ -54,10 +54,7 @@ func Route[In any](limit int64, do func(r *http.Request, body In) (any, error)) 
 			return err
 		}
 		data, err := do(r, body)
-		if err == nil {
-			respondWith(w, r, data)
-		}
-		return err
+		return Reply(w, r, data, err)
 	}
 }
 
@@ -67,10 +64,14 @@ type Success struct {
 }
 
 // Respond sends data in the envelope of a success.
-func Respond(w http.ResponseWriter, data any) { send(w, http.StatusOK, Success{data}) }
+func Respond(w http.ResponseWriter, data any) { WriteJSON(w, http.StatusOK, Success{data}) }
 
-// respondWith sends a file or a stream as its bytes, and anything else in an envelope.
-func respondWith(w http.ResponseWriter, r *http.Request, data any) {
+// Reply ends a Handler. It returns err if there is one. Otherwise it sends data: a file or a
+// stream as its bytes, and anything else in an envelope.
+func Reply(w http.ResponseWriter, r *http.Request, data any, err error) error {
+	if err != nil {
+		return err
+	}
 	switch data := data.(type) {
 	case media.File:
 		w.Header().Set("Content-Type", data.Type)
@@ -84,12 +85,11 @@ func respondWith(w http.ResponseWriter, r *http.Request, data any) {
 	default:
 		Respond(w, data)
 	}
+	return nil
 }
 
-// FailWith sends the envelope of a failure.
-func FailWith(w http.ResponseWriter, status int, failure *session.Error) { send(w, status, failure) }
-
-func send(w http.ResponseWriter, status int, envelope any) {
+// WriteJSON sends a Success or a *session.Error.
+func WriteJSON(w http.ResponseWriter, status int, envelope any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(envelope) // the client has gone, and there is nobody to tell

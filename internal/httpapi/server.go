@@ -2,14 +2,14 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"agent/internal/crash"
 )
@@ -18,10 +18,7 @@ import (
 type Server struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	serving sync.WaitGroup
-
-	mu      sync.Mutex
-	servers []*http.Server
+	serving errgroup.Group
 }
 
 // NewServer returns a server that has no listener.
@@ -43,35 +40,29 @@ func (s *Server) Serve(listener net.Listener, handler http.Handler) {
 		IdleTimeout:       time.Minute,
 		ErrorLog:          log.New(io.Discard, "", 0), // stderr may be the TUI's screen
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.servers = append(s.servers, server)
-	s.serving.Go(func() { _ = server.Serve(listener) })
+	s.Go(func(context.Context) { _ = server.Serve(listener) })
+	s.serving.Go(func() error {
+		<-s.ctx.Done()
+		ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			return server.Close()
+		}
+		return nil
+	})
 }
 
 // Go starts work that Close cancels and waits for.
 func (s *Server) Go(work func(context.Context)) {
-	s.serving.Go(func() {
+	s.serving.Go(func() error {
 		defer crash.Guard()
 		work(s.ctx)
+		return nil
 	})
 }
 
 // Close ends every stream, gives other requests a moment to finish, and closes the listeners.
 func (s *Server) Close() error {
 	s.cancel()
-	s.mu.Lock()
-	servers := s.servers
-	s.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
-	defer cancel()
-	var errs []error
-	for _, server := range servers {
-		if server.Shutdown(ctx) != nil {
-			errs = append(errs, server.Close())
-		}
-	}
-	s.serving.Wait()
-	return errors.Join(errs...)
+	return s.serving.Wait()
 }

@@ -66,8 +66,8 @@ type ReadUpload struct {
 
 // DeleteUpload deletes a staged file that will not be sent.
 type DeleteUpload struct {
-	inProcess[None]
-	UploadID string
+	fromAnyClient[None]
+	UploadID string `json:"upload_id"`
 }
 
 // PageDraft is the unsent message that the companion's page has in a session.

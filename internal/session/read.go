@@ -18,7 +18,7 @@ type ReadAll struct{ inProcess[[]transcript.Event] }
 type ReadSpan struct {
 	fromPeer[transcript.Span]
 	Before  uint64 `json:"before"`
-	Entries uint64 `json:"entries"`
+	Entries uint64 `json:"tail"` // the name that the first release's route has
 }
 
 // MaxSpan is the most entries that ReadSpan is asked for.

@@ -45,8 +45,8 @@ type Host interface {
 	// WatchWaiting calls each whenever the result changes, until ctx ends. It leaves
 	// out the session with the ID shown, whose requests arrive as its events.
 	WatchWaiting(ctx context.Context, shown string, each func(Waiting))
-	// Decode returns the command of that name, with its fields filled in by decode.
-	Decode(name string, decode func(command any) error) (Command, error)
+	// Command returns the zero value of the command with that Name, or nil if there is none.
+	Command(name string) Command
 }
 
 // Open says which session to open.
