@@ -60,7 +60,7 @@ func TestABrowserKeepsAConversationOnEachRoute(t *testing.T) {
 	on := func(route string) *caller {
 		return &caller{t: t, origin: desk.origin, route: route, client: &http.Client{Jar: jar}}
 	}
-	for _, route := range []string{"support", "sales", "suport"} {
+	for _, route := range []string{"support", "sales", "unknown"} {
 		on(route).Enters("")
 	}
 	on("support").Writes("about my order")
@@ -266,7 +266,8 @@ func TestAVisitWithNoCodeIsNoGuess(t *testing.T) {
 		desk.Caller("support").Gets(403, "POST", "/session/rotate", `{"identity":"support"}`)
 	}
 	link, code, _ := w.Invite()
-	desk.Caller("support").Enters(link[strings.Index(link, "?"):]).Writes(code)
+	_, query, _ := strings.Cut(link, "?")
+	desk.Caller("support").Enters("?" + query).Writes(code)
 }
 
 func TestAVisitorGetsTheApologyForAnEmptyReply(t *testing.T) {

@@ -181,7 +181,8 @@ func TestSalvageLosesOnlyTheRecordWithTheFlippedBit(t *testing.T) {
 			w := newWorld(t, parrot)
 			mark := fmt.Sprintf(`"seq":%d,"time`, seq)
 			var record json.RawMessage
-			start := bytes.LastIndex(whole[:bytes.Index(whole, []byte(mark))], []byte(`{"v":1`))
+			before, _, _ := bytes.Cut(whole, []byte(mark))
+			start := bytes.LastIndex(before, []byte(`{"v":1`))
 			check(t, json.NewDecoder(bytes.NewReader(whole[start:])).Decode(&record))
 			w.Write("backup", flipping(mark)(whole))
 

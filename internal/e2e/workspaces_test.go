@@ -68,7 +68,7 @@ func TestASubfolderOffersTheRepositorysSessions(t *testing.T) {
 	sub.Lists()
 	requireAbsent(t, nested.Run("sessions", "list").Stdout.String(), id)
 	sub.Start("send", "-c", "more").Exits(2).Prints(id, "-C "+w.dir)
-	sub.InTerminal("-c").Sees("at the top", "Continue it").Submit("n").Sees("no earlier session").Quit()
+	sub.InTerminal("-c").Sees("at the top", "Continue it").Submit("n").Sees("no earlier session here, so this is a new one").Quit()
 	sub.InTerminal("-c").Sees("Continue it").Press("Enter").Sees("Once.").Submit("more").Sees("Twice.", "/help for keys").Quit()
 	equal(t, "the prompts", w.Prompts(id), "at the top|more")
 }
