@@ -16,7 +16,7 @@ const (
 	GeminiAPI    = "gemini"    // generateContent
 )
 
-// API describes a protocol that a provider can speak.
+// API describes a protocol that a provider can speak: its name, its paths, and the headers that carry the key.
 type API struct {
 	// Name is the value of the `api` key. Title is the protocol's own name, if that differs.
 	Name, Title string

@@ -36,8 +36,8 @@ func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
 }
 
 // compactOlder summarises the older part of the window during a run, so that the request fits in room
-// tokens. The run's prompt and the results that the model has not yet seen are never lost: they either
-// stay in the window or are repeated after the summary.
+// tokens. The run's prompt and the results that the model has not yet seen either stay in the
+// window or are repeated after the summary, shortened if they are long.
 func (r *run) compactOlder(ctx context.Context, room int) error {
 	events := r.history.events
 	unseen := firstUnseen(events)

@@ -27,6 +27,7 @@ func handleUnopened[C session.Returning[R], R any](fn func(reference, context.Co
 
 // handleCall registers a handler that runs with the session open. If another process
 // owns the session, the command is forwarded and that process runs the handler.
+// A command that the socket does not allow fails with a *session.OwnedError instead.
 func handleCall[C session.Returning[R], R any](fn func(*openSession, context.Context, C) (R, error)) {
 	handleUnopened(func(r reference, ctx context.Context, command C) (result R, err error) {
 		if r.claimed != nil {

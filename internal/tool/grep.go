@@ -155,6 +155,7 @@ func (s search) run(ctx context.Context, files iter.Seq[resolvedPath]) (f findin
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	workers.Go(func() {
+		defer crash.Guard()
 		defer close(work)
 		defer close(inOrder)
 		for file := range files {

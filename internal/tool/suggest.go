@@ -153,6 +153,7 @@ func (env Env) describeEntries(dir resolvedPath) string {
 // findExisting is resolvePath for a file that should exist. If the file is missing, it corrects the usual mistakes
 // of models. For example, it accepts the only name in the directory that looks the same, since a model cannot tell
 // a narrow space from a plain one, or a composed accent from a combining one.
+// If no correction helps, it returns the missing path and no error.
 func (env Env) findExisting(name string) (resolvedPath, error) {
 	p, err := env.resolvePath(name)
 	if err != nil {

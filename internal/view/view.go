@@ -1,6 +1,6 @@
 // Package view decides what a person sees of a session. The terminal, the page, the
 // exports and the plain-text commands take their words and their choices from here,
-// and add only layout, colour and escaping.
+// and add layout, colour and escaping. Each shows the parts of a card that it has room for.
 //
 // transcript.Fold turns events into entries. For a call, CardOf gives the card: its name,
 // its summary, and what to show of its output. A card depends only on the data that the

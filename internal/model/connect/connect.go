@@ -13,8 +13,8 @@ import (
 	"agent/internal/config"
 )
 
-// Transport sends requests to one endpoint's server. It must not be given a request
-// for any other address, so a client that uses it must not follow redirects.
+// Transport adds one endpoint's credentials to each request. It must therefore not be given a
+// request for any other address, and a client that uses it must not follow redirects.
 // A request must have a GetBody, because a signature or a second attempt reads the body again.
 type Transport struct{ Endpoint config.Endpoint }
 

@@ -67,7 +67,7 @@ func roomLeft(text string) int {
 	if input > 0 {
 		return window - input - countMargin
 	}
-	// vLLM stops counting at the first token too many, and says "at least".
+	// vLLM gives only a lower bound for the input. If that fills the window, no output limit fits.
 	if findNumber(text, `at least # input tokens`) >= window {
 		return 0
 	}

@@ -47,7 +47,7 @@ type Server struct {
 	// queryLock is held by the caller that is querying the server. It is a channel so that a wait for it
 	// can be cancelled.
 	queryLock chan struct{}
-	// queryLock guards these two. There is one query for each kind of server that this one could be.
+	// queryLock guards queries and expires. There is one query for each kind of server that this one could be.
 	queries []func(context.Context, modelInfo) (modelInfo, error)
 	expires time.Time
 
