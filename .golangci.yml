@@ -65,7 +65,7 @@ linters:
             - { pkg: agent/internal/wire }
             - { pkg: agent/internal/workspace }
         components:
-          files: ["**/tui/composer/**", "**/tui/transcript/**", "**/tui/prompt/**", "**/tui/sheet/**", "**/tui/notice/**", "**/tui/status/**"]
+          files: ["**/tui/composer/**", "**/tui/transcript/**", "**/tui/prompt/**", "**/tui/sheet/**", "**/tui/notice/**", "**/tui/status/**", "!$test"]
           deny:
             - { pkg: agent/tui/command }
             - { pkg: agent/tui/composer }

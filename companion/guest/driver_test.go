@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"agent/companion" //nolint:depguard // its socket joins the processes of a test
+	"agent/companion"
 	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/harness"

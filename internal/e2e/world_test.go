@@ -83,7 +83,7 @@ func newWorld(t testing.TB, script modeltest.Script) *world {
 	w.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "AGENT_HOME=" + w.home, "LANG=C.UTF-8",
 		"AGENT_MODEL=compat/scripted", "AGENT_BASE_URL=" + w.model.URL, "AGENT_API_KEY=dummy-key",
-		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(races, "race"),
+		`GORACE=atexit_sleep_ms=0 log_path="` + filepath.Join(races, "race") + `"`,
 	}
 	t.Cleanup(func() {
 		reports, _ := filepath.Glob(filepath.Join(races, "*"))
