@@ -104,6 +104,8 @@ export class Prompts {
     // Resuming during a run leaves no record, so no status follows it.
     const resume = () => call(`${this.#path}/resume`, {}).then(() => this.#status.paused && this.show({ ...this.#status, paused: [] }), report);
     const heading = element("p", { className: "heading" }, paused.length === queue.length ? "The queue is paused" : "Queued");
+    // Beside a prompt, only the first row may be in view.
+    if (queue.length > 1) heading.append(` (${queue.length} messages)`);
     if (paused.length) heading.append(element("button", { onclick: resume }, "Resume"));
     const items = queue.map(({ id, text, files }) => {
       const summary = [text.slice(0, 200), ...(files ?? []).map(({ name }) => name)].filter(Boolean).join(" · ");
