@@ -118,3 +118,13 @@ func TestADoubleClickAnswersOneOfAVisitorsQuestions(t *testing.T) {
 	equal(t, "whether the second click goes ahead", tab.Value(control("Yes")+".dispatchEvent("+secondClick+")"), "false")
 	tab.Click("No").Holds("hi", "Tea?", "Yes", "Sugar?", "No", "Here you are.")
 }
+
+func TestARefusedMessageDoesNotFollowAVisitorIntoAnotherConversation(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Answers(parrots))
+	tab := openPage(t, w.OpenChat(true).chat).Submit("one").Holds("one", "re: one")
+	w.Run("sessions", "trash", w.Sessions()[0])
+	tab.Submit("two").Sees("This conversation is closed")
+	_, code, _ := w.Invite()
+	tab.Submit(code).Click("Join").Sees("You have joined").Holds().HasDraft("two")
+}
