@@ -32,12 +32,12 @@ func (c *Compaction) start() {
 	ctx, cancel := context.WithCancel(c.Scope.Context)
 	c.Began, c.cancel = time.Now(), cancel
 	c.Scope.Async(func(context.Context) func() {
-		defer cancel()
 		err := session.Do(ctx, c.Session, session.Compact{})
-		cancelled := err != nil && ctx.Err() != nil
 		return func() {
+			defer cancel()
 			c.cancel = nil
-			if cancelled {
+			// Esc stops the session before it calls Cancel, so ctx is checked on the loop, after both.
+			if err != nil && ctx.Err() != nil {
 				c.Notices.Info("Compaction cancelled; the conversation is as it was.")
 			} else if c.Notices.Report(err) {
 				c.Notices.Info("Compacted.")

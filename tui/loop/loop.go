@@ -84,6 +84,8 @@ func (l *Loop) Run() error {
 	l.Stop(app.Run())
 	l.tasks.Wait()
 	l.alarm.Stop()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return l.failure
 }
 
