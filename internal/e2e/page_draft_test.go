@@ -164,7 +164,7 @@ func TestNoKeyMeantForAQuestionSendsTheDraft(t *testing.T) {
 	tab.Has(countWrites, "true").command("Input.dispatchKeyEvent", held).command("Input.dispatchKeyEvent", held).Type(kb.Enter)
 	equal(t, "the number of requests", tab.Value("writes"), "0")
 	close(next)
-	tab.Sees("Last name?").Type("Lovelace" + kb.Enter).Sees("Noted.").HasDraft("a draft")
+	tab.Sees("Last name?").Focused("Your answer").Type("Lovelace" + kb.Enter).Sees("Noted.").HasDraft("a draft")
 	equal(t, "the answers", w.answersGiven(), `"Ada" "Lovelace"`)
 }
 
