@@ -112,7 +112,8 @@ func TestAnExportSaysWhatCompactionLeftOut(t *testing.T) {
 	w := newWorld(t, model.Says("An old reply.").Says("The gist."))
 	term := w.StartTUI("begin").Sees("An old reply.").Submit("/compact").Sees("Compacted.")
 	for _, name := range []string{"a.html", "a.md"} {
-		term.Submit("/export "+name).Sees(name, "left out", "--all")
+		// The slash tells the notice's path from the command, which shows before the file is written.
+		term.Submit("/export "+name).Sees("/"+name, "left out", "--all")
 		requireInOrder(t, string(contentOf(t, filepath.Join(w.dir, name))), "are left out", w.Sessions()[0], "all", "The gist.")
 	}
 	equal(t, "a whole export's having the note", strings.Contains(w.Run("sessions", "export", w.Sessions()[0], "--all", "-o", "-").Stdout.String(), "left out"), false)
