@@ -105,7 +105,7 @@ func (r *run) checkPolicy(ctx context.Context, c *toolCall) error {
 	if !r.Yes { // With --yes only the deny rules count, and they do not depend on Locate.
 		needs = rules.Locate(ctx, r.Workspace, r.Environ, needs)
 	}
-	c.verdict = rules.Judge(needs...)
+	c.verdict = rules.JudgeIn(mode, needs...)
 	switch {
 	case ctx.Err() != nil: // Locate or the wait for the mode may have been cut short.
 		return ctx.Err()
@@ -113,7 +113,7 @@ func (r *run) checkPolicy(ctx context.Context, c *toolCall) error {
 		return refusal{transcript.CallDenied, "denied by the user's rule " + c.verdict.Rule}
 	case mode == policy.Planning:
 		return errPlanning
-	case r.Yes || !slices.ContainsFunc(needs, func(need policy.Access) bool { return !mode.Accepts(need) }):
+	case r.Yes:
 		c.verdict.Effect = policy.Allow
 	}
 	return nil

@@ -42,7 +42,7 @@ func FuzzWhatARuleAllowsItCanDeny(f *testing.F) {
 		access, ok := accessOf(tool, subject)
 		rules := []string{access.Tool + "(" + pattern + ")"}
 		allowing, err := New(rules, nil)
-		if !ok || err != nil || allowedByDefault(access) || allowing.Judge(access).Effect != Allow {
+		if !ok || err != nil || allowing.allowedByDefault(access) || allowing.Judge(access).Effect != Allow {
 			return
 		}
 		wantEffect(t, newPolicy(t, rules, rules), Deny, access.Tool, access.Subject)

@@ -81,7 +81,11 @@ func (s *guardSearch) checkGitDir(ctx context.Context, gitDir string) (settings 
 	}
 	for _, dir := range dirs {
 		dir = resolveLinks(dir)
-		s.checkFolder(dir, gitDirEntries...)
+		if s.listing { // Sandboxed commands write to the rest of a git directory.
+			s.check(filepath.Join(dir, "commondir"))
+		} else {
+			s.checkFolder(dir, gitDirEntries...)
+		}
 		s.checkFolder(filepath.Join(dir, "hooks"), hookNames...)
 		settings = slices.Concat(settings, s.checkGitConfig(ctx, filepath.Join(dir, "config")), s.checkGitConfig(ctx, filepath.Join(dir, "config.worktree")))
 	}

@@ -70,6 +70,9 @@ type guardSearch struct {
 	infos     []fs.FileInfo
 	// found is the innermost guarded path among ancestors, or empty.
 	found string
+	// listing makes the search collect every guarded path in listed, and look for no target.
+	listing bool
+	listed  []string
 }
 
 func newGuardSearch(workspace string, environ []string, target string) *guardSearch {
@@ -118,6 +121,10 @@ func (s *guardSearch) xdgConfig() string {
 // that the file system accepts.
 func (s *guardSearch) check(name string) bool {
 	name = resolveLinks(name)
+	if s.listing {
+		s.listed = append(s.listed, name)
+		return false
+	}
 	info, _ := os.Stat(name) // SameFile is false for nil
 	for i, candidate := range s.ancestors {
 		if strings.EqualFold(candidate, name) || os.SameFile(info, s.infos[i]) {

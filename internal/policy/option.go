@@ -9,7 +9,7 @@ import (
 // covers reports whether an allow pattern that matches c really allows it. If the pattern names a well-known command,
 // its stars do not match that command's risky arguments: "git log *" does not cover --output. To allow such an
 // argument, the pattern has to include it.
-func (w wildcard) covers(c command, workspace string) bool {
+func (w wildcard) covers(c command, at location) bool {
 	if len(w) == 1 {
 		return true
 	}
@@ -22,7 +22,7 @@ func (w wildcard) covers(c command, workspace string) bool {
 		}
 		name, args := commandName(c.words[len(c.words)-len(argv):])
 		options, known := riskyOptionsOf(name)
-		if known && patternWords.names(name) && options.anyIn(expandBraces(args), patternWords, workspace) {
+		if known && patternWords.names(name) && options.anyIn(expandBraces(args), patternWords, at) {
 			return false
 		}
 	}
@@ -74,21 +74,22 @@ func (s patternFields) hasStartOf(arg string) bool {
 }
 
 // anyIn reports whether args have a risky argument that the pattern does not include.
-func (o riskyOptions) anyIn(args []word, patternWords patternFields, workspace string) bool {
+func (o riskyOptions) anyIn(args []word, patternWords patternFields, at location) bool {
 	afterOptions := false
 	for i, arg := range args {
 		switch {
 		case patternWords.hasWord(arg):
-		case arg.computed:
+		case arg.computed && !o.unknownWords:
 			return true
-		case arg.splits && !afterOptions && o.names != "" && mayExpandToOption(arg.value) && (!o.readsOnly || matchesOptionName(arg.value, workspace)):
+		case arg.computed:
+		case arg.splits && !o.unknownWords && !afterOptions && o.names != "" && mayExpandToOption(arg.value) && (!o.readsOnly || matchesOptionName(arg.value, at.dir)):
 			return true
 		case patternWords.hasStartOf(arg.value):
 		case o.isRisky(arg.value):
 			if !discardsOutput(args[i:]) && !o.isHarmlessUse(args[i:]) {
 				return true
 			}
-		case o.paths && o.isRiskyPath(arg, workspace) && (i == 0 || !discardsOutput(args[i-1:])):
+		case o.paths && o.isRiskyPath(arg, at) && (i == 0 || !discardsOutput(args[i-1:])):
 			return true
 		}
 		// After an option, -- may be that option's value.

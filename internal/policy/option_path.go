@@ -50,15 +50,15 @@ func braceWords(arg word) []word {
 	return done
 }
 
-// expandGlob returns every name that a shell in workspace would expand glob to, and perhaps more.
-func expandGlob(glob, workspace string) (names []string, complete bool) {
+// expandGlob returns every name that a shell in the directory from would expand glob to, and perhaps more.
+func expandGlob(glob, from string) (names []string, complete bool) {
 	names = []string{""}
 	left := maxGlobEntries
 	for element := range strings.SplitAfterSeq(glob, "/") {
 		pattern, hasSlash := strings.CutSuffix(element, "/")
 		var next []string
 		for _, dir := range names {
-			matches, looked := matchElement(absolute(workspace, dir), pattern)
+			matches, looked := matchElement(absolute(from, dir), pattern)
 			left -= looked
 			if left < 0 {
 				return nil, false
@@ -98,47 +98,47 @@ func matchElement(dir, pattern string) (matches []string, looked int) {
 }
 
 // matchesOptionName reports whether glob matches a file whose name starts with a dash.
-func matchesOptionName(glob, workspace string) bool {
-	names, complete := expandGlob(glob, workspace)
+func matchesOptionName(glob, dir string) bool {
+	names, complete := expandGlob(glob, dir)
 	return !complete || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") })
 }
 
 // isRiskyPath reports whether an argument, or a value in it, gives the command a file
 // that the read tool would ask about.
-func (o riskyOptions) isRiskyPath(arg word, workspace string) bool {
+func (o riskyOptions) isRiskyPath(arg word, at location) bool {
 	names := append(strings.FieldsFunc(arg.value, func(r rune) bool { return r == '=' || r == ':' }), arg.value)
 	if arg.splits {
-		matches, complete := expandGlob(arg.value, workspace)
+		matches, complete := expandGlob(arg.value, at.dir)
 		if !complete {
 			return true
 		}
 		names = append(names, matches...)
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
-		return isSecret(name) || isOutside(name, workspace) || o.comparesFolders && isFolderOutsideRepository(name, workspace)
+		return isSecret(name) || isOutside(name, at) || o.comparesFolders && isFolderOutsideRepository(name, at.dir)
 	})
 }
 
 // isFolderOutsideRepository judges name by its text, as git does: ../project is outside the repository even if it leads
 // back in.
-func isFolderOutsideRepository(name, workspace string) bool {
-	if info, err := os.Stat(absolute(workspace, name)); err != nil || !info.IsDir() {
+func isFolderOutsideRepository(name, dir string) bool {
+	if info, err := os.Stat(absolute(dir, name)); err != nil || !info.IsDir() {
 		return false
 	}
-	for _, root := range ancestorsOf(workspace) {
+	for _, root := range ancestorsOf(dir) {
 		if gitDir := gitDirOf(root); gitDir == "" || firstLine(filepath.Join(gitDir, "HEAD")) == "" {
 			continue
 		}
 		if isAbs(name) {
 			return !isWithin(root, name)
 		}
-		prefix, err := filepath.Rel(root, workspace)
+		prefix, err := filepath.Rel(root, dir)
 		return err != nil || !filepath.IsLocal(filepath.Join(prefix, name))
 	}
 	return true
 }
 
-func isOutside(name, workspace string) bool {
+func isOutside(name string, at location) bool {
 	if rest, atHome := strings.CutPrefix(name, "~"); atHome {
 		home, err := os.UserHomeDir()
 		if err != nil || rest != "" && rest[0] != '/' {
@@ -152,8 +152,8 @@ func isOutside(name, workspace string) bool {
 			return false
 		}
 	}
-	if workspace == "" {
+	if at.dir == "" {
 		return !filepath.IsLocal(name) && name != ""
 	}
-	return !isWithin(resolveLinks(workspace), resolveLinks(absolute(workspace, name)))
+	return !at.contains(name)
 }

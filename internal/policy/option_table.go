@@ -1,10 +1,5 @@
 package policy
 
-import (
-	"slices"
-	"strings"
-)
-
 // optionStyle is how a program spells its options.
 type optionStyle int
 
@@ -38,6 +33,9 @@ type riskyOptions struct {
 	harmlessUse string
 	// argumentFiles says that the program reads more arguments from @FILE.
 	argumentFiles bool
+	// unknownWords lets a star match a variable or a substitution, which is the usual way to give this program a
+	// message or a list of files.
+	unknownWords bool
 }
 
 const gitDiffOptions = "O output no-index ext-diff textconv remerge-diff show-signature help"
@@ -78,10 +76,14 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 		return riskyOptions{names: "O f open-files-in-pager no-index no-exclude-standard textconv", harmless: "text", takesValue: "e"}, true
 	case "git fetch", "git pull", "git push", "git ls-remote":
 		return gitRemote, true
+	case "git add", "git commit":
+		return riskyOptions{names: "pathspec-from-file", unknownWords: true}, true
 	case "git rebase":
 		return riskyOptions{names: "x exec", takesValue: "Xs"}, true
 	case "go build", "go test", "go vet", "go doc", "go list":
 		return goTool, true
+	case "gofmt", "go fmt":
+		return riskyOptions{style: wordStyle, paths: true, unknownWords: true, names: "cpuprofile modfile overlay"}, true
 	case "cargo build", "cargo check", "cargo test", "cargo clippy":
 		return cargo, true
 	case "npm test", "npm run", "pnpm test", "pnpm run", "yarn test", "yarn run":
@@ -118,32 +120,4 @@ func riskyOptionsOf(command string) (options riskyOptions, known bool) {
 		return riskyOptions{names: "R o"}, true
 	}
 	return riskyOptions{}, false
-}
-
-// commonPrefix returns the start of a command that people usually allow with any harmless arguments, such as "go test",
-// or "" for any other script. The commands are listed one by one, since an unknown program may be an interpreter or a
-// wrapper. Before adding a command, list its risky options in riskyOptionsOf.
-func commonPrefix(need Access) string {
-	s := parseScript(need.Subject)
-	if s.opaque || len(s.statements) != 1 || len(s.commands) != 1 || len(s.commands[0].assignments) > 0 {
-		return ""
-	}
-	c, prefix := s.commands[0], ""
-	if slices.ContainsFunc(c.words, func(w word) bool { return w.dynamic }) {
-		return "" // the word could expand to a denied command, which no prefix would allow
-	}
-	for _, w := range c.words[:min(len(c.words), 3)] {
-		prefix = strings.TrimSpace(prefix + " " + w.source)
-		switch prefix {
-		case "go build", "go test", "go vet", "go doc",
-			"cargo build", "cargo check", "cargo test", "cargo clippy",
-			"git status", "git diff", "git log", "git show",
-			"npm test", "npm run test", "npm run build", "npm run lint", "pnpm test", "yarn test",
-			"dotnet build", "dotnet test", "pytest", "ruff check", "mypy", "tsc", "ls":
-			if parseWildcard(prefix+" *").covers(c, need.Workspace) {
-				return prefix
-			}
-		}
-	}
-	return ""
 }

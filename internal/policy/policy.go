@@ -3,28 +3,28 @@
 // A rule is a tool's name, alone or with a pattern: shell(go test *), edit(docs/**), channel_send. A deny rule beats an
 // allow rule. A call that no rule or default allows needs approval.
 //
-// Rules are not a sandbox. Path rules apply to the file tools, not to the files that a command opens, and a deny rule
-// for a command sees only what the command's text shows.
+// Rules are not a sandbox. A deny rule for a command sees only what the command's text shows, and path rules bind the
+// files that a command opens only if it runs in the sandbox, which gets them from bounds.go.
 package policy
 
 import "slices"
 
-// The tools whose Access.Subject is a path, a command or a URL.
+// The tools whose Access.Subject is a path, a command, a URL or a host.
 const (
 	read  = "read"
 	edit  = "edit"
 	shell = "shell"
 	fetch = "fetch"
+	// network is no tool of its own. A sandboxed command needs it for each host.
+	network = "network"
 )
-
-const workspaceEdits = "edit(**)"
 
 // Access is one permission that a call needs.
 type Access struct {
 	// Tool is "read" for whatever reads a file, "edit" for whatever changes one,
 	// and otherwise the tool's name.
 	Tool string
-	// Subject is the path, the command, the URL or the channel, if there is one.
+	// Subject is the path, the command, the URL, the host and port, or the channel, if there is one.
 	// A path has its links resolved and is slash-separated: relative inside the
 	// workspace, and absolute outside it.
 	Subject string
@@ -38,6 +38,8 @@ type Access struct {
 	Guard string
 	// Harmless is set by a tool for an access that needs no approval. A deny rule still applies to it.
 	Harmless bool
+	// Unsandboxed marks a command that is to leave the sandbox. No rule or mode allows that, so the user is asked.
+	Unsandboxed bool
 }
 
 // Effect is what the policy decides for a call.
@@ -63,6 +65,8 @@ type Verdict struct {
 type Policy struct {
 	allow, deny  []rule
 	installation Installation
+	// folders count as part of the workspace.
+	folders []string
 }
 
 // New returns the default policy with these rules. Its error names a bad rule.
@@ -80,7 +84,22 @@ func (p *Policy) With(allow []string) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Policy{allow: slices.Concat(p.allow, more), deny: p.deny, installation: p.installation}, nil
+	wider := *p
+	wider.allow = slices.Concat(p.allow, more)
+	return &wider, nil
+}
+
+// WithFolders returns a copy of p that treats these folders as it does the workspace. They are absolute, with their
+// links resolved.
+func (p *Policy) WithFolders(folders []string) *Policy {
+	wider := *p
+	wider.folders = slices.Concat(p.folders, folders)
+	return &wider
+}
+
+// isWorkFile reports whether an Access.Subject lies in the workspace or in an added folder.
+func (p *Policy) isWorkFile(name string) bool {
+	return !isAbs(name) || slices.ContainsFunc(p.folders, func(folder string) bool { return isWithin(folder, name) })
 }
 
 // Rules returns the allow and the deny rules, as they were written.
@@ -95,18 +114,27 @@ func (p *Policy) Rules() (allow, deny []string) {
 }
 
 // Judge gives the strictest verdict that any of the needs gets.
-func (p *Policy) Judge(needs ...Access) Verdict {
+func (p *Policy) Judge(needs ...Access) Verdict { return p.JudgeIn(Asking, needs...) }
+
+// JudgeIn is Judge with what the mode allows too. Refusing changes in plan mode is left to the caller.
+func (p *Policy) JudgeIn(mode Mode, needs ...Access) Verdict {
 	var verdict Verdict
 	for _, need := range needs {
 		if r, denied := p.findDenyRule(need); denied {
 			return Verdict{Effect: Deny, Rule: r.text}
 		}
-		if p.allows(need) {
+		if need.Unsandboxed {
+			verdict.Effect = Ask
+			continue
+		}
+		if p.modeAllows(mode, need) || p.allows(need) {
 			continue
 		}
 		verdict.Effect = Ask
-		if g := grant(need); !slices.Contains(verdict.Grants, g) {
-			verdict.Grants = append(verdict.Grants, g)
+		for _, rule := range p.grants(need) {
+			if !slices.Contains(verdict.Grants, rule) {
+				verdict.Grants = append(verdict.Grants, rule)
+			}
 		}
 	}
 	return verdict
@@ -136,6 +164,8 @@ func (p *Policy) findDenyRule(need Access) (rule, bool) {
 			denied = command.deniedBy(r.subject)
 		case need.Tool == fetch:
 			denied = r.url.deny(need.Subject)
+		case need.Tool == network:
+			denied = r.host.match(need.Subject)
 		default:
 			denied = r.subject.match(need.Subject)
 		}
@@ -147,7 +177,7 @@ func (p *Policy) findDenyRule(need Access) (rule, bool) {
 }
 
 func (p *Policy) allows(need Access) bool {
-	if allowedByDefault(need) {
+	if p.allowedByDefault(need) {
 		return true
 	}
 	if need.Tool == shell {
@@ -159,8 +189,10 @@ func (p *Policy) allows(need Access) bool {
 			return false
 		case need.Tool == edit && need.isGuarded():
 			return r.paths.allow(need) && r.paths.namesGuardedFile(need)
+		case need.Tool == network:
+			return r.host.allow(need.Subject)
 		case r.bare:
-			return need.Tool != edit || !isAbs(need.Subject) // bare edit means the workspace
+			return need.Tool != edit || p.isWorkFile(need.Subject) // bare edit means the workspace
 		case need.Tool == read, need.Tool == edit:
 			return r.paths.allow(need)
 		case need.Tool == fetch:
@@ -171,27 +203,6 @@ func (p *Policy) allows(need Access) bool {
 }
 
 // allowedByDefault reports whether need is harmless, or reads a file of the workspace other than a .env file.
-func allowedByDefault(need Access) bool {
-	return need.Harmless || need.Tool == read && !isAbs(need.Subject) && !need.anyName(isSecret)
-}
-
-// grant returns the allow rule that an approval prompt offers for need.
-func grant(need Access) string {
-	switch {
-	case need.Tool == edit && !isAbs(need.Subject) && !need.isGuarded():
-		return workspaceEdits
-	case need.Subject == "":
-		return need.Tool
-	case need.Tool == read, need.Tool == edit:
-		return need.Tool + "(" + escapePath(need.Subject) + ")"
-	case need.Tool == shell:
-		if prefix := commonPrefix(need); prefix != "" {
-			return "shell(" + prefix + " *)"
-		}
-	case need.Tool == fetch:
-		if u, err := ParseURL(need.Subject); err == nil {
-			return "fetch(" + u.Scheme + "://" + u.Host + "/*)"
-		}
-	}
-	return need.Tool + "(" + escapeWildcard(need.Subject) + ")"
+func (p *Policy) allowedByDefault(need Access) bool {
+	return need.Harmless || need.Tool == read && p.isWorkFile(need.Subject) && !need.anyName(isSecret)
 }

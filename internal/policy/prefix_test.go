@@ -5,13 +5,13 @@ import (
 	"testing"
 )
 
-func TestOnlyAWellKnownSimpleCommandIsGrantedByItsPrefix(t *testing.T) {
+func TestOnlyAWellKnownCommandIsGrantedByItsPrefix(t *testing.T) {
 	p := newPolicy(t, nil, nil)
 	for command, prefix := range map[string]string{
 		"go test ./x": "go test", "go test": "go test", "go vet ./... 2>&1": "go vet", "npm run lint -- --fix": "npm run lint",
 		"go run .": "", "go testify": "", "git push": "", "git -c a=b log": "", "npm run deploy": "", "rm -r x": "", "python x.py": "",
 		"sudo go test": "", "env go test": "", "A=b go test": "", "./go test": "", "go test $X": "", "go test > out": "",
-		"go test && ls": "", "go test | tee": "", "go test $(ls)": "", "(go test)": "", "go test\nls": "",
+		"go test && make": "", "go test | tee": "", "go test $(ls)": "", "(go test)": "go test", "go test\nmake": "",
 	} {
 		want := "shell(" + command + ")"
 		if prefix != "" {

@@ -16,13 +16,14 @@ var (
 )
 
 // rule is a parsed rule. A bare rule has no pattern, and covers every use of its tool. Any other rule has its pattern
-// in paths (read and edit), in url (fetch) or in subject (other tools).
+// in paths (read and edit), in url (fetch), in host (network) or in subject (other tools).
 type rule struct {
 	text    string
 	tool    wildcard
 	bare    bool
 	paths   pathPatterns
 	url     urlPattern
+	host    hostPattern
 	subject wildcard
 }
 
@@ -46,7 +47,7 @@ func parseRule(text string) (rule, error) {
 	switch {
 	case name == "", opened && !closed, strings.ContainsAny(name, ") "):
 		return rule{}, errors.New("write it as TOOL or TOOL(PATTERN), such as shell(go test *)")
-	case !slices.Contains(assets.ToolNames(), name) && !isMCPName(name):
+	case !slices.Contains(assets.ToolNames(), name) && !isMCPName(name) && name != network:
 		return rule{}, noSuchTool(name)
 	case opened && pattern == "":
 		return rule{}, fmt.Errorf("the pattern is empty; write %s alone to cover every use", name)
@@ -54,7 +55,7 @@ func parseRule(text string) (rule, error) {
 	if tool, ok := aliases[name]; ok {
 		name = tool
 	}
-	r := rule{text: text, tool: parseWildcard(name), bare: !opened}
+	r := rule{text: text, tool: parseWildcard(name), bare: !opened, host: anyHost}
 	var err error
 	switch {
 	case r.bare:
@@ -66,6 +67,8 @@ func parseRule(text string) (rule, error) {
 	case name == fetch:
 		r.url, err = parseURLPattern(pattern)
 		r.bare = pattern == "*"
+	case name == network:
+		r.host, err = parseHostPattern(pattern)
 	default:
 		r.subject = parseWildcard(pattern)
 	}

@@ -29,8 +29,13 @@ type script struct {
 	opaque bool
 	// tooDeep is set if the script is nested too deeply to list its commands.
 	tooDeep bool
+	// loops is set if a command may run more than once.
+	loops bool
 
 	source string
+	// piped has the statements that read from a pipe, and chained those that are links of a chain of && that is the
+	// whole script.
+	piped, chained map[*syntax.Stmt]bool
 }
 
 // command is one simple command.
@@ -41,6 +46,10 @@ type command struct {
 	input []string
 	// evaluating is set if the command is a builtin that may run code from its arguments.
 	evaluating bool
+	// piped is set if the command's input is the output of the command before it.
+	piped bool
+	// chained is set if the commands after this one run only if it succeeded, and in the same shell.
+	chained bool
 }
 
 // word is a command's name or one of its arguments.
@@ -57,7 +66,7 @@ type word struct {
 }
 
 func parseScript(source string) *script {
-	s := &script{source: source}
+	s := &script{source: source, piped: map[*syntax.Stmt]bool{}, chained: map[*syntax.Stmt]bool{}}
 	file, err := syntax.NewParser().Parse(depthLimitedReader{strings.NewReader(source)}, "")
 	s.tooDeep = errors.Is(err, errTooDeep) || err == nil && !walk(file, s.visit)
 	if s.tooDeep {
@@ -78,9 +87,15 @@ func parseScript(source string) *script {
 func (s *script) visit(node syntax.Node) {
 	plain := true
 	switch n := node.(type) {
-	case *syntax.File, *syntax.CallExpr, *syntax.DeclClause, *syntax.Redirect, *syntax.Word, *syntax.Lit,
-		*syntax.DblQuoted, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause, *syntax.WhileClause,
-		*syntax.ForClause, *syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.ProcSubst:
+	case *syntax.CallExpr, *syntax.DeclClause, *syntax.Redirect, *syntax.Word, *syntax.Lit,
+		*syntax.DblQuoted, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.IfClause,
+		*syntax.CaseClause, *syntax.CaseItem, *syntax.TimeClause, *syntax.ProcSubst:
+	case *syntax.File:
+		if len(n.Stmts) == 1 {
+			s.chained[n.Stmts[0]] = true
+		}
+	case *syntax.WhileClause, *syntax.ForClause:
+		s.loops = true
 	case *syntax.Stmt:
 		s.addStatement(n)
 	case *syntax.Assign:
@@ -120,8 +135,9 @@ func plainParameter(p *syntax.ParamExp) bool {
 
 func (s *script) addStatement(stmt *syntax.Stmt) {
 	s.statements = append(s.statements, strings.TrimRight(s.text(stmt), "; "))
-	var c command
+	c := command{piped: s.piped[stmt], chained: s.chained[stmt] && !stmt.Negated && !stmt.Background}
 	for _, r := range stmt.Redirs {
+		c.piped = c.piped && r.N != nil && r.N.Value == "2" // Any other redirection may replace the pipe.
 		s.opaque = s.opaque || !opensNoFile(r, stmt)
 		if r.Hdoc != nil {
 			c.input = append(c.input, s.word(r.Hdoc).value)
@@ -142,6 +158,11 @@ func (s *script) addStatement(stmt *syntax.Stmt) {
 		for _, arg := range cmd.Args {
 			c.words = append(c.words, s.declared(arg))
 		}
+	case *syntax.BinaryCmd:
+		s.piped[cmd.Y] = cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll
+		s.chained[cmd.X] = c.chained && cmd.Op == syntax.AndStmt
+		s.chained[cmd.Y] = s.chained[cmd.X]
+		return
 	default:
 		return
 	}
@@ -151,7 +172,6 @@ func (s *script) addStatement(stmt *syntax.Stmt) {
 }
 
 func opensNoFile(r *syntax.Redirect, stmt *syntax.Stmt) bool {
-	const digits = "0123456789"
 	if r.N != nil && strings.Trim(r.N.Value, digits) != "" {
 		return false // {name}> assigns a variable.
 	}

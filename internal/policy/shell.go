@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -23,31 +24,65 @@ func (b *budget) spend(words ...string) bool {
 // allowsScript reports whether a rule equals the whole script, or every command in the script is allowed and the script
 // does nothing else.
 func (p *Policy) allowsScript(need Access) bool {
-	source := need.Subject
-	var patterns []wildcard
-	for _, r := range p.allow {
-		if !r.appliesTo(shell) {
-			continue
-		}
-		if r.bare || r.subject.is(strings.Trim(source, blanks)) {
-			return true
-		}
-		patterns = append(patterns, r.subject)
+	source := strings.Trim(need.Subject, blanks)
+	if slices.ContainsFunc(p.allow, func(r rule) bool { return r.appliesTo(shell) && (r.bare || r.subject.is(source)) }) {
+		return true
 	}
+	patterns := p.shellPatterns()
 	if len(patterns) == 0 {
 		return false
 	}
-	s, work := parseScript(source), budget(maxWork)
-	for _, c := range s.commands {
-		texts := c.commandTexts()
-		allows := func(pattern wildcard) bool {
-			return slices.ContainsFunc(texts, pattern.matchCommand) && pattern.covers(c, need.Workspace)
-		}
-		if !work.spend(texts...) || !slices.ContainsFunc(patterns, allows) || p.mayDeny(c) {
+	s, work := parseScript(need.Subject), budget(maxWork)
+	for c, dirs := range p.commandsNeedingRules(s, need.Workspace) {
+		if !work.spend(c.commandTexts()...) || !p.allowsCommand(patterns, c, dirs) {
 			return false
 		}
 	}
-	return !s.opaque && len(s.commands) > 0
+	// A script of nothing but cd and filters still needs a rule for one of them.
+	matchesRule := func(c command) bool { return matchesAny(patterns, c) }
+	return !s.opaque && slices.ContainsFunc(s.commands, matchesRule)
+}
+
+func (p *Policy) shellPatterns() (patterns []wildcard) {
+	for _, r := range p.allow {
+		if r.appliesTo(shell) {
+			patterns = append(patterns, r.subject)
+		}
+	}
+	return patterns
+}
+
+// commandsNeedingRules yields a script's commands, each with the directories that it may run in. It leaves out
+// the filters, and each cd that stays in the workspace.
+func (p *Policy) commandsNeedingRules(s *script, workspace string) iter.Seq2[command, directories] {
+	return func(yield func(command, directories) bool) {
+		dirs := p.startingDirectories(workspace)
+		for _, c := range s.commands {
+			after, isCd := dirs.afterCd(c, s)
+			if !isCd && !c.isFilter() && !yield(c, dirs) {
+				return
+			}
+			dirs = after
+		}
+	}
+}
+
+// allowsCommand reports whether one of the patterns allows c in all of dirs.
+func (p *Policy) allowsCommand(patterns []wildcard, c command, dirs directories) bool {
+	texts := c.textsToAllow()
+	return !p.mayDeny(c) && slices.ContainsFunc(patterns, func(pattern wildcard) bool {
+		return slices.ContainsFunc(texts, pattern.matchCommand) && !slices.ContainsFunc(dirs, func(at location) bool { return !pattern.covers(c, at) })
+	})
+}
+
+func matchesAny(patterns []wildcard, c command) bool {
+	texts := c.textsToAllow()
+	return slices.ContainsFunc(patterns, func(pattern wildcard) bool { return slices.ContainsFunc(texts, pattern.matchCommand) })
+}
+
+// textsToAllow returns the commandTexts with and without the harmless variables. An allow rule may match any of them.
+func (c command) textsToAllow() []string {
+	return slices.Concat(c.commandTexts(), c.withoutHarmlessVariables().commandTexts())
 }
 
 // commandTexts returns the command as written, and again without needless quotes. Both include its assignments, since
