@@ -4,8 +4,11 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"syscall"
+
+	"agent/internal/sandbox/network"
 )
 
 // Mechanism names the system's means of confining a command.
@@ -52,6 +55,10 @@ type Options struct {
 	Environ []string
 	// KeepDir receives what is removed when a protected path is put back. It is created when it is needed.
 	KeepDir string
+	// Handler answers commands' requests for network.AgentHost, and Forbidden reports the ports of this machine that no
+	// command may reach. They may be nil.
+	Handler   http.Handler
+	Forbidden func(port int) bool
 }
 
 // Session is the sandbox of one session. Its methods may be called concurrently.
@@ -59,6 +66,10 @@ type Session struct{}
 
 // New returns a session's sandbox. It costs nothing until the first command starts. The caller must call Close.
 func New(Options) *Session { return &Session{} }
+
+// TempDir returns the commands' temporary folder, which has the same path outside the sandbox. It is "" until the
+// first command has started.
+func (s *Session) TempDir() string { return "" }
 
 // Close kills the session's commands and removes its temporary folder.
 func (s *Session) Close() error { return nil }
@@ -77,7 +88,9 @@ type Command struct {
 	// Job says that the command runs in the background, while the user may be working in the same folders.
 	Job bool
 	// AllowHost decides whether the command may reach host:port. Its error is shown to the command. Nil refuses every host.
-	AllowHost func(ctx context.Context, hostPort string) error
+	AllowHost network.AllowFunc
+	// OnServers is called when the ports that the command listens on change. It may be nil.
+	OnServers func([]network.Server)
 }
 
 // Start starts a command in a process session of its own. When ctx is done, its processes get SIGTERM, and half a
@@ -101,6 +114,9 @@ type Exit struct {
 
 // Signal sends a signal to all of the command's processes.
 func (p *Process) Signal(syscall.Signal) {}
+
+// Servers returns the ports that the command listens on now.
+func (p *Process) Servers() []network.Server { return nil }
 
 // Wait waits for the command's first process to end. An error means that the sandbox itself has gone.
 func (p *Process) Wait() (Exit, error) { return Exit{}, nil }
