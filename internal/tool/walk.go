@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/ignore"
 	"agent/internal/policy"
 	"agent/internal/transcript"
 )
@@ -34,7 +35,7 @@ type skippedLink struct {
 func (env Env) filesAndLinks(ctx context.Context, root resolvedPath, depth int, skipped func(skippedLink)) iter.Seq2[string, resolvedPath] {
 	return func(yield func(string, resolvedPath) bool) {
 		w := walker{env: env, root: root, yield: yield, skipped: skipped}
-		w.walk(ctx, "", env.ignoresAbove(root.path), depth)
+		w.walk(ctx, "", ignore.Above(root.path, env.Workspace), depth)
 	}
 }
 
@@ -48,20 +49,20 @@ type walker struct {
 }
 
 // walk visits the directory at rel, and reports whether to go on.
-func (w *walker) walk(ctx context.Context, rel string, rules ignores, depth int) bool {
+func (w *walker) walk(ctx context.Context, rel string, rules ignore.Rules, depth int) bool {
 	dir := filepath.Join(w.root.path, rel)
 	entries, _ := os.ReadDir(dir) // A directory that cannot be read holds nothing to find.
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
 	if has(".git") {
-		rules = ignores(nil).with(dir, ".git/info/exclude")
+		rules = ignore.Rules(nil).With(dir, ".git/info/exclude")
 	}
 	if has(".gitignore") {
-		rules = rules.with(dir, ".gitignore")
+		rules = rules.With(dir, ".gitignore")
 	}
 	ignored := func(e fs.DirEntry) bool {
-		return e.Name() == ".git" || !w.showIgnored && rules.match(filepath.Join(dir, e.Name()), e.IsDir())
+		return e.Name() == ".git" || !w.showIgnored && rules.Match(filepath.Join(dir, e.Name()), e.IsDir())
 	}
 	if rel == "" && w.root.shown != "." {
 		w.showIgnored = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".gitignore" && !ignored(e) })
