@@ -1,7 +1,6 @@
 package companion
 
 import (
-	"fmt"
 	"net/http"
 
 	"agent/companion/render"
@@ -18,23 +17,17 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 	if err == nil {
 		err = session.Do(r.Context(), s.session(r), session.Answer{Callback: r.URL.Path, Answer: answer, Source: transcript.FromCallback})
 	}
-	switch person := httpapi.FromPerson(r); {
-	case person && err == nil:
-		writeResultPage(w, http.StatusOK, "Done", "The agent has your answer, and you can close this tab.")
-	case person:
-		writeResultPage(w, httpapi.Status(err), "Not answered", "The agent did not take this answer: "+err.Error()+".")
-	case err == nil:
-		httpapi.Respond(w, session.None{})
-	default:
-		return err
+	if !httpapi.FromPerson(r) {
+		return httpapi.Reply(w, r, session.None{}, err)
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if err != nil {
+		w.WriteHeader(httpapi.Status(err))
+		render.Farewell(w, "Not answered", "The agent did not take this answer: "+err.Error()+".")
+	} else {
+		render.Farewell(w, "Done", "The agent has your answer, and you can close this tab.")
 	}
 	return nil
-}
-
-func writeResultPage(w http.ResponseWriter, status int, heading, text string) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	fmt.Fprint(w, render.Farewell(heading, text))
 }
 
 // OpenQuestion opens the port, which an external question's callback needs, and

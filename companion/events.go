@@ -26,8 +26,13 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer crash.Guard()
-		awaitTrash(ctx, target)
-		cancel()
+		// The stream ends once the session is in the trash. That takes polling, since any
+		// process can trash a session, and doing so need not leave a record.
+		httpapi.Every(ctx, trashPoll, func() {
+			if info, _ := session.Call(ctx, target, session.Describe{}); info.Trashed {
+				cancel()
+			}
+		})
 	})
 	defer watching.Wait()
 	defer cancel()
@@ -38,21 +43,6 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		return s.entries(w, r.WithContext(ctx))
 	default:
 		return session.Errorf(session.BadRequest, `view must be "entries" or absent`)
-	}
-}
-
-// awaitTrash returns once the session is in the trash, or ctx has ended. It has
-// to poll, since any process can trash a session, and doing so need not leave a record.
-func awaitTrash(ctx context.Context, target session.Session) {
-	for ticks := time.Tick(trashPoll); ; {
-		select {
-		case <-ticks:
-			if info, _ := session.Call(ctx, target, session.Describe{}); info.Trashed {
-				return
-			}
-		case <-ctx.Done():
-			return
-		}
 	}
 }
 

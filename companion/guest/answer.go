@@ -169,13 +169,10 @@ func (s *server) callback(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer s.locks.lock(asked.Conversation)()
 	reply := session.Answer{Callback: session.Callback(asked.Session, ticket), Answer: answer, Source: transcript.FromCallback}
-	if _, err := s.forward(r, asked, reply, ""); err != nil {
-		return err
+	_, err = s.forward(r, asked, reply, "")
+	if err != nil || !httpapi.FromPerson(r) {
+		return httpapi.Reply(w, r, answered, err)
 	}
-	if httpapi.FromPerson(r) {
-		s.notice(w, http.StatusOK, "", "Your answer has arrived. You can close this tab and go back to the chat.")
-	} else {
-		httpapi.Respond(w, answered)
-	}
+	s.notice(w, http.StatusOK, "", "Your answer has arrived. You can close this tab and go back to the chat.")
 	return nil
 }

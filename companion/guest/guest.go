@@ -150,14 +150,7 @@ func (g *guestStore) resume(ctx context.Context) {
 }
 
 func (g *guestStore) sweep(ctx context.Context) {
-	for ticks := time.Tick(min(sweepInterval, g.options.Settings.PendingTTL)); ; {
-		select {
-		case <-ticks:
-			g.warn(g.file.Sweep())
-		case <-ctx.Done():
-			return
-		}
-	}
+	httpapi.Every(ctx, min(sweepInterval, g.options.Settings.PendingTTL), func() { g.warn(g.file.Sweep()) })
 }
 
 // open locks and opens the guest file. If a listening process holds it, open returns that listener instead.

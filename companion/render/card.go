@@ -30,7 +30,7 @@ var stateWords = map[transcript.State]string{
 
 // card writes a call. It does not close the root element, so that the caller can add
 // the call's files, which are visible while the details are collapsed.
-func (m *markup) card(card view.Card) {
+func (m markup) card(card view.Card) {
 	diff, output, todos := card.Hunks, strings.TrimRight(card.Output, "\r\n"), card.Todos()
 	var open trusted
 	if diff != "" || todos != nil || card.State == transcript.CallFailed {
@@ -71,7 +71,7 @@ func (m *markup) card(card view.Card) {
 
 // task writes the card of a subagent up to where its transcript belongs, and returns
 // the markup that follows the transcript.
-func (m *markup) task(card view.Card) (end string) {
+func (m markup) task(card view.Card) (end string) {
 	m.add(`<div class="entry tool task" data-state="%s"><details><summary>`, card.State)
 	m.state(card.State)
 	name := strings.TrimSuffix(card.Tool+nameSeparator+card.Subject, nameSeparator)
@@ -82,15 +82,14 @@ func (m *markup) task(card view.Card) (end string) {
 	m.add(`</summary><div class="subagent" data-task="%s">`, card.Task)
 
 	// The transcript ends with the subagent's report, but it does not say why the call failed.
-	var rest markup
-	rest.add(`</div></details>`)
+	var failure strings.Builder
 	if card.State == transcript.CallFailed {
-		rest.listing("output", strings.TrimSpace(card.Output))
+		markup{&failure}.listing("output", strings.TrimSpace(card.Output))
 	}
-	return rest.String() + "</div>"
+	return "</div></details>" + failure.String() + "</div>"
 }
 
-func (m *markup) state(state transcript.State) {
+func (m markup) state(state transcript.State) {
 	m.add(`<span class="state"><span class="spoken">%s: </span></span>`, stateWords[state])
 }
 
@@ -102,7 +101,7 @@ func shortLine(subject string) string {
 	return transcript.Line(strings.ReplaceAll(transcript.Exact(subject), "\n", " ↵ "))
 }
 
-func (m *markup) outcome(card view.Card) {
+func (m markup) outcome(card view.Card) {
 	switch {
 	case card.State != transcript.CallOK:
 		// A screen reader has already read this word as the card's state.
@@ -116,7 +115,7 @@ func (m *markup) outcome(card view.Card) {
 }
 
 // listing writes preformatted text. The inner <code> keeps a browser from dropping a line feed that follows <pre>.
-func (m *markup) listing(class, text string) {
+func (m markup) listing(class, text string) {
 	shown := cut(text)
 	m.add(`<pre class="%s" tabindex="0"><code>%s`, class, shown.head)
 	if shown.note != "" {
@@ -127,7 +126,7 @@ func (m *markup) listing(class, text string) {
 
 var diffClasses = map[byte]string{'+': "added", '-': "removed", '@': "hunk", '\\': "hunk"}
 
-func (m *markup) diff(diff string) {
+func (m markup) diff(diff string) {
 	lines := func(text string) {
 		for line := range strings.Lines(text) {
 			m.add(`<span class="line %s">%s</span>`, diffClasses[line[0]], line)
@@ -144,10 +143,9 @@ func (m *markup) diff(diff string) {
 }
 
 // question writes a question and its answer in full, as a part of the conversation.
-func (m *markup) question(card view.Card, asked time.Time) {
-	m.add(`<div class="entry tool asked" data-state="%s"><p class="byline"><span>The agent asks</span>`, card.State)
-	m.time(asked)
-	m.add(`</p>`)
+func (m markup) question(card view.Card, asked time.Time) {
+	m.add(`<div class="entry tool asked" data-state="%s">`, card.State)
+	m.byline("The agent asks", asked)
 	m.markdown(card.Subject)
 	m.add(`<div class="response"><p class="byline">`)
 	m.state(card.State)
@@ -159,7 +157,7 @@ var todoWords = map[transcript.TodoStatus]string{
 	transcript.TodoPending: "To do", transcript.TodoInProgress: "In progress", transcript.TodoCompleted: "Done",
 }
 
-func (m *markup) todos(items []transcript.Todo) {
+func (m markup) todos(items []transcript.Todo) {
 	m.add(`<ul class="todos">`)
 	for _, item := range items {
 		m.add(`<li data-status="%s"><span class="spoken">%s: </span>%s</li>`, item.Status, todoWords[item.Status], item.Text)

@@ -15,25 +15,25 @@ import (
 // WriteHTML writes one page that embeds its styles and its media. The page has no script, and its content security
 // policy lets it fetch nothing.
 func (x Export) WriteHTML(w io.Writer) error {
-	out := htmlStream{bufio.NewWriter(w)}
-	if err := x.writeHead(out); err != nil {
+	out := bufio.NewWriter(w)
+	m := markup{out}
+	if err := x.writeHead(m); err != nil {
 		return err
 	}
-	if err := x.writeEntries(out, x.shownEntries()); err != nil {
+	if err := x.writeEntries(m, x.shownEntries()); err != nil {
 		return err
 	}
 	if len(x.Entries) == 0 {
-		out.add(`<p class="facts">%s</p>`, noEntries)
+		m.add(`<p class="facts">%s</p>`, noEntries)
 	}
-	out.add("</main>\n</body>\n</html>\n")
+	m.add("</main>\n</body>\n</html>\n")
 	return out.Flush()
 }
 
-func (x Export) writeEntries(out htmlStream, entries []*transcript.Entry) error {
+func (x Export) writeEntries(m markup, entries []*transcript.Entry) error {
 	for _, e := range entries {
-		m, end := openEntry(e)
-		out.add("%s", trusted(m.String()))
-		if err := x.writeEntries(out, x.Subagents[e.Card.Task]); err != nil {
+		end := m.openEntry(e)
+		if err := x.writeEntries(m, x.Subagents[e.Card.Task]); err != nil {
 			return err
 		}
 		for _, file := range e.Files {
@@ -41,17 +41,17 @@ func (x Export) writeEntries(out htmlStream, entries []*transcript.Entry) error 
 			if err != nil {
 				return err
 			}
-			out.figure(file, data)
+			m.figure(file, data)
 		}
 		// A bufio.Writer remembers its first error, so this also reports any earlier write that failed.
-		if _, err := out.WriteString(end + "\n"); err != nil {
+		if _, err := io.WriteString(m, end+"\n"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (x Export) writeHead(out htmlStream) error {
+func (x Export) writeHead(m markup) error {
 	var style []byte
 	for _, name := range []string{"theme.css", "transcript.css", "export.css"} {
 		sheet, err := fs.ReadFile(assets.Web(), name)
@@ -63,7 +63,6 @@ func (x Export) writeHead(out htmlStream) error {
 	// A browser hashes the style after it has turned CRLF into LF.
 	css := strings.ReplaceAll(string(style), "\r\n", "\n")
 	hash := sha256.Sum256([]byte(css))
-	var m markup
 	m.add(`<!doctype html>
 <html lang="en">
 <head>
@@ -78,47 +77,37 @@ func (x Export) writeHead(out htmlStream) error {
 <header><h1>%[2]s</h1><p class="facts">Session <code>%[4]s</code> `, base64.StdEncoding.EncodeToString(hash[:]), x.title(), trusted(css), x.ID)
 	m.time(x.Created)
 	m.add("</p></header>\n<main>\n")
-	_, err := out.WriteString(m.String())
-	return err
-}
-
-// htmlStream writes markup as it goes. Flush reports its first error.
-type htmlStream struct{ *bufio.Writer }
-
-func (s htmlStream) add(format trusted, values ...any) {
-	var m markup
-	m.add(format, values...)
-	_, _ = s.WriteString(m.String())
+	return nil
 }
 
 // figure embeds a file twice, since without a script a player and a download link cannot share the bytes.
-func (s htmlStream) figure(file transcript.File, data []byte) {
+func (m markup) figure(file transcript.File, data []byte) {
 	mediaType := file.MediaType
 	if _, known := extensions[mediaType]; !known {
 		mediaType = "application/octet-stream"
 	}
 	uri := func() {
-		s.add("data:%s;base64,", mediaType)
-		encoder := base64.NewEncoder(base64.StdEncoding, s)
+		m.add("data:%s;base64,", mediaType)
+		encoder := base64.NewEncoder(base64.StdEncoding, m)
 		_, _ = encoder.Write(data)
 		_ = encoder.Close()
 	}
 	name := transcript.Line(file.Name)
 	kind, _, _ := strings.Cut(mediaType, "/")
-	s.add(`<figure class="%s">`, kind)
+	m.add(`<figure class="%s">`, kind)
 	switch kind {
 	case "image":
-		s.add(`<div class="stage"><img alt="%s" src="`, name)
+		m.add(`<div class="stage"><img alt="%s" src="`, name)
 		uri()
-		s.add(`"></div>`)
+		m.add(`"></div>`)
 	case "audio", "video":
-		s.add(`<div class="stage"><%s controls preload="metadata" aria-label="%s" src="`, kind, name)
+		m.add(`<div class="stage"><%s controls preload="metadata" aria-label="%s" src="`, kind, name)
 		uri()
-		s.add(`"></%s></div>`, kind)
+		m.add(`"></%s></div>`, kind)
 	}
 	stem, extension := safeName(file)
-	s.add(`<figcaption><bdi class="name">%s</bdi> <span class="facts">%s</span> <a download="%s" aria-label="Download %[1]s" href="`,
+	m.add(`<figcaption><bdi class="name">%s</bdi> <span class="facts">%s</span> <a download="%s" aria-label="Download %[1]s" href="`,
 		name, typeAndSize(file), stem+extension)
 	uri()
-	s.add(`">Download</a></figcaption></figure>`)
+	m.add(`">Download</a></figcaption></figure>`)
 }

@@ -9,7 +9,7 @@ package render
 import (
 	"fmt"
 	"html"
-	"strings"
+	"io"
 	"time"
 
 	"agent/internal/transcript"
@@ -18,11 +18,11 @@ import (
 // trusted is HTML that this package has generated, and that must not be escaped again.
 type trusted string
 
-// markup collects HTML.
-type markup struct{ strings.Builder }
+// markup writes HTML. It ignores errors, so a writer that can fail must remember them, as a bufio.Writer does.
+type markup struct{ io.Writer }
 
 // add fills each %s of a format with a value, which is escaped unless it is trusted.
-func (m *markup) add(format trusted, values ...any) {
+func (m markup) add(format trusted, values ...any) {
 	filled := make([]any, len(values))
 	for i, value := range values {
 		if _, safe := value.(trusted); safe {
@@ -39,7 +39,7 @@ func escape(text string) string {
 }
 
 // time writes a timestamp. It writes nothing for the zero time, which a reply has while it streams.
-func (m *markup) time(t time.Time) {
+func (m markup) time(t time.Time) {
 	if !t.IsZero() {
 		m.add(`<time datetime="%s">%s</time>`, t.UTC().Format(time.RFC3339), formatTime(t))
 	}
@@ -49,11 +49,10 @@ func formatTime(t time.Time) string {
 	return t.Local().Format("2 Jan 2006, 15:04 MST")
 }
 
-// Farewell returns the page that a browser shows after it has answered an external question through its callback.
+// Farewell writes the page that a browser shows after it has answered an external question through its callback.
 // The page must be served two path levels below the companion's root, since its links are relative.
-func Farewell(heading, text string) string {
-	var m markup
-	m.add(`<!doctype html>
+func Farewell(w io.Writer, heading, text string) {
+	markup{w}.add(`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -65,5 +64,4 @@ func Farewell(heading, text string) string {
 <body><main class="message"><img src="../../icon.svg" alt="" width="44" height="44"><h1>%[1]s</h1><p>%s</p></main></body>
 </html>
 `, heading, text)
-	return m.String()
 }

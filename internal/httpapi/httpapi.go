@@ -63,9 +63,6 @@ type Success struct {
 	Data any `json:"data"`
 }
 
-// Respond sends data in the envelope of a success.
-func Respond(w http.ResponseWriter, data any) { WriteJSON(w, http.StatusOK, Success{data}) }
-
 // Reply ends a Handler. It returns err if there is one. Otherwise it sends data: a file or a
 // stream as its bytes, and anything else in an envelope.
 func Reply(w http.ResponseWriter, r *http.Request, data any, err error) error {
@@ -83,7 +80,7 @@ func Reply(w http.ResponseWriter, r *http.Request, data any, err error) error {
 			panic(http.ErrAbortHandler) // part of a backup must not look like the whole
 		}
 	default:
-		Respond(w, data)
+		WriteJSON(w, http.StatusOK, Success{data})
 	}
 	return nil
 }

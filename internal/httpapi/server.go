@@ -61,6 +61,18 @@ func (s *Server) Go(work func(context.Context)) {
 	})
 }
 
+// Every calls do once in each interval, and returns when ctx ends.
+func Every(ctx context.Context, interval time.Duration, do func()) {
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ticks:
+			do()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // Close ends every stream, gives other requests a moment to finish, and closes the listeners.
 func (s *Server) Close() error {
 	s.cancel()

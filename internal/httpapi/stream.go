@@ -74,14 +74,7 @@ func StreamEvery(w http.ResponseWriter, r *http.Request, keepalive time.Duration
 	})
 	pumps.Go(func() {
 		<-out.subscribed
-		for ticks := time.Tick(keepalive); ; {
-			select {
-			case <-ticks:
-				server.Publish(streamName, &sse.Event{Comment: []byte("keepalive")})
-			case <-ctx.Done():
-				return
-			}
-		}
+		Every(ctx, keepalive, func() { server.Publish(streamName, &sse.Event{Comment: []byte("keepalive")}) })
 	})
 
 	inner := r.Clone(ctx)
