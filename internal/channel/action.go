@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"agent/internal/rawjson"
 )
 
 // The bounds of a channel's actions.
@@ -144,8 +145,9 @@ func (e *expansion) fits(value any) bool {
 		for key, member := range value {
 			text, isText := member.(string)
 			if isText && key == "$ref" {
-				member = e.find(text)
-				if member == nil {
+				// Only a pointer without escapes, to a part of the schema, is accepted.
+				member = rawjson.Find(e.root, text)
+				if member == nil || strings.ContainsAny(text, "%~") || text == "#" {
 					return false
 				}
 			}
@@ -155,22 +157,4 @@ func (e *expansion) fits(value any) bool {
 		}
 	}
 	return true
-}
-
-// find returns the value that a JSON pointer names. It returns nil if there is none, or the pointer has escapes.
-func (e *expansion) find(pointer string) any {
-	path, ok := strings.CutPrefix(pointer, "#/")
-	if !ok || strings.ContainsAny(path, "%~") {
-		return nil
-	}
-	at := e.root
-	for name := range strings.SplitSeq(path, "/") {
-		members, _ := at.(map[string]any)
-		items, _ := at.([]any)
-		at = members[name]
-		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(items) {
-			at = items[i]
-		}
-	}
-	return at
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"agent/internal/rawjson"
 	"agent/internal/transcript"
 )
 
@@ -102,11 +103,16 @@ func parseForm(raw json.RawMessage) (*form, error) {
 		}
 	}
 	f := &form{schema: resolved, multiples: multiples}
-	var written struct{ Properties map[string]json.RawMessage }
+	// The parsed schema has lost the order of the properties, so they are read again as they were written.
+	var written struct{ Properties json.RawMessage }
+	var byName map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &written) // it has been read as a schema
-	for _, name := range propertyOrder(raw) {
-		if property := schema.Properties[name]; property != nil {
-			f.fields = append(f.fields, newField(name, property, slices.Contains(schema.Required, name), written.Properties[name]))
+	_ = json.Unmarshal(written.Properties, &byName)
+	for _, member := range rawjson.Members(written.Properties) {
+		name := member.Name
+		repeated := slices.ContainsFunc(f.fields, func(field Field) bool { return field.Name == name })
+		if property := schema.Properties[name]; property != nil && !repeated {
+			f.fields = append(f.fields, newField(name, property, slices.Contains(schema.Required, name), byName[name]))
 		}
 	}
 	return f, nil
@@ -117,20 +123,6 @@ func parseForm(raw json.RawMessage) (*form, error) {
 func hasReference(schema *jsonschema.Schema) bool {
 	plain, err := json.Marshal(schema)
 	return err != nil || bytes.Contains(plain, []byte(`"$ref":`)) || bytes.Contains(plain, []byte(`"$dynamicRef":`))
-}
-
-// propertyOrder returns the names of a valid schema's properties in the order in which they were written.
-func propertyOrder(raw json.RawMessage) (names []string) {
-	var schema struct{ Properties json.RawMessage }
-	_ = json.Unmarshal(raw, &schema)
-	decoder := json.NewDecoder(bytes.NewReader(schema.Properties))
-	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
-		key, _ := decoder.Token()
-		if name, _ := key.(string); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func newField(name string, property *jsonschema.Schema, required bool, raw json.RawMessage) Field {

@@ -1,12 +1,13 @@
 package question
 
 import (
-	"bytes"
 	"encoding/json"
 	"math/big"
 	"strconv"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"agent/internal/rawjson"
 )
 
 // decodeExactly is json.Unmarshal, except that a number which a float64 would
@@ -16,10 +17,8 @@ func decodeExactly(data []byte) (any, error) {
 	if err := json.Unmarshal(data, &value); err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	return narrowNumbers(value), err
+	rawjson.DecodeExactly(data, &value) // it has just been read as JSON
+	return narrowNumbers(value), nil
 }
 
 // narrowNumbers turns each json.Number into a float64, unless that would round it.

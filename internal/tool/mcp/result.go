@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/media"
+	"agent/internal/rawjson"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 )
@@ -80,7 +81,7 @@ func (r *resultBuilder) addText(text string) {
 	var value any
 	quoted := encode(text)
 	if text == string(r.structured) ||
-		len(text) <= largeBytes && decodeExactly([]byte(text), &value) && bytes.Equal(encode(value), r.structured) ||
+		len(text) <= largeBytes && rawjson.DecodeExactly([]byte(text), &value) && bytes.Equal(encode(value), r.structured) ||
 		len(r.structured) <= len(quoted)+wrapperBytes && bytes.Contains(r.structured, quoted) {
 		r.structured = nil
 	}

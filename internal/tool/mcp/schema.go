@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	"agent/internal/media"
+	"agent/internal/rawjson"
 )
 
 const maxSchemaBytes = 64 << 10
@@ -129,25 +127,9 @@ func asList(value any) []any {
 	return []any{value}
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 // resolveRef returns the schema that a local reference such as "#/$defs/Input" names, or nil.
 func resolveRef(root object, ref string) object {
-	pointer, err := url.PathUnescape(ref)
-	keys := strings.Split(pointer, "/")
-	if err != nil || keys[0] != "#" {
-		return nil
-	}
-	var at any = root
-	for _, key := range keys[1:] {
-		members, _ := at.(object)
-		items, _ := at.([]any)
-		at = members[pointerEscapes.Replace(key)]
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(items) {
-			at = items[i]
-		}
-	}
-	schema, _ := at.(object)
+	schema, _ := rawjson.Find(root, ref).(object)
 	return schema
 }
 

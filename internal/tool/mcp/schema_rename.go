@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"agent/internal/rawjson"
 )
 
 // validProperty matches the property names that Anthropic accepts.
@@ -61,7 +63,7 @@ func renameProperties(root object) renaming {
 // restore returns a call's arguments with the server's names.
 func (r renaming) restore(arguments json.RawMessage) json.RawMessage {
 	var value any
-	if len(r.originals) == 0 || !decodeExactly(arguments, &value) {
+	if len(r.originals) == 0 || !rawjson.DecodeExactly(arguments, &value) {
 		return arguments
 	}
 	return encode(r.restoreValue(value, []any{r.schema}))

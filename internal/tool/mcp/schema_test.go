@@ -4,12 +4,14 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"agent/internal/rawjson"
 )
 
 func portable(t *testing.T, schema string) (string, renaming) {
 	t.Helper()
 	var value any
-	if !decodeExactly([]byte(schema), &value) {
+	if !rawjson.DecodeExactly([]byte(schema), &value) {
 		t.Fatalf("%s is not JSON", schema)
 	}
 	before := string(encode(value))

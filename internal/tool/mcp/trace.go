@@ -1,13 +1,14 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent/internal/rawjson"
 )
 
 // trace records two things about a request that the SDK does not expose: whether the request reached the
@@ -55,15 +56,7 @@ func (t *trace) recordResult(result json.RawMessage, large *sdk.CallToolResult) 
 // answered from its cache.
 func (t *trace) decodeResult(into any) bool {
 	result := t.result.Load()
-	return result != nil && decodeExactly(*result, into)
-}
-
-// decodeExactly decodes numbers as json.Number, which keeps their digits. It reports whether data is exactly
-// one JSON value of the right type.
-func decodeExactly(data []byte, into any) bool {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into) == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) == 0
+	return result != nil && rawjson.DecodeExactly(*result, into)
 }
 
 // largeBytes is the size above which a call's answer is decoded here. The SDK scans a message
@@ -100,7 +93,7 @@ func decodeLarge(message []byte) (answer *sdk.CallToolResult, forSDK []byte) {
 	if len(result.StructuredContent) > largeBytes {
 		answer.StructuredContent = result.StructuredContent
 	} else {
-		decodeExactly(result.StructuredContent, &answer.StructuredContent)
+		rawjson.DecodeExactly(result.StructuredContent, &answer.StructuredContent)
 	}
 	return answer, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{"content":[]}}`, response.ID)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/rawjson"
 	"agent/internal/transcript"
 )
 
@@ -21,31 +22,25 @@ type schema struct {
 	AdditionalProperties json.RawMessage
 }
 
-// member is one name and value of an object.
-type member struct {
-	name  string
-	value json.RawMessage
-}
-
 // Arguments gives the members of a JSON object the names and types that a tool's
 // schema asks for. Their order and the digits of their numbers are kept.
 func Arguments(object, toolSchema json.RawMessage) json.RawMessage {
 	var s schema
 	_ = json.Unmarshal(toolSchema, &s)
-	members := membersOf(object)
+	members := rawjson.Members(object)
 	if inner := s.unwrap(members); inner != nil {
-		object, members = inner, membersOf(inner)
+		object, members = inner, rawjson.Members(inner)
 	}
 	return s.coerceObject(object, members)
 }
 
 // unwrap finds the arguments inside {"arguments": {…}}, which imitates a whole call.
 // It returns nil for the members of any other object.
-func (s *schema) unwrap(members []member) json.RawMessage {
-	if !s.closed() || len(members) != 1 || s.has(members[0].name) || !slices.Contains([]string{"arguments", "parameters", "args", "input"}, members[0].name) {
+func (s *schema) unwrap(members []rawjson.Member) json.RawMessage {
+	if !s.closed() || len(members) != 1 || s.has(members[0].Name) || !slices.Contains([]string{"arguments", "parameters", "args", "input"}, members[0].Name) {
 		return nil
 	}
-	inner, _ := Object(members[0].value)
+	inner, _ := Object(members[0].Value)
 	return inner
 }
 
@@ -73,7 +68,7 @@ func (s *schema) coerce(value json.RawMessage) json.RawMessage {
 	case s.Type == "array" && s.Items.isSingleItem(value):
 		return s.coerceArray(slices.Concat([]byte("["), value, []byte("]")))
 	case s.Type == "object" && value[0] == '{':
-		return s.coerceObject(value, membersOf(value))
+		return s.coerceObject(value, rawjson.Members(value))
 	}
 	return value
 }
@@ -134,26 +129,26 @@ func (s *schema) coerceArray(array json.RawMessage) json.RawMessage {
 	return array
 }
 
-func (s *schema) coerceObject(object json.RawMessage, members []member) json.RawMessage {
+func (s *schema) coerceObject(object json.RawMessage, members []rawjson.Member) json.RawMessage {
 	members, changed := s.translate(members)
 	given := map[string]bool{}
 	for _, m := range members {
-		given[m.name] = true
+		given[m.Name] = true
 	}
 	for i, m := range members {
-		if name, found := s.intendedName(m.name); found && !given[name] {
-			members[i].name, given[name], changed = name, true, true
+		if name, found := s.intendedName(m.Name); found && !given[name] {
+			members[i].Name, given[name], changed = name, true, true
 		}
-		members[i].value = s.Properties[members[i].name].coerce(m.value)
-		changed = changed || !bytes.Equal(members[i].value, m.value)
+		members[i].Value = s.Properties[members[i].Name].coerce(m.Value)
+		changed = changed || !bytes.Equal(members[i].Value, m.Value)
 	}
 	if !changed {
 		return object
 	}
 	var encoded [][]byte
 	for _, m := range members {
-		name, _ := transcript.JSON(m.name)
-		encoded = append(encoded, slices.Concat(name, []byte(":"), m.value))
+		name, _ := transcript.JSON(m.Name)
+		encoded = append(encoded, slices.Concat(name, []byte(":"), m.Value))
 	}
 	return slices.Concat([]byte("{"), bytes.Join(encoded, []byte(",")), []byte("}"))
 }
@@ -171,33 +166,20 @@ func (s *schema) intendedName(name string) (string, bool) {
 	return onlyMatch(name, candidates, argumentAliases)
 }
 
-// membersOf lists the members of a valid JSON object, in order.
-func membersOf(object json.RawMessage) (members []member) {
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	_, _ = decoder.Token() // This is the opening brace.
-	for decoder.More() {
-		name, _ := decoder.Token()
-		m := member{name: name.(string)}
-		_ = decoder.Decode(&m.value)
-		members = append(members, m)
-	}
-	return members
-}
-
 // translate rewrites arguments that follow the conventions of other agents' tools, where s has an exact
 // equivalent but renaming or converting is not enough.
-func (s *schema) translate(members []member) (translated []member, changed bool) {
-	isGrep := s.has("files_only") && !s.has("output_mode") && !slices.ContainsFunc(members, func(m member) bool { return m.name == "files_only" })
+func (s *schema) translate(members []rawjson.Member) (translated []rawjson.Member, changed bool) {
+	isGrep := s.has("files_only") && !s.has("output_mode") && !slices.ContainsFunc(members, func(m rawjson.Member) bool { return m.Name == "files_only" })
 	for _, m := range members {
 		switch {
-		case isGrep && (m.is("-n", `true`) || m.is("output_mode", `"content"`)): // This is what grep does anyway.
+		case isGrep && (isMember(m, "-n", `true`) || isMember(m, "output_mode", `"content"`)): // This is what grep does anyway.
 			changed = true
 			continue
-		case isGrep && m.is("output_mode", `"files_with_matches"`):
-			m, changed = member{"files_only", json.RawMessage("true")}, true
-		case m.name == "command" && s.Properties[m.name] != nil && s.Properties[m.name].Type == "string":
-			if script := scriptOf(m.value); script != nil {
-				m.value, changed = script, true
+		case isGrep && isMember(m, "output_mode", `"files_with_matches"`):
+			m, changed = rawjson.Member{Name: "files_only", Value: json.RawMessage("true")}, true
+		case m.Name == "command" && s.Properties[m.Name] != nil && s.Properties[m.Name].Type == "string":
+			if script := scriptOf(m.Value); script != nil {
+				m.Value, changed = script, true
 			}
 		}
 		translated = append(translated, m)
@@ -205,7 +187,9 @@ func (s *schema) translate(members []member) (translated []member, changed bool)
 	return translated, changed
 }
 
-func (m member) is(name, value string) bool { return m.name == name && string(m.value) == value }
+func isMember(m rawjson.Member, name, value string) bool {
+	return m.Name == name && string(m.Value) == value
+}
 
 // scriptOf returns SCRIPT from ["bash", "-lc", SCRIPT], and nil from any other value.
 func scriptOf(value json.RawMessage) json.RawMessage {
