@@ -116,5 +116,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+func (e *Error) Unwrap() error { return e.Cause }
+
 // ErrorCode makes an Error a transcript.Failure.
 func (e *Error) ErrorCode() transcript.ErrorCode { return cmp.Or(e.Code, transcript.ProviderError) }

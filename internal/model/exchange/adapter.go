@@ -58,12 +58,12 @@ func (a *Adapter) Stream(ctx context.Context, req model.Request, onDelta func(tr
 		if a.rejectsReasoning(err) && a.stale.addAll(req) {
 			continue
 		}
-		serverErr, fault := serverErrorOf(err)
-		if serverErr != nil && !began && caps.adaptTo(serverErr, fault) {
+		serverErr, fromServer := errors.AsType[*serverError](err)
+		if fromServer && !began && caps.adaptTo(serverErr) {
 			continue
 		}
 		// If the server still rejects the request, the changes may have been wrong guesses.
-		if serverErr == nil || !serverErr.mayBeBadRequest() {
+		if !fromServer || !serverErr.mayBeBadRequest() {
 			caps.save()
 		}
 		if err != nil {
@@ -75,16 +75,6 @@ func (a *Adapter) Stream(ctx context.Context, req model.Request, onDelta func(tr
 
 func (a *Adapter) rejectsReasoning(err error) bool {
 	return err != nil && a.StaleReasoningError != "" && strings.Contains(err.Error(), a.StaleReasoningError)
-}
-
-// serverErrorOf returns the server's error behind err, and its fault. It returns nil for any other error.
-func serverErrorOf(err error) (*serverError, model.Fault) {
-	failed, ok := errors.AsType[*model.Error](err)
-	if !ok {
-		return nil, model.Permanent
-	}
-	serverErr, _ := errors.AsType[*serverError](failed.Cause)
-	return serverErr, failed.Fault
 }
 
 // staleReasoning is a set of reasoning blocks that the server has rejected. A provider ties a block

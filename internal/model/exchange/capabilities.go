@@ -95,9 +95,9 @@ func (c *Capabilities) Temperature() *float64 {
 
 // adaptTo changes c so that the next attempt avoids the error r. It reports whether it found such a
 // change.
-func (c *Capabilities) adaptTo(r *serverError, fault model.Fault) bool {
-	adapted := c.lowerLimit(r, fault) ||
-		r.mayBeBadRequest() && fault != model.Overflow && (c.changeLevel(r) || c.dropFeature(r))
+func (c *Capabilities) adaptTo(r *serverError) bool {
+	adapted := c.lowerLimit(r) ||
+		r.mayBeBadRequest() && r.fault != model.Overflow && (c.changeLevel(r) || c.dropFeature(r))
 	if adapted {
 		c.sent = sentRequest{}
 	}

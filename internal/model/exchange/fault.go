@@ -16,6 +16,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/connect"
+	"agent/internal/redact"
 	"agent/internal/transcript"
 )
 
@@ -66,14 +67,14 @@ func toModelError(e config.Endpoint, req model.Request, err error) *model.Error 
 	if signIn, ok := errors.AsType[*connect.SignInError](err); ok {
 		return &model.Error{Code: transcript.AuthError, Message: transcript.Line(excerpt(e, signIn.Error()) + "; " + signIn.Advice)}
 	}
-	redact := redactor(e)
+	secrets := redactor(e)
 	if r, ok := errors.AsType[*serverError](err); ok {
-		r.message = redact.Replace(r.message) // Do this first: shortening could cut a secret in two.
-		fault := r.fault(e, req)
-		return &model.Error{Fault: fault, Code: r.errorCode(fault), Message: redact.Replace(r.describe(e)), RetryAfter: r.retryAfter(), Cause: r}
+		r.message = secrets.Replace(r.message) // Do this first: shortening could cut a secret in two.
+		r.fault = r.classify(e, req)
+		return &model.Error{Fault: r.fault, Code: r.errorCode(), Message: secrets.Replace(r.describe(e)), RetryAfter: r.retryAfter(), Cause: r}
 	}
 	failed := connectionError(e, err)
-	failed.Message = redact.Replace(failed.Message)
+	failed.Message = secrets.Replace(failed.Message)
 	return failed
 }
 
@@ -137,9 +138,9 @@ func (r *serverError) mayBeBadRequest() bool {
 	return slices.Contains([]int{0, 400, 404, 413, 415, 422, 500}, r.status)
 }
 
-func (r *serverError) errorCode(fault model.Fault) transcript.ErrorCode {
+func (r *serverError) errorCode() transcript.ErrorCode {
 	switch {
-	case fault == model.Overflow:
+	case r.fault == model.Overflow:
 		return transcript.ContextError
 	case r.outOfQuota(), r.status == http.StatusTooManyRequests, r.status == 0 && matchesAll(r.text(), `rate.?limit|too.many.requests`):
 		return transcript.RateLimitError
@@ -150,7 +151,7 @@ func (r *serverError) errorCode(fault model.Fault) transcript.ErrorCode {
 	}
 }
 
-func (r *serverError) fault(e config.Endpoint, req model.Request) model.Fault {
+func (r *serverError) classify(e config.Endpoint, req model.Request) model.Fault {
 	if r.outOfQuota() {
 		return model.Permanent
 	}
@@ -250,14 +251,7 @@ func redactor(e config.Endpoint) *strings.Replacer {
 			secrets = append(secrets, value, unescaped)
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			pairs = append(pairs, secret, "[key]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return redact.Replacer(secrets, shortest, "[key]")
 }
 
 // certificateAdvice tells the user what to do about a certificate that failed verification. The system

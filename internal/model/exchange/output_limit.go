@@ -30,14 +30,14 @@ func (c *Capabilities) Limit(wanted int) int {
 
 // lowerLimit handles an error that asks for a lower output limit. It reports whether the next attempt will
 // use one, which it does only if a useful reply still fits.
-func (c *Capabilities) lowerLimit(r *serverError, fault model.Fault) bool {
+func (c *Capabilities) lowerLimit(r *serverError) bool {
 	text := strings.ReplaceAll(r.text(), "`", "")
 	// A limit set by the account's credit or by the context window holds for this request alone. Only the
 	// model's maximum is remembered for later requests.
 	limit, least, target := findNumber(text, `can only afford #`), minLimit, &c.ceiling
 	switch {
 	case limit > 0:
-	case fault == model.Overflow:
+	case r.fault == model.Overflow:
 		limit, least = roomLeft(text), minUsefulRoom
 	case r.mayBeBadRequest():
 		limit, target = modelMaximum(text), &c.maxOutput

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"agent/internal/model"
 )
 
 // serverError is an error that a server sent instead of a reply, or in the middle of one.
@@ -29,6 +31,8 @@ type serverError struct {
 	}
 	// isHTML reports that the body was a web page, which is never shown.
 	isHTML bool
+	// fault is set by toModelError.
+	fault model.Fault
 }
 
 func (r *serverError) Error() string { return r.message }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/redact"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 )
@@ -70,25 +71,14 @@ func SecretsOf(command, env []string, headers map[string]string, urls ...string)
 		addURL(word)
 		flag = word
 	}
-	return Secrets{Possible: newRedactor(possible, 6), Certain: newRedactor(certain, 8)}
+	const mark = "[hidden]"
+	return Secrets{Possible: redact.Replacer(possible, 6, mark), Certain: redact.Replacer(certain, 8, mark)}
 }
 
 func isCredentialName(name string) bool {
 	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "cookie"}, func(word string) bool {
 		return strings.Contains(strings.ToLower(name), word)
 	})
-}
-
-// newRedactor replaces each value of at least shortest bytes. Longer values go first, in case one contains another.
-func newRedactor(values []string, shortest int) *strings.Replacer {
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, value := range values {
-		if len(value) >= shortest {
-			pairs = append(pairs, value, "[hidden]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 // Line makes a message one short, printable line without secrets.
