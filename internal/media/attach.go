@@ -115,7 +115,7 @@ func scaleUpright(picture image.Image, orient orientation) *image.RGBA {
 		width, height = height, width
 	}
 	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	draw.NearestNeighbor.Transform(out, orient.matrix(small.Rect, out.Rect), small, small.Rect, draw.Src, nil)
+	draw.NearestNeighbor.Transform(out, orient.matrix(width, height), small, small.Rect, draw.Src, nil)
 	return out
 }
 

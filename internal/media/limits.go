@@ -1,6 +1,7 @@
 package media
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -121,7 +122,8 @@ func (l Limits) checkFile(f File) error {
 	case int64(len(f.Data)) > l.FileBytes:
 		return l.oversized(f.Name, int64(len(f.Data)))
 	case !slices.Contains(l.Types, found):
-		return refuse("%s is %s, not one of %s%s", f.Name, describe(found), l.accepted(), l.advice(found))
+		description := cmp.Or(descriptions[found], "of type "+found)
+		return refuse("%s is %s, not one of %s%s", f.Name, description, l.accepted(), l.advice(found))
 	case found != f.Type && (found != typeM4A || f.Type != typeMP4): // earlier versions label M4A as MP4
 		return refuse("%s is labelled %q, but its bytes are %s", f.Name, f.Type, found)
 	}
@@ -144,9 +146,7 @@ func sizeOver(size, limit int64) string {
 func (l Limits) accepted() string {
 	names := slices.Clone(l.Types)
 	for i, mediaType := range names {
-		if label, ok := labels[mediaType]; ok {
-			names[i] = label
-		}
+		names[i] = cmp.Or(labels[mediaType], mediaType)
 	}
 	return strings.Join(names, ", ")
 }

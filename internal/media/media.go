@@ -4,6 +4,7 @@ package media
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -69,20 +70,11 @@ func TypeOf(data []byte) string {
 			return other
 		}
 	}
-	if name, ok := variants[found]; ok {
-		found = name
-	}
+	found = cmp.Or(variants[found], found)
 	if found == typeMP4 {
 		return mp4Type(data)
 	}
 	return found
-}
-
-func describe(mediaType string) string {
-	if description, ok := descriptions[mediaType]; ok {
-		return description
-	}
-	return "of type " + mediaType
 }
 
 // mp4Type tells audio from video by an MP4 file's tracks, since recorders give both the same brands. If data

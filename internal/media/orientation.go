@@ -3,7 +3,6 @@ package media
 import (
 	"bytes"
 	"encoding/binary"
-	"image"
 
 	"golang.org/x/image/math/f64"
 )
@@ -56,8 +55,8 @@ func tiffOrientation(tiff []byte) orientation {
 // sideways reports whether width and height change places.
 func (o orientation) sideways() bool { return o >= 5 }
 
-// matrix returns the transform that maps the stored picture's rectangle onto the upright picture's.
-func (o orientation) matrix(from, to image.Rectangle) f64.Aff3 {
+// matrix returns the transform that turns the stored picture upright, given the upright picture's size.
+func (o orientation) matrix(width, height int) f64.Aff3 {
 	// Each entry maps the unit square onto itself.
 	m := [...]f64.Aff3{
 		1: {1, 0, 0, 0, 1, 0},
@@ -69,11 +68,8 @@ func (o orientation) matrix(from, to image.Rectangle) f64.Aff3 {
 		7: {0, -1, 1, -1, 0, 1},
 		8: {0, 1, 0, -1, 0, 1},
 	}[o]
-	for row, side := range []float64{float64(to.Dx()), float64(to.Dy())} {
-		x := m[3*row] * side / float64(from.Dx())
-		y := m[3*row+1] * side / float64(from.Dy())
-		m[3*row], m[3*row+1] = x, y
-		m[3*row+2] = m[3*row+2]*side - x*float64(from.Min.X) - y*float64(from.Min.Y)
-	}
+	// Turning and mirroring keep the scale, so only the offsets depend on the size.
+	m[2] *= float64(width)
+	m[5] *= float64(height)
 	return m
 }

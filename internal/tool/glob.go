@@ -160,7 +160,7 @@ func orLiteral(pattern string) string {
 		if group[0] == '\\' {
 			return group
 		}
-		return "{" + group + "," + escapeGlob(group) + "}"
+		return "{" + group + "," + globEscaper.Replace(group) + "}"
 	})
 	if checkGlob(either) != nil {
 		return pattern
@@ -168,16 +168,11 @@ func orLiteral(pattern string) string {
 	return either
 }
 
-func escapeGlob(name string) string {
-	var out strings.Builder
-	for _, b := range []byte(name) {
-		if strings.IndexByte(`\*?[]{},`, b) >= 0 {
-			out.WriteByte('\\')
-		}
-		out.WriteByte(b)
-	}
-	return out.String()
-}
+// globEscaper makes each character that is special in a glob stand for itself.
+var globEscaper = strings.NewReplacer(
+	`\`, `\\`, `*`, `\*`, `?`, `\?`, `,`, `\,`,
+	`[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`,
+)
 
 // enterLiteralDirs moves leading components from pattern to dir for as long as each, taken literally, names an
 // existing directory.

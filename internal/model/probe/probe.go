@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/model/connect"
@@ -44,9 +46,9 @@ type modelInfo struct {
 // Server queries one model's server and caches the answer. It is safe for concurrent use.
 type Server struct {
 	endpoint config.Endpoint
-	// queryLock is held by the caller that is querying the server. It is a channel so that a wait for it
+	// queryLock is held by the caller that is querying the server. It is a semaphore so that a wait for it
 	// can be cancelled.
-	queryLock chan struct{}
+	queryLock *semaphore.Weighted
 	// queryLock guards queries and expires. There is one query for each kind of server that this one could be.
 	queries []func(context.Context, modelInfo) (modelInfo, error)
 	expires time.Time
@@ -56,7 +58,7 @@ type Server struct {
 
 // New returns the server of e. It contacts nothing.
 func New(e config.Endpoint) *Server {
-	s := &Server{endpoint: e, queryLock: make(chan struct{}, 1)}
+	s := &Server{endpoint: e, queryLock: semaphore.NewWeighted(1)}
 	s.known.Store(&modelInfo{})
 	if e.Provider != "ollama" {
 		s.queries = append(s.queries, s.queryLlamaCpp)
@@ -67,13 +69,11 @@ func New(e config.Endpoint) *Server {
 
 // Window returns the model's context window in tokens, or 0 if the server does not say.
 func (s *Server) Window(ctx context.Context) int {
-	select {
-	case s.queryLock <- struct{}{}:
+	if s.queryLock.Acquire(ctx, 1) == nil {
+		defer s.queryLock.Release(1)
 		if time.Now().After(s.expires) {
 			s.refresh(ctx)
 		}
-		<-s.queryLock
-	case <-ctx.Done():
 	}
 	return s.info().window
 }

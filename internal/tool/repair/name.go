@@ -64,12 +64,7 @@ func onlyMatch(name string, candidates []string, aliases map[string][]string) (m
 	return match, found
 }
 
+var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
 // foldName makes old_string, oldString and Old-String the same.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == ' ' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
-}
+func foldName(name string) string { return withoutSeparators.Replace(strings.ToLower(name)) }
