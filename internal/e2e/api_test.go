@@ -138,7 +138,7 @@ func TestACallbackAnswersOnceFromAnySiteThroughAnyCompanion(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Calls("ask_user", args{"question": "Sign", "format": "external", "url": "https://sign.example/"}).Says("Signed."))
 	owner := newAPI(t, w.Start("companion", "--no-open").Line())
-	term := w.StartTUI("ask me").Sees("sign.example")
+	term := w.StartTUI("ask me").Sees("sign.example", "Open the link")
 	id := w.Sessions()[0]
 	q := only[transcript.Question](w.Journal(id))[0]
 	site := api{t, owner.base, "no token"}

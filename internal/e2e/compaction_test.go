@@ -17,7 +17,7 @@ func TestAfterCompactionEarlierDeliveriesStandFirstInEveryView(t *testing.T) {
 		Says("An old reply.").Says("The gist.").Answers(parrots))
 	w.Configure("[permissions]\nallow = [\"channel_send\"]\n")
 	w.Write("one.png", picture(11))
-	term := w.StartTUI("--companion", "show me").Sees("An old reply.")
+	term := w.StartTUI("--companion", "show me").SeesIdle("An old reply.")
 	id, tab := w.Sessions()[0], openPage(t, term.Link()).DecodesImages("11")
 	w.DeliverPicture(id, "two.png", 22)
 	term.Heighten()
@@ -27,7 +27,7 @@ func TestAfterCompactionEarlierDeliveriesStandFirstInEveryView(t *testing.T) {
 	w.DeliverPicture(id, "new.png", 33)
 	order := []string{transcript.EarlierDeliveries, "one.png", "two.png", "The gist.", "new.png"}
 	onPage := []string{transcript.EarlierDeliveries, "one.png", "two.png", "was compacted", "new.png"}
-	for _, text := range []string{term.Sees(order...).Screen(), w.Run("sessions", "show", id).Stdout.String()} {
+	for _, text := range []string{term.ScreenWith(order...), w.Run("sessions", "show", id).Stdout.String()} {
 		requireInOrder(t, text, order...)
 		if strings.Contains(text, "An old reply.") {
 			t.Errorf("what was summarised is still shown:\n%s", text)
@@ -42,7 +42,7 @@ func TestAfterCompactionEarlierDeliveriesStandFirstInEveryView(t *testing.T) {
 	term.Quit()
 	term = w.StartTUI("-c")
 	term.Heighten()
-	requireInOrder(t, term.Sees(order...).Screen(), order...)
+	requireInOrder(t, term.ScreenWith(order...), order...)
 	requireInOrder(t, w.Run("sessions", "show", id, "--all").Stdout.String(), "one.png", "An old reply.", "two.png", "re: go on")
 }
 
@@ -50,8 +50,8 @@ func TestACompactionThatFailsOrIsCancelledLeavesTheHistory(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("An old reply.").Fails(http.StatusBadRequest, "no summaries today").Hangs("Half a summary").Answers(parrots))
 	term := w.StartTUI().Submit("/compact").Sees("nothing to compact")
-	term.Submit("hello").Sees("An old reply.")
-	term.Submit("/compact").Sees("left the history as it was", "An old reply.")
+	term.Submit("hello").SeesIdle("An old reply.")
+	term.Submit("/compact").SeesIdle("left the history as it was", "An old reply.")
 
 	term.Submit("/compact")
 	w.AwaitRequests(3)

@@ -118,7 +118,7 @@ func TestAnExportReplacesNothingUnlessForced(t *testing.T) {
 func TestALiveSessionIsExportedAsItIsShown(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("An old reply.").Says("The gist.").Hangs("So far"))
-	term := w.StartTUI("begin").Sees("An old reply.")
+	term := w.StartTUI("begin").SeesIdle("An old reply.")
 	id := w.Sessions()[0]
 	w.DeliverPicture(id, "early.png", 11)
 	term.Submit("/compact").Sees("Compacted.")

@@ -340,13 +340,13 @@ func TestATUIThatWatchesAGuestAnswersThem(t *testing.T) {
 func TestATUIServesGuestsAndOpensNoPortForItsOwner(t *testing.T) {
 	w := guestWorld(t, supportOnly+"profile = 'clerk'\n[profiles.clerk]\ntools = ['shell']")
 	term := w.StartTUI("--guest-port", "0").Sees("/chat/support", "can direct shell")
-	origin := chatLink.FindStringSubmatch(term.Screen())[1]
+	origin := chatLink.FindStringSubmatch(term.ScreenWith("/chat/support"))[1]
 	if runtime.GOOS == "linux" {
 		equal(t, "the number of ports", listeningPorts(t, term.pid), 1)
 	}
 	w.Start("companion", "--no-open", "--guest-port", "0").Exits(2)
 
-	term.Submit("/model compat/chosen").Sees("chosen")
+	term.Submit("/model compat/chosen").Sees("From here on: model compat/chosen")
 	visitor := (&caller{t: t, origin: origin, route: "support", client: http.DefaultClient}).Enters("")
 	visitor.Writes(`call shell {"command":"echo approved"}`)
 	term.Approval("visitor", "echo approved").Allow()
@@ -471,7 +471,7 @@ func TestTheGuestChatBehindAProxy(t *testing.T) {
 	t.Cleanup(proxy.Close)
 	public := "https://" + proxy.Listener.Addr().String()
 	w.Configure(fmt.Sprintf("[guest]\nurl = %q\ntrusted_proxies = ['127.0.0.1']\nturns_per_minute = 1\n", public) + supportOnly)
-	p := w.Start("companion", "--no-open", "--guest-port", "0").Prints(public + doorsPath + "/chat/support")
+	p := w.Start("companion", "--no-open", "--guest-port", "0").Prints(public+doorsPath+"/chat/support", "listens on 127.0.0.1:")
 	listener := regexp.MustCompile(`listens on (127\.0\.0\.1:\d+)`).FindStringSubmatch(p.Stderr.String())[1]
 	proxy.Config.Handler = &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(&url.URL{Scheme: "http", Host: listener})
@@ -495,8 +495,8 @@ func TestTheGuestChatBehindAProxy(t *testing.T) {
 
 func TestATUITellsItsOwnerWhyAGuestWasTurnedAway(t *testing.T) {
 	w := guestWorld(t, supportOnly)
-	term := w.StartTUI("--guest-port", "0").Sees("/chat/support")
-	visitor := (&caller{t: t, origin: chatLink.FindStringSubmatch(term.Screen())[1], route: "support", client: http.DefaultClient}).Enters("")
+	term := w.StartTUI("--guest-port", "0")
+	visitor := (&caller{t: t, origin: chatLink.FindStringSubmatch(term.ScreenWith("/chat/support"))[1], route: "support", client: http.DefaultClient}).Enters("")
 	visitor.Writes("hello").Hears(`"direction":"out"`)
 	id, _ := w.VisitorsSession()
 	w.Run("sessions", "trash", id)

@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -61,7 +60,7 @@ func noisyPictures() (pictures [][]byte) {
 }
 
 func TestSeventeenImagesTakeUnder200MiB(t *testing.T) {
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if hasRaceDetector() {
 		t.Skip("the race detector has memory of its own; the adapters' test of allocation still runs")
 	}
 	t.Parallel()

@@ -94,7 +94,8 @@ func TestCtrlOLaunchesABrowserWithASingleUseCodeAndThenMovesThatTab(t *testing.T
 	term := w.StartTUI()
 	w.Run("send", "--deliver", "--attach", "one.png")
 	term.Sees("one.png").Press("C-o").Sees("Opened in your browser")
-	launched, _ := os.ReadFile(launches)
+	waitForText(t, func() string { line, _ := os.ReadFile(launches); return string(line) }, "\n")
+	launched := contentOf(t, launches)
 	url := strings.TrimSpace(string(launched))
 	if strings.Contains(url, newAPI(t, term.Link()).token) {
 		t.Errorf("the browser's arguments hold the token: %s", url)

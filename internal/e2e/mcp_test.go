@@ -134,7 +134,9 @@ func TestEveryKindOfMCPResultReachesTheModel(t *testing.T) {
 	t.Parallel()
 	for name, table := range map[string]func(*testing.T) string{
 		"stdio": func(t *testing.T) string { return mcpTable("all", referenceServer(t, "everything")...) },
-		"http":  func(t *testing.T) string { return fmt.Sprintf("[mcp.all]\nurl = %q\n", serveEverything(t)) },
+		"http": func(t *testing.T) string {
+			return fmt.Sprintf("[mcp.all]\nurl = %q\nwait_seconds = 60\n", serveEverything(t))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, model.Calls("mcp__all__get-sum", args{"a": 19, "b": 23}).

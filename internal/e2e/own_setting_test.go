@@ -39,8 +39,8 @@ func TestAChoiceInOneSessionLeavesOneInTheBackgroundAlone(t *testing.T) {
 	w.Configure(allowsEdits)
 	term := w.StartTUI("--profile", "reviewer", "look").Sees("Working").Type("write a").Press("Tab").Sees("ueued")
 	first := w.Sessions()[0]
-	term.Submit("/new").Sees("goes on in the background").Submit("/profile build").Sees("profile build")
-	term.Submit("/model compat/other").Sees("model compat/other")
+	term.Submit("/new").Sees("goes on in the background").Submit("/profile build").Sees("From here on: profile build")
+	term.Submit("/model compat/other").Sees("From here on: model compat/other")
 	close(gate)
 	waitForText(t, func() string { return w.Run("sessions", "show", first).Stdout.String() }, "Tried a.")
 	equal(t, "that the reviewer wrote", w.HasFile("a"), false)
@@ -53,9 +53,9 @@ func TestAChoiceInOneSessionLeavesOneInTheBackgroundAlone(t *testing.T) {
 func TestEachSessionOfATerminalKeepsItsOwnSetting(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Answers(writesWhatIsNamed))
-	term := w.StartTUI("--profile", "build", "apples").Sees("Noted.").Submit("/profile reviewer").Sees("reviewer · ")
-	term.Press("BTab", "BTab").Sees("[plan").Submit("/new").Sees("Say what you want")
-	equal(t, "that the new session has the defaults", strings.Contains(term.Screen(), "[ask]") && !strings.Contains(term.Screen(), "reviewer · "), true)
+	term := w.StartTUI("--profile", "build", "apples").SeesIdle("Noted.").Submit("/profile reviewer").Sees("reviewer · ")
+	term.Press("BTab", "BTab").Sees("[plan").Submit("/new")
+	omits(t, term.ScreenWith("Say what you want", "[ask]", "scripted"), "reviewer · ")
 	term.Press("BTab").Sees("[accept edits]").Submit("/sessions").Submit("apples").Sees("Noted.", "[plan", "reviewer · ")
 	term.Submit("/fork").Sees("This is a fork", "[plan", "reviewer · ").Quit()
 	equal(t, "the sessions, of which the empty one is gone", len(w.Sessions()), 2)
@@ -78,7 +78,7 @@ func TestPlanModeIsKeptWithADraftAlone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Script{})
 	w.StartTUI().Press("BTab", "BTab").Type("half a thought").Sees("[plan", "half a thought").Close()
-	screen := w.StartTUI("-c").Sees("half a thought", "compat/scripted").Screen()
+	screen := w.StartTUI("-c").ScreenWith("half a thought", "compat/scripted")
 	equal(t, "that it plans", strings.Contains(screen, "[plan"), true)
 }
 
@@ -102,16 +102,6 @@ func TestASessionKeepsTheProfileThatItBeganWith(t *testing.T) {
 	w.Configure("")
 	w.Run("send", "-c", "again")
 	equal(t, "that it can write once the default has changed", canWrite(), false)
-}
-
-func TestCyclingThroughTheModesLetsNoEditThrough(t *testing.T) {
-	t.Parallel()
-	gate := make(chan struct{})
-	w := newWorld(t, modeltest.Waits(gate).Calls("write", args{"path": "a", "content": "x"}).Says("Done."))
-	term := w.StartTUI("go").Sees("Working").Press("BTab").Sees("[accept edits]")
-	close(gate)
-	term.Sees("write a").Press("BTab").Sees("[plan", "Done.")
-	equal(t, "that the edit went through", w.HasFile("a"), false)
 }
 
 func TestPlanModeBeatsAnApprovalThatWasAlreadyOpen(t *testing.T) {

@@ -157,8 +157,8 @@ func TestASenderRunsItsOwnMessageWhenTheTUILeavesItQueued(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, model.Hangs("Working").Answers(parrots))
-			term := w.StartTUI("first").Sees("Working").Submit("typed ahead").Sees("1 queued")
+			w := newWorld(t, model.Hangs("So far").Answers(parrots))
+			term := w.StartTUI("first").Sees("So far").Submit("typed ahead").Sees("1 queued")
 			sender := w.Start("send", "-c", "second").Prints("queued")
 			term.Signal(signal)
 			equal(t, "the reply", sender.Exits(0).Stdout.String(), "re: second\n")
@@ -170,10 +170,10 @@ func TestASenderRunsItsOwnMessageWhenTheTUILeavesItQueued(t *testing.T) {
 
 func TestASenderThatGivesUpStopsItsOwnMessageAlone(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Hangs("Working").Hangs("Working too").Says("Still here."))
+	w := newWorld(t, model.Hangs("So far").Hangs("Working too").Says("Still here."))
 	term := w.StartTUI()
 	running := w.Start("send", "-c", "first")
-	term.Sees("Working")
+	term.Sees("So far")
 
 	queued := w.Start("send", "-c", "interrupted in the queue").Prints("queued")
 	queued.Signal(syscall.SIGINT).Exits(130)
@@ -272,13 +272,13 @@ func TestAmongSeveralTUIsAScriptReachesTheOneUsedLast(t *testing.T) {
 
 func TestContinuingASessionThatAnotherTUIHoldsOffersAFork(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Hangs("Working").Answers(parrots))
-	first := w.StartTUI("shared past").Sees("Working").Submit("typed ahead").Sees("1 queued").Type("my draft").Sees("my draft")
+	w := newWorld(t, model.Hangs("So far").Answers(parrots))
+	first := w.StartTUI("shared past").Sees("So far").Submit("typed ahead").Sees("1 queued").Type("my draft").Sees("my draft")
 	id := w.Sessions()[0]
 	w.InTerminal("-c").Sees("open in another terminal", "Fork it").Submit("n").Sees("[exit 2]")
 	w.Lists(id)
 
-	fork := w.InTerminal("-c").Sees("Fork it").Press("Enter").Sees("fork of session "+id, "shared past", "Working")
+	fork := w.InTerminal("-c").Sees("Fork it").Press("Enter").Sees("fork of session "+id, "shared past", "So far")
 	fork.Submit("own future").Sees("re: own future").Lacks("typed ahead")
 	first.Sees("1 queued", "my draft")
 	equal(t, "the original's messages", w.Prompts(id), "shared past")

@@ -111,7 +111,10 @@ func TestThePagePastesSendsAndCopiesOverPlainHTTP(t *testing.T) {
 
 	tab.Paste("shot.png", picture(11)).Previews("11").Submit("how").Sees("make plot", "Done").DecodesImages("11")
 	w.ModelGotPictures("how", 11)
-	tab.PressShift(kb.Tab).Focused("Copy").Type(kb.Enter).Focused("Copied")
+	// The button says "Copied" only for a moment, so the page notes its next name.
+	const noteName = `(new MutationObserver(() => (window.named ??= ` + nameOf + `(document.activeElement)))
+		.observe(document.activeElement, {attributeFilter: ["aria-label"]}), true)`
+	tab.PressShift(kb.Tab).Focused("Copy").Has(noteName, "true").Type(kb.Enter).Has("window.named", "Copied")
 	tab.Composer().command("Input.dispatchKeyEvent", args{"type": "keyDown", "commands": []string{"paste"}}).HasDraft("make plot\n")
 }
 

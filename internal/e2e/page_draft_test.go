@@ -5,6 +5,8 @@ package e2e
 import (
 	"net/url"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,12 +17,12 @@ import (
 	model "agent/internal/model/modeltest"
 )
 
-// SavesDraft waits until the data folder holds the texts.
+// SavesDraft waits until the data folder holds the texts, in a file that has been renamed into place.
 func (w *world) SavesDraft(texts ...string) {
 	w.t.Helper()
 	for _, text := range texts {
 		eventually(w.t, func() string {
-			if len(w.FilesHolding(text)) == 0 {
+			if !slices.ContainsFunc(w.FilesHolding(text), func(path string) bool { return filepath.Ext(path) != ".tmp" }) {
 				return "no file holds " + text
 			}
 			return ""
@@ -48,7 +50,7 @@ func TestADraftAndItsFilesOutlastTheServerAndGoWithTheirSession(t *testing.T) {
 	w.SavesDraft("never sent")
 	tab.Click("Newer").Sees("Draft")
 	w.Run("sessions", "trash", older)
-	tab.Click("Trash").Click("Delete Older").Click("Delete for ever").Sees("The trash is empty")
+	tab.Click("Trash").Click("Delete Older").Click("Delete for ever").Sees("The trash is empty").Counts("dialog", 0)
 	equal(t, "the files that hold the draft", strings.Join(w.FilesHolding("never sent"), " "), "")
 }
 

@@ -77,7 +77,7 @@ func TestADoubleClickAnswersOnlyThePromptThatWasSeen(t *testing.T) {
 
 	tab.PointAt("Deny").Clicks(1).IsOver("Yes").ClicksInVain()
 	yes := tab.Click("Message").PointAt("Message").Clicks(1).PointAt("Yes").Clicks(1)
-	tab.Sees("And the backups?")
+	tab.Has(`document.querySelector(".asking").innerText.includes("And the backups?")`, "true")
 	yes.IsOver("Yes").ClicksInVain().Click("No").Sees("Finished.")
 	equal(t, "the answers", w.answersGiven(), "true false")
 }
@@ -103,7 +103,7 @@ func TestTrashingARunningSessionAsksFirst(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Hangs("Half"))
 	tab := w.OpenCompanion().Submit("think").Sees("Half")
-	tab.Click("Move think").Sees("is still running").Click("Cancel").Sees("Working").Focused("Move think")
+	tab.Click("Move think").Sees("is still running").Click("Cancel").Counts("dialog", 0).Sees("Working").Focused("Move think")
 	tab.Click("Move think").Click("Stop and trash").Sees("No sessions yet", "Undo")
 	equal(t, "the number of sessions in the trash", len(w.Sessions("--trash")), 1)
 }

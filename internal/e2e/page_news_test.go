@@ -110,7 +110,8 @@ func TestThePageOpensTheTurnsBeforeACompaction(t *testing.T) {
 func TestAnExportSaysWhatCompactionLeftOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("An old reply.").Says("The gist."))
-	term := w.StartTUI("begin").Sees("An old reply.").Submit("/compact").Sees("Compacted.")
+	term := w.StartTUI("begin").SeesIdle("An old reply.").Submit("/compact").Sees("Compacted.")
+	term.run("resize-window", "-x", "300") // so that no path is cut in two
 	for _, name := range []string{"a.html", "a.md"} {
 		// The slash tells the notice's path from the command, which shows before the file is written.
 		term.Submit("/export "+name).Sees("/"+name, "left out", "--all")
@@ -132,7 +133,7 @@ func TestTheGalleryTellsItsTilesApartAndKeepsTheBaseline(t *testing.T) {
 	}
 	const compared = `[...document.querySelectorAll(".pair img")].map((image) => image.naturalWidth).join(" ")`
 
-	tab := w.OpenCompanion().Click("Gallery").Counts(".grid time", 12)
+	tab := w.OpenCompanion().Sees("Attempt 12.").Click("Gallery").Counts(".grid time", 12)
 	tab.Has(inTile(2, "input"), "true").Type(" ").Has(inTile(5, "input"), "true").Type(" ").Has(compared, "102 105")
 	tab.Has(inTile(1, "input"), "true").Type(" ").Has(compared, "101 102").Focused("Compare").HasInView(":focus", ".pair")
 	tab.Has(inTile(9, "input"), "true").Type(" ").Has(compared, "102 109")

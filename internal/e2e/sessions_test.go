@@ -160,8 +160,8 @@ func TestTrashHidesASessionAndItsMediaUntilItIsRestored(t *testing.T) {
 
 func TestTrashingASessionThatATUIShowsStopsItsRunAndItsMedia(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Hangs("Working").Says("Back again."))
-	term := w.StartTUI("--companion", "work").Sees("Working")
+	w := newWorld(t, model.Hangs("So far").Says("Back again."))
+	term := w.StartTUI("--companion", "work").Sees("So far")
 	id, companion := w.Sessions()[0], newAPI(t, term.Link())
 	asset := w.DeliverPicture(id, "plot.png", 10)
 
@@ -341,13 +341,19 @@ func TestDoctorChecksASessionInUseWithoutDisturbingIt(t *testing.T) {
 	id := w.SessionToDamage()
 	term := w.StartTUI("-c").Sees("re: hello")
 	w.Run("doctor").Prints("1 checked, 0 with a problem")
-	term.Submit("more").Sees("re: more")
+	term.Submit("more").SeesIdle("re: more")
 
 	file, err := os.OpenFile(w.SessionFile(id), os.O_WRONLY, 0)
 	check(t, err)
 	defer file.Close()
-	_, err = file.WriteAt(damages["flipped in a picture"](contentOf(t, file.Name())), 0)
-	check(t, err)
+	// Only the changed bytes are written, since the terminal may still commit its draft.
+	sound := contentOf(t, file.Name())
+	for at, b := range damages["flipped in a picture"](sound) {
+		if b != sound[at] {
+			_, err = file.WriteAt([]byte{b}, int64(at))
+			check(t, err)
+		}
+	}
 	w.Start("doctor").Exits(1).Prints(file.Name()+" is damaged", "plot.png")
 }
 

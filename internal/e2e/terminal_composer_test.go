@@ -17,7 +17,7 @@ func TestTheEditorHasTheTerminalAndItsCtrlC(t *testing.T) {
 	w.env = append(w.env, "EDITOR=sh edit.sh")
 	term := w.StartTUI().Type("mine").Press("C-g").Sees("editing mine")
 	term.Press("C-c").Sees("failed (interrupt)", "› mine")
-	term.Press("C-g").Sees("editing mine").Press("C-z").Submit("changed").Sees("› changed")
+	term.Type(" again").Press("C-g").Sees("editing mine again").Press("C-z").Submit("changed").Sees("› changed")
 	term.Press("C-u").Quit()
 }
 

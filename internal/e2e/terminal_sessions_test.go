@@ -34,7 +34,7 @@ func TestScriptsAndTheClosingLinesFollowASwitch(t *testing.T) {
 func TestThePickerOffersAForkOfASessionInAnotherTerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Says("Once.").Answers(parrots))
-	first := w.StartTUI("shared past").Sees("Once.")
+	first := w.StartTUI("shared past").SeesIdle("Once.")
 	second := w.StartTUI().Submit("/sessions").Sees("in another terminal").Submit("shared").Sees("Continue in a fork")
 	second.Press("Down", "Enter").Sees("This is a fork of “shared past”", "Once.")
 

@@ -104,8 +104,24 @@ func (term *terminal) Screen() string {
 // Sees waits until the screen shows all of the texts at once.
 func (term *terminal) Sees(texts ...string) *terminal {
 	term.t.Helper()
-	waitForText(term.t, term.Screen, texts...)
+	term.ScreenWith(texts...)
 	return term
+}
+
+// ScreenWith is Sees that returns the screen which had the texts. A second look may find a frame half drawn.
+func (term *terminal) ScreenWith(texts ...string) (screen string) {
+	term.t.Helper()
+	waitForText(term.t, func() string {
+		screen = term.Screen()
+		return screen
+	}, texts...)
+	return screen
+}
+
+// SeesIdle is Sees once the run or the compaction has ended, which is later than its text shows. The draft must be empty.
+func (term *terminal) SeesIdle(texts ...string) *terminal {
+	term.t.Helper()
+	return term.Sees(append(texts, "/help for keys")...)
 }
 
 // Lacks waits until the screen does not show the text.
@@ -147,7 +163,7 @@ var link = regexp.MustCompile(`http://127\.0\.0\.1:\d+/#token=\S+`)
 // Link is the companion's link, once the screen shows it.
 func (term *terminal) Link() string {
 	term.t.Helper()
-	return link.FindString(term.Sees("/#token=").Screen())
+	return link.FindString(term.ScreenWith("/#token="))
 }
 
 type approval struct{ *terminal }

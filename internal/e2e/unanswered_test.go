@@ -69,7 +69,7 @@ func TestEscBeforeAnyReplyIsToldToTheModelAndToTheSummariser(t *testing.T) {
 	w := newWorld(t, model.Hangs("").Says("Hello there.").Says("The gist."))
 	term := w.StartTUI().Submit("delete the old files")
 	w.AwaitRequests(1)
-	term.Press("Escape").Sees("Interrupted").Submit("say hi").Sees("Hello there.")
+	term.Press("Escape").Sees("Interrupted").Submit("say hi").SeesIdle("Hello there.")
 	requireInterruption(t, w, "say hi")
 	term.Submit("/compact").Sees("Compacted.")
 	requireInOrder(t, w.LastRequest().Last().Text, "delete the old files", "interrupted", "say hi")

@@ -42,7 +42,7 @@ func buildAndRun(m *testing.M) int {
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "agent")
 	args := []string{"build", "-o", binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if hasRaceDetector() {
 		args = append(args, "-race")
 	}
 	if output, err := exec.Command("go", append(args, "agent")...).CombinedOutput(); err != nil {
@@ -51,6 +51,11 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer stopBrowsers()
 	return m.Run()
+}
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // noteSources looks at each of the product's files. `go test` reuses a result until
