@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -37,12 +38,14 @@ func TestAttachmentsAreListedRemovedAndSentAlone(t *testing.T) {
 }
 
 func TestErasingTheDraftStopsAtItsAttachments(t *testing.T) {
-	u := startTUI(t, says("Seen."))
-	u.Attach("shot.png")
-	u.Type("ab")
-	u.Press(tcell.KeyBackspace, tcell.KeyBackspace, tcell.KeyBackspace, tcell.KeyBackspace)
-	u.Submit("look")
-	u.Sees("› look\n  ▪ shot.png", "Seen.")
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t, says("Seen.")).StartEmpty()
+		u.Attach("shot.png")
+		u.Type("ab")
+		u.Press(tcell.KeyBackspace, tcell.KeyBackspace, tcell.KeyBackspace, tcell.KeyBackspace)
+		u.Submit("look")
+		u.Sees("› look\n  ▪ shot.png", "Seen.")
+	})
 }
 
 func TestAQueuedMessageIsTakenBackWithItsFiles(t *testing.T) {

@@ -29,7 +29,7 @@ func (u *user) HasTitle(title string) {
 
 func TestTheBellAndTheTitleCallAUserWhoIsAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		u := prepare(t, writes("a.txt"), says("One."), stalls("Two"), says("Three."), fails("Four."), says("Five.")).Start()
+		u := prepare(t, writes("a.txt"), says("One."), stalls("Two"), says("Three."), fails("Four."), says("Five.")).StartEmpty()
 		u.HasTitle("agent")
 		u.Submit("wait $<9999>")
 		u.Heard(1, armedHint)
@@ -74,5 +74,21 @@ func TestShiftTabSwitchesTheModeDuringARunToo(t *testing.T) {
 		u.Press(tcell.KeyBacktab)
 		u.Submit("again")
 		u.Sees("[ask]", "c.txt", armedHint)
+	})
+}
+
+func TestCyclingThroughTheModesLetsNoEditThrough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate := make(chan struct{})
+		u := prepare(t, after(gate, writes("a.txt")), says("Done.")).Start()
+		u.Submit("go")
+		u.Sees("Working")
+		u.Press(tcell.KeyBacktab)
+		u.Sees("[accept edits]")
+		close(gate)
+		u.Sees("write a.txt")
+		u.Press(tcell.KeyBacktab)
+		u.Sees("[plan", "Done.")
+		u.Holds("a.txt", "")
 	})
 }

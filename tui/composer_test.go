@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -89,18 +90,20 @@ func TestOnlyAKnownCommandIsRunAndAPathIsAMessage(t *testing.T) {
 }
 
 func TestCompactCanBeCancelledAndRepeated(t *testing.T) {
-	u := startTUI(t, says("A long answer."), stalls(""), says("We said hello."))
-	u.Submit("/compact")
-	u.Sees("there is nothing to compact")
-	u.Submit("hello")
-	u.Sees("A long answer.", idleHint)
-	u.Submit("/compact")
-	u.Sees("Compacting 1s · Esc to cancel")
-	u.Press(tcell.KeyEsc)
-	u.Sees("Compaction cancelled", "A long answer.")
-	u.Submit("/compact")
-	u.Sees("Summary of earlier context", "We said hello.")
-	u.SeesNo("A long answer.")
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t, says("A long answer."), stalls(""), says("We said hello.")).StartEmpty()
+		u.Submit("/compact")
+		u.Sees("there is nothing to compact")
+		u.Submit("hello")
+		u.Sees("A long answer.", idleHint)
+		u.Submit("/compact")
+		u.Sees("Compacting 1s · Esc to cancel")
+		u.Press(tcell.KeyEsc)
+		u.Sees("Compaction cancelled", "A long answer.")
+		u.Submit("/compact")
+		u.Sees("Summary of earlier context", "We said hello.")
+		u.SeesNo("A long answer.")
+	})
 }
 
 func TestAPasteThatWouldOverfillTheDraftIsRefused(t *testing.T) {

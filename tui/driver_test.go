@@ -29,7 +29,7 @@ import (
 )
 
 const (
-	patience  = 30 * time.Second
+	patience  = time.Minute
 	armedHint = "Enter to confirm"
 	idleHint  = "/help for keys"
 )
@@ -127,7 +127,7 @@ func (u *user) agentFor(setting transcript.Setting) (_ *harness.Agent, err error
 func startTUI(t *testing.T, turns ...turn) *user {
 	t.Helper()
 	t.Parallel()
-	return prepare(t, turns...).Start()
+	return prepare(t, turns...).StartEmpty()
 }
 
 func (u *user) must(err error) {
@@ -169,6 +169,13 @@ func (u *user) Start() *user {
 	return u
 }
 
+// StartEmpty is Start for an empty session. It waits for the welcome, from which on events count as new.
+func (u *user) StartEmpty() *user {
+	u.t.Helper()
+	u.Start().Sees("Say what you want")
+	return u
+}
+
 // Ends waits for Run to return with the terminal restored.
 func (u *user) Ends() error {
 	u.t.Helper()
@@ -205,9 +212,14 @@ func (u *user) SeesNo(text string) {
 	u.Until("no "+text, func(p picture) bool { return !strings.Contains(p.String(), text) })
 }
 
+// Press presses the keys at one moment, however long the screen's queue keeps them waiting.
 func (u *user) Press(keys ...tcell.Key) {
+	var events []tcell.Event
 	for _, key := range keys {
-		u.screen.InjectKey(key, 0, tcell.ModNone)
+		events = append(events, tcell.NewEventKey(key, 0, tcell.ModNone))
+	}
+	for _, event := range events {
+		u.Post(event)
 	}
 }
 

@@ -34,7 +34,7 @@ func asks(format, text string, more ...args) turn {
 func onOwnClock(t *testing.T, steps func(u *user), turns ...turn) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		u := prepare(t, turns...).Start()
+		u := prepare(t, turns...).StartEmpty()
 		u.Submit("go")
 		steps(u)
 	})

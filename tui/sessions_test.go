@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -206,16 +207,17 @@ func (f full) Open(context.Context, session.Open) (session.Held, error) {
 }
 
 func TestAMessageForASessionThatNeverCameStaysUnsent(t *testing.T) {
-	t.Parallel()
-	u := prepare(t)
-	gate := make(chan struct{})
-	u.options.Host = full{u.host, gate}
-	u.Start().Submit("/clear")
-	u.Submit("for the new one")
-	u.Sees("Opening the session…")
-	close(gate)
-	u.Sees("the disk is full")
-	u.HasDraft("for the new one")
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t)
+		gate := make(chan struct{})
+		u.options.Host = full{u.host, gate}
+		u.Start().Submit("/clear")
+		u.Submit("for the new one")
+		u.Sees("Opening the session…")
+		close(gate)
+		u.Sees("the disk is full")
+		u.HasDraft("for the new one")
+	})
 }
 
 func TestTheMenuFindsAnAliasAndListsItOnce(t *testing.T) {

@@ -39,19 +39,21 @@ func TestTheStartHasItsPromptNotesAndDraft(t *testing.T) {
 }
 
 func TestCtrlCClearsThenInterruptsThenQuits(t *testing.T) {
-	u := startTUI(t, stalls("So far"))
-	u.Submit("go")
-	u.Type("a draft")
-	u.Sees("So far", "a draft")
-	u.Press(tcell.KeyCtrlC)
-	u.HasDraft("")
-	u.Sees("Esc to interrupt")
-	u.Press(tcell.KeyCtrlC)
-	u.Sees("So far", "… interrupted", idleHint)
-	u.Press(tcell.KeyCtrlC)
-	u.Sees("Ctrl+C again to quit")
-	u.Press(tcell.KeyCtrlC)
-	u.must(u.Ends())
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t, stalls("So far")).StartEmpty()
+		u.Submit("go")
+		u.Type("a draft")
+		u.Sees("So far", "a draft")
+		u.Press(tcell.KeyCtrlC)
+		u.HasDraft("")
+		u.Sees("Esc to interrupt")
+		u.Press(tcell.KeyCtrlC)
+		u.Sees("So far", "… interrupted", idleHint)
+		u.Press(tcell.KeyCtrlC)
+		u.Sees("Ctrl+C again to quit")
+		u.Press(tcell.KeyCtrlC)
+		u.must(u.Ends())
+	})
 }
 
 func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
