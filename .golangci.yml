@@ -104,7 +104,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**", "**/internal/rawjson/**", "**/internal/redact/**"]
           deny: *above-store
         leaves-store:
           files: *leaves

@@ -259,16 +259,12 @@ func requireCallsRanAsRecorded(t *testing.T, journal []transcript.Event, marks [
 	}
 }
 
-// largeFiles is a large delivery: each name, with its file's hash.
+// largeFiles is the largest delivery that there can be: each name, with its file's hash.
 type largeFiles map[string][sha256.Size]byte
 
-// largestDelivery is the most that a delivery can hold.
-const largestDelivery = 30 << 20
-
-// WriteLargeFiles writes a.png and b.png, which have total bytes between them.
-func (w *world) WriteLargeFiles(total int) largeFiles {
+func (w *world) WriteLargeFiles() largeFiles {
 	files, noise := largeFiles{}, rand.NewChaCha8([32]byte{})
-	for name, size := range map[string]int{"a.png": total / 3 * 2, "b.png": total / 3} {
+	for name, size := range map[string]int{"a.png": 20 << 20, "b.png": 10 << 20} {
 		data := make([]byte, size)
 		_, _ = noise.Read(data[copy(data, picture(10)):])
 		w.Write(name, data)
@@ -309,7 +305,7 @@ func TestKillsDuringTheModelsDeliveriesLeaveAllOrNothing(t *testing.T) {
 		}
 		return model.Step{Calls: []model.Call{callOf("channel_send", args{"channel": "builtin.web", "attachments": []string{"a.png", "b.png"}})}}
 	}))
-	files, companion, k := w.WriteLargeFiles(largestDelivery), w.Serve(), newKiller(t, 2)
+	files, companion, k := w.WriteLargeFiles(), w.Serve(), newKiller(t, 2)
 
 	for i := range k.Kills(killsInDeliveries, "before the commit", "in the commit", "after the receipt") {
 		id := w.NewSession("hello")
@@ -335,7 +331,7 @@ func TestKillsDuringTheModelsDeliveriesLeaveAllOrNothing(t *testing.T) {
 func TestKillsDuringAScriptsDeliveriesLeaveAllOrNothingAndARetryMakesOne(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Answers(func(model.Request) model.Step { return model.Step{Text: "Fine."} }))
-	files, companion, k := w.WriteLargeFiles(largestDelivery), w.Serve(), newKiller(t, 3)
+	files, companion, k := w.WriteLargeFiles(), w.Serve(), newKiller(t, 3)
 
 	for i := range k.Kills(killsInDeliveries, "before the commit", "in the commit", "after the receipt") {
 		id := w.NewSession("hello")
@@ -360,11 +356,7 @@ func TestKillsDuringAScriptsDeliveriesLeaveAllOrNothingAndARetryMakesOne(t *test
 func TestADeliveryOutlivesTheOwnerThatIsKilledWhileStoringIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Hangs("Working"))
-	size := largestDelivery
-	if hasRaceDetector() {
-		size = 9 << 20 // The files reach the owner as JSON, which the detector makes very slow. This is enough for the cue.
-	}
-	files := w.WriteLargeFiles(size)
+	files := w.WriteLargeFiles()
 	owner := w.Start("send", "--json", "work").Streams("Working")
 	id := w.Sessions()[0]
 
