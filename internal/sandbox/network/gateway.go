@@ -1,15 +1,34 @@
 // Package network decides what sandboxed commands may connect to.
+//
+// Each session has a Gateway in the agent's process. Commands reach other hosts through its HTTP proxy, which
+// asks an AllowFunc about each host. They reach the session's own servers directly. They reach the user's ports
+// only if the AllowFunc allows "localhost:PORT", and the user's Unix sockets never.
+//
+// On Linux, neither Landlock nor a read-only mount can make those distinctions, so each command gets a seccomp
+// filter that hands connect(2) to the Gateway. The Gateway copies the address, decides, and connects the socket
+// itself. It never lets the call continue, since another thread could change the address after the check.
+// Such a command is called supervised. Where the kernel does not allow supervision, the filter refuses more.
+//
+// The sandbox's helper process takes part through a Helper. It installs the filters and, if the session is
+// isolated in a network namespace, makes sockets in that namespace for the Gateway.
+//
+// On other systems there is only the proxy, and the sandbox must keep commands from going around it.
 package network
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"os"
-)
+	"sync"
 
-// AgentHost is the name at which a command reaches Options.Handler, through the proxy.
-const AgentHost = "agent.internal"
+	"golang.org/x/net/http/httpproxy"
+
+	"agent/internal/crash"
+)
 
 // Options describe a session's Gateway.
 type Options struct {
@@ -23,76 +42,99 @@ type Options struct {
 	Forbidden func(port int) bool
 }
 
-// An AllowFunc decides whether a command may reach an address, given as host:port. It may wait for the user.
-type AllowFunc func(ctx context.Context, address string) error
-
-// CommandOptions describe one command.
-type CommandOptions struct {
-	// Allow is asked about each host. If it is nil, all are refused.
-	Allow AllowFunc
-	// OnServers is called when the command's servers change.
-	OnServers func([]Server)
-}
-
-// A Server is a TCP port that a command listens on.
-type Server struct {
-	Port int
-	URL  string
-}
-
-// A Ticket tells the helper process how to confine one command. It can be sent as JSON or gob.
-type Ticket struct{ Command uint64 }
-
 // A Gateway is a session's way to the network.
-type Gateway struct{}
+type Gateway struct {
+	system
+	options Options
+	proxy   *proxy
 
-// A Command is one command's use of a Gateway.
-type Command struct{}
+	upstream func(*url.URL) (*url.URL, error) // the user's own proxy for a URL, or nil
+	lookup   func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	scopeOf  func(netip.Addr) scope
 
-// A Helper is the helper process's side of a Gateway.
-type Helper struct{}
+	ctx    context.Context
+	cancel context.CancelFunc
+	tasks  sync.WaitGroup
 
-// NewLink returns the two ends of a connection between a Gateway and its Helper.
-func NewLink() (agent, helper *os.File, err error) { return os.Pipe() }
+	mu       sync.Mutex
+	lastID   uint64
+	commands map[uint64]*Command
+	asking   map[string]chan struct{} // by host name; closed when the AllowFunc has answered
+}
 
-// Attach takes over the helper's end of the link.
-func Attach(*os.File) (*Helper, error) { return &Helper{}, nil }
+// Open starts a Gateway. On Linux it waits until the helper process has called Attach, or has closed the link.
+func Open(options Options) (*Gateway, error) {
+	g := &Gateway{
+		options:  options,
+		upstream: httpproxy.FromEnvironment().ProxyFunc(),
+		lookup:   net.DefaultResolver.LookupNetIP,
+		scopeOf:  scopeOf,
+		commands: map[uint64]*Command{},
+		asking:   map[string]chan struct{}{},
+	}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	listener, err := g.openSystem()
+	if err != nil {
+		g.Close()
+		return nil, fmt.Errorf("cannot start the sandbox's proxy: %w", err)
+	}
+	g.proxy = startProxy(g, listener)
+	return g, nil
+}
 
-// Confine restricts the calling thread and the processes that it starts.
-func (*Helper) Confine(Ticket) error { return nil }
+// ProxyPort returns the proxy's port on 127.0.0.1, as commands see it.
+func (g *Gateway) ProxyPort() int { return int(g.proxy.address.Port()) }
 
-// Open starts a Gateway.
-func Open(Options) (*Gateway, error) { return &Gateway{}, nil }
+// Close ends every connection and waits for the Gateway's goroutines. End the session's processes first.
+func (g *Gateway) Close() {
+	g.cancel()
+	g.tasks.Wait()
+}
 
-// Gaps says in plain sentences what the Gateway cannot do on this system.
-func (*Gateway) Gaps() []string { return nil }
+// spawn runs f in a goroutine that Close waits for.
+func (g *Gateway) spawn(f func()) {
+	g.tasks.Go(func() {
+		defer crash.Guard()
+		f()
+	})
+}
 
-// ProxyPort returns the proxy's port on 127.0.0.1.
-func (*Gateway) ProxyPort() int { return 0 }
+// findCommand returns a running command that matches, or nil.
+func (g *Gateway) findCommand(matches func(*Command) bool) *Command {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, c := range g.commands {
+		if matches(c) {
+			return c
+		}
+	}
+	return nil
+}
 
-// Close ends every connection.
-func (*Gateway) Close() {}
-
-// NewCommand registers a command that is about to start.
-func (*Gateway) NewCommand(CommandOptions) *Command { return &Command{} }
-
-// Ticket returns the argument for Helper.Confine.
-func (*Command) Ticket() Ticket { return Ticket{} }
-
-// Env returns env with the variables that lead programs to the proxy.
-func (*Command) Env(env []string) []string { return env }
-
-// Refused returns a sentence for each address that the command was refused.
-func (*Command) Refused() []string { return nil }
-
-// Servers returns the ports that the command listens on now.
-func (*Command) Servers() []Server { return nil }
-
-// Close ends the command's connections.
-func (*Command) Close() {}
-
-// ErrOutside is returned by AgentClient in a process that is not sandboxed.
-var ErrOutside = errors.New("this command does not run in the sandbox")
-
-// AgentClient returns a client with which a sandboxed command reaches http://AgentHost.
-func AgentClient() (*http.Client, error) { return nil, ErrOutside }
+// lockHost waits until no other command is asking about host, so that the user sees one question and the later
+// commands get the remembered answer. The caller must call unlock.
+func (g *Gateway) lockHost(ctx context.Context, host string) (unlock func(), err error) {
+	answered := make(chan struct{})
+	for {
+		g.mu.Lock()
+		earlier, busy := g.asking[host]
+		if !busy {
+			g.asking[host] = answered
+		}
+		g.mu.Unlock()
+		if !busy {
+			break
+		}
+		select {
+		case <-earlier:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.asking, host)
+		close(answered)
+	}, nil
+}
