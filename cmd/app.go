@@ -26,6 +26,8 @@ type setup struct {
 	// attended says that someone can answer approvals and questions.
 	attended         bool
 	browserApprovals bool
+	// runs says that the command runs sessions, so that the mode applies.
+	runs bool
 }
 
 // app is the engine of one process: a workspace, its host, and the servers around them.
@@ -45,12 +47,23 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 			return err
 		}
 	}
+	s.AddDirs, err = inv.resolveAddedDirs(s.AddDirs)
+	if err != nil {
+		return err
+	}
 	w, err := workspace.Open(s.Options)
 	if err != nil {
 		return err
 	}
 	defer w.Close() // This runs on a panic too, so that no tool outlives the process.
 
+	var modes host.Modes
+	if s.runs {
+		if err := w.CheckMode(); err != nil {
+			return err
+		}
+		modes = host.Modes{Flag: w.FlagMode(), Default: w.ConfigMode(), Remembered: w.RememberedMode, Remember: w.RememberMode}
+	}
 	a := &app{Workspace: w}
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
@@ -58,6 +71,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		Workspace: host.Workspace{
 			Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
 			Prompts: w.Project.Prompts, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
+			Modes: modes, Sandboxes: w.Sandboxes,
 		},
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.

@@ -18,6 +18,8 @@ type companionOptions struct {
 	noOpen bool
 	demo   bool
 	guests guestPort
+
+	permissions workspace.Permissions
 }
 
 func newCompanion(inv *invocation) *cobra.Command {
@@ -27,7 +29,8 @@ func newCompanion(inv *invocation) *cobra.Command {
 		Short: "Open the workspace's sessions and their media in a browser",
 		Long: `Print the companion's link and open it in a browser. With a TUI running in the
 workspace, that process serves the page; otherwise this one does, until stopped.
-With --guest-port it is always this one, which serves the guest chat too.`,
+With --guest-port it is always this one, which serves the guest chat too. So it
+is with --mode, --allow, --deny or --add-dir, which hold for the sessions it runs.`,
 		Example: `  agent companion
   agent companion --no-open --port 7070   then: ssh -L 7070:127.0.0.1:7070 HOST
   agent companion --no-open --guest-port 8080`,
@@ -36,7 +39,8 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 			if o.Port < 0 || o.Port > 65535 {
 				return usage("--port must be from 0 to 65535")
 			}
-			return o.withApp(setup{kind: session.Companion, attended: true, browserApprovals: true, Options: workspace.Options{Demo: o.demo}},
+			options := workspace.Options{Demo: o.demo, Permissions: o.permissions}
+			return o.withApp(setup{kind: session.Companion, attended: true, runs: true, browserApprovals: true, Options: options},
 				func(a *app) error { return o.run(c.Context(), a) })
 		},
 	}
@@ -44,6 +48,7 @@ With --guest-port it is always this one, which serves the guest chat too.`,
 	c.Flags().BoolVar(&o.noOpen, "no-open", false, "only print the link")
 	c.Flags().StringVar(&o.Session, "session", "", "open the session `ID`")
 	c.Flags().BoolVar(&o.demo, "demo", false, "show the last demo instead of the workspace's sessions")
+	addPermissionFlags(c, &o.permissions)
 	o.guests.addTo(c)
 	return c
 }
@@ -78,14 +83,15 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 
 // invite asks the TUI that owns the session, or else the latest TUI, to serve the page.
 // This process serves the page if there is no TUI. It also does with --guest-port,
-// because only its own page can answer the approvals of the visitors' sessions.
+// because only its own page can answer the approvals of the visitors' sessions,
+// and with a mode, a rule or an added folder, which another process would not honour.
 func (o *companionOptions) invite(ctx context.Context, a *app) (links httpapi.Links, servedHere bool, err error) {
 	if o.Session != "" {
 		if err := session.Do(ctx, a.host.Session(o.Session), session.CheckVisible{}); err != nil {
 			return links, false, err
 		}
 	}
-	if !o.guests.given {
+	if !o.guests.given && !o.permissions.Given() {
 		if links, served, err := a.host.Invite(ctx, o.Invite); served || err != nil {
 			return links, false, err
 		}

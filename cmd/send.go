@@ -44,6 +44,7 @@ Exit codes: 0 completed, 1 failed, 2 usage or config, 3 blocked (an approval or 
 answer was needed and nobody could give it), 130 interrupted.`,
 		Example: `  git diff | agent send "review this"
   agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
+  agent send --mode auto "make the tests pass"
   agent send -c --json "and now the docs"
   agent send --deliver "Nightly run" --attach chart.png`,
 		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
@@ -58,8 +59,8 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	flags.StringVar(&o.session, "session", "", "continue the session `ID`")
 	flags.BoolVar(&o.json, "json", false, "print events as JSON, one a line, the result last")
 	flags.StringArrayVar(&o.attach, "attach", nil, "give the model, or deliver, this `FILE` (repeatable)")
-	flags.StringArrayVar(&o.Allow, "allow", nil, "allow what `RULE` matches, such as 'shell(go test *)' (repeatable)")
-	flags.BoolVar(&o.Yes, "yes", false, "approve whatever is not denied")
+	addPermissionFlags(c, &o.Permissions)
+	addYesFlag(c, &o.Permissions)
 	flags.StringVar(&o.key, "key", "", "a retry `KEY`: sending the same again gives the first result")
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "fail after `N` replies of the model")
 	flags.DurationVar(&o.timeout, "timeout", 0, "fail after this long, such as 90s or 10m")
@@ -76,7 +77,7 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, transcript.WithCode(transcript.TimeoutError, fmt.Errorf("timed out after %s", o.timeout)))
 		defer cancel()
 	}
-	o.kind, o.attended = session.Headless, o.Interactive()
+	o.kind, o.attended, o.runs = session.Headless, o.Interactive(), !o.deliver
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
 	if err == nil {
@@ -179,9 +180,10 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 
 // localFlags names the flags given that another process could not honour.
 func (o *sendOptions) localFlags() []string {
-	given := []bool{o.Yes, len(o.Allow) > 0, o.setting.Model != "", o.setting.Effort != "", o.setting.Profile != "", o.MaxRounds > 0}
+	given := []bool{o.Yes, len(o.Allow) > 0, o.setting.Model != "", o.setting.Effort != "", o.setting.Profile != "", o.MaxRounds > 0,
+		o.Mode != "", len(o.Deny) > 0, len(o.AddDirs) > 0}
 	var names []string
-	for i, name := range []string{"--yes", "--allow", "--model", "--effort", "--profile", "--max-rounds"} {
+	for i, name := range []string{"--yes", "--allow", "--model", "--effort", "--profile", "--max-rounds", "--mode", "--deny", "--add-dir"} {
 		if given[i] {
 			names = append(names, name)
 		}

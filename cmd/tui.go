@@ -28,6 +28,7 @@ type tuiOptions struct {
 	companion        bool
 	browserApprovals bool
 	guests           guestPort
+	permissions workspace.Permissions
 }
 
 func newTUI(inv *invocation) *cobra.Command {
@@ -54,6 +55,8 @@ func newTUI(inv *invocation) *cobra.Command {
 	flags.BoolVar(&o.companion, "companion", false, "open the companion's port at once, and show its link")
 	flags.BoolVar(&o.browserApprovals, "browser-approvals", false, "let the companion answer approvals too")
 	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
+	addPermissionFlags(c, &o.permissions)
+	addYesFlag(c, &o.permissions)
 	o.guests.addTo(c)
 	return c
 }
@@ -71,7 +74,8 @@ func (o *tuiOptions) run(ctx context.Context) error {
 }
 
 func (o *tuiOptions) start(ctx context.Context) error {
-	err := o.withApp(setup{kind: session.Terminal, attended: true, browserApprovals: o.browserApprovals, Options: workspace.Options{Demo: o.demo}},
+	options := workspace.Options{Demo: o.demo, Permissions: o.permissions}
+	err := o.withApp(setup{kind: session.Terminal, attended: true, runs: true, browserApprovals: o.browserApprovals, Options: options},
 		func(a *app) error { return o.show(ctx, a) })
 	if elsewhere, moved := errors.AsType[continueElsewhere](err); moved {
 		o.workspace, o.session, o.latest = elsewhere.Workspace, elsewhere.ID, false
@@ -99,6 +103,11 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	options.Prompt = o.prompt
 	if warning := workspace.TrustWarning(a.Config); warning != "" {
 		options.Notes = append(options.Notes, warning)
+	}
+	if a.FlagMode() == "" && a.RememberedMode() == session.Auto {
+		if err := a.Sandboxes.CheckAuto(); err != nil {
+			options.Notes = append(options.Notes, "The mode remembered for this workspace is not used: "+err.Error())
+		}
 	}
 	if o.demo {
 		a.purgeOldDemos(ctx)

@@ -218,11 +218,15 @@ func (s *Session) ByKey(key string) (transcript.Event, error) {
 
 // Grants returns the rules that have been allowed for the session, oldest first.
 func (s *Session) Grants() (rules []string, err error) {
-	events, err := s.recordsLike(transcript.Decision{}, transcript.Revoked{})
+	events, err := s.recordsLike(transcript.Decision{}, transcript.Setting{}, transcript.Revoked{})
 	for _, e := range events {
 		switch body := e.Body.(type) {
 		case transcript.Decision:
 			rules = append(rules, body.Grants...)
+		case transcript.Setting:
+			if body.Grant != "" {
+				rules = append(rules, body.Grant)
+			}
 		case transcript.Revoked:
 			rules = slices.DeleteFunc(rules, func(rule string) bool { return rule == body.Rule })
 		}

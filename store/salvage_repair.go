@@ -322,6 +322,10 @@ func (j journal) dropDoubtfulGrants() (rules []string) {
 			rules, decision.Grants = append(rules, decision.Grants...), nil
 			s.replace(decision)
 		}
+		if setting, ok := s.Body.(transcript.Setting); ok && setting.Grant != "" && (doubtful || s.stray) {
+			rules = append(rules, setting.Grant)
+			s.replace(transcript.Notice{})
+		}
 	}
 	return rules
 }

@@ -33,6 +33,8 @@ type Config struct {
 	Model string
 	// Effort is the default effort, one of Efforts, and empty when none is set.
 	Effort string
+	// Mode is the default mode, one of Modes, and empty when none is set.
+	Mode string
 	// Permissions are the rules in the user's and the workspace's file. Saved returns those that approvals have added.
 	Permissions Permissions
 	Companion   Companion
@@ -110,7 +112,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	c.merged = c.workspace.over(c.user.over(c.firstRun))
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.merged.Model)
 	c.Effort, c.Profile, c.Profiles = c.merged.Effort, c.merged.Profile, c.merged.Profiles
-	c.Companion, c.Terminal = c.merged.Companion, c.merged.Terminal
+	c.Mode, c.Companion, c.Terminal = c.merged.Mode, c.merged.Companion, c.merged.Terminal
 	if err := c.user.checkVisitorProfiles(c.Profiles); err != nil {
 		return nil, err
 	}

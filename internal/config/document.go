@@ -19,6 +19,8 @@ type document struct {
 	Effort               string                    `toml:"effort"`
 	Temperature          *float64                  `toml:"temperature"`
 	Profile              string                    `toml:"profile"`
+	Mode                 string                    `toml:"mode"`
+	Sandbox              sandboxTable              `toml:"sandbox"`
 	Permissions          Permissions               `toml:"permissions"`
 	Companion            Companion                 `toml:"companion"`
 	Terminal             Terminal                  `toml:"terminal"`
@@ -122,6 +124,8 @@ func (d document) over(base document) document {
 	base.Effort = cmp.Or(d.Effort, base.Effort)
 	base.Temperature = cmp.Or(d.Temperature, base.Temperature)
 	base.Profile = cmp.Or(d.Profile, base.Profile)
+	base.Mode = cmp.Or(d.Mode, base.Mode)
+	base.Sandbox.Writable = slices.Concat(base.Sandbox.Writable, d.Sandbox.Writable)
 	base.StreamTimeoutSeconds = cmp.Or(d.StreamTimeoutSeconds, base.StreamTimeoutSeconds)
 	if d.Companion.Start || base.Companion.Start && d.sets("companion", "start") {
 		base.Companion.Start = d.Companion.Start
@@ -160,6 +164,12 @@ func (d document) check() (key []string, problem string) {
 	}
 	if !inRange(d.Temperature, maxTemperature) {
 		return []string{"temperature"}, wantTemperature
+	}
+	if err := CheckMode(d.Mode); err != nil {
+		return []string{"mode"}, err.Error()
+	}
+	if key, problem := d.Sandbox.check(); problem != "" {
+		return []string{"sandbox", key}, problem
 	}
 	if key, problem := d.Companion.check(); problem != "" {
 		return []string{"companion", key}, problem
@@ -257,7 +267,7 @@ func keyword(value string) string { return strings.ToLower(strings.TrimSpace(val
 
 // cleanKeywords converts the values that come from a fixed list to lower case, so that the user can write them in any case.
 func (d *document) cleanKeywords() {
-	d.Effort = CleanEffort(d.Effort)
+	d.Effort, d.Mode = CleanEffort(d.Effort), CleanMode(d.Mode)
 	d.Terminal.Notify = keyword(d.Terminal.Notify)
 	for name, table := range d.Providers {
 		table.API, table.Cloud = keyword(table.API), keyword(table.Cloud)

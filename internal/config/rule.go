@@ -9,7 +9,12 @@ import (
 	"strings"
 )
 
-const ruleSuffix = ".allow"
+// The suffixes of saved rules' files. Network rules have their own, because the first release refuses to start
+// if it finds one among the others.
+const (
+	ruleSuffix        = ".allow"
+	networkRuleSuffix = ".network"
+)
 
 // Rule is a permission rule as it is written, with where it comes from.
 type Rule struct {
@@ -34,7 +39,7 @@ func (c *Config) Rules() ([]Rule, error) {
 	}
 	written := len(rules)
 	// An unreadable folder is no error: saved rules only allow, so missing one just means that the user is asked.
-	for _, file := range filesIn(c.stateDir, ruleSuffix) {
+	for _, file := range slices.Concat(filesIn(c.stateDir, ruleSuffix), filesIn(c.stateDir, networkRuleSuffix)) {
 		switch text, err := readFile(file); {
 		case err == nil:
 			rules = append(rules, Rule{Text: strings.TrimSpace(text), Origin: file, Saved: true})
@@ -76,5 +81,9 @@ func (c *Config) Forget(rule string) error {
 }
 
 func (c *Config) ruleFile(rule string) string {
-	return filepath.Join(c.stateDir, digest(strings.TrimSpace(rule))[:32]+ruleSuffix)
+	rule, suffix := strings.TrimSpace(rule), ruleSuffix
+	if strings.HasPrefix(rule, "network") {
+		suffix = networkRuleSuffix
+	}
+	return filepath.Join(c.stateDir, digest(rule)[:32]+suffix)
 }

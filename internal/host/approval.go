@@ -93,7 +93,7 @@ func (s *openSession) decide(_ context.Context, command session.Decide) error {
 		return session.Errorf(session.BadRequest, "the decision must be %q, %q, %q or %q",
 			transcript.AllowOnce, transcript.AllowSession, transcript.AllowAlways, transcript.Deny)
 	}
-	if _, err := s.journal.AppendAs(open.actor, decision); err != nil {
+	if err := s.recordDecision(open, &decision); err != nil {
 		return err
 	}
 	s.mode.settle()
@@ -114,6 +114,7 @@ func (s *openSession) readPermissions(context.Context, session.ReadPermissions) 
 	if err != nil {
 		return found, err
 	}
+	found.RememberedMode = s.workspace.Modes.remembered()
 	rules, err := s.workspace.Rules.Rules()
 	for _, rule := range rules {
 		found.Rules = append(found.Rules, session.Rule(rule))

@@ -2,14 +2,12 @@ package host
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"agent/internal/policy"
 	"agent/internal/session"
 	"agent/internal/transcript"
-	"agent/store"
 )
 
 func init() { handle((*openSession).setMode) }
@@ -41,34 +39,12 @@ func (m *modeState) settle() {
 func (s *openSession) lockMode() *modeState {
 	m := &s.mode
 	m.load.Do(func() {
-		if !s.role.hasSetting {
-			return
-		}
-		// Only the terminal shows the mode and can change it, so other hosts keep plan mode and otherwise ask.
-		if mode := recordedMode(s.journal); mode == policy.Planning || s.inTerminal() {
-			m.current, m.saved = mode, mode
+		if s.role.hasSetting {
+			m.current, m.saved = s.startingMode()
 		}
 	})
 	m.mu.Lock()
 	return m
-}
-
-// recordedMode is the last mode that was chosen. If the journal cannot be read, it is the narrowest mode.
-func recordedMode(journal *store.Session) policy.Mode {
-	settings, err := store.All[transcript.Setting](journal)
-	if err != nil {
-		return policy.Planning
-	}
-	for _, e := range slices.Backward(settings) {
-		if name := e.Body.(transcript.Setting).Mode; name != "" {
-			return policy.ParseMode(name)
-		}
-	}
-	// Earlier versions noted plan mode only on each message.
-	if last, _, err := store.Last[transcript.User](journal); err != nil || last.Planning {
-		return policy.Planning
-	}
-	return policy.Asking
 }
 
 // currentMode is the mode that the user has chosen, whether or not it has settled.
@@ -81,6 +57,16 @@ func (s *openSession) currentMode() policy.Mode {
 func (s *openSession) setMode(_ context.Context, command session.SetMode) error {
 	if !s.role.hasSetting {
 		return nil
+	}
+	if command.Mode == session.Auto {
+		if err := s.workspace.Sandboxes.CheckAuto(); err != nil {
+			return session.Errorf(session.Conflict, "%w", err)
+		}
+	}
+	if command.Remember {
+		if err := s.workspace.Modes.remember(command.Mode); err != nil {
+			return err
+		}
 	}
 	m := s.lockMode()
 	m.current, m.settlesAt = policy.ParseMode(string(command.Mode)), time.Now().Add(settleTime)
@@ -116,7 +102,7 @@ func (s *openSession) saveMode() error {
 	if mode == s.mode.saved {
 		return nil
 	}
-	_, err := s.journal.Append(transcript.Setting{Mode: mode.String()})
+	err := s.recordChoice(transcript.Setting{Mode: mode.String()})
 	if err == nil {
 		s.mode.saved = mode
 	}

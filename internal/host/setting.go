@@ -105,9 +105,13 @@ func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent)
 		return
 	}
 	var notices []string
-	if s.currentMode() == policy.Planning {
-		notices = append(notices, "This session is in plan mode, which refuses edits and commands. "+
-			"To change that, press Shift+Tab in `agent --session "+s.id()+"`.")
+	if modes := s.workspace.Modes; s.currentMode() == policy.Planning && cmp.Or(modes.Flag, modes.Default) != session.Planning {
+		refused := "edits"
+		if s.refusesCommandsInPlans() {
+			refused = "edits and commands"
+		}
+		notices = append(notices, "This session is in plan mode, which refuses "+refused+". "+
+			"To change that, press Shift+Tab in `agent --session "+s.id()+"`. Or give --mode.")
 	}
 	if name := msg.Profile; name != "" && name == agent.Profile.Name && name != cmp.Or(s.workspace.Setting.Profile, s.workspace.DefaultProfile) {
 		notices = append(notices, "This session keeps the profile "+name+". To use another, give --profile.")
@@ -128,6 +132,11 @@ func (s *openSession) choose(_ context.Context, command session.Choose) error {
 	if _, err := s.agentWith(choice); err != nil {
 		return session.Errorf(session.BadRequest, "%v", err)
 	}
+	return s.recordChoice(choice)
+}
+
+// recordChoice commits a choice that was made in this process, and so beats the command line.
+func (s *openSession) recordChoice(choice transcript.Setting) error {
 	recorded, err := s.journal.Append(choice)
 	if err != nil {
 		return err
@@ -138,13 +147,13 @@ func (s *openSession) choose(_ context.Context, command session.Choose) error {
 	return nil
 }
 
-// ReviewImport stops a session that was just imported from accepting edits, which nobody
+// ReviewImport stops a session that was just imported from accepting edits or commands, which nobody
 // has chosen for this workspace. It returns what the session keeps, for the user to see.
 func (h *Host) ReviewImport(ctx context.Context, id string) (setting transcript.Setting, grants []string, err error) {
 	err = h.route(ctx, id, func(s *openSession) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if recordedMode(s.journal) == policy.AcceptingEdits {
+		if mode, _ := recordedMode(s.journal); mode == policy.AcceptingEdits || mode == policy.Auto {
 			if _, err := s.journal.Append(transcript.Setting{Mode: policy.Asking.String()}); err != nil {
 				return err
 			}

@@ -33,6 +33,9 @@ type Workspace struct {
 	// DefaultProfile is the one that Agent takes for a setting that names none. Empty means build.
 	DefaultProfile string
 	Rules          RuleStore
+	Modes          Modes
+	// Sandboxes is the one that Agent's agents have. Nil means that there is no sandbox.
+	Sandboxes *harness.Sandboxes
 	// Jobs holds the background commands of the sessions run here.
 	Jobs *tool.Jobs
 	// MCP starts the MCP servers, if need be, and returns them.

@@ -11,19 +11,38 @@ const (
 	Asking Mode = "ask"
 	// AcceptingEdits also allows edits inside the workspace, except of guarded files.
 	AcceptingEdits Mode = "accept_edits"
-	// Planning refuses whatever could change something, even if a rule allows it.
+	// Planning refuses whatever could change something, even if a rule allows it. Commands run in the read-only sandbox.
 	Planning Mode = "plan"
+	// Auto allows edits inside the workspace, and runs every command in the sandbox. It needs a machine that has one.
+	Auto Mode = "auto"
 )
 
 // Next is the mode that the user steps to from m.
 func (m Mode) Next() Mode {
-	return map[Mode]Mode{Asking: AcceptingEdits, AcceptingEdits: Planning, Planning: Asking}[m]
+	return map[Mode]Mode{Asking: AcceptingEdits, AcceptingEdits: Planning, Planning: Asking, Auto: Asking}[m]
 }
 
 // SetMode takes effect at the next tool call, even during a run. A visitor's session ignores it.
+// Auto is refused, with a Conflict, on a machine that has no sandbox.
 type SetMode struct {
 	inProcess[None]
 	Mode Mode
+	// Remember also makes it the mode in which the workspace's new sessions start in a terminal.
+	Remember bool
+}
+
+// ForgetMode removes the mode that was remembered for the workspace. The session keeps its own.
+type ForgetMode struct{ inProcess[None] }
+
+// ReadSandbox describes this machine's sandbox. The first one in a process waits for the sandbox's self-test.
+type ReadSandbox struct{ inProcess[Sandbox] }
+
+// Sandbox says how commands are confined.
+type Sandbox struct {
+	// Mechanism is a name such as "bubblewrap". It is empty if there is no sandbox, and Reason then says why.
+	Mechanism, Reason string
+	// Gaps says what the mechanism cannot prevent on this machine, in full sentences.
+	Gaps []string
 }
 
 // Choose changes the model, the effort or the profile of this session alone, from
@@ -68,6 +87,8 @@ type Permissions struct {
 	Grants []string
 	// Rules come from the config and the workspace.
 	Rules []Rule
+	// RememberedMode is the mode that was saved for the workspace, or empty.
+	RememberedMode Mode
 }
 
 // Rule is a permission rule that outlasts a session.

@@ -44,6 +44,8 @@ type Job struct {
 	Running bool
 	// State is "running", or how the job ended, such as "exit code 1" or "stopped".
 	State string
+	// URLs lead from the user's browser to the servers of a sandboxed job that is running.
+	URLs []string
 }
 
 // StopJob stops a background command, and waits for its end.

@@ -19,6 +19,13 @@ type Approval struct {
 	Preview
 	// Grants are the rules that AllowSession adds, and AllowAlways saves.
 	Grants []string `json:"grants,omitempty"`
+	// Modes are the other modes in which the call would run unasked. They are listed only for a terminal.
+	Modes []string `json:"modes,omitempty"`
+	// Unsandboxed says that the call asks to run outside the sandbox. Text has the model's reason, and there are no Grants.
+	Unsandboxed bool `json:"unsandboxed,omitempty"`
+	// Host is the HOST:PORT that a running command wants to reach. Any choice but Deny allows it for the session.
+	// If the command is a job, whose call is over, Anchor is zero.
+	Host string `json:"host,omitempty"`
 }
 
 // Choice is an answer to an Approval.
@@ -43,6 +50,8 @@ type Decision struct {
 	Saved []string `json:"saved,omitempty"`
 	// Message tells the model what to do instead of a denied call.
 	Message string `json:"message,omitempty"`
+	// Mode is set if the user changed to one of the Approval's Modes. The call is then judged again, and not simply run.
+	Mode string `json:"mode,omitempty"`
 }
 
 // Revoked withdraws a rule that a Decision has granted for the session.

@@ -42,11 +42,23 @@ type Details struct {
 	// ExitCode is set if a command ran and exited.
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Todos    []Todo `json:"todos,omitempty"`
+	// Sandbox says where a command ran. It is empty for one that ran unconfined because a rule or the user allowed it.
+	Sandbox Confinement `json:"sandbox,omitempty"`
 	// EndsWithCount is set if the last line of the text states the count, and is not a finding itself.
 	EndsWithCount bool `json:"ends_with_count,omitempty"`
 	// FileNotes numbers the lines of the text, from 0, that only announce a file to the model.
 	FileNotes []int `json:"file_notes,omitempty"`
 }
+
+// Confinement says how the sandbox limited a command.
+type Confinement string
+
+// The values of Confinement.
+const (
+	Sandboxed       Confinement = "workspace" // it could change the workspace
+	ReadOnlySandbox Confinement = "read_only"
+	Unsandboxed     Confinement = "none" // the model asked to leave the sandbox, and that was approved
+)
 
 // Count is a number of things, such as 3 matches.
 type Count struct {

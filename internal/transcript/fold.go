@@ -89,7 +89,9 @@ func (f *Fold) Apply(e Event) Change {
 		f.dropReply()
 		return f.addReply(e, body)
 	case Approval:
-		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
+		if body.Host == "" { // A command that asks for a host keeps running.
+			return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
+		}
 	case Question:
 		f.asked = body.Anchor
 		if body.Recipient == "" {
@@ -122,7 +124,7 @@ func (f *Fold) Apply(e Event) Change {
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Text})
 		}
 	case Setting:
-		if body.Mode == "" { // A change of mode gets no entry: the status line shows it, and each Shift+Tab is a record.
+		if body.Mode == "" && body.Grant == "" { // A change of mode gets no entry: the status line shows it, and each Shift+Tab is a record.
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 		}
 	case Result:

@@ -85,9 +85,11 @@ type Setting struct {
 	Model   string `json:"model,omitempty"`
 	Effort  string `json:"effort,omitempty"`
 	Profile string `json:"profile,omitempty"`
-	// Mode is "ask", "accept_edits" or "plan". It applies from the next call. A Setting with a Mode has no other
+	// Mode is "ask", "accept_edits", "plan" or "auto". It applies from the next call. A Setting with a Mode has no other
 	// field set.
 	Mode string `json:"mode,omitempty"`
+	// Grant is a network rule that the user has allowed for the session. A Setting with a Grant has no other field set.
+	Grant string `json:"grant,omitempty"`
 }
 
 // Over returns the model, the effort and the profile of s, taking each that is empty from other.

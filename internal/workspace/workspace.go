@@ -49,10 +49,7 @@ type Options struct {
 
 	// Setting is the model, effort and profile from the command line.
 	Setting transcript.Setting
-	// Allow adds allow rules to those of the config.
-	Allow []string
-	// Yes approves every call that no rule denies.
-	Yes bool
+	Permissions
 	// MaxRounds limits the model's replies in one run. Zero means no limit.
 	MaxRounds int
 }
@@ -76,8 +73,9 @@ type Workspace struct {
 	// Dir is absolute, with its links resolved.
 	Dir  string
 	Demo bool
-	// Setting is the one from Options.
+	// Setting and Permissions are those from Options.
 	Setting transcript.Setting
+	Permissions Permissions
 	// Environ is the environment without any key, for the programs that the agent starts.
 	Environ []string
 
@@ -88,6 +86,8 @@ type Workspace struct {
 	Store   *store.Store
 	// Jobs holds the background commands of the workspace's sessions.
 	Jobs *tool.Jobs
+	// Sandboxes holds the sandboxes of the workspace's sessions.
+	Sandboxes *harness.Sandboxes
 	// Programs are the connector programs. They start at Listen, or else at the first run.
 	Programs *program.Programs
 
@@ -113,9 +113,12 @@ func Open(o Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := policy.New(slices.Concat(c.Permissions.Allow, o.Allow), c.Permissions.Deny)
-	if err != nil { // LoadConfig has checked the config's own rules.
-		return nil, invalid("--allow: %w", err)
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	rules, err := policy.New(slices.Concat(c.Permissions.Allow, o.Allow), slices.Concat(c.Permissions.Deny, o.Deny))
+	if err != nil {
+		return nil, err
 	}
 	profiles, err := policy.NewProfiles(c.Profiles)
 	if err != nil {
@@ -132,7 +135,7 @@ func Open(o Options) (*Workspace, error) {
 	}
 	environ := c.WithoutKeys(o.Env)
 	w := &Workspace{
-		Dir: dir, Demo: o.Demo, Setting: o.Setting, Environ: environ, Config: c, Profiles: profiles, version: o.Version,
+		Dir: dir, Demo: o.Demo, Setting: o.Setting, Permissions: o.Permissions, Environ: environ, Config: c, Profiles: profiles, version: o.Version,
 		Project:  project.New(dir, c.Dir()),
 		Store:    store.New(c.DataDir, storeName),
 		Jobs:     tool.NewJobs(),
