@@ -21,8 +21,8 @@ func (inv *invocation) addCompletions(c *cobra.Command) {
 		"profile":   inv.completeWith(offerProfiles),
 		"session":   inv.completeWith(offerSessions(false)),
 		"effort":    cobra.FixedCompletions(config.Efforts, cobra.ShellCompDirectiveNoFileComp),
-		"mode": cobra.FixedCompletions(config.Modes, cobra.ShellCompDirectiveNoFileComp),
-		"add-dir": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		"mode":      cobra.FixedCompletions(config.Modes, cobra.ShellCompDirectiveNoFileComp),
+		"add-dir":   cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"format":    cobra.FixedCompletions([]string{export.HTML, export.Markdown}, cobra.ShellCompDirectiveNoFileComp),
 		"workspace": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	} {

@@ -28,7 +28,7 @@ type tuiOptions struct {
 	companion        bool
 	browserApprovals bool
 	guests           guestPort
-	permissions workspace.Permissions
+	permissions      workspace.Permissions
 }
 
 func newTUI(inv *invocation) *cobra.Command {

@@ -7,7 +7,8 @@
 //
 // The loop is in run.go. A round adds notes for the model (notes.go), builds a
 // request (request.go), gets a reply (reply.go), and takes each of the reply's
-// calls through pipeline.go. When a request outgrows the model's context window,
+// calls through pipeline.go. That judges the call (approval.go) and decides where a
+// command runs (confine.go). When a request outgrows the model's context window,
 // window.go chooses between summarising it (compact.go) and cutting it (cut.go).
 //
 // "The window" means the records that go into the next request: the last
@@ -16,6 +17,7 @@ package harness
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"agent/internal/channel"
@@ -54,6 +56,8 @@ type Agent struct {
 	// ConfigDir has the user's own instructions and skills.
 	ConfigDir string
 	Jobs      *tool.Jobs
+	// Sandboxes is nil if commands cannot be confined.
+	Sandboxes *Sandboxes
 	// MCP, if not nil, returns the MCP servers' current tools, and an error for each server that has a problem.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
 	// ConnectorProblems, if not nil, returns an error for each connector that has a problem.
@@ -81,7 +85,8 @@ type Turn struct {
 	Start transcript.Event
 	Scope Scope
 	// Approve records a request for approval and waits for the decision. Nil means that nobody is there to decide.
-	Approve func(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error)
+	// checkRules reports why rules that the user has edited cannot take the place of the request's Grants.
+	Approve func(ctx context.Context, actor string, request transcript.Approval, checkRules func(edited []string) error) (transcript.Decision, error)
 	// Ask records a question and waits for the answer. Nil means that nobody is there to answer.
 	Ask tool.Asker
 	// Connectors, if not nil, returns the connectors that can be reached now.
@@ -93,6 +98,13 @@ type Turn struct {
 	// Mode, if not nil, returns the current mode. It is called for each tool call, since the user can
 	// change the mode during the run.
 	Mode func() policy.Mode
+	// InTerminal says that a TUI runs the session for the user, whether or not it shows it. The user can then change
+	// the mode, and commands that only read run unasked in the read-only sandbox.
+	InTerminal bool
+	// PlansRefuseCommands makes plan mode refuse commands, instead of running them in the read-only sandbox.
+	PlansRefuseCommands bool
+	// Deliveries serves the requests of `agent send --deliver` from inside the sandbox. It may be nil.
+	Deliveries http.Handler
 	// Steer, if not nil, commits the queued messages that may join the run.
 	Steer func() error
 }

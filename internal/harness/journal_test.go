@@ -287,7 +287,7 @@ func (w *world) stream(req model.Request, onDelta func(transcript.Delta)) (model
 	return reply, nil
 }
 
-func (w *world) approve(_ context.Context, _ string, request transcript.Approval) (transcript.Decision, error) {
+func (w *world) approve(_ context.Context, _ string, request transcript.Approval, _ func([]string) error) (transcript.Decision, error) {
 	defer w.notePanic()
 	w.add(request)
 	w.meanwhile()

@@ -19,7 +19,7 @@ const (
 )
 
 // addNotes commits notices that tell the main agent about its surroundings: the git status, new grants,
-// mentioned files and ended jobs. They go into the conversation because the system prompt must stay the
+// auto mode, mentioned files and what became of jobs. They go into the conversation because the system prompt must stay the
 // same for providers to cache it.
 func (r *run) addNotes(ctx context.Context, round int) error {
 	if err := r.history.catchUp(); err != nil {
@@ -28,7 +28,10 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 	var notices []transcript.Notice
 	seesUserState := r.seesProject() && !r.Scope.HideUserState
 	if seesUserState && round == 1 {
-		notices = append(notices, r.gitNote(ctx), r.grantsNote())
+		notices = append(notices, r.gitNote(ctx), r.grantsNote(r.currentMode()))
+	}
+	if seesUserState {
+		notices = append(notices, r.autoModeNote(policy.Mode(r.shared.lastMode.Load())))
 	}
 	for _, e := range r.history.events {
 		if !r.isPrompt(e) || e.Seq <= r.lastMessageSeen {
@@ -40,7 +43,7 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 			notices = append(notices, r.mentionedFiles(ctx, e.Body.(transcript.User).Text)...)
 		}
 	}
-	for _, notice := range append(notices, r.endedJobs()...) {
+	for _, notice := range slices.Concat(notices, r.refusedHostNotes(), r.endedJobs()) {
 		if notice == (transcript.Notice{}) {
 			continue
 		}
@@ -101,11 +104,11 @@ func (r *run) describePermissions() string {
 
 // grantsNote lists what the user has allowed in this session beyond the rules in the system prompt. It is
 // empty if nothing has changed since the last such note.
-func (r *run) grantsNote() transcript.Notice {
+func (r *run) grantsNote(mode policy.Mode) transcript.Notice {
 	standing, _ := r.shared.standing.Rules()
 	all, _ := r.shared.rules().Rules()
 	granted := all[len(standing):]
-	if r.Mode != nil && r.Mode() == policy.AcceptingEdits {
+	if mode == policy.AcceptingEdits {
 		granted = append(granted, "edit(**)")
 	}
 	note, last := grantsPrefix+"nothing runs without asking any more.]", r.lastNote(grantsPrefix)

@@ -2,11 +2,9 @@ package harness
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"agent/internal/policy"
@@ -21,9 +19,11 @@ type toolCall struct {
 	// byUser is set for a command that the user typed after a "!".
 	byUser bool
 
-	tool    tool.Tool
-	action  *tool.Action
-	verdict policy.Verdict
+	tool   tool.Tool
+	action *tool.Action
+	// needs are the action's, completed by Locate.
+	needs   []policy.Access
+	verdict judgement
 	result  transcript.ToolResult
 	// blobs are the files to commit with result.
 	blobs []store.Blob
@@ -45,8 +45,6 @@ func (r refusal) Error() string { return r.text }
 func failedCall(format string, args ...any) error {
 	return refusal{transcript.CallFailed, fmt.Sprintf(format, args...)}
 }
-
-var errPlanning = refusal{transcript.CallDenied, "denied while planning, which is read-only"}
 
 // runCall is the pipeline that every call takes, whether it comes from the main agent, a
 // subagent or the user, and whether its tool is built in or an MCP server's. If runCall
@@ -94,85 +92,6 @@ func (r *run) prepare(ctx context.Context, c *toolCall) error {
 	return nil
 }
 
-// checkPolicy judges the call by the rules and the mode. It refuses a call that is denied, and
-// otherwise leaves Allow or Ask in c.verdict. The user's own command is always allowed.
-func (r *run) checkPolicy(ctx context.Context, c *toolCall) error {
-	if c.byUser {
-		c.verdict.Effect = policy.Allow
-		return nil
-	}
-	mode, rules, needs := r.modeFor(c.tool), r.shared.rules(), c.action.Needs
-	if !r.Yes { // With --yes only the deny rules count, and they do not depend on Locate.
-		needs = rules.Locate(ctx, r.Workspace, r.Environ, needs)
-	}
-	c.verdict = rules.JudgeIn(mode, needs...)
-	switch {
-	case ctx.Err() != nil: // Locate or the wait for the mode may have been cut short.
-		return ctx.Err()
-	case c.verdict.Effect == policy.Deny:
-		return refusal{transcript.CallDenied, "denied by the user's rule " + c.verdict.Rule}
-	case mode == policy.Planning:
-		return errPlanning
-	case r.Yes:
-		c.verdict.Effect = policy.Allow
-	}
-	return nil
-}
-
-// modeFor returns the mode that applies to a tool. Modes restrict only tools that change
-// something, so other tools do not wait while the user is still choosing a mode.
-func (r *run) modeFor(t tool.Tool) policy.Mode {
-	if r.Mode == nil || t.Effects.ReadOnly() {
-		return policy.Asking
-	}
-	return r.Mode()
-}
-
-// seekApproval asks the user about a call that the policy has left undecided.
-func (r *run) seekApproval(ctx context.Context, c *toolCall) error {
-	if c.verdict.Effect == policy.Allow {
-		return nil
-	}
-	if r.Approve == nil {
-		text := "blocked: this needs the user's approval, and nobody is here to give it"
-		if len(c.verdict.Grants) > 0 {
-			text += fmt.Sprintf(" (they can allow it with the rule %.300s)", strings.Join(c.verdict.Grants, " and "))
-		}
-		return refusal{transcript.CallBlocked, text}
-	}
-	select {
-	case r.shared.approving <- struct{}{}:
-		defer func() { <-r.shared.approving }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	// While this call waited for its turn, the user may have granted a rule that covers it.
-	if err := r.checkPolicy(ctx, c); err != nil || c.verdict.Effect == policy.Allow {
-		return err
-	}
-
-	request := transcript.Approval{ID: transcript.NewID(), Anchor: c.result.Anchor, Tool: c.Name, Preview: c.action.Preview, Grants: c.verdict.Grants}
-	if r.parent != nil {
-		request.Title = fmt.Sprintf("Subagent “%s”: %s", r.name, request.Title)
-	}
-	decision, err := r.Approve(ctx, r.actor, request)
-	switch {
-	case err != nil:
-		return err
-	case decision.Choice == transcript.Deny && decision.Message != "":
-		return refusal{transcript.CallDenied, "denied by the user, who says: " + decision.Message}
-	case decision.Choice == transcript.Deny:
-		return refusal{transcript.CallDenied, "denied by the user"}
-	}
-	if err := r.shared.grant(slices.Concat(decision.Grants, decision.Saved)); err != nil {
-		return err
-	}
-	if r.modeFor(c.tool) == policy.Planning { // The user switched to plan mode while the approval was open.
-		return cmp.Or(ctx.Err(), error(errPlanning))
-	}
-	return nil
-}
-
 // execute commits the call's start, runs its action, and fills in c.result.
 func (r *run) execute(ctx context.Context, c *toolCall) error {
 	if err := ctx.Err(); err != nil {
@@ -191,7 +110,7 @@ func (r *run) execute(ctx context.Context, c *toolCall) error {
 		return err
 	}
 
-	output, err := c.action.Run(ctx)
+	output, blocked, err := r.runAction(ctx, c)
 	result := &c.result
 	result.Details = output.Details
 	switch {
@@ -207,6 +126,9 @@ func (r *run) execute(ctx context.Context, c *toolCall) error {
 		result.State, result.Text = transcript.CallInterrupted, appendLine(output.Text, "interrupted before it finished")
 	default:
 		result.State, result.Text = transcript.CallFailed, appendLine(output.Text, err.Error())
+	}
+	if blocked && ctx.Err() == nil {
+		result.State = transcript.CallBlocked
 	}
 	result.Instructions, err = r.nestedInstructions(c.action)
 	return err

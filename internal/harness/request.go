@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	summaryPrefix = "The conversation so far was replaced by this summary:\n\n"
-	planningNote  = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
-	plannedNote   = "[Planning is over: you can edit and run commands again.]"
+	summaryPrefix         = "The conversation so far was replaced by this summary:\n\n"
+	planningNote          = "[Planning: edits and commands are refused for now. Read what you need, and answer with a plan.]"
+	sandboxedPlanningNote = "[Planning: edits are refused for now, and commands run in a read-only sandbox. Read what you need, and answer with a plan.]"
+	plannedNote           = "[Planning is over: you can edit and run commands again.]"
 	// These notes replace the reply that a run never got.
 	interruptedNote = "[This turn was interrupted before I answered. I will not resume it unless I am asked to.]"
 	failedNote      = "[This turn was interrupted by an error before I answered. I will not resume it unless I am asked to.]"
@@ -116,6 +117,8 @@ func (b *builder) addMessage(message transcript.User) {
 	switch {
 	case message.Shell:
 		message.Text = "I ran this command myself:\n" + strings.TrimPrefix(message.Text, "!")
+	case message.Planning && message.ReadOnlyCommands:
+		message.Text, b.planning = joinParagraphs(message.Text, sandboxedPlanningNote), true
 	case message.Planning:
 		message.Text, b.planning = joinParagraphs(message.Text, planningNote), true
 	case b.planning:

@@ -54,6 +54,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	if err != nil {
 		return err
 	}
+	defer r.attachSandbox(ctx)()
 	if message := turn.Start.Body.(transcript.User); message.Shell {
 		return r.runUserCommand(ctx, strings.TrimPrefix(message.Text, "!"))
 	}

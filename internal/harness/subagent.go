@@ -30,6 +30,15 @@ type sharedState struct {
 	// editing is held during an edit, so that no other edit comes between its check of the file and its write.
 	editing sync.Mutex
 	tasks   atomic.Int32
+	// lastMode is the policy.Mode as the run last saw it.
+	lastMode atomic.Int32
+
+	// sandbox is nil until a command of the session has needed one.
+	sandbox         atomic.Pointer[sessionSandbox]
+	creatingSandbox sync.Once
+	jobQuestions    *hostQuestions
+	// deniedHosts maps the rule that was offered for a host to the error of the user's denial.
+	deniedHosts sync.Map
 }
 
 func (a *Agent) newSharedState(session *store.Session) (*sharedState, error) {

@@ -26,7 +26,7 @@ type openApproval struct {
 }
 
 // approve records a request, which is how the views learn of it, and waits for a decision.
-func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval) (transcript.Decision, error) {
+func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval, _ func(edited []string) error) (transcript.Decision, error) {
 	open, err := s.recordApproval(actor, request)
 	if err != nil {
 		return transcript.Decision{}, err

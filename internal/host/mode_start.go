@@ -105,3 +105,9 @@ func (s *openSession) chosenHere(record transcript.Event) bool {
 func (s *openSession) refusesCommandsInPlans() bool {
 	return s.host.options.Kind == session.Headless && s.workspace.Modes.Flag == "" && s.workspace.Modes.Default == ""
 }
+
+// markPlanning notes on a message what plan mode allows, if the session is in it.
+func (s *openSession) markPlanning(msg *transcript.User) {
+	msg.Planning = s.currentMode() == policy.Planning
+	msg.ReadOnlyCommands = msg.Planning && !s.refusesCommandsInPlans() && s.workspace.Sandboxes.Available()
+}

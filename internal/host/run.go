@@ -7,6 +7,7 @@ import (
 
 	"agent/internal/crash"
 	"agent/internal/harness"
+	"agent/internal/httpapi"
 	"agent/internal/policy"
 	"agent/internal/session"
 	"agent/internal/transcript"
@@ -67,11 +68,14 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		Ask: s.ask, Connectors: s.connectors, Params: s.params,
 		Mode:  func() policy.Mode { return s.settledMode(ctx) },
 		Steer: func() error { return s.steer(ctx) },
+
+		InTerminal: s.inTerminal() && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
+		Deliveries: httpapi.DeliveriesTo(s.host.Session(s.id())),
 	}
 	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}
-	msg.Planning = s.currentMode() == policy.Planning
+	s.markPlanning(&msg)
 	msg.Profile, err = s.profileToKeep(agent)
 	if err == nil {
 		err = s.saveMode()

@@ -20,7 +20,10 @@ type Installation struct {
 }
 
 // agentEntries are the files and folders that the agent keeps in its config and data folders.
-var agentEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json"}
+var agentEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json", "checkpoints", "put-back"}
+
+// AgentEntries names the files and folders that the agent keeps in its config and data folders.
+func AgentEntries() []string { return slices.Clone(agentEntries) }
 
 // The start-up files of shells and logins, and the settings that name programs for
 // ssh and for a cloud's sign-in: in the home folder, and in the XDG config folder.

@@ -99,12 +99,12 @@ func listJobs(jobs []session.Job) string {
 	return cmp.Or(strings.Join(lines, "\n"), "(no jobs)")
 }
 
-func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Duration, command string) (Result, error) {
+func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Duration, command *Command) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	j, err := env.Jobs.start(sessionID, command, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
-		return env.runFor(ctx, timeout, command, out)
+	j, err := env.Jobs.start(sessionID, command.text, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
+		return env.runFor(ctx, timeout, command, out, nil)
 	})
 	if err != nil {
 		return Result{}, err

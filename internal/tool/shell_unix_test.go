@@ -121,7 +121,7 @@ func TestCommandsDieWithTheAgent(t *testing.T) {
 		if runtime.GOOS == "linux" {
 			script += "set -m; sleep 300 & " // in a process group of its own
 		}
-		_, err := env.runCommand(t.Context(), script+"echo >&3; wait", io.Discard)
+		_, err := env.runCommand(t.Context(), env.startUnconfined, script+"echo >&3; wait", io.Discard)
 		t.Fatal("the command ended before this process was killed:", err)
 	}
 	b := newBench(t, nil)

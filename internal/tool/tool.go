@@ -90,6 +90,8 @@ type Action struct {
 	Preview transcript.Preview
 	// Edit is set when Run changes a file.
 	Edit *Edit
+	// Command is set when Run starts a command.
+	Command *Command
 	// Polls is set if the call waits for something to change, so repeating it does not count as a loop.
 	Polls bool
 	// Run returns promptly once ctx is done. With an error, a Result's Text is

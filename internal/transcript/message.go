@@ -42,6 +42,8 @@ type User struct {
 	Shell bool `json:"shell,omitempty"`
 	// Planning says that the message entered while the session was read-only.
 	Planning bool `json:"planning,omitempty"`
+	// ReadOnlyCommands says that plan mode ran commands in the read-only sandbox, and did not refuse them.
+	ReadOnlyCommands bool `json:"read_only_commands,omitempty"`
 	// Profile is the first profile other than build that the session ran under. It also applies when the session
 	// is resumed, unless a Setting or a flag names another.
 	Profile string `json:"profile,omitempty"`

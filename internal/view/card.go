@@ -124,6 +124,10 @@ type Summary struct {
 	Changes bool
 }
 
+var confinementWords = map[transcript.Confinement]string{
+	transcript.Sandboxed: "sandboxed", transcript.ReadOnlySandbox: "read-only sandbox", transcript.Unsandboxed: "outside the sandbox",
+}
+
 // Summary returns what follows the subject in the heading of the card.
 func (c Card) Summary() Summary {
 	switch count := c.details.Count; {
@@ -133,6 +137,8 @@ func (c Card) Summary() Summary {
 		return Summary{Text: cmp.Or(c.Text(), StateWord(c.State)), Warning: true}
 	case c.State == transcript.CallBlocked, c.State == transcript.CallInterrupted:
 		return Summary{Text: StateWord(c.State), Warning: true}
+	case c.details.Sandbox != "":
+		return Summary{Text: confinementWords[c.details.Sandbox]}
 	case c.State != transcript.CallOK, c.HasMedia():
 		return Summary{}
 	case c.Diff != "":

@@ -74,7 +74,7 @@ type Workspace struct {
 	Dir  string
 	Demo bool
 	// Setting and Permissions are those from Options.
-	Setting transcript.Setting
+	Setting     transcript.Setting
 	Permissions Permissions
 	// Environ is the environment without any key, for the programs that the agent starts.
 	Environ []string
@@ -142,19 +142,21 @@ func Open(o Options) (*Workspace, error) {
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
 	w.Store.Conceal(c.Keys())
+	w.Sandboxes = harness.NewSandboxes(w.Jobs, w.SandboxOptions)
 	w.base = harness.Agent{
 		Workspace: dir, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
-		Policy: rules.Guarding(installation(c)), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
-		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+		Policy: rules.Guarding(installation(c)).WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
+		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
 	}
 	return w, nil
 }
 
-// Close stops the connector programs, the background commands and the MCP servers.
+// Close stops the connector programs, the background commands, the sandboxes and the MCP servers.
 // The workspace's runs must have ended.
 func (w *Workspace) Close() {
 	w.Programs.Close()
 	w.Jobs.Close()
+	_ = w.Sandboxes.Close() // What remains is in the system's temporary folder.
 	w.startMCP(nil).Close()
 	if w.Demo {
 		_ = os.RemoveAll(w.Dir) // What remains is in the system's temporary folder.

@@ -1,0 +1,69 @@
+package workspace
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"agent/internal/policy"
+	"agent/internal/sandbox"
+)
+
+// putBackFolder receives what the sandbox removes from protected paths. It lies in a session's folder of saved
+// output or, for a command that has no session, in the data folder.
+const putBackFolder = "put-back"
+
+// SandboxOptions describes the sandbox of the session that saves its output in outputDir, and takes deliveries with
+// that handler. Both are zero for a command that has no session.
+//
+// Only the rules of the config and the command line count. So allowing the model to read one .env file in an
+// approval does not show that file to every command.
+func (w *Workspace) SandboxOptions(outputDir string, deliveries http.Handler) sandbox.Options {
+	rules, environ := w.base.Policy, w.base.Environ
+	options := sandbox.Options{
+		Workspace: w.Dir, Writable: slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir)), Environ: environ,
+		Hidden:    slices.Concat(w.ownPaths(), rules.Hidden(w.Dir)),
+		Readable:  []string{filepath.Join(w.Config.Dir(), "skills")},
+		Protected: func() []string { return rules.Protected(context.Background(), w.Dir, environ) },
+		Hides:     func(path string) bool { return rules.Hides(w.Dir, path) },
+		Protects:  func(path string) bool { return rules.Protects(w.Dir, path) },
+		KeepDir:   filepath.Join(w.Config.DataDir, putBackFolder),
+	}
+	if binary, err := os.Executable(); err == nil {
+		options.Readable = append(options.Readable, binary)
+	}
+	if outputDir != "" {
+		options.Readable, options.KeepDir = append(options.Readable, outputDir), filepath.Join(outputDir, putBackFolder)
+	}
+	_ = deliveries
+	return options
+}
+
+// CommandEnviron is the environment of the model's commands, without the session's ID.
+func (w *Workspace) CommandEnviron() []string { return w.base.Environ }
+
+// ownPaths returns the agent's config and data folders. A folder that holds the workspace or the home folder has
+// other uses too, so only the agent's entries in it are returned.
+func (w *Workspace) ownPaths() (paths []string) {
+	home := Env(w.Environ).Get("HOME")
+	for _, folder := range w.Config.Folders() {
+		if !contains(folder, w.Dir) && !contains(folder, home) {
+			paths = append(paths, folder)
+			continue
+		}
+		for _, name := range policy.AgentEntries() {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+// contains reports whether path is folder or lies inside it. Both must exist.
+func contains(folder, path string) bool {
+	folder, folderErr := filepath.EvalSymlinks(folder)
+	path, pathErr := filepath.EvalSymlinks(path)
+	relative, err := filepath.Rel(folder, path)
+	return folderErr == nil && pathErr == nil && err == nil && filepath.IsLocal(relative)
+}
