@@ -51,6 +51,8 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 	if err != nil {
 		return err
 	}
+	a := &app{}
+	s.CompanionAddress = func() string { return a.companion.Address() }
 	w, err := workspace.Open(s.Options)
 	if err != nil {
 		return err
@@ -64,7 +66,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		}
 		modes = host.Modes{Flag: w.FlagMode(), Default: w.ConfigMode(), Remembered: w.RememberedMode, Remember: w.RememberMode}
 	}
-	a := &app{Workspace: w}
+	a.Workspace = w
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
 		Kind: s.kind, Attended: s.attended, Socket: socket,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +17,10 @@ import (
 	"agent/internal/headless"
 	"agent/internal/media"
 	"agent/internal/model/demo"
+	"agent/internal/sandbox/network"
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/internal/wire"
 )
 
 type sendOptions struct {
@@ -80,7 +83,9 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	o.kind, o.attended, o.runs = session.Headless, o.Interactive(), !o.deliver
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
-	if err == nil {
+	if client, outside := network.AgentClient(); err == nil && o.deliver && outside == nil {
+		err = o.deliverFromSandbox(ctx, client, args, &result)
+	} else if err == nil {
 		err = o.withApp(o.setup, func(a *app) error {
 			if !o.deliver {
 				o.warnUntrusted(a.Config)
@@ -127,31 +132,38 @@ func (o *sendOptions) checkFlags() error {
 	)
 }
 
-func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *transcript.Result) error {
+// readContent returns the text and the files to send, once it has checked them. expand is applied to a prompt,
+// and not to the text of a delivery.
+func (o *sendOptions) readContent(ctx context.Context, args []string, expand func(string) string) (string, []media.File, error) {
 	limits := media.Model
 	if o.deliver {
 		limits = media.Delivery
 	}
-	if o.Demo && len(args) == 0 {
-		args = []string{demo.Prompt}
-	}
 	files, err := console.Await(ctx, func() ([]media.File, error) { return o.openAttachments(limits) })
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	if o.deliver || len(files) > 0 {
 		if err := o.refuseFileAsText(args, limits); err != nil {
-			return err
+			return "", nil, err
 		}
 	}
 	text, err := o.readPrompt(ctx, args, len(files) > 0)
 	if err != nil {
-		return err
+		return "", nil, err
 	}
 	if !o.deliver {
-		text = o.expandPrompt(a, text)
+		text = expand(text)
 	}
-	if err := session.CheckContent(text, o.key, files, limits); err != nil {
+	return text, files, session.CheckContent(text, o.key, files, limits)
+}
+
+func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *transcript.Result) error {
+	if o.Demo && len(args) == 0 {
+		args = []string{demo.Prompt}
+	}
+	text, files, err := o.readContent(ctx, args, func(text string) string { return o.expandPrompt(a, text) })
+	if err != nil {
 		return err
 	}
 	result.SessionID, err = o.target(ctx, a)
@@ -257,11 +269,32 @@ func (o *sendOptions) deliverTo(ctx context.Context, a *app, delivery session.De
 	if err != nil {
 		return err
 	}
+	return o.printReceipt(receipt, result)
+}
+
+// deliverFromSandbox delivers for a sandboxed command, which can reach neither the config, the data folder nor the owner's socket.
+func (o *sendOptions) deliverFromSandbox(ctx context.Context, client *http.Client, args []string, result *transcript.Result) error {
+	text, files, err := o.readContent(ctx, args, nil)
+	if err != nil {
+		return err
+	}
+	result.SessionID = cmp.Or(o.session, o.env.Get("AGENT_SESSION"))
+	if result.SessionID == "" {
+		return usage("a command in the sandbox can only deliver to its own session, and this one has none")
+	}
+	receipt, err := wire.DeliverFromSandbox(ctx, client, network.AgentHost, result.SessionID, session.Deliver{Text: text, Files: files, Key: o.key})
+	if err != nil {
+		return err
+	}
+	return o.printReceipt(receipt, result)
+}
+
+func (o *sendOptions) printReceipt(receipt transcript.Event, result *transcript.Result) error {
 	id := receipt.Body.(transcript.Delivery).ID
 	result.Status, result.Deliveries = transcript.Completed, []string{id}
 	if o.json {
 		return o.out.Event(receipt)
 	}
-	_, err = fmt.Fprintln(o.Out, id)
+	_, err := fmt.Fprintln(o.Out, id)
 	return err
 }

@@ -1,6 +1,6 @@
-// Package doctor writes the report of `agent doctor`: what is configured and from where,
-// and which session files cannot be read. It contacts no server and starts no MCP server
-// or connector, and the report never holds any part of a secret.
+// Package doctor writes the report of `agent doctor`: what is configured and from where, what
+// the sandbox can do, and which session files cannot be read. It contacts no server and starts
+// no MCP server or connector, and the report never holds any part of a secret.
 package doctor
 
 import (
@@ -33,6 +33,7 @@ func Run(ctx context.Context, con console.Console, w *workspace.Workspace, h *ho
 	d.reportSetting()
 	d.reportProviders()
 	d.reportRules()
+	d.reportSandbox()
 	d.reportServers()
 	d.reportProject()
 	return d.reportSessions(ctx)

@@ -39,7 +39,7 @@ func (r *run) checkPolicy(ctx context.Context, c *toolCall) (err error) {
 }
 
 func (r *run) judge(c *toolCall, mode policy.Mode) (judgement, error) {
-	j := judgement{Verdict: r.shared.rules().JudgeIn(mode, c.needs...), mode: mode}
+	j := judgement{Verdict: r.shared.rulesWithTempDir().JudgeIn(mode, c.needs...), mode: mode}
 	switch {
 	case j.Effect == policy.Deny:
 		return j, deniedByRule(j.Verdict)

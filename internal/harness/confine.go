@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"slices"
 
 	"agent/internal/policy"
 	"agent/internal/tool"
@@ -81,13 +82,23 @@ func (r *run) runSandboxed(ctx context.Context, c *toolCall) (result tool.Result
 // would otherwise blame that change on a job, and put the files back.
 func (r *run) runUnconfined(ctx context.Context, c *toolCall) (result tool.Result, err error) {
 	box := r.shared.sandbox.Load()
-	guardedEdit := c.action.Edit != nil && new(policy.Policy).JudgeIn(policy.Auto, c.needs...).Effect != policy.Allow
-	if box == nil || c.action.Command == nil && !guardedEdit {
+	guardedEdit := c.action.Edit != nil && slices.ContainsFunc(c.needs, policy.Access.IsProtected)
+	foreground := c.action.Command != nil && !c.action.Command.Background
+	if box == nil || !foreground && !guardedEdit {
 		return c.action.Run(ctx)
 	}
 	defer box.forgetProtected()
 	box.Unconfined(func() { result, err = c.action.Run(ctx) })
 	return result, err
+}
+
+// rulesWithTempDir returns the run's rules. They treat the sandbox's temporary folder as a part of the workspace,
+// so that the file tools reach what commands leave there.
+func (s *sharedState) rulesWithTempDir() *policy.Policy {
+	if box := s.sandbox.Load(); box != nil && box.TempDir() != "" {
+		return s.rules().WithFolders([]string{box.TempDir()})
+	}
+	return s.rules()
 }
 
 // sandbox returns the session's sandbox, which it creates if need be.

@@ -144,6 +144,7 @@ func (r *run) endedJobs() (notices []transcript.Notice) {
 	}
 	for _, job := range r.Jobs.TakeEnded(r.Session.ID()) {
 		text := fmt.Sprintf("Job %s has ended: %s. Its command was: %s", job.ID, job.State, tool.Clip(transcript.Line(job.Command), 200))
+		text = strings.TrimSpace(text + "\n" + job.Note)
 		notices = append(notices, transcript.Notice{Text: text, ForModel: "[" + text + "\nRead its output with job.]"})
 	}
 	return notices

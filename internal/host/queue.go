@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"agent/internal/policy"
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/store"
@@ -126,7 +125,7 @@ func (s *openSession) steer(ctx context.Context) error {
 	for _, id := range ready {
 		msg, err := s.findQueued(id)
 		if err == nil && msg.Steers {
-			msg.Planning = s.currentMode() == policy.Planning
+			s.markPlanning((*transcript.User)(&msg))
 			_, err = s.journal.Append(transcript.Steer(msg))
 		}
 		if err != nil {

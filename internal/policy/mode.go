@@ -49,3 +49,6 @@ func isOtherAgentsFile(name string) bool {
 	elements := strings.Split(strings.ToLower(path.Clean(name)), "/")
 	return slices.ContainsFunc(otherAgentsFiles, func(file string) bool { return slices.Contains(elements, file) })
 }
+
+// IsProtected reports whether the access is to a file that sandboxed commands may not change. It must come from Locate.
+func (a Access) IsProtected() bool { return a.isGuarded() || a.anyName(isOtherAgentsFile) }

@@ -44,6 +44,8 @@ type Job struct {
 	Running bool
 	// State is "running", or how the job ended, such as "exit code 1" or "stopped".
 	State string
+	// Note says what else became of a job that has ended, such as what the sandbox put back.
+	Note string
 	// URLs lead from the user's browser to the servers of a sandboxed job that is running.
 	URLs []string
 }

@@ -79,9 +79,11 @@ func (env Env) job(_ context.Context, call Call, args jobArgs) (*Action, error) 
 		}
 		// The state is read before the output, so a job that is reported as ended has no output left unread.
 		info := j.info()
-		note := fmt.Sprintf("Job %s is running.", j.id)
+		var note string
 		var details transcript.Details
-		if !info.Running {
+		if info.Running {
+			note = fmt.Sprintf("Job %s is running.%s", j.id, j.servers.describe())
+		} else {
 			details = exitDetails(j.err)
 			j.awaited.Store(false)
 			note = strings.TrimSpace(fmt.Sprintf("Job %s has ended: %s. %s", j.id, info.State, j.note))
@@ -103,8 +105,8 @@ func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Dura
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	j, err := env.Jobs.start(sessionID, command.text, env.newOutput(), func(ctx context.Context, out io.Writer) (string, error) {
-		return env.runFor(ctx, timeout, command, out, nil)
+	j, err := env.Jobs.start(sessionID, command.text, env.newOutput(), func(ctx context.Context, out io.Writer, servers *serverList) (string, error) {
+		return env.runFor(ctx, timeout, command, out, servers)
 	})
 	if err != nil {
 		return Result{}, err
@@ -118,5 +120,5 @@ func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Dura
 		return commandResult(j.take(), strings.TrimSpace("The command has ended already. "+j.note), j.err)
 	}
 	j.awaited.Store(true)
-	return Result{Text: addNote(j.take(), fmt.Sprintf("Job %s is running. Read or stop it with job.", j.id))}, nil
+	return Result{Text: addNote(j.take(), fmt.Sprintf("Job %s is running. Read or stop it with job.%s", j.id, j.servers.describe()))}, nil
 }

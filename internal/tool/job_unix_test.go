@@ -104,7 +104,7 @@ func TestAnInterruptEndsAWaitButNotTheJob(t *testing.T) {
 func TestJobsAreBoundedInNumber(t *testing.T) {
 	b := newJobBench(t)
 	start := func(session string) (*job, error) {
-		return b.env.Jobs.start(session, "", b.env.newOutput(), func(ctx context.Context, _ io.Writer) (string, error) {
+		return b.env.Jobs.start(session, "", b.env.newOutput(), func(ctx context.Context, _ io.Writer, _ *serverList) (string, error) {
 			<-ctx.Done()
 			return "", nil
 		})

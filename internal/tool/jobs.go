@@ -95,7 +95,7 @@ func (js *Jobs) find(sessionID, id string) (*job, error) {
 	return nil, fmt.Errorf("this session has no job %.40q; a job ends with the agent process that started it, so after a restart run its command again", id)
 }
 
-func (js *Jobs) start(sessionID, command string, out *output, run func(context.Context, io.Writer) (note string, err error)) (*job, error) {
+func (js *Jobs) start(sessionID, command string, out *output, run func(context.Context, io.Writer, *serverList) (note string, err error)) (*job, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	if err := js.makeRoom(sessionID); err != nil {
@@ -113,7 +113,7 @@ func (js *Jobs) start(sessionID, command string, out *output, run func(context.C
 		defer crash.Guard()
 		defer close(j.done)
 		defer cancel(nil)
-		j.note, j.err = run(ctx, j)
+		j.note, j.err = run(ctx, j, &j.servers)
 	}()
 	return j, nil
 }
@@ -152,6 +152,7 @@ type job struct {
 	err  error
 	// awaited is true while the model has been told that the job is running, but not yet that it has ended.
 	awaited atomic.Bool
+	servers serverList
 
 	liveOutput
 }
@@ -184,9 +185,11 @@ func (j *job) info() session.Job {
 	info := session.Job{ID: j.id, Command: j.command, Started: j.started, State: "exit code 0"}
 	switch {
 	case !j.ended():
-		info.Running, info.State = true, "running"
+		info.Running, info.State, info.URLs = true, "running", j.servers.urls()
 	case j.err != nil:
-		info.State = j.err.Error()
+		info.State, info.Note = j.err.Error(), j.note
+	default:
+		info.Note = j.note
 	}
 	return info
 }

@@ -70,7 +70,7 @@ func (env Env) startUnconfined(ctx context.Context, args []string, output *os.Fi
 
 // runCommand runs command until it exits or ctx is done, and then kills every process that it started.
 func (env Env) runCommand(ctx context.Context, start starter, command string, out io.Writer) (report sandbox.Report, err error) {
-	shell, err := findShell()
+	shell, err := FindShell()
 	if err != nil {
 		return report, err
 	}
@@ -119,7 +119,8 @@ func (env Env) runCommand(ctx context.Context, start starter, command string, ou
 	return report, err
 }
 
-func findShell() (string, error) {
+// FindShell returns the path of the shell that runs commands.
+func FindShell() (string, error) {
 	for _, name := range []string{"bash", "sh", "/bin/sh"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil

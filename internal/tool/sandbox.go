@@ -44,15 +44,19 @@ func (env Env) sandboxStarter(command *Command, timeout *countdown, servers *ser
 				return box.AllowHost(ctx, address)
 			},
 		}
+		if servers != nil {
+			confined.OnServers = servers.set
+		}
 		started, err := box.Session.Start(ctx, confined)
 		if err != nil {
 			return process{}, err
 		}
+		if servers != nil {
+			servers.follow(started.Servers)
+		}
 		return process{wait: func() error { return errorOfExit(started.Wait()) }, finish: started.Finish}, nil
 	}
 }
-
-type serverList struct{}
 
 func errorOfExit(exit sandbox.Exit, err error) error {
 	switch {
@@ -76,8 +80,7 @@ func (s *Sandbox) note(report sandbox.Report, output string, failed bool) string
 	if cause == "" { // A program may well report a refusal and still exit with 0, as curl does.
 		cause = strings.Join(report.Refused, " ")
 	}
-	sentences := append(report.PutBack, cause)
-	note := strings.TrimSpace(strings.Join(sentences, " "))
+	note := strings.TrimSpace(strings.Join(report.PutBack, " ") + " " + cause)
 	if note == "" {
 		return ""
 	}

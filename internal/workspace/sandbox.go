@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"agent/internal/httpapi"
 	"agent/internal/policy"
 	"agent/internal/sandbox"
 )
@@ -15,12 +16,12 @@ import (
 // output or, for a command that has no session, in the data folder.
 const putBackFolder = "put-back"
 
-// SandboxOptions describes the sandbox of the session that saves its output in outputDir, and takes deliveries with
+// sandboxOptions describes the sandbox of the session that saves its output in outputDir, and takes deliveries with
 // that handler. Both are zero for a command that has no session.
 //
 // Only the rules of the config and the command line count. So allowing the model to read one .env file in an
 // approval does not show that file to every command.
-func (w *Workspace) SandboxOptions(outputDir string, deliveries http.Handler) sandbox.Options {
+func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sandbox.Options {
 	rules, environ := w.base.Policy, w.base.Environ
 	options := sandbox.Options{
 		Workspace: w.Dir, Writable: slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir)), Environ: environ,
@@ -29,7 +30,8 @@ func (w *Workspace) SandboxOptions(outputDir string, deliveries http.Handler) sa
 		Protected: func() []string { return rules.Protected(context.Background(), w.Dir, environ) },
 		Hides:     func(path string) bool { return rules.Hides(w.Dir, path) },
 		Protects:  func(path string) bool { return rules.Protects(w.Dir, path) },
-		KeepDir:   filepath.Join(w.Config.DataDir, putBackFolder),
+		Handler:   deliveries, Forbidden: w.isCompanionPort,
+		KeepDir: filepath.Join(w.Config.DataDir, putBackFolder),
 	}
 	if binary, err := os.Executable(); err == nil {
 		options.Readable = append(options.Readable, binary)
@@ -37,12 +39,13 @@ func (w *Workspace) SandboxOptions(outputDir string, deliveries http.Handler) sa
 	if outputDir != "" {
 		options.Readable, options.KeepDir = append(options.Readable, outputDir), filepath.Join(outputDir, putBackFolder)
 	}
-	_ = deliveries
 	return options
 }
 
-// CommandEnviron is the environment of the model's commands, without the session's ID.
-func (w *Workspace) CommandEnviron() []string { return w.base.Environ }
+// isCompanionPort reports whether the companion has a port, or is configured to take it.
+func (w *Workspace) isCompanionPort(port int) bool {
+	return port == w.Config.Companion.Port || w.companionAddress != nil && w.companionAddress() == httpapi.Loopback(port)
+}
 
 // ownPaths returns the agent's config and data folders. A folder that holds the workspace or the home folder has
 // other uses too, so only the agent's entries in it are returned.

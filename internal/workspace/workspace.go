@@ -52,6 +52,8 @@ type Options struct {
 	Permissions
 	// MaxRounds limits the model's replies in one run. Zero means no limit.
 	MaxRounds int
+	// CompanionAddress, if not nil, returns the address of the companion's port, or "". No sandboxed command may reach it.
+	CompanionAddress func() string
 }
 
 // Env is an environment, as NAME=VALUE entries.
@@ -91,7 +93,8 @@ type Workspace struct {
 	// Programs are the connector programs. They start at Listen, or else at the first run.
 	Programs *program.Programs
 
-	version string
+	version          string
+	companionAddress func() string
 	// base has the fields that the agents of all settings share.
 	base harness.Agent
 	// agents caches a *harness.Agent for each transcript.Setting.
@@ -136,13 +139,15 @@ func Open(o Options) (*Workspace, error) {
 	environ := c.WithoutKeys(o.Env)
 	w := &Workspace{
 		Dir: dir, Demo: o.Demo, Setting: o.Setting, Permissions: o.Permissions, Environ: environ, Config: c, Profiles: profiles, version: o.Version,
+		companionAddress: o.CompanionAddress,
+
 		Project:  project.New(dir, c.Dir()),
 		Store:    store.New(c.DataDir, storeName),
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
 	w.Store.Conceal(c.Keys())
-	w.Sandboxes = harness.NewSandboxes(w.Jobs, w.SandboxOptions)
+	w.Sandboxes = harness.NewSandboxes(w.Jobs, w.sandboxOptions)
 	w.base = harness.Agent{
 		Workspace: dir, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: rules.Guarding(installation(c)).WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
