@@ -12,15 +12,15 @@ import (
 func TestEveryEventSurvivesJSON(t *testing.T) {
 	files := []File{{"f", "a.png", "image/png", 9, "00", &File{ID: "g"}}}
 	anchor, usage, window, raw := Anchor{2, 1}, Usage{4, 3, 2, 1, 0.25}, Context{7, 9}, json.RawMessage(`{"a":"b < c && d"}`)
-	details := Details{Count{3, "line"}, new(0), []Todo{{"t", TodoPending}}, true, []int{0}}
+	details := Details{Count{3, "line"}, new(0), []Todo{{"t", TodoPending}}, Sandboxed, true, []int{0}}
 	bodies := []Body{
-		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true, "reviewer"}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
+		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true, true, "reviewer"}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
 		Revoked{"edit"}, Rewind{3, true, []Edit{{Path: "p"}}, window}, Output{anchor, "t"}, Withdrawn{"m"},
 		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw, Display{ExternalCard, "l", "s", "about"}}}, usage, window, true, true, true, true},
-		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}},
-		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
+		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}, []string{"auto"}, true, "go.dev:443"},
+		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m", "auto"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], "00", true}},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff", details, []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{Path: "p", SHA256: "00"}},
-		Setting{"p/m", "low", "build", "plan"}, Task{anchor, "name", "t", "reviewer"},
+		Setting{"p/m", "low", "build", "plan", "network(go.dev)"}, Task{anchor, "name", "t", "reviewer"},
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
