@@ -41,6 +41,8 @@ func newController(a *app, s session.Held) *controller {
 	c.feed.view = c.transcript
 	c.sheets = sheet.NewStack(c.handle)
 	c.prompts = prompt.New(prompt.Options{Guard: &a.guard, Responder: c.requests, State: c.promptState, Send: c.handle, SavesRules: !o.Demo})
+	c.plan = prompt.NewPlanChoice(&a.guard, c.handle)
+	c.jobs = newJobLinks(s, c.scope)
 	env := &command.Env{
 		Host: o.Host, Session: s, Fold: &c.feed.fold, CompleteFold: c.feed.complete,
 		Scope: c.scope, Sheets: c.sheets, Notices: &c.notices, Transcript: c.transcript, Send: c.handle,
@@ -62,7 +64,9 @@ func newController(a *app, s session.Held) *controller {
 func (c *controller) start(initialPrompt string) {
 	after := c.feed.openAtEnd()
 	c.commands.Settings.Read()
+	c.commands.Modes.Introduce()
 	c.composer.SendInitial(initialPrompt)
+	c.jobs.watch()
 	c.feed.follow(after)
 	c.requests.watchOtherSessions()
 	c.scope.Spawn(func(ctx context.Context) {
@@ -82,6 +86,9 @@ func (c *controller) applied(e transcript.Event, change transcript.Change) {
 	if c.feed.live {
 		attention{c.components}.announce(e)
 	}
+	if _, ended := e.Body.(transcript.ToolResult); ended {
+		c.jobs.refresh() // The call may have started a job.
+	}
 	c.requests.offer()
 }
 
@@ -92,6 +99,7 @@ func (c *controller) handle(msg any) {
 		c.notices.Selecting = false
 		c.browse(false)
 		c.prompts.Typed(msg.At)
+		c.plan.Blur()
 	case composer.MenuClosed:
 		c.escapes.closed = msg.At
 	case composer.Sent:
@@ -117,6 +125,8 @@ func (c *controller) handle(msg any) {
 		c.notices.Replace(styled.Dim, msg.Lines)
 	case prompt.LinkExpired:
 		c.notices.Clear()
+	case prompt.PlanChosen:
+		c.feed.planned = msg.Mode != session.Planning && !c.notices.Report(c.commands.Modes.CarryOutPlan(msg.Mode))
 
 	case sheet.Opened:
 		c.prompts.Unattend()
@@ -161,6 +171,8 @@ type components struct {
 	transcript *pane.View
 	composer   *composer.Composer
 	prompts    *prompt.Panel
+	plan       *prompt.PlanChoice
+	jobs       *jobLinks
 	sheets     *sheet.Stack
 	notices    notice.Board
 	commands   *command.Set
@@ -183,6 +195,12 @@ func (c *components) inSheet() bool { return c.sheets.Top() != nil && !c.prompts
 // inMenu reports whether one of the composer's menus has the focus.
 func (c *components) inMenu() bool {
 	return c.composer.MenuOpen() && !c.browsing && !c.prompts.Status().Answering
+}
+
+// hasPlan reports whether a plan waits for the user's choice, and nothing else has the focus.
+func (c *components) hasPlan() bool {
+	waits := c.feed.planned && c.feed.live && c.session.Mode() == session.Planning && !c.busy() && len(c.feed.fold.Queue) == 0
+	return waits && !c.prompts.Status().Open && c.sheets.Top() == nil && !c.inMenu() && !c.browsing
 }
 
 func (c *components) browse(on bool) {

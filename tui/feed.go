@@ -27,6 +27,8 @@ type feed struct {
 	runBegan time.Time
 	// awaitsVisitor is true while the run waits for a visitor to answer a question, which the fold leaves out.
 	awaitsVisitor bool
+	// planning is true if the last message asked for a plan, and planned once its run has completed.
+	planning, planned bool
 }
 
 // openAtEnd folds the session's last span, so that a long session opens as fast as a short one, and returns
@@ -43,6 +45,9 @@ func (f *feed) openAtEnd() (after uint64) {
 	}
 	f.fold, f.partial = *span.Fold(), true
 	f.fold.Usage, f.fold.Context = spent.Usage, spent.Context
+	for _, e := range span.Events {
+		f.trackPlan(e)
+	}
 	if span.Before > 0 {
 		f.view.Earlier = f.complete
 	}
@@ -103,5 +108,22 @@ func (f *feed) apply(e transcript.Event) {
 	case transcript.Answer, transcript.ToolResult, transcript.Result:
 		f.awaitsVisitor = f.awaitsVisitor && bySubagent
 	}
+	f.trackPlan(e)
 	f.applied(e, f.fold.Apply(e))
+}
+
+func (f *feed) trackPlan(e transcript.Event) {
+	if e.Actor != "" {
+		return
+	}
+	switch body := e.Body.(type) {
+	case transcript.User:
+		f.planning, f.planned = body.Planning && !body.Shell, false
+	case transcript.Steer:
+		f.planning = body.Planning
+	case transcript.Result:
+		f.planned = f.planning && body.Status == transcript.Completed
+	case transcript.Rewind:
+		f.planned = false
+	}
 }

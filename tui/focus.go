@@ -28,13 +28,14 @@ func (k keyboard) stack() []layer {
 	return []layer{
 		{true, k.anywhere},
 		{inMenu && !inSheet, k.composer.CancelSearch},
-		{asking.Explaining, k.denialKey},
+		{asking.Writing, k.approvalFieldKey},
 		{!inSheet, k.outsideSheets},
 		{true, func(key *tcell.EventKey) bool { return k.guard.DropsKey(key, asking.Approval) }},
 		{inSheet, k.sheetKey},
 		{inMenu, k.composer.MenuKey},
 		{asking.Open, k.prompts.Key},
 		{k.browsing && !asking.Answering && !asking.Parked, k.transcriptKey},
+		{k.hasPlan() && k.composer.Text() == "", k.plan.Key},
 		{true, k.escapeKey},
 		{asking.Open, k.tabKey},
 		{true, k.composer.Key},
@@ -65,12 +66,12 @@ func (k keyboard) Paste(text string) {
 }
 
 // isViewingKey reports whether a key is a shortcut that only changes what is in view.
-// These also work in a sheet and in a denial's message, which take all other keys.
+// These also work in a sheet and in an approval's fields, which take all other keys.
 func isViewingKey(key *tcell.EventKey) bool {
 	return slices.Contains([]tcell.Key{tcell.KeyPgUp, tcell.KeyPgDn, tcell.KeyCtrlL, tcell.KeyCtrlO}, key.Key())
 }
 
-func (k keyboard) denialKey(key *tcell.EventKey) bool {
+func (k keyboard) approvalFieldKey(key *tcell.EventKey) bool {
 	return !isViewingKey(key) && k.prompts.Key(key)
 }
 

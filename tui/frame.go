@@ -24,6 +24,7 @@ func (f frame) Draw(screen tcell.Screen, now time.Time) time.Time {
 	f.updateComposer()
 	l := layout{components: f.components}
 	l.heldPrompt, l.draftFocused = f.prompts.Prepare(now)
+	f.plan.Prepare(f.planState(), now)
 
 	fold, agent := &f.feed.fold, f.commands.Settings.Agent
 	l.status = status.Line{
@@ -36,6 +37,15 @@ func (f frame) Draw(screen tcell.Screen, now time.Time) time.Time {
 	}
 	l.draw(screen)
 	return f.nextChange(now)
+}
+
+// planState keeps the choice after a plan hidden until it is known whether auto mode can be offered.
+func (f frame) planState() prompt.PlanState {
+	if !f.hasPlan() {
+		return prompt.PlanState{}
+	}
+	available, known := f.commands.Modes.AutoAvailable()
+	return prompt.PlanState{Shown: known, OffersAuto: available, HasDraft: f.composer.Text() != ""}
 }
 
 func (f frame) busySince() time.Time {
@@ -70,7 +80,7 @@ func (f frame) activity(now time.Time) styled.Line {
 // stopHint names the key that would stop the work now, if there is one.
 func (f frame) stopHint() string {
 	switch asking := f.prompts.Status(); {
-	case f.inSheet(), f.inMenu(), f.browsing && !asking.Open, asking.Explaining: // Esc would go back.
+	case f.inSheet(), f.inMenu(), f.browsing && !asking.Open, asking.Writing: // Esc would go back.
 		return ""
 	case asking.Approval && f.composer.Text() != "": // Esc would deny, and Ctrl+C would clear the draft.
 		return ""
@@ -107,7 +117,7 @@ func (f frame) hint(now time.Time) styled.Line {
 
 // nextChange returns when a clock on the screen ticks or a wait ends, or zero if neither will happen.
 func (f frame) nextChange(now time.Time) time.Time {
-	times := []time.Time{f.quitUntil, f.prompts.ArmedAt()}
+	times := []time.Time{f.quitUntil, f.prompts.ArmedAt(), f.plan.ArmedAt()}
 	if f.busy() {
 		times = append(times, now.Add(time.Second-now.Sub(f.busySince())%time.Second))
 	}
@@ -121,8 +131,8 @@ func (f frame) nextChange(now time.Time) time.Time {
 	return slices.MinFunc(times, time.Time.Compare)
 }
 
-// layout shares out the rows of one frame. From the top they are: the transcript or a sheet, notices,
-// the queue, a prompt, the draft's files, a menu, the draft between two rules, and the status line.
+// layout shares out the rows of one frame. From the top they are: the transcript or a sheet, notices, jobs'
+// links, the queue, a prompt, the draft's files, a menu, the draft between two rules, and the status line.
 type layout struct {
 	*components
 	status       status.Line
@@ -182,6 +192,7 @@ func (l layout) drawConversation(screen tcell.Screen, held []styled.Line) {
 		promptRows = take(l.prompts.Height(width, max(free-height/6, min(free, 12))))
 	}
 	held = fit(held)
+	plan := fit(l.plan.Rows(width))
 	var menu []styled.Line
 	if l.inMenu() {
 		menu = fit(l.composer.MenuRows(width-1, free))
@@ -189,6 +200,7 @@ func (l layout) drawConversation(screen tcell.Screen, held []styled.Line) {
 	attached := fit(l.composer.AttachedRows(width, l.draftFocused))
 	notices := fit(l.notices.Rows(width, !l.busy() && !l.inMenu()))
 	queue := fit(l.composer.QueueRows(width))
+	links := fit(l.jobs.rows(width))
 
 	y := 0
 	next := func(rows int) styled.Area {
@@ -201,7 +213,7 @@ func (l layout) drawConversation(screen tcell.Screen, held []styled.Line) {
 		}
 	}
 	l.drawTop(screen, next(free))
-	put(notices, queue)
+	put(notices, links, queue, plan)
 	if showsPrompt {
 		l.prompts.Draw(screen, next(promptRows))
 	}

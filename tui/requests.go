@@ -76,8 +76,19 @@ func (r *requests) asker(request prompt.Request) session.Session {
 }
 
 // Decide implements prompt.Responder.
-func (r *requests) Decide(request prompt.Request, d transcript.Decision) bool {
-	return r.notices.Report(session.Do(r.scope.Context, r.asker(request), session.Decide{ApprovalID: d.ID, Choice: d.Choice, Message: d.Message}))
+func (r *requests) Decide(request prompt.Request, d transcript.Decision) error {
+	var command session.Command = session.Decide{ApprovalID: d.ID, Choice: d.Choice, Message: d.Message, Rules: d.Grants}
+	if d.Mode != "" {
+		command = session.AllowByMode{ApprovalID: d.ID, Mode: session.Mode(d.Mode), Remember: !r.options.Demo}
+	}
+	err := session.Do(r.scope.Context, r.asker(request), command)
+	switch {
+	case session.Is(err, session.Conflict): // The prompt is about to close, and so cannot show this.
+		r.notices.Report(err)
+	case err == nil && d.Mode != "" && request.OtherSession == "":
+		r.commands.Modes.DescribeAuto()
+	}
+	return err
 }
 
 // Answer implements prompt.Responder. It is no error if the question has been answered elsewhere meanwhile.

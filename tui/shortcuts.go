@@ -5,7 +5,6 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"agent/internal/session"
 	"agent/tui/command"
 	"agent/tui/search"
 	"agent/tui/terminal"
@@ -50,7 +49,7 @@ func (k keyboard) outsideSheets(key *tcell.EventKey) bool {
 		views := k.transcripts()
 		k.send(pane.Show{DeliveryID: views[len(views)-1].Delivery()})
 	case code == tcell.KeyBacktab && !asking.Answering: // In a question, Shift+Tab moves backwards.
-		k.notices.Report(session.Do(k.scope.Context, k.session, session.SetMode{Mode: k.session.Mode().Next()}))
+		k.commands.Modes.Step()
 	case code == tcell.KeyCtrlL:
 		k.loop.Terminal.Sync()
 	case code == tcell.KeyPgUp:

@@ -4,7 +4,7 @@
 //
 //	transcript  the conversation
 //	composer    the draft, its menus and the queue
-//	prompt      approvals and questions
+//	prompt      approvals, questions, and the choice after a plan
 //	sheet       pickers, viewers and confirmations
 //	notice      errors and links
 //	status      the last row

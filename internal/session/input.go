@@ -156,6 +156,18 @@ type Decide struct {
 	Choice     transcript.Choice `json:"decision"`
 	// Message tells the model why a call was denied.
 	Message string `json:"message"`
+	// Rules, if there are any, are granted instead of the approval's. They must allow the call, and any
+	// that the call can do without is left out.
+	Rules []string `json:"rules,omitempty"`
+}
+
+// AllowByMode answers an open approval by changing to one of its Modes, which counts at once.
+type AllowByMode struct {
+	inProcess[None]
+	ApprovalID string
+	Mode       Mode
+	// Remember is as in SetMode.
+	Remember bool
 }
 
 // Answer answers the open question, which it names by ID or, for an external question, by

@@ -101,6 +101,9 @@ func Approval(request transcript.Approval) transcript.Approval {
 	return request
 }
 
+// UnsandboxedWarning goes with the approval of a command that asks to leave the sandbox.
+const UnsandboxedWarning = "Outside the sandbox it can read, change and reach whatever you can."
+
 // WaitsOnChannel reports whether a run waits for someone on a channel to answer a
 // question, and for nothing from the user.
 func WaitsOnChannel(fold *transcript.Fold) bool {

@@ -78,6 +78,7 @@ type Set struct {
 	Compaction *Compaction
 	Rewinder   Rewinder
 	Tasks      Tasks
+	Modes      *Modes
 }
 
 // New returns the commands, in the order of the menu.
@@ -85,7 +86,7 @@ func New(e *Env) *Set {
 	mcp, compaction := &servers{Env: e}, &Compaction{Env: e}
 	s := &Set{
 		Registry: &Registry{Env: e}, Settings: &Settings{Env: e, servers: mcp}, Compaction: compaction,
-		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e},
+		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e}, Modes: &Modes{Env: e},
 	}
 	sessions := switcher{e, s.Settings, compaction}
 	s.builtIn = []command{
@@ -107,7 +108,7 @@ func New(e *Env) *Set {
 		{"mouse", "", "release the mouse to select text, or take it back", noArguments(func() { e.Send(ToggleMouse{}) })},
 		{"export", "[md|html] [FILE]", "write this session to a file", e.exportSession},
 		{"deliveries", "", "list what was delivered, to view in the browser", noArguments(e.showDeliveries)},
-		{"permissions", "", "list the rules in force, and remove one", noArguments(e.showPermissions)},
+		{"permissions", "", "list the mode and the rules in force, and remove one", noArguments(e.showPermissions)},
 		{"tasks", "", "list subagents and background jobs", noArguments(s.Tasks.show)},
 		{"mcp", "", "list MCP servers, and restart one", noArguments(mcp.show)},
 		{"compact", "", "summarise the conversation, to free context", noArguments(compaction.start)},

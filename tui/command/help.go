@@ -15,7 +15,7 @@ var mainKeys = []styled.Tip{
 	{Key: "Enter", Does: "send"},
 	{Key: "Ctrl+J", Does: "add a line"},
 	{Key: "Esc", Does: "interrupt"},
-	{Key: "Shift+Tab", Does: "switch between asking, accepting edits and planning"},
+	{Key: "Shift+Tab", Does: "change the mode: ask, accept edits, plan, auto"},
 	{Key: "Ctrl+O", Does: "view images, audio and video in the browser"},
 }
 
@@ -29,6 +29,8 @@ var otherKeys = []styled.Tip{
 
 var approvalTips = []styled.Tip{
 	{Key: "Ctrl+A", Does: "allow once"},
+	{Key: "Ctrl+E Enter", Does: "allow always; you can edit the rule before Enter"},
+	{Key: "Ctrl+T Enter", Does: "switch to auto mode, and remember that for the workspace"},
 	{Key: "← → Enter", Does: "allow for the session or always, or deny with a message"},
 	{Key: "Esc", Does: "deny; pressed twice, interrupt the run as well"},
 	{Key: "Tab", Does: "move from a draft or the transcript to the approval"},

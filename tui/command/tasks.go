@@ -41,6 +41,9 @@ func (t Tasks) jobItems() (items []list.Item) {
 		switch {
 		case job.Running:
 			state, detail = transcript.CallRunning, detail+" "+styled.Clock(time.Since(job.Started))
+			if len(job.URLs) > 0 {
+				detail += " · " + styled.Inline(job.URLs[0])
+			}
 		case job.State == "exit code 0":
 			state = transcript.CallOK
 		case job.State == "stopped":
@@ -73,14 +76,18 @@ func (t Tasks) subagentItems() (items []list.Item) {
 	return items
 }
 
-// Open shows a subagent's transcript, or a job's whole command.
+// Open shows a subagent's transcript, or a job's whole command and its links.
 func (t Tasks) Open(id string) {
 	if sub := t.Fold.Subagent(id); sub != nil {
 		t.openSubagent(sub)
 	}
 	for _, job := range t.listJobs() {
 		if job.ID == id {
-			t.Sheets.View("Job "+id, styled.Marked("$ ", styled.Dim, job.Command, styled.Plain))
+			body := styled.Marked("$ ", styled.Dim, job.Command, styled.Plain)
+			for _, url := range job.URLs {
+				body = append(body, styled.Marked("  ", styled.Plain, url, styled.Blue.Url(url))...)
+			}
+			t.Sheets.View("Job "+id, body)
 		}
 	}
 }

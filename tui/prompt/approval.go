@@ -1,13 +1,13 @@
 package prompt
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/view"
 	"agent/tui/diff"
@@ -25,9 +25,13 @@ type approval struct {
 	top     styled.Place
 	buttons []button
 	chosen  int
-	// message is sent with a denial. Its field replaces the buttons while explaining is true.
-	message    input
-	explaining bool
+	// message is sent with a denial, and rules are those that the user may edit before granting them.
+	message input
+	rules   *ruleEditor
+	// field is the one of those two that replaces the buttons and has the focus, or nil.
+	field field
+	// refusal says why the last answer was not accepted.
+	refusal string
 	// armed is false in a frame that is drawn while the user is typing.
 	armed bool
 	// scrolled is true once the user has moved through the body. Until then Up goes to the draft.
@@ -38,29 +42,55 @@ type approval struct {
 	shownAt time.Time
 }
 
+// field is a place to type in.
+type field interface {
+	inserter
+	Text() string
+	key(*tcell.EventKey) bool
+	layOut(width int, focused bool) layout
+}
+
 type button struct {
 	label string
 	// choice is empty for the button that opens the field for a message.
 	choice transcript.Choice
+	// mode is set if the button allows the call by changing to that mode.
+	mode session.Mode
+}
+
+// grantsRules reports whether the button adds the approval's rules.
+func (b button) grantsRules() bool {
+	return b.choice == transcript.AllowSession || b.choice == transcript.AllowAlways
 }
 
 // denyButton is the index of the button that is chosen at first.
 const denyButton = 1
 
-// newApproval orders the buttons by how much they allow.
+// buttonsFor orders the answers by how much they allow.
+func buttonsFor(request *transcript.Approval, savesRules bool) []button {
+	buttons := []button{{label: "Deny with a message"}, {label: "Deny", choice: transcript.Deny}}
+	if request.Host == "" { // A host is never allowed for less than the session.
+		buttons = append(buttons, button{label: "Allow once", choice: transcript.AllowOnce})
+	}
+	if len(request.Grants) > 0 {
+		buttons = append(buttons, button{label: "This session", choice: transcript.AllowSession})
+		if savesRules {
+			buttons = append(buttons, button{label: "Always", choice: transcript.AllowAlways})
+		}
+	}
+	if slices.Contains(request.Modes, string(session.Auto)) {
+		buttons = append(buttons, button{"Switch to auto", transcript.AllowOnce, session.Auto})
+	}
+	return buttons
+}
+
 func newApproval(p *Panel) *approval {
 	request := p.request.Approval
 	a := &approval{
 		panel: p, guard: p.options.Guard, request: request, chosen: denyButton,
-		buttons: []button{{"Deny with a message", ""}, {"Deny", transcript.Deny}, {"Allow once", transcript.AllowOnce}},
+		buttons: buttonsFor(request, p.options.SavesRules), rules: newRuleEditor(request.Grants),
 	}
 	a.message.Placeholder = "Tell the agent what to do instead"
-	if len(request.Grants) > 0 {
-		a.buttons = append(a.buttons, button{"This session", transcript.AllowSession})
-		if p.options.SavesRules {
-			a.buttons = append(a.buttons, button{"Always", transcript.AllowAlways})
-		}
-	}
 
 	wrapped := styled.New("↪ ", styled.Dim)
 	a.body = slices.Concat(
@@ -69,7 +99,7 @@ func newApproval(p *Panel) *approval {
 		styled.Listing{First: styled.New("$ ", styled.Dim), Margin: styled.Gutter, Wrapped: wrapped, Exact: true}.Blocks(request.Command),
 		diff.Listing{Margin: styled.Gutter, Exact: true}.Blocks(view.Hunks(request.Diff)),
 		styled.Listing{Margin: styled.Gutter, Words: true, Exact: true}.Blocks(request.Text),
-		[]*styled.Block{styled.FileList(request.Files, styled.Gutter), ifClipped(a.rules("Rule: "))},
+		[]*styled.Block{styled.FileList(request.Files, styled.Gutter), ifClipped(a.ruleLine("Rule: "))},
 	)
 	return a
 }
@@ -86,7 +116,7 @@ func (a *approval) prepare(now time.Time) bool {
 	if a.shownAt.IsZero() && a.armed {
 		a.shownAt = now
 	}
-	return !a.explaining && !a.panel.options.State().Browsing && (a.guard.typing(now) || a.needsTab())
+	return a.field == nil && !a.panel.options.State().Browsing && (a.guard.typing(now) || a.needsTab())
 }
 
 func (a *approval) armedAt() time.Time { return a.guard.armedAt() }
@@ -102,8 +132,8 @@ func (a *approval) hold() string {
 func (a *approval) key(key *tcell.EventKey) bool {
 	now, isEsc := key.When(), key.Key() == tcell.KeyEsc
 	switch {
-	case a.explaining:
-		a.messageKey(key)
+	case a.field != nil:
+		a.fieldKey(key)
 		return true
 	case a.guard.typing(now):
 		return isEsc // The draft has no use for Esc, which would interrupt the run.
@@ -118,28 +148,33 @@ func (a *approval) key(key *tcell.EventKey) bool {
 	return act != nil
 }
 
-// action returns what a key does, or nil if the key is not for the approval. Ctrl+A can allow by
-// itself because it does nothing in an empty draft. For the same reason Up must reach the
-// draft: a user who recalls a message and then presses Ctrl+A wants to go to its start.
+// action returns what a key does, or nil if the key is not for the approval. Ctrl+A, Ctrl+E and Ctrl+T
+// can act by themselves because they do nothing in an empty draft. For the same reason Up must reach
+// the draft: a user who recalls a message and then presses Ctrl+A wants to go to its start.
 func (a *approval) action(key *tcell.EventKey) func() {
+	hasDraft := a.panel.options.State().HasDraft
 	switch k := key.Key(); {
 	case k == tcell.KeyEsc:
 		return func() {
 			if a.panel.request.OtherSession == "" {
 				a.guard.denied = key.When()
 			}
-			a.decide(transcript.Deny, "")
+			a.decide(transcript.Decision{Choice: transcript.Deny})
 		}
 	case a.needsTab() && k == tcell.KeyTab:
 		return func() { a.entered = true }
 	case a.needsTab():
 		return nil
-	case k == tcell.KeyCtrlA && !a.panel.options.State().HasDraft:
-		return func() { a.decide(transcript.AllowOnce, "") }
-	case edit.IsEnter(key) && a.choice() == "":
-		return func() { a.explaining = true }
+	case k == tcell.KeyCtrlA && !hasDraft:
+		return func() { a.decide(transcript.Decision{Choice: transcript.AllowOnce}) }
+	case k == tcell.KeyCtrlE && a.canEditRules():
+		return a.editRules
+	case k == tcell.KeyCtrlT && !hasDraft && a.offersAuto():
+		return func() { a.chosen = len(a.buttons) - 1 }
+	case edit.IsEnter(key) && a.button().choice == "":
+		return func() { a.field = &a.message }
 	case edit.IsEnter(key):
-		return func() { a.decide(a.choice(), "") }
+		return func() { a.decide(transcript.Decision{Choice: a.button().choice, Mode: string(a.button().mode)}) }
 	case k == tcell.KeyLeft:
 		return func() { a.moveChoice(-1) }
 	case k == tcell.KeyRight, k == tcell.KeyTab:
@@ -153,28 +188,68 @@ func (a *approval) action(key *tcell.EventKey) func() {
 	}
 }
 
-// messageKey handles a key in the field for a denial's message.
-func (a *approval) messageKey(key *tcell.EventKey) {
+func (a *approval) button() button { return a.buttons[a.chosen] }
+
+func (a *approval) moveChoice(direction int) {
+	a.chosen = (a.chosen + direction + len(a.buttons)) % len(a.buttons)
+}
+
+// offersAuto reports whether the last button switches to auto mode.
+func (a *approval) offersAuto() bool { return a.buttons[len(a.buttons)-1].mode != "" }
+
+// canEditRules reports whether Ctrl+E is for the approval. Above a draft, it is only once a button with rules is chosen.
+func (a *approval) canEditRules() bool {
+	return a.button().grantsRules() || len(a.request.Grants) > 0 && !a.panel.options.State().HasDraft
+}
+
+// editRules opens the rules for editing. They will be granted for as long as the chosen button says, or else for as long as is offered.
+func (a *approval) editRules() {
+	if !a.button().grantsRules() {
+		for i, b := range a.buttons {
+			if b.grantsRules() {
+				a.chosen = i
+			}
+		}
+	}
+	a.field = a.rules
+}
+
+// fieldKey handles a key in the field for a denial's message, or in the rules.
+func (a *approval) fieldKey(key *tcell.EventKey) {
+	a.refusal = ""
 	switch {
 	case key.Key() == tcell.KeyEsc, key.Key() == tcell.KeyCtrlC:
-		a.explaining, a.guard.answered = false, key.When() // so that a second Esc does not deny
+		if a.field == a.rules {
+			a.rules, a.chosen = newRuleEditor(a.request.Grants), denyButton
+		}
+		a.field, a.guard.answered = nil, key.When() // so that a second Esc does not deny
 	case !edit.IsEnter(key):
-		a.message.Key(key)
-	case strings.TrimSpace(a.message.Text()) != "":
-		a.decide(transcript.Deny, a.message.Text())
+		a.field.key(key)
+	case strings.TrimSpace(a.field.Text()) == "":
+	case a.field == a.rules:
+		a.decide(transcript.Decision{Choice: a.button().choice, Grants: a.rules.edited()})
+	default:
+		a.decide(transcript.Decision{Choice: transcript.Deny, Message: a.message.Text()})
 	}
 }
 
-func (a *approval) decide(choice transcript.Choice, message string) {
-	if a.panel.options.Responder.Decide(a.panel.request, transcript.Decision{ID: a.request.ID, Choice: choice, Message: message}) {
+func (a *approval) decide(decision transcript.Decision) {
+	decision.ID = a.request.ID
+	if err := a.panel.options.Responder.Decide(a.panel.request, decision); err != nil {
+		a.refusal = err.Error()
+	} else {
 		a.panel.answered()
 	}
 	a.guard.answered = time.Now()
 }
 
 func (a *approval) close(answeredHere bool) {
-	if !answeredHere && a.panel.Status().Explaining {
-		a.panel.abandon("approval", a.message.Text())
+	if answeredHere {
+		return
+	}
+	a.guard.withdrawn = time.Now()
+	if a.panel.Status().Writing {
+		a.panel.abandon("approval", a.field.Text())
 	}
 }
 
@@ -185,126 +260,4 @@ func (a *approval) scroll(n int) {
 func (a *approval) page(direction int) {
 	at := a.panel.area
 	a.scroll(direction * max(at.Height-a.frameHeight(at.Width)-1, 1))
-}
-
-var approvalBar = styled.New("┃ ", styled.Yellow)
-
-func (a *approval) title() styled.Line {
-	return styled.New(styled.ExactLine(styled.Head(a.request.Title, 4*styled.Glimpse)), styled.Yellow.Bold(true))
-}
-
-func (a *approval) rules(lead string) styled.Line {
-	if len(a.request.Grants) == 0 {
-		return nil
-	}
-	return styled.New(lead, styled.Dim).Add(styled.ExactLine(strings.Join(a.request.Grants, ", ")), styled.Plain)
-}
-
-// grants returns the row that names the rules. If there is room, it says what the chosen button does with them.
-func (a *approval) grants(width int) styled.Line {
-	lead := "Rule for more than once: "
-	switch a.choice() {
-	case transcript.AllowSession:
-		lead = "Allows for this session: "
-	case transcript.AllowAlways:
-		lead = "Saves for this workspace: "
-	}
-	if line := a.rules(lead); line.Width() <= width {
-		return line
-	}
-	return a.rules("Rule: ").Clip(width)
-}
-
-// ifClipped returns a block that shows the whole line if it is too long for one row, and is otherwise empty.
-func ifClipped(line styled.Line) *styled.Block {
-	return styled.NewBlock(func(width int) []styled.Line {
-		if line.Width() <= width {
-			return nil
-		}
-		return line.Wrap(width)
-	})
-}
-
-func (a *approval) moveChoice(direction int) {
-	a.chosen = (a.chosen + direction + len(a.buttons)) % len(a.buttons)
-}
-
-func (a *approval) choice() transcript.Choice { return a.buttons[a.chosen].choice }
-
-func (a *approval) pager(width int) styled.Pager {
-	return styled.Pager{Items: 1, Blocks: func(int) []*styled.Block { return a.body }, Width: width - approvalBar.Width() - 1}
-}
-
-// frameHeight counts the title, the row under the body, and the controls.
-func (a *approval) frameHeight(width int) int { return 2 + len(a.controls(a.pager(width).Width)) }
-
-func (a *approval) height(width, limit int) int {
-	rows, _ := a.pager(width).Read(styled.Place{}, limit)
-	return min(len(rows)+a.frameHeight(width), limit)
-}
-
-// buttonRows shows the chosen button alone when two rows cannot hold them all.
-func (a *approval) buttonRows(width int) []styled.Line {
-	rows, armed := []styled.Line{nil}, a.armed && !a.needsTab()
-	for i, b := range a.buttons {
-		label := buttonLabel(b.label, i == a.chosen, armed)
-		if last := rows[len(rows)-1]; len(last) > 0 && last.Width()+label.Width() > width {
-			rows = append(rows, nil)
-		}
-		rows[len(rows)-1] = styled.Join(rows[len(rows)-1], label, styled.Spaces(1))
-	}
-	if len(rows) > 2 {
-		place := fmt.Sprintf(" %d/%d", a.chosen+1, len(a.buttons))
-		return []styled.Line{buttonLabel(a.buttons[a.chosen].label, true, armed).Add(place, styled.Dim).Clip(width)}
-	}
-	return rows
-}
-
-func (a *approval) controls(width int) []styled.Line {
-	if a.explaining {
-		return append(a.message.layOut(width, true).rows, styled.New("Enter to deny with this message · Esc to go back", styled.Dim).Clip(width))
-	}
-	rows := a.buttonRows(width)
-	if len(a.request.Grants) > 0 {
-		rows = append(rows, a.grants(width))
-	}
-	const others = "Esc to deny · ←/→ and Enter to confirm another"
-	hint := styled.New("Ctrl+A", styled.Bold).Add(" to allow once · "+others, styled.Dim)
-	switch {
-	case !a.armed:
-		hint = styled.New("Pause typing to answer", styled.Yellow)
-	case a.needsTab():
-		hint = styled.New("Tab to answer · Esc to deny", styled.Yellow)
-	case a.panel.options.State().HasDraft:
-		hint = styled.New(others, styled.Dim)
-	}
-	return append(rows, hint.Clip(width))
-}
-
-func (a *approval) draw(screen tcell.Screen, at styled.Area) (overflows bool) {
-	pager := a.pager(at.Width)
-	body, more := pager.View(a.top, max(at.Height-a.frameHeight(at.Width), 1))
-	start, _ := pager.Read(styled.Place{}, 1)
-	rows := []styled.Line{a.title().Clip(pager.Width)}
-	for _, row := range body {
-		rows = append(rows, row.Line)
-	}
-	if len(body) > 0 {
-		a.top = body[0].Place
-		overflows = more || a.top != start[0].Place
-	}
-	var hint styled.Line
-	if more {
-		hint = styled.New("↓ More below", styled.Yellow.Bold(true)).Add(" · ↑/↓ or PgUp/PgDn to scroll", styled.Dim)
-	} else if overflows {
-		hint = styled.New("↑ More above · ↑/↓ or PgUp/PgDn to scroll", styled.Dim)
-	}
-	controls := a.controls(pager.Width)
-	rows = append(rows, hint)[:max(min(len(rows)+1, at.Height-len(controls)), min(len(rows), 2))] // A low screen drops the hint and then the body.
-	if a.explaining {
-		cursor := a.message.layOut(pager.Width, true).cursor
-		screen.ShowCursor(approvalBar.Width()+cursor.X, at.Y+len(rows)+cursor.Y)
-	}
-	drawBeside(screen, at, approvalBar, append(rows, controls...))
-	return overflows
 }

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
@@ -23,6 +24,7 @@ type Guard struct {
 	typed     time.Time // the last key or paste that was not for a prompt
 	answered  time.Time // the last answer, or the last repeat of its key
 	abandoned time.Time // when a half-answered prompt closed, or the last key that was still meant for it
+	withdrawn time.Time // when an approval was closed from elsewhere, perhaps just before the user's answer
 	denied    time.Time // the last Esc that denied a call of the session on the screen
 }
 
@@ -65,8 +67,5 @@ func (g *Guard) armedAt() time.Time {
 	if g.answered.After(g.typed) {
 		at = g.answered.Add(RepeatGap)
 	}
-	if quiet := g.abandoned.Add(TypingPause); quiet.After(at) {
-		return quiet
-	}
-	return at
+	return slices.MaxFunc([]time.Time{at, g.abandoned.Add(TypingPause), g.withdrawn.Add(RepeatGap)}, time.Time.Compare)
 }

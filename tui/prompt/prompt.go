@@ -1,4 +1,4 @@
-// Package prompt asks the user to approve a call, or to answer the model's question.
+// Package prompt asks the user to approve a call, to answer the model's question, or what to do with a plan.
 //
 // A prompt can appear at any moment, also in the middle of a sentence. Most of this package
 // makes sure that a key which was meant for the draft, a menu or the previous prompt never
@@ -35,8 +35,8 @@ func (r Request) id() string {
 
 // Responder passes the user's answers on.
 type Responder interface {
-	// Decide reports whether the decision was recorded.
-	Decide(Request, transcript.Decision) bool
+	// Decide returns the reason why a decision was not recorded. Its Grants are set only if the user has edited the rules.
+	Decide(Request, transcript.Decision) error
 	// Answer returns the reason why an answer is invalid.
 	Answer(Request, json.RawMessage) error
 	// OpenLink opens an external question's link, and later calls done on the event loop.
@@ -65,8 +65,8 @@ type Status struct {
 	Open, Approval, Question bool
 	// Attended means that the user has moved the focus from a sheet to the prompt.
 	Attended bool
-	// Explaining means that the field for a denial's message has the focus.
-	Explaining bool
+	// Writing means that a field of the approval has the focus: a denial's message, or a rule.
+	Writing bool
 	// Scrolled means that the user has scrolled the approval, which then keeps the Up key.
 	Scrolled bool
 	// Answering means that the question has the focus, and Parked that the user has left it for the draft.
@@ -79,7 +79,7 @@ type Options struct {
 	Responder Responder
 	State     func() State
 	Send      func(msg any)
-	// SavesRules offers the answer "Always".
+	// SavesRules offers the answer "Always", and says that a switch to auto mode is remembered.
 	SavesRules bool
 }
 
@@ -159,7 +159,7 @@ func (p *Panel) Status() Status {
 	s := Status{Open: p.dialog != nil, Attended: p.attended}
 	switch d := p.dialog.(type) {
 	case *approval:
-		s.Approval, s.Explaining, s.Scrolled = true, d.explaining && !p.behindSheet(), d.scrolled
+		s.Approval, s.Writing, s.Scrolled = true, d.field != nil && !p.behindSheet(), d.scrolled
 	case *questionDialog:
 		s.Question, s.Answering, s.Parked = true, d.focused(), d.parked
 	}
@@ -175,8 +175,8 @@ func (p *Panel) Key(key *tcell.EventKey) bool { return p.dialog != nil && p.dial
 func (p *Panel) Paste(text string) bool {
 	switch d := p.dialog.(type) {
 	case *approval:
-		if p.Status().Explaining {
-			d.message.Insert(text)
+		if p.Status().Writing {
+			d.field.Insert(text)
 			return true
 		}
 	case *questionDialog:

@@ -39,9 +39,11 @@ func play(t *testing.T, steps func(u *user), requests ...Request) {
 	})
 }
 
-func (u *user) Decide(_ Request, d transcript.Decision) bool {
-	u.answers = append(u.answers, strings.TrimSpace(d.ID+" "+string(d.Choice)+" "+d.Message))
-	return true
+func (u *user) Decide(_ Request, d transcript.Decision) error {
+	if u.refusal == nil {
+		u.answers = append(u.answers, strings.TrimSpace(d.ID+" "+string(d.Choice)+" "+d.Message+d.Mode+strings.Join(d.Grants, "; ")))
+	}
+	return u.refusal
 }
 
 func (u *user) Answer(_ Request, answer json.RawMessage) error {

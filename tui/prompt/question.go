@@ -162,9 +162,6 @@ func (q *questionDialog) close(answeredHere bool) {
 	}
 }
 
-// refusalRows is the most rows that the reason for a refused answer takes.
-const refusalRows = 3
-
 func (q *questionDialog) focused() bool { return !q.focusedAt.IsZero() }
 
 func (q *questionDialog) scroll(n int)       { q.textTop += n }
@@ -205,11 +202,8 @@ func (q *questionDialog) hint() styled.Line {
 }
 
 // footer returns the rows under the widget.
-func (q *questionDialog) footer(width int) (rows []styled.Line) {
-	if q.refusal != "" {
-		rows = styled.New("✗ "+styled.Inline(q.refusal), styled.Red).Wrap(width)
-	}
-	return append(rows[:min(len(rows), refusalRows)], q.hint().Clip(width))
+func (q *questionDialog) footer(width int) []styled.Line {
+	return append(refusalLines(q.refusal, width), q.hint().Clip(width))
 }
 
 // inner is the width beside the bar.

@@ -72,6 +72,28 @@ func buttonLabel(label string, focused, armed bool) styled.Line {
 	}
 }
 
+// flowButtons puts as many buttons in each row as fit.
+func flowButtons(labels []styled.Line, width int) []styled.Line {
+	rows := []styled.Line{nil}
+	for _, label := range labels {
+		if last := rows[len(rows)-1]; len(last) > 0 && last.Width()+label.Width() > width {
+			rows = append(rows, nil)
+		}
+		rows[len(rows)-1] = styled.Join(rows[len(rows)-1], label, styled.Spaces(1))
+	}
+	return rows
+}
+
+// refusalLines shows the start of the reason why an answer was refused, if there is one.
+func refusalLines(reason string, width int) []styled.Line {
+	const mostRows = 3
+	if reason == "" {
+		return nil
+	}
+	rows := styled.New("✗ "+styled.Inline(reason), styled.Red).Wrap(width)
+	return rows[:min(len(rows), mostRows)]
+}
+
 // externalLink shows where an external question leads. The answer comes from that site.
 type externalLink struct {
 	url    string

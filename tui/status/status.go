@@ -166,6 +166,8 @@ func modeLabel(mode session.Mode) styled.Line {
 		return styled.New("[accept edits]", styled.Yellow.Bold(true))
 	case session.Planning:
 		return styled.New("[plan: read-only]", styled.Cyan.Bold(true))
+	case session.Auto:
+		return styled.New("[auto]", styled.Green.Bold(true))
 	default:
 		return styled.New("[ask]", styled.Dim)
 	}
