@@ -1,4 +1,5 @@
-import { describe, element, formatSize, pause } from "./dom.js";
+import { takesText } from "./answers.js";
+import { describe, element, fit, formatSize, pause } from "./dom.js";
 
 /** @import { FileRef } from "./file-cache.js" */
 
@@ -11,7 +12,11 @@ import { describe, element, formatSize, pause } from "./dom.js";
  * @property {string} [text]
  * @property {FileRef[]} [files]
  * @property {string[]} [grants]
+ * @property {string} [host] the host and port that a running command wants to reach
+ * @property {boolean} [unsandboxed]
  */
+
+/** @typedef {{decision: string, message?: string, rules?: string[]}} Decision */
 
 /** How long the keyboard must have been idle before a dialog takes the focus. */
 const idleMilliseconds = 700;
@@ -32,29 +37,35 @@ export function approvalNotice(approval) {
  * Shows an approval with its buttons. The dialog is not modal, so the transcript that
  * explains it can be read, and typing carries on in the composer.
  * @param {Approval} approval
- * @param {(decision: string, message: string) => Promise<unknown>} decide
+ * @param {(decision: Decision) => Promise<unknown>} decide
  * @param {HTMLElement} composer where typed text belongs
  * @returns {HTMLElement}
  */
 export function approvalDialog(approval, decide, composer) {
   const problem = element("p", { className: "problem", role: "alert" });
   const message = element("input", { type: "text", ariaLabel: "Message with a denial", placeholder: "To deny with a message, type it here" });
-  const button = (/** @type {string} */ label, /** @type {string} */ decision) => {
-    const send = () => decide(decision, decision === "deny" ? message.value : "");
-    return element("button", { onclick: () => send().catch((error) => problem.replaceChildren(describe(error))) }, label);
-  };
-  const deny = button("Deny", "deny");
-  const answers = element("div", { className: "answers" }, deny, button("Allow once", "allow"), button("Allow for the session", "allow_session"));
+  const rules = ruleEditor(approval.grants ?? []);
+  const button = (/** @type {string} */ label, /** @type {() => Decision} */ decision) =>
+    element("button", { onclick: () => decide(decision()).catch((error) => problem.replaceChildren(describe(error))) }, label);
+  const deny = button("Deny", () => ({ decision: "deny", message: message.value }));
+  const answers = element("div", { className: "answers" }, deny);
+  // A host is never allowed for less than the session.
+  if (!approval.host) answers.append(button("Allow once", () => ({ decision: "allow" })));
   const foot = element("div", { className: "foot" }, message, problem, answers);
   const dialog = element("dialog", { className: "approving", ariaLabel: "Approval", open: true }, ...subject(approval), foot);
   if (approval.grants?.length) {
-    answers.append(button("Always", "allow_always"));
-    message.after(element("p", { className: "facts" }, `The rule, for the session or always in this workspace: ${approval.grants.join(", ")}`));
+    answers.append(
+      button("Allow for the session", () => ({ decision: "allow_session", rules: rules.edited() })),
+      button("Always", () => ({ decision: "allow_always", rules: rules.edited() })),
+    );
+    message.after(rules.view);
   }
+  if (approval.unsandboxed) problem.before(element("p", { className: "facts warning" }, "Outside the sandbox it can read, change and reach whatever you can."));
   dialog.onkeydown = (event) => {
-    if (event.target === message) {
+    if (takesText(event.target)) {
       if (event.isComposing) return;
       if (event.key === "Escape") deny.focus();
+      else if (event.key === "Enter" && event.target !== message) event.preventDefault(); // only a button says how long a rule lasts
       else if (event.key === "Enter" && message.value.trim()) deny.click();
     } else if (event.key === "Escape") deny.click();
     else if (event.key === " " && event.target !== deny) return; // the user has moved to this button
@@ -62,6 +73,31 @@ export function approvalDialog(approval, decide, composer) {
   };
   focusWhenIdle(deny);
   return dialog;
+}
+
+/**
+ * Shows an approval's rules, with a button that turns them into fields.
+ * @param {string[]} offered
+ * @returns {{view: HTMLElement, edited: () => string[] | undefined}} edited gives nothing until a rule has been changed
+ */
+function ruleEditor(offered) {
+  const fields = offered.map((value) => element("textarea", { rows: 1, ariaLabel: "Rule", spellcheck: false, autocapitalize: "off", value }));
+  const lead = "The rule, for the session or always in this workspace";
+  const open = () => {
+    view.replaceChildren(element("p", { className: "facts" }, `${lead}; * stands for any text:`), ...fields);
+    for (const field of fields) {
+      field.oninput = () => fit(field);
+      fit(field);
+    }
+    const end = fields[0].value.replace(/\)$/, "").length;
+    fields[0].focus();
+    fields[0].setSelectionRange(end, end);
+  };
+  const edit = element("button", { ariaLabel: "Edit the rule", onclick: open }, "Edit");
+  const view = element("div", { className: "rules" }, element("p", { className: "facts" }, `${lead}: ${offered.join(", ")}`), edit);
+  const shown = fields.map(({ value }) => value); // a field changes the line ends of its text
+  const edited = () => (fields.some(({ value }, i) => value !== shown[i]) ? fields.map(({ value }) => value) : undefined);
+  return { view, edited };
 }
 
 /**

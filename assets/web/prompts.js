@@ -5,7 +5,7 @@ import { byID, describe, element, iconButton, parse } from "./dom.js";
 import { moveFocus, focusNextQuestion } from "./focus.js";
 import { questionForm } from "./question.js";
 
-/** @import { Approval } from "./approval.js" */
+/** @import { Approval, Decision } from "./approval.js" */
 /** @import { FileRef } from "./file-cache.js" */
 /** @import { Question } from "./question.js" */
 
@@ -87,8 +87,7 @@ export class Prompts {
   /** @param {Approval} approval */
   #showApproval(approval) {
     const { id } = approval;
-    /** @type {(decision: string, message: string) => Promise<unknown>} */
-    const decide = (decision, message) => this.#answers.submit(id, () => call(`${this.#path}/approvals/${id}`, { decision, message }));
+    const decide = (/** @type {Decision} */ decision) => this.#answers.submit(id, () => call(`${this.#path}/approvals/${id}`, decision));
     this.#answers.track(id, slots.approval.appendChild(approvalDialog(approval, decide, byID("text"))));
   }
 
