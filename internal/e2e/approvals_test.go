@@ -1,0 +1,167 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"agent/internal/e2e/need"
+	"agent/internal/model/modeltest"
+	"agent/internal/transcript"
+)
+
+func shellCall(command string) args { return args{"command": command} }
+
+// filesOutsideGit returns the mode and the content of all that is in the workspace, but for the repository's own folder.
+func (w *world) filesOutsideGit() map[string]string {
+	w.t.Helper()
+	files := map[string]string{}
+	check(w.t, filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == ".git" {
+			return filepath.SkipDir
+		}
+		info, err := entry.Info()
+		check(w.t, err)
+		var data []byte
+		if !entry.IsDir() {
+			data, err = os.ReadFile(path)
+		}
+		files[path] = info.Mode().String() + string(data)
+		return err
+	}))
+	return files
+}
+
+func TestAFeatureTakesOneApprovalAndOneRewindUndoesIt(t *testing.T) {
+	t.Parallel()
+	change := func(path, from, to string) args { return args{"path": path, "old_string": from, "new_string": to} }
+	w := newWorld(t, modeltest.
+		Calls("shell", shellCall("git status --short && git log --oneline | head -3")).And("shell", shellCall("ls && wc -l *.go")).
+		Calls("grep", args{"pattern": "Greet"}).And("read", args{"path": "greet.go"}).And("read", args{"path": "greet_test.go"}).
+		Calls("edit", change("greet.go", `() string { return "Hello" }`, `(name string) string { return "Hello, "+name }`)).
+		Calls("edit", change("greet_test.go", `Greet() != "Hello"`, `Greet("Ada") != "Hello, Ada"`)).
+		Calls("edit", change("README.md", "Greets.", "Greets by name.")).
+		Calls("shell", shellCall("gofmt -w .")).
+		Calls("shell", shellCall("go test -vet=off ./... 2>&1 | tail -5")).
+		Calls("shell", shellCall("git diff --stat")).
+		Calls("shell", shellCall("git add -A && git commit -m \"$(cat <<'EOF'\nGreet by name\nEOF\n)\"")).
+		Says("Committed."))
+	cache, err := exec.Command(need.Program(t, "go"), "env", "GOCACHE").Output()
+	check(t, err)
+	w.env = append(w.env, "GOCACHE="+strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local") // A cold cache would build the standard library.
+	for name, text := range map[string]string{
+		"go.mod": "module greet\n\ngo 1.21\n", "README.md": "Greets.\r\n", "untidy.go": "package greet\nvar  Loud=false",
+		"greet.go":      "package greet\n\nfunc Greet() string { return \"Hello\" }\n",
+		"greet_test.go": "package greet\n\nimport \"testing\"\n\nfunc TestGreet(t *testing.T) {\n\tif Greet() != \"Hello\" {\n\t\tt.Fail()\n\t}\n}\n",
+	} {
+		w.Write(name, []byte(text))
+	}
+	w.commitAFile()
+	w.Git("config", "user.name", "Ada")
+	w.Git("config", "user.email", "ada@example.com")
+	before := w.filesOutsideGit()
+
+	term := w.StartTUI("greet by name")
+	term.Approval("Edit greet.go", "Switch to auto").Press("C-t", "Enter").Sees("Committed.", "[auto]", "4 files changed")
+	events := w.Journal(w.Sessions()[0])
+	equal(t, "the approvals", len(only[transcript.Approval](events)), 1)
+	var outputs string
+	for _, result := range only[transcript.ToolResult](events) {
+		equal(t, "the state after "+result.Text, result.State, transcript.CallOK)
+		outputs += result.Text
+	}
+	mentions(t, outputs, "Add the first file", "ok  \tgreet", "] Greet by name")
+	equal(t, "that the formatter changed a file that no edit did", w.filesOutsideGit()[filepath.Join(w.dir, "untidy.go")] != before[filepath.Join(w.dir, "untidy.go")], true)
+
+	term.Submit("/rewind").Sees("Enter to").Press("Enter").Sees("Cancel", "untidy.go").Press("Down", "Enter").Sees("Rewound")
+	if after := w.filesOutsideGit(); !maps.Equal(after, before) {
+		t.Errorf("the files are %q, and were %q", after, before)
+	}
+}
+
+func TestAutoIsRememberedUntilItIsForgotten(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("shell", shellCall("touch made")).Says("Done."))
+	term := w.StartTUI("go")
+	term.Approval("touch made").Press("C-t").Sees("[ Switch to auto ]").Press("Enter").Sees("Done.", "[auto]").Quit()
+	equal(t, "where the command ran", only[transcript.ToolResult](w.Journal(w.Sessions()[0]))[0].Details.Sandbox, transcript.Sandboxed)
+	equal(t, "that it wrote", w.HasFile("made"), true)
+
+	term = w.StartTUI().Sees("[auto]").Submit("/permissions").Sees("new sessions start in auto").Press("Enter").Sees("run unasked in a sandbox")
+	term.Press("Escape").Sees("new sessions start in auto").Press("Down", "Enter").Sees("Forget this mode").Press("Down", "Enter").Sees("no longer remembers")
+	w.StartTUI().Sees("[ask]")
+}
+
+func TestShiftTabToAutoRunsTheWaitingCommandInTheSandbox(t *testing.T) {
+	t.Parallel()
+	outside := filepath.Join(t.TempDir(), "marker")
+	w := newWorld(t, modeltest.Calls("shell", shellCall("touch inside "+outside)).Says("Done."))
+	term := w.StartTUI("--mode", "accept-edits", "go").Approval("touch inside").Press("BTab", "BTab").Sees("[auto]", "Done.")
+	_, err := os.Stat(outside)
+	equal(t, "that it wrote inside, and outside", [2]bool{w.HasFile("inside"), err == nil}, [2]bool{true, false})
+	term.Submit("/new").Sees("[accept edits]")
+}
+
+func TestAPlanIsCarriedOutInAuto(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Says("The plan.").Calls("shell", shellCall("touch made")).Says("Done."))
+	term := w.StartTUI("--mode", "plan", "plan it").Sees("[ Go on planning ]").Press("Left").Sees("[ Carry it out in auto ]").Press("Enter")
+	term.Sees("Done.", "[auto]", "in a sandbox").Lacks("Go on planning")
+	mentions(t, w.model.Requests()[1].Last().Text, "Carry out the plan.", "Planning is over")
+	equal(t, "that it wrote", w.HasFile("made"), true)
+}
+
+func TestAJobsServerHasALinkUntilItStops(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("shell", args{"command": need.Program(t, "python3") + " -m http.server -b 127.0.0.1 0", "background": true}).Says("Serving."))
+	w.Write("page.txt", []byte("served"))
+	term := w.StartTUI("--mode", "auto", "serve").Sees("Serving.", "● http://")
+	response, err := http.Get(regexp.MustCompile(`● (http://[^/\s]+)`).FindStringSubmatch(term.Screen())[1] + "/page.txt")
+	check(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	check(t, err)
+	equal(t, "the page", string(body), "served")
+	term.Submit("/tasks").Sees("Ctrl+X to stop").Press("C-x").Sees("stopped").Press("Escape").Sees("Message the agent").Lacks("● http://")
+}
+
+func TestThePageAnswersForAHostAndForLeavingTheSandbox(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "from the site") }))
+	defer site.Close()
+	w := newWorld(t, modeltest.Calls("shell", shellCall(need.Program(t, "curl")+" -s "+site.URL)).
+		Calls("shell", args{"command": "true", "unsandboxed": true, "reason": "It needs the keyring."}).Says("Done."))
+	term := w.StartTUI("--mode", "auto", "--companion", "--browser-approvals")
+	tab := openPage(t, term.Link()).Submit("go").Sees("network(localhost:").Counts(".approving .answers button", 3).Lacks("Allow once")
+	term.Approval("localhost:", "Ctrl+A for this session")
+	tab.Click("Allow for the session").Sees("It needs the keyring.", "Outside the sandbox").Counts(".approving .answers button", 2)
+	term.Approval("It needs the keyring.", "Outside the sandbox")
+	tab.Click("Allow once").Sees("Done.")
+	mentions(t, w.model.Requests()[1].Last().Text, "from the site")
+}
+
+func TestThePageEditsARule(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("shell", shellCall("touch a")).Says("One.").Calls("shell", shellCall("touch a b")).Says("Two."))
+	tab := w.OpenCompanion().Submit("go").Sees("shell(touch a)").Click("Edit the rule").Focused("Rule").Type("x" + kb.Enter)
+	tab.Click("Always").Sees("shell(touch ax) would not allow this call").HasDraft("")
+	tab.Click("Rule").Type(kb.End + kb.ArrowLeft + kb.Backspace + " *").Click("Always").Sees("One.")
+	w.Run("send", "again").Prints("Two.")
+	equal(t, "that the saved rule allowed the second command", w.HasFile("b"), true)
+}
