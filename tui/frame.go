@@ -7,6 +7,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"agent/tui/prompt"
 	"agent/tui/status"
 	"agent/tui/styled"
 )

@@ -21,42 +21,53 @@ type openApproval struct {
 	transcript.Approval
 	actor  string
 	answer chan transcript.Decision
+	// checkRules says why rules that the user has edited would not allow the call.
+	checkRules func([]string) error
+	// modeChanged holds a value when the mode may have become one of Modes.
+	modeChanged chan struct{}
 	// unlist takes the request off the host's waiting list.
 	unlist func()
 }
 
 // approve records a request, which is how the views learn of it, and waits for a decision.
-func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval, _ func(edited []string) error) (transcript.Decision, error) {
-	open, err := s.recordApproval(actor, request)
-	if err != nil {
+func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval, checkRules func([]string) error) (transcript.Decision, error) {
+	open := &openApproval{Approval: request, actor: actor, checkRules: checkRules, answer: make(chan transcript.Decision, 1), modeChanged: make(chan struct{}, 1)}
+	if err := s.recordApproval(open); err != nil {
 		return transcript.Decision{}, err
 	}
 	if s.role.onApproval != nil {
 		s.role.onApproval(ctx, request)
 	}
-	select {
-	case decision := <-open.answer:
-		return decision, nil
-	case <-ctx.Done():
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.approval = nil
-		open.unlist()
-		return transcript.Decision{}, ctx.Err()
+	open.noteModeChange() // The mode may have changed since the call was judged.
+	for {
+		select {
+		case decision := <-open.answer:
+			return decision, nil
+		case <-open.modeChanged:
+			if mode := s.settledMode(ctx); ctx.Err() == nil {
+				_ = s.answerByMode(open, mode) // The approval stays open, and the user's own answer reports the error.
+			}
+		case <-ctx.Done():
+			s.mu.Lock()
+			s.approval = nil
+			open.unlist()
+			s.mu.Unlock()
+			return transcript.Decision{}, ctx.Err()
+		}
 	}
 }
 
-func (s *openSession) recordApproval(actor string, request transcript.Approval) (*openApproval, error) {
+func (s *openSession) recordApproval(open *openApproval) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := s.journal.AppendAs(actor, request); err != nil {
-		return nil, err
+	if _, err := s.journal.AppendAs(open.actor, open.Approval); err != nil {
+		return err
 	}
-	titled := request
-	titled.Title = s.withTitle(request.Title)
-	unlist := s.host.waiting.add(session.Waiting{Approval: &titled, ApprovalSession: s.id()})
-	s.approval = &openApproval{request, actor, make(chan transcript.Decision, 1), unlist}
-	return s.approval, nil
+	titled := open.Approval
+	titled.Title = s.withTitle(open.Title)
+	open.unlist = s.host.waiting.add(session.Waiting{Approval: &titled, ApprovalSession: s.id()})
+	s.approval = open
+	return nil
 }
 
 func (s *openSession) isOpen(_ context.Context, query session.IsOpen) (bool, error) {
@@ -65,25 +76,36 @@ func (s *openSession) isOpen(_ context.Context, query session.IsOpen) (bool, err
 	return s.approval != nil && s.approval.ID == query.ID || s.question != nil && s.question.ID == query.ID, nil
 }
 
-// decide commits the answer and wakes the run. The rules that it grants come from the approval, never from the sender.
+// findApproval returns the open approval, if it has that ID. Like closeApproval, it is called with s.mu held.
+func (s *openSession) findApproval(id string) (*openApproval, error) {
+	if s.approval == nil || s.approval.ID != id {
+		return nil, session.Errorf(session.Conflict, "that approval is no longer open")
+	}
+	return s.approval, nil
+}
+
 func (s *openSession) decide(_ context.Context, command session.Decide) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	open := s.approval
-	if open == nil || open.ID != command.ApprovalID {
-		return session.Errorf(session.Conflict, "that approval is no longer open")
+	open, err := s.findApproval(command.ApprovalID)
+	if err != nil {
+		return err
 	}
 	decision := transcript.Decision{ID: open.ID, Choice: command.Choice, Message: strings.TrimSpace(command.Message)}
 	if err := session.CheckText(decision.Message, true); err != nil {
+		return err
+	}
+	rules, err := open.rulesToGrant(command.Rules)
+	if err != nil {
 		return err
 	}
 	switch choice := decision.Choice; {
 	case choice != transcript.Deny && decision.Message != "":
 		return session.Errorf(session.BadRequest, "a message goes only with %q", transcript.Deny)
 	case choice == transcript.AllowSession:
-		decision.Grants = open.Grants
+		decision.Grants = rules
 	case choice == transcript.AllowAlways:
-		decision.Saved = open.Grants
+		decision.Saved = rules
 		for _, rule := range decision.Saved {
 			if err := s.workspace.Rules.Allow(rule); err != nil {
 				return err
@@ -92,11 +114,19 @@ func (s *openSession) decide(_ context.Context, command session.Decide) error {
 	case choice != transcript.AllowOnce && choice != transcript.Deny:
 		return session.Errorf(session.BadRequest, "the decision must be %q, %q, %q or %q",
 			transcript.AllowOnce, transcript.AllowSession, transcript.AllowAlways, transcript.Deny)
+	case len(command.Rules) > 0:
+		return session.Errorf(session.BadRequest, "rules go only with %q and %q", transcript.AllowSession, transcript.AllowAlways)
 	}
+	s.mode.settle()
+	return s.closeApproval(decision)
+}
+
+// closeApproval commits the decision on the open approval, and wakes the run.
+func (s *openSession) closeApproval(decision transcript.Decision) error {
+	open := s.approval
 	if err := s.recordDecision(open, &decision); err != nil {
 		return err
 	}
-	s.mode.settle()
 	s.approval = nil
 	open.unlist()
 	open.answer <- decision

@@ -74,6 +74,9 @@ func (s *openSession) setMode(_ context.Context, command session.SetMode) error 
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.approval != nil {
+		s.approval.noteModeChange()
+	}
 	if s.info().LastSeq > 0 { // a record would keep an empty session from being deleted
 		_ = s.saveMode() // the mode holds all the same, and the next message reports the error
 	}

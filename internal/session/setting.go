@@ -19,10 +19,11 @@ const (
 
 // Next is the mode that the user steps to from m.
 func (m Mode) Next() Mode {
-	return map[Mode]Mode{Asking: AcceptingEdits, AcceptingEdits: Planning, Planning: Asking, Auto: Asking}[m]
+	return map[Mode]Mode{Asking: AcceptingEdits, AcceptingEdits: Planning, Planning: Auto, Auto: Asking}[m]
 }
 
-// SetMode takes effect at the next tool call, even during a run. A visitor's session ignores it.
+// SetMode takes effect at the next tool call, even during a run, and answers an open approval that lists the mode.
+// A visitor's session ignores it.
 // Auto is refused, with a Conflict, on a machine that has no sandbox.
 type SetMode struct {
 	inProcess[None]

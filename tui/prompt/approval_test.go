@@ -62,6 +62,7 @@ func TestEachRuleIsEditedAndARefusalIsShownBesideThem(t *testing.T) {
 		u.Press(tcell.KeyEnter)
 		u.Sees("› shell(make *)", "✗ it would not allow this call", "Enter to save for this workspace")
 		u.refusal = nil
+		time.Sleep(RepeatGap)
 		u.Type("shell(git *)")
 		u.Press(tcell.KeyEnter)
 		u.Answered("a allow_always shell(make *); shell(git *)")
