@@ -127,6 +127,9 @@ func (o *objects) copyObjects(to *packWriter, from string, keep func(digest) boo
 // tidy removes what killed processes have left, and joins small packs. It does nothing while another process writes.
 // A failure is not reported, since it only leaves the store as it was.
 func (s *Store) tidy() {
+	if _, err := os.Stat(s.dir); err != nil {
+		return
+	}
 	unlock, err := tryLock(s.options.Dir, exclusive)
 	if err != nil {
 		return

@@ -32,6 +32,10 @@ type Diff struct {
 // Compare returns what changed from one state to another. Its cost follows the size of the change.
 func (s *Store) Compare(from, to ID) (Diff, error) {
 	var diff Diff
+	if from == to {
+		_, err := s.objects.tree(from.root())
+		return diff, err
+	}
 	if err := s.compareFolders(&diff, "", from.root(), to.root()); err != nil {
 		return Diff{}, err
 	}

@@ -28,6 +28,11 @@ func (s fileStat) settledBy(now time.Time) bool {
 	return s.changed < now.Add(-margin).UnixNano()
 }
 
+// acrossRename returns the part of a stat that renaming the file does not change.
+func (s fileStat) acrossRename() fileStat {
+	return fileStat{size: s.size, modified: s.modified, inode: s.inode}
+}
+
 // cachedFile says that a file with this stat has this content.
 type cachedFile struct {
 	name   string
@@ -41,6 +46,8 @@ type cachedFile struct {
 type statCache struct {
 	// folders has each folder's files, sorted by name.
 	folders map[string][]cachedFile
+	// secrets are the secret files that the last walk found, so that one stays secret when it is renamed. They are not kept on disk.
+	secrets map[fileStat]bool
 	// unsavedCost is about how many small files could be read in the time that the copy on disk loses by being old.
 	unsavedCost int64
 }
@@ -108,11 +115,15 @@ func (c *statCache) save(store string) error {
 // It saves the cache only if reading the new files again would cost another process more than saving does.
 func (c *statCache) update(store string, folders []*folder, began time.Time) {
 	c.folders = make(map[string][]cachedFile, len(folders))
+	c.secrets = map[fileStat]bool{}
 	count := int64(0)
 	for _, f := range folders {
 		files := make([]cachedFile, 0, len(f.items))
 		for i := range f.items {
 			item := &f.items[i]
+			if item.entry.Reason == Secret && item.stat.size > 0 {
+				c.secrets[item.stat.acrossRename()] = true
+			}
 			if item.entry.Kind != File || !item.stat.settledBy(began) {
 				continue
 			}
