@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // fixture is a workspace with its store, and a home folder without git's settings.
@@ -61,9 +63,9 @@ func (f *fixture) remove(names ...string) {
 // settle waits until the stat cache would trust the named file, and so every file that was written before it.
 func (f *fixture) settle(name string) {
 	f.t.Helper()
-	info, err := os.Lstat(f.path(name))
-	f.must(err)
-	for !statOf(info).settledBy(time.Now()) {
+	var stat unix.Stat_t
+	f.must(unix.Lstat(f.path(name), &stat))
+	for !(fileStat{changed: stat.Ctim.Nano()}).settledBy(time.Now()) {
 		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -60,6 +60,16 @@ func TestReleaseDeletesWhatOnlyThatHolderHeld(t *testing.T) {
 	f.equal(f.read(f.take(), "common"), long)
 }
 
+func TestACachedFileIsReadAgainOnceItsContentIsReleased(t *testing.T) {
+	f := newFixture(t)
+	f.takeFor("stays")
+	f.write("a", "content")
+	f.settle("a")
+	f.takeFor("goes")
+	f.must(Release(f.options.Dir, "goes"))
+	f.equal(f.read(f.take(), "a"), "content")
+}
+
 func TestAFileWithTheBytesOfAFolderDoesNotHideItFromRelease(t *testing.T) {
 	f := newFixture(t)
 	inner := tree{{"a", Version{File, 0o644, []byte("kept")}.entry()}}
@@ -182,4 +192,16 @@ func TestWaitingForTheLockEndsWithTheContext(t *testing.T) {
 	if _, err := lock(ctx, f.options.Dir, shared); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAStoreOfTheFirstFormatIsStillRead(t *testing.T) {
+	f := newFixture(t)
+	empty := f.takeFor("other")
+	f.must(os.CopyFS(f.dir, os.DirFS("testdata/format1")))
+	held, err := readHolds(f.dir, "session")
+	f.must(err)
+	f.restore(empty, held[0])
+	f.holds(".gitignore=*.log\n dir/ dir/long=" + strings.Repeat("line\n", 300) + " empty/ link=run run=#!/bin/sh\n")
+	f.equal(fmt.Sprint(f.snapshot()["run"].mode, f.snapshot()["empty"].mode), "-rwxr-xr-x drwx------")
+	f.omits(held[0], "[{a.log ignored}]")
 }

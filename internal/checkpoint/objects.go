@@ -21,6 +21,8 @@ type objects struct {
 	// packs are the names of the packs that index covers.
 	packs []string
 	index map[digest]location
+	// damaged says that a pack has turned out to lack something that was written to it.
+	damaged bool
 	// unsaved are the objects that Apply has made, and that Hold has not yet written.
 	unsaved map[digest][]byte
 }
@@ -76,6 +78,7 @@ func (o *objects) refresh() error {
 		if err != nil && !errors.Is(err, ErrMissing) {
 			return err
 		}
+		o.damaged = o.damaged || err != nil
 		if o.index == nil {
 			o.index = make(map[digest]location, len(listed))
 		}
@@ -85,6 +88,26 @@ func (o *objects) refresh() error {
 		o.packs = append(o.packs, name)
 	}
 	return nil
+}
+
+// packNames returns the names of the packs that were on disk at the last refresh, sorted.
+func (o *objects) packNames() []string {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	return slices.Sorted(slices.Values(o.packs))
+}
+
+// stillHas reports whether every object of the named packs is known to be on disk.
+func (o *objects) stillHas(packs []string) bool {
+	present := o.packNames()
+	for _, name := range packs {
+		if _, found := slices.BinarySearch(present, name); !found {
+			return false
+		}
+	}
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	return !o.damaged
 }
 
 // locate returns the path of the pack that holds an object, and the object's place in it.
@@ -134,6 +157,7 @@ func (o *objects) forget(id digest) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	delete(o.index, id)
+	o.damaged = true
 }
 
 // write adds an object to a pack, unless the store has it.

@@ -24,11 +24,6 @@ func lockFile(file *os.File, mode lockMode) error {
 // unlockFile ends the lock at once. Closing would not, while a child that is about to start still shares the file.
 func unlockFile(file *os.File) { _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }
 
-func statOf(info fs.FileInfo) fileStat {
-	sys := info.Sys().(*syscall.Stat_t)
-	return fileStat{mode: info.Mode(), size: info.Size(), modified: info.ModTime().UnixNano(), changed: changeTime(sys), inode: sys.Ino}
-}
-
 // keepOwner gives a file the owner that another has, if this user may.
 func keepOwner(file *os.File, other fs.FileInfo) {
 	sys := other.Sys().(*syscall.Stat_t)

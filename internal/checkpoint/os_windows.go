@@ -24,11 +24,5 @@ func unlockFile(file *os.File) {
 	_ = windows.UnlockFileEx(windows.Handle(file.Fd()), 0, 1, 0, new(windows.Overlapped))
 }
 
-// statOf has only the time of modification to go by, since a listing gives neither a change time nor an inode.
-func statOf(info fs.FileInfo) fileStat {
-	modified := info.ModTime().UnixNano()
-	return fileStat{mode: info.Mode(), size: info.Size(), modified: modified, changed: modified}
-}
-
 // keepOwner does nothing, since a new file inherits its folder's access rules.
 func keepOwner(*os.File, fs.FileInfo) {}

@@ -59,12 +59,11 @@ func TestLinesAreCountedExactlyInALargeChange(t *testing.T) {
 	}{
 		"new lines":      {numbered(3000, function), numbered(3000, every(3, function, func(s string) string { return strings.Replace(s, "\t", "  ", 1) })), 1000, 1000},
 		"repeated lines": {numbered(3000, function), numbered(3000, every(3, function, func(s string) string { return s + "}\n" })), 1000, 0},
-		"a moved block":  {numbered(3000, function), numbered(3000, func(n int) string { return function((n + 100) % 3000) }), 298, 298},
+		"a moved block":  {numbered(3000, function), numbered(3000, func(n int) string { return function((n + 100) % 3000) }), 300, 300},
 		"no unique line": {numbered(3000, digit), numbered(3000, every(10, digit, func(string) string { return "" })), 0, 300},
 	} {
 		got := NewPatch("a", textFile(c.before), textFile(c.after))
-		// A moved block may keep the two last lines in place, which are the same in every function.
-		if got.Added-got.Removed != c.added-c.removed || got.Added > c.added+2 {
+		if got.Added != c.added || got.Removed != c.removed {
 			t.Errorf("%s: +%d -%d", name, got.Added, got.Removed)
 		}
 	}

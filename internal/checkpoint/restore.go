@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"agent/internal/crash"
 )
 
 // restoreTempPrefix begins the name under which a file is written before it takes its place.
@@ -120,6 +122,7 @@ func (r *restorer) run(diff Diff, modes map[string]folderMode) {
 	for _, change := range diff.Files {
 		if change.After.Kind != Absent {
 			group.Go(func() error {
+				defer crash.Guard()
 				r.step(change, r.writeFile)
 				return nil
 			})

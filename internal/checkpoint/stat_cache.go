@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -46,6 +47,8 @@ type cachedFile struct {
 type statCache struct {
 	// folders has each folder's files, sorted by name.
 	folders map[string][]cachedFile
+	// packs are the names of the packs that hold the files' content. While all exist, no file's object need be looked for.
+	packs []string
 	// secrets are the secret files that the last walk found, so that one stays secret when it is renamed. They are not kept on disk.
 	secrets map[fileStat]bool
 	// unsavedCost is about how many small files could be read in the time that the copy on disk loses by being old.
@@ -65,6 +68,7 @@ func loadStatCache(store string) *statCache {
 	if d.text() != statCacheMagic {
 		return cache
 	}
+	cache.packs = strings.Fields(d.text())
 	for d.more() {
 		folder, count := d.text(), d.number()
 		files := make([]cachedFile, min(max(count, 0), int64(len(d.data))))
@@ -84,6 +88,7 @@ func loadStatCache(store string) *statCache {
 func (c *statCache) save(store string) error {
 	var e encoder
 	e.text(statCacheMagic)
+	e.text(strings.Join(c.packs, " "))
 	for folder, files := range c.folders {
 		if len(files) == 0 {
 			continue
@@ -139,12 +144,17 @@ func (c *statCache) update(store string, folders []*folder, began time.Time) {
 	}
 }
 
-// pruneStatCache removes the names and digests of the files whose content a store no longer keeps.
+// prune drops the files whose content the store no longer keeps.
+func (c *statCache) prune(keep func(digest) bool) {
+	for folder, files := range c.folders {
+		c.folders[folder] = slices.DeleteFunc(files, func(f cachedFile) bool { return !keep(f.object) })
+	}
+}
+
+// pruneStatCache prunes the copy on disk, so that not even the names of those files remain.
 func pruneStatCache(store string, keep func(digest) bool) error {
 	cache := loadStatCache(store)
-	for folder, files := range cache.folders {
-		cache.folders[folder] = slices.DeleteFunc(files, func(f cachedFile) bool { return !keep(f.object) })
-	}
+	cache.prune(keep)
 	if cache.save(store) != nil {
 		return unlessAbsent(os.Remove(statCachePath(store)))
 	}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
+
+	"agent/internal/crash"
 )
 
 // Take records the workspace as it is now, durably, and holds the state for holder, which is a session's ID.
@@ -39,6 +42,9 @@ func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
 	}
 	defer workspace.Close()
 
+	if !s.objects.stillHas(s.cache.packs) {
+		s.cache.prune(s.objects.has)
+	}
 	began := time.Now()
 	folders, err := s.walk(ctx, workspace, since)
 	if err != nil {
@@ -48,9 +54,10 @@ func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := addHolds(s.dir, holder, idOf(root)); err != nil {
+	if err := cmp.Or(addHolds(s.dir, holder, idOf(root)), s.objects.refresh()); err != nil {
 		return "", err
 	}
+	s.cache.packs = s.objects.packNames()
 	s.cache.update(s.dir, folders, began)
 	return idOf(root), nil
 }
@@ -88,7 +95,10 @@ func (s *Store) record(ctx context.Context, workspace *os.Root, folders []*folde
 			}
 		}
 		for batch := range slices.Chunk(stale, 64) {
-			group.Go(func() error { return r.writeFiles(ctx, f.path, batch) })
+			group.Go(func() error {
+				defer crash.Guard()
+				return r.writeFiles(ctx, f.path, batch)
+			})
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -146,11 +156,8 @@ func (r recorder) writeFiles(ctx context.Context, path string, items []*item) er
 }
 
 func (r recorder) writeFile(dir *os.Root, it *item) error {
-	version, info, err := readVersion(dir, it.name, r.fileBytes)
+	version, _, err := readVersion(dir, it.name, r.fileBytes)
 	wasLink := !it.stat.mode.IsRegular()
-	if info != nil {
-		it.stat = statOf(info)
-	}
 	holdsSecret := r.store.options.HoldsSecret
 	switch {
 	case err != nil:

@@ -1,10 +1,10 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
+	"agent/internal/crash"
 	"agent/internal/ignore"
 )
 
@@ -77,9 +78,17 @@ func (s *Store) walk(ctx context.Context, workspace *os.Root, since ID) ([]*fold
 	}
 	top.repository, top.rules = ignore.Enclosing(w.workspace)
 
+	dir, err := openListing(workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.close()
 	w.group, ctx = newGroup(ctx)
 	root := &folder{}
-	w.group.Go(func() error { return w.visit(ctx, workspace, root, top) })
+	w.group.Go(func() error {
+		defer crash.Guard()
+		return w.visit(ctx, dir, root, top)
+	})
 	if err := w.group.Wait(); err != nil {
 		return nil, err
 	}
@@ -103,7 +112,7 @@ func (w *walker) lazyTree(entry func() Entry) func() tree {
 }
 
 // visit fills in a folder, and starts on the folders in it.
-func (w *walker) visit(ctx context.Context, dir *os.Root, f *folder, in scope) error {
+func (w *walker) visit(ctx context.Context, dir listing, f *folder, in scope) error {
 	f.items, f.failure = w.list(ctx, dir)
 	if errors.Is(f.failure, ErrTooLarge) {
 		return f.failure
@@ -144,55 +153,46 @@ func (w *walker) visit(ctx context.Context, dir *os.Root, f *folder, in scope) e
 }
 
 // descend visits a folder in parent, in another goroutine if one is free.
-func (w *walker) descend(ctx context.Context, parent *os.Root, it *item, in scope) error {
-	dir, err := openChild(parent, it.name)
+func (w *walker) descend(ctx context.Context, parent listing, it *item, in scope) error {
+	dir, err := parent.open(it.name)
 	if err != nil {
 		it.folder.failure = err
 		return nil
 	}
 	visit := func() error {
-		defer dir.Close()
+		defer dir.close()
 		return w.visit(ctx, dir, it.folder, in)
 	}
-	if w.group.TryGo(visit) {
+	started := w.group.TryGo(func() error {
+		defer crash.Guard()
+		return visit()
+	})
+	if started {
 		return nil
 	}
 	return visit()
 }
 
 // list returns a folder's items with their names and stats.
-func (w *walker) list(ctx context.Context, dir *os.Root) ([]item, error) {
-	file, err := dir.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var infos []fs.FileInfo
-	for ctx.Err() == nil {
-		batch, err := file.Readdir(1024)
-		if err == io.EOF {
-			break
-		} else if err != nil {
+func (w *walker) list(ctx context.Context, dir listing) (items []item, err error) {
+	for more := true; more; {
+		known := len(items)
+		items, more, err = dir.appendNext(items)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if limit := w.store.limits.entries; w.entries.Add(int64(len(batch))) > limit {
-			return nil, fmt.Errorf("%w: it has more than %s files and folders that are not ignored", ErrTooLarge, humanize.Comma(limit))
-		}
-		infos = append(infos, batch...)
-	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	items := make([]item, 0, len(infos))
-	for _, info := range infos {
-		if !isRestoreTemp(info.Name()) {
-			items = append(items, item{name: info.Name(), stat: statOf(info)})
+		if limit := w.store.limits.entries; w.entries.Add(int64(len(items)-known)) > limit {
+			return nil, fmt.Errorf("%w: it has more than %s files and folders, not counting those in ignored folders", ErrTooLarge, humanize.Comma(limit))
 		}
 	}
-	return items, ctx.Err()
+	items = slices.DeleteFunc(items, func(it item) bool { return isRestoreTemp(it.name) })
+	slices.SortFunc(items, func(a, b item) int { return strings.Compare(a.name, b.name) })
+	return items, nil
 }
 
 // judgeFile gives a file or a link its entry, or marks it as stale. If the cache knows the file, it is first in cached.
 func (w *walker) judgeFile(f *folder, it *item, cached []cachedFile) {
-	known := len(cached) > 0 && cached[0].name == it.name && cached[0].stat == it.stat && w.store.objects.has(cached[0].object)
+	known := len(cached) > 0 && cached[0].name == it.name && cached[0].stat == it.stat
 	vetted := known && cached[0].vetted
 	switch {
 	case !it.stat.mode.IsRegular():

@@ -23,8 +23,8 @@ type rule struct {
 	// dir is the directory that the rule is for, with a final separator.
 	dir     string
 	pattern string
-	// Whatever the pattern matches has this prefix and suffix. Checking them first spares most of the matching.
-	prefix, suffix string
+	// Whatever the pattern matches starts with prefix, contains infix and ends with suffix.
+	prefix, infix, suffix string
 	// anchored rules match the path from dir, and others the name at any depth.
 	anchored, dirOnly, negated bool
 }
@@ -96,7 +96,7 @@ func (rules Rules) withText(dir, file string) Rules {
 		if strings.HasSuffix(r.pattern, "/**") {
 			r.pattern += "/*"
 		}
-		r.prefix, r.suffix = literalEnds(r.pattern)
+		r.prefix, r.infix, r.suffix = literalParts(r.pattern)
 		if doublestar.ValidatePattern(r.pattern) {
 			rules = append(rules, r)
 		}
@@ -106,14 +106,13 @@ func (rules Rules) withText(dir, file string) Rules {
 
 var gitBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
-// literalEnds returns the plain text at either end of a pattern. It leaves out the slash after "**", which may match nothing.
-func literalEnds(pattern string) (prefix, suffix string) {
+// literalParts returns the plain text at either end of a pattern, and after its leading stars. It
+// leaves out the slash after "**", which may match nothing.
+func literalParts(pattern string) (prefix, infix, suffix string) {
 	const special = `*?[]\`
-	first := strings.IndexAny(pattern, special)
-	if first < 0 {
-		return pattern, pattern
-	}
-	return pattern[:first], strings.TrimPrefix(pattern[strings.LastIndexAny(pattern, special)+1:], "/")
+	plainStart := func(text string) string { return text[:strings.IndexAny(text+"*", special)] }
+	suffix = pattern[strings.LastIndexAny(pattern, special)+1:]
+	return plainStart(pattern), plainStart(strings.TrimLeft(pattern, "*/")), strings.TrimPrefix(suffix, "/")
 }
 
 // Match reports whether the rules ignore the entry at an absolute path.
@@ -125,14 +124,19 @@ func (rules Rules) Match(path string, isDir bool) bool {
 		if r.anchored {
 			name = filepath.ToSlash(path[len(r.dir):])
 		}
-		if r.dirOnly && !isDir || !strings.HasSuffix(name, r.suffix) || !strings.HasPrefix(name, r.prefix) {
-			continue
-		}
-		if doublestar.MatchUnvalidated(r.pattern, name) {
+		if (isDir || !r.dirOnly) && r.couldMatch(name) && doublestar.MatchUnvalidated(r.pattern, name) {
 			return !r.negated
 		}
 	}
 	return false
+}
+
+// couldMatch rules out most names cheaply, and most of those by their last byte alone.
+func (r *rule) couldMatch(name string) bool {
+	if r.suffix != "" && name != "" && name[len(name)-1] != r.suffix[len(r.suffix)-1] {
+		return false
+	}
+	return strings.HasSuffix(name, r.suffix) && strings.HasPrefix(name, r.prefix) && strings.Contains(name, r.infix)
 }
 
 // readText returns a text file without its byte order mark and with LF line ends, or "" if it cannot be read.
