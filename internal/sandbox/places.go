@@ -1,0 +1,176 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// environ is a list of variables, in which the last value of each counts.
+type environ []string
+
+func (e environ) get(name string) string {
+	for _, variable := range slices.Backward(e) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// path returns the first of the variables that holds an absolute path, or else fallback.
+func (e environ) path(fallback string, names ...string) string {
+	for _, name := range names {
+		if value := e.get(name); filepath.IsAbs(value) {
+			return filepath.Clean(value)
+		}
+	}
+	return fallback
+}
+
+// places holds the paths that are the same for all commands of a session. The writable ones are resolved once, before
+// any command has run, so that no command can redirect them with a link.
+type places struct {
+	workspace, temp string
+	// projects is the workspace and the added folders. These are searched for files to hide and to protect.
+	projects []string
+	// gitDirs is the git directories of a repository that the workspace is a subfolder or a linked worktree of.
+	gitDirs []string
+	caches  []string
+	hidden  []string
+	// readable lies inside hidden.
+	readable []string
+	// npmrc is a copy of the user's .npmrc without its tokens, or "" if there is no need for one.
+	npmrc string
+}
+
+// findPlaces locates a session's places, and creates its temporary folder and the caches that are missing.
+func findPlaces(options Options) (*places, error) {
+	for _, path := range slices.Concat([]string{options.Workspace}, options.Writable, options.Hidden, options.Readable) {
+		if !filepath.IsAbs(path) {
+			return nil, fmt.Errorf("the sandbox needs an absolute path, not %q", path)
+		}
+	}
+	env := environ(options.Environ)
+	ownHome, _ := os.UserHomeDir() // With no home folder, there is nothing there to hide.
+	home := env.path(cmp.Or(ownHome, "/nonexistent"), "HOME")
+	p := &places{workspace: resolve(options.Workspace)}
+	p.projects = []string{p.workspace}
+	for _, dir := range options.Writable {
+		// A link in the workspace may be the work of an earlier session's command.
+		if resolved, links := resolveWithLinks(dir); !slices.ContainsFunc(links, p.isInWorkspace) {
+			p.projects = append(p.projects, resolved)
+			p.createIfMissing(resolved, false)
+		}
+	}
+	p.gitDirs = enclosingGitDirs(p.workspace)
+	for _, path := range slices.Concat(options.Hidden, credentials(env, home)) {
+		p.hidden = append(p.hidden, resolve(path))
+	}
+	for _, path := range options.Readable {
+		p.readable = append(p.readable, filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)))
+	}
+	p.addCaches(toolCaches(env, home), resolve(home))
+
+	parent := resolve(env.path(os.TempDir(), "TMPDIR"))
+	if isWithinAny(p.projects, parent) || isWithinAny(p.hidden, parent) || !exists(parent) {
+		parent = resolve("/var/tmp")
+	}
+	temp, err := os.MkdirTemp(parent, "agent-sandbox-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the sandbox's temporary folder: %w", err)
+	}
+	p.temp = temp
+	p.npmrc = copyNpmrc(env, home, temp)
+	return p, nil
+}
+
+func (p *places) isInWorkspace(path string) bool { return isWithin(p.workspace, path) }
+
+func (p *places) addCaches(caches []cache, home string) {
+	for _, cache := range caches {
+		path, links := resolveWithLinks(cache.path)
+		isRedirected := slices.ContainsFunc(links, func(link string) bool { return isWithinAny(p.projects, link) })
+		if isRedirected || isWithin(path, home) || isWithin(path, p.workspace) || isWithinAny(p.hidden, path) {
+			continue
+		}
+		if cache.create {
+			p.createIfMissing(path, cache.isFile)
+		}
+		p.caches = append(p.caches, path)
+	}
+}
+
+// createIfMissing creates a writable folder or file, since no mechanism but Seatbelt can grant one that does not exist.
+// In the workspace, commands can do that themselves. If it fails, the path is not writable.
+func (p *places) createIfMissing(path string, isFile bool) {
+	switch {
+	case p.isInWorkspace(path) || exists(path):
+	case !isFile:
+		_ = os.MkdirAll(path, 0o777)
+	case os.MkdirAll(filepath.Dir(path), 0o777) == nil:
+		if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+			file.Close()
+		}
+	}
+}
+
+// layout returns the part of a command's layout that does not depend on what the projects hold.
+func (p *places) layout(readOnly bool) layout {
+	l := layout{}
+	l.hide(slices.Sorted(slices.Values(p.hidden)))
+	for _, path := range p.readable {
+		if l.is(path, hidden) {
+			l[path] = readable
+		}
+	}
+	l[p.temp] = writable
+	for _, path := range slices.Sorted(slices.Values(expandRoot(slices.Concat(p.projects, p.gitDirs, p.caches)))) {
+		switch access, entry := l.accessOf(path); {
+		case access == writable, access == hidden && entry == path:
+		case !readOnly:
+			l[path] = writable
+		case access == hidden:
+			l[path] = readable
+		}
+	}
+	// A writable folder inside a hidden one may hold hidden paths of its own.
+	l.hide(p.hidden)
+	return l
+}
+
+// expandRoot replaces the root folder, which cannot be granted as a whole, with the ordinary folders in it.
+func expandRoot(dirs []string) []string {
+	if !slices.Contains(dirs, "/") {
+		return dirs
+	}
+	entries, _ := os.ReadDir("/") // What cannot be listed is not granted.
+	for _, entry := range entries {
+		if entry.IsDir() && !slices.Contains([]string{"dev", "proc", "sys"}, entry.Name()) {
+			dirs = append(dirs, "/"+entry.Name())
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "/" })
+}
+
+// environment returns a command's variables, with those that lead programs to the temporary folder.
+func (p *places) environment(env environ, readOnly bool) []string {
+	java := strings.TrimSpace(env.get("JAVA_TOOL_OPTIONS") + ` "-Djava.io.tmpdir=` + p.temp + `"`) // Java ignores TMPDIR.
+	env = slices.Concat(env, environ{"TMPDIR=" + p.temp, "TMP=" + p.temp, "TEMP=" + p.temp, "JAVA_TOOL_OPTIONS=" + java})
+	if env.get("GOTMPDIR") != "" {
+		env = append(env, "GOTMPDIR="+p.temp)
+	}
+	if p.npmrc != "" {
+		env = append(env, "NPM_CONFIG_USERCONFIG="+p.npmrc, "npm_config_userconfig="+p.npmrc)
+	}
+	if readOnly {
+		env = append(env, "GIT_OPTIONAL_LOCKS=0")
+		for _, name := range buildCacheVariables {
+			env = append(env, name+"="+filepath.Join(p.temp, "cache", strings.ToLower(name)))
+		}
+	}
+	return env
+}

@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Report says what the sandbox did about one command.
+type Report struct {
+	// Leftovers says that Finish found processes to kill.
+	Leftovers bool
+	// PutBack has a note for each protected path that was changed. Show these even if the command succeeded.
+	PutBack []string
+	// Refused has a sentence for each host and socket that the command was not allowed to reach.
+	Refused []string
+
+	mechanism Mechanism
+	layout    layout
+	dir, temp string
+	readOnly  bool
+}
+
+// The words, in lower case, with which programs report the errors that the sandbox causes.
+var (
+	readOnlyErrors = []string{"read-only file system", "erofs"}
+	deniedErrors   = []string{"permission denied", "operation not permitted", "eacces", "eperm", "resource busy", "ebusy"}
+	networkErrors  = []string{
+		"could not resolve host", "failure in name resolution", "eai_again", "network is unreachable", "socket: permission denied",
+	}
+)
+
+// maxExplainedLines bounds the lines of errors that are searched for paths.
+const maxExplainedLines = 50
+
+// Explain returns sentences that say how the sandbox probably made a command fail, given the command's output. It
+// returns "" if nothing points to the sandbox.
+func (r Report) Explain(output string) string {
+	sentences := slices.Clone(r.Refused)
+	add := func(sentence string) {
+		if sentence != "" && !slices.Contains(sentences, sentence) && len(sentences) < len(r.Refused)+3 {
+			sentences = append(sentences, sentence)
+		}
+	}
+	explained := 0
+	for line := range strings.Lines(output) {
+		switch lower := strings.ToLower(line); {
+		case containsAny(lower, networkErrors...):
+			if len(r.Refused) == 0 {
+				add("The sandbox reaches other hosts only through its HTTP proxy, which this program did not use.")
+			}
+		case containsAny(lower, "sudo:") && containsAny(lower, "no new privileges", "must be owned by uid 0", "not permitted"):
+			add("A command in the sandbox cannot gain privileges.")
+		case containsAny(lower, "kill") && containsAny(lower, "operation not permitted"):
+			add("A command in the sandbox may be unable to signal processes that it did not start.")
+		case containsAny(lower, "cross-device link", "exdev"):
+			add("The sandbox refuses some links and renames between folders. Copy the file instead.")
+		case explained < maxExplainedLines && (containsAny(lower, readOnlyErrors...) || containsAny(lower, deniedErrors...)):
+			explained++
+			add(r.explainLine(line, containsAny(lower, readOnlyErrors...)))
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// explainLine explains an error about a file, from the paths that the line mentions.
+func (r Report) explainLine(line string, isReadOnlyError bool) string {
+	words := strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t\r\n:,()[]'\"`‘’“”", c) })
+	// Bubblewrap reports a write outside the writable folders as a read-only file system, and the others as a denial.
+	mayBeWrite := isReadOnlyError || r.mechanism != Bubblewrap
+	var outside, frozen, allowed bool
+	for i, word := range words {
+		path := word
+		if !filepath.IsAbs(word) {
+			path = r.dir + string(filepath.Separator) + word
+		}
+		path = resolve(path)
+		access, entry := r.layout.accessOf(path)
+		// A line often starts with the path of the program that reports the error.
+		isPath := strings.Contains(word, "/") && (i > 0 || !exists(path))
+		switch {
+		case access == hidden:
+			return fmt.Sprintf("The sandbox hides %s.", entry)
+		case access == protected && r.mechanism != Landlock:
+			return fmt.Sprintf("The sandbox protects %s from changes.", entry)
+		case access == writable && r.mechanism != Landlock && containsAny(line, "busy", "EBUSY") && slices.Contains(r.layout.pinned(), path):
+			return fmt.Sprintf("The sandbox does not let %s be renamed or removed, because it holds a hidden or protected path.", path)
+		case access == writable && r.mechanism == Landlock && !exists(path) && r.layout.hidesBelow(filepath.Dir(path)):
+			frozen = true
+		case access == writable:
+			allowed = allowed || isPath || exists(path)
+		default:
+			outside = outside || isPath
+		}
+	}
+	switch {
+	case !mayBeWrite:
+		return ""
+	case r.readOnly:
+		return fmt.Sprintf("This sandbox is read-only: a command can write only to $TMPDIR (%s).", r.temp)
+	case frozen && !outside:
+		return "The sandbox lets no command add or remove entries directly in a folder that holds credentials or the agent's own files. Work in a subfolder."
+	case allowed && !outside && !isReadOnlyError:
+		return ""
+	}
+	return fmt.Sprintf("The sandbox lets a command write only to the workspace, added folders, toolchains' caches and $TMPDIR (%s).", r.temp)
+}
