@@ -40,8 +40,13 @@ func (st *Store) Conceal(keys []string) {
 func (s *Session) Keys() []string { return s.secrets.all() }
 
 // HoldsKey reports whether data has a key in it, and so must not be stored.
-func (s *Session) HoldsKey(data []byte) bool {
-	return slices.ContainsFunc(s.Keys(), func(key string) bool { return bytes.Contains(data, []byte(key)) })
+func (s *Session) HoldsKey(data []byte) bool { return s.secrets.foundIn(data) }
+
+// HoldsKey is as for a Session.
+func (st *Store) HoldsKey(data []byte) bool { return st.secrets.foundIn(data) }
+
+func (s *secrets) foundIn(data []byte) bool {
+	return slices.ContainsFunc(s.all(), func(key string) bool { return bytes.Contains(data, []byte(key)) })
 }
 
 // Conceal returns text as a record would hold it.

@@ -100,8 +100,9 @@ func prepare(t testing.TB, turns ...turn) *user {
 		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
 		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules, Profiles: profiles, Jobs: jobs,
 	}
+	sessions := store.New(t.TempDir(), u.workspace)
 	u.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
-		Store: store.New(t.TempDir(), u.workspace), Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
+		Store: sessions, Checkpoints: newCheckpoints(t, u.workspace, sessions), Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
 		Rules: &u.rules, Prompts: func() ([]project.Prompt, []error) { return u.promptFiles() },
 		MCP:          func() *mcp.Servers { return u.servers },
 		VisitorAgent: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },

@@ -7,6 +7,7 @@ import (
 
 	"agent/internal/tool"
 	"agent/internal/transcript"
+	"agent/internal/undo"
 	"agent/store"
 )
 
@@ -19,14 +20,17 @@ const (
 // errCrashed is the cause given to a run that never got its result.
 var errCrashed = errors.New("the agent stopped before the run ended")
 
-// Recover ends the run that a dead process, or a full disk, left open. It runs no call.
-func Recover(session *store.Session) {
+// Recover ends the run or the restore that a dead process, or a full disk, left open. It runs no call and
+// changes no file of the workspace.
+func Recover(files undo.Tracker) {
+	files.RecoverRestore()
+	session := files.Journal
 	_, started, err := store.Last[transcript.User](session)
 	if err != nil {
 		return // The next reader of the journal reports the damage.
 	}
 	if _, ended, err := store.Last[transcript.Result](session); err == nil && started > ended {
-		Conclude(session, started, errCrashed)
+		Conclude(session, started, errCrashed, files.EndTurn(started, false))
 	}
 }
 
@@ -34,8 +38,8 @@ func Recover(session *store.Session) {
 // completed, context.Canceled that it was interrupted, and any other error that it failed. Conclude
 // commits the partial reply, a result for every open call, and the Result. If a commit fails, readers are
 // still sent a Result, which reports that failure.
-func Conclude(session *store.Session, start uint64, cause error) transcript.Result {
-	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}}
+func Conclude(session *store.Session, start uint64, cause error, changes transcript.Changes) transcript.Result {
+	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}, Changes: changes}
 	err := completeRecords(session, start, &result)
 	switch {
 	case cause == nil:

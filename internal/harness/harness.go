@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"agent/internal/channel"
+	"agent/internal/checkpoint"
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/policy"
@@ -84,6 +85,8 @@ type Turn struct {
 	// Start is the message's User record, already committed.
 	Start transcript.Event
 	Scope Scope
+	// Checkpoints, if not nil, stores the states of the workspace around the calls that can change files.
+	Checkpoints *checkpoint.Store
 	// Approve records a request for approval and waits for the decision. Nil means that nobody is there to decide.
 	// checkRules reports why rules that the user has edited cannot take the place of the request's Grants.
 	Approve func(ctx context.Context, actor string, request transcript.Approval, checkRules func(edited []string) error) (transcript.Decision, error)

@@ -13,6 +13,7 @@ import (
 	"agent/internal/model"
 	"agent/internal/policy"
 	"agent/internal/transcript"
+	"agent/internal/undo"
 	"agent/store"
 )
 
@@ -95,7 +96,7 @@ func TestWheneverASendIsCancelledItHasBothADeliveryAndAReceiptOrNeither(t *testi
 		session := newSession(t, store.New(t.TempDir(), "/home/user/project"))
 		defer session.Close()
 		ctx, cancel := context.WithCancel(t.Context())
-		Conclude(session, 1, runSend(&fuse{ctx, cancel, checks}, t, session))
+		Conclude(session, 1, runSend(&fuse{ctx, cancel, checks}, t, session), transcript.Changes{})
 		cancel()
 
 		events, err := session.Records(0, store.End)
@@ -135,8 +136,8 @@ func TestACrashJustAfterTheCommitStillGivesTheReceipt(t *testing.T) {
 	}
 	delivery, err := session.Deliver(transcript.Delivery{Origin: transcript.Origin{Kind: transcript.ByModel}, Anchor: anchor}, nil)
 	must(t, err)
-	Recover(session)
-	Recover(session)
+	Recover(undo.Tracker{Journal: session})
+	Recover(undo.Tracker{Journal: session})
 	added, err := session.Records(4, store.End)
 	must(t, err)
 	if answer := added[0].Body.(transcript.ToolResult); len(added) != 2 || answer.State != transcript.CallOK || !strings.Contains(answer.Text, delivery.ID) {
@@ -168,7 +169,7 @@ func TestATurnsWorkDoesNotGrowWithWhatIsOutOfItsWindow(t *testing.T) {
 		return testing.AllocsPerRun(1, func() {
 			start := add("", transcript.User{Text: "Go on."})
 			must(t, agent.Run(t.Context(), Turn{Session: session, Start: start}))
-			Conclude(session, start.Seq, nil)
+			Conclude(session, start.Seq, nil, transcript.Changes{})
 		})
 	}
 	const more = 150

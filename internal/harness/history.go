@@ -55,7 +55,11 @@ func (h *history) catchUp() error {
 // take adds the agent's next records, and drops those that a rewind has undone or a compaction has
 // summarised. A subagent's task and a steering message both become User events.
 func (h *history) take(events []transcript.Event) {
+	rewinds := transcript.RewindsIn(events)
 	for _, e := range events {
+		if rewinds.Undo(e.Seq) { // This skips a rewind too, if a later one has undone it.
+			continue
+		}
 		switch body := e.Body.(type) {
 		case transcript.Task:
 			e.Body = transcript.User{Text: body.Prompt}

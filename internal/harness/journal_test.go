@@ -18,6 +18,7 @@ import (
 	"agent/internal/model"
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/internal/undo"
 	"agent/store"
 )
 
@@ -185,7 +186,7 @@ func (w *world) step() {
 	case "rewind":
 		prompts, err := Prompts(w.session)
 		if must(w, err); len(prompts) > 0 {
-			_, err = Rewind(w.session, w.agent.Workspace, session.Rewind{To: pick(w, prompts...).Seq, Conversation: true})
+			_, err = Rewind(undo.Tracker{Journal: w.session}, session.Rewind{To: pick(w, prompts...).Seq, Conversation: true})
 			must(w, err)
 		}
 	case "die in a call":
@@ -207,7 +208,7 @@ func (w *world) run(start transcript.Event) {
 	case err != nil && strings.Contains(err.Error(), "internal error"):
 		w.Fatal(err)
 	default:
-		Conclude(w.session, start.Seq, err)
+		Conclude(w.session, start.Seq, err, transcript.Changes{})
 	}
 }
 
@@ -223,7 +224,7 @@ func (w *world) reopen() {
 	session, err := w.store.Open(w.session.ID())
 	must(w, err)
 	w.session = session
-	Recover(session)
+	Recover(undo.Tracker{Journal: session})
 	w.watch()
 	if text, _ := w.fold.Reply(); w.fold.Running || w.fold.Approval != nil || text != "" {
 		w.Fatalf("a run is still open: %+v", viewOf(&w.fold))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"agent/internal/checkpoint"
 	"agent/internal/policy"
 	"agent/internal/tool"
 	"agent/internal/transcript"
@@ -25,6 +26,8 @@ type toolCall struct {
 	needs   []policy.Access
 	verdict judgement
 	result  transcript.ToolResult
+	// checkpoint is the run's first state of the workspace, if the call can change files.
+	checkpoint checkpoint.ID
 	// blobs are the files to commit with result.
 	blobs []store.Blob
 }
@@ -50,7 +53,7 @@ func failedCall(format string, args ...any) error {
 // subagent or the user, and whether its tool is built in or an MCP server's. If runCall
 // returns an error, the run ends and Conclude gives the call its result.
 func (r *run) runCall(ctx context.Context, c *toolCall) error {
-	for _, step := range []func(context.Context, *toolCall) error{r.prepare, r.checkPolicy, r.seekApproval, r.execute} {
+	for _, step := range []func(context.Context, *toolCall) error{r.prepare, r.checkPolicy, r.seekApproval, r.checkpointBefore, r.execute, r.checkpointAfter} {
 		err := step(ctx, c)
 		if refused, ok := errors.AsType[refusal](err); ok {
 			c.result.State, c.result.Text = refused.state, refused.text
@@ -97,16 +100,14 @@ func (r *run) execute(ctx context.Context, c *toolCall) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	start := transcript.ToolStart{Anchor: c.result.Anchor, Tool: c.Name}
-	var earlierContent []store.Blob
+	start := transcript.ToolStart{Anchor: c.result.Anchor, Tool: c.Name, Checkpoint: string(c.checkpoint)}
+	var contents []store.Blob
 	if edit := c.action.Edit; edit != nil {
 		r.shared.editing.Lock()
 		defer r.shared.editing.Unlock()
-		start.Edit = new(transcript.Edit)
-		*start.Edit, earlierContent = editRecord(r.Session, edit.Path, edit.Before, !edit.Created)
-		start.Edit.AfterSHA256 = store.Digest(edit.After)
+		start.Edit, contents = r.tracker().RecordEdit(*edit, c.checkpoint)
 	}
-	if err := r.commit(start, earlierContent...); err != nil {
+	if err := r.commit(start, contents...); err != nil {
 		return err
 	}
 

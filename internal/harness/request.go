@@ -169,9 +169,12 @@ func (b *builder) addRewind(rewind transcript.Rewind) {
 	if rewind.Conversation {
 		return
 	}
-	var paths []string
-	for _, edit := range rewind.Edits {
-		paths = append(paths, edit.Path)
+	paths, count := rewind.Files()
+	if count > len(paths) {
+		paths = append(slices.Clone(paths), fmt.Sprint("and ", count-len(paths), " more files"))
+	}
+	if count == 0 {
+		return
 	}
 	b.add(model.Message{Role: model.User, Text: "[The user has undone changes to " + strings.Join(paths, ", ") + ".]"})
 }

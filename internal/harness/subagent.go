@@ -30,6 +30,8 @@ type sharedState struct {
 	// editing is held during an edit, so that no other edit comes between its check of the file and its write.
 	editing sync.Mutex
 	tasks   atomic.Int32
+	// checkpoints is the progress of the run's checkpoints.
+	checkpoints runCheckpoints
 	// lastMode is the policy.Mode as the run last saw it.
 	lastMode atomic.Int32
 

@@ -92,6 +92,9 @@ func (p *Printer) subagent(e transcript.Event, change transcript.Change) {
 
 // Finish prints the result, which is the last of the output.
 func (p *Printer) Finish(result transcript.Result) error {
+	if result.MessageID == "" { // The turn never started.
+		result.ChangedFiles = []string{}
+	}
 	switch {
 	case p.json:
 		p.encode(transcript.Event{Body: result})
@@ -99,6 +102,9 @@ func (p *Printer) Finish(result transcript.Result) error {
 		p.write(result.Text)
 	}
 	p.endLine()
+	if line := result.Summary(); line != "" {
+		p.Progress("%s", line)
+	}
 	return p.err
 }
 

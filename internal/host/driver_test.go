@@ -67,6 +67,7 @@ func start(t *testing.T, script modeltest.Script, changes ...func(*rig)) *rig {
 		Agent: func(transcript.Setting) (*harness.Agent, error) { return r.agent, nil },
 		Jobs:  tool.NewJobs(), Connectors: noConnectors, ForgetVisitor: func(context.Context, store.Info) error { return nil },
 	}}
+	r.options.Workspace.Checkpoints = newCheckpoints(t, workspace, r.options.Workspace.Store)
 	denies()(r)
 	for _, change := range changes {
 		change(r)

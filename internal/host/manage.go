@@ -90,10 +90,10 @@ func (r reference) purge(ctx context.Context, _ session.Purge) (session.None, er
 			return ownedError(r.id, owner)
 		}
 		s.closing = true
-		return s.journal.Purge()
+		return errors.Join(s.workspace.releaseCheckpoints(r.id), s.journal.Purge())
 	}, nil)
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
-		err = r.host.store().Remove(r.id)
+		err = errors.Join(r.workspace().releaseCheckpoints(r.id), r.host.store().Remove(r.id))
 	}
 	return session.None{}, err
 }
@@ -120,7 +120,7 @@ func (r reference) fork(ctx context.Context, _ session.Fork) (string, error) {
 		}
 		fork.journal.SaveDraft("")
 		queue, err := fork.journal.QueueIDs()
-		err = errors.Join(err, fork.journal.SetAttached(nil))
+		err = errors.Join(err, fork.journal.SetAttached(nil), fork.tracker().HoldAll())
 		for _, messageID := range queue {
 			err = errors.Join(err, fork.dequeue(messageID))
 		}

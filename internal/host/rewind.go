@@ -11,33 +11,40 @@ import (
 
 func init() {
 	handleCall((*openSession).readPrompts)
+	handleCall((*openSession).readRewinds)
 	handleCall((*openSession).readRevisions)
 	handleCall((*openSession).rewind)
+	handle((*openSession).revertFile)
 }
 
 func (s *openSession) readPrompts(context.Context, session.ReadPrompts) ([]transcript.Event, error) {
 	return harness.Prompts(s.journal)
 }
 
-func (s *openSession) readRevisions(_ context.Context, query session.ReadRevisions) ([]session.Revision, error) {
-	agent, err := s.role.agent()
-	if err != nil {
-		return nil, err
+func (s *openSession) readRewinds(context.Context, session.ReadRewinds) (session.PastRewinds, error) {
+	records, err := harness.Rewinds(s.journal)
+	return session.PastRewinds{Records: records, Unfinished: s.tracker().RestoreIsUnfinished()}, err
+}
+
+func (s *openSession) readRevisions(_ context.Context, query session.ReadRevisions) (session.Revisions, error) {
+	return s.tracker().Preview(query.Scope)
+}
+
+// checkRewindable says why the session may not be rewound now, if it may not. It is called with s.mu held.
+func (s *openSession) checkRewindable() error {
+	if s.work != nil {
+		return session.Errorf(session.Conflict, "the agent is working: interrupt it before you rewind")
 	}
-	return harness.Revisions(s.journal, agent.Workspace, query.From)
+	return errors.Join(s.checkRunnable(), s.role.fromUser)
 }
 
 func (s *openSession) rewind(_ context.Context, command session.Rewind) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.work != nil {
-		return "", session.Errorf(session.Conflict, "the agent is working: interrupt it before you rewind")
-	}
-	agent, err := s.role.agent()
-	if err := errors.Join(err, s.checkRunnable(), s.role.fromUser); err != nil {
+	if err := s.checkRewindable(); err != nil {
 		return "", err
 	}
-	prompt, err := harness.Rewind(s.journal, agent.Workspace, command)
+	prompt, err := harness.Rewind(s.tracker(), command)
 	if err != nil || !command.Conversation || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
 		return prompt.Text, err
 	}
@@ -46,4 +53,16 @@ func (s *openSession) rewind(_ context.Context, command session.Rewind) (string,
 		return prompt.Text, err
 	}
 	return prompt.Text, s.journal.SetAttached(files, blobs...)
+}
+
+func (s *openSession) revertFile(_ context.Context, command session.RevertFile) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkRewindable(); err != nil {
+		return err
+	}
+	if command.Path == "" {
+		return session.Errorf(session.BadRequest, "name the file to revert")
+	}
+	return s.tracker().Restore(transcript.Rewind{To: command.From, Revert: true}, command.Scope, nil)
 }

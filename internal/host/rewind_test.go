@@ -59,25 +59,31 @@ var (
 )
 
 func TestARewindTakesBackTheConversationAndTheFilesButNoDelivery(t *testing.T) {
-	r := start(t, writer, yes)
+	t.Run("with checkpoints", func(t *testing.T) { rewindAllButADelivery(start(t, writer, yes)) })
+	t.Run("from the tools' records", func(t *testing.T) { rewindAllButADelivery(start(t, writer, yes, withoutCheckpoints)) })
+}
+
+func rewindAllButADelivery(r *rig) {
 	r.write("run.sh", []byte("original"))
 	r.must(os.Chmod(r.path("run.sh"), 0o755))
 	for _, prompt := range []string{"read run.sh", "write run.sh one", "write run.sh two", "write new.txt made", "send"} {
 		r.run(prompt)
 	}
 	prompts, _ := session.Call(r.ctx, r.session, session.ReadPrompts{})
-	preview, err := session.Call(r.ctx, r.session, session.ReadRevisions{From: prompts[2].Seq})
+	preview, err := session.Call(r.ctx, r.session, session.ReadRevisions{Scope: session.Scope{From: prompts[2].Seq}})
 	r.must(err)
-	r.equal([]any{len(preview), preview[0].Created}, []any{2, true})
-	r.contains(preview[1].Undo, "-two", "+one")
-	r.contains(preview[1].Made, "-one", "+two")
+	r.equal([]any{len(preview.Files), preview.Files[0].Deleted}, []any{2, true})
+	r.contains(preview.Files[1].Diff, "-two", "+one")
+	made, err := session.Call(r.ctx, r.session, session.ReadChanges{Scope: session.Scope{From: prompts[2].Seq}})
+	r.must(err)
+	r.contains(made.Files[1].Diff, "-one", "+two")
 
 	r.rewinds(2, both)
 	r.holds("run.sh", "one")
 	r.equal(r.exists("new.txt"), false)
 	stat, _ := os.Stat(r.path("run.sh"))
 	r.equal(stat.Mode().Perm(), os.FileMode(0o755))
-	r.shows("user: read run.sh", "tool: ok", "assistant: ok", "user: write run.sh one", "tool: ok", "assistant: ok", "delivery: look", "notice: Rewound the conversation, and restored 2 files")
+	r.shows("user: read run.sh", "tool: ok", "assistant: ok", "user: write run.sh one", "tool: ok", "assistant: ok", "notice: 1 file changed, +1 -1", "delivery: look", "notice: Rewound the conversation, and restored 2 files")
 
 	r.restart()
 	r.run("next")

@@ -78,8 +78,8 @@ func (h *Host) acquire(id string) (*openSession, error) {
 		if err != nil {
 			return nil, err
 		}
-		harness.Recover(journal) // this process holds the lock, so an unfinished run is a dead one
 		s = &openSession{host: h, workspace: workspace, journal: journal}
+		harness.Recover(s.tracker()) // this process holds the lock, so an unfinished run is a dead one
 		s.role = roleOf(s)
 		h.sessions[id] = s
 	}

@@ -39,7 +39,7 @@ func (s *openSession) beginWork(ctx context.Context, messageID string) (context.
 	if err := s.own(session.Companion); err != nil {
 		return nil, nil, err
 	}
-	harness.Recover(s.journal)
+	harness.Recover(s.tracker())
 	ctx, cancel := context.WithCancelCause(ctx)
 	s.work = &work{messageID, cancel}
 	s.host.runs.Add(1)
@@ -65,7 +65,7 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 	}
 	turn := harness.Turn{
 		Session: s.journal, Scope: s.role.scope, Terminal: s.inTerminal() && s.claims > 0,
-		Ask: s.ask, Connectors: s.connectors, Params: s.params,
+		Ask: s.ask, Connectors: s.connectors, Params: s.params, Checkpoints: s.tracker().States,
 		Mode:  func() policy.Mode { return s.settledMode(ctx) },
 		Steer: func() error { return s.steer(ctx) },
 
@@ -95,9 +95,10 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
+		changes := s.tracker().EndTurn(turn.Start.Seq, len(s.workspace.Jobs.List(s.id())) > 0)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		result := harness.Conclude(s.journal, turn.Start.Seq, err)
+		result := harness.Conclude(s.journal, turn.Start.Seq, err, changes)
 		if s.role.afterRun != nil {
 			s.role.afterRun(result) // the session is still busy, so a visitor's replies go out in order
 		}

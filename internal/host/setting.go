@@ -161,7 +161,7 @@ func (h *Host) ReviewImport(ctx context.Context, id string) (setting transcript.
 		own, settingErr := s.sessionSetting()
 		setting = own.recorded.Over(transcript.Setting{Profile: own.keptProfile})
 		grants, err = s.grants()
-		return cmp.Or(settingErr, err)
+		return cmp.Or(s.tracker().HoldAll(), settingErr, err)
 	}, nil)
 	return setting, grants, err
 }

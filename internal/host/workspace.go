@@ -36,6 +36,8 @@ type Workspace struct {
 	Modes          Modes
 	// Sandboxes is the one that Agent's agents have. Nil means that there is no sandbox.
 	Sandboxes *harness.Sandboxes
+	// Checkpoints may be nil. Then only the changes of the edit and write tools are tracked.
+	Checkpoints Checkpoints
 	// Jobs holds the background commands of the sessions run here.
 	Jobs *tool.Jobs
 	// MCP starts the MCP servers, if need be, and returns them.

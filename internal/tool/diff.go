@@ -20,19 +20,32 @@ const (
 
 // diff returns the unified diff of a change, for people to read.
 func diff(p resolvedPath, before fileState, after []byte) string {
-	from := p.shown
-	if before.info == nil {
-		from = "/dev/null"
-	}
 	old := "(binary data)\n"
 	if doc := openDocument(before.data); !doc.binary() {
 		old = doc.verbatim()
 	}
-	skipped, old, fresh := differingLines(old, openDocument(after).verbatim())
+	return diffText(p.shown, old, openDocument(after).verbatim(), before.info == nil)
+}
+
+// Diff returns the unified diff between two contents of a file, for people to read. It is empty unless both are text.
+func Diff(path string, before, after []byte, created bool) (diff string, isText bool) {
+	old, fresh := openDocument(before), openDocument(after)
+	if old.binary() || fresh.binary() {
+		return "", false
+	}
+	return diffText(path, old.verbatim(), fresh.verbatim(), created), true
+}
+
+func diffText(path, old, fresh string, created bool) string {
+	from := path
+	if created {
+		from = "/dev/null"
+	}
+	skipped, old, fresh := differingLines(old, fresh)
 	if strings.Count(old, "\n") > maxComparedLines || strings.Count(fresh, "\n") > maxComparedLines {
 		old, fresh = abridge(old, "old"), abridge(fresh, "new")
 	}
-	return clipDiff(renumber(udiff.Unified(from, p.shown, old, fresh), skipped))
+	return clipDiff(renumber(udiff.Unified(from, path, old, fresh), skipped))
 }
 
 // differingLines drops the lines that a and b share at either end, except for those that a diff needs as context.

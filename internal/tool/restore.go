@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -28,12 +29,12 @@ func Snap(workspace, path string) (Snapshot, error) {
 	return Snapshot{now.data, now.info != nil, p, now}, err
 }
 
-// DiffTo returns the diff from the snapshot to data.
-func (s Snapshot) DiffTo(data []byte) string { return diff(s.file, s.state, data) }
-
-// DiffFrom returns the diff from data to the snapshot.
-func (s Snapshot) DiffFrom(data []byte) string {
-	return diff(s.file, fileState{data, s.state.info}, s.Data)
+// Mode returns the file's permissions, or the usual ones if there is no file.
+func (s Snapshot) Mode() fs.FileMode {
+	if !s.Exists {
+		return 0o644
+	}
+	return s.state.info.Mode().Perm()
 }
 
 // Restore replaces the file's content with data or, if exists is false, removes the file.

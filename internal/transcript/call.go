@@ -13,6 +13,9 @@ type ToolStart struct {
 	Anchor Anchor `json:"anchor"`
 	Tool   string `json:"tool"`
 	Edit   *Edit  `json:"edit,omitempty"`
+	// Checkpoint is set for a call that can change files. It names the state of the workspace before the run's
+	// first such call.
+	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
 // Edit records a change to a file, with the earlier content, so that the change can be undone.
@@ -20,6 +23,8 @@ type Edit struct {
 	Path string `json:"path"`
 	// Before is nil when the tool creates the file.
 	Before *File `json:"before,omitempty"`
+	// After is the new content. It is kept only for a file that the checkpoints may leave out.
+	After *File `json:"after,omitempty"`
 	// AfterSHA256 is empty when a rewind removes the file.
 	AfterSHA256 string `json:"after_sha256"`
 	// Withheld says that the earlier content held a key, and so was not kept.
@@ -54,6 +59,8 @@ type ToolResult struct {
 	// model too.
 	Instructions []Instructions `json:"instructions,omitempty"`
 	Seen         FileVersion    `json:"seen,omitzero"`
+	// Checkpoint names the state of the workspace after a call that can change files.
+	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
 // FileVersion identifies the content of a file that the model has read or written.

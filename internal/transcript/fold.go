@@ -34,7 +34,7 @@ type Fold struct {
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
 	asked           Anchor // the call of the last question
-	summarised      []summarised
+	rebuilds        []rebuild
 }
 
 // Change says what one event did to Fold.Entries.
@@ -128,7 +128,8 @@ func (f *Fold) Apply(e Event) Change {
 			return f.add(e, Entry{Kind: NoticeEntry, Text: body.Notice()})
 		}
 	case Result:
-		return f.endRun(e, body)
+		ending := f.endRun(e, body)
+		return Change{Entries: append(ending.Entries, f.addChanges(e, body.Changes).Entries...)}
 	}
 	return Change{}
 }
@@ -278,7 +279,7 @@ func (f *Fold) compact(e Event, c Compaction) {
 		earlier = slices.Insert(earlier, 0, &Entry{ID: entryID(0, 0, 0), Kind: HeadingEntry, Text: EarlierDeliveries})
 	}
 	summary := &Entry{ID: entryID(c.Through, afterEveryCall, e.Seq), Kind: SummaryEntry, Time: e.Time, Text: c.Summary}
-	f.summarised = append(f.summarised, summarised{e.Seq, f.Entries})
+	f.noteRebuild(e.Seq)
 	f.Entries = slices.Concat(earlier, []*Entry{summary}, current)
 }
 

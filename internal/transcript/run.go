@@ -35,6 +35,8 @@ type Notice struct {
 	Cut Cut `json:"cut,omitzero"`
 	// Queue is a pointer so that notices stay comparable.
 	Queue *QueueChange `json:"queue,omitempty"`
+	// Restored says how the restoring of files by the last Rewind has ended.
+	Restored *Restored `json:"restored,omitempty"`
 }
 
 // QueueChange pauses and resumes queued messages, by their IDs. A paused message does not run.
@@ -78,6 +80,7 @@ type Result struct {
 	Usage        Usage   `json:"usage"`
 	SessionUsage Usage   `json:"session_usage,omitzero"`
 	Context      Context `json:"context,omitzero"`
+	Changes
 }
 
 // Setting records the user's choices for the runs that follow. An empty field means that no choice was made.

@@ -42,5 +42,5 @@ func (f *Fold) Complete(events []Event) {
 		whole.insert(entry)
 	}
 	earlier := slices.DeleteFunc(whole.Subagents, func(sub *Subagent) bool { return f.Subagent(sub.ID) != nil })
-	f.Entries, f.Subagents, f.summarised = whole.Entries, append(earlier, f.Subagents...), whole.summarised
+	f.Entries, f.Subagents, f.rebuilds = whole.Entries, append(earlier, f.Subagents...), whole.rebuilds
 }

@@ -86,6 +86,8 @@ type Workspace struct {
 	// Project reads the instructions, skills and prompt files.
 	Project *project.Project
 	Store   *store.Store
+	// Checkpoints finds the recorded states of the workspace's files.
+	Checkpoints *Checkpoints
 	// Jobs holds the background commands of the workspace's sessions.
 	Jobs *tool.Jobs
 	// Sandboxes holds the sandboxes of the workspace's sessions.
@@ -153,6 +155,7 @@ func Open(o Options) (*Workspace, error) {
 		Policy: rules.Guarding(installation(c)).WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
 	}
+	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
 	return w, nil
 }
 

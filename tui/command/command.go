@@ -98,8 +98,8 @@ func New(e *Env) *Set {
 		{"sessions", "", "open, trash or restore a session", noArguments(sessions.showList)},
 		{"rename", "[TITLE]", "change this session's title", sessions.rename},
 		{"fork", "", "continue in a copy of this session", sessions.forkShown},
-		{"rewind", "", "go back to an earlier prompt, with a preview", func(string) error { return s.Rewinder.Start() }},
-		{"diff", "", "show what the agent's tools have changed", noArguments(e.showChanges)},
+		{"rewind", "", "go back to an earlier prompt, or undo a rewind", func(string) error { return s.Rewinder.Start() }},
+		{"diff", "[turn]", "show what the session or a turn has changed, and revert a file", s.Rewinder.showChanges},
 		{"search", "[TEXT]", "search the transcript", func(query string) error {
 			e.Send(pane.Search{Query: query})
 			return nil

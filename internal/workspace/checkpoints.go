@@ -1,0 +1,65 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"agent/internal/checkpoint"
+	"agent/internal/policy"
+)
+
+// Checkpoints opens the checkpoint stores in a Workspace's data folder. Besides its own, it opens those of
+// other folders, since a session can be read, and recovered after a crash, from anywhere.
+type Checkpoints struct {
+	workspace *Workspace
+	env       Env
+	// stores caches a *checkpoint.Store for each folder.
+	stores sync.Map
+}
+
+// Of returns the folder and the store of the workspace that a session has recorded. It touches no file.
+// The store is nil for a demo that has ended.
+func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store) {
+	w := c.workspace
+	dir = recorded
+	if recorded == w.Store.Workspace() {
+		dir = w.Dir
+	}
+	if !filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	cached, found := c.stores.Load(dir)
+	if !found {
+		rules := sync.OnceValue(func() *policy.Policy { return c.secretRules(dir) })
+		cached, _ = c.stores.LoadOrStore(dir, checkpoint.Open(checkpoint.Options{
+			Dir: c.dir(), Workspace: dir, Own: w.Config.Folders(), HoldsSecret: w.Store.HoldsKey,
+			Secret: func(path string) bool {
+				return rules().Withholds(policy.Access{Tool: "read", Subject: path, Workspace: dir})
+			},
+		}))
+	}
+	return dir, cached.(*checkpoint.Store)
+}
+
+// Release deletes the states that only this session holds.
+func (c *Checkpoints) Release(sessionID string) error { return checkpoint.Release(c.dir(), sessionID) }
+
+func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.Config.DataDir, "checkpoints") }
+
+// secretRules returns the rules that decide which of a folder's files are secret. They lack
+// the allow rules, since leave to read a .env file is no leave to keep a copy of it.
+func (c *Checkpoints) secretRules(dir string) *policy.Policy {
+	own := c.workspace.base.Policy
+	_, deny := own.Rules()
+	if dir != c.workspace.Dir {
+		if other, err := LoadConfig(dir, c.env); err == nil {
+			deny = slices.Concat(deny, other.Permissions.Deny)
+		}
+	}
+	rules, err := policy.New(nil, deny)
+	if err != nil { // This cannot happen, since the rules have been parsed before.
+		return own
+	}
+	return rules
+}
