@@ -135,7 +135,7 @@ func TestARequestCanSendOnlyTheseCommands(t *testing.T) {
 	}
 	for marker, want := range map[string]string{
 		"fromAnyClient": "AttachUploads DeleteUpload ReadAsset ReadDeliveries ReadMedia ReadSent Resume Update Withdraw",
-		"fromPeer":      "Answer Deliver Note ReadActivity ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
+		"fromPeer":      "Answer Deliver Note ReadActivity ReadPatch ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
 		"fromApprover":  "Decide",
 	} {
 		slices.Sort(got[marker])

@@ -31,6 +31,15 @@ func (w *Workspace) releaseCheckpoints(sessionID string) error {
 	return w.Checkpoints.Release(sessionID)
 }
 
+// adoptCheckpoints moves the states of a session that has come from another workspace.
+func (w *Workspace) adoptCheckpoints(sessionID string) error {
+	if w.Checkpoints == nil {
+		return nil
+	}
+	_, states := w.Checkpoints.Of(w.Store.Workspace())
+	return states.Adopt(sessionID)
+}
+
 // tracker returns the tracker of the session's changes to files.
 func (s *openSession) tracker() undo.Tracker {
 	t := undo.Tracker{Journal: s.journal, Workspace: s.info().Workspace}

@@ -70,6 +70,9 @@ func (h *Host) SessionsOf(path string) []session.Info {
 // Adopt moves a session of another workspace into the default workspace, unless the session is open.
 func (h *Host) Adopt(id string) error {
 	err := h.store().Adopt(id)
+	if err == nil {
+		return h.options.Workspace.adoptCheckpoints(id)
+	}
 	if !errors.Is(err, store.ErrLocked) {
 		return err
 	}
