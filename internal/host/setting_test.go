@@ -132,7 +132,7 @@ func TestAKeyNeverReachesTheJournalOrTheModel(t *testing.T) {
 	r.saveDraft("again " + key)
 	r.restart()
 
-	r.shows("user: ollama takes [key removed]", "tool: ok", "tool: ok", "tool: error", "assistant: ok")
+	r.shows("user: ollama takes [key removed]", "tool: ok", "tool: ok", "tool: error", "assistant: ok", "notice: 1 file changed")
 	snapshot, err := session.Call(r.ctx, r.unopened(), session.Snapshot{})
 	r.must(err)
 	defer snapshot.Close()

@@ -86,7 +86,7 @@ func TestModes(t *testing.T) {
 		r.must(r.do(session.SetMode{Mode: session.AcceptingEdits}))
 		r.say("go")
 		r.ends(transcript.Blocked)
-		r.shows("user: go", "tool: ok", "tool: blocked", "tool: blocked", "tool: denied", "tool: blocked", "assistant: ok")
+		r.shows("user: go", "tool: ok", "tool: blocked", "tool: blocked", "tool: denied", "tool: blocked", "assistant: ok", "notice: 1 file changed, +1 -0")
 	})
 	t.Run("planning beats every allowance, in subagents too", func(t *testing.T) {
 		changes := calling("write", write("a"), "shell", args{"command": "touch a"}, "glob", args{"pattern": "*"})

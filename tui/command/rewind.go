@@ -118,7 +118,7 @@ func (r Rewinder) preview(point transcript.Event, going int) {
 			title = "Rewind to before “" + title + "”"
 		}
 		r.Sheets.Confirm(title, slices.Concat(
-			styled.Paragraph("Conversation: "+conversationPreview(point, going)+" Deliveries stay."), filesPreview(restore),
+			styled.Paragraph("Conversation: "+conversationPreview(point, going)), styled.Paragraph("Deliveries stay."), filesPreview(restore),
 		), choices...)
 	})
 }
@@ -154,7 +154,7 @@ func filesPreview(restore session.Revisions) []*styled.Block {
 	files := "there is none to restore."
 	switch {
 	case len(restore.Files) > 0:
-		files = fmt.Sprint(len(restore.Files), " changed since. Restoring does what is shown below, and keeps your edits between turns.")
+		files = fmt.Sprint(len(restore.Files), " changed since. Restoring does this, and keeps your own edits.")
 	case restore.Folders > 0:
 		files = english.Plural(restore.Folders, "folder", "folders") + " changed since, and no file."
 	}
