@@ -168,7 +168,7 @@ func TestCheckpointsFollowASessionsCopiesAndGoWithTheLast(t *testing.T) {
 		func() string { return w.Run("sessions", "import", file).Line() },
 		func() string { return w.Run("sessions", "salvage", id).Line() },
 		func() string {
-			w.StartTUI("--session", id).Submit("/fork").Sees("(fork)").Quit()
+			w.StartTUI("--session", id).Submit("/fork").Sees("This is a fork").Quit()
 			return w.Sessions()[0]
 		},
 	} {

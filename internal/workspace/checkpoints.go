@@ -18,7 +18,7 @@ type Checkpoints struct {
 	stores sync.Map
 }
 
-// Of returns the folder and the store of the workspace that a session has recorded. It touches no file.
+// Of returns the folder and the store of the workspace that a session has recorded.
 // The store is nil for a demo that has ended.
 func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store) {
 	w := c.workspace
@@ -33,10 +33,8 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 	if !found {
 		rules := sync.OnceValue(func() *policy.Policy { return c.secretRules(dir) })
 		cached, _ = c.stores.LoadOrStore(dir, checkpoint.Open(checkpoint.Options{
-			Dir: c.dir(), Workspace: dir, Own: w.Config.Folders(), HoldsSecret: w.Store.HoldsKey,
-			Secret: func(path string) bool {
-				return rules().Withholds(policy.Access{Tool: "read", Subject: path, Workspace: dir})
-			},
+			Dir: c.dir(), Workspace: dir, Own: w.ownPaths(), HoldsSecret: w.Store.HoldsKey,
+			Secret: func(path string) bool { return rules().Hides(dir, path) },
 		}))
 	}
 	return dir, cached.(*checkpoint.Store)
