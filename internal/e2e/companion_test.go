@@ -125,7 +125,7 @@ func TestWithATUIOpenCompanionAndDeliverReachIt(t *testing.T) {
 
 func TestOnlyTheHostsOwnLinkApproves(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo approved"}).Says("It ran."))
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo approved"}).Says("It ran."))
 	term := w.StartTUI("--companion", "--browser-approvals")
 	own := term.Link()
 	term.Submit("run it").Approval("echo approved")
@@ -144,7 +144,7 @@ func TestOnlyTheHostsOwnLinkApproves(t *testing.T) {
 
 func TestWithoutTheFlagNoLinkApprovesUnderATUI(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo approved"}))
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo approved"}))
 	term := w.StartTUI("--companion")
 	own := newAPI(t, term.Link())
 	term.Submit("run it").Approval("echo approved")

@@ -10,12 +10,12 @@ import (
 
 func TestABrowsersRunIsApprovedInTheTUIUnderItsSessionsName(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo elsewhere"}).Says("It ran."))
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo elsewhere"}).Says("It ran."))
 	idle := w.Run("send", "--deliver", "--json", "Release notes").Result().SessionID
 	term := w.StartTUI("--companion")
 
 	equal(t, "the status", newAPI(t, term.Link()).Status("POST", "/api/sessions/"+idle+"/messages", `{"text":"run it"}`), 200)
-	term.Approval("In “Release notes”: ", "$ echo elsewhere").Allow().Lacks("echo elsewhere")
+	term.Approval("In “Release notes”: ", "$ env echo elsewhere").Allow().Lacks("echo elsewhere")
 	waitForText(t, func() string { return w.Run("sessions", "show", idle).Stdout.String() }, "Tool shell (ok)", "It ran.")
 }
 

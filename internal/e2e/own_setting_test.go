@@ -69,7 +69,7 @@ func TestPlanModeOutlastsTheProcess(t *testing.T) {
 	equal(t, "that the script wrote", w.HasFile("a"), false)
 	sent.Prints("plan mode", "Shift+Tab")
 
-	w.StartTUI("-c").Sees("Tried a.", "[plan").Press("BTab").Sees("[ask]").Quit()
+	w.StartTUI("-c").Sees("Tried a.", "[plan").Press("BTab").Sees("[auto]").Press("BTab").Sees("[ask]").Quit()
 	w.Run("send", "-c", "--yes", "write b")
 	equal(t, "that the script wrote once planning was over", w.HasFile("b"), true)
 }
@@ -113,12 +113,12 @@ func TestPlanModeBeatsAnApprovalThatWasAlreadyOpen(t *testing.T) {
 
 func TestAnImportSaysWhatItAllowsAndDoesNotAcceptEdits(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, modeltest.Calls("shell", args{"command": "true"}).Says("Ran.").Answers(writesWhatIsNamed))
+	w := newWorld(t, modeltest.Calls("shell", args{"command": "touch ran"}).Says("Ran.").Answers(writesWhatIsNamed))
 	w.StartTUI("go").Approval().AllowForSession().Sees("Ran.").Press("BTab").Sees("[accept edits]").Quit()
 	original := w.Sessions()[0]
 	w.Run("sessions", "backup", original, "copy.db")
 	imported := w.Run("sessions", "import", "copy.db")
-	equal(t, "that the import names the rule", strings.Contains(imported.Stderr.String(), "shell(true)"), true)
+	equal(t, "that the import names the rule", strings.Contains(imported.Stderr.String(), "shell(touch ran)"), true)
 	w.StartTUI("--session", imported.Line()).Sees("Ran.", "[ask]").Quit()
 }
 

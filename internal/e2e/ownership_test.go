@@ -144,10 +144,10 @@ func TestAScriptsMessageJoinsTheTUIsQueueAndLeavesItsDraftAlone(t *testing.T) {
 
 func TestAScriptsCallIsApprovedInTheTUI(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo approved"}).Says("It ran."))
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo approved"}).Says("It ran."))
 	term := w.StartTUI()
 	sender := w.Start("send", "-c", "run it").Prints("waiting for approval")
-	term.Approval("$ echo approved").Allow()
+	term.Approval("$ env echo approved").Allow()
 	equal(t, "the reply", sender.Exits(0).Stdout.String(), "It ran.\n")
 	equal(t, "the call's result", strings.TrimSpace(w.model.Requests()[1].Last().Text), "approved")
 }
@@ -434,8 +434,8 @@ func TestTheSocketIsPrivateHoweverLongTheDataFoldersPath(t *testing.T) {
 
 func TestNeitherTheSocketNorItsTokenCanApprove(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo asked"}).Says("Denied, then."))
-	prompt := w.StartTUI("--browser-approvals", "go").Approval("$ echo asked")
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo asked"}).Says("Denied, then."))
+	prompt := w.StartTUI("--browser-approvals", "go").Approval("$ env echo asked")
 	id := w.Sessions()[0]
 	route := "/sessions/" + id + "/approvals/" + only[transcript.Approval](w.Journal(id))[0].ID
 

@@ -80,7 +80,7 @@ func TestThePageOpensASubagentOfAnotherProcess(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, byPrompt(map[string][]model.Step{
 		"go":       {stepOf(taskOf("scout"))},
-		"Be scout": {stepOf(callOf("shell", args{"command": "echo found"}))},
+		"Be scout": {stepOf(callOf("shell", args{"command": "env echo found"}))},
 	}))
 	link := w.Start("companion", "--no-open").Line()
 	term := w.StartTUI("go").Sees("echo found")

@@ -64,7 +64,7 @@ func TestAStalledPageHoldsUpNeitherTheRunNorAnotherPage(t *testing.T) {
 func TestAHiddenPageKeepsItsTitleTrue(t *testing.T) {
 	t.Parallel()
 	reply := make(chan struct{})
-	w := newWorld(t, model.Waits(reply).Calls("shell", args{"command": "true"}).Says("Finished."))
+	w := newWorld(t, model.Waits(reply).Calls("shell", args{"command": "env true"}).Says("Finished."))
 	term := w.StartTUI("--companion")
 	tab := openPage(t, term.Link()).Sees("Idle")
 	tab.NewTab("about:blank")
@@ -145,7 +145,7 @@ func TestThePagePagesBackToTheDeliveryThatCtrlOShows(t *testing.T) {
 
 func TestThePageKeepsACardOpenAndFocusedWhenItsCallEnds(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "echo $((6 * 7))000"}).Says("Finished."))
+	w := newWorld(t, model.Calls("shell", args{"command": "env echo $((6 * 7))000"}).Says("Finished."))
 	term := w.StartTUI().Submit("multiply")
 	prompt := term.Approval("6 * 7")
 	tab := openPage(t, w.Run("companion", "--no-open").Line()).Click("Waiting")

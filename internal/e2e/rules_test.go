@@ -82,7 +82,8 @@ func TestASuggestedRuleDoesNotCoverAnOptionThatWrites(t *testing.T) {
 	w := newWorld(t, modeltest.Calls("shell", args{"command": "git log -3"}).Calls("shell", args{"command": "git log --oneline"}).
 		Calls("shell", args{"command": `git log --format=x --output=written`}).Says("Done."))
 	w.commitAFile()
-	w.StartTUI("go").Approval("git log -3", "shell(git log *)").AllowForSession().Sees("--output").DeniesAnyUntil("Done.")
+	// `agent send` asks about a command that only reads, which the TUI would run in the read-only sandbox.
+	w.InTerminal("send", "go").Sees("│ git log -3", "shell(git log *)", "Allow?").Submit("a").Sees("│ git log --format").Press("Enter").Sees("Done.", "[exit 0]")
 	equal(t, "the approvals", len(only[transcript.Approval](w.Journal(w.Sessions()[0]))), 2)
 	equal(t, "that git wrote the file", w.HasFile("written"), false)
 }

@@ -36,7 +36,7 @@ func TestAResizeLeavesNothingBehind(t *testing.T) {
 	term.run("resize-window", "-x", "5", "-y", "16")
 	term.Sees("┃ R…")
 	term.run("resize-window", "-x", "40", "-y", "16")
-	term.Sees("[ Deny ] 2/5")
+	term.Sees("[ Deny ] 2/6")
 	term.run("resize-window", "-x", "80", "-y", "12")
 	before := strings.Fields(term.ScreenWith("Allow once", "test *)"))
 	equal(t, "how often the rule shows", strings.Count(strings.Join(before, " "), "test *)"), 1)
@@ -44,11 +44,12 @@ func TestAResizeLeavesNothingBehind(t *testing.T) {
 
 func TestAlwaysSavesTheRuleThatWasShown(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Calls("shell", args{"command": "ls -a"}).Says("Listed.").Calls("shell", args{"command": "ls -l"}).Says("Again."))
-	term := w.StartTUI().Submit("list")
-	term.Approval("$ ls -a").Press("Right", "Right", "Right").Sees("[ Always ]", "Saves for this workspace: shell(ls *)")
-	term.Press("Enter").Sees("Listed.").Quit()
-	w.Run("send", "list").Exits(0).Prints("Again.")
+	w := newWorld(t, model.Calls("shell", args{"command": "git add a.txt"}).Says("Added.").Calls("shell", args{"command": "git add ."}).Says("Again."))
+	w.commitAFile()
+	term := w.StartTUI().Submit("add")
+	term.Approval("$ git add a.txt").Press("Right", "Right", "Right").Sees("[ Always ]", "Saves for this workspace: shell(git add *)")
+	term.Press("Enter").Sees("Added.").Quit()
+	w.Run("send", "add").Exits(0).Prints("Again.")
 }
 
 func TestSendsPromptTakesAMessageAndSavesARule(t *testing.T) {
