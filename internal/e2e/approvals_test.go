@@ -103,7 +103,7 @@ func TestAutoIsRememberedUntilItIsForgotten(t *testing.T) {
 	equal(t, "where the command ran", only[transcript.ToolResult](w.Journal(w.Sessions()[0]))[0].Details.Sandbox, transcript.Sandboxed)
 	equal(t, "that it wrote", w.HasFile("made"), true)
 
-	term = w.StartTUI().Sees("[auto]").Submit("/permissions").Sees("new sessions start in auto").Press("Enter").Sees("run unasked in a sandbox")
+	term = w.StartTUI().Sees("[auto]").Submit("/permissions").Sees("new sessions start in auto").Press("Enter").Sees("In auto mode")
 	term.Press("Escape").Sees("new sessions start in auto").Press("Down", "Enter").Sees("Forget this mode").Press("Down", "Enter").Sees("no longer remembers")
 	w.StartTUI().Sees("[ask]")
 }
@@ -122,7 +122,7 @@ func TestAPlanIsCarriedOutInAuto(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Says("The plan.").Calls("shell", shellCall("touch made")).Says("Done."))
 	term := w.StartTUI("--mode", "plan", "plan it").Sees("[ Go on planning ]").Press("Left").Sees("[ Carry it out in auto ]").Press("Enter")
-	term.Sees("Done.", "[auto]", "in a sandbox").Lacks("Go on planning")
+	term.Sees("Done.", "[auto]", "In auto mode").Lacks("Go on planning")
 	mentions(t, w.model.Requests()[1].Last().Text, "Carry out the plan.", "Planning is over")
 	equal(t, "that it wrote", w.HasFile("made"), true)
 }

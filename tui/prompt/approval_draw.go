@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
@@ -26,25 +27,25 @@ func (a *approval) ruleLine(lead string) styled.Line {
 
 // ruleRow names the rules. If there is room, it says what the chosen button does with them, and how to edit them.
 func (a *approval) ruleRow(width int) styled.Line {
-	lead, keys := "Rule: ", " · Ctrl+E to edit"
+	// The hints go from the longest to the shortest.
+	lead, hints := "Rule: ", []string{" · Ctrl+E to edit", " · Ctrl+E"}
 	switch choice := a.button().choice; {
 	case choice == transcript.AllowSession:
 		lead = "Allows for this session: "
 	case choice == transcript.AllowAlways:
 		lead = "Saves for this workspace: "
 	case a.panel.options.SavesRules:
-		keys = " · Ctrl+E to edit and save"
-	}
-	if a.needsTab() || !a.canEditRules() {
-		keys = ""
+		hints = slices.Insert(hints, 0, " · Ctrl+E to edit and save")
 	}
 	line := a.ruleLine(lead)
 	if line.Width() > width {
 		line = a.ruleLine("Rule: ")
 	}
-	for _, keys := range []string{keys, strings.TrimSuffix(keys, " and save")} {
-		if hinted := line.Add(keys, styled.Dim); hinted.Width() <= width {
-			return hinted
+	if a.canEditRules() && !a.needsTab() {
+		for _, hint := range hints {
+			if hinted := line.Add(hint, styled.Dim); hinted.Width() <= width {
+				return hinted
+			}
 		}
 	}
 	return line.Clip(width)
@@ -82,12 +83,16 @@ func (a *approval) buttonRows(width int) []styled.Line {
 	}
 	var autoRow []styled.Line
 	if last := len(labels) - 1; a.offersAuto() {
-		autoRow, labels = []styled.Line{labels[last].Add(a.aboutAuto(), styled.Dim).Clip(width)}, labels[:last]
+		autoRow, labels = []styled.Line{labels[last].Add(" "+a.aboutAuto(), styled.Dim).Clip(width)}, labels[:last]
 	}
 	rows := flowButtons(labels, width)
 	if len(rows) > 2 {
 		place := fmt.Sprintf(" %d/%d", a.chosen+1, len(a.buttons))
-		return []styled.Line{buttonLabel(a.button().label, true, armed).Add(place, styled.Dim).Clip(width)}
+		rows = []styled.Line{buttonLabel(a.button().label, true, armed).Add(place, styled.Dim).Clip(width)}
+		if a.button().mode != "" {
+			rows = append(rows, styled.New(a.aboutAuto(), styled.Dim).Clip(width))
+		}
+		return rows
 	}
 	return append(rows, autoRow...)
 }
@@ -95,11 +100,11 @@ func (a *approval) buttonRows(width int) []styled.Line {
 func (a *approval) aboutAuto() string {
 	switch {
 	case a.button().mode != "" && a.panel.options.SavesRules:
-		return " Runs this call, and is remembered for this workspace"
+		return "Remembered for this workspace; the call then runs"
 	case a.button().mode != "", a.panel.options.State().HasDraft, a.needsTab():
-		return " Edits and sandboxed commands run unasked"
+		return "Edits and sandboxed commands run unasked"
 	default:
-		return " Edits and sandboxed commands run unasked · Ctrl+T"
+		return "Edits and sandboxed commands run unasked · Ctrl+T"
 	}
 }
 

@@ -45,7 +45,7 @@ func TestASentenceAfterChoosingAutoSwitchesNothing(t *testing.T) {
 	play(t, func(u *user) {
 		u.Sees()
 		u.Press(tcell.KeyCtrlT)
-		u.Sees("[ Switch to auto ]", "remembered for this workspace")
+		u.Sees("[ Switch to auto ]", "Remembered for this workspace")
 		u.Type("no")
 		time.Sleep(TypingPause)
 		u.Sees("[ Deny ]")
