@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -25,26 +24,11 @@ import (
 
 func shellCall(command string) args { return args{"command": command} }
 
-// filesOutsideGit returns the mode and the content of all that is in the workspace, but for the repository's own folder.
+// filesOutsideGit is snapshotOf without the repository's own folder, which a rewind leaves alone.
 func (w *world) filesOutsideGit() map[string]string {
 	w.t.Helper()
-	files := map[string]string{}
-	check(w.t, filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.Name() == ".git" {
-			return filepath.SkipDir
-		}
-		info, err := entry.Info()
-		check(w.t, err)
-		var data []byte
-		if !entry.IsDir() {
-			data, err = os.ReadFile(path)
-		}
-		files[path] = info.Mode().String() + string(data)
-		return err
-	}))
+	files := snapshotOf(w.t, w.dir)
+	maps.DeleteFunc(files, func(path, _ string) bool { return strings.HasPrefix(path, "/.git/") })
 	return files
 }
 
@@ -78,7 +62,7 @@ func TestAFeatureTakesOneApprovalAndOneRewindUndoesIt(t *testing.T) {
 	before := w.filesOutsideGit()
 
 	term := w.StartTUI("greet by name")
-	term.Approval("Edit greet.go", "Switch to auto").Press("C-t", "Enter").Sees("Committed.", "[auto]", "4 files changed")
+	term.Approval("Edit greet.go", "Switch to auto").Press("C-t", "Enter").SeesIdle("Committed.", "[auto]", "4 files changed")
 	events := w.Journal(w.Sessions()[0])
 	equal(t, "the approvals", len(only[transcript.Approval](events)), 1)
 	var outputs string
@@ -87,9 +71,9 @@ func TestAFeatureTakesOneApprovalAndOneRewindUndoesIt(t *testing.T) {
 		outputs += result.Text
 	}
 	mentions(t, outputs, "Add the first file", "ok  \tgreet", "] Greet by name")
-	equal(t, "that the formatter changed a file that no edit did", w.filesOutsideGit()[filepath.Join(w.dir, "untidy.go")] != before[filepath.Join(w.dir, "untidy.go")], true)
+	equal(t, "that the formatter changed a file that no edit did", w.filesOutsideGit()["/untidy.go"] != before["/untidy.go"], true)
 
-	term.Submit("/rewind").Sees("Enter to").Press("Enter").Sees("Cancel", "untidy.go").Press("Down", "Enter").Sees("Rewound")
+	term.ChooseInRewind("greet by name", "Rewind the conversation and the files").Sees("/rewind can undo this")
 	if after := w.filesOutsideGit(); !maps.Equal(after, before) {
 		t.Errorf("the files are %q, and were %q", after, before)
 	}
