@@ -30,8 +30,8 @@ func newTrust(inv *invocation) *cobra.Command {
 		Use:   "trust",
 		Short: "Show the workspace's .agent/config.toml, and let it count",
 		Long: `Show the workspace's .agent/config.toml, and let it count. It can allow commands,
-start MCP servers and connectors, answer visitors and choose where prompts go.
-Any change to it needs trust anew.`,
+widen the sandbox, start MCP servers and connectors, answer visitors and choose
+where prompts go. Any change to it needs trust anew.`,
 		Example: `  agent trust
   agent trust --revoke
   agent trust --forget 'shell(go test *)'`,

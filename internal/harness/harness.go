@@ -66,6 +66,8 @@ type Agent struct {
 
 	// Workspace is absolute, with its links resolved.
 	Workspace string
+	// AddedFolders count as a part of the workspace. The model is told of them, and Policy has them.
+	AddedFolders []string
 	// Environ is the environment of tools' commands.
 	Environ []string
 	Policy  *policy.Policy

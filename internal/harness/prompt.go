@@ -37,6 +37,7 @@ func (r *run) systemPrompt() (string, error) {
 	add(r.parent != nil, assets.Prompt("subagent"))
 	add(true, r.Profile.Instructions)
 	add(sees, fmt.Sprintf("Workspace: %s\nSystem: %s", r.Workspace, runtime.GOOS))
+	add(sees && len(r.AddedFolders) > 0, "You may also work in: "+strings.Join(r.AddedFolders, ", "))
 	add(sees && !r.Scope.HideUserState, r.describePermissions())
 	add(true, "Date: "+r.Start.Time.Local().Format("2006-01-02"))
 	var problems []error

@@ -107,8 +107,14 @@ func (a *asker) readLine(ctx context.Context, prompt string) (string, error) {
 func (a *asker) approve(ctx context.Context, request transcript.Approval) {
 	a.dropLateAnswer(ctx)
 	a.preview(view.Approval(request))
+	prompt := "Allow? [y]es once, [a]lways in this session, [s]ave the rule, [N]o [MESSAGE]:"
+	if request.Host != "" {
+		prompt = "Allow? [y]es in this session, [s]ave the rule, [N]o [MESSAGE]:"
+	} else if request.Unsandboxed {
+		prompt = "Allow? [y]es once, [N]o [MESSAGE]:"
+	}
 	for {
-		answer, readErr := a.Ask(ctx, "Allow? [y]es once, [a]lways in this session, [s]ave the rule, [N]o [MESSAGE]:")
+		answer, readErr := a.Ask(ctx, prompt)
 		decision := session.Decide{ApprovalID: request.ID, Choice: transcript.Deny}
 		switch strings.ToLower(answer) {
 		case "y", "yes":

@@ -99,6 +99,8 @@ type Workspace struct {
 	companionAddress func() string
 	// base has the fields that the agents of all settings share.
 	base harness.Agent
+	// visitorRules are those of base without the added folders.
+	visitorRules *policy.Policy
 	// agents caches a *harness.Agent for each transcript.Setting.
 	agents sync.Map
 
@@ -150,9 +152,10 @@ func Open(o Options) (*Workspace, error) {
 	}
 	w.Store.Conceal(c.Keys())
 	w.Sandboxes = harness.NewSandboxes(w.Jobs, w.sandboxOptions)
+	w.visitorRules = rules.Guarding(installation(c))
 	w.base = harness.Agent{
-		Workspace: dir, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
-		Policy: rules.Guarding(installation(c)).WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
+		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
+		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
