@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,10 +31,11 @@ var errHelperGone = errors.New("the sandbox's helper process has ended")
 
 // A helper is the agent's handle on a session's helper process. The Session's lock covers it.
 type helper struct {
-	method  method
-	cmd     *exec.Cmd
-	control *net.UnixConn
-	gateway *network.Gateway
+	method   method
+	cmd      *exec.Cmd
+	control  *net.UnixConn
+	requests *gob.Encoder
+	gateway  *network.Gateway
 	// ended is closed when the process has ended.
 	ended    chan struct{}
 	baseline *baseline
@@ -63,7 +65,7 @@ func startHelper(method method, temp string, options Options) (*helper, error) {
 		link.Close()
 		return nil, err
 	}
-	h := &helper{method: method, cmd: cmd, control: control, ended: make(chan struct{})}
+	h := &helper{method: method, cmd: cmd, control: control, requests: gob.NewEncoder(control), ended: make(chan struct{})}
 	var exitErr error
 	go func() {
 		defer close(h.ended)
@@ -143,49 +145,44 @@ func (h *helper) close() {
 	}
 }
 
-// send sends a request, and returns its connection.
-func (h *helper) send(request request, files ...*os.File) (*net.UnixConn, *gob.Encoder, error) {
-	conn, theirs, err := socketPair()
-	if err != nil {
-		return nil, nil, err
+// send sends a request. If that fails the stream is of no more use, so the helper is ended.
+func (h *helper) send(request request, files ...*os.File) error {
+	var rights []byte
+	if len(files) > 0 {
+		var fds []int
+		for _, file := range files {
+			fds = append(fds, int(file.Fd())) // Fd also makes a file blocking, as a command expects it to be.
+		}
+		rights = unix.UnixRights(fds...)
 	}
-	// Fd also makes a file blocking, as a command expects it to be.
-	fds := []int{int(theirs.Fd())}
-	for _, file := range files {
-		fds = append(fds, int(file.Fd()))
+	_ = h.control.SetWriteDeadline(time.Now().Add(helperTimeout))
+	if _, _, err := h.control.WriteMsgUnix([]byte{0}, rights, nil); err != nil || h.requests.Encode(request) != nil {
+		h.control.Close()
+		return errHelperGone
 	}
-	_, _, err = h.control.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil)
-	theirs.Close()
-	encoder := gob.NewEncoder(conn)
-	_ = conn.SetDeadline(time.Now().Add(helperTimeout))
-	if err != nil || encoder.Encode(request) != nil {
-		conn.Close()
-		return nil, nil, errHelperGone
-	}
-	return conn, encoder, nil
+	return nil
 }
 
 // setBaseline tells the helper what to put back if the agent dies while a command runs. Nil stands for nothing.
 func (h *helper) setBaseline(baseline *baseline) {
-	if reflect.DeepEqual(baseline, h.baseline) {
-		return
-	}
-	if conn, _, err := h.send(request{Baseline: baseline}); err == nil {
+	if !reflect.DeepEqual(baseline, h.baseline) && h.send(request{Baseline: baseline}) == nil {
 		h.baseline = baseline
-		conn.Close()
 	}
 }
 
 func (h *helper) spawn(spawn spawnRequest, files [3]*os.File) (*child, error) {
-	spawn.Method = h.method
-	conn, encoder, err := h.send(request{Spawn: &spawn}, files[:]...)
+	conn, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
-	c := &child{conn: conn, encoder: encoder, decoder: gob.NewDecoder(conn)}
+	spawn.Method = h.method
+	err = h.send(request{Spawn: &spawn}, theirs, files[0], files[1], files[2])
+	theirs.Close()
+	_ = conn.SetDeadline(time.Now().Add(helperTimeout))
+	c := &child{conn: conn, decoder: json.NewDecoder(conn)}
 	var answer started
 	switch {
-	case c.decoder.Decode(&answer) != nil:
+	case err != nil || c.decoder.Decode(&answer) != nil:
 		err = errHelperGone
 	case answer.Errno != 0:
 		err = &fs.PathError{Op: "start", Path: spawn.Program, Err: answer.Errno}
@@ -207,8 +204,7 @@ func (h *helper) spawn(spawn spawnRequest, files [3]*os.File) (*child, error) {
 // A child is the agent's handle on a command that the helper has started.
 type child struct {
 	conn    *net.UnixConn
-	encoder *gob.Encoder
-	decoder *gob.Decoder
+	decoder *json.Decoder
 	// leader is the ID of the command's process session, or 0 if the command is in a PID namespace.
 	leader int
 	wait   func() (Exit, error)
@@ -222,7 +218,7 @@ func (c *child) readExit() (exit Exit, err error) {
 }
 
 func (c *child) signal(signal syscall.Signal) {
-	_ = c.encoder.Encode(signalRequest{Signal: signal}) // If the helper has gone, wait says so.
+	_ = json.NewEncoder(c.conn).Encode(signalRequest{Signal: signal}) // If the helper has gone, wait says so.
 	if signal == syscall.SIGKILL {
 		_ = c.conn.SetDeadline(time.Now().Add(helperTimeout))
 	}
@@ -232,7 +228,7 @@ func (c *child) signal(signal syscall.Signal) {
 func (c *child) finish() (leftovers bool) {
 	defer c.conn.Close()
 	_ = c.conn.SetDeadline(time.Now().Add(helperTimeout))
-	sendErr := c.encoder.Encode(signalRequest{Last: true})
+	sendErr := json.NewEncoder(c.conn).Encode(signalRequest{Last: true})
 	var answer finished
 	if _, err := c.wait(); sendErr == nil && err == nil && c.decoder.Decode(&answer) == nil {
 		return answer.Leftovers

@@ -4,8 +4,10 @@ package sandbox
 
 import (
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -87,7 +89,9 @@ func runHelper(temp string) error {
 			s.mu.Unlock()
 		}
 	}()
-	for s.serve(control) {
+	requests := gob.NewDecoder(exactReader{control})
+	for open := true; open; {
+		open = s.serve(control, requests)
 	}
 
 	// The lock is never released, since the process ends next.
@@ -106,38 +110,47 @@ func runHelper(temp string) error {
 }
 
 // serve handles one request, and reports whether the control socket is still open.
-func (s *spawner) serve(control *net.UnixConn) bool {
+func (s *spawner) serve(control *net.UnixConn, requests *gob.Decoder) bool {
 	fds, err := receiveFiles(control)
-	if err != nil {
+	var request request
+	if err != nil || requests.Decode(&request) != nil {
 		return false
 	}
-	files := fds[1:]
-	defer closeAll(files)
+	if request.Spawn == nil {
+		s.baseline = request.Baseline
+		return true
+	}
+	if len(fds) != 4 { // The helper is out of descriptors. The agent sees its socket close.
+		closeAll(fds)
+		return true
+	}
+	defer closeAll(fds[1:])
 	conn, err := connOf(fds[0])
 	if err != nil {
 		return true
 	}
-	encoder, decoder := gob.NewEncoder(conn), gob.NewDecoder(conn)
-	var request request
-	if err := decoder.Decode(&request); err != nil || request.Spawn == nil {
-		if err == nil {
-			s.baseline = request.Baseline
-		}
-		conn.Close()
-		return true
-	}
-	answer, exit := s.start(request.Spawn, files)
+	encoder := json.NewEncoder(conn)
+	answer, exit := s.start(request.Spawn, fds[1:])
 	_ = encoder.Encode(answer) // If the agent has gone, the control socket says so.
 	go func() {
 		defer conn.Close()
 		if exit != nil {
-			s.attend(answer.Pid, exit, encoder, decoder)
+			s.attend(answer.Pid, exit, encoder, json.NewDecoder(conn))
 		}
 	}()
 	return true
 }
 
-// receiveFiles returns the descriptors of the next request, of which there is at least one.
+// An exactReader keeps gob from reading ahead, which would drop the files that are attached to the next request.
+type exactReader struct{ io.Reader }
+
+func (r exactReader) ReadByte() (byte, error) {
+	var next [1]byte
+	_, err := io.ReadFull(r.Reader, next[:])
+	return next[0], err
+}
+
+// receiveFiles reads the byte before a request, and returns the descriptors that are attached to it.
 func receiveFiles(control *net.UnixConn) ([]int, error) {
 	rights := make([]byte, unix.CmsgSpace(4*4))
 	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
@@ -146,7 +159,7 @@ func receiveFiles(control *net.UnixConn) ([]int, error) {
 	}
 	messages, err := unix.ParseSocketControlMessage(rights[:n])
 	if err != nil || len(messages) == 0 {
-		return nil, errors.Join(err, net.ErrClosed)
+		return nil, err
 	}
 	return unix.ParseUnixRights(&messages[0])
 }
@@ -207,7 +220,7 @@ func (s *spawner) reap() (hasChildren bool) {
 }
 
 // attend reports a command's end, and carries out the agent's requests about it.
-func (s *spawner) attend(leader int, exit chan Exit, encoder *gob.Encoder, decoder *gob.Decoder) {
+func (s *spawner) attend(leader int, exit chan Exit, encoder *json.Encoder, decoder *json.Decoder) {
 	var reporter sync.WaitGroup
 	reporter.Go(func() { _ = encoder.Encode(<-exit) })
 	for {

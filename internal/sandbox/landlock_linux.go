@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -62,10 +63,15 @@ func (r *ruleset) allow(fd int, rights uint64) error {
 	return nil
 }
 
-// allowPath grants rights to a path. One that cannot be opened is not granted.
+// allowPath grants rights to a path.
 func (r *ruleset) allowPath(path string, rights uint64) error {
 	fd, err := openExactly(path)
-	if err != nil {
+	return r.allowOpened(path, fd, err, rights)
+}
+
+// allowOpened takes the result of opening a path, grants the rights and closes it. What could not be opened is not granted.
+func (r *ruleset) allowOpened(path string, fd int, openErr error, rights uint64) error {
+	if openErr != nil {
 		return nil
 	}
 	defer unix.Close(fd)
@@ -79,24 +85,36 @@ func (r *ruleset) allowPath(path string, rights uint64) error {
 // allowAround grants rights to a path, except for the hidden paths below it. That is done by granting their siblings,
 // so the folders above them get no rights of their own.
 func (r *ruleset) allowAround(path string, rights uint64, hiddenPaths []string) error {
-	var below []string
+	// partly holds the entries of path that are hidden, or that have something hidden below them.
+	partly := map[string]bool{}
 	for _, hiddenPath := range hiddenPaths {
 		if hiddenPath == path {
 			return nil
 		}
 		if isWithin(path, hiddenPath) {
-			below = append(below, hiddenPath)
+			name, _, _ := strings.Cut(strings.TrimPrefix(hiddenPath[len(path):], "/"), "/")
+			partly[name] = true
 		}
 	}
-	if len(below) == 0 {
+	if len(partly) == 0 {
 		return r.allowPath(path, rights)
 	}
-	entries, _ := os.ReadDir(path) // What cannot be listed is not granted.
-	for _, entry := range entries {
-		if entry.Type() == os.ModeSymlink {
-			continue
+	dirFD, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	dir := os.NewFile(uintptr(dirFD), path)
+	var names []string
+	if err == nil { // What cannot be listed is not granted.
+		defer dir.Close()
+		names, _ = dir.Readdirnames(-1)
+	}
+	for _, name := range names {
+		if partly[name] {
+			err = r.allowAround(filepath.Join(path, name), rights, hiddenPaths)
+		} else {
+			// A right to a symbolic link says nothing about its target.
+			fd, openErr := unix.Openat(dirFD, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+			err = r.allowOpened(name, fd, openErr, rights)
 		}
-		if err := r.allowAround(filepath.Join(path, entry.Name()), rights, below); err != nil {
+		if err != nil {
 			return err
 		}
 	}

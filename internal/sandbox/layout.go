@@ -25,10 +25,13 @@ type layout map[string]access
 
 // accessOf returns the access to a path, and the entry that decides it.
 func (l layout) accessOf(path string) (_ access, entry string) {
-	for ; ; path = filepath.Dir(path) {
-		if access, found := l[path]; found || path == filepath.Dir(path) {
+	for {
+		// This is filepath.Dir without the cleaning, which would be a good part of a command's cost.
+		parent := path[:max(strings.LastIndexByte(path, '/'), min(len(path), 1))]
+		if access, found := l[path]; found || parent == path {
 			return access, path
 		}
+		path = parent
 	}
 }
 
@@ -85,8 +88,8 @@ func (l layout) foldersAbove(path string) (folders []string) {
 // pinned returns the folders above all entries, which must not be renamed, each before what it holds.
 func (l layout) pinned() (folders []string) {
 	for path := range l {
-		if exists(path) {
-			folders = append(folders, l.foldersAbove(path)...)
+		if above := l.foldersAbove(path); len(above) > 0 && exists(path) {
+			folders = append(folders, above...)
 		}
 	}
 	slices.Sort(folders)

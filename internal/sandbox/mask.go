@@ -19,6 +19,9 @@ const (
 	maxSecretFiles = 500
 	// minSecret is the length of the shortest text that is masked. Shorter ones would be found everywhere.
 	minSecret = 6
+	// A file with more than maxKeyFileLines is probably a document or code, whose short lines occur in other files too.
+	maxKeyFileLines   = 20
+	minDocumentSecret = 20
 )
 
 // secrets is the texts from hidden files that are masked where the mechanism cannot hide those files. It only grows, so
@@ -57,9 +60,13 @@ func (s *secrets) addFile(path string, entry fs.DirEntry) {
 	if stamp := stampOf(info); stamp.isSettled() {
 		s.read[path] = stamp
 	}
-	for line := range strings.Lines(string(readSmallFile(path))) {
+	data, minLength := string(readSmallFile(path)), minSecret
+	if strings.Count(data, "\n") > maxKeyFileLines && !strings.HasPrefix(entry.Name(), ".env") {
+		minLength = minDocumentSecret
+	}
+	for line := range strings.Lines(data) {
 		for _, text := range secretsInLine(strings.TrimSpace(line)) {
-			if len(text) >= minSecret && len(s.texts) < maxSecrets {
+			if len(text) >= minLength && len(s.texts) < maxSecrets {
 				s.texts[text] = true
 			}
 		}

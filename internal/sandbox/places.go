@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,8 @@ type places struct {
 	readable []string
 	// npmrc is a copy of the user's .npmrc without its tokens, or "" if there is no need for one.
 	npmrc string
+	// layouts is keyed by whether a command is read-only.
+	layouts map[bool]layout
 }
 
 // findPlaces locates a session's places, and creates its temporary folder and the caches that are missing.
@@ -85,6 +88,7 @@ func findPlaces(options Options) (*places, error) {
 	}
 	p.temp = temp
 	p.npmrc = copyNpmrc(env, home, temp)
+	p.layouts = map[bool]layout{false: p.makeLayout(false), true: p.makeLayout(true)}
 	return p, nil
 }
 
@@ -119,7 +123,9 @@ func (p *places) createIfMissing(path string, isFile bool) {
 }
 
 // layout returns the part of a command's layout that does not depend on what the projects hold.
-func (p *places) layout(readOnly bool) layout {
+func (p *places) layout(readOnly bool) layout { return maps.Clone(p.layouts[readOnly]) }
+
+func (p *places) makeLayout(readOnly bool) layout {
 	l := layout{}
 	l.hide(slices.Sorted(slices.Values(p.hidden)))
 	for _, path := range p.readable {
@@ -160,6 +166,8 @@ func expandRoot(dirs []string) []string {
 func (p *places) environment(env environ, readOnly bool) []string {
 	java := strings.TrimSpace(env.get("JAVA_TOOL_OPTIONS") + ` "-Djava.io.tmpdir=` + p.temp + `"`) // Java ignores TMPDIR.
 	env = slices.Concat(env, environ{"TMPDIR=" + p.temp, "TMP=" + p.temp, "TEMP=" + p.temp, "JAVA_TOOL_OPTIONS=" + java})
+	// A package manager that looks for its own update would ask the user about a host for nothing.
+	env = append(env, "npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1")
 	if env.get("GOTMPDIR") != "" {
 		env = append(env, "GOTMPDIR="+p.temp)
 	}

@@ -6,18 +6,16 @@ import (
 	"agent/internal/sandbox/network"
 )
 
-// The agent and its helper are the same binary. For each request, the agent sends one byte on their control socket, with
-// a new socket and the request's files attached. The rest is gob on the new socket:
+// The agent and its helper are the same binary. On their control socket, the agent sends one byte and then a request,
+// in gob, which keeps names that are not UTF-8. If the request starts a command, the byte has a new socket and the
+// command's three files attached. The rest is JSON on the new socket:
 //
 //	agent                    helper
-//	request (spawn)     ->
 //	                    <-   started
 //	signalRequest       ->                any number
 //	                    <-   Exit
 //	signalRequest, Last ->
 //	                    <-   finished
-//
-// A request that sets the baseline has no answer.
 
 // A request has a command to start, or else the baseline that the helper puts back if the agent dies.
 type request struct {

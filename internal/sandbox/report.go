@@ -54,6 +54,8 @@ func (r Report) Explain(output string) string {
 			add("A command in the sandbox cannot gain privileges.")
 		case containsAny(lower, "kill") && containsAny(lower, "operation not permitted"):
 			add("A command in the sandbox may be unable to signal processes that it did not start.")
+		case r.mechanism != Bubblewrap && containsAny(lower, "out of pty devices", "failed to create pseudo-terminal", "/dev/ptmx", "openpty"):
+			add("A command in this sandbox cannot open a pseudo-terminal.")
 		case containsAny(lower, "cross-device link", "exdev"):
 			add("The sandbox refuses some links and renames between folders. Copy the file instead.")
 		case explained < maxExplainedLines && (containsAny(lower, readOnlyErrors...) || containsAny(lower, deniedErrors...)):

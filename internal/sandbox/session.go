@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"net/http"
+	"os"
 	"sync"
 )
 
@@ -77,6 +78,7 @@ func (s *Session) open(method method) (err error) {
 	if s.helper != nil && s.helper.hasEnded() {
 		s.helper.close()
 		s.helper = nil
+		_ = os.Mkdir(s.places.temp, 0o700) // A helper that ends in good order removes it.
 	}
 	if s.helper == nil {
 		s.helper, err = startHelper(method, s.places.temp, s.options)

@@ -95,7 +95,7 @@ func (m method) gaps() (gaps []string) {
 	}
 	add(true, "Changes to .git/hooks, .git/config and the other protected files are put back after a command, not prevented.")
 	add(true, "A command that may write can also read the workspace's .env files and what deny rules cover there; their values are masked in its output.")
-	add(true, "Commands can list the names in hidden folders, see your other processes and use /dev/shm.")
+	add(true, "Commands can list the names in hidden folders, see your other processes and use /dev/shm. They cannot open a pseudo-terminal.")
 	add(m.LandlockABI < 6, "Commands can send signals to your other processes.")
 	add(m.LandlockABI < 2, "Commands cannot move or link a file from one folder to another, which some package managers need.")
 	return gaps
