@@ -79,6 +79,18 @@ func TestTheValuesOfHiddenFilesInTheWorkspaceNeverReachTheOutput(t *testing.T) {
 	})
 }
 
+func TestADeniedFileInTheWorkspaceDoesNotStopOtherWork(t *testing.T) {
+	underEach(t, func(t *testing.T, f *fixture) {
+		f.write("ws/private.txt", "inside-marker\n")
+		f.options.Denied = []string{f.path("ws/private.txt"), f.path("outside")}
+		f.succeeds("echo >new")
+		f.eachFails(f.run, "cat ../outside/file")
+		if output := f.run("cat private.txt").output; strings.Contains(output, "marker") {
+			t.Errorf("the secret is in %q", output)
+		}
+	})
+}
+
 func TestTheWorkspaceCanBeTheHomeFolder(t *testing.T) {
 	underEach(t, func(t *testing.T, f *fixture) {
 		f.options.Workspace = f.path("home")

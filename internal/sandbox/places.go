@@ -42,7 +42,8 @@ type places struct {
 	gitDirs []string
 	caches  []string
 	hidden  []string
-	// readable lies inside hidden.
+	// denied lies inside projects, and readable inside hidden.
+	denied   []string
 	readable []string
 	// npmrc is a copy of the user's .npmrc without its tokens, or "" if there is no need for one.
 	npmrc string
@@ -52,7 +53,7 @@ type places struct {
 
 // findPlaces locates a session's places, and creates its temporary folder and the caches that are missing.
 func findPlaces(options Options) (*places, error) {
-	for _, path := range slices.Concat([]string{options.Workspace}, options.Writable, options.Hidden, options.Readable) {
+	for _, path := range slices.Concat([]string{options.Workspace}, options.Writable, options.Hidden, options.Denied, options.Readable) {
 		if !filepath.IsAbs(path) {
 			return nil, fmt.Errorf("the sandbox needs an absolute path, not %q", path)
 		}
@@ -72,6 +73,13 @@ func findPlaces(options Options) (*places, error) {
 	p.gitDirs = enclosingGitDirs(p.workspace)
 	for _, path := range slices.Concat(options.Hidden, credentials(env, home)) {
 		p.hidden = append(p.hidden, resolve(path))
+	}
+	for _, path := range options.Denied {
+		if path = resolve(path); isWithinAny(p.projects, path) && !slices.Contains(p.projects, path) {
+			p.denied = append(p.denied, path)
+		} else {
+			p.hidden = append(p.hidden, path)
+		}
 	}
 	for _, path := range options.Readable {
 		p.readable = append(p.readable, filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)))

@@ -14,8 +14,11 @@ type Options struct {
 	Writable  []string
 	// Hidden lists files and folders that commands can neither read nor change, such as the agent's own. Well-known
 	// credentials in the home folder are always hidden. Under Landlock, commands cannot add or remove entries in the
-	// folders above a Hidden path, so the project's own files are better left to Hides.
+	// folders above a Hidden path.
 	Hidden []string
+	// Denied lists the paths that the user's rules hide. Inside the Workspace or a Writable folder they are treated like
+	// those that Hides reports, so that commands can still add files there. The others are like Hidden ones.
+	Denied []string
 	// Readable lists files and folders inside Hidden ones that commands may read all the same.
 	Readable []string
 	// Protected lists files and folders that commands can read but not change. Git's hooks and config, .agent/config.toml,

@@ -30,6 +30,7 @@ type findings struct {
 // have changed since the last search.
 type tree struct {
 	tops            []*folder
+	denied          []string
 	skipped         map[string]bool
 	hides, protects func(path string) bool
 	watcher         watcher
@@ -52,7 +53,7 @@ type folder struct {
 
 func newTree(places *places, hides, protects func(path string) bool) *tree {
 	never := func(string) bool { return false }
-	t := &tree{hides: never, protects: never, skipped: map[string]bool{}, seenHidden: map[string]bool{}}
+	t := &tree{denied: places.denied, hides: never, protects: never, skipped: map[string]bool{}, seenHidden: map[string]bool{}}
 	if hides != nil {
 		t.hides = hides
 	}
@@ -90,6 +91,11 @@ func (t *tree) survey() (all findings) {
 			if info, err := os.Stat(link); err == nil && (info.Mode().IsRegular() || info.IsDir() && coversFolder(t.hides, link)) {
 				all.hidden = append(all.hidden, resolve(link))
 			}
+		}
+	}
+	for _, path := range t.denied {
+		if exists(path) {
+			all.hidden = append(all.hidden, path)
 		}
 	}
 	all.incomplete = len(queue) > maxFolders
