@@ -25,7 +25,8 @@ func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sa
 	rules, environ := w.base.Policy, w.base.Environ
 	options := sandbox.Options{
 		Workspace: w.Dir, Writable: slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir)), Environ: environ,
-		Hidden:    slices.Concat(w.ownPaths(), rules.Hidden(w.Dir)),
+		Hidden:    w.ownPaths(),
+		Denied:    rules.Hidden(w.Dir),
 		Readable:  []string{filepath.Join(w.Config.Dir(), "skills")},
 		Protected: func() []string { return rules.Protected(context.Background(), w.Dir, environ) },
 		Hides:     func(path string) bool { return rules.Hides(w.Dir, path) },
