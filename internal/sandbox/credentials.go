@@ -21,8 +21,11 @@ var (
 		CLOUDSDK_CONFIG AZURE_CONFIG_DIR KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR GNUPGHOME NETRC PGPASSFILE XAUTHORITY`)
 )
 
-// credentials returns the well-known files and folders that hold the user's credentials.
-func credentials(env environ, home string) (paths []string) {
+// Credentials returns the absolute paths of the well-known files and folders that hold the credentials of the user with
+// that environment. Most of them do not exist.
+func Credentials(variables []string) (paths []string) {
+	env := environ(variables)
+	home := env.home()
 	config := env.path(filepath.Join(home, ".config"), "XDG_CONFIG_HOME")
 	add := func(dir string, names ...string) {
 		for _, name := range names {

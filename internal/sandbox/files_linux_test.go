@@ -172,7 +172,10 @@ func TestAFailureIsExplainedOnlyIfTheSandboxCausedIt(t *testing.T) {
 				t.Errorf("%s printed %q, which was explained as %q, want %q", script, r.output, got, want)
 			}
 		}
-		r := f.runReadOnly("touch new")
+		f.write("ws/api/.env", "TOKEN=marker")
+		r := f.runReadOnly("cd api; cat .env")
+		wantContains(t, r.Explain(r.output), "hides "+f.path("ws/api/.env"))
+		r = f.runReadOnly("touch new")
 		wantContains(t, r.Explain(r.output), "read-only")
 	})
 }

@@ -32,6 +32,11 @@ func (e environ) path(fallback string, names ...string) string {
 	return fallback
 }
 
+func (e environ) home() string {
+	ownHome, _ := os.UserHomeDir() // With no home folder, there is nothing there to hide.
+	return e.path(cmp.Or(ownHome, "/nonexistent"), "HOME")
+}
+
 // places holds the paths that are the same for all commands of a session. The writable ones are resolved once, before
 // any command has run, so that no command can redirect them with a link.
 type places struct {
@@ -59,8 +64,7 @@ func findPlaces(options Options) (*places, error) {
 		}
 	}
 	env := environ(options.Environ)
-	ownHome, _ := os.UserHomeDir() // With no home folder, there is nothing there to hide.
-	home := env.path(cmp.Or(ownHome, "/nonexistent"), "HOME")
+	home := env.home()
 	p := &places{workspace: resolve(options.Workspace)}
 	p.projects = []string{p.workspace}
 	for _, dir := range options.Writable {
@@ -71,7 +75,7 @@ func findPlaces(options Options) (*places, error) {
 		}
 	}
 	p.gitDirs = enclosingGitDirs(p.workspace)
-	for _, path := range slices.Concat(options.Hidden, credentials(env, home)) {
+	for _, path := range slices.Concat(options.Hidden, Credentials(env)) {
 		p.hidden = append(p.hidden, resolve(path))
 	}
 	for _, path := range options.Denied {

@@ -73,11 +73,7 @@ func (r Report) explainLine(line string, isReadOnlyError bool) string {
 	mayBeWrite := isReadOnlyError || r.mechanism != Bubblewrap
 	var outside, frozen, allowed bool
 	for i, word := range words {
-		path := word
-		if !filepath.IsAbs(word) {
-			path = r.dir + string(filepath.Separator) + word
-		}
-		path = resolve(path)
+		path := r.locate(word)
 		access, entry := r.layout.accessOf(path)
 		// A line often starts with the path of the program that reports the error.
 		isPath := strings.Contains(word, "/") && (i > 0 || !exists(path))
@@ -107,4 +103,22 @@ func (r Report) explainLine(line string, isReadOnlyError bool) string {
 		return ""
 	}
 	return fmt.Sprintf("The sandbox lets a command write only to the workspace, added folders, toolchains' caches and $TMPDIR (%s).", r.temp)
+}
+
+// locate returns the path that a word of the output probably stands for. The command may have changed its folder, so a
+// file's name that is not found is looked for among the hidden paths.
+func (r Report) locate(word string) string {
+	if filepath.IsAbs(word) {
+		return resolve(word)
+	}
+	path := resolve(r.dir + string(filepath.Separator) + word)
+	if exists(path) || !strings.Contains(word, ".") {
+		return path
+	}
+	for _, entry := range r.layout.paths() {
+		if r.layout[entry] == hidden && strings.HasSuffix(entry, "/"+filepath.Clean(word)) && isWithin(r.dir, entry) && exists(entry) {
+			return entry
+		}
+	}
+	return path
 }
