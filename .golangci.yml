@@ -55,12 +55,14 @@ linters:
             - { pkg: agent/companion$ }
             - { pkg: agent/store }
             - { pkg: agent/internal/channel }
+            - { pkg: agent/internal/checkpoint }
             - { pkg: agent/internal/config }
             - { pkg: agent/internal/harness }
             - { pkg: agent/internal/host }
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
             - { pkg: agent/internal/project }
+            - { pkg: agent/internal/sandbox }
             - { pkg: agent/internal/tool }
             - { pkg: agent/internal/wire }
             - { pkg: agent/internal/workspace }
@@ -90,7 +92,7 @@ linters:
           deny:
             - { pkg: agent/internal/host }
         parts:
-          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**"]
+          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**", "**/internal/sandbox/**", "**/internal/checkpoint/**"]
           deny:
             - { pkg: agent/internal/host }
             - { pkg: agent/internal/harness }
@@ -104,7 +106,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**", "**/internal/rawjson/**", "**/internal/redact/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**", "**/internal/rawjson/**", "**/internal/redact/**", "**/internal/ignore/**"]
           deny: *above-store
         leaves-store:
           files: *leaves
