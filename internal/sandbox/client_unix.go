@@ -252,7 +252,8 @@ func readAvailable(pipe *os.File, buffer []byte) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if raw.Control(func(fd uintptr) { n, err = unix.Read(int(fd), buffer) }) != nil || err != nil || n == 0 {
+	controlErr := raw.Control(func(fd uintptr) { n, err = unix.Read(int(fd), buffer) })
+	if controlErr != nil || err != nil || n == 0 {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return n, nil

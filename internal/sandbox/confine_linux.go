@@ -53,13 +53,7 @@ func (c *confiner) confineThread(spawn *spawnRequest, files []uintptr) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
 	}
-	var err error
-	if spawn.Method.Mechanism == Landlock {
-		err = restrictFiles(spawn.Method.LandlockABI, spawn.Layout, files)
-	} else if err = mountLayout(spawn.Layout, spawn.Additions, c.standIns); err == nil {
-		err = separateFromOtherCommands(spawn.Method.LandlockABI)
-	}
-	if err != nil {
+	if err := c.confineFiles(spawn, files); err != nil {
 		return err
 	}
 	// With no new privileges, even root gets no capability back by starting a program.
@@ -71,4 +65,14 @@ func (c *confiner) confineThread(spawn *spawnRequest, files []uintptr) error {
 		return fmt.Errorf("seccomp: %w", err)
 	}
 	return c.network.Confine(spawn.Ticket)
+}
+
+func (c *confiner) confineFiles(spawn *spawnRequest, files []uintptr) error {
+	if spawn.Method.Mechanism == Landlock {
+		return restrictFiles(spawn.Method.LandlockABI, spawn.Layout, files)
+	}
+	if err := mountLayout(spawn.Layout, spawn.Additions, c.standIns); err != nil {
+		return err
+	}
+	return separateFromOtherCommands(spawn.Method.LandlockABI)
 }

@@ -193,7 +193,8 @@ func forkExec(program string, args []string, attributes *syscall.ProcAttr) start
 	pid, err := syscall.ForkExec(program, args, attributes)
 	if errno, isErrno := errors.AsType[syscall.Errno](err); isErrno {
 		return started{Errno: errno}
-	} else if err != nil {
+	}
+	if err != nil {
 		return started{Failure: err.Error()}
 	}
 	return started{Pid: pid}

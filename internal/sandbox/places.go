@@ -79,7 +79,8 @@ func findPlaces(options Options) (*places, error) {
 		p.hidden = append(p.hidden, resolve(path))
 	}
 	for _, path := range options.Denied {
-		if path = resolve(path); isWithinAny(p.projects, path) && !slices.Contains(p.projects, path) {
+		path = resolve(path)
+		if isWithinAny(p.projects, path) && !slices.Contains(p.projects, path) {
 			p.denied = append(p.denied, path)
 		} else {
 			p.hidden = append(p.hidden, path)

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -148,7 +149,7 @@ func TestCommandsDieWithTheAgentAndTheirChangesArePutBack(t *testing.T) {
 		defer output.Close()
 		agent := exec.Command("/proc/self/exe", "-test.run", "^"+test+"$")
 		agent.Dir, agent.Stdout = f.path("ws"), stdout
-		agent.Env = append(f.options.Environ, fmt.Sprintf("%s=%s %d %s", agentVariable, f.method.Mechanism, f.method.LandlockABI, f.method.Bwrap))
+		agent.Env = append(slices.Clone(f.options.Environ), fmt.Sprintf("%s=%s %d %s", agentVariable, f.method.Mechanism, f.method.LandlockABI, f.method.Bwrap))
 		if err := agent.Start(); err != nil {
 			t.Fatal(err)
 		}
