@@ -88,7 +88,7 @@ func TestTheTurnsLastLineIsOnStderrAndOnThePage(t *testing.T) {
 	sent := w.Run("send", "--yes", "count")
 	equal(t, "stdout", sent.Stdout.String(), "Done.\n")
 	requireInOrder(t, sent.Stderr.String(), "1 file changed, +3 -0\n")
-	requireInOrder(t, w.Run("sessions", "export", w.Sessions()[0], "-o", "-").Stdout.String(), "Done.", "1 file changed, ")
+	w.OpenCompanion().Sees("Done.", "1 file changed, +3 -0")
 }
 
 func TestSecretsStayOutOfTheCheckpoints(t *testing.T) {

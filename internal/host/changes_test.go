@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agent/internal/checkpoint"
 	"agent/internal/e2e/need"
@@ -271,4 +272,49 @@ func TestACallRunsWhenNoCheckpointCanBeTaken(t *testing.T) {
 	r.contains(r.fold().Entries[2].Text, "may be missing from /diff and /rewind")
 	r.rewinds(0, files)
 	r.equal(r.exists("a"), false)
+}
+
+func TestAFileIsRewoundAcrossTurnsWithAndWithoutCheckpoints(t *testing.T) {
+	r := start(t, worker, yes, withoutCheckpoints)
+	r.write("poem", []byte(poem))
+	r.run("edit poem one ONE")
+	r.options.Workspace.Checkpoints = newCheckpoints(t, r.agent.Workspace, r.options.Workspace.Store)
+	r.restart()
+	r.run("echo ten >> poem")
+	r.run("edit poem nine NINE")
+	r.replace("poem", "five", "mine")
+	after := r.tree()
+
+	patch, caveats := r.patch()
+	r.contains(patch, "+ONE", "+NINE", "+ten")
+	r.equal([]any{strings.Contains(patch, "mine"), caveats}, []any{false, ""})
+	r.rewinds(0, both)
+	r.holds("poem", strings.Replace(poem, "five", "mine", 1))
+	r.undoRewind()
+	r.equal(r.tree(), after)
+}
+
+func TestASubagentsCommandCountsTowardsTheTurn(t *testing.T) {
+	r := start(t, modeltest.Calls("task", args{"prompt": "make it"}).Calls("shell", args{"command": "echo made > a"}).Says("Made.").Says("ok"), yes)
+	r.equal(r.run("delegate").ChangedFiles, []string{"a"})
+	r.rewinds(0, both)
+	r.equal(r.exists("a"), false)
+	r.undoRewind()
+	r.equal(len(r.fold().Subagents), 1)
+}
+
+func TestAJobsChangeAfterTheLastCallCountsTowardsTheTurn(t *testing.T) {
+	release := make(chan struct{})
+	job := args{"command": "until test -e go; do sleep 0.02; done; mv go late", "background": true}
+	r := start(t, modeltest.Calls("shell", job).Waits(release).Says("ok"), yes, func(r *rig) { r.agent.Jobs = r.options.Workspace.Jobs })
+	t.Cleanup(r.agent.Jobs.Close)
+	r.say("start it")
+	next[transcript.ToolResult](r)
+	r.write("go", nil)
+	for !r.exists("late") {
+		r.must(r.ctx.Err())
+		time.Sleep(time.Millisecond)
+	}
+	close(release)
+	r.equal(r.ends(transcript.Completed).ChangedFiles, []string{"late"})
 }

@@ -93,12 +93,11 @@ type editedFile struct {
 	// transitions are oldest first. Between two of them, someone else changed the file.
 	transitions []transition
 
-	journal  *store.Session
-	contents map[string]transcript.File
+	contents map[string]func() ([]byte, error)
 }
 
 func (t Tracker) editedFile(line timeline, path string) editedFile {
-	f := editedFile{path: path, journal: t.Journal, contents: line.contents}
+	f := editedFile{path: path, contents: line.contents}
 	f.now, f.readErr = tool.Snap(t.Workspace, path)
 	steps := line.edits[path]
 	for i, step := range steps {
@@ -129,7 +128,7 @@ func (f editedFile) current() content { return content{f.now.Data, f.now.Exists}
 // load returns the content that has a digest. It fails with errOverlap if no record has kept it, because then
 // the file's current content is all there is.
 func (f editedFile) load(digest string) (content, error) {
-	kept, isKept := f.contents[digest]
+	read, isKept := f.contents[digest]
 	switch {
 	case digest == "":
 		return content{}, nil
@@ -140,11 +139,8 @@ func (f editedFile) load(digest string) (content, error) {
 	case !isKept:
 		return content{}, errOverlap
 	}
-	file, err := f.journal.File(kept.ID)
-	if errors.Is(err, store.ErrNotFound) {
-		err = errLost
-	}
-	return content{file.Data, true}, err
+	data, err := read()
+	return content{data, true}, err
 }
 
 // apply makes a transition in c, merging if c is not what the transition started from.

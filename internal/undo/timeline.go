@@ -17,12 +17,13 @@ import (
 // timeline is the changes that some turns and rewinds made, oldest first.
 type timeline struct {
 	spans []checkpoint.Span
-	// edits has the recorded edits of each file that some span does not cover. The spans are not used for these files.
+	// edits has all the changes of each file with an edit that no span covers. For these files, what
+	// the spans do cover has been turned into edits too, and the spans are not used.
 	edits map[string][]editStep
 	// uncovered says why the checkpoints lack a file in edits. It is empty if there was no checkpoint to look in.
 	uncovered map[string]checkpoint.Reason
-	// contents has what the journal keeps of edited files, by digest.
-	contents map[string]transcript.File
+	// contents loads the known contents of the files in edits, by digest.
+	contents map[string]func() ([]byte, error)
 	// leftOut lists the paths that changed, and that neither source covers.
 	leftOut []transcript.LeftOut
 	// missing says that some span is not in the store.
@@ -37,25 +38,14 @@ func (t Tracker) readTimeline(scope session.Scope) (timeline, error) {
 	return t.timelineOf(events, scope.OneTurn)
 }
 
-// period is what one turn or one rewind recorded.
-type period struct {
-	span checkpoint.Span
-	// through is the record that names span.To. An edit after it is not in the span.
-	through uint64
-	edits   []editStep
-}
-
 // timelineOf builds the timeline of some records or, with oneTurn, of the turn with which they begin.
 func (t Tracker) timelineOf(events []transcript.Event, oneTurn bool) (timeline, error) {
-	line := timeline{edits: map[string][]editStep{}, uncovered: map[string]checkpoint.Reason{}, contents: map[string]transcript.File{}}
+	line := timeline{edits: map[string][]editStep{}, uncovered: map[string]checkpoint.Reason{}, contents: map[string]func() ([]byte, error){}}
 	periods := periodsIn(events)
 	for _, p := range periods { // A later edit's record may be the only one to hold what an earlier edit wrote.
 		for _, step := range p.edits {
-			for _, content := range []*transcript.File{step.Before, step.After} {
-				if content != nil {
-					line.contents[content.SHA256] = *content
-				}
-			}
+			t.addContent(&line, step.Before)
+			t.addContent(&line, step.After)
 		}
 	}
 	if oneTurn {
@@ -66,61 +56,34 @@ func (t Tracker) timelineOf(events []transcript.Event, oneTurn bool) (timeline, 
 			return line, err
 		}
 	}
-	maps.DeleteFunc(line.edits, func(path string, _ []editStep) bool {
-		_, needed := line.uncovered[path]
-		return !needed
-	})
+	for path := range line.uncovered {
+		for _, p := range periods {
+			if err := t.addEdits(&line, p, path); err != nil {
+				return line, err
+			}
+		}
+	}
 	line.leftOut = slices.DeleteFunc(line.leftOut, func(out transcript.LeftOut) bool { return !line.bySpans(out.Path) })
 	slices.SortFunc(line.leftOut, func(a, b transcript.LeftOut) int { return strings.Compare(a.Path, b.Path) })
 	line.leftOut = slices.CompactFunc(line.leftOut, func(a, b transcript.LeftOut) bool { return a.Path == b.Path })
 	return line, nil
 }
 
-// periodsIn splits records into turns and rewinds.
-func periodsIn(events []transcript.Event) (periods []*period) {
-	states := map[transcript.Anchor]transcript.State{}
-	for _, e := range events {
-		if result, ok := e.Body.(transcript.ToolResult); ok {
-			states[result.Anchor] = result.State
-		}
+func (t Tracker) addContent(line *timeline, kept *transcript.File) {
+	if kept == nil {
+		return
 	}
-	p := &period{}
-	reach := func(e transcript.Event, state string) {
-		if state != "" {
-			p.span.To, p.through = checkpoint.ID(state), e.Seq
+	line.contents[kept.SHA256] = func() ([]byte, error) {
+		file, err := t.Journal.File(kept.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			err = errLost
 		}
+		return file.Data, err
 	}
-	for _, e := range events {
-		switch body := e.Body.(type) {
-		case transcript.User:
-			p = &period{}
-			periods = append(periods, p)
-		case transcript.ToolStart:
-			p.span.From = cmp.Or(p.span.From, checkpoint.ID(body.Checkpoint))
-			if state := states[body.Anchor]; body.Edit != nil && state != transcript.CallFailed {
-				p.edits = append(p.edits, editStep{*body.Edit, e.Seq, state == transcript.CallOK})
-			}
-		case transcript.ToolResult:
-			reach(e, body.Checkpoint)
-		case transcript.Result:
-			reach(e, body.Checkpoint)
-		case transcript.Rewind:
-			p = &period{span: checkpoint.Span{From: checkpoint.ID(body.Checkpoint), To: checkpoint.ID(body.Target)}}
-			for _, edit := range body.Edits { // These are outside the span, so they come after p.through.
-				p.edits = append(p.edits, editStep{Edit: edit, seq: e.Seq})
-			}
-			periods = append(periods, p)
-		case transcript.Notice:
-			if body.Restored != nil {
-				p.span.To = cmp.Or(checkpoint.ID(body.Restored.Checkpoint), p.span.To)
-			}
-		}
-	}
-	return periods
 }
 
+// addPeriod adds a period's span, and notes the edited files that it does not cover.
 func (t Tracker) addPeriod(line *timeline, p *period) error {
-	usable := false
 	if p.span.From != "" && p.span.To != "" {
 		err := checkpoint.ErrMissing
 		if t.States != nil {
@@ -129,18 +92,63 @@ func (t Tracker) addPeriod(line *timeline, p *period) error {
 		if err != nil && !errors.Is(err, checkpoint.ErrMissing) {
 			return err
 		}
-		usable, line.missing = err == nil, line.missing || err != nil
+		p.stored, line.missing = err == nil, line.missing || err != nil
 	}
 	for _, step := range p.edits {
-		line.edits[step.Path] = append(line.edits[step.Path], step)
 		covered, reason := false, checkpoint.Reason("")
-		if usable && step.seq < p.through {
+		if p.stored && step.seq < p.through {
 			covered, reason = t.covers(step.Path, p.span.From, p.span.To)
 		}
 		if !covered {
 			line.uncovered[step.Path] = cmp.Or(reason, line.uncovered[step.Path])
 		}
 	}
+	return nil
+}
+
+// addEdits adds what a period did to one file. If the period's span covers the file, it stands for the edits made within it.
+func (t Tracker) addEdits(line *timeline, p *period, path string) error {
+	var spanned uint64
+	if p.stored && filepath.IsLocal(path) {
+		before, beforeErr := t.States.Lookup(p.span.From, path)
+		after, afterErr := t.States.Lookup(p.span.To, path)
+		if errors.Join(beforeErr, afterErr) == nil && isFileOrAbsent(before) && isFileOrAbsent(after) {
+			spanned = p.through
+			if err := t.addStoredEdit(line, path, before, after); err != nil {
+				return err
+			}
+		}
+	}
+	for _, step := range p.edits {
+		if step.Path == path && step.seq > spanned {
+			line.edits[path] = append(line.edits[path], step)
+		}
+	}
+	return nil
+}
+
+func isFileOrAbsent(entry checkpoint.Entry) bool {
+	return entry.Kind == checkpoint.File || entry.Kind == checkpoint.Absent
+}
+
+func (t Tracker) addStoredEdit(line *timeline, path string, before, after checkpoint.Entry) error {
+	if before == after {
+		return nil
+	}
+	var digests [2]string
+	for i, entry := range []checkpoint.Entry{before, after} {
+		version, err := t.States.Read(entry)
+		if err != nil {
+			return err
+		}
+		digests[i] = content{version.Data, entry.Kind == checkpoint.File}.digest()
+		line.contents[digests[i]] = func() ([]byte, error) { return version.Data, nil }
+	}
+	step := editStep{Edit: transcript.Edit{Path: path, AfterSHA256: digests[1]}, certain: true}
+	if before.Kind == checkpoint.File {
+		step.Before = &transcript.File{SHA256: digests[0]}
+	}
+	line.edits[path] = append(line.edits[path], step)
 	return nil
 }
 

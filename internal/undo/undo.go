@@ -9,8 +9,8 @@
 // A rewind is recorded in the same two ways before it changes a file. It is then one more change
 // in the timeline, so undoing a rewind needs no code of its own.
 //
-// timeline.go reads the journal. changes.go adds the changes up, and restore.go takes them back.
-// edits.go does both for a file that only the tools' records cover.
+// period.go and timeline.go read the journal. changes.go adds the changes up, and plan.go and restore.go
+// take them back. edits.go does both for a file that the checkpoints do not cover.
 package undo
 
 import (

@@ -68,7 +68,7 @@ func (v changesView) open() {
 			Source:   search.NewText(revisionBlocks(changes, "new", "deleted")),
 			Heading:  func() styled.Line { return styled.New(title, styled.Bold) },
 			Keys:     func(key *tcell.EventKey) bool { return v.key(key, changes.Files) },
-			KeysHint: "←/→ for each turn · r to revert a file · Ctrl+S to search",
+			KeysHint: "←/→ for a turn · r to revert a file",
 		})
 	})
 }
