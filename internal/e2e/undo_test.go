@@ -93,17 +93,20 @@ func TestTheTurnsLastLineIsOnStderrAndOnThePage(t *testing.T) {
 
 func TestSecretsStayOutOfTheCheckpoints(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, runsCommand("for f in .env private/a public; do cat $f $f > twice; mv twice $f; done").Says("Done."))
+	w := newWorld(t, runsCommand("for f in .env .ssh/id private/a public; do cat $f $f > twice; mv twice $f; done").Says("Done."))
 	w.Configure(`permissions.deny = ["read(private/**)"]`)
 	w.Write(".env", []byte("marker-of-env\n"))
+	w.Setenv("HOME=" + w.dir)
+	w.Write(".ssh/id", []byte("marker-of-ssh\n"))
 	w.Write("private/a", []byte("marker-of-private\n"))
 	w.Write("public", []byte("plain\n"))
 	result := w.Run("send", "--yes", "--allow", "read(.env)", "--json", "double them").Result()
 	equal(t, "changed_files", strings.Join(result.ChangedFiles, ","), "public")
 
 	diff := w.Run("sessions", "diff", result.SessionID)
-	requireInOrder(t, diff.Stderr.String(), ".env (secret)", "private/")
+	requireInOrder(t, diff.Stderr.String(), ".env (secret)", ".ssh/id (secret)", "private/a (secret)")
 	equal(t, "a secret in the patch", strings.Contains(diff.Stdout.String(), "marker-of"), false)
+	equal(t, "the agent's files that hold a secret", strings.Join(w.FilesHolding("marker-of"), " "), "")
 }
 
 func TestAKilledTurnKeepsItsChangesApartFromTheUsers(t *testing.T) {
@@ -193,4 +196,16 @@ func TestCheckpointsFollowASessionsCopiesAndGoWithTheLast(t *testing.T) {
 
 	diff := w.Run("sessions", "diff", w.Run("sessions", "import", file).Line())
 	requireInOrder(t, diff.Stderr.String(), "Some checkpoints are missing")
+}
+
+func TestADemosCheckpointsGoWithItsSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Script{})
+	for range 2 {
+		result := w.Run("send", "--demo", "--yes", "--json").Result()
+		equal(t, "whether the demo changed a file", len(result.ChangedFiles) > 0, true)
+		holders, err := filepath.Glob(filepath.Join(w.home, "checkpoints", "*", "holders", "*"))
+		check(t, err)
+		equal(t, "the number of sessions with checkpoints", len(holders), 1)
+	}
 }

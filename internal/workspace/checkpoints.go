@@ -3,10 +3,12 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"agent/internal/checkpoint"
 	"agent/internal/policy"
+	"agent/internal/sandbox"
 )
 
 // Checkpoints opens the checkpoint stores in a Workspace's data folder. Besides its own, it opens those of
@@ -31,10 +33,10 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 	}
 	cached, found := c.stores.Load(dir)
 	if !found {
-		rules := sync.OnceValue(func() *policy.Policy { return c.secretRules(dir) })
+		isSecret := sync.OnceValue(func() func(string) bool { return c.secretTest(dir) })
 		cached, _ = c.stores.LoadOrStore(dir, checkpoint.Open(checkpoint.Options{
 			Dir: c.dir(), Workspace: dir, Own: w.ownPaths(), HoldsSecret: w.Store.HoldsKey,
-			Secret: func(path string) bool { return rules().Hides(dir, path) },
+			Secret: func(path string) bool { return isSecret()(path) },
 		}))
 	}
 	return dir, cached.(*checkpoint.Store)
@@ -44,6 +46,30 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 func (c *Checkpoints) Release(sessionID string) error { return checkpoint.Release(c.dir(), sessionID) }
 
 func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.Config.DataDir, "checkpoints") }
+
+// secretTest returns a function that reports whether a file of a folder must not be recorded.
+func (c *Checkpoints) secretTest(dir string) func(path string) bool {
+	rules := c.secretRules(dir)
+	var credentials []string // The workspace may be the home folder.
+	for _, path := range sandbox.Credentials(c.workspace.Environ) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		if isAtOrBelow(path, dir) {
+			credentials = append(credentials, path)
+		}
+	}
+	return func(path string) bool {
+		return rules.Hides(dir, path) || slices.ContainsFunc(credentials, func(secret string) bool { return isAtOrBelow(path, secret) })
+	}
+}
+
+// isAtOrBelow compares two clean, absolute paths by their text alone.
+func isAtOrBelow(path, folder string) bool {
+	const separator = string(filepath.Separator)
+	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, separator))
+	return found && (rest == "" || strings.HasPrefix(rest, separator))
+}
 
 // secretRules returns the rules that decide which of a folder's files are secret. They lack
 // the allow rules, since leave to read a .env file is no leave to keep a copy of it.
