@@ -185,7 +185,7 @@ func (p resolvedPath) open() (*os.File, error) {
 	if _, err := p.statRegular(); err != nil {
 		return nil, err
 	}
-	f, err := os.Open(p.path)
+	f, err := openWithoutLinks(p.path, os.O_RDONLY)
 	if err != nil {
 		return nil, fileError(p.shown, err)
 	}

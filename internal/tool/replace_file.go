@@ -29,19 +29,21 @@ func replaceFile(path string, data []byte, old fileState) error {
 // renameOver moves a new file to path, with the mode and owner of the file that
 // it replaces, if there is one.
 func renameOver(path string, data []byte, old fs.FileInfo) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	dir, err := openFolder(filepath.Dir(path))
+	if err != nil {
 		return err
 	}
+	defer dir.Close()
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = 0o600
 	}
-	f, err := os.OpenFile(filepath.Join(dir, ".agent-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temporary := ".agent-" + rand.Text()
+	f, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return err
+		return withFullPath(dir, err)
 	}
-	defer os.Remove(f.Name())
+	defer func() { _ = dir.Remove(temporary) }() // It is gone already if all went well.
 	_, err = f.Write(data)
 	if old != nil {
 		keepOwner(f, old)
@@ -53,12 +55,49 @@ func renameOver(path string, data []byte, old fs.FileInfo) error {
 	if err := cmp.Or(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return dir.Rename(temporary, filepath.Base(path))
+}
+
+// openFolder opens a folder whose path has no link in it, and creates it and its parents if need be.
+func openFolder(path string) (*os.Root, error) {
+	if !exists(path) && path != filepath.Dir(path) {
+		parent, err := openFolder(filepath.Dir(path))
+		if err != nil {
+			return nil, err
+		}
+		defer parent.Close()
+		if err := parent.Mkdir(filepath.Base(path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, withFullPath(parent, err)
+		}
+	}
+	// OpenRoot follows links, so what it opens is compared with what is found without them.
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, err
+	}
+	direct, err := openWithoutLinks(path, os.O_RDONLY)
+	if err == nil {
+		defer direct.Close()
+		opened, _ := root.Stat(".")
+		if wanted, _ := direct.Stat(); os.SameFile(opened, wanted) { // SameFile is false for nil.
+			return root, nil
+		}
+	}
+	root.Close()
+	return nil, cmp.Or(err, errors.New("its folder has moved since this call was checked"))
+}
+
+// withFullPath completes the path in the error of a method of dir.
+func withFullPath(dir *os.Root, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = filepath.Join(dir.Name(), failure.Path)
+	}
+	return err
 }
 
 // writeInPlace overwrites a file whose content is old. If that fails half-way, it tries to write old back.
 func writeInPlace(path string, data, old []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	f, err := openWithoutLinks(path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
