@@ -72,6 +72,7 @@ func TestASandboxedCommandReadsNoSecret(t *testing.T) {
 			Send(0, "--mode", "auto", "--deny", "read(~/denied/**)")
 		mentions(t, results[0].Text, "an open marker")
 		omits(t, results[0].Text, "a-secret-marker", "dummy-key", ".db\n")
+		mentions(t, w.SucceedsInAuto("cat .env", "--allow", "read(.env)"), "a-secret-marker")
 	})
 }
 

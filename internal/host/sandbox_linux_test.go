@@ -220,3 +220,23 @@ func TestOnlyAFewIdleSessionsKeepTheirSandbox(t *testing.T) {
 		r.equal(err == nil, i > 0)
 	}
 }
+
+func TestAVisitorsCommandAsksWhateverTheMode(t *testing.T) {
+	_, _, connect := rooms()
+	var w *workspace.Workspace
+	r := start(t, modeltest.Calls("shell", shell("ls")), withSandbox(session.Auto, &w), connect, func(r *rig) {
+		r.agent.Sandboxes, r.options.Workspace.Modes.Flag = w.Sandboxes, session.Auto
+	})
+	r.receives("", "list the files", nil)
+	approval := next[transcript.Approval](r)
+	r.equal([]any{approval.Command, len(approval.Modes)}, []any{"ls", 0})
+}
+
+func TestAnImportedSessionLeavesAutoMode(t *testing.T) {
+	r := start(t, modeltest.Says("a"), withSandbox(session.Auto, nil))
+	r.run("go")
+	_, _, err := r.host.ReviewImport(r.ctx, r.id)
+	r.must(err)
+	r.restart()
+	r.equal(r.session.Mode(), session.Asking)
+}
