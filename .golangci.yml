@@ -64,6 +64,7 @@ linters:
             - { pkg: agent/internal/project }
             - { pkg: agent/internal/sandbox }
             - { pkg: agent/internal/tool }
+            - { pkg: agent/internal/undo }
             - { pkg: agent/internal/wire }
             - { pkg: agent/internal/workspace }
         components:
@@ -92,7 +93,7 @@ linters:
           deny:
             - { pkg: agent/internal/host }
         parts:
-          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**", "**/internal/sandbox/**", "**/internal/checkpoint/**"]
+          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**", "**/internal/sandbox/**", "**/internal/checkpoint/**", "**/internal/undo/**"]
           deny:
             - { pkg: agent/internal/host }
             - { pkg: agent/internal/harness }
