@@ -60,7 +60,7 @@ func TestEachWorkspaceBuildsAgentsFromItsOwnFolder(t *testing.T) {
 }
 
 func TestAVisitorsAgentHasARoundLimitAndNeverYes(t *testing.T) {
-	w := open(t, Options{Env: newEnv(t), Yes: true, Setting: transcript.Setting{Model: "compat/flag"}}, "[guest.routes.support]")
+	w := open(t, Options{Env: newEnv(t), Permissions: Permissions{Yes: true}, Setting: transcript.Setting{Model: "compat/flag"}}, "[guest.routes.support]")
 	agent, err := w.RouteAgent("support")
 	if err != nil {
 		t.Fatal(err)
