@@ -8,8 +8,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxTextBytes bounds an ignore file or a config file.
@@ -32,7 +36,7 @@ type rule struct {
 // Above returns the rules that dir inherits from its parents, up to the root of the repository or, outside
 // a repository, of the workspace.
 func Above(dir, workspace string) Rules {
-	root := rootOf(dir)
+	root := RootOf(dir)
 	if root == "" {
 		root = workspace
 	}
@@ -43,8 +47,8 @@ func Above(dir, workspace string) Rules {
 	return rules
 }
 
-// rootOf returns the root of the repository that dir is in, or "".
-func rootOf(dir string) string {
+// RootOf returns the root of the repository that dir is in, or "".
+func RootOf(dir string) string {
 	for at := dir; ; at = filepath.Dir(at) {
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
 			return at
@@ -81,6 +85,9 @@ func (rules Rules) withText(dir, file string) Rules {
 	rules = slices.Clip(rules)
 	dir = strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
 	for text := range strings.SplitSeq(file, "\n") {
+		if !utf8.ValidString(text) { // The search tools read such text as Windows-1252 too.
+			text, _ = charmap.Windows1252.NewDecoder().String(text)
+		}
 		if !strings.HasSuffix(text, `\ `) {
 			text = strings.TrimRight(text, " ")
 		}
@@ -140,8 +147,10 @@ func (r *rule) couldMatch(name string) bool {
 }
 
 // readText returns a text file without its byte order mark and with LF line ends, or "" if it cannot be read.
+// Unlike git, it decodes UTF-16, which is what Windows PowerShell writes.
 func readText(path string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(readFile(path, maxTextBytes), "\uFEFF"), "\r\n", "\n")
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), readFile(path, maxTextBytes)) // Bad bytes become U+FFFD.
+	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
 // readFile returns the content of a regular file of at most limit bytes, or "". It does not wait for a named pipe.

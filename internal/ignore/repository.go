@@ -39,7 +39,7 @@ func OpenRepository(root string) *Repository {
 // Enclosing returns the repository that dir lies below, and all the rules that dir inherits from it. It returns nil
 // if there is none, or if the repository ignores dir as a whole and so has nothing to say about the files in it.
 func Enclosing(dir string) (*Repository, Rules) {
-	root := rootOf(dir)
+	root := RootOf(dir)
 	if root == "" || root == dir {
 		return nil, nil
 	}
