@@ -46,6 +46,9 @@ type Options struct {
 	// Secret reports whether the file at an absolute path must not be recorded. A Store asks when it first
 	// meets a file, and again whenever the file has changed.
 	Secret func(path string) bool
+	// SecretRules returns a text that changes whenever Secret's answers may. While it stays the same, a
+	// Store does not ask again about the unchanged files that another process has recorded.
+	SecretRules func() string
 	// HoldsSecret reports whether content must not be recorded. It is asked whenever a file is read.
 	HoldsSecret func(content []byte) bool
 }

@@ -25,7 +25,7 @@ type Diff struct {
 	// Folders are the folders that were created or removed, or whose mode changed. Both sides are a Folder or Absent.
 	Folders []Change
 	// LeftOut are the paths that changed too, but that one of the states leaves out, except what is Internal.
-	// A change inside a folder that is left out is not noticed.
+	// A .git that is gone is listed too. A change inside a folder that is left out is not noticed.
 	LeftOut []Omission
 }
 
@@ -66,7 +66,10 @@ func (s *Store) compareFolders(diff *Diff, path string, before, after Entry) err
 }
 
 func (s *Store) compareEntries(diff *Diff, path string, before, after Entry) error {
-	switch {
+	switch _, name := split(path); {
+	case isGit(name) && after.Kind == Absent:
+		diff.LeftOut = append(diff.LeftOut, omissionOf(path, before))
+		return nil
 	case after.Kind == LeftOut:
 		diff.LeftOut = appendOmission(diff.LeftOut, path, after)
 		return nil
@@ -117,10 +120,14 @@ func appendOmission(omissions []Omission, path string, entry Entry) []Omission {
 	if entry.Reason == Internal {
 		return omissions
 	}
+	return append(omissions, omissionOf(path, entry))
+}
+
+func omissionOf(path string, entry Entry) Omission {
 	if entry.Mode.IsDir() {
 		path += "/"
 	}
-	return append(omissions, Omission{path, entry.Reason})
+	return Omission{path, entry.Reason}
 }
 
 func sortOmissions(omissions []Omission) {

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,8 +40,6 @@ type cachedFile struct {
 	name   string
 	stat   fileStat
 	object digest
-	// vetted says that this Store has asked whether the file is secret. It is not kept on disk.
-	vetted bool
 }
 
 // statCache lists the files whose content is known. Whatever it says stays true, so an old copy is only slower.
@@ -49,26 +48,36 @@ type statCache struct {
 	folders map[string][]cachedFile
 	// packs are the names of the packs that hold the files' content. While all exist, no file's object need be looked for.
 	packs []string
-	// secrets are the secret files that the last walk found, so that one stays secret when it is renamed. They are not kept on disk.
-	secrets map[fileStat]bool
+	// rules names the rules under which none of the files is secret.
+	rules digest
+	// vetted says that none of the files is secret under this Store's rules either. It is not kept on disk.
+	vetted bool
+	// secrets has each secret file that the last walk found, with its first known path. So a file stays secret when it is renamed.
+	secrets map[fileStat]string
 	// unsavedCost is about how many small files could be read in the time that the copy on disk loses by being old.
 	unsavedCost int64
+	// mustSave says that the copy on disk has other rules, or lacks a secret file.
+	mustSave bool
 }
 
-const statCacheMagic = "agent stat cache 1"
+const statCacheMagic = "agent stat cache 2"
 
 func statCachePath(store string) string { return filepath.Join(store, "stat-cache") }
 
 // loadStatCache returns a store's cache, which is empty if it cannot be read.
 func loadStatCache(store string) *statCache {
-	cache := &statCache{folders: map[string][]cachedFile{}}
+	cache := &statCache{folders: map[string][]cachedFile{}, secrets: map[fileStat]string{}}
 	data, _ := os.ReadFile(statCachePath(store))
 	data, _ = verifyChecksum(data)
 	d := newDecoder(data)
 	if d.text() != statCacheMagic {
 		return cache
 	}
-	cache.packs = strings.Fields(d.text())
+	cache.packs, cache.rules = strings.Fields(d.text()), d.digest()
+	for range min(d.number(), int64(len(data))) {
+		stat := fileStat{size: d.number(), modified: d.number(), inode: uint64(d.number())}
+		cache.secrets[stat] = d.text()
+	}
 	for d.more() {
 		folder, count := d.text(), d.number()
 		files := make([]cachedFile, min(max(count, 0), int64(len(d.data))))
@@ -84,11 +93,26 @@ func loadStatCache(store string) *statCache {
 	return cache
 }
 
+// adoptRules prepares a cache from the disk for a Store whose rules may differ from those of the process that saved it.
+func (c *statCache) adoptRules(rules digest, isSecret func(path string) bool) {
+	c.vetted = rules == c.rules && rules != digest{}
+	c.mustSave, c.rules = rules != c.rules, rules
+	maps.DeleteFunc(c.secrets, func(_ fileStat, path string) bool { return !isSecret(path) })
+}
+
 // save replaces the copy on disk. It does not wait for the disk, since the checksum finds a copy that a crash has torn.
 func (c *statCache) save(store string) error {
 	var e encoder
 	e.text(statCacheMagic)
 	e.text(strings.Join(c.packs, " "))
+	e.digest(c.rules)
+	e.number(int64(len(c.secrets)))
+	for stat, path := range c.secrets {
+		e.number(stat.size)
+		e.number(stat.modified)
+		e.number(int64(stat.inode))
+		e.text(path)
+	}
 	for folder, files := range c.folders {
 		if len(files) == 0 {
 			continue
@@ -112,34 +136,37 @@ func (c *statCache) save(store string) error {
 	if err := cmp.Or(err, file.Close()); err != nil {
 		return err
 	}
-	c.unsavedCost = 0
+	c.unsavedCost, c.mustSave = 0, false
 	return os.Rename(file.Name(), statCachePath(store))
 }
 
 // update replaces the cache with what a walk that began at the given time has found.
-// It saves the cache only if reading the new files again would cost another process more than saving does.
+// Unless it must, it saves the cache only if reading the new files again would cost another process more than saving does.
 func (c *statCache) update(store string, folders []*folder, began time.Time) {
 	c.folders = make(map[string][]cachedFile, len(folders))
-	c.secrets = map[fileStat]bool{}
+	known := c.secrets
+	c.secrets, c.vetted = map[fileStat]string{}, true
 	count := int64(0)
 	for _, f := range folders {
 		files := make([]cachedFile, 0, len(f.items))
 		for i := range f.items {
 			item := &f.items[i]
 			if item.entry.Reason == Secret && item.stat.size > 0 {
-				c.secrets[item.stat.acrossRename()] = true
+				stat := item.stat.acrossRename()
+				c.secrets[stat] = cmp.Or(known[stat], join(f.path, item.name))
+				c.mustSave = c.mustSave || known[stat] == ""
 			}
 			if item.entry.Kind != File || !item.stat.settledBy(began) {
 				continue
 			}
-			files = append(files, cachedFile{item.name, item.stat, item.entry.object, true})
+			files = append(files, cachedFile{item.name, item.stat, item.entry.object})
 			if item.stale {
 				c.unsavedCost += 1 + item.stat.size>>14
 			}
 		}
 		c.folders[f.path], count = files, count+int64(len(files))
 	}
-	if c.unsavedCost > count/100 {
+	if c.mustSave || c.unsavedCost > count/100 {
 		_ = c.save(store) // The state is complete without it.
 	}
 }

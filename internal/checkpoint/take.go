@@ -19,8 +19,8 @@ import (
 )
 
 // Take records the workspace as it is now, durably, and holds the state for holder, which is a session's ID.
-// Files that the state since holds are recorded even if they are ignored by now. since may be empty.
-func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
+// Files that one of the earlier states holds are recorded even if they are ignored by now. An empty ID holds none.
+func (s *Store) Take(ctx context.Context, holder string, earlier ...ID) (ID, error) {
 	select {
 	case s.taking <- struct{}{}:
 		defer func() { <-s.taking }()
@@ -30,6 +30,7 @@ func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
 	if s.cache == nil {
 		s.tidy()
 		s.cache = loadStatCache(s.dir)
+		s.cache.adoptRules(s.secretRulesDigest(), s.isSecret)
 	}
 	unlock, err := s.beginWriting(ctx, holder)
 	if err != nil {
@@ -46,7 +47,7 @@ func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
 		s.cache.prune(s.objects.has)
 	}
 	began := time.Now()
-	folders, err := s.walk(ctx, workspace, since)
+	folders, err := s.walk(ctx, workspace, earlier)
 	if err != nil {
 		return "", err
 	}
@@ -60,6 +61,14 @@ func (s *Store) Take(ctx context.Context, holder string, since ID) (ID, error) {
 	s.cache.packs = s.objects.packNames()
 	s.cache.update(s.dir, folders, began)
 	return idOf(root), nil
+}
+
+// secretRulesDigest names the rules that make a file secret. It is zero if they have no name.
+func (s *Store) secretRulesDigest() digest {
+	if s.options.SecretRules == nil {
+		return digest{}
+	}
+	return sha256.Sum256([]byte(s.options.SecretRules()))
 }
 
 // newGroup returns a group for work on files. Such work also waits for the disk, so it has a few goroutines to spare.

@@ -214,6 +214,23 @@ func TestAFileThatBecomesSecretIsLeftOutAlthoughItIsCached(t *testing.T) {
 	f.equal(f.compare(before, f.take()), "{[] [] [{a secret}]}")
 }
 
+func TestANewProcessAsksAgainAboutAFileOnlyUnderOtherRules(t *testing.T) {
+	f := newFixture(t)
+	f.write("a", "1")
+	f.settle("a")
+	var asked []string
+	for _, rules := range []string{"first", "first", "second", "second"} {
+		f.options.SecretRules = func() string { return rules }
+		f.options.Secret = func(string) bool {
+			asked = append(asked, rules)
+			return false
+		}
+		f.reopen()
+		f.take()
+	}
+	f.equal(asked, "[first second]")
+}
+
 func TestASecretFileThatIsRenamedIsNeitherRecordedNorDeletedByARewind(t *testing.T) {
 	f := newFixture(t)
 	f.options.Secret = func(path string) bool { return path == f.path(".env") }

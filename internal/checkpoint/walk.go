@@ -46,8 +46,8 @@ type scope struct {
 	repository *ignore.Repository
 	// ignored says that the folder itself is ignored, and was entered only for the tracked files in it.
 	ignored bool
-	// earlier returns the folder's content in the state whose files stay recorded.
-	earlier func() tree
+	// earlier returns the folder's contents in the states whose files stay recorded.
+	earlier func() []tree
 }
 
 // walker lists a workspace in parallel. It reads no file but git's rules, so it reaches the limit on entries quickly.
@@ -64,7 +64,7 @@ type walker struct {
 }
 
 // walk returns all the folders to record. The first is the workspace.
-func (s *Store) walk(ctx context.Context, workspace *os.Root, since ID) ([]*folder, error) {
+func (s *Store) walk(ctx context.Context, workspace *os.Root, earlier []ID) ([]*folder, error) {
 	w := &walker{store: s, workspace: withoutLinks(s.options.Workspace), own: []string{withoutLinks(s.options.Dir)}}
 	for _, dir := range s.options.Own {
 		w.own = append(w.own, withoutLinks(dir))
@@ -72,10 +72,14 @@ func (s *Store) walk(ctx context.Context, workspace *os.Root, since ID) ([]*fold
 	if slices.Contains(w.own, w.workspace) {
 		return nil, errors.New("the workspace is one of the agent's own folders, which checkpoints leave out")
 	}
-	top := scope{earlier: func() tree { return nil }}
-	if since != "" {
-		top.earlier = w.lazyTree(since.root)
-	}
+	top := scope{earlier: w.lazyTrees(func() (roots []Entry) {
+		for _, state := range earlier {
+			if state != "" {
+				roots = append(roots, state.root())
+			}
+		}
+		return roots
+	})}
 	top.repository, top.rules = ignore.Enclosing(w.workspace)
 
 	dir, err := openListing(workspace)
@@ -103,11 +107,14 @@ func withoutLinks(path string) string {
 	return path
 }
 
-// lazyTree returns a function that reads a folder of the earlier state once. A folder that is lost counts as empty.
-func (w *walker) lazyTree(entry func() Entry) func() tree {
-	return sync.OnceValue(func() tree {
-		children, _ := w.store.objects.tree(entry())
-		return children
+// lazyTrees returns a function that reads a folder of the earlier states once. A folder that is lost counts as empty.
+func (w *walker) lazyTrees(entries func() []Entry) func() []tree {
+	return sync.OnceValue(func() (trees []tree) {
+		for _, entry := range slices.Compact(entries()) {
+			children, _ := w.store.objects.tree(entry)
+			trees = append(trees, children)
+		}
+		return trees
 	})
 }
 
@@ -135,7 +142,7 @@ func (w *walker) visit(ctx context.Context, dir listing, f *folder, in scope) er
 		case ignored && !in.tracks(path, it.name):
 			it.entry = leaveOut(it.stat, Ignored)
 		case mode.IsDir():
-			inner := scope{in.rules, in.repository, ignored, w.lazyTree(func() Entry { return in.earlier().find(it.name) })}
+			inner := scope{in.rules, in.repository, ignored, w.lazyTrees(func() []Entry { return in.recordedEarlier(it.name) })}
 			it.entry, it.folder = Entry{Kind: Folder, Mode: mode.Perm()}, &folder{path: join(f.path, it.name)}
 			if err := w.descend(ctx, dir, it, inner); err != nil {
 				return err
@@ -193,12 +200,12 @@ func (w *walker) list(ctx context.Context, dir listing) (items []item, err error
 // judgeFile gives a file or a link its entry, or marks it as stale. If the cache knows the file, it is first in cached.
 func (w *walker) judgeFile(f *folder, it *item, cached []cachedFile) {
 	known := len(cached) > 0 && cached[0].name == it.name && cached[0].stat == it.stat
-	vetted := known && cached[0].vetted
+	vetted := known && w.store.cache.vetted
 	switch {
 	case !it.stat.mode.IsRegular():
 		// Some systems do not give the length of a link's target as its size, so a link is always read.
 		it.stale = true
-	case !vetted && (w.store.cache.secrets[it.stat.acrossRename()] || w.store.isSecret(join(f.path, it.name))):
+	case !vetted && (w.store.cache.secrets[it.stat.acrossRename()] != "" || w.store.isSecret(join(f.path, it.name))):
 		it.entry = leaveOut(it.stat, Secret)
 	default:
 		it.entry, it.stale = Entry{Kind: File, Mode: it.stat.mode.Perm(), Size: it.stat.size}, !known
@@ -224,10 +231,17 @@ func (in scope) enter(absolute string, f *folder) scope {
 	return in
 }
 
-// tracks reports whether an entry is recorded even if it is ignored, because git or the earlier state has it.
-func (in scope) tracks(absolute, name string) bool {
-	if kind := in.earlier().find(name).Kind; kind != Absent && kind != LeftOut {
-		return true
+// recordedEarlier returns what the earlier states have recorded under a name in the folder.
+func (in scope) recordedEarlier(name string) (entries []Entry) {
+	for _, children := range in.earlier() {
+		if entry := children.find(name); entry.Kind != Absent && entry.Kind != LeftOut {
+			entries = append(entries, entry)
+		}
 	}
-	return in.repository != nil && in.repository.Tracks(absolute)
+	return entries
+}
+
+// tracks reports whether an entry is recorded even if it is ignored, because git or an earlier state has it.
+func (in scope) tracks(absolute, name string) bool {
+	return len(in.recordedEarlier(name)) > 0 || in.repository != nil && in.repository.Tracks(absolute)
 }

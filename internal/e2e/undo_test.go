@@ -209,3 +209,19 @@ func TestADemosCheckpointsGoWithItsSession(t *testing.T) {
 		equal(t, "the number of sessions with checkpoints", len(holders), 1)
 	}
 }
+
+func TestThePatchOfASubfolderSaysHowToApplyIt(t *testing.T) {
+	t.Parallel()
+	git := need.Program(t, "git")
+	w := newWorld(t, runsCommand("echo new > a").Says("Done."))
+	w.dir = filepath.Join(w.dir, "pkg")
+	check(t, os.Mkdir(w.dir, 0o755))
+	check(t, exec.Command(git, "init", filepath.Dir(w.dir)).Run())
+	patch := w.Run("sessions", "diff", w.Run("send", "--yes", "--json", "add it").Result().SessionID)
+	requireInOrder(t, patch.Stderr.String(), "--directory=pkg")
+
+	revert := exec.Command(git, "apply", "--reverse", "--directory=pkg")
+	revert.Dir, revert.Env, revert.Stdin = w.dir, w.env, strings.NewReader(patch.Stdout.String())
+	check(t, revert.Run())
+	requireSnapshot(t, w.dir, nil)
+}

@@ -37,6 +37,7 @@ func Diff(path string, before, after []byte, created bool) (diff string, isText 
 }
 
 func diffText(path, old, fresh string, created bool) string {
+	path = strings.ReplaceAll(path, "\n", `\n`) // A line end in the name would start a line of the diff.
 	from := path
 	if created {
 		from = "/dev/null"

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agent/internal/checkpoint"
+	"agent/internal/ignore"
 	"agent/internal/session"
 	"agent/internal/transcript"
 )
@@ -153,6 +154,10 @@ func (t Tracker) Patch() (session.Patch, error) {
 			caveats = append(caveats, fmt.Sprintf("The patch of %s is not the agent's alone: %v.", file.path, file.problem))
 		}
 		patch.WriteString(checkpoint.NewPatch(file.path, before, after).Text)
+	}
+	// Git takes a patch's paths from the repository's root. In a subfolder it skips them all, and says nothing.
+	if folder, err := filepath.Rel(ignore.RootOf(t.Workspace), t.Workspace); err == nil && folder != "." && patch.Len() > 0 {
+		caveats = append(caveats, fmt.Sprintf("The workspace is a subfolder of its repository, so git apply needs --directory=%s", filepath.ToSlash(folder)))
 	}
 	return session.Patch{Data: patch.Bytes(), Caveats: caveats}, nil
 }

@@ -2,6 +2,9 @@ package undo
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"agent/internal/checkpoint"
@@ -71,7 +74,7 @@ func (t Tracker) plan(scope session.Scope, spare []string) (p plan, _ error) {
 }
 
 func (t Tracker) planSpans(p *plan, line timeline, wanted func(path string) bool) error {
-	now, err := t.take(line.lastState())
+	now, err := t.take(line.states()...)
 	if err != nil {
 		return err
 	}
@@ -84,7 +87,11 @@ func (t Tracker) planSpans(p *plan, line timeline, wanted func(path string) bool
 		return err
 	}
 	for _, change := range diff.Files {
-		p.files = append(p.files, t.storedChange(change))
+		file := t.storedChange(change)
+		if origin := t.renamedFrom(line, change); origin != "" {
+			file = unknownChange(change.Path, fmt.Errorf("it was renamed from %s, which checkpoints leave out, so this is the only copy", origin))
+		}
+		p.files = append(p.files, file)
 	}
 	for _, problem := range problems {
 		p.files = append(p.files, unknownChange(problem.Path, errors.New(problem.Why)))
@@ -94,4 +101,18 @@ func (t Tracker) planSpans(p *plan, line timeline, wanted func(path string) bool
 		p.span = checkpoint.Span{From: now, To: target}
 	}
 	return nil
+}
+
+// renamedFrom returns the left-out path that a file had before, if a restore is about to delete or replace that file.
+// The restore could not bring it back under its old name. For any other change it returns "".
+func (t Tracker) renamedFrom(line timeline, change checkpoint.Change) string {
+	for _, gone := range line.vanished {
+		if change.Before.Kind != checkpoint.File || change.Before.Size != gone.Before.Size {
+			continue
+		}
+		if file, err := os.Lstat(filepath.Join(t.Workspace, change.Path)); err == nil && gone.Before.Describes(file) {
+			return gone.Path
+		}
+	}
+	return ""
 }

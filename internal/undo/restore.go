@@ -96,7 +96,7 @@ func (t Tracker) reached(restore checkpoint.Span) checkpoint.ID {
 	if !t.has(restore.From) {
 		return ""
 	}
-	now, err := t.take(restore.From)
+	now, err := t.take(restore.From, restore.To)
 	if err != nil {
 		return ""
 	}

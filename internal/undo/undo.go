@@ -33,8 +33,8 @@ type Tracker struct {
 }
 
 // take records the workspace as it is now. It is not cancelled, since what follows it depends on the state.
-func (t Tracker) take(since checkpoint.ID) (checkpoint.ID, error) {
-	return t.States.Take(context.Background(), t.Journal.ID(), since)
+func (t Tracker) take(earlier ...checkpoint.ID) (checkpoint.ID, error) {
+	return t.States.Take(context.Background(), t.Journal.ID(), earlier...)
 }
 
 // has reports whether a state is in the store. Those of a session from another machine are not.

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,10 +35,11 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 	}
 	cached, found := c.stores.Load(dir)
 	if !found {
-		isSecret := sync.OnceValue(func() func(string) bool { return c.secretTest(dir) })
+		secrets := sync.OnceValue(func() secretFiles { return c.secretFilesOf(dir) })
 		cached, _ = c.stores.LoadOrStore(dir, checkpoint.Open(checkpoint.Options{
 			Dir: c.dir(), Workspace: dir, Own: w.ownPaths(), HoldsSecret: w.Store.HoldsKey,
-			Secret: func(path string) bool { return isSecret()(path) },
+			Secret:      func(path string) bool { return secrets().include(path) },
+			SecretRules: func() string { return w.version + secrets().describe() },
 		}))
 	}
 	return dir, cached.(*checkpoint.Store)
@@ -47,10 +50,27 @@ func (c *Checkpoints) Release(sessionID string) error { return checkpoint.Releas
 
 func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.Config.DataDir, "checkpoints") }
 
-// secretTest returns a function that reports whether a file of a folder must not be recorded.
-func (c *Checkpoints) secretTest(dir string) func(path string) bool {
-	rules := c.secretRules(dir)
-	var credentials []string // The workspace may be the home folder.
+// secretFiles are the files of a folder that must not be recorded.
+type secretFiles struct {
+	dir   string
+	rules *policy.Policy
+	// credentials are the well-known ones in dir, which may be the home folder.
+	credentials []string
+}
+
+func (s secretFiles) include(path string) bool {
+	return s.rules.Hides(s.dir, path) || slices.ContainsFunc(s.credentials, func(secret string) bool { return isAtOrBelow(path, secret) })
+}
+
+// describe returns the settings that decide which files are secret.
+func (s secretFiles) describe() string {
+	_, deny := s.rules.Rules()
+	home, _ := os.UserHomeDir() // A rule may begin with "~".
+	return fmt.Sprintf("%q %q %q", deny, home, s.credentials)
+}
+
+func (c *Checkpoints) secretFilesOf(dir string) secretFiles {
+	var credentials []string
 	for _, path := range sandbox.Credentials(c.workspace.Environ) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path = resolved
@@ -59,9 +79,7 @@ func (c *Checkpoints) secretTest(dir string) func(path string) bool {
 			credentials = append(credentials, path)
 		}
 	}
-	return func(path string) bool {
-		return rules.Hides(dir, path) || slices.ContainsFunc(credentials, func(secret string) bool { return isAtOrBelow(path, secret) })
-	}
+	return secretFiles{dir, c.secretRules(dir), credentials}
 }
 
 // isAtOrBelow compares two clean, absolute paths by their text alone.
