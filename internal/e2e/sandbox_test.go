@@ -59,6 +59,19 @@ func TestAutoModeChangesOnlyWhatItMay(t *testing.T) {
 	})
 }
 
+func TestTheModelIsToldOfARefusalThatAPipelineHides(t *testing.T) {
+	underEachMechanism(t, func(t *testing.T, w *world) {
+		w.commitAFile()
+		w.Write("old.log", []byte("open /no/such/folder/file: permission denied\nthe disk is a read-only file system\n"))
+		results := w.WillCall(commandCall("touch "+t.TempDir()+"/made 2>&1 | tail"), commandCall("git config user.name Other; true"), commandCall("cat old.log")).
+			Send(0, "--mode", "auto")
+		endAs(t, results, transcript.CallOK, transcript.CallOK, transcript.CallOK)
+		mentions(t, results[0].Text, "[Sandbox: ", "write only to the workspace")
+		mentions(t, results[1].Text, "[Sandbox: ", "protect")
+		omits(t, results[2].Text, "[Sandbox: ")
+	})
+}
+
 func TestASandboxedCommandReadsNoSecret(t *testing.T) {
 	underEachMechanism(t, func(t *testing.T, w *world) {
 		secrets := []string{w.home + "/.local/share/agent/keys/note", w.home + "/.config/agent/note", w.home + "/.ssh/id_test", w.home + "/denied/note"}

@@ -20,23 +20,30 @@ const maxIdleSandboxes = 3
 type Sandboxes struct {
 	options func(outputDir string, deliveries http.Handler) sandbox.Options
 	jobs    *tool.Jobs
+	support func() sandbox.Support
 
 	mu  sync.Mutex
 	all []*sessionSandbox // the most recently used last
 }
 
-// NewSandboxes returns an empty set, whose Close must be called after that of jobs. options describes the sandbox
-// of the session that saves its output in outputDir.
-func NewSandboxes(jobs *tool.Jobs, options func(outputDir string, deliveries http.Handler) sandbox.Options) *Sandboxes {
-	return &Sandboxes{options: options, jobs: jobs}
+// NewSandboxes returns an empty set, whose Close must be called after that of jobs. folders are the workspace and the
+// others that commands may change. options describes the sandbox of the session that saves its output in outputDir.
+func NewSandboxes(jobs *tool.Jobs, folders []string, options func(outputDir string, deliveries http.Handler) sandbox.Options) *Sandboxes {
+	support := sync.OnceValue(func() sandbox.Support {
+		if err := sandbox.CheckFolders(folders...); err != nil {
+			return sandbox.Support{Reason: err.Error()}
+		}
+		return sandbox.Probe()
+	})
+	return &Sandboxes{options: options, jobs: jobs, support: support}
 }
 
-// Support says what this machine's sandbox can do. The first call in a process runs the self-test.
+// Support says what the sandbox can do in this workspace. The first call in a process runs the self-test.
 func (s *Sandboxes) Support() sandbox.Support {
 	if s == nil {
 		return sandbox.Support{Reason: "none is set up"}
 	}
-	return sandbox.Probe()
+	return s.support()
 }
 
 // Available reports whether commands can be confined.

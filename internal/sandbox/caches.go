@@ -59,6 +59,10 @@ func toolCaches(env environ, home string) (caches []cache) {
 	hasNode := has("node", "npm")
 	add(hasNode, env.path(npmrc.path(filepath.Join(home, ".npm"), "cache"), "npm_config_cache", "NPM_CONFIG_CACHE"))
 	add(hasNode, userCache, "node-gyp")
+	add(hasNode, env.path(filepath.Join(xdgCache, "node", "corepack"), "COREPACK_HOME"))
+	bun := env.path(filepath.Join(home, ".bun"), "BUN_INSTALL")
+	add(has("bun"), env.path(filepath.Join(bun, "install", "cache"), "BUN_INSTALL_CACHE_DIR"))
+	add(has("deno"), env.path(filepath.Join(userCache, "deno"), "DENO_DIR"))
 	hasPnpm, hasYarn := has("pnpm"), has("yarn")
 	store := filepath.Join(env.path(filepath.Join(userData, "pnpm"), "PNPM_HOME"), "store")
 	add(hasPnpm, env.path(npmrc.path(store, "store-dir"), "npm_config_store_dir", "pnpm_config_store_dir"))
@@ -70,6 +74,10 @@ func toolCaches(env environ, home string) (caches []cache) {
 	hasPython := has("python3", "python", "uv")
 	add(hasPython, env.path(filepath.Join(userCache, "pip"), "PIP_CACHE_DIR"))
 	add(hasPython, env.path(filepath.Join(xdgCache, "uv"), "UV_CACHE_DIR"))
+	add(has("poetry"), env.path(filepath.Join(userCache, "pypoetry"), "POETRY_CACHE_DIR"))
+
+	// Some systems put ccache in front of every compiler, and it fails if it cannot write.
+	add(has("ccache"), env.path(filepath.Join(userCache, "ccache"), "CCACHE_DIR"))
 
 	cargo, hasCargo := env.path(filepath.Join(home, ".cargo"), "CARGO_HOME"), has("cargo")
 	add(hasCargo, cargo, "registry", "git")

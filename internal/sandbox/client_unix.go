@@ -237,6 +237,9 @@ func (c *child) finish() (leftovers bool) {
 	return c.leader != 0 && killAll(func() []int { return membersOf(c.leader) })
 }
 
+// mayWrite reports whether this process may write to a file or folder.
+func mayWrite(path string) bool { return unix.Access(path, unix.W_OK) == nil }
+
 // duplicate returns a file that stays open when the original is closed.
 func duplicate(file *os.File) (*os.File, error) {
 	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)

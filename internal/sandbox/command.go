@@ -101,7 +101,9 @@ func (s *Session) spawn(method method, program string, command Command) (*Proces
 	p := &Process{session: s, job: command.Job, finished: make(chan struct{})}
 	var masked []string
 	if method.Mechanism == Landlock && !command.ReadOnly {
+		// Landlock can hide only what lies outside the writable folders.
 		masked = s.secrets.collect(found.hidden)
+		layout.hide(slices.DeleteFunc(slices.Clone(found.hidden), func(path string) bool { return layout.is(path, writable) }))
 	} else {
 		layout.hide(found.hidden)
 	}

@@ -79,6 +79,22 @@ func TestTheValuesOfHiddenFilesInTheWorkspaceNeverReachTheOutput(t *testing.T) {
 	})
 }
 
+func TestTheEnvFilesOfTheRepositoryAroundTheWorkspaceAreHidden(t *testing.T) {
+	for name, workspace := range map[string]string{"subfolder": "ws/apps/web", "worktree": "linked"} {
+		t.Run(name, func(t *testing.T) {
+			underEach(t, func(_ *testing.T, f *fixture) {
+				f.write("ws/apps/web/file", "")
+				f.asUser(makeRepository + "git worktree add -q ../linked; echo .env >>.git/info/exclude")
+				f.write("ws/.env", "TOKEN=marker\n")
+				f.options.Workspace = f.path(workspace)
+				f.eachFails(f.run, "cat $ROOT/ws/.env")
+				f.eachFails(f.runReadOnly, "cat $ROOT/ws/.env")
+				f.succeeds("cat $ROOT/ws/file >new; git add -A; git commit -qm second")
+			})
+		})
+	}
+}
+
 func TestADeniedFileInTheWorkspaceDoesNotStopOtherWork(t *testing.T) {
 	underEach(t, func(t *testing.T, f *fixture) {
 		f.write("ws/private.txt", "inside-marker\n")
@@ -123,14 +139,15 @@ func TestTheWorkspaceCanLieInTheAgentsFolder(t *testing.T) {
 
 func TestCachesAreWritableBeforeTheyExist(t *testing.T) {
 	underEach(t, func(_ *testing.T, f *fixture) {
-		for _, program := range []string{"go", "cargo", "npm"} {
+		for _, program := range []string{"go", "cargo", "npm", "bun", "deno", "poetry", "ccache"} {
 			f.write("bin/"+program, "")
 		}
 		f.write("home/.config/go/env", "GOMODCACHE="+f.path("modules")+"\n")
 		f.write("home/.cargo/bin/tool", "")
 		f.options.Environ = append(f.options.Environ, "PATH=/usr/bin:/bin:"+f.path("bin"), "npm_config_cache="+f.path("npm"))
 		f.succeeds("for dir in ~/.cache/go-build ../modules ~/go/pkg/sumdb ../npm ~/.cargo/registry; do echo >$dir/new; done; echo >~/.cargo/.package-cache")
-		f.eachFails(f.run, "echo >~/.cargo/bin/tool", "echo >~/.cargo/config.toml", "mkdir ~/go/bin", "echo >~/.cache/new")
+		f.succeeds("for dir in ~/.bun/install/cache ~/.cache/{deno,node/corepack,pypoetry,ccache}; do echo >$dir/new; done")
+		f.eachFails(f.run, "mkdir ~/.bun/bin", "echo >~/.cargo/bin/tool", "echo >~/.cargo/config.toml", "mkdir ~/go/bin", "echo >~/.cache/new")
 	})
 }
 
@@ -178,6 +195,34 @@ func TestAFailureIsExplainedOnlyIfTheSandboxCausedIt(t *testing.T) {
 		r = f.runReadOnly("touch new")
 		wantContains(t, r.Explain(r.output), "read-only")
 	})
+}
+
+func TestAFailureToSignACommitIsExplained(t *testing.T) {
+	for _, output := range []string{"error: gpg failed to sign the data\n", "error: Couldn't load public key /home/me/.ssh/id.pub: No such file or directory?\n"} {
+		wantContains(t, Report{}.Explain(output), "signing keys")
+	}
+}
+
+func TestADenialThatWouldHappenAnywayIsNotBlamedOnTheSandbox(t *testing.T) {
+	report := Report{mechanism: Landlock, layout: layout{}, dir: t.TempDir()}
+	if got := report.Explain("sh: /proc/sys/kernel/ostype: Permission denied\n"); got != "" { // Not even root may write this file.
+		t.Errorf("it was explained as %q", got)
+	}
+}
+
+func TestTheRootFolderIsRefusedAsAWorkspace(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "root")
+	if err := os.Symlink("/", link); err != nil {
+		t.Fatal(err)
+	}
+	for _, dir := range []string{"/", "/usr/..", link} {
+		if CheckFolders(dir) == nil {
+			t.Errorf("%s was accepted", dir)
+		}
+	}
+	if err := CheckFolders(t.TempDir()); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestARelativeWorkspaceIsRefused(t *testing.T) {

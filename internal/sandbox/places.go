@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -37,6 +38,14 @@ func (e environ) home() string {
 	return e.path(cmp.Or(ownHome, "/nonexistent"), "HOME")
 }
 
+// tempDir returns the folder for temporary files. TMPDIR may name one that has been removed, as in an old tmux session.
+func (e environ) tempDir() string {
+	if dir := e.path(os.TempDir(), "TMPDIR"); filepath.IsAbs(dir) && exists(dir) {
+		return dir
+	}
+	return "/tmp"
+}
+
 // places holds the paths that are the same for all commands of a session. The writable ones are resolved once, before
 // any command has run, so that no command can redirect them with a link.
 type places struct {
@@ -47,13 +56,22 @@ type places struct {
 	gitDirs []string
 	caches  []string
 	hidden  []string
-	// denied lies inside projects, and readable inside hidden.
+	// denied lies inside projects or in the repository around the workspace, and readable inside hidden.
 	denied   []string
 	readable []string
 	// npmrc is a copy of the user's .npmrc without its tokens, or "" if there is no need for one.
 	npmrc string
 	// layouts is keyed by whether a command is read-only.
 	layouts map[bool]layout
+}
+
+// CheckFolders fails if a workspace or an added folder is the root folder. Commands could then change the whole system,
+// and the guard would search it all, and undo other programs' changes to any repository.
+func CheckFolders(dirs ...string) error {
+	if slices.ContainsFunc(dirs, func(dir string) bool { return resolve(dir) == "/" }) {
+		return errors.New("the root folder cannot be a sandbox's workspace or one of its added folders, so use a project's folder")
+	}
+	return nil
 }
 
 // findPlaces locates a session's places, and creates its temporary folder and the caches that are missing.
@@ -74,7 +92,13 @@ func findPlaces(options Options) (*places, error) {
 			p.createIfMissing(resolved, false)
 		}
 	}
+	if err := CheckFolders(p.projects...); err != nil {
+		return nil, err
+	}
 	p.gitDirs = enclosingGitDirs(p.workspace)
+	if options.Hides != nil {
+		p.denied = p.hiddenInRepository(options.Hides)
+	}
 	for _, path := range slices.Concat(options.Hidden, Credentials(env)) {
 		p.hidden = append(p.hidden, resolve(path))
 	}
@@ -91,8 +115,8 @@ func findPlaces(options Options) (*places, error) {
 	}
 	p.addCaches(toolCaches(env, home), resolve(home))
 
-	parent := resolve(env.path(os.TempDir(), "TMPDIR"))
-	if isWithinAny(p.projects, parent) || isWithinAny(p.hidden, parent) || !exists(parent) {
+	parent := resolve(env.tempDir())
+	if isWithinAny(p.projects, parent) || isWithinAny(p.hidden, parent) {
 		parent = resolve("/var/tmp")
 	}
 	temp, err := os.MkdirTemp(parent, "agent-sandbox-")
@@ -103,6 +127,32 @@ func findPlaces(options Options) (*places, error) {
 	p.npmrc = copyNpmrc(env, home, temp)
 	p.layouts = map[bool]layout{false: p.makeLayout(false), true: p.makeLayout(true)}
 	return p, nil
+}
+
+// hiddenInRepository returns the files to hide in the folders from the top of the repository down to the workspace,
+// and at the top of a linked worktree's main one. A project often keeps its .env file there.
+func (p *places) hiddenInRepository(hides func(path string) bool) (paths []string) {
+	var dirs []string
+	if entry := enclosingEntry(p.workspace); entry != "" {
+		for dir := p.workspace; dir != filepath.Dir(entry); dir = filepath.Dir(dir) {
+			dirs = append(dirs, filepath.Dir(dir))
+		}
+	}
+	for _, gitDir := range p.gitDirs {
+		if top := filepath.Dir(gitDir); filepath.Base(gitDir) == ".git" && top != p.workspace && !slices.Contains(dirs, top) {
+			dirs = append(dirs, top)
+		}
+	}
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir) // A command cannot list it either.
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && hides(path) {
+				paths = append(paths, resolve(path))
+			}
+		}
+	}
+	return paths
 }
 
 func (p *places) isInWorkspace(path string) bool { return isWithin(p.workspace, path) }
@@ -147,7 +197,7 @@ func (p *places) makeLayout(readOnly bool) layout {
 		}
 	}
 	l[p.temp] = writable
-	for _, path := range slices.Sorted(slices.Values(expandRoot(slices.Concat(p.projects, p.gitDirs, p.caches)))) {
+	for _, path := range slices.Sorted(slices.Values(slices.Concat(p.projects, p.gitDirs, p.caches))) {
 		switch access, entry := l.accessOf(path); {
 		case access == writable, access == hidden && entry == path:
 		case !readOnly:
@@ -159,20 +209,6 @@ func (p *places) makeLayout(readOnly bool) layout {
 	// A writable folder inside a hidden one may hold hidden paths of its own.
 	l.hide(p.hidden)
 	return l
-}
-
-// expandRoot replaces the root folder, which cannot be granted as a whole, with the ordinary folders in it.
-func expandRoot(dirs []string) []string {
-	if !slices.Contains(dirs, "/") {
-		return dirs
-	}
-	entries, _ := os.ReadDir("/") // What cannot be listed is not granted.
-	for _, entry := range entries {
-		if entry.IsDir() && !slices.Contains([]string{"dev", "proc", "sys"}, entry.Name()) {
-			dirs = append(dirs, "/"+entry.Name())
-		}
-	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "/" })
 }
 
 // environment returns a command's variables, with those that lead programs to the temporary folder.

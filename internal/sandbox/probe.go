@@ -94,7 +94,7 @@ const selfTestTimeout = 30 * time.Second
 
 // selfTest runs a command that tries to leave the sandbox, on files and a port of the test's own. It returns the gaps.
 func selfTest(m method) (gaps []string, err error) {
-	dir, err := os.MkdirTemp("", "agent-self-test-")
+	dir, err := os.MkdirTemp(environ(nil).tempDir(), "agent-self-test-")
 	if err != nil {
 		return nil, err
 	}

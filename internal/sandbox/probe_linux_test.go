@@ -64,3 +64,11 @@ func BenchmarkTrue(b *testing.B) {
 		})
 	}
 }
+
+func TestTheSelfTestPassesWhenTMPDIRHasBeenRemoved(t *testing.T) {
+	m := methodNamed(t, "Landlock")
+	t.Setenv("TMPDIR", t.TempDir()+"/removed")
+	if _, err := selfTest(m); err != nil {
+		t.Error(err)
+	}
+}

@@ -36,7 +36,13 @@ const maxExplainedLines = 50
 
 // Explain returns sentences that say how the sandbox probably made a command fail, given the command's output. It
 // returns "" if nothing points to the sandbox.
-func (r Report) Explain(output string) string {
+func (r Report) Explain(output string) string { return r.explain(output, true) }
+
+// ExplainSuccess is Explain for a command that exited with 0, as `make | tail` does when make has failed. Its output may
+// well be a log or source code, so only errors about paths that the sandbox does restrict count.
+func (r Report) ExplainSuccess(output string) string { return r.explain(output, false) }
+
+func (r Report) explain(output string, failed bool) string {
 	sentences := slices.Clone(r.Refused)
 	add := func(sentence string) {
 		if sentence != "" && !slices.Contains(sentences, sentence) && len(sentences) < len(r.Refused)+3 {
@@ -45,32 +51,45 @@ func (r Report) Explain(output string) string {
 	}
 	explained := 0
 	for line := range strings.Lines(output) {
-		switch lower := strings.ToLower(line); {
-		case containsAny(lower, networkErrors...):
-			if len(r.Refused) == 0 {
-				add("The sandbox reaches other hosts only through its HTTP proxy, which this program did not use.")
-			}
-		case containsAny(lower, "sudo:") && containsAny(lower, "no new privileges", "must be owned by uid 0", "not permitted"):
-			add("A command in the sandbox cannot gain privileges.")
-		case containsAny(lower, "kill") && containsAny(lower, "operation not permitted"):
-			add("A command in the sandbox may be unable to signal processes that it did not start.")
-		case r.mechanism != Bubblewrap && containsAny(lower, "out of pty devices", "failed to create pseudo-terminal", "/dev/ptmx", "openpty"):
-			add("A command in this sandbox cannot open a pseudo-terminal.")
-		case containsAny(lower, "cross-device link", "exdev"):
-			add("The sandbox refuses some links and renames between folders. Copy the file instead.")
-		case explained < maxExplainedLines && (containsAny(lower, readOnlyErrors...) || containsAny(lower, deniedErrors...)):
+		lower := strings.ToLower(line)
+		isReadOnlyError := containsAny(lower, readOnlyErrors...)
+		if cause := r.knownCause(lower); cause != "" && failed {
+			add(cause)
+		} else if explained < maxExplainedLines && (isReadOnlyError || containsAny(lower, deniedErrors...)) {
 			explained++
-			add(r.explainLine(line, containsAny(lower, readOnlyErrors...)))
+			add(r.explainLine(line, isReadOnlyError, failed))
 		}
 	}
 	return strings.Join(sentences, " ")
 }
 
+// knownCause explains a line of output, in lower case, whose error is not about a path.
+func (r Report) knownCause(line string) string {
+	switch {
+	case containsAny(line, networkErrors...) && len(r.Refused) > 0:
+		return r.Refused[0]
+	case containsAny(line, networkErrors...):
+		return "The sandbox reaches other hosts only through its HTTP proxy, which this program did not use."
+	case containsAny(line, "sudo:") && containsAny(line, "no new privileges", "must be owned by uid 0", "not permitted"):
+		return "A command in the sandbox cannot gain privileges."
+	case containsAny(line, "kill") && containsAny(line, "operation not permitted"):
+		return "A command in the sandbox may be unable to signal processes that it did not start."
+	case r.mechanism != Bubblewrap && containsAny(line, "out of pty devices", "failed to create pseudo-terminal", "/dev/ptmx", "openpty"):
+		return "A command in this sandbox cannot open a pseudo-terminal."
+	case containsAny(line, "cross-device link", "exdev"):
+		return "The sandbox refuses some links and renames between folders. Copy the file instead."
+	case containsAny(line, "gpg failed to sign", "couldn't load public key"):
+		return "The sandbox hides the user's signing keys, so git cannot sign there."
+	}
+	return ""
+}
+
 // explainLine explains an error about a file, from the paths that the line mentions.
-func (r Report) explainLine(line string, isReadOnlyError bool) string {
+func (r Report) explainLine(line string, isReadOnlyError, failed bool) string {
 	words := strings.FieldsFunc(line, func(c rune) bool { return strings.ContainsRune(" \t\r\n:,()[]'\"`‘’“”", c) })
 	// Bubblewrap reports a write outside the writable folders as a read-only file system, and the others as a denial.
 	mayBeWrite := isReadOnlyError || r.mechanism != Bubblewrap
+	// allowed says that the line names a path whose error the sandbox did not cause.
 	var outside, frozen, allowed bool
 	for i, word := range words {
 		path := r.locate(word)
@@ -88,14 +107,16 @@ func (r Report) explainLine(line string, isReadOnlyError bool) string {
 			frozen = true
 		case access == writable:
 			allowed = allowed || isPath || exists(path)
+		case isPath && !isReadOnlyError && isDeniedAnyway(path):
+			allowed = true
 		default:
-			outside = outside || isPath
+			outside = outside || isPath && (failed || exists(filepath.Dir(path)))
 		}
 	}
 	switch {
-	case !mayBeWrite:
+	case !mayBeWrite, !failed && !outside:
 		return ""
-	case r.readOnly:
+	case r.readOnly && (outside || isReadOnlyError || !allowed):
 		return fmt.Sprintf("This sandbox is read-only: a command can write only to $TMPDIR (%s).", r.temp)
 	case frozen && !outside:
 		return "The sandbox lets no command add or remove entries directly in a folder that holds credentials or the agent's own files. Work in a subfolder."
@@ -103,6 +124,14 @@ func (r Report) explainLine(line string, isReadOnlyError bool) string {
 		return ""
 	}
 	return fmt.Sprintf("The sandbox lets a command write only to the workspace, added folders, toolchains' caches and $TMPDIR (%s).", r.temp)
+}
+
+// isDeniedAnyway reports whether the user could not write to a path outside the sandbox either.
+func isDeniedAnyway(path string) bool {
+	for !exists(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return !mayWrite(path)
 }
 
 // locate returns the path that a word of the output probably stands for. The command may have changed its folder, so a

@@ -25,6 +25,7 @@ type Options struct {
 	// .mcp.json and .claude are always protected. It is called for each command that may write, and may be nil.
 	Protected func() []string
 	// Hides and Protects report whether a file or folder in the Workspace or a Writable folder is hidden or protected.
+	// Hides is also asked once about the files above the Workspace in its repository.
 	// Their answers are remembered until the path's folder changes. They may be nil.
 	Hides, Protects func(path string) bool
 	// Environ is the user's environment, which locates the home folder and toolchains' caches.

@@ -32,6 +32,7 @@ func (*child) wait() (Exit, error)   { return Exit{}, errors.ErrUnsupported }
 func (*child) signal(syscall.Signal) {}
 func (*child) finish() bool          { return false }
 
+func mayWrite(string) bool                        { return true }
 func duplicate(*os.File) (*os.File, error)        { return nil, errors.ErrUnsupported }
 func readAvailable(*os.File, []byte) (int, error) { return 0, errors.ErrUnsupported }
 

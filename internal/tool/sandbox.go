@@ -73,14 +73,11 @@ func errorOfExit(exit sandbox.Exit, err error) error {
 // note returns what the model is told of the sandbox's part in a command that has ended, or "". output is the end of
 // what the command printed.
 func (s *Sandbox) note(report sandbox.Report, output string, failed bool) string {
-	var cause string
+	explain := report.ExplainSuccess
 	if failed {
-		cause = report.Explain(output)
+		explain = report.Explain
 	}
-	if cause == "" { // A program may well report a refusal and still exit with 0, as curl does.
-		cause = strings.Join(report.Refused, " ")
-	}
-	note := strings.TrimSpace(strings.Join(report.PutBack, " ") + " " + cause)
+	note := strings.TrimSpace(strings.Join(report.PutBack, " ") + " " + explain(output))
 	if note == "" {
 		return ""
 	}

@@ -24,7 +24,7 @@ const putBackFolder = "put-back"
 func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sandbox.Options {
 	rules, environ := w.base.Policy, w.base.Environ
 	options := sandbox.Options{
-		Workspace: w.Dir, Writable: slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir)), Environ: environ,
+		Workspace: w.Dir, Writable: w.writableFolders(), Environ: environ,
 		Hidden:    w.ownPaths(),
 		Denied:    rules.Hidden(w.Dir),
 		Readable:  []string{filepath.Join(w.Config.Dir(), "skills")},
@@ -41,6 +41,11 @@ func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sa
 		options.Readable, options.KeepDir = append(options.Readable, outputDir), filepath.Join(outputDir, putBackFolder)
 	}
 	return options
+}
+
+// writableFolders returns the folders besides the workspace that the user lets commands change.
+func (w *Workspace) writableFolders() []string {
+	return slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir))
 }
 
 // isCompanionPort reports whether the companion has a port, or is configured to take it.

@@ -151,7 +151,7 @@ func Open(o Options) (*Workspace, error) {
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
 	w.Store.Conceal(c.Keys())
-	w.Sandboxes = harness.NewSandboxes(w.Jobs, w.sandboxOptions)
+	w.Sandboxes = harness.NewSandboxes(w.Jobs, append(w.writableFolders(), dir), w.sandboxOptions)
 	w.visitorRules = rules.Guarding(installation(c))
 	w.base = harness.Agent{
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
