@@ -80,6 +80,8 @@ func TestGitWorks(t *testing.T) {
 				wantContains(t, f.asUser("git -C $ROOT/"+place.workspace+" log --format=%s"), "third\nsecond\nfirst")
 				f.run("echo x >$ROOT/" + place.gitDir + "/hooks/pre-commit")
 				f.wantMissing(place.gitDir + "/hooks/pre-commit")
+				r := f.run("git config user.name Other")
+				wantContains(t, r.Explain(r.output)+strings.Join(r.PutBack, " "), "protect", f.path(place.gitDir+"/config"))
 			}, allMethods...)
 		})
 	}

@@ -135,7 +135,7 @@ func isDeniedAnyway(path string) bool {
 }
 
 // locate returns the path that a word of the output probably stands for. The command may have changed its folder, so a
-// file's name that is not found is looked for among the hidden paths.
+// file's name that is not found is looked for among the hidden paths. Git names its own files from the repository's top.
 func (r Report) locate(word string) string {
 	if filepath.IsAbs(word) {
 		return resolve(word)
@@ -143,6 +143,9 @@ func (r Report) locate(word string) string {
 	path := resolve(r.dir + string(filepath.Separator) + word)
 	if exists(path) || !strings.Contains(word, ".") {
 		return path
+	}
+	if entry := enclosingEntry(r.dir); entry != "" && strings.HasPrefix(word, ".git/") {
+		return resolve(filepath.Join(filepath.Dir(entry), word))
 	}
 	for _, entry := range r.layout.paths() {
 		if r.layout[entry] == hidden && strings.HasSuffix(entry, "/"+filepath.Clean(word)) && isWithin(r.dir, entry) && exists(entry) {
