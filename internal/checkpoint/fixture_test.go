@@ -70,7 +70,7 @@ func (f *fixture) settle(name string) {
 	}
 }
 
-func (f *fixture) git(args ...string) string {
+func (f *fixture) git(args ...string) {
 	f.t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		f.t.Skip("git is not installed")
@@ -81,7 +81,6 @@ func (f *fixture) git(args ...string) string {
 	if err != nil {
 		f.t.Fatalf("git %v: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 func (f *fixture) take() ID {

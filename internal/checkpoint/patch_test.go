@@ -33,10 +33,10 @@ func TestAPatchReadsLikeGits(t *testing.T) {
 	}
 }
 
-// numbered returns count lines, each made from its number.
-func numbered(count int, line func(n int) string) string {
+// numbered returns 3,000 lines, each made from its number.
+func numbered(line func(n int) string) string {
 	var text strings.Builder
-	for n := range count {
+	for n := range 3000 {
 		text.WriteString(line(n))
 	}
 	return text.String()
@@ -57,10 +57,10 @@ func TestLinesAreCountedExactlyInALargeChange(t *testing.T) {
 		before, after  string
 		added, removed int
 	}{
-		"new lines":      {numbered(3000, function), numbered(3000, every(3, function, func(s string) string { return strings.Replace(s, "\t", "  ", 1) })), 1000, 1000},
-		"repeated lines": {numbered(3000, function), numbered(3000, every(3, function, func(s string) string { return s + "}\n" })), 1000, 0},
-		"a moved block":  {numbered(3000, function), numbered(3000, func(n int) string { return function((n + 100) % 3000) }), 300, 300},
-		"no unique line": {numbered(3000, digit), numbered(3000, every(10, digit, func(string) string { return "" })), 0, 300},
+		"new lines":      {numbered(function), numbered(every(3, function, func(s string) string { return strings.Replace(s, "\t", "  ", 1) })), 1000, 1000},
+		"repeated lines": {numbered(function), numbered(every(3, function, func(s string) string { return s + "}\n" })), 1000, 0},
+		"a moved block":  {numbered(function), numbered(func(n int) string { return function((n + 100) % 3000) }), 300, 300},
+		"no unique line": {numbered(digit), numbered(every(10, digit, func(string) string { return "" })), 0, 300},
 	} {
 		got := NewPatch("a", textFile(c.before), textFile(c.after))
 		if got.Added != c.added || got.Removed != c.removed {

@@ -84,7 +84,7 @@ func secretsInLine(line string) []string {
 		return nil
 	}
 	value = strings.TrimSpace(value)
-	if value != "" && strings.Contains(`"'`, value[:1]) {
+	if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
 		value, _, _ = strings.Cut(value[1:], value[:1])
 	} else {
 		value, _, _ = strings.Cut(value, " #")

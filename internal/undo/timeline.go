@@ -144,7 +144,7 @@ func (t Tracker) addStoredEdit(line *timeline, path string, before, after checkp
 			return err
 		}
 		digests[i] = content{version.Data, entry.Kind == checkpoint.File}.digest()
-		line.contents[digests[i]] = func() ([]byte, error) { return version.Data, nil }
+		line.contents[digests[i]] = func() ([]byte, error) { return version.Data, nil } //nolint:unparam // Other contents are read when they are needed, and that can fail.
 	}
 	step := editStep{Edit: transcript.Edit{Path: path, AfterSHA256: digests[1]}, certain: true}
 	if before.Kind == checkpoint.File {

@@ -58,7 +58,7 @@ func connectSocket(ctx context.Context, fd int, address unix.Sockaddr) error {
 		close(aborted)
 	})
 	err := unix.Connect(fd, address)
-	for err == unix.EINTR { //nolint:errorlint // A system call's error is never wrapped.
+	for err == unix.EINTR {
 		err = unix.Connect(fd, address)
 	}
 	if !stop() {
