@@ -53,6 +53,9 @@ func (e *expansion) addCommand(c command, depth int) bool {
 	if !e.add(c.commandTexts()...) {
 		return false
 	}
+	if essence := c.essence(); len(essence.words) < len(c.words) && !e.add(strings.Join(values(essence.words), " ")) {
+		return false
+	}
 	follow := func(source string) bool { return depth > 0 && e.parsing.spend(source) && e.addScript(source, depth-1) }
 	for _, w := range c.words {
 		// A builtin that evaluates a word runs the substitutions in it, though they are quoted.

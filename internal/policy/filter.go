@@ -25,6 +25,7 @@ var grepFilter = filterSyntax{
 }
 
 var filters = map[string]filterSyntax{
+	"awk":    {valued: "F", operands: 1},
 	"cat":    {flags: "AETbenstv"},
 	"column": {flags: "t", valued: "s"},
 	"cut":    {flags: "s", valued: "bcdf", long: "characters complement delimiter fields"},
@@ -44,9 +45,14 @@ var filters = map[string]filterSyntax{
 	"wc":     {flags: "Lclmw", long: "bytes chars lines words"},
 }
 
+// sedSelection matches a command of sed that prints, deletes or quits at a line or a range of lines.
+const sedSelection = `(\d+|\$|/[^/\\\[\n]*/)(,(\+?\d+|\$|/[^/\\\[\n]*/))?[dpq]`
+
 var (
 	// isPlainSedScript matches a script that only prints, deletes or substitutes. Others can read, write and run.
-	isPlainSedScript = lazyPattern(`^((\d+|\$|/[^/\\\[\n]*/)(,(\d+|\$|/[^/\\\[\n]*/))?[dpq]|s/([^/\\\[\n]|\\[^\n])*/([^/\\\n]|\\[^\n])*/[gip]*)$`)
+	isPlainSedScript = lazyPattern(`^(` + sedSelection + `(; ?` + sedSelection + `)*|s/([^/\\\[\n]|\\[^\n])*/([^/\\\n]|\\[^\n])*/[gip]*)$`)
+	// isPlainAwkProgram matches a program that only picks lines by their numbers, or prints fields.
+	isPlainAwkProgram = lazyPattern(`^(NR ?[<>=]=? ?\d+( ?(&&|,) ?NR ?[<>=]=? ?\d+)?)? ?(\{ ?print(,? (\$\d+|\$NF|NR))* ?\})?$`)
 	// jqLooksElsewhere matches a program that may read a module or the environment.
 	jqLooksElsewhere = lazyPattern(`(?i)env|import|include|modulemeta`)
 )
@@ -69,10 +75,30 @@ func (c command) isFilter() bool {
 		return false
 	case name == "sed":
 		return len(operands) == 1 && isPlainSedScript(operands[0])
+	case name == "awk":
+		return len(operands) == 1 && isPlainAwkProgram(operands[0])
 	case name == "jq":
 		return !slices.ContainsFunc(operands, jqLooksElsewhere)
 	}
 	return true
+}
+
+// setsErrorHandling matches the arguments with which set only makes a script stop at a failure.
+var setsErrorHandling = lazyPattern(`^(-[eu]+|-[eu]*o pipefail)$`)
+
+// isInert reports whether c only prints fixed text or an exit code, or decides how the script treats a failure. Such a
+// command needs no rule.
+func (c command) isInert() bool {
+	if len(c.assignments) > 0 || len(c.words) == 0 {
+		return false
+	}
+	switch args := c.words[1:]; c.words[0].value {
+	case "true", "echo":
+		return !slices.ContainsFunc(args, func(w word) bool { return w.computed || w.splits || strings.HasPrefix(w.source, "~") })
+	case "set":
+		return setsErrorHandling(strings.Join(values(args), " "))
+	}
+	return false
 }
 
 // operandsOf returns the arguments that are not options. It reports false for an unknown option, or an operand too many.

@@ -14,6 +14,9 @@ func (p *Policy) grants(need Access) []string {
 		if rules := p.prefixRules(need); rules != nil {
 			return rules
 		}
+		if rule := p.leadingCommandRule(need); rule != "" {
+			return []string{rule}
+		}
 	}
 	return []string{grant(need)}
 }
@@ -52,7 +55,7 @@ func (p *Policy) prefixRules(need Access) (rules []string) {
 		if p.allowsCommand(patterns, c, dirs) {
 			continue
 		}
-		prefix := commonPrefix(c)
+		prefix := commonPrefix(c.essence())
 		patterns = append(patterns, parseWildcard(prefix+" *"))
 		if prefix == "" || !p.allowsCommand(patterns, c, dirs) {
 			return nil
@@ -60,6 +63,25 @@ func (p *Policy) prefixRules(need Access) (rules []string) {
 		rules = append(rules, "shell("+prefix+" *)")
 	}
 	return rules
+}
+
+// leadingCommandRule returns an exact rule for a script's first command, such as shell(make test) for
+// "make test 2>&1 | tail", if that rule would allow the script. Otherwise it returns "".
+func (p *Policy) leadingCommandRule(need Access) string {
+	s := parseScript(need.Subject)
+	// A here-document may be the very program that the command runs.
+	if s.opaque || len(s.commands) == 0 || strings.Contains(need.Subject, "<<") {
+		return ""
+	}
+	first := s.commands[0].essence()
+	if len(first.words) == 0 || first.isInert() || slices.ContainsFunc(first.words, func(w word) bool { return w.dynamic }) {
+		return ""
+	}
+	rule := "shell(" + escapeWildcard(first.commandTexts()[0]) + ")"
+	if granted, err := p.With([]string{rule}); err != nil || first.words[0].value == "cd" || !granted.allowsScript(need) {
+		return ""
+	}
+	return rule
 }
 
 // commonPrefix returns the start of a command that people usually allow with any harmless arguments, such as "go test",
@@ -74,7 +96,8 @@ func commonPrefix(c command) string {
 			"cargo build", "cargo check", "cargo test", "cargo clippy",
 			"git status", "git diff", "git log", "git show", "git blame", "git add",
 			"git commit -m", "git commit -am", // With a message given, git refuses to read one from a file.
-			"npm test", "npm run test", "npm run build", "npm run lint", "pnpm test", "yarn test",
+			"npm test", "npm run test", "npm run build", "npm run lint", "npm run typecheck",
+			"pnpm test", "pnpm run test", "pnpm run build", "pnpm run lint", "yarn test",
 			"dotnet build", "dotnet test", "pytest", "ruff check", "mypy", "tsc", "ls":
 			return prefix
 		}

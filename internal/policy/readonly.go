@@ -12,8 +12,9 @@ var readers = strings.Split("[,basename,cat,cmp,column,comm,cut,date,df,diff,dir
 	"git rev-list,git rev-parse,git shortlog,git show,git show-ref,git status,go doc,go list,go version", ",")
 
 // listsOnly matches the forms in which a command that can also change things only lists them.
-var listsOnly = lazyPattern(`^(git (branch|tag|remote)( -[alrv]+| --(all|list|merged|no-merged|remotes|show-current|verbose))*|` +
-	`git (stash|worktree) list|(node|npm|python3?|cargo|rustc|git) --version|go env( [A-Z]\w*)+)$`)
+var listsOnly = lazyPattern(`^(git (branch|tag|remote)( -[alrv]+| --(all|list|merged|no-merged|remotes|show-current|verbose|sort=[\w:-]+))*|` +
+	`git (stash|worktree) list|git stash show( -p| --stat)?|git reflog( -\d+)?|git remote get-url \w+|git config( --get)? user\.(name|email)|` +
+	`(node|npm|python3?|cargo|rustc|git) --version|(node|npm) -v|go env( [A-Z]\w*)+|command -v( [\w.-]+)+)$`)
 
 // OnlyReads reports whether a command seems to do nothing but read files that need no approval. This is a guess from
 // the command's text, since git, for one, runs what its config names. So the command must run in a read-only sandbox.
@@ -26,7 +27,7 @@ func (p *Policy) OnlyReads(need Access) bool {
 		return false
 	}
 	for c, dirs := range p.commandsNeedingRules(s, need.Workspace) {
-		c = c.withoutHarmlessVariables()
+		c = c.essence()
 		if !work.spend(c.commandTexts()...) || p.mayDeny(c) || slices.ContainsFunc(dirs, func(at location) bool { return !p.commandOnlyReads(c, at) }) {
 			return false
 		}
@@ -39,22 +40,32 @@ func (p *Policy) commandOnlyReads(c command, at location) bool {
 		return false
 	}
 	words := c.words
-	if len(words) > 1 && words[0].value == "git" && words[1].value == "--no-pager" {
-		words = slices.Concat(words[:1], words[2:])
+	switch name := words[0].value; {
+	case name == "git" && len(words) > 3 && words[1].value == "-C":
+		inside := location{absolute(at.dir, words[2].value), at.roots}
+		rest := command{words: slices.Concat(words[:1], words[3:])}.essence()
+		return !words[2].dynamic && !isOutside(words[2].value, at) && !inside.isInGitDirectory() && p.wordsOnlyRead(rest.words, inside)
+	case name == "xargs":
+		return c.piped && listsFiles(c.feeder) && p.readsListedFiles(withoutLeading(words[1:], "-0", "-r"), at)
+	case name == "find":
+		if search, action, found := cutExec(words); found {
+			return p.wordsOnlyRead(search, at) && p.readsListedFiles(action, at)
+		}
 	}
+	return p.wordsOnlyRead(words, at)
+}
+
+// readsListedFiles reports whether a command only reads when the names of files in the workspace are added to it.
+func (p *Policy) readsListedFiles(words []word, at location) bool {
+	return len(words) > 0 && slices.Contains([]string{"cat", "grep", "head", "ls", "wc"}, words[0].value) && p.wordsOnlyRead(words, at)
+}
+
+// wordsOnlyRead is commandOnlyReads for a command that starts no other.
+func (p *Policy) wordsOnlyRead(words []word, at location) bool {
 	if listsOnly(strings.Join(values(words), " ")) {
 		return true
 	}
-	name, args := words[0].value, words[1:]
-	if (name == "git" || name == "go") && len(args) > 0 {
-		name, args = name+" "+args[0].value, args[1:]
-	}
-	if name == "sed" && len(args) > 1 && args[0].value == "-n" && isPlainSedScript(args[1].value) && !args[1].dynamic {
-		name, args = "cat", args[2:]
-		if slices.ContainsFunc(args, func(w word) bool { return strings.HasPrefix(w.value, "-") }) {
-			return false
-		}
-	}
+	name, args := readerOf(words)
 	options, _ := riskyOptionsOf(name)
 	options.paths, options.readsOnly = name != "echo" && name != "printf", true
 	args = expandBraces(args)

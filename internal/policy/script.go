@@ -36,6 +36,8 @@ type script struct {
 	// piped has the statements that read from a pipe, and chained those that are links of a chain of && that is the
 	// whole script.
 	piped, chained map[*syntax.Stmt]bool
+	// feeders has the words of the simple command on the left of a statement's pipe.
+	feeders map[*syntax.Stmt][]word
 }
 
 // command is one simple command.
@@ -48,6 +50,8 @@ type command struct {
 	evaluating bool
 	// piped is set if the command's input is the output of the command before it.
 	piped bool
+	// feeder has the words of that command, if it is a simple one that starts the pipeline.
+	feeder []word
 	// chained is set if the commands after this one run only if it succeeded, and in the same shell.
 	chained bool
 }
@@ -66,7 +70,7 @@ type word struct {
 }
 
 func parseScript(source string) *script {
-	s := &script{source: source, piped: map[*syntax.Stmt]bool{}, chained: map[*syntax.Stmt]bool{}}
+	s := &script{source: source, piped: map[*syntax.Stmt]bool{}, chained: map[*syntax.Stmt]bool{}, feeders: map[*syntax.Stmt][]word{}}
 	file, err := syntax.NewParser().Parse(depthLimitedReader{strings.NewReader(source)}, "")
 	s.tooDeep = errors.Is(err, errTooDeep) || err == nil && !walk(file, s.visit)
 	if s.tooDeep {
@@ -135,7 +139,7 @@ func plainParameter(p *syntax.ParamExp) bool {
 
 func (s *script) addStatement(stmt *syntax.Stmt) {
 	s.statements = append(s.statements, strings.TrimRight(s.text(stmt), "; "))
-	c := command{piped: s.piped[stmt], chained: s.chained[stmt] && !stmt.Negated && !stmt.Background}
+	c := command{piped: s.piped[stmt], feeder: s.feeders[stmt], chained: s.chained[stmt] && !stmt.Negated && !stmt.Background}
 	for _, r := range stmt.Redirs {
 		c.piped = c.piped && r.N != nil && r.N.Value == "2" // Any other redirection may replace the pipe.
 		s.opaque = s.opaque || !opensNoFile(r, stmt)
@@ -160,6 +164,11 @@ func (s *script) addStatement(stmt *syntax.Stmt) {
 		}
 	case *syntax.BinaryCmd:
 		s.piped[cmd.Y] = cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll
+		if call, isSimple := cmd.X.Cmd.(*syntax.CallExpr); isSimple && cmd.Op == syntax.Pipe {
+			for _, arg := range call.Args {
+				s.feeders[cmd.Y] = append(s.feeders[cmd.Y], s.word(arg))
+			}
+		}
 		s.chained[cmd.X] = c.chained && cmd.Op == syntax.AndStmt
 		s.chained[cmd.Y] = s.chained[cmd.X]
 		return

@@ -38,7 +38,7 @@ func (p *Policy) allowsScript(need Access) bool {
 			return false
 		}
 	}
-	// A script of nothing but cd and filters still needs a rule for one of them.
+	// A script of nothing but the commands that were left out still needs a rule for one of them.
 	matchesRule := func(c command) bool { return matchesAny(patterns, c) }
 	return !s.opaque && slices.ContainsFunc(s.commands, matchesRule)
 }
@@ -53,13 +53,13 @@ func (p *Policy) shellPatterns() (patterns []wildcard) {
 }
 
 // commandsNeedingRules yields a script's commands, each with the directories that it may run in. It leaves out
-// the filters, and each cd that stays in the workspace.
+// the filters, the inert commands, and each cd that stays in the workspace.
 func (p *Policy) commandsNeedingRules(s *script, workspace string) iter.Seq2[command, directories] {
 	return func(yield func(command, directories) bool) {
 		dirs := p.startingDirectories(workspace)
 		for _, c := range s.commands {
 			after, isCd := dirs.afterCd(c, s)
-			if !isCd && !c.isFilter() && !yield(c, dirs) {
+			if !isCd && !c.isFilter() && !c.isInert() && !yield(c, dirs) {
 				return
 			}
 			dirs = after
@@ -70,7 +70,7 @@ func (p *Policy) commandsNeedingRules(s *script, workspace string) iter.Seq2[com
 // allowsCommand reports whether one of the patterns allows c in all of dirs.
 func (p *Policy) allowsCommand(patterns []wildcard, c command, dirs directories) bool {
 	texts := c.textsToAllow()
-	return !p.mayDeny(c) && slices.ContainsFunc(patterns, func(pattern wildcard) bool {
+	return !p.mayDeny(c) && !p.mayDeny(c.essence()) && slices.ContainsFunc(patterns, func(pattern wildcard) bool {
 		return slices.ContainsFunc(texts, pattern.matchCommand) && !slices.ContainsFunc(dirs, func(at location) bool { return !pattern.covers(c, at) })
 	})
 }
@@ -80,9 +80,9 @@ func matchesAny(patterns []wildcard, c command) bool {
 	return slices.ContainsFunc(patterns, func(pattern wildcard) bool { return slices.ContainsFunc(texts, pattern.matchCommand) })
 }
 
-// textsToAllow returns the commandTexts with and without the harmless variables. An allow rule may match any of them.
+// textsToAllow returns the commandTexts of c and of its essence. An allow rule may match any of them.
 func (c command) textsToAllow() []string {
-	return slices.Concat(c.commandTexts(), c.withoutHarmlessVariables().commandTexts())
+	return slices.Concat(c.commandTexts(), c.withoutHarmlessVariables().commandTexts(), c.essence().commandTexts())
 }
 
 // commandTexts returns the command as written, and again without needless quotes. Both include its assignments, since

@@ -28,3 +28,20 @@ func (c command) withoutHarmlessVariables() command {
 	})
 	return c
 }
+
+// isDuration matches the first argument of timeout.
+var isDuration = lazyPattern(`^\d+(\.\d+)?[smhd]?$`)
+
+// essence returns c without the parts that do not change what it can do: harmless variables, a timeout, and git's
+// --no-pager.
+func (c command) essence() command {
+	c = c.withoutHarmlessVariables()
+	// After timeout, a word such as A=b is a program's name.
+	if len(c.words) > 2 && c.words[0].value == "timeout" && isDuration(c.words[1].value) && !strings.Contains(c.words[2].value, "=") {
+		c.words = c.words[2:]
+	}
+	if len(c.words) > 1 && c.words[0].value == "git" && c.words[1].value == "--no-pager" {
+		c.words = slices.Concat(c.words[:1], c.words[2:])
+	}
+	return c
+}
