@@ -92,6 +92,15 @@ func TestAutoIsRememberedUntilItIsForgotten(t *testing.T) {
 	w.StartTUI().Sees("[ask]")
 }
 
+func TestTheGapsOfLandlockTakeOneRow(t *testing.T) {
+	t.Parallel()
+	const gaps = "Gaps: readable .env files, writable git hooks and more. See `agent doctor`."
+	w := sandboxWorld(t, "Landlock")
+	w.StartTUI("--mode", "auto").Sees("[auto]", gaps).Quit()
+	term := w.StartTUI("--mode", "plan").Sees("[plan").Press("BTab").Sees("[auto]", "In auto mode", "(Landlock)", gaps).Lacks("put back")
+	term.Submit("/permissions").Sees("auto: edit").Press("Enter").Sees("the sandbox has gaps", ".git/hooks", "/dev/shm")
+}
+
 func TestShiftTabToAutoRunsTheWaitingCommandInTheSandbox(t *testing.T) {
 	t.Parallel()
 	outside := filepath.Join(t.TempDir(), "marker")
@@ -116,13 +125,14 @@ func TestAJobsServerHasALinkUntilItStops(t *testing.T) {
 	w := newWorld(t, modeltest.Calls("shell", args{"command": need.Program(t, "python3") + " -m http.server -b 127.0.0.1 0", "background": true}).Says("Serving."))
 	w.Write("page.txt", []byte("served"))
 	term := w.StartTUI("--mode", "auto", "serve").Sees("Serving.", "● http://")
-	response, err := http.Get(regexp.MustCompile(`● (http://[^/\s]+)`).FindStringSubmatch(term.Screen())[1] + "/page.txt")
+	link := regexp.MustCompile(`● (http://[^/\s]+)`).FindStringSubmatch(term.Screen())[1]
+	response, err := http.Get(link + "/page.txt")
 	check(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	check(t, err)
 	equal(t, "the page", string(body), "served")
-	term.Submit("/tasks").Sees("Ctrl+X to stop").Press("C-x").Sees("stopped").Press("Escape").Sees("Message the agent").Lacks("● http://")
+	term.Submit("/tasks").Sees("Ctrl+X to stop", link+" · job").Press("C-x").Sees("stopped").Press("Escape").Sees("Message the agent").Lacks("● http://")
 }
 
 func TestThePageAnswersForAHostAndForLeavingTheSandbox(t *testing.T) {

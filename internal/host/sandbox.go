@@ -13,7 +13,7 @@ func init() {
 
 func (r reference) readSandbox(context.Context, session.ReadSandbox) (session.Sandbox, error) {
 	support := r.workspace().Sandboxes.Support()
-	return session.Sandbox{Mechanism: string(support.Mechanism), Gaps: support.Gaps, Reason: support.Reason}, nil
+	return session.Sandbox{Mechanism: string(support.Mechanism), Gaps: support.Gaps, MainGaps: support.MainGaps(), Reason: support.Reason}, nil
 }
 
 func (r reference) forgetMode(context.Context, session.ForgetMode) (session.None, error) {

@@ -44,6 +44,8 @@ type Sandbox struct {
 	Mechanism, Reason string
 	// Gaps says what the mechanism cannot prevent on this machine, in full sentences.
 	Gaps []string
+	// MainGaps names the worst of them in a few words.
+	MainGaps string
 }
 
 // Choose changes the model, the effort or the profile of this session alone, from

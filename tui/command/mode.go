@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"agent/internal/session"
-	"agent/tui/styled"
 )
 
 const testingSandbox = "Testing the sandbox"
@@ -65,14 +64,13 @@ func (m *Modes) withSandbox(then func(session.Sandbox)) {
 	})
 }
 
-// DescribeAuto shows what auto mode does and what its sandbox cannot prevent, or else why there is no auto mode.
+// DescribeAuto shows in brief what auto mode does and what its sandbox cannot prevent, or else why there is no auto mode.
 func (m *Modes) DescribeAuto() {
 	m.withSandbox(func(sandbox session.Sandbox) {
-		lines, style := []string{aboutAuto(sandbox)}, styled.Dim
-		for _, gap := range sandbox.Gaps {
-			lines, style = append(lines, "! "+gap), styled.Yellow
+		m.Notices.Info(aboutAuto(sandbox))
+		if len(sandbox.Gaps) > 0 {
+			m.Notices.Warn(aboutGaps(sandbox))
 		}
-		m.Notices.Say(style, lines...)
 	})
 }
 
@@ -83,7 +81,8 @@ func (m *Modes) Introduce() {
 	}
 	m.withSandbox(func(sandbox session.Sandbox) {
 		if len(sandbox.Gaps) > 0 {
-			m.Notices.Warn("Auto mode's sandbox, " + sandbox.Mechanism + ", has gaps here. See the mode in /permissions.")
+			m.Notices.Warn("Auto mode's sandbox is " + sandbox.Mechanism + ".")
+			m.Notices.Warn(aboutGaps(sandbox))
 		}
 	})
 }
@@ -92,11 +91,11 @@ func aboutAuto(sandbox session.Sandbox) string {
 	if sandbox.Mechanism == "" {
 		return "Auto mode needs a sandbox, and there is none: " + strings.TrimSuffix(sandbox.Reason, ".") + "."
 	}
-	text := "In auto mode, edits in the workspace need no approval, and commands run unasked in a sandbox (" + sandbox.Mechanism + ")."
-	if len(sandbox.Gaps) > 0 {
-		text += " On this machine it has gaps:"
-	}
-	return text
+	return "In auto mode, workspace edits and sandboxed commands run unasked (" + sandbox.Mechanism + ")."
+}
+
+func aboutGaps(sandbox session.Sandbox) string {
+	return "Gaps: " + sandbox.MainGaps + ". See `agent doctor`."
 }
 
 // CarryOutPlan leaves plan mode for another, and tells the model to begin.

@@ -86,6 +86,9 @@ func (e *Env) showMode(row permission) {
 	await(e, testingSandbox, session.ReadSandbox{}, func(sandbox session.Sandbox) {
 		body := append(row.details(), styled.BlankRow())
 		body = append(body, styled.Paragraph(aboutAuto(sandbox))...)
+		if len(sandbox.Gaps) > 0 {
+			body = append(body, styled.Paragraph("On this machine the sandbox has gaps:")...)
+		}
 		for _, gap := range sandbox.Gaps {
 			body = append(body, styled.Marked("  ! ", styled.Yellow, gap, styled.Plain)...)
 		}

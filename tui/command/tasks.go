@@ -42,7 +42,7 @@ func (t Tasks) jobItems() (items []list.Item) {
 		case job.Running:
 			state, detail = transcript.CallRunning, detail+" "+styled.Clock(time.Since(job.Started))
 			if len(job.URLs) > 0 {
-				detail += " · " + styled.Inline(job.URLs[0])
+				detail = styled.Inline(job.URLs[0]) + " · " + detail // A narrow row loses its end.
 			}
 		case job.State == "exit code 0":
 			state = transcript.CallOK
