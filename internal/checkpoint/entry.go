@@ -76,11 +76,6 @@ func leaveOut(stat fileStat, reason Reason) Entry {
 	return entry
 }
 
-// Describes reports whether an entry is that of a left-out file with this size and time of modification, which a rename keeps.
-func (e Entry) Describes(file fs.FileInfo) bool {
-	return e == leaveOut(fileStat{size: file.Size(), modified: file.ModTime().UnixNano()}, e.Reason)
-}
-
 // asFile returns the entry if it is a file or a link, and otherwise an absent one.
 func (e Entry) asFile() Entry {
 	if e.Kind == File || e.Kind == Link {

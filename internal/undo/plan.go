@@ -3,7 +3,6 @@ package undo
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -86,9 +85,14 @@ func (t Tracker) planSpans(p *plan, line timeline, wanted func(path string) bool
 	if err != nil {
 		return err
 	}
+	vanished, err := t.States.Vanished(line.spans)
+	if err != nil {
+		return err
+	}
 	for _, change := range diff.Files {
 		file := t.storedChange(change)
-		if origin := t.renamedFrom(line, change); origin != "" {
+		// The restore would delete or replace such a file, and could not bring it back under its old name.
+		if origin := vanished.OldNameOf(filepath.Join(t.Workspace, change.Path)); origin != "" {
 			file = unknownChange(change.Path, fmt.Errorf("it was renamed from %s, which checkpoints leave out, so this is the only copy", origin))
 		}
 		p.files = append(p.files, file)
@@ -101,18 +105,4 @@ func (t Tracker) planSpans(p *plan, line timeline, wanted func(path string) bool
 		p.span = checkpoint.Span{From: now, To: target}
 	}
 	return nil
-}
-
-// renamedFrom returns the left-out path that a file had before, if a restore is about to delete or replace that file.
-// The restore could not bring it back under its old name. For any other change it returns "".
-func (t Tracker) renamedFrom(line timeline, change checkpoint.Change) string {
-	for _, gone := range line.vanished {
-		if change.Before.Kind != checkpoint.File || change.Before.Size != gone.Before.Size {
-			continue
-		}
-		if file, err := os.Lstat(filepath.Join(t.Workspace, change.Path)); err == nil && gone.Before.Describes(file) {
-			return gone.Path
-		}
-	}
-	return ""
 }

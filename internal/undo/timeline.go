@@ -26,8 +26,6 @@ type timeline struct {
 	contents map[string]func() ([]byte, error)
 	// leftOut lists the paths that changed, and that neither source covers.
 	leftOut []transcript.LeftOut
-	// vanished lists the left-out files that some span has deleted or renamed.
-	vanished []checkpoint.Change
 	// missing says that some span is not in the store.
 	missing bool
 }
@@ -162,16 +160,6 @@ func (t Tracker) addSpan(line *timeline, span checkpoint.Span) error {
 		return err
 	}
 	line.leftOut = append(line.leftOut, leftOutOf(diff.LeftOut)...)
-	for _, omission := range diff.LeftOut {
-		before, beforeErr := t.States.Lookup(span.From, omission.Path)
-		after, afterErr := t.States.Lookup(span.To, omission.Path)
-		if err := errors.Join(beforeErr, afterErr); err != nil {
-			return err
-		}
-		if before.Kind == checkpoint.LeftOut && before.Size > 0 && after.Kind == checkpoint.Absent {
-			line.vanished = append(line.vanished, checkpoint.Change{Path: omission.Path, Before: before})
-		}
-	}
 	if n := len(line.spans); n > 0 && line.spans[n-1].To == span.From {
 		line.spans[n-1].To = span.To
 	} else {
