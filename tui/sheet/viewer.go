@@ -30,7 +30,7 @@ func (*Viewer) Paste(string) {}
 // Hint implements Sheet.
 func (v *Viewer) Hint() string {
 	if v.Keys != nil {
-		return v.KeysHint + " · PgUp/PgDn to scroll · "
+		return v.KeysHint + " · Ctrl+S to search · "
 	}
 	return "↑/↓ or PgUp/PgDn to scroll · Ctrl+S to search · "
 }
