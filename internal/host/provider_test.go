@@ -191,7 +191,8 @@ func TestBadImagesAreErrorsAndAWideOneIsShrunk(t *testing.T) {
 	sent, err := png.DecodeConfig(bytes.NewReader(r.lastRequest().Last().Images[0]))
 	r.must(err)
 	r.equal(sent.Width, 2000)
-	r.equal(r.asset(all[transcript.ToolResult](r)[2].Files[0]), picture(9000, 100))
+	failed := func(result transcript.ToolResult) bool { return result.State != transcript.CallOK } // Parallel calls end in any order.
+	r.equal(r.asset(slices.DeleteFunc(all[transcript.ToolResult](r), failed)[0].Files[0]), picture(9000, 100))
 	r.run("again")
 }
 
