@@ -197,6 +197,20 @@ func TestAFailureIsExplainedOnlyIfTheSandboxCausedIt(t *testing.T) {
 	})
 }
 
+func TestSourceCodeInASuccessfulOutputIsNotTakenForAnError(t *testing.T) {
+	dir := resolve(t.TempDir())
+	report := Report{mechanism: Bubblewrap, layout: layout{dir + "/.env": hidden}, dir: dir, readOnly: true}
+	if got := report.ExplainSuccess("a.go:3: case unix.EROFS: // nothing to do\na.go:9: // Reading .env may fail with EACCES\n"); got != "" {
+		t.Errorf("it was explained as %q", got)
+	}
+	for _, line := range []string{
+		"touch: cannot touch './a': Read-only file system\r\n", "Error: EROFS: read-only file system, open './a'\n",
+		"OSError: [Errno 30] Read-only file system: './a'",
+	} {
+		wantContains(t, report.ExplainSuccess(line), "read-only")
+	}
+}
+
 func TestAFailureToSignACommitIsExplained(t *testing.T) {
 	for _, output := range []string{"error: gpg failed to sign the data\n", "error: Couldn't load public key /home/me/.ssh/id.pub: No such file or directory?\n"} {
 		wantContains(t, Report{}.Explain(output), "signing keys")

@@ -3,8 +3,10 @@ package sandbox
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Report says what the sandbox did about one command.
@@ -31,6 +33,11 @@ var (
 	}
 )
 
+// fileErrorPattern matches a line, in lower case, that ends as the errors about a file do in C, Go, Node.js and Python.
+var fileErrorPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[:\]] (read-only file system|permission denied|operation not permitted|device or resource busy)([:,].* '.*')?\s*$`)
+})
+
 // maxExplainedLines bounds the lines of errors that are searched for paths.
 const maxExplainedLines = 50
 
@@ -53,9 +60,13 @@ func (r Report) explain(output string, failed bool) string {
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		isReadOnlyError := containsAny(lower, readOnlyErrors...)
-		if cause := r.knownCause(lower); cause != "" && failed {
+		isFileError := isReadOnlyError || containsAny(lower, deniedErrors...)
+		if !failed && (!isFileError || !fileErrorPattern().MatchString(lower)) {
+			continue
+		}
+		if cause := r.knownCause(lower); cause != "" {
 			add(cause)
-		} else if explained < maxExplainedLines && (isReadOnlyError || containsAny(lower, deniedErrors...)) {
+		} else if isFileError && explained < maxExplainedLines {
 			explained++
 			add(r.explainLine(line, isReadOnlyError, failed))
 		}
