@@ -43,7 +43,7 @@ func Attach(f File) (Attachment, error) {
 	if err := Model.checkFile(f); err != nil {
 		return Attachment{}, err
 	}
-	if f.Type == typePDF {
+	if f.Type == PDF {
 		return Attachment{File: f}, nil
 	}
 	still := dropCorruptChunks(f.Data)

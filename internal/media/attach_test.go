@@ -40,7 +40,7 @@ func copyOf(t *testing.T, f File) image.Image {
 }
 
 func TestWhatWillDoPassesThrough(t *testing.T) {
-	files := []File{{"a.pdf", typePDF, []byte(pdf)}, asPNG(t, image.NewGray(image.Rect(0, 0, 2000, 2)))}
+	files := []File{{"a.pdf", PDF, []byte(pdf)}, asPNG(t, image.NewGray(image.Rect(0, 0, 2000, 2)))}
 	for _, name := range []string{"plain.png", "animated.png", "progressive.jpg", "cmyk.jpg", "gray.jpg", "still.webp", "animated.webp"} {
 		files = append(files, sample(t, name))
 	}

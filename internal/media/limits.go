@@ -25,12 +25,12 @@ var (
 	// Delivery bounds the files of one delivery.
 	Delivery = Limits{
 		Files: 3, FileBytes: 20 << 20, TotalBytes: 30 << 20,
-		Types: []string{typePNG, typeJPEG, typeGIF, typeWebP, typeMP3, typeWAV, typeOgg, typeMP4, typeWebM, typeM4A},
+		Types: slices.Concat(Playable, documentTypes),
 	}
 	// Model bounds the files of one message to a model.
 	Model = Limits{
 		Files: 3, FileBytes: 8 << 20, TotalBytes: 24 << 20,
-		Types: []string{typePNG, typeJPEG, typeGIF, typeWebP, typePDF},
+		Types: []string{typePNG, typeJPEG, typeGIF, typeWebP, PDF},
 	}
 )
 
@@ -87,11 +87,11 @@ func (l Limits) Read(name string, r io.Reader) (File, error) {
 	if int64(len(data)) > l.FileBytes {
 		return File{}, tooLarge("%s is over the limit of %s for a file; make it smaller", name, Size(l.FileBytes))
 	}
-	file := File{Name: name, Type: TypeOf(data), Data: data}
-	if err := l.checkFile(file); err != nil {
+	found, err := l.acceptedType(name, data)
+	if err != nil {
 		return File{}, err
 	}
-	return file, nil
+	return File{Name: name, Type: found, Data: data}, nil
 }
 
 // Check returns an *Error if the files, taken together, exceed the limits.
@@ -116,18 +116,29 @@ func (l Limits) Check(files []File) error {
 }
 
 func (l Limits) checkFile(f File) error {
-	switch found := TypeOf(f.Data); {
-	case len(f.Data) == 0:
-		return refuse("%s is empty; accepted are %s", f.Name, l.accepted())
-	case int64(len(f.Data)) > l.FileBytes:
-		return l.oversized(f.Name, int64(len(f.Data)))
-	case !slices.Contains(l.Types, found):
-		description := cmp.Or(descriptions[found], "of type "+found)
-		return refuse("%s is %s, not one of %s%s", f.Name, description, l.accepted(), l.advice(found))
-	case found != f.Type && (found != typeM4A || f.Type != typeMP4): // earlier versions label M4A as MP4
+	found, err := l.acceptedType(f.Name, f.Data)
+	if err == nil && found != f.Type && (found != typeM4A || f.Type != typeMP4) { // earlier versions label M4A as MP4
 		return refuse("%s is labelled %q, but its bytes are %s", f.Name, f.Type, found)
 	}
-	return nil
+	return err
+}
+
+// acceptedType returns a file's type, or an *Error if the file is not accepted.
+func (l Limits) acceptedType(name string, data []byte) (found string, err error) {
+	switch {
+	case len(data) == 0:
+		return "", refuse("%s is empty; accepted are %s", name, l.accepted())
+	case int64(len(data)) > l.FileBytes:
+		return "", l.oversized(name, int64(len(data)))
+	case slices.Contains(l.Types, PlainText): // Only a name tells one kind of text from another.
+		found, err = deliveredType(name, data)
+	default:
+		found = TypeOf(data)
+	}
+	if err == nil && !slices.Contains(l.Types, found) {
+		err = refuse("%s is %s, not one of %s%s", name, describe(found), l.accepted(), l.advice(found))
+	}
+	return found, err
 }
 
 func (l Limits) oversized(name string, size int64) error {

@@ -1,5 +1,5 @@
-// Package media detects a file's type from its bytes, checks files against the limits for a delivery or a
-// model, and makes the smaller copy of an image that a model needs.
+// Package media detects a file's type from its bytes and, for a document, its name. It checks files
+// against the limits for a delivery or a model, and makes the smaller copy of an image that a model needs.
 package media
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 )
 
-// File is a file's name and bytes, with the media type that was detected from the bytes.
+// File is a file's name and bytes, with the media type that was detected.
 type File struct {
 	Name string
 	Type string
@@ -30,8 +30,12 @@ const (
 	typeMP4  = "video/mp4"
 	typeM4A  = "audio/mp4"
 	typeWebM = "video/webm"
-	typePDF  = "application/pdf"
+
+	typeUnknown = "application/octet-stream"
 )
+
+// Playable lists the types of the pictures, sounds and videos that a delivery may hold.
+var Playable = []string{typePNG, typeJPEG, typeGIF, typeWebP, typeMP3, typeWAV, typeOgg, typeMP4, typeWebM, typeM4A}
 
 // variants maps the alternative names of a container format to the name that this package uses.
 var variants = map[string]string{
@@ -42,31 +46,32 @@ var variants = map[string]string{
 
 // labels are the names by which people know the types that can be accepted.
 var labels = map[string]string{
-	typePNG: "PNG", typeJPEG: "JPEG", typeGIF: "GIF", typeWebP: "WebP", typePDF: "PDF",
+	typePNG: "PNG", typeJPEG: "JPEG", typeGIF: "GIF", typeWebP: "WebP", PDF: "PDF",
 	typeMP3: "MP3", typeWAV: "WAV", typeOgg: "Ogg", typeMP4: "MP4", typeWebM: "WebM", typeM4A: "M4A",
+	SVG: "SVG", HTML: "HTML", CSV: "CSV", TSV: "TSV", JSON: "JSON", Markdown: "Markdown", PlainText: "text",
 }
 
 // descriptions complete "NAME is ..." for the types that are most often refused.
 var descriptions = map[string]string{
-	"video/ogg":                "a Theora video (Ogg is taken for sound only)",
-	"image/svg+xml":            "an SVG",
-	"text/html":                "an HTML page",
-	"text/plain":               "text",
-	"application/octet-stream": "data of no known type",
-	"video/quicktime":          "a QuickTime video",
-	typePDF:                    "a PDF",
+	"video/ogg":       "a Theora video (Ogg is taken for sound only)",
+	SVG:               "an SVG",
+	HTML:              "an HTML page",
+	PlainText:         "text",
+	typeUnknown:       "binary data of no known type",
+	"video/quicktime": "a QuickTime video",
+	PDF:               "a PDF",
 }
 
 // TypeOf returns the media type of a file that starts with data. The first
 // 4 KiB decide it, except that more may show an MP4 file to be sound alone.
 func TypeOf(data []byte) string {
-	const pdfMark, unknown = "%PDF-", "application/octet-stream"
+	const pdfMark = "%PDF-"
 	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
 	// The detector reports a PDF if the mark is anywhere near the start, even in source code that mentions it.
 	// Unless the file starts with the mark, prefer the type that it has without the mark.
-	if found == typePDF && !bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte(pdfMark)) {
+	if found == PDF && !bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte(pdfMark)) {
 		unmarked := bytes.ReplaceAll(data[:min(len(data), 4<<10)], []byte(pdfMark), []byte("-----"))
-		if other := TypeOf(unmarked); other != unknown {
+		if other := TypeOf(unmarked); other != typeUnknown {
 			return other
 		}
 	}

@@ -119,7 +119,7 @@ func (r *resultBuilder) addFile(data []byte) {
 		file.Name += kind.Extension()
 	}
 	limits, files := media.Delivery, []media.File{file}
-	limits.Types = slices.Compact(slices.Sorted(slices.Values(slices.Concat(limits.Types, media.Model.Types))))
+	limits.Types = slices.Compact(slices.Sorted(slices.Values(slices.Concat(media.Playable, media.Model.Types))))
 	for _, earlier := range r.media {
 		files = append(files, earlier.File)
 	}
