@@ -22,7 +22,7 @@ import (
 const codeLifetime = 2 * time.Minute
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
-	"img-src 'self' blob:; media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	"img-src 'self' blob: data:; media-src blob:; frame-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // tokens are the secrets that give access to the port.
 type tokens struct {

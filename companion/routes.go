@@ -67,6 +67,7 @@ func (s *Server) browserRoutes() http.Handler {
 	mux.Handle("/api/", s.authenticated(api))
 	mux.Handle("POST /launch", httpapi.Route(httpapi.SmallBody, s.launch))
 	mux.Handle(session.CallbackPrefix+"{id}/{ticket}", httpapi.Handler(s.callback))
+	mux.HandleFunc("GET /frame.html", serveFrameHost)
 	mux.Handle("/", http.FileServerFS(assets.Web()))
 	return s.sameSiteOnly(mux)
 }

@@ -1,0 +1,73 @@
+// The script of a sandboxed frame's host document. The server and the export put it inline.
+//
+// The host shows the untrusted document in a second frame, which inherits the host's content security policy. Two
+// frames are needed because only a parent's policy can keep a frame from navigating itself to another address.
+
+/** Runs in the untrusted document before its own scripts. It is copied there as text, so it can use nothing else in this file. */
+function prepareDocument() {
+  const host = parent;
+  const report = (/** @type {object} */ frameReport) => host.postMessage({ frameReport }, "*");
+  const define = (/** @type {object} */ owner, /** @type {string} */ name, /** @type {unknown} */ value) =>
+    Object.defineProperty(owner, name, { value, configurable: true, writable: true });
+
+  /** An opaque origin has no storage, and throws when asked for it. This one lasts until the document stops. */
+  function memoryStorage() {
+    const items = Object.create({
+      getItem: (/** @type {string} */ key) => (Object.hasOwn(items, key) ? String(items[key]) : null),
+      setItem: (/** @type {string} */ key, /** @type {unknown} */ value) => void (items[key] = String(value)),
+      removeItem: (/** @type {string} */ key) => void delete items[key],
+      clear: () => Object.keys(items).forEach((key) => delete items[key]),
+      key: (/** @type {number} */ index) => Object.keys(items)[index] ?? null,
+      get length() {
+        return Object.keys(items).length;
+      },
+    });
+    return items;
+  }
+  define(window, "localStorage", memoryStorage());
+  define(window, "sessionStorage", memoryStorage());
+  Object.defineProperty(document, "cookie", { get: () => "", set: () => {} });
+
+  addEventListener("securitypolicyviolation", ({ blockedURI }) => report({ blocked: blockedURI }), true);
+  addEventListener(
+    "error",
+    ({ target, message }) => {
+      if (target instanceof Element) report({ blocked: (target.getAttribute("src") ?? target.getAttribute("href") ?? "").slice(0, 500) });
+      else report({ error: message });
+    },
+    true,
+  );
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && report({ escape: true }));
+  // Following a link would replace the document with the browser's error page.
+  addEventListener("click", (event) => {
+    const link = event.composedPath().find((node) => node instanceof Element && node.matches("a[href]"));
+    const address = link instanceof Element ? link.getAttribute("href") : null;
+    if (address === null || event.defaultPrevented || /^\s*(#|javascript:)/i.test(address)) return;
+    event.preventDefault();
+    report({ link: address });
+  });
+  document.currentScript?.remove();
+}
+
+/**
+ * Shows the document, and passes messages between it and the page.
+ * @param {{html: string, title: string}} content
+ * @param {MessagePort} page
+ */
+function run({ html, title }, page) {
+  const frame = document.createElement("iframe");
+  frame.title = title;
+  frame.setAttribute("sandbox", "allow-scripts allow-forms");
+  // Without the base, a link to "#part" would lead to the host's address.
+  frame.srcdoc = `<!doctype html><base href="about:srcdoc"><script>(${prepareDocument})()</${"script"}>${html}`;
+  onmessage = ({ source, data }) => {
+    if (source === parent) frame.contentWindow?.postMessage(data, "*");
+    else if (source === frame.contentWindow) page.postMessage(data?.frameReport ? { ...data.frameReport } : { message: data });
+  };
+  addEventListener("securitypolicyviolation", ({ blockedURI }) => page.postMessage({ left: blockedURI }));
+  document.body.append(frame);
+}
+
+onmessage = ({ source, data, ports }) => {
+  if (source === parent && parent !== window && ports.length === 1) run(data, ports[0]);
+};
