@@ -2,8 +2,10 @@ import { addCopyButtons } from "./copy.js";
 import { parse } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Subagent } from "./subagent.js";
+import { VersionedFigure } from "./versions.js";
 
 /** @import { FileCache } from "./file-cache.js" */
+/** @import { MediaList } from "./media-list.js" */
 
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -39,15 +41,17 @@ export class Entry {
    * @param {string} session
    * @param {FileCache} cache
    * @param {HTMLElement} scroller
+   * @param {MediaList} media
    */
-  constructor(html, session, cache, scroller) {
-    this.#build = (other) => new Entry(other, session, cache, scroller);
+  constructor(html, session, cache, scroller, media) {
+    this.#build = (other) => new Entry(other, session, cache, scroller, media);
     this.html = html;
     const content = render(html);
     this.element = /** @type {HTMLElement} */ (content.firstElementChild);
     this.#figures = [...content.querySelectorAll("figure")].map((figure) => {
       const { file: id = "", name = "", type = "", size } = figure.dataset;
-      return new Figure({ id, name, media_type: type, size: Number(size) }, cache, scroller, figure);
+      const file = { id, name, media_type: type, size: Number(size) };
+      return this.element.matches(".delivery") ? new VersionedFigure(file, media, scroller, figure) : new Figure(file, cache, scroller, figure);
     });
     this.#initiallyOpen = this.#cards().map((card) => card.open);
     const list = content.querySelector(".subagent");

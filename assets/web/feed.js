@@ -4,6 +4,7 @@ import { Entry } from "./entry.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { FileCache } from "./file-cache.js" */
+/** @import { MediaList } from "./media-list.js" */
 /** @typedef {{id: string, html: string}} Rendered IDs start with a record's number, and sort as their entries are shown */
 /** @typedef {{entries: Rendered[] | null, before: number, summary?: string}} Span */
 /** @typedef {{delivery: string} | {file: string, seq: number}} Target a delivery, or a file and the record that holds it */
@@ -15,6 +16,7 @@ const earlier = byID("earlier");
 export class Feed {
   #session;
   #cache;
+  #media;
   /** @type {Map<string, Entry>} */
   #shown = new Map();
   /** @type {unknown} changes when the server reorders the transcript */
@@ -35,10 +37,12 @@ export class Feed {
   /**
    * @param {string} session
    * @param {FileCache} cache
+   * @param {MediaList} media
    */
-  constructor(session, cache) {
+  constructor(session, cache, media) {
     this.#session = session;
     this.#cache = cache;
+    this.#media = media;
     this.viewport = new Viewport(() => this.#paging === "ready" && (this.#before || this.#summarised === "partly") && this.#loadEarlier());
     earlier.onclick = () => this.#paging !== "loading" && this.#loadEarlier();
   }
@@ -147,7 +151,7 @@ export class Feed {
    * @returns {HTMLElement} the entry's node, which is in the list only if its ID already was
    */
   #put({ id, html }) {
-    const entry = this.#shown.get(id)?.update(html) ?? new Entry(html, this.#session, this.#cache, byID("transcript"));
+    const entry = this.#shown.get(id)?.update(html) ?? new Entry(html, this.#session, this.#cache, byID("transcript"), this.#media);
     this.#shown.set(id, entry);
     return entry.element;
   }

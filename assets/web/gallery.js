@@ -1,11 +1,8 @@
-import { call, sessionPath } from "./api.js";
-import { byID, describe, element } from "./dom.js";
+import { byID, element } from "./dom.js";
 import { Figure } from "./figure.js";
 
 /** @import { Target } from "./feed.js" */
-/** @import { FileRef, FileCache } from "./file-cache.js" */
-
-/** @typedef {FileRef & {time: string, seq: number, caption?: string}} MediaFile */
+/** @import { MediaFile, MediaList } from "./media-list.js" */
 
 const pane = byID("gallery");
 const toggle = byID("toggle-gallery");
@@ -14,8 +11,7 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", ti
 
 /** A session's media, newest first, over its transcript. Any two images can stand side by side. */
 export class Gallery {
-  #session;
-  #cache;
+  #media;
   #reveal;
   #hint = element("p", { className: "hint", role: "status" });
   #grid = element("div", { className: "grid" });
@@ -29,14 +25,12 @@ export class Gallery {
   #open = false;
 
   /**
-   * @param {string} session
-   * @param {FileCache} cache
+   * @param {MediaList} media
    * @param {(target: Target) => void} reveal shows a file's place in the transcript
    */
-  constructor(session, cache, reveal) {
+  constructor(media, reveal) {
     this.#reveal = reveal;
-    this.#session = session;
-    this.#cache = cache;
+    this.#media = media;
     toggle.onclick = () => (this.#open ? this.close() : this.#show());
     pane.onkeydown = (event) => {
       if (event.key !== "Escape") return;
@@ -46,22 +40,16 @@ export class Gallery {
   }
 
   /** Adds the files that have arrived since the gallery was opened. */
-  async refresh() {
-    if (!this.#open) return;
-    try {
-      /** @type {MediaFile[]} */
-      const files = (await call(`${sessionPath(this.#session)}/media`)) ?? [];
-      if (!this.#open) return;
-      for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
-      this.#hint.textContent = files.length
-        ? "Tick Compare on two images to see them side by side."
-        : "No media yet. What the agent delivers, what its tools return and what you attach is collected here.";
-    } catch (error) {
-      this.#hint.textContent = `Could not list the media: ${describe(error)}.`;
-    }
-  }
+  #update = () => {
+    const { files, problem } = this.#media;
+    for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
+    if (problem) this.#hint.textContent = `Could not list the media: ${problem}.`;
+    else if (files.length) this.#hint.textContent = "Tick Compare on two images to see them side by side.";
+    else this.#hint.textContent = "No media yet. What the agent delivers, what its tools return and what you attach is collected here.";
+  };
 
   close() {
+    this.#media.unwatch(this.#update);
     this.#setOpen(false);
     this.#chosen = [];
     this.#compare();
@@ -75,7 +63,7 @@ export class Gallery {
     this.#hint.textContent = "Loading…";
     pane.replaceChildren(this.#pair, this.#hint, this.#grid);
     this.#setOpen(true);
-    this.refresh();
+    this.#media.watch(this.#update);
   }
 
   /** @param {boolean} open */
@@ -108,7 +96,7 @@ export class Gallery {
    * @returns {Figure} a figure with the time and caption, which tell apart files of the same name
    */
   #figureOf(file) {
-    const figure = new Figure(file, this.#cache, pane);
+    const figure = new Figure(file, this.#media.cache, pane);
     const { time, caption = "" } = file;
     figure.caption.firstElementChild?.after(element("time", { dateTime: time }, timeOf(file)), element("bdi", { className: "said", title: caption }, caption));
     return figure;

@@ -2,6 +2,7 @@ import { byID } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Gallery } from "./gallery.js";
 import { FileCache } from "./file-cache.js";
+import { MediaList } from "./media-list.js";
 import { Prompts } from "./prompts.js";
 import { showReply } from "./reply.js";
 import { showUsage } from "./usage.js";
@@ -12,8 +13,9 @@ export class View {
   constructor(session) {
     const cache = new FileCache(session);
     this.session = session;
-    this.feed = new Feed(session, cache);
-    this.gallery = new Gallery(session, cache, (file) => this.feed.show(file));
+    this.media = new MediaList(session, cache);
+    this.feed = new Feed(session, cache, this.media);
+    this.gallery = new Gallery(this.media, (file) => this.feed.show(file));
     this.prompts = new Prompts(session);
     /** Whether anything of the session has been shown. */
     this.loaded = false;
@@ -31,13 +33,13 @@ export class View {
       showReply({ reset: true });
       this.feed.restart(data);
       this.feed.notifySubagents();
-      this.gallery.refresh();
+      this.media.refresh();
     } else if (event === "entry") {
       this.feed.update(data);
-      if (data.html.includes("<figure")) this.gallery.refresh();
+      if (data.html.includes("<figure")) this.media.refresh();
     } else if (event === "subagent") {
       this.feed.notifySubagents(data.ids);
-      if (data.media) this.gallery.refresh();
+      if (data.media) this.media.refresh();
     } else if (event === "usage") {
       showUsage(data);
     } else if (event === "reply") {
@@ -48,6 +50,7 @@ export class View {
   }
 
   close() {
+    this.media.close();
     this.gallery.close();
     this.feed.close();
     showReply({ reset: true });

@@ -75,11 +75,11 @@ export class Viewport {
   }
 
   /**
-   * A card that the user opens grows downwards, even at the end.
+   * A card that the user opens, or a file that they step through, grows downwards, even at the end.
    * @param {MouseEvent} event
    */
   #clicked({ target }) {
-    if (!(target instanceof Element && target.closest("summary"))) return;
+    if (!(target instanceof Element && target.closest("summary, .versions"))) return;
     this.#pinned = undefined;
     this.#following = false;
   }

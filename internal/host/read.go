@@ -54,10 +54,17 @@ func readDeliveries(journal *store.Session, _ session.ReadDeliveries) ([]transcr
 
 func readMedia(journal *store.Session, _ session.ReadMedia) ([]session.MediaItem, error) {
 	found := []session.MediaItem{}
+	versions := map[string]int{} // by name
 	events, err := journal.Media()
 	for _, e := range events {
+		_, delivered := e.Body.(transcript.Delivery)
 		for _, file := range e.Files() {
-			found = append(found, session.MediaItem{File: file, Time: e.Time, Seq: e.Seq, Caption: captionOf(e)})
+			item := session.MediaItem{File: file, Time: e.Time, Seq: e.Seq, Caption: captionOf(e)}
+			if delivered {
+				versions[file.Name]++
+				item.Version = versions[file.Name]
+			}
+			found = append(found, item)
 		}
 	}
 	return found, err

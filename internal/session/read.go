@@ -74,6 +74,8 @@ type MediaItem struct {
 	Seq uint64 `json:"seq"`
 	// Caption is the start of the text that the file was delivered or sent with.
 	Caption string `json:"caption,omitempty"`
+	// Version numbers the delivered files of one name, from 1. It is 0 for a file that was not delivered.
+	Version int `json:"version,omitempty"`
 }
 
 // ReadAsset returns one of the session's media files. The earlier contents of edited files are not among them.
