@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"agent/internal/linediff"
 )
 
 // replacement puts lines in the place of the base's lines from start up to end.
@@ -45,8 +47,8 @@ func Merge(base, changed, current []byte) (merged []byte, ok bool) {
 
 func findReplacements(base []string, changed []byte) (replacements []replacement) {
 	lines := splitLines(changed)
-	for _, e := range diffLines(base, lines) {
-		replacements = append(replacements, replacement{e.start, e.end, lines[e.newStart:e.newEnd]})
+	for _, e := range linediff.Edits(base, lines) {
+		replacements = append(replacements, replacement{e.Start, e.End, lines[e.NewStart:e.NewEnd]})
 	}
 	return replacements
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"agent/internal/linediff"
 )
 
 // contextLines is how many unchanged lines a hunk shows on either side of a change.
@@ -47,6 +49,11 @@ func NewPatch(path string, before, after Version) Patch {
 	w.patch.Text = w.text.String()
 	return w.patch
 }
+
+// isBinary reports whether data is binary, by git's test.
+func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
+
+func splitLines(data []byte) []string { return linediff.Split(string(data)) }
 
 type patchWriter struct {
 	text  strings.Builder
@@ -94,22 +101,22 @@ func (w *patchWriter) writeFile(path string, before, after Version) {
 }
 
 func (w *patchWriter) writeHunks(old, fresh []string) {
-	for edits := diffLines(old, fresh); len(edits) > 0; {
+	for edits := linediff.Edits(old, fresh); len(edits) > 0; {
 		count := 1
-		for count < len(edits) && edits[count].start-edits[count-1].end <= 2*contextLines {
+		for count < len(edits) && edits[count].Start-edits[count-1].End <= 2*contextLines {
 			count++
 		}
 		first, last := edits[0], edits[count-1]
-		above, below := min(contextLines, first.start), min(contextLines, len(old)-last.end)
-		w.printf("@@ -%s +%s @@\n", lineRange(first.start-above, last.end+below), lineRange(first.newStart-above, last.newEnd+below))
-		at := first.start - above
+		above, below := min(contextLines, first.Start), min(contextLines, len(old)-last.End)
+		w.printf("@@ -%s +%s @@\n", lineRange(first.Start-above, last.End+below), lineRange(first.NewStart-above, last.NewEnd+below))
+		at := first.Start - above
 		for _, e := range edits[:count] {
-			w.writeLines(' ', old[at:e.start])
-			w.writeLines('-', old[e.start:e.end])
-			w.writeLines('+', fresh[e.newStart:e.newEnd])
-			w.patch.Removed += e.end - e.start
-			w.patch.Added += e.newEnd - e.newStart
-			at = e.end
+			w.writeLines(' ', old[at:e.Start])
+			w.writeLines('-', old[e.Start:e.End])
+			w.writeLines('+', fresh[e.NewStart:e.NewEnd])
+			w.patch.Removed += e.End - e.Start
+			w.patch.Added += e.NewEnd - e.NewStart
+			at = e.End
 		}
 		w.writeLines(' ', old[at:at+below])
 		edits = edits[count:]

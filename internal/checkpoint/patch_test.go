@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"agent/internal/linediff"
 )
 
 func textFile(content string) Version { return Version{File, 0o644, []byte(content)} }
@@ -100,8 +102,8 @@ func FuzzDiffLines(f *testing.F) {
 		old, fresh := strings.Split(a, ""), strings.Split(b, "")
 		var rebuilt []string
 		at := 0
-		for _, e := range diffLines(old, fresh) {
-			rebuilt, at = slices.Concat(rebuilt, old[at:e.start], fresh[e.newStart:e.newEnd]), e.end
+		for _, e := range linediff.Edits(old, fresh) {
+			rebuilt, at = slices.Concat(rebuilt, old[at:e.Start], fresh[e.NewStart:e.NewEnd]), e.End
 		}
 		if got := strings.Join(append(rebuilt, old[at:]...), ""); got != b {
 			t.Errorf("the edits lead to %q", got)

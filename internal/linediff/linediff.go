@@ -1,7 +1,7 @@
-package checkpoint
+// Package linediff finds the lines that differ between two texts, in about linear time.
+package linediff
 
 import (
-	"bytes"
 	"slices"
 	"sort"
 	"strings"
@@ -12,17 +12,14 @@ import (
 // exactEdits is about how many added and removed lines the lcs package finds before it gives up.
 const exactEdits = 100
 
-// edit replaces the old lines from start up to end with the new lines from newStart up to newEnd.
-type edit struct{ start, end, newStart, newEnd int }
+// Edit replaces the old lines from Start up to End with the new lines from NewStart up to NewEnd. Lines count from zero.
+type Edit struct{ Start, End, NewStart, NewEnd int }
 
-// isBinary reports whether data is binary, by git's test.
-func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
+// Split returns the lines of text, with their line ends.
+func Split(text string) []string { return slices.Collect(strings.Lines(text)) }
 
-// splitLines returns the lines of data, with their line ends.
-func splitLines(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
-
-// diffLines returns the edits that lead from old to fresh, in order. At least one unchanged line parts any two.
-func diffLines(old, fresh []string) []edit {
+// Edits returns the edits that lead from old to fresh, in order. At least one unchanged line parts any two.
+func Edits(old, fresh []string) []Edit {
 	// A line that only one side has cannot be matched. Without such lines, most large changes become small ones.
 	numbers := map[string]rune{}
 	for i, line := range old {
@@ -42,13 +39,13 @@ func diffLines(old, fresh []string) []edit {
 		}
 	}
 	m.budget = 200 * (len(old) + len(fresh))
-	m.match(edit{0, len(m.old), 0, len(m.fresh)})
+	m.match(Edit{0, len(m.old), 0, len(m.fresh)})
 
-	var edits []edit
+	var edits []Edit
 	var next pair
 	keep := func(line pair) {
 		if line != next {
-			edits = append(edits, edit{next.old, line.old, next.fresh, line.fresh})
+			edits = append(edits, Edit{next.old, line.old, next.fresh, line.fresh})
 		}
 		next = pair{line.old + 1, line.fresh + 1}
 	}
@@ -71,8 +68,8 @@ type matcher struct {
 }
 
 // match adds the common lines of a stretch to pairs.
-func (m *matcher) match(in edit) {
-	old, fresh := m.old[in.start:in.end], m.fresh[in.newStart:in.newEnd]
+func (m *matcher) match(in Edit) {
+	old, fresh := m.old[in.Start:in.End], m.fresh[in.NewStart:in.NewEnd]
 	if len(old) == 0 || len(fresh) == 0 || m.budget < 0 {
 		return
 	}
@@ -90,16 +87,16 @@ func (m *matcher) match(in edit) {
 		}
 	}
 	// What lies between the pairs of an inexact result may have more in common.
-	next := pair{in.start, in.newStart}
+	next := pair{in.Start, in.NewStart}
 	for _, p := range found {
-		p = pair{in.start + p.old, in.newStart + p.fresh}
+		p = pair{in.Start + p.old, in.NewStart + p.fresh}
 		if !exact {
-			m.match(edit{next.old, p.old, next.fresh, p.fresh})
+			m.match(Edit{next.old, p.old, next.fresh, p.fresh})
 		}
 		m.pairs, next = append(m.pairs, p), pair{p.old + 1, p.fresh + 1}
 	}
 	if !exact && len(found) > 0 {
-		m.match(edit{next.old, in.end, next.fresh, in.newEnd})
+		m.match(Edit{next.old, in.End, next.fresh, in.NewEnd})
 	}
 }
 
