@@ -48,6 +48,7 @@ type Server struct {
 	tabs    tabs
 
 	activities activityCache
+	documents  documentCache
 
 	server *httpapi.Server
 

@@ -51,6 +51,7 @@ func (s *Server) browserRoutes() http.Handler {
 	api := s.apiRoutes(s.granted)
 	api.Handle("GET /api/place", route(s.startLocation))
 	api.Handle("GET /api/sessions/{id}/summarised", route(s.summarisedEntries))
+	api.Handle("GET /api/sessions/{id}/documents/{file}", route(s.documentPage))
 	api.Handle("GET /api/sessions/{id}/page-draft", route(func(r *http.Request) (any, error) { return s.send(r, session.ReadPageDraft{}) }))
 	api.Handle("PUT /api/sessions/{id}/page-draft", httpapi.Route(httpapi.MessageBody, func(r *http.Request, command session.SavePageDraft) (any, error) {
 		return s.send(r, command)

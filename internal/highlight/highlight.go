@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/chroma/v3/lexers"
 )
 
-// longestLine is the length above which a line turns highlighting off, since some lexers take quadratic time.
-const longestLine = 500
+// LongestLine is the length above which a line turns highlighting off, since some lexers take quadratic time.
+const LongestLine = 500
 
 // Class is the syntactic kind of a piece of code. It is empty for plain code.
 type Class string
@@ -88,11 +88,11 @@ func Pieces(code, language string) iter.Seq2[string, Class] {
 // tokensOf yields nothing for code that cannot be highlighted.
 func tokensOf(code, language string) iter.Seq[chroma.Token] {
 	none := chroma.Literator()
-	if language == "" || len(language) > longestLine {
+	if language == "" || len(language) > LongestLine {
 		return none
 	}
 	for line := range strings.Lines(code) {
-		if len(line) > longestLine {
+		if len(line) > LongestLine {
 			return none
 		}
 	}
