@@ -21,7 +21,7 @@ import (
 // codeLifetime is how long a browser has to start and redeem its code.
 const codeLifetime = 2 * time.Minute
 
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self' blob: data:; " +
 	"img-src 'self' blob: data:; media-src blob:; frame-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // tokens are the secrets that give access to the port.
