@@ -50,6 +50,8 @@ func (s *Server) apiRoutes(granted func(*http.Request) session.Capability) *http
 func (s *Server) browserRoutes() http.Handler {
 	api := s.apiRoutes(s.granted)
 	api.Handle("GET /api/place", route(s.startLocation))
+	api.Handle("GET /api/sessions/{id}/compare", route(s.compareFiles))
+	api.Handle("GET /api/sessions/{id}/assets/{file}/excerpt", route(s.excerpt))
 	api.Handle("GET /api/sessions/{id}/summarised", route(s.summarisedEntries))
 	api.Handle("GET /api/sessions/{id}/documents/{file}", route(s.documentPage))
 	api.Handle("GET /api/sessions/{id}/page-draft", route(func(r *http.Request) (any, error) { return s.send(r, session.ReadPageDraft{}) }))

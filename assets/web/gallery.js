@@ -1,27 +1,30 @@
 import { byID, element } from "./dom.js";
 import { Figure } from "./figure.js";
+import { Covers } from "./gallery-cover.js";
+import { timeOf } from "./media-list.js";
+import { loadDialogs } from "./versions.js";
 
+/** @import { Comparison } from "./compare.js" */
 /** @import { Target } from "./feed.js" */
 /** @import { MediaFile, MediaList } from "./media-list.js" */
 
 const pane = byID("gallery");
 const toggle = byID("toggle-gallery");
-// Files of one name often come seconds apart.
-const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-/** A session's media, newest first, over its transcript. Any two images can stand side by side. */
+/** A session's media and documents, newest first, over its transcript. Any two can be compared. */
 export class Gallery {
   #media;
   #reveal;
+  #covers;
   #hint = element("p", { className: "hint", role: "status" });
   #grid = element("div", { className: "grid" });
-  #pair = element("section", { className: "pair", ariaLabel: "Comparison" });
-  /** @type {Map<string, Figure>} */
-  #figures = new Map();
+  #pair = element("section", { className: "pair", ariaLabel: "Comparison", hidden: true });
+  /** @type {Map<string, {figure: Figure, version: HTMLElement}>} by file, oldest first */
+  #tiles = new Map();
   /** @type {{file: MediaFile, box: HTMLInputElement}[]} the baseline, then what is compared with it */
   #chosen = [];
-  /** @type {Figure[]} */
-  #compared = [];
+  /** @type {Comparison | undefined} */
+  #comparison;
   #open = false;
 
   /**
@@ -31,6 +34,7 @@ export class Gallery {
   constructor(media, reveal) {
     this.#reveal = reveal;
     this.#media = media;
+    this.#covers = new Covers(media.session, pane);
     toggle.onclick = () => (this.#open ? this.close() : this.#show());
     pane.onkeydown = (event) => {
       if (event.key !== "Escape") return;
@@ -42,9 +46,14 @@ export class Gallery {
   /** Adds the files that have arrived since the gallery was opened. */
   #update = () => {
     const { files, problem } = this.#media;
-    for (const file of files) if (!this.#figures.has(file.id)) this.#add(file);
+    for (const file of files) {
+      if (!this.#tiles.has(file.id)) this.#add(file);
+      const count = this.#media.versionsOf(file).length;
+      const button = this.#tiles.get(file.id)?.version;
+      if (button) Object.assign(button, { textContent: `Version ${file.version} of ${count}`, hidden: count < 2 });
+    }
     if (problem) this.#hint.textContent = `Could not list the media: ${problem}.`;
-    else if (files.length) this.#hint.textContent = "Tick Compare on two images to see them side by side.";
+    else if (files.length) this.#hint.textContent = "Tick Compare on two files to see what differs.";
     else this.#hint.textContent = "No media yet. What the agent delivers, what its tools return and what you attach is collected here.";
   };
 
@@ -53,8 +62,9 @@ export class Gallery {
     this.#setOpen(false);
     this.#chosen = [];
     this.#compare();
-    for (const figure of this.#figures.values()) figure.close();
-    this.#figures.clear();
+    for (const { figure } of this.#tiles.values()) figure.close();
+    this.#tiles.clear();
+    this.#covers.clear();
     this.#grid.replaceChildren();
     pane.replaceChildren();
   }
@@ -75,64 +85,64 @@ export class Gallery {
 
   /** @param {MediaFile} file */
   #add(file) {
-    const figure = this.#figureOf(file);
-    this.#figures.set(file.id, figure);
-    this.#grid.prepend(figure.element);
+    const { time, caption = "" } = file;
+    // The time and the caption tell apart files of the same name.
+    const label = `${file.name}, ${timeOf(file)}`;
+    const open = async () => (await loadDialogs()).openFile(this.#media, file);
+    const isMedia = /^(image|audio|video)\//.test(file.media_type);
+    const figure = new Figure(file, this.#media.cache, isMedia ? pane : undefined);
+    if (!isMedia) figure.element.firstElementChild?.replaceWith(this.#covers.make(file, `Open ${label}`, open));
     const reveal = () => {
       this.close();
       this.#reveal({ file: file.id, seq: file.seq });
     };
-    const download = figure.caption.lastElementChild;
-    if (file.media_type.startsWith("image/")) {
-      const box = element("input", { type: "checkbox", ariaLabel: `Compare ${file.name}, ${timeOf(file)}` });
-      box.onchange = () => this.#choose(file, box);
-      download?.before(element("label", {}, box, "Compare"));
-    }
-    download?.before(element("button", { className: "link", ariaLabel: `Show in transcript: ${file.name}, ${timeOf(file)}`, onclick: reveal }, "Show in transcript"));
+    const box = element("input", { type: "checkbox", ariaLabel: `Compare ${label}`, onchange: () => this.#choose(file, box) });
+    const version = element("button", { className: "version", title: "Step through the versions", onclick: open });
+    figure.caption.firstElementChild?.after(version, element("bdi", { className: "said", title: caption }, caption), element("time", { dateTime: time }, timeOf(file)));
+    figure.caption.lastElementChild?.before(
+      element("label", {}, box, "Compare"),
+      element("button", { className: "link", ariaLabel: `Show in transcript: ${label}`, onclick: reveal }, "Show in transcript"),
+    );
+    this.#tiles.set(file.id, { figure, version });
+    this.#grid.prepend(figure.element);
   }
 
   /**
-   * @param {MediaFile} file
-   * @returns {Figure} a figure with the time and caption, which tell apart files of the same name
-   */
-  #figureOf(file) {
-    const figure = new Figure(file, this.#media.cache, pane);
-    const { time, caption = "" } = file;
-    figure.caption.firstElementChild?.after(element("time", { dateTime: time }, timeOf(file)), element("bdi", { className: "said", title: caption }, caption));
-    return figure;
-  }
-
-  /**
-   * The older of the first two images is the baseline. A third choice replaces the other.
+   * The older of the first two files is the baseline. A third choice replaces the other.
    * @param {MediaFile} file
    * @param {HTMLInputElement} box
    */
-  #choose(file, box) {
+  async #choose(file, box) {
     this.#chosen = this.#chosen.filter((choice) => choice.box !== box);
     if (box.checked) this.#chosen.push({ file, box });
     if (this.#chosen.length > 2) this.#chosen.splice(1, 1)[0].box.checked = false;
     else this.#chosen = this.#oldestFirst();
-    this.#compare();
+    await this.#compare();
     box.scrollIntoView({ block: "nearest" });
   }
 
   #oldestFirst() {
-    const order = [...this.#figures.keys()];
+    const order = [...this.#tiles.keys()];
     return this.#chosen.toSorted((a, b) => order.indexOf(a.file.id) - order.indexOf(b.file.id));
   }
 
   /** The comparison stays at the top while the tiles scroll under it, so the focus need not move. */
-  #compare() {
-    for (const figure of this.#compared) figure.close();
-    this.#compared = this.#chosen.length === 2 ? this.#oldestFirst().map(({ file }) => this.#figureOf(file)) : [];
-    const sides = this.#compared.map((figure, i) => element("div", {}, element("h2", {}, i ? "After" : "Before"), figure.element));
-    this.#pair.replaceChildren(...sides);
-    this.#pair.hidden = sides.length === 0;
+  async #compare() {
+    if (this.#chosen.length === 2 && !this.#comparison) await this.#loadComparison();
+    const [before, after] = this.#oldestFirst().map(({ file }) => file);
+    this.#pair.hidden = !after;
+    if (after) this.#comparison?.show(before, after);
+    else this.#comparison?.close();
     pane.style.scrollPaddingTop = `${this.#pair.offsetHeight}px`;
   }
-}
 
-/** @param {MediaFile} file */
-function timeOf({ time }) {
-  return dateAndTime.format(new Date(time));
+  async #loadComparison() {
+    const [{ openComparison }, { Comparison }] = await Promise.all([loadDialogs(), import("./compare.js")]);
+    const enlarge = () => {
+      const [before, after] = this.#oldestFirst();
+      openComparison(this.#media, before.file, after.file);
+    };
+    this.#comparison ??= new Comparison(this.#media, element("button", { onclick: enlarge }, "Enlarge"));
+    this.#pair.replaceChildren(this.#comparison.element);
+  }
 }

@@ -106,3 +106,11 @@ export class MediaList {
 export function timeOf({ time }) {
   return dateAndTime.format(new Date(time));
 }
+
+/**
+ * @param {FileRef} file
+ * @returns {boolean} whether the file is a document that is made of lines of text
+ */
+export function isText({ media_type: type }) {
+  return type.startsWith("text/") || type === "application/json";
+}

@@ -1,9 +1,15 @@
-import { element, iconButton } from "./dom.js";
+import { element, iconButton, loadStyles } from "./dom.js";
 import { Figure } from "./figure.js";
 import { timeOf } from "./media-list.js";
 
 /** @import { FileRef } from "./file-cache.js" */
 /** @import { MediaList } from "./media-list.js" */
+
+/** Loads the code and the styles that open a file or compare two. */
+export async function loadDialogs() {
+  const [dialogs] = await Promise.all([import("./versions-dialog.js"), loadStyles("compare.css"), loadStyles("diff.css")]);
+  return dialogs;
+}
 
 /**
  * A delivered file. If its name was delivered more than once, a bar above the file steps through those versions in
@@ -94,7 +100,7 @@ export class VersionedFigure {
     const { versions, index } = this.#locate();
     const original = versions.findIndex(({ id }) => id === this.#original.id);
     const other = original === index ? Math.abs(index - 1) : original;
-    const { openComparison } = await import("./versions-dialog.js");
+    const { openComparison } = await loadDialogs();
     openComparison(this.#media, versions[Math.min(index, other)], versions[Math.max(index, other)]);
   }
 }
