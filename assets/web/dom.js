@@ -110,3 +110,17 @@ export function fit(box) {
   if (box.value) box.style.height = `${box.scrollHeight}px`;
   form.style.minHeight = "";
 }
+
+/** @type {Map<string, Promise<unknown>>} */
+const stylesheets = new Map();
+
+/**
+ * Adds a stylesheet to the page, once.
+ * @param {string} href
+ * @returns {Promise<unknown>} resolves when the sheet has loaded, or has failed to
+ */
+export function loadStyles(href) {
+  const loaded = stylesheets.get(href) ?? new Promise((resolve) => document.head.append(element("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve })));
+  stylesheets.set(href, loaded);
+  return loaded;
+}
