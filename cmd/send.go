@@ -49,7 +49,7 @@ answer was needed and nobody could give it), 130 interrupted.`,
   agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
   agent send --mode auto "make the tests pass"
   agent send -c --json "and now the docs"
-  agent send --deliver "Nightly run" --attach chart.png`,
+  agent send --deliver "Nightly run" --attach chart.png --attach timings.csv`,
 		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
 	}
 	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
@@ -144,7 +144,7 @@ func (o *sendOptions) readContent(ctx context.Context, args []string, expand fun
 		return "", nil, err
 	}
 	if o.deliver || len(files) > 0 {
-		if err := o.refuseFileAsText(args, limits); err != nil {
+		if err := o.refuseFileAsText(args, files, limits); err != nil {
 			return "", nil, err
 		}
 	}

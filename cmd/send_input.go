@@ -76,14 +76,20 @@ func (o *sendOptions) openAttachments(limits media.Limits) ([]media.File, error)
 	return files, nil
 }
 
-// refuseFileAsText refuses an argument that names a media file. With `--attach *.png`,
-// all names but the first would otherwise be sent as text.
-func (o *sendOptions) refuseFileAsText(args []string, limits media.Limits) error {
+// refuseFileAsText refuses an argument that names a file which could be attached. With `--attach *.png`,
+// all names but the first would otherwise be sent as text. A caption may well name a document, such as
+// a Makefile, so that is refused only beside an attached document, and otherwise gets a note.
+func (o *sendOptions) refuseFileAsText(args []string, attached []media.File, limits media.Limits) error {
+	hasDocument := slices.ContainsFunc(attached, func(file media.File) bool { return media.IsDocument(file.Type) })
 	for _, arg := range args {
 		if stat, err := os.Stat(o.path(arg)); err != nil || !stat.Mode().IsRegular() || slices.Contains(o.attach, arg) {
 			continue
 		}
-		if _, err := limits.Open(o.path(arg)); err == nil {
+		switch file, err := limits.Open(o.path(arg)); {
+		case err != nil:
+		case o.deliver && media.IsDocument(file.Type) && !hasDocument:
+			o.Note("agent: %s is sent as text; to deliver the file of that name, put --attach before it", arg)
+		default:
 			return usage("%s is a file, and would be sent as text: put --attach before each file", arg)
 		}
 	}

@@ -30,10 +30,15 @@ func (s *Session) AppendAs(actor string, body transcript.Body, blobs ...Blob) (t
 }
 
 // Deliver commits a delivery together with its files, and returns it with its ID. It always checks the
-// files' limits, that the sending call is running, and that the session is not in the trash.
+// files' limits, that they hold no API key, that the sending call is running, and that the session is not in the trash.
 func (s *Session) Deliver(d transcript.Delivery, files []media.File) (transcript.Delivery, error) {
 	if err := media.Delivery.Check(files); err != nil {
 		return transcript.Delivery{}, err
+	}
+	for _, file := range files {
+		if err := s.CheckForKeys(file); err != nil {
+			return transcript.Delivery{}, err
+		}
 	}
 	d.ID, d.Files = transcript.NewID(), []transcript.File{}
 	blobs := make([]Blob, len(files))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"agent/internal/media"
 	"agent/internal/transcript"
 )
 
@@ -44,6 +45,18 @@ func (s *Session) HoldsKey(data []byte) bool { return s.secrets.foundIn(data) }
 
 // HoldsKey is as for a Session.
 func (st *Store) HoldsKey(data []byte) bool { return st.secrets.foundIn(data) }
+
+// CheckForKeys returns a *media.Error if file is a document with a key in it. Concealing the key
+// would change the bytes, which must be those that were approved.
+func (s *Session) CheckForKeys(file media.File) error {
+	if !media.IsDocument(file.Type) || len(s.Keys()) == 0 {
+		return nil
+	}
+	if text, _ := media.Text(file.Data); s.HoldsKey(text) || s.HoldsKey(file.Data) {
+		return &media.Error{Message: file.Name + " holds an API key, so nothing was sent; send a copy without the key"}
+	}
+	return nil
+}
 
 func (s *secrets) foundIn(data []byte) bool {
 	return slices.ContainsFunc(s.all(), func(key string) bool { return bytes.Contains(data, []byte(key)) })

@@ -22,7 +22,7 @@ func terminal(session *store.Session) Channel {
 	return builtin{transcript.TerminalChannel, false, session}
 }
 
-// Web returns builtin.web, which shows text and media in the companion.
+// Web returns builtin.web, which shows text, media and documents in the companion.
 func Web(session *store.Session) Channel {
 	return builtin{transcript.WebChannel, true, session}
 }

@@ -19,7 +19,7 @@ import (
 
 // Channel is a place to send to.
 type Channel interface {
-	// Listing is read once, when the channel is bound.
+	// Listing must not change once the channel is bound.
 	Listing() Listing
 	// Check returns the error that Send would, before any file is read or anyone is asked to approve.
 	Check(req Request) error

@@ -20,7 +20,7 @@ var mediaType = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Descriptor says what content a channel handles in each direction; a nil direction is undeclared. It is
-// only information for the model: nothing is allowed or refused because of it.
+// information for the model, and restricts one thing: a document is sent only if Send lists its type.
 type Descriptor struct {
 	Receive *Receive `json:"receive,omitempty"`
 	Send    *Send    `json:"send,omitempty"`

@@ -30,6 +30,8 @@ type Dispatcher struct {
 	catalogue []Listing
 	// home is the Only of the Reach that the dispatcher was bound with.
 	home Address
+	// checkForKeys returns an error if a file holds an API key.
+	checkForKeys func(media.File) error
 }
 
 // newDispatcher binds channels. It refuses a duplicate name and an invalid listing.
@@ -75,7 +77,7 @@ func Bind(workspace string, session *store.Session, reach Reach) (*Dispatcher, e
 	}
 	d, err := newDispatcher(workspace, channels...)
 	if err == nil {
-		d.home = reach.Only
+		d.home, d.checkForKeys = reach.Only, session.CheckForKeys
 	}
 	return d, err
 }
@@ -143,7 +145,28 @@ func (d *Dispatcher) Prepare(req Request, origin transcript.Origin, anchor trans
 		}
 		msg.Files = append(msg.Files, file)
 	}
-	return msg, media.Delivery.Check(msg.Files)
+	return msg, cmp.Or(media.Delivery.Check(msg.Files), d.checkDocuments(channel, msg))
+}
+
+// checkDocuments refuses a document that is for a visitor, that the channel does not declare, or that holds an API key.
+func (d *Dispatcher) checkDocuments(channel Channel, msg Message) error {
+	for _, file := range msg.Files {
+		if !media.IsDocument(file.Type) {
+			continue
+		}
+		if d.home != (Address{}) {
+			return fmt.Errorf("%s is a document, and a visitor is never sent one", file.Name)
+		}
+		if content := channel.Listing().Content; content == nil || content.Send == nil || !slices.Contains(content.Send.FileMediaTypes, file.Type) {
+			return fmt.Errorf("%s does not declare that it takes %s, so nothing was sent: show %s with channel %s",
+				msg.Channel, file.Type, file.Name, transcript.WebChannel)
+		}
+		// The store refuses it too, but only after a connector has sent it.
+		if err := d.checkForKeys(file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Send delivers a message that Prepare returned.

@@ -163,11 +163,12 @@ func rootElement(text []byte) string {
 
 // misnamed refuses a file whose bytes are of the type found, and whose name promises something else.
 func misnamed(name, found string) error {
-	advice := "save it again in the format that its name says"
+	promised := cmp.Or(labels[typeNamed(name)], strings.ToUpper(strings.TrimPrefix(filepath.Ext(name), ".")))
+	advice := "save it again as " + promised
 	if extension := map[string]string{SVG: ".svg", PDF: ".pdf", HTML: ".html", PlainText: ".txt"}[found]; extension != "" {
 		advice = "rename it to end in " + extension + ", or " + advice
 	}
-	return refuse("%s is %s, which does not agree with its name; %s", name, describe(found), advice)
+	return refuse("%s is %s, but its name says %s; %s (accepted are %s)", name, describe(found), promised, advice, Delivery.accepted())
 }
 
 // describe completes "NAME is ...".

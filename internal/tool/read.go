@@ -128,7 +128,7 @@ func (env Env) readText(ctx context.Context, p resolvedPath, f *os.File, args re
 // howToShow returns advice on delivering a file of this type, as a suffix for a sentence. Models that are asked to
 // show a file often read it, and believe that the user has then seen it.
 func (env Env) howToShow(mediaType string) string {
-	if !env.Shows || !slices.Contains(media.Delivery.Types, mediaType) {
+	if !env.Shows || mediaType != media.PDF && !slices.Contains(media.Playable, mediaType) {
 		return ""
 	}
 	return `. The user has not seen it. If they want to, call channel_send with channel "builtin.web" and its path in attachments.`

@@ -16,7 +16,7 @@ var mainKeys = []styled.Tip{
 	{Key: "Ctrl+J", Does: "add a line"},
 	{Key: "Esc", Does: "interrupt"},
 	{Key: "Shift+Tab", Does: "change the mode: ask, accept edits, plan, auto"},
-	{Key: "Ctrl+O", Does: "view images, audio and video in the browser"},
+	{Key: "Ctrl+O", Does: "view media and documents in the browser"},
 }
 
 var otherKeys = []styled.Tip{

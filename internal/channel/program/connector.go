@@ -39,7 +39,7 @@ func (c connector) can(capability string) bool {
 
 func (c connector) Listing() channel.Listing { return c.listing }
 
-// Check tests the request against the capabilities. The descriptor only informs the model.
+// Check tests the request against the capabilities.
 func (c connector) Check(req channel.Request) error {
 	switch {
 	case !isID(req.Destination):
