@@ -6,16 +6,26 @@ import { zoom } from "./zoom.js";
 /** A file larger than this is loaded only after a click. */
 const eagerBytes = 8 * 1024 ** 2;
 
-/** One file: an image or a player, its name, and a download. A PDF has only the download. */
+/** How long a browser has to start saving a file. */
+const downloadMilliseconds = 60_000;
+
+/** @typedef {{element: HTMLElement, close: () => void, running?: () => boolean}} Viewer */
+
+/** One file of any kind: an image, a player or a document's viewer, with its name and a download. */
 export class Figure {
   #file;
   #cache;
   #stage = element("div", { className: "stage" });
+  #problem = element("p", { className: "problem", role: "alert" });
   #playable;
+  /** Whether it is a table or a text, which the server renders. The page needs its bytes only for a download. */
+  #rendered;
+  /** @type {Viewer | undefined} */
+  #viewer;
   #near = false;
   #observer;
-  /** @type {Promise<string> | undefined} */
-  #url;
+  /** @type {Promise<unknown> | undefined} the load whose result is shown, or is to be */
+  #loading;
 
   /**
    * @param {FileRef} file
@@ -36,17 +46,18 @@ export class Figure {
     );
     const kind = file.media_type.split("/")[0];
     this.#playable = ["image", "audio", "video"].includes(kind);
+    this.#rendered = !this.#playable && !["text/html", "application/pdf"].includes(file.media_type);
     figure.classList.add(this.#playable ? kind : "document");
     figure.replaceChildren(this.#stage, this.caption);
     this.evicted();
     this.#observer = new IntersectionObserver(
       (changes) => {
         this.#near = changes.at(-1)?.isIntersecting ?? false;
-        if (this.#near && file.size <= eagerBytes) this.#show();
+        if (this.#near && (this.#rendered || file.size <= eagerBytes)) this.#show();
       },
       { root: scroller, rootMargin: "600px" },
     );
-    if (this.#playable) this.#observer.observe(figure);
+    this.#observer.observe(figure);
   }
 
   /** @returns {boolean} */
@@ -57,50 +68,64 @@ export class Figure {
   /** @returns {boolean} */
   playing() {
     const player = this.#stage.firstChild;
-    return player instanceof HTMLMediaElement && !player.paused;
+    return this.#viewer?.running?.() ?? (player instanceof HTMLMediaElement && !player.paused);
   }
 
   evicted() {
-    this.#url = undefined;
-    if (this.#playable) this.#showPlaceholder(this.#button(`Load ${formatSize(this.#file.size)}`));
-    else this.#stage.hidden = true;
+    this.#loading = undefined;
+    this.#showPlaceholder(this.#button(`Load ${formatSize(this.#file.size)}`));
   }
 
   /** Frees the file. Call it when the figure leaves the page. */
   close() {
     this.#observer.disconnect();
-    this.#url = undefined;
+    this.#loading = undefined;
+    this.#closeViewer();
     this.#stage.replaceChildren();
     this.#cache.release(this.#file, this);
   }
 
-  /** @returns {Promise<string | undefined>} the file's URL, unless it failed to load */
   async #show() {
-    if (this.#url) return this.#url.catch(() => undefined);
+    if (this.#loading) return;
     this.#showPlaceholder("Loading…");
-    const loading = (this.#url = this.#cache.acquire(this.#file, this));
+    const loading = (this.#loading = this.#load());
     try {
-      const url = await loading;
-      if (this.#url !== loading) return undefined;
-      if (this.#playable) this.#put(this.#viewer(url));
-      else this.#stage.hidden = true;
-      return url;
+      const build = await loading;
+      if (this.#loading !== loading) return;
+      this.#viewer = build();
+      this.#put(this.#viewer.element);
     } catch (error) {
-      this.#url = undefined;
+      if (this.#loading !== loading) return;
+      this.#loading = undefined;
       this.#cache.release(this.#file, this);
-      this.#showPlaceholder(`Could not load this file: ${describe(error)}.`, this.#playable ? this.#button("Try again") : "");
-      return undefined;
+      this.#showPlaceholder(`Could not load this file: ${describe(error)}.`, this.#button("Try again"));
     }
+  }
+
+  /** @returns {Promise<() => Viewer>} a function that makes the file's viewer, once all that it needs has loaded */
+  async #load() {
+    const file = this.#file;
+    if (this.#rendered) {
+      const { documentViewer } = await import("./document.js");
+      return () => documentViewer(this.#cache.session, file);
+    }
+    const url = await this.#cache.acquire(file, this);
+    if (this.#playable) return () => ({ element: this.#player(url), close() {} });
+    const original = /** @type {Blob} */ (this.#cache.original(file));
+    const { HTMLViewer, pdfViewer } = await import("./frame-viewer.js");
+    if (file.media_type === "application/pdf") return () => pdfViewer(file.name, url);
+    const bytes = await original.arrayBuffer();
+    return () => new HTMLViewer(file.name, bytes);
   }
 
   /**
    * @param {string} src
    * @returns {HTMLElement}
    */
-  #viewer(src) {
+  #player(src) {
     const { name, media_type: type } = this.#file;
     const download = element("button", { onclick: () => this.#download() }, "Download");
-    const onerror = () => this.#url && this.#showPlaceholder("This browser cannot decode the file. Download it to open it elsewhere.", download);
+    const onerror = () => this.#loading && this.#showPlaceholder("This browser cannot decode the file. Download it to open it elsewhere.", download);
     if (type.startsWith("image/")) {
       const image = element("img", { src, alt: name, onerror });
       this.#cache.damaged(this.#file).then((damaged) => damaged && this.#stage.contains(image) && onerror());
@@ -114,8 +139,25 @@ export class Figure {
   }
 
   async #download() {
-    const href = await this.#show();
-    if (href) element("a", { href, download: this.#file.name }).click();
+    const holder = { inView: () => true, playing: () => true, evicted() {} };
+    this.#problem.remove();
+    try {
+      await this.#cache.acquire(this.#file, holder);
+      const href = URL.createObjectURL(/** @type {Blob} */ (this.#cache.original(this.#file)));
+      element("a", { href, download: this.#file.name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), downloadMilliseconds);
+      if (!this.#rendered && this.#stage.hasChildNodes()) this.#show();
+    } catch (error) {
+      this.#problem.textContent = `Could not download this file: ${describe(error)}.`;
+      this.caption.after(this.#problem);
+    } finally {
+      this.#cache.release(this.#file, holder);
+    }
+  }
+
+  #closeViewer() {
+    this.#viewer?.close();
+    this.#viewer = undefined;
   }
 
   /**
@@ -128,7 +170,7 @@ export class Figure {
 
   /** @param {...(Node | string)} content */
   #showPlaceholder(...content) {
-    this.#stage.hidden = false;
+    this.#closeViewer();
     this.#put(element("p", { className: "placeholder" }, ...content));
   }
 

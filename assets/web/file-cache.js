@@ -23,13 +23,24 @@ import { chunks } from "./response.js";
 
 const maxFetches = 2;
 const maxHeldBytes = 60 * 1024 ** 2;
+const svg = "image/svg+xml";
+
+/**
+ * An object URL has the page's origin, so it must never have a type that can hold a script.
+ * @param {Blob} bytes of a type that a browser only saves
+ * @param {string} type the file's media type
+ * @returns {Promise<Blob>} what to make an object URL of
+ */
+async function harmless(bytes, type) {
+  if (type === svg) return (await import("./frame-svg.js")).inertSVG(bytes).catch(() => bytes);
+  return /^(image\/|audio\/|video\/|application\/pdf$)/.test(type) ? new Blob([bytes], { type }) : bytes;
+}
 
 /**
  * Fetches one session's files into object URLs, within maxFetches and maxHeldBytes.
  * A file that is shown in several places is held once.
  */
 export class FileCache {
-  #session;
   #fetches = 0;
   /** @type {(() => void)[]} */
   #waiting = [];
@@ -38,13 +49,13 @@ export class FileCache {
 
   /** @param {string} session */
   constructor(session) {
-    this.#session = session;
+    this.session = session;
   }
 
   /**
    * @param {FileRef} file
    * @param {Holder} holder must release the file, even if it fails to load
-   * @returns {Promise<string>} an object URL
+   * @returns {Promise<string>} an object URL, which runs nothing even if the user opens it in a tab
    */
   acquire(file, holder) {
     const cached = this.#files.get(file.id) ?? { holders: new Set(), abort: new AbortController(), bytes: 0 };
@@ -54,12 +65,21 @@ export class FileCache {
   }
 
   /**
+   * @param {FileRef} file a file that has been acquired
+   * @returns {Blob | undefined} its bytes as they were delivered. Its type is one that a browser only saves.
+   */
+  original(file) {
+    return this.#files.get(file.id)?.blob;
+  }
+
+  /**
    * Decodes an image to check it. An img element reports a bad header, but shows bad pixel data as a blank.
    * @param {FileRef} file an image that has been acquired
    * @returns {Promise<boolean>} whether its pixels are damaged
    */
   async damaged(file) {
-    const blob = this.#files.get(file.id)?.blob;
+    if (file.media_type === svg) return false; // An img element reports this one.
+    const blob = this.original(file);
     try {
       if (blob) (await createImageBitmap(blob, { resizeWidth: 1, resizeHeight: 1, resizeQuality: "pixelated" })).close();
       return false;
@@ -103,14 +123,15 @@ export class FileCache {
       this.#makeRoom();
       const parts = [];
       let size = 0;
-      for await (const chunk of chunks(await request(`${sessionPath(this.#session)}/assets/${file.id}`, { signal }))) {
+      for await (const chunk of chunks(await request(`${sessionPath(this.session)}/assets/${file.id}`, { signal }))) {
         size += chunk.length;
         if (size > file.size) throw new Error("it is larger than it was delivered");
         parts.push(chunk);
       }
+      cached.blob = new Blob(parts, { type: "application/octet-stream" });
+      const shown = await harmless(cached.blob, file.media_type);
       signal.throwIfAborted();
-      cached.blob = new Blob(parts, { type: file.media_type });
-      return (cached.url = URL.createObjectURL(cached.blob));
+      return (cached.url = URL.createObjectURL(shown));
     } finally {
       const next = this.#waiting.shift();
       // The next fetch may evict this file, so start it only after this file's holders have got the URL.

@@ -28,6 +28,24 @@ function prepareDocument() {
   define(window, "sessionStorage", memoryStorage());
   Object.defineProperty(document, "cookie", { get: () => "", set: () => {} });
 
+  // A content security policy does not cover WebRTC. A nested frame would have a new copy of it, so none may stay.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
+  const observer = new MutationObserver((changes) => {
+    const added = changes.flatMap((change) => [...change.addedNodes]).filter((node) => node instanceof Element);
+    for (const frame of added.flatMap((node) => (node.matches("iframe, frame") ? node : [...node.querySelectorAll("iframe, frame")]))) {
+      report({ blocked: frame.getAttribute("src") ?? "" });
+      frame.remove();
+    }
+  });
+  const watch = (/** @type {Node} */ root) => observer.observe(root, { childList: true, subtree: true });
+  watch(document);
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    watch(root);
+    return root;
+  };
+
   addEventListener("securitypolicyviolation", ({ blockedURI }) => report({ blocked: blockedURI }), true);
   addEventListener(
     "error",
@@ -50,6 +68,26 @@ function prepareDocument() {
 }
 
 /**
+ * Removes the elements for which a browser opens a connection before it consults the content security policy.
+ * @param {string} html
+ * @returns {string} the same text, if it has none
+ */
+function withoutConnections(html) {
+  if (!/<(link|i?frame|meta[^>]+http-equiv)/i.test(html)) return html;
+  const parsed = new DOMParser().parseFromString(html, "text/html");
+  let removed = 0;
+  const clean = (/** @type {ParentNode} */ root) => {
+    for (const node of root.querySelectorAll("iframe, frame, link[rel~=preconnect i], link[rel~=dns-prefetch i], meta[http-equiv=refresh i]")) {
+      node.remove();
+      removed++;
+    }
+    for (const template of root.querySelectorAll("template")) clean(template.content);
+  };
+  clean(parsed);
+  return removed ? parsed.documentElement.outerHTML : html;
+}
+
+/**
  * Shows the document, and passes messages between it and the page.
  * @param {{html: string, title: string}} content
  * @param {MessagePort} page
@@ -59,12 +97,14 @@ function run({ html, title }, page) {
   frame.title = title;
   frame.setAttribute("sandbox", "allow-scripts allow-forms");
   // Without the base, a link to "#part" would lead to the host's address.
-  frame.srcdoc = `<!doctype html><base href="about:srcdoc"><script>(${prepareDocument})()</${"script"}>${html}`;
+  frame.srcdoc = `<!doctype html><base href="about:srcdoc"><script>(${prepareDocument})()</${"script"}>${withoutConnections(html)}`;
   onmessage = ({ source, data }) => {
     if (source === parent) frame.contentWindow?.postMessage(data, "*");
     else if (source === frame.contentWindow) page.postMessage(data?.frameReport ? { ...data.frameReport } : { message: data });
   };
-  addEventListener("securitypolicyviolation", ({ blockedURI }) => page.postMessage({ left: blockedURI }));
+  addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
+    if (effectiveDirective === "frame-src") page.postMessage({ left: blockedURI });
+  });
   document.body.append(frame);
 }
 

@@ -72,6 +72,9 @@ func Reply(w http.ResponseWriter, r *http.Request, data any, err error) error {
 	switch data := data.(type) {
 	case media.File:
 		w.Header().Set("Content-Type", data.Type)
+		// If a browser ever shows the file in spite of its disposition, the file runs nothing and loads nothing.
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": data.Name}))
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data.Data))
 	case io.ReadCloser:

@@ -1,0 +1,93 @@
+// An SVG file is inert in an img element, but the user can open the image in a tab of its own, where its script
+// would run. So the page shows only a wrapper of its own making, in which the file is again an image.
+
+/** The side of the square in which a drawing that states no size is looked for. */
+const searchPixels = 4000;
+/** The side of the canvas on which a drawing is inspected. */
+const samplePixels = 500;
+/** The longer side of a drawing that states only its proportions. */
+const scalablePixels = 720;
+
+/** @typedef {{width: number, height: number}} Size */
+
+/**
+ * Returns an SVG image that shows the file at a definite size, on a backdrop against which it can be read.
+ * It runs no script and loads nothing, wherever it is opened. It throws if the file is damaged.
+ * @param {Blob} file
+ * @returns {Promise<Blob>}
+ */
+export async function inertSVG(file) {
+  const image = new Image();
+  image.src = await dataURL(new Blob([file], { type: "image/svg+xml" }));
+  await image.decode();
+  const stated = statedSize(await file.text(), image);
+  const { extent, light } = inspect(image, stated ?? { width: searchPixels, height: searchPixels });
+  const { width, height } = stated ?? extent ?? { width: scalablePixels, height: (scalablePixels * 2) / 3 };
+  const start = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">`;
+  const backdrop = `<rect width="100%" height="100%" fill="${light ? "#1b1d24" : "#fff"}"/>`;
+  return new Blob([start, backdrop, `<image width="${width}" height="${height}" href="`, image.src, `"/></svg>`], { type: "image/svg+xml" });
+}
+
+/**
+ * @param {Blob} blob
+ * @returns {Promise<string>}
+ */
+function dataURL(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result));
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}
+
+/**
+ * @param {string} source
+ * @param {HTMLImageElement} image
+ * @returns {Size | undefined} the size that follows from the root element's width, height and viewBox, if any does
+ */
+function statedSize(source, { naturalWidth, naturalHeight }) {
+  // Dropping NUL makes the markup of a UTF-16 file readable.
+  const markup = source.slice(0, 1 << 20).replaceAll("\0", "").replace(/<!--[^]*?-->/g, "");
+  const root = /<(?:\w+:)?svg\b[^>]*/.exec(markup)?.[0] ?? "";
+  const [hasWidth, hasHeight] = ["width", "height"].map((side) => new RegExp(`\\s${side}\\s*=\\s*["']\\s*[\\d.]+[a-z\\d+]*\\s*["']`).test(root));
+  const [, , width, height] = (/\sviewBox\s*=\s*["']([^"']*)/.exec(root)?.[1] ?? "").trim().split(/[\s,]+/).map(Number);
+  const hasViewBox = width > 0 && height > 0;
+  if ((hasWidth && hasHeight) || (hasViewBox && (hasWidth || hasHeight))) return { width: naturalWidth, height: naturalHeight };
+  if (!hasViewBox) return undefined;
+  const scale = Math.max(1, scalablePixels / Math.max(width, height));
+  return { width: Math.ceil(width * scale), height: Math.ceil(height * scale) };
+}
+
+/**
+ * Draws an image to see what it paints.
+ * @param {HTMLImageElement} image
+ * @param {Size} size
+ * @returns {{extent?: Size, light: boolean}} the size that holds the paint with a margin, and whether the drawing is
+ *   made for a dark background
+ */
+function inspect(image, { width, height }) {
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(samplePixels, samplePixels).getContext("2d"));
+  context.scale(samplePixels / width, samplePixels / height);
+  context.drawImage(image, 0, 0, width, height);
+  let data;
+  try {
+    data = context.getImageData(0, 0, samplePixels, samplePixels).data;
+  } catch {
+    return { light: false }; // Some browsers hide the pixels of an SVG that holds HTML.
+  }
+  let [left, top, right, bottom, painted, pale, dark] = [samplePixels, samplePixels, 0, 0, 0, 0, 0];
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at + 3] < 16) continue;
+    const [x, y] = [(at / 4) % samplePixels, Math.floor(at / 4 / samplePixels)];
+    [left, top, right, bottom] = [Math.min(left, x), Math.min(top, y), Math.max(right, x + 1), y + 1];
+    painted++;
+    if (Math.min(data[at], data[at + 1], data[at + 2]) > 200) pale++;
+    else if (Math.max(data[at], data[at + 1], data[at + 2]) < 130) dark++;
+  }
+  const light = painted < samplePixels ** 2 * 0.9 && pale > 0 && dark < pale / 200;
+  // A drawing that reaches both far edges is laid out in percent, and fills any size.
+  if (painted === 0 || Math.min(right, bottom) === samplePixels) return { light };
+  const margin = Math.min(left, top, 4);
+  return { light, extent: { width: ((right + margin) * width) / samplePixels, height: ((bottom + margin) * height) / samplePixels } };
+}
