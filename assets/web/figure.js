@@ -30,7 +30,7 @@ export class Figure {
   /**
    * @param {FileRef} file
    * @param {FileCache} cache
-   * @param {HTMLElement} scroller the file loads as it nears the visible part of this element
+   * @param {HTMLElement | undefined} scroller the file loads as it nears the visible part of this element; with none, only on a click
    * @param {HTMLElement} figure the empty element to fill
    */
   constructor(file, cache, scroller, figure = element("figure")) {
@@ -57,7 +57,7 @@ export class Figure {
       },
       { root: scroller, rootMargin: "600px" },
     );
-    this.#observer.observe(figure);
+    if (scroller) this.#observer.observe(figure);
   }
 
   /** @returns {boolean} */
@@ -146,10 +146,10 @@ export class Figure {
       const href = URL.createObjectURL(/** @type {Blob} */ (this.#cache.original(this.#file)));
       element("a", { href, download: this.#file.name }).click();
       setTimeout(() => URL.revokeObjectURL(href), downloadMilliseconds);
-      if (!this.#rendered && this.#stage.hasChildNodes()) this.#show();
+      if (!this.#rendered && this.#stage.isConnected && this.#stage.hasChildNodes()) this.#show();
     } catch (error) {
       this.#problem.textContent = `Could not download this file: ${describe(error)}.`;
-      this.caption.after(this.#problem);
+      this.caption.append(this.#problem);
     } finally {
       this.#cache.release(this.#file, holder);
     }

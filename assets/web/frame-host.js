@@ -40,7 +40,7 @@ function prepareDocument() {
   const watch = (/** @type {Node} */ root) => observer.observe(root, { childList: true, subtree: true });
   watch(document);
   const { attachShadow } = Element.prototype;
-  Element.prototype.attachShadow = function (options) {
+  Element.prototype.attachShadow = function (/** @type {ShadowRootInit} */ options) {
     const root = attachShadow.call(this, options);
     watch(root);
     return root;

@@ -6,14 +6,12 @@ import { decodeHTML, Needs, outlineHTML } from "./frame-source.js";
 
 /** How much of a file Source shows. Laying out megabytes of minified script would stall the page. */
 const sourceCharacters = 200_000;
-/** A viewer that has less height than this, such as a tile of the gallery, is enlarged when it is used. */
-const tilePixels = 240;
 
 /** A bar with a title and buttons, above a document. It can be enlarged to fill the window. */
 class Panel {
   // Moving a frame would restart it, so the panel is always in a dialog, which is modal only while it is enlarged.
   #dialog = element("dialog", { role: "group", onclose: () => this.#shrunk() });
-  #enlarge = element("button", { onclick: () => (this.#dialog.open ? this.shrink() : this.enlarge()) }, "Enlarge");
+  #enlarge = element("button", { onclick: () => (this.#dialog.open ? this.shrink() : this.#fillWindow()) }, "Enlarge");
   element = element("div", { className: "framed" }, this.#dialog);
 
   /**
@@ -27,8 +25,7 @@ class Panel {
     this.#dialog.append(element("div", { className: "framed-bar" }, element("bdi", { title }, title), this.#enlarge, ...buttons), ...content);
   }
 
-  enlarge() {
-    if (this.#dialog.open) return;
+  #fillWindow() {
     this.element.style.height = `${this.element.offsetHeight}px`; // so that the page behind it does not move
     this.#dialog.role = null;
     this.#enlarge.textContent = "Close";
@@ -99,7 +96,6 @@ export class HTMLViewer {
     this.#frame = sandboxedFrame({ html: this.#html, title: this.#name, onReport: (report) => this.#receive(report) });
     this.#cover.after(this.#frame);
     this.#showSource(false);
-    this.#makeRoom(this.#frame);
   }
 
   #stop() {
@@ -118,13 +114,6 @@ export class HTMLViewer {
     this.#source.hidden = !shown;
     this.#toggleSource.ariaPressed = String(shown);
     this.#update();
-    if (shown) this.#makeRoom(this.#source);
-  }
-
-  /** @param {HTMLElement} content */
-  #makeRoom(content) {
-    const room = this.element.parentElement?.clientHeight ?? 0;
-    if (room < Math.min(tilePixels, content.scrollHeight) || room < this.element.offsetHeight) this.#panel.enlarge();
   }
 
   /** @param {FrameReport} report */

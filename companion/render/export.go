@@ -69,14 +69,21 @@ func (x Export) shownEntries() []*transcript.Entry {
 var extensions = map[string][]string{
 	"image/png": {".png", ".apng"}, "image/jpeg": {".jpg", ".jpeg"}, "image/gif": {".gif"}, "image/webp": {".webp"},
 	"audio/mpeg": {".mp3"}, "audio/wav": {".wav"}, "audio/ogg": {".ogg", ".oga", ".opus"}, "audio/mp4": {".m4a", ".m4b", ".mp4"},
-	"video/mp4": {".mp4", ".m4a", ".m4v"}, "video/webm": {".webm"}, "application/pdf": {".pdf"},
+	"video/mp4": {".mp4", ".m4a", ".m4v"}, "video/webm": {".webm"}, media.PDF: {".pdf"},
+	media.SVG: {".svg"}, media.HTML: {".html", ".htm", ".xhtml"}, media.CSV: {".csv"}, media.TSV: {".tsv", ".tab"},
+	media.JSON: {".json", ".geojson", ".har", ".ipynb", ".sarif"}, media.Markdown: {".md", ".markdown"},
+	// Text can have any extension. Those that a system runs when the file is opened, such as .bat and .py, are left out.
+	media.PlainText: {
+		".txt", ".text", ".log", ".out", ".diff", ".patch", ".jsonl", ".ndjson", ".yaml", ".yml", ".toml", ".ini", ".conf", ".rst", ".tex",
+		".sql", ".dot", ".mmd", ".css", ".go", ".rs", ".c", ".h", ".cpp", ".cs", ".java", ".kt", ".swift", ".ts", ".tsx", ".jsx", ".proto",
+	},
 }
 
 // devices are the names that Windows reserves, without the digit that some have.
 var devices = []string{"con", "prn", "aux", "nul", "com", "lpt"}
 
 // safeName returns a name that any file system accepts. Its extension matches the file's media type, so that
-// opening the file never runs it.
+// opening the file never runs it as a program.
 func safeName(file transcript.File) (stem, extension string) {
 	const maxStemBytes = 80
 	stem, extension = file.Name, ".bin"
