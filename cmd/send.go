@@ -148,9 +148,12 @@ func (o *sendOptions) readContent(ctx context.Context, args []string, expand fun
 			return "", nil, err
 		}
 	}
-	text, err := o.readPrompt(ctx, args, len(files) > 0)
-	if err != nil {
-		return "", nil, err
+	text := joinArguments(args)
+	if !o.attachesStdin() {
+		text, err = o.readPrompt(ctx, args, len(files) > 0)
+		if err != nil {
+			return "", nil, err
+		}
 	}
 	if !o.deliver {
 		text = expand(text)

@@ -23,7 +23,7 @@ const stdinTimeout = 3 * time.Second
 // readPrompt joins the arguments and stdin.
 func (inv *invocation) readPrompt(ctx context.Context, args []string, hasFiles bool) (string, error) {
 	always := slices.Contains(args, "-")
-	prompt := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" }), " ")
+	prompt := joinArguments(args)
 	if console.IsTerminal(inv.In) && !always {
 		return prompt, nil
 	}
@@ -59,6 +59,24 @@ func (inv *invocation) readPrompt(ctx context.Context, args []string, hasFiles b
 		return prompt + piped, nil
 	}
 	return prompt + "\n\n" + piped, nil
+}
+
+// joinArguments returns the text of the arguments, without the "-" that stands for stdin.
+func joinArguments(args []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" }), " ")
+}
+
+// attachesStdin reports whether stdin is one of the attachments, as with --attach /dev/stdin.
+func (o *sendOptions) attachesStdin() bool {
+	file, ok := o.In.(*os.File)
+	if !ok {
+		return false
+	}
+	stdin, err := file.Stat()
+	return err == nil && slices.ContainsFunc(o.attach, func(path string) bool {
+		attached, err := os.Stat(o.path(path))
+		return err == nil && os.SameFile(stdin, attached)
+	})
 }
 
 func (o *sendOptions) openAttachments(limits media.Limits) ([]media.File, error) {

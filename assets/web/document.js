@@ -1,5 +1,5 @@
 import { request, sessionPath } from "./api.js";
-import { describe, element, parse } from "./dom.js";
+import { describe, element, loadStyles, parse } from "./dom.js";
 import { TableControls } from "./table.js";
 
 /** @import { FileRef } from "./file-cache.js" */
@@ -8,9 +8,7 @@ import { TableControls } from "./table.js";
 
 /** @typedef {{page?: number, search?: string, sort?: number, descending?: boolean, source?: boolean}} View */
 
-const styles = new Promise((resolve) => {
-  document.head.append(element("link", { rel: "stylesheet", href: "document.css", onload: resolve, onerror: resolve }));
-});
+const styles = loadStyles("document.css");
 
 /**
  * Shows a CSV, TSV, JSON, Markdown or text file. The server renders it a page at a time, so the browser never holds all of it.

@@ -38,7 +38,11 @@ func (t tablePages) Page(view View) Page {
 
 	var out strings.Builder
 	m := markup{&out}
-	m.add(`<table class="sheet"><thead><tr>`)
+	m.add(`<table class="sheet">`)
+	if titles := strings.TrimSpace(strings.Join(t.Titles, "\n")); titles != "" {
+		m.add("<caption>%s</caption>", shortCell(titles))
+	}
+	m.add("<thead><tr>")
 	for i, column := range t.Columns {
 		name := column.Name
 		if strings.TrimSpace(name) == "" {

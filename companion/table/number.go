@@ -26,6 +26,9 @@ func parseNumber(value []byte, decimalMark byte) (float64, bool) {
 			plain, value = append(plain, '-'), rest
 		}
 	}
+	if rest, negative := bytes.CutSuffix(value, []byte("-")); negative { // as accounting programs write it
+		plain, value = append(plain, '-'), rest
+	}
 	// group counts the digits since the last mark between thousands, and is negative if there has been none.
 	group, inFraction := -maxNumberBytes, false
 	for _, r := range string(bytes.TrimFunc(value, isUnit)) {
@@ -76,6 +79,8 @@ func countNumbers(values []string, decimalMark byte) (count int) {
 }
 
 func mostlyNumbers(values []string, decimalMark byte) bool {
-	filled := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.TrimSpace(value) == "" })
+	filled := slices.DeleteFunc(slices.Clone(values), isBlank)
 	return 2*countNumbers(filled, decimalMark) > len(filled)
 }
+
+func isBlank(value string) bool { return strings.TrimSpace(value) == "" }

@@ -73,9 +73,13 @@ type sortKey struct {
 
 // sort orders rows by a column. Rows with equal values keep the file's order.
 func (t *Table) sort(rows []int32, column int, descending bool) {
+	dateLayout := ""
+	if !t.Columns[column].Numeric {
+		dateLayout = dateLayoutOf(t.samples()[column])
+	}
 	keys := make([]sortKey, len(rows))
 	for i, row := range rows {
-		keys[i] = t.sortKey(row, column)
+		keys[i] = t.sortKey(row, column, dateLayout)
 	}
 	slices.SortFunc(keys, func(a, b sortKey) int {
 		if a.rank != b.rank {
@@ -99,13 +103,17 @@ func (t *Table) sort(rows []int32, column int, descending bool) {
 	}
 }
 
-func (t *Table) sortKey(row int32, column int) sortKey {
+func (t *Table) sortKey(row int32, column int, dateLayout string) sortKey {
 	for i, c := range t.cells(int(t.starts[row])) {
 		if i < column {
 			continue
 		}
 		value := t.text[c.from:c.to]
-		if number, ok := parseNumber(value, t.Columns[column].decimalMark); ok {
+		number, ok := parseNumber(value, t.Columns[column].decimalMark)
+		if dateLayout != "" {
+			number, ok = parseDate(string(value), dateLayout)
+		}
+		if ok {
 			return sortKey{number, row, c.from, c.to, numberRank}
 		}
 		if len(bytes.TrimSpace(value)) > 0 {

@@ -3,6 +3,7 @@ package channel
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +28,9 @@ func (outsider) Send(_ context.Context, msg Message) (transcript.Delivery, error
 	return transcript.Delivery{ID: "sent", Files: make([]transcript.File, len(msg.Files))}, nil
 }
 
-func newSession(t *testing.T) *store.Session {
+func newSession(t *testing.T, keys ...string) *store.Session {
 	st := store.New(t.TempDir(), "/home/user/project")
+	st.Conceal(keys)
 	id, err := st.Create(false)
 	if err != nil {
 		t.Fatal(err)
@@ -103,6 +105,45 @@ func TestAnAbsentDescriptorIsNeitherListedNorAGate(t *testing.T) {
 	if receipt, err := d.Send(t.Context(), msg); err != nil || len(receipt.Files) != 1 {
 		t.Errorf("got %+v, %v", receipt, err)
 	}
+}
+
+// bridge is a connector that accepts every request.
+type bridge struct {
+	Connector
+	listing Listing
+}
+
+func (b bridge) Listing() Listing  { return b.listing }
+func (bridge) Check(Request) error { return nil }
+
+func TestADocumentGoesOnlyWhereItIsDeclared(t *testing.T) {
+	const key = "sk-dummy-0123456789"
+	workspace, session := t.TempDir(), newSession(t, key)
+	for name, text := range map[string]string{"a.csv": "a,b\n", "a.html": "<p>a", "key.csv": "key\n" + key} {
+		if err := os.WriteFile(filepath.Join(workspace, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	prepare := func(only Address, channel, destination, name string) error {
+		tables := &Descriptor{Send: &Send{Content: Content{FileMediaTypes: []string{media.CSV}}}}
+		connectors := []Connector{bridge{listing: Listing{Name: "tables", Content: tables}}, bridge{listing: Listing{Name: "silent"}}}
+		d, err := Bind(workspace, session, Reach{Terminal: true, Connectors: connectors, Only: only})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = d.Prepare(Request{Channel: channel, Destination: destination, Attachments: []string{name}}, transcript.Origin{Session: session.ID()}, transcript.Anchor{})
+		return err
+	}
+	if err := errors.Join(prepare(Address{}, "tables", "room", "a.csv"), prepare(Address{}, transcript.WebChannel, "", "a.html")); err != nil {
+		t.Error(err)
+	}
+	fails(t, prepare(Address{}, "tables", "room", "a.html"), "does not declare that it takes text/html")
+	fails(t, prepare(Address{}, "silent", "room", "a.csv"), "does not declare that it takes text/csv")
+	fails(t, prepare(Address{"tables", "room"}, "tables", "room", "a.csv"), "a visitor is never sent one")
+	fails(t, prepare(Address{}, transcript.TerminalChannel, "", "a.csv"), "shows only text")
+	fails(t, prepare(Address{}, "tables", "room", "key.csv"), "key.csv holds an API key")
+	_, err := session.Deliver(transcript.Delivery{}, []media.File{{Name: "a.log", Type: media.PlainText, Data: []byte(key)}})
+	fails(t, err, "a.log holds an API key")
 }
 
 func TestANameThatIsTakenOrInvalidIsRefused(t *testing.T) {

@@ -94,7 +94,7 @@ func TestASandboxedCommandDeliversToItsOwnSessionAndReadsItsSavedOutput(t *testi
 		other := w.Run("send", "--deliver", "--json", "Another session").Result().SessionID
 		w.Write("plot.png", picture(30))
 		calls := []modeltest.Call{
-			commandCall(`cp plot.png .agent/out/ && env -u HTTP_PROXY -u http_proxy "$AGENT_BIN" send --deliver "The plot" --attach .agent/out/plot.png`),
+			commandCall(`cp plot.png .agent/out/ && echo x,y > .agent/out/plot.csv && env -u HTTP_PROXY -u http_proxy "$AGENT_BIN" send --deliver "The plot" --attach .agent/out/plot.png --attach .agent/out/plot.csv`),
 			commandCall(`"$AGENT_BIN" send --deliver --session ` + other + ` "Not yours"`),
 			commandCall(`seq 30000; echo kept >"$TMPDIR/note"; echo "$TMPDIR/note"`),
 		}
@@ -116,6 +116,7 @@ func TestASandboxedCommandDeliversToItsOwnSessionAndReadsItsSavedOutput(t *testi
 		equal(t, "the number of deliveries", len(deliveries), 1)
 		equal(t, "what the command printed", results[0].Text, deliveries[0].ID+"\n")
 		equal(t, "the file", deliveries[0].Files[0].Name, "plot.png")
+		equal(t, "the document's type", deliveries[0].Files[1].MediaType, "text/csv")
 		equal(t, "the other session's deliveries", len(only[transcript.Delivery](w.Journal(other))), 1)
 	})
 }

@@ -63,18 +63,17 @@ func deliveredType(name string, data []byte) (string, error) {
 		return found, nil
 	}
 	// Text can start like another format by chance: a table whose first column is "ID3", say.
-	if text, ok := Text(data); ok && found != PDF {
-		return textType(name, text, found)
-	}
+	text, isText := Text(data)
 	switch {
-	case playable, named == found, found == PDF && named == "":
+	case isText && (found != PDF || named != PDF && !bytes.HasPrefix(bytes.TrimSpace(text), []byte(pdfMark))):
+		return textType(name, text, found)
+	case playable, found == PDF && (named == PDF || named == ""):
 		return found, nil
 	case found == PDF:
 		return "", misnamed(name, found)
-	case strings.HasPrefix(found, "text/") || IsDocument(found):
-		found = typeUnknown // It only starts as text.
-	}
-	if IsDocument(named) && named != PlainText {
+	case strings.HasPrefix(found, "text/"), IsDocument(found), found == typeUnknown && IsDocument(named) && named != PDF:
+		return "", refuse("%s is binary data and not text: it has zero bytes or many control characters (accepted are %s)", name, Delivery.accepted())
+	case IsDocument(named) && named != PlainText:
 		return "", misnamed(name, found)
 	}
 	return found, nil

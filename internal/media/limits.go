@@ -118,7 +118,7 @@ func (l Limits) Check(files []File) error {
 func (l Limits) checkFile(f File) error {
 	found, err := l.acceptedType(f.Name, f.Data)
 	if err == nil && found != f.Type && (found != typeM4A || f.Type != typeMP4) { // earlier versions label M4A as MP4
-		return refuse("%s is labelled %q, but its bytes are %s", f.Name, f.Type, found)
+		return refuse("%s is labelled %q, but it is %s", f.Name, f.Type, describe(found))
 	}
 	return err
 }

@@ -90,11 +90,12 @@ func TestRefusalsSayWhatWouldDo(t *testing.T) {
 		name, data string
 		words      []string
 	}{
-		{Delivery, "chart.svg", `<svg xmlns="http://www.w3.org/2000/svg"/>`, []string{"chart.svg is an SVG, ", "; convert it to PNG"}},
+		{Model, "chart.svg", `<svg xmlns="http://www.w3.org/2000/svg"/>`, []string{"chart.svg is an SVG, ", "; convert it to PNG"}},
 		{Model, "a.png", `<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg"/>`, []string{"a.png is an SVG"}},
 		{Delivery, "b.png", "<!doctype html><p>hi", []string{"b.png is an HTML page", "PNG, JPEG, GIF, WebP, MP3, WAV, Ogg, MP4, WebM"}},
 		{Delivery, "c.png", "", []string{"c.png is empty", "PNG"}},
-		{Delivery, "d.pdf", pdf, []string{"d.pdf is a PDF"}},
+		{Delivery, "d.png", pdf, []string{"d.png is a PDF", "end in .pdf"}},
+		{Model, "d.csv", "a\n", []string{"d.csv is text, not one of"}},
 		{Delivery, "e.bmp", string(sample(t, "plain.bmp").Data), []string{"image/bmp", "convert it to PNG"}},
 		{Delivery, "f.flac", string(sample(t, "audio.flac").Data), []string{"audio/flac", "convert it to MP3"}},
 		{Model, "g.mp3", string(sample(t, "id3.mp3").Data), []string{"audio/mpeg", "WebP, PDF"}},

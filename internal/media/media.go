@@ -37,6 +37,9 @@ const (
 // Playable lists the types of the pictures, sounds and videos that a delivery may hold.
 var Playable = []string{typePNG, typeJPEG, typeGIF, typeWebP, typeMP3, typeWAV, typeOgg, typeMP4, typeWebM, typeM4A}
 
+// pdfMark starts a PDF.
+const pdfMark = "%PDF-"
+
 // variants maps the alternative names of a container format to the name that this package uses.
 var variants = map[string]string{
 	"image/apng":  typePNG,
@@ -65,7 +68,6 @@ var descriptions = map[string]string{
 // TypeOf returns the media type of a file that starts with data. The first
 // 4 KiB decide it, except that more may show an MP4 file to be sound alone.
 func TypeOf(data []byte) string {
-	const pdfMark = "%PDF-"
 	found, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
 	// The detector reports a PDF if the mark is anywhere near the start, even in source code that mentions it.
 	// Unless the file starts with the mark, prefer the type that it has without the mark.
