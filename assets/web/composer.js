@@ -1,6 +1,7 @@
 import { call, sessionPath, unreachable } from "./api.js";
 import { byID, describe, element, fit, formatSize, icon, iconButton, submitOnEnter } from "./dom.js";
 import { Draft } from "./draft.js";
+import { pointButton } from "./zoom.js";
 
 /** @import { Attachment } from "./draft.js" */
 
@@ -51,6 +52,12 @@ export class Composer {
     byID("to-terminal").onclick = () => this.#handToTerminal();
     this.#acceptFiles();
     addEventListener("resize", () => fit(box));
+    // Notes on an image are a message of their own (marks.js), whose outcome shows here.
+    addEventListener("pointed", (event) => {
+      const { problem, note } = /** @type {CustomEvent} */ (event).detail;
+      this.#showStatus(problem, note);
+      if (!problem) this.#page.sent();
+    });
   }
 
   /**
@@ -127,7 +134,7 @@ export class Composer {
 
   /** @param {File[]} files */
   #attach(files) {
-    if (form.hidden) return;
+    if (form.hidden || document.querySelector("dialog.pointing")) return;
     box.focus();
     this.#attempt(async (draft) => {
       const count = draft.attachments.length + files.length;
@@ -202,9 +209,9 @@ export class Composer {
   #render() {
     if (box.value !== this.#draft.text) box.value = this.#draft.text;
     form.ariaBusy = this.#busy.has(this.#draft) ? "true" : null;
-    const focused = [...chips.children].findIndex((chip) => chip.contains(document.activeElement));
+    const focused = [...chips.querySelectorAll("button")].findIndex((button) => button === document.activeElement);
     chips.replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));
-    if (focused >= 0) (chips.children[focused]?.querySelector("button") ?? box).focus();
+    if (focused >= 0) (chips.querySelectorAll("button")[focused] ?? box).focus();
     this.setTerminal(this.#hasTerminal);
     fit(box);
   }
@@ -215,7 +222,7 @@ export class Composer {
    */
   #chip(attachment) {
     const { id, name, media_type: type, size, preview } = attachment;
-    const picture = preview ? element("img", { src: preview, alt: "" }) : icon(type.startsWith("image/") ? "image" : "file");
+    const picture = preview ? thumbnail(attachment, preview) : icon(type.startsWith("image/") ? "image" : "file");
     const label = element("p", {}, element("bdi", {}, name), element("small", {}, id ? formatSize(size) : "Uploading…"));
     const detach = iconButton("close", `Remove ${name}`, () => {
       this.#draft.detach(attachment);
@@ -225,4 +232,15 @@ export class Composer {
     });
     return element("li", {}, picture, label, detach);
   }
+}
+
+/**
+ * @param {Attachment} attachment
+ * @param {string} src
+ * @returns {HTMLElement} a small picture of the image, which opens it for pointing
+ */
+function thumbnail(attachment, src) {
+  const button = pointButton(attachment, () => src);
+  button.replaceChildren(element("img", { src, alt: "" }), icon("pencil"));
+  return button;
 }

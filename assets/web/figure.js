@@ -1,5 +1,5 @@
 import { describe, element, formatSize } from "./dom.js";
-import { zoom } from "./zoom.js";
+import { pointButton, zoom } from "./zoom.js";
 
 /** @import { FileRef, FileCache } from "./file-cache.js" */
 
@@ -42,6 +42,7 @@ export class Figure {
       {},
       element("bdi", { className: "name" }, file.name),
       element("span", { className: "facts" }, `${file.media_type} · ${formatSize(file.size)}`),
+      file.media_type.startsWith("image/") ? pointButton(file, () => this.#show()) : "",
       element("button", { className: "link", ariaLabel: `Download ${file.name}`, onclick: () => this.#download() }, "Download"),
     );
     const kind = file.media_type.split("/")[0];
@@ -129,7 +130,7 @@ export class Figure {
     if (type.startsWith("image/")) {
       const image = element("img", { src, alt: name, onerror });
       this.#cache.damaged(this.#file).then((damaged) => damaged && this.#stage.contains(image) && onerror());
-      return element("button", { className: "zoomable", ariaLabel: `Zoom ${name}`, onclick: () => zoom(src, name) }, image);
+      return element("button", { className: "zoomable", ariaLabel: `Zoom ${name}`, onclick: () => zoom(src, name, { size: this.#file.size }) }, image);
     }
     const player = element(type.startsWith("audio/") ? "audio" : "video", { src, controls: true, ariaLabel: name, onerror });
     player.onloadedmetadata = () => {

@@ -1,6 +1,7 @@
 import { call, remove, sessionPath } from "./api.js";
 import { confirmAction } from "./dialog.js";
 import { byID, describe, element } from "./dom.js";
+import { forgetMarks } from "./mark-storage.js";
 import { setDrawer } from "./drawer.js";
 import { initSeen, unseen } from "./unread.js";
 import { Rows, titleOf } from "./rows.js";
@@ -173,6 +174,6 @@ export class Sidebar {
     const session = this.#find(id);
     if (!session) return;
     const content = element("p", {}, element("bdi", {}, `“${titleOf(session)}”`), " and its media will be deleted. This cannot be undone.");
-    this.#confirm({ title: "Delete this session?", content, verb: "Delete for ever", tone: "danger" }, () => remove(sessionPath(id)));
+    this.#confirm({ title: "Delete this session?", content, verb: "Delete for ever", tone: "danger" }, () => remove(sessionPath(id)).then(() => forgetMarks(id)));
   }
 }
