@@ -56,7 +56,11 @@ export function zoom(src, name, { pointing = false, size } = {}) {
   };
   point.onclick = () => setPointing(point.ariaPressed !== "true");
   if (pointing) setPointing(true);
-  Promise.all([key(), original]).then(([found]) => !editor && countUnsent(found) > 0 && setPointing(true)).catch(() => {}); // Point reports it
+  const showUnsent = async () => {
+    const [found] = await Promise.all([key(), original]);
+    if (!editor && countUnsent(found) > 0) await setPointing(true);
+  };
+  showUnsent().catch(() => {}); // Point reports an image that cannot be read
 
   /** @type {Record<string, (() => void) | undefined>} */
   const keys = { "+": larger, "=": larger, "-": smaller, 0: fit };
