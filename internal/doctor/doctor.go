@@ -34,6 +34,7 @@ func Run(ctx context.Context, con console.Console, w *workspace.Workspace, h *ho
 	d.reportProviders()
 	d.reportRules()
 	d.reportSandbox()
+	d.reportBrowser()
 	d.reportServers()
 	d.reportProject()
 	return d.reportSessions(ctx)

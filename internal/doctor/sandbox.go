@@ -27,3 +27,13 @@ func (d doctor) reportSandbox() {
 		d.report("writable", "%s", strings.Join(folders, ", "))
 	}
 }
+
+// reportBrowser names the browser that takes screenshots, without starting it.
+func (d doctor) reportBrowser() {
+	found, err := d.Browser()
+	if err != nil {
+		d.report("browser", "none, so the screenshot tool is not offered: %v", err)
+		return
+	}
+	d.report("browser", "%s, for the screenshot tool", found.Path)
+}

@@ -86,7 +86,7 @@ func newWorld(t testing.TB, script modeltest.Script) *world {
 	w := &world{t: t, dir: t.TempDir(), home: t.TempDir(), model: modeltest.Serve(t, script)}
 	races := t.TempDir()
 	w.env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "AGENT_HOME=" + w.home, "LANG=C.UTF-8",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "AGENT_HOME=" + w.home, "LANG=C.UTF-8", "AGENT_BROWSER=none",
 		"AGENT_MODEL=compat/scripted", "AGENT_BASE_URL=" + w.model.URL, "AGENT_API_KEY=dummy-key",
 		`GORACE=atexit_sleep_ms=0 log_path="` + filepath.Join(races, "race") + `"`,
 	}

@@ -47,8 +47,10 @@ func (r *run) judgeCommand(c *toolCall, j judgement) (judgement, error) {
 // runAction runs a call's action where its judgement says. blocked is set if its command wanted a host that nobody
 // was there to approve.
 func (r *run) runAction(ctx context.Context, c *toolCall) (result tool.Result, blocked bool, err error) {
-	switch confinement := c.verdict.confinement; confinement {
-	case transcript.Sandboxed, transcript.ReadOnlySandbox:
+	switch confinement := c.verdict.confinement; {
+	case c.action.Page != nil:
+		result, blocked, err = r.runPage(ctx, c)
+	case confinement == transcript.Sandboxed, confinement == transcript.ReadOnlySandbox:
 		result, blocked, err = r.runSandboxed(ctx, c)
 	default:
 		result, err = r.runUnconfined(ctx, c)

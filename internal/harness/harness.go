@@ -20,6 +20,7 @@ import (
 	"net/http"
 	"time"
 
+	"agent/internal/browser"
 	"agent/internal/channel"
 	"agent/internal/checkpoint"
 	"agent/internal/config"
@@ -59,6 +60,8 @@ type Agent struct {
 	Jobs      *tool.Jobs
 	// Sandboxes is nil if commands cannot be confined.
 	Sandboxes *Sandboxes
+	// Browser, if not nil, returns the browser for screenshots, or why there is none. It needs Sandboxes.
+	Browser func() (*browser.Browser, error)
 	// MCP, if not nil, returns the MCP servers' current tools, and an error for each server that has a problem.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
 	// ConnectorProblems, if not nil, returns an error for each connector that has a problem.

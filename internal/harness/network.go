@@ -20,9 +20,10 @@ const maxRefusedHosts = 10
 
 var errNotAsked = errors.New("the user could not be asked, since the agent's turn was over")
 
-// hostAsker is a sandboxed command, as the approval of a host needs it.
+// hostAsker is a sandboxed command or a screenshot, as the approval of a host needs it.
 type hostAsker struct {
-	command string
+	// Either command is set, or page, which is the screenshot's URL.
+	command, page string
 	// anchor is the command's call. It is zero for a job, since a call's result closes the call's approval.
 	anchor transcript.Anchor
 	// mayAsk is false if only the rules can allow a host.
@@ -123,6 +124,9 @@ func (r *run) askForHost(ctx context.Context, asker hostAsker, address string) e
 	request := transcript.Approval{
 		Anchor: asker.anchor, Tool: "shell", Host: address, Grants: grants,
 		Preview: transcript.Preview{Title: "Let a command connect to " + address, Command: asker.command},
+	}
+	if asker.page != "" {
+		request.Tool, request.Preview = "screenshot", transcript.Preview{Title: "Let the browser and commands connect to " + address, Text: asker.page}
 	}
 	_, err = r.approve(ctx, request, policy.Network(address))
 	if _, denied := errors.AsType[refusal](err); denied {

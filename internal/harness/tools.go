@@ -29,6 +29,10 @@ func (r *run) buildTools(ctx context.Context) error {
 	if r.offers("read") {
 		env.LastSeen, env.PartsSeen = r.history.lastSeen, r.history.partsSeen
 	}
+	if r.Browser != nil && r.offers("screenshot") {
+		env.Browser, _ = r.Browser() // `agent doctor` says why there is none.
+		env.AddedFolders = r.AddedFolders
+	}
 	var problems []error
 	if r.seesProject() && r.offers("skill") {
 		env.Skills, problems = r.project().Skills()

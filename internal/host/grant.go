@@ -7,13 +7,13 @@ import (
 // recordDecision commits the decision on an approval. It is called with s.mu held.
 //
 // Allowing a host allows it for the session, since a command seldom connects only once. The rule goes into a Setting:
-// the first release would fail every run of a session whose Decision held a network rule.
+// the first release would fail every run of a session whose Decision held a network rule or a screenshot rule.
 func (s *openSession) recordDecision(open *openApproval, decision *transcript.Decision) error {
-	if open.Host == "" || decision.Choice == transcript.Deny {
+	if open.Host == "" && open.Tool != "screenshot" || decision.Choice == transcript.Deny {
 		_, err := s.journal.AppendAs(open.actor, *decision)
 		return err
 	}
-	if decision.Choice == transcript.AllowOnce {
+	if open.Host != "" && decision.Choice == transcript.AllowOnce {
 		decision.Grants = open.Grants
 	}
 	for _, rule := range decision.Grants {

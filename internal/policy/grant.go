@@ -32,6 +32,8 @@ func grant(need Access) string {
 		return need.Tool + "(" + escapePath(need.Subject) + ")"
 	case need.Tool == network:
 		return networkGrant(need.Subject)
+	case need.Tool == screenshot:
+		return screenshotGrant(need.Subject)
 	case need.Tool == fetch:
 		if u, err := ParseURL(need.Subject); err == nil {
 			return "fetch(" + u.Scheme + "://" + u.Host + "/*)"

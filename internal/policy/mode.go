@@ -17,7 +17,7 @@ const (
 	AcceptingEdits
 	// Planning refuses whatever could change something, even if a rule allows it.
 	Planning
-	// Auto allows those edits, sends to the companion, and commands. The caller must run every command that
+	// Auto allows those edits, sends to the companion, screenshots and commands. The caller must run every command that
 	// is not marked Unsandboxed in the sandbox.
 	Auto
 )
@@ -40,7 +40,8 @@ func (p *Policy) modeAllows(mode Mode, need Access) bool {
 	case AcceptingEdits:
 		return ordinaryEdit
 	case Auto:
-		return ordinaryEdit && !need.anyName(isOtherAgentsFile) || need.Tool == shell || need.Tool == "channel_send" && need.Subject == "builtin.web"
+		return ordinaryEdit && !need.anyName(isOtherAgentsFile) || need.Tool == shell || need.Tool == screenshot ||
+			need.Tool == "channel_send" && need.Subject == "builtin.web"
 	}
 	return false
 }

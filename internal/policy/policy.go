@@ -164,6 +164,8 @@ func (p *Policy) findDenyRule(need Access) (rule, bool) {
 			denied = command.deniedBy(r.subject)
 		case need.Tool == fetch:
 			denied = r.url.deny(need.Subject)
+		case need.Tool == screenshot:
+			denied = r.deniesScreenshot(need)
 		case need.Tool == network:
 			denied = r.host.match(need.Subject)
 		default:
@@ -197,6 +199,8 @@ func (p *Policy) allows(need Access) bool {
 			return r.paths.allow(need)
 		case need.Tool == fetch:
 			return r.url.allow(need.Subject)
+		case need.Tool == screenshot:
+			return r.allowsScreenshot(need)
 		}
 		return r.subject.match(need.Subject)
 	})

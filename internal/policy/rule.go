@@ -16,7 +16,7 @@ var (
 )
 
 // rule is a parsed rule. A bare rule has no pattern, and covers every use of its tool. Any other rule has its pattern
-// in paths (read and edit), in url (fetch), in host (network) or in subject (other tools).
+// in paths (read, edit and screenshot), in url (fetch and screenshot), in host (network) or in subject (other tools).
 type rule struct {
 	text    string
 	tool    wildcard
@@ -67,6 +67,8 @@ func parseRule(text string) (rule, error) {
 	case name == fetch:
 		r.url, err = parseURLPattern(pattern)
 		r.bare = pattern == "*"
+	case name == screenshot:
+		err = r.parseScreenshotPattern(pattern)
 	case name == network:
 		r.host, err = parseHostPattern(pattern)
 	default:

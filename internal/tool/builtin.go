@@ -18,6 +18,7 @@ func BuiltIn(env Env) []Tool {
 		askTool(env),
 		jobTool(env),
 		fetchTool(env),
+		screenshotTool(env),
 		todoTool(),
 		taskTool(env),
 		skillTool(env),

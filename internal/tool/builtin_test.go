@@ -8,12 +8,14 @@ import (
 	"testing"
 
 	"agent/assets"
+	"agent/internal/browser"
 	"agent/internal/project"
 	"agent/internal/transcript"
 )
 
 func TestEachToolDeclaresItsEffectsAndHasADescriptionFile(t *testing.T) {
 	env := newBench(t, nil).env
+	env.Browser = &browser.Browser{}
 	env.Skills = []project.Skill{{Name: "s"}}
 	env.Delegate = func(context.Context, transcript.Task) (string, error) { return "", nil }
 	names := []string{"channel_action"} // It exists only with a connector that has actions.

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -27,7 +28,8 @@ func StartGroup(cmd *exec.Cmd) (kill func() bool, err error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+		cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+		cmd.SysProcAttr.CreationFlags = windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW
 		cmd.Cancel = func() error { return windows.TerminateJobObject(job, 1) }
 		err = cmd.Start()
 	}

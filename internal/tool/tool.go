@@ -17,6 +17,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"agent/internal/browser"
 	"agent/internal/channel"
 	"agent/internal/media"
 	"agent/internal/policy"
@@ -92,6 +93,8 @@ type Action struct {
 	Edit *Edit
 	// Command is set when Run starts a command.
 	Command *Command
+	// Page is set when Run opens a page in a browser.
+	Page *Page
 	// Polls is set if the call waits for something to change, so repeating it does not count as a loop.
 	Polls bool
 	// Run returns promptly once ctx is done. With an error, a Result's Text is
@@ -123,7 +126,9 @@ type Result struct {
 type Env struct {
 	// Workspace is absolute, with its links resolved.
 	Workspace string
-	Policy    *policy.Policy
+	// AddedFolders count as a part of the workspace, and have the same form.
+	AddedFolders []string
+	Policy       *policy.Policy
 	// OutputDir is where output that is too long for a result is saved. It is created on demand, and reading from
 	// it needs no approval.
 	OutputDir string
@@ -142,6 +147,8 @@ type Env struct {
 	PartsSeen func(path string) []transcript.FilePart
 	// Jobs runs commands in the background. If it is nil, background commands are refused.
 	Jobs *Jobs
+	// Browser takes screenshots. If it is nil, there is no screenshot tool.
+	Browser *browser.Browser
 	// Skills are the skills on offer. Reading from a skill's folder needs no approval.
 	Skills []project.Skill
 	// Channels takes messages and questions to people.

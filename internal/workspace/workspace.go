@@ -19,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"agent/internal/browser"
 	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/harness"
@@ -92,6 +93,8 @@ type Workspace struct {
 	Jobs *tool.Jobs
 	// Sandboxes holds the sandboxes of the workspace's sessions.
 	Sandboxes *harness.Sandboxes
+	// Browser returns the browser for screenshots, or why there is none. The first call looks for it.
+	Browser func() (*browser.Browser, error)
 	// Programs are the connector programs. They start at Listen, or else at the first run.
 	Programs *program.Programs
 
@@ -152,11 +155,13 @@ func Open(o Options) (*Workspace, error) {
 	}
 	w.Store.Conceal(c.Keys())
 	w.Sandboxes = harness.NewSandboxes(w.Jobs, append(w.writableFolders(), dir), w.sandboxOptions)
+	w.Browser = sync.OnceValues(func() (*browser.Browser, error) { return browser.Find(o.Env.Get, append(w.writableFolders(), dir)) })
 	w.visitorRules = rules.Guarding(installation(c))
 	w.base = harness.Agent{
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+		Browser: w.Browser,
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
 	return w, nil

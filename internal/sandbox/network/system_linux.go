@@ -131,6 +131,8 @@ func (g *Gateway) owns(inode uint32) bool {
 func (c *Command) admit(address netip.AddrPort) (owner, error) {
 	found, err := c.gateway.ownerOf(address)
 	switch {
+	case err != nil && c.gateway.link == nil: // With no sandbox, whatever listens is the user's.
+		return user, c.askLocal(address.Port())
 	case err != nil:
 		return found, err
 	case found == nobody:
