@@ -21,7 +21,7 @@ import (
 func withSandbox(mode session.Mode, opened **workspace.Workspace) func(*rig) {
 	return func(r *rig) {
 		home := r.TempDir()
-		env := workspace.Env{"AGENT_HOME=" + home, "HOME=" + home, "PATH=" + os.Getenv("PATH"), "AGENT_BASE_URL=" + r.server.URL, "AGENT_MODEL=compat/test"}
+		env := workspace.Env{"AGENT_HOME=" + home, "HOME=" + home, "PATH=" + os.Getenv("PATH"), "AGENT_BROWSER=none", "AGENT_BASE_URL=" + r.server.URL, "AGENT_MODEL=compat/test"}
 		w, err := workspace.Open(workspace.Options{Dir: r.agent.Workspace, Env: env})
 		r.must(err)
 		r.Cleanup(w.Close)

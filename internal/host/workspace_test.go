@@ -18,7 +18,7 @@ func (r *rig) openWorkspace(home, permissions string) (*workspace.Workspace, hos
 	dir, err := workspace.Resolve(r.TempDir())
 	r.must(err)
 	env := workspace.Env{
-		"AGENT_HOME=" + home, "HOME=" + home, "PATH=" + os.Getenv("PATH"),
+		"AGENT_HOME=" + home, "HOME=" + home, "PATH=" + os.Getenv("PATH"), "AGENT_BROWSER=none",
 		"AGENT_BASE_URL=" + r.server.URL, "AGENT_MODEL=compat/test",
 	}
 	r.must(os.Mkdir(filepath.Join(dir, ".agent"), 0o755))
