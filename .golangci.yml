@@ -93,7 +93,7 @@ linters:
           deny:
             - { pkg: agent/internal/host }
         parts:
-          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**", "**/internal/sandbox/**", "**/internal/checkpoint/**", "**/internal/undo/**"]
+          files: ["**/internal/tool/**", "**/internal/channel/**", "**/internal/model/**", "**/internal/policy/**", "**/internal/sandbox/**", "**/internal/browser/**", "**/internal/checkpoint/**", "**/internal/undo/**"]
           deny:
             - { pkg: agent/internal/host }
             - { pkg: agent/internal/harness }

@@ -18,7 +18,7 @@ const (
 	CommandCard  CardKind = "command"  // terminal output, whose end is shown even after a failure
 	LogCard      CardKind = "log"      // terminal output, whose end is shown unless the call failed
 	ProseCard    CardKind = "prose"    // paragraphs, which have to wrap
-	ExternalCard CardKind = "external" // the answer of another program, whose start and files are shown
+	ExternalCard CardKind = "external" // the answer of another program, such as an MCP server or a browser, whose start and files are shown
 	TodoCard     CardKind = "todo"     // the checklist in Details.Todos
 	QuestionCard CardKind = "question" // a question and its answer
 )
