@@ -65,7 +65,7 @@ func OpenDocument(file media.File) Pages {
 	case media.Markdown:
 		return newTextPages(text, markdownLanguage, "")
 	}
-	return newTextPages(withoutColours(text), languageOfFile(file.Name, text), "")
+	return newTextPages(text, languageOfFile(file.Name, text), "")
 }
 
 // Document writes the start of a document as HTML that needs no script, and says so if there is more.

@@ -103,7 +103,7 @@ func (t *textPages) Page(view View) Page {
 	if t.language == markdownLanguage && !view.Source {
 		page.HTML = `<div class="text">` + markdownFile(start.fence+text) + "</div>"
 	} else {
-		page.HTML = listing(transcript.Printable(text), t.language, start.line)
+		page.HTML = listing(transcript.Printable(withoutColours(text)), t.language, start.line)
 	}
 	return page
 }
@@ -198,12 +198,7 @@ func languageOfFile(name string, text []byte) string {
 var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
 
 // withoutColours removes the codes with which a program colours its log. Other control characters stay, and are shown.
-func withoutColours(text []byte) []byte {
-	if bytes.IndexByte(text, '\x1b') < 0 {
-		return text
-	}
-	return colourCode().ReplaceAllLiteral(text, nil)
-}
+func withoutColours(text string) string { return colourCode().ReplaceAllLiteralString(text, "") }
 
 // indentJSON changes only the space between tokens, so numbers keep their digits and keys their order. If it
 // cannot indent the text, it returns it unchanged, with the reason.
