@@ -86,6 +86,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 	a.companion = companion.New(companion.Options{
 		Host: a.host, Guest: a.guest, Workspace: w.Store.Workspace(), DataDir: w.Config.DataDir, Approvals: s.browserApprovals, Environ: w.Environ,
 		Port: w.Config.Companion.Port, Token: w.Config.Companion.Token, Hosts: w.Config.Companion.Hosts, OnListen: w.Store.Sweep,
+		Models: pageModels(w),
 	})
 	// The host closes first, because its last replies leave through the connectors.
 	defer func() { err = errors.Join(err, a.closeHost(), a.guest.Close(), a.companion.Close()) }()

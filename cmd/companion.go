@@ -8,6 +8,7 @@ import (
 
 	"agent/companion"
 	"agent/internal/httpapi"
+	"agent/internal/model/catalogue"
 	"agent/internal/session"
 	"agent/internal/workspace"
 )
@@ -79,6 +80,19 @@ func (o *companionOptions) run(ctx context.Context, a *app) error {
 		<-ctx.Done()
 	}
 	return nil
+}
+
+// pageModels returns the companion's Options.Models, which lists what /model does.
+func pageModels(w *workspace.Workspace) func() []companion.Model {
+	if w.Demo {
+		return nil
+	}
+	return func() (models []companion.Model) {
+		for _, m := range tuiModels(catalogue.Usable(w.Config)) {
+			models = append(models, companion.Model(m))
+		}
+		return models
+	}
 }
 
 // invite asks the TUI that owns the session, or else the latest TUI, to serve the page.

@@ -134,8 +134,8 @@ func TestARequestCanSendOnlyTheseCommands(t *testing.T) {
 		got[marker] = append(got[marker], name)
 	}
 	for marker, want := range map[string]string{
-		"fromAnyClient": "AttachUploads DeleteUpload ReadAsset ReadDeliveries ReadMedia ReadSent Resume Update Withdraw",
-		"fromPeer":      "Answer Deliver Note ReadActivity ReadPatch ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
+		"fromAnyClient": "AttachUploads ChooseEffort DeleteUpload ReadAsset ReadDeliveries ReadMedia ReadSent Resume StartCompaction Update Withdraw",
+		"fromPeer":      "Answer Deliver Note ReadActivity ReadAgent ReadLiveState ReadPatch ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
 		"fromApprover":  "Decide",
 	} {
 		slices.Sort(got[marker])

@@ -37,6 +37,8 @@ type Options struct {
 	DataDir string
 	// Approvals lets a browser answer approvals.
 	Approvals bool
+	// Models lists the models that the page offers. It is nil in the demo, whose model cannot be changed.
+	Models func() []Model
 	// Environ is the environment of the browser, and says whether there can be one.
 	Environ []string
 }

@@ -121,8 +121,10 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 	}
 	httpapi.Stream(w, r, func(ctx context.Context, send httpapi.Send) {
 		defer s.tabs.join(send)()
+		setting := s.watchSetting(ctx, r, send)
+		defer setting.stop()
 		for err == nil { // the page reconnects to learn why the stream ended
-			stream := &entriesStream{send: send, fold: span.Fold(), seq: span.Head}
+			stream := &entriesStream{send: send, fold: span.Fold(), seq: span.Head, setting: setting}
 			stream.status = func() statusFrame { return s.statusOf(r, stream.fold) }
 			// An owner of an earlier version lacks this query. The span's own count is used then.
 			if spent, err := session.Call(ctx, s.session(r), session.ReadSpending{Through: span.Head}); err == nil {
@@ -130,6 +132,7 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 			}
 			s.completeEnding(r, stream.fold)
 			err = errors.Join(stream.emit("snapshot", frameOf(span, stream.fold)), stream.emit("status", stream.status()), stream.emit("usage", stream.spending()))
+			setting.refresh()
 			if err == nil {
 				err = s.session(r).Follow(ctx, span.Head, stream.apply)
 			}
@@ -143,11 +146,12 @@ func (s *Server) entries(w http.ResponseWriter, r *http.Request) error {
 
 // entriesStream turns a session's events into the frames of one connection.
 type entriesStream struct {
-	send   httpapi.Send
-	status func() statusFrame
-	fold   *transcript.Fold
-	seq    uint64
-	reply  render.Reply
+	send    httpapi.Send
+	status  func() statusFrame
+	fold    *transcript.Fold
+	seq     uint64
+	reply   render.Reply
+	setting *settingWatch
 }
 
 func (st *entriesStream) emit(event string, frame any) error { return st.send(st.seq, event, frame) }
@@ -195,6 +199,8 @@ func (st *entriesStream) emitProgress(e transcript.Event) error {
 		return st.emitReply(body.Reset)
 	case transcript.Assistant, transcript.Result:
 		return st.emitReply(true)
+	case transcript.Setting:
+		st.setting.refresh()
 	case transcript.BacklogDone:
 		return st.emit(body.Type(), e)
 	}

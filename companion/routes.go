@@ -62,6 +62,7 @@ func (s *Server) browserRoutes() http.Handler {
 		return s.send(r, session.ReadUpload{UploadID: r.PathValue("upload")})
 	}))
 	api.Handle("POST /api/sessions/{id}/approvals/{approval}", httpapi.Route(httpapi.SmallBody, s.decide))
+	s.controlRoutes(api)
 	if s.options.Guest != nil {
 		s.options.Guest.OwnerRoutes(api)
 	}

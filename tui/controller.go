@@ -69,6 +69,7 @@ func (c *controller) start(initialPrompt string) {
 	c.jobs.watch()
 	c.feed.follow(after)
 	c.requests.watchOtherSessions()
+	c.scope.Spawn(c.redrawOnChange)
 	c.scope.Spawn(func(ctx context.Context) {
 		select {
 		case <-c.options.Companion.Opened():
@@ -78,6 +79,18 @@ func (c *controller) start(initialPrompt string) {
 	})
 }
 
+// redrawOnChange draws a frame whenever the mode changes or a compaction begins or ends, which the page can cause.
+func (c *controller) redrawOnChange(ctx context.Context) {
+	for ctx.Err() == nil {
+		changed := c.session.Changed()
+		c.scope.Post(func() {})
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // applied is called for each event, after the fold has applied it.
 func (c *controller) applied(e transcript.Event, change transcript.Change) {
 	for _, view := range c.transcripts() {
@@ -85,6 +98,9 @@ func (c *controller) applied(e transcript.Event, change transcript.Change) {
 	}
 	if c.feed.live {
 		attention{c.components}.announce(e)
+	}
+	if setting, ok := e.Body.(transcript.Setting); ok && c.feed.live && setting.Mode == "" && setting.Grant == "" {
+		c.commands.Settings.Read() // The page may have made the choice.
 	}
 	if _, ended := e.Body.(transcript.ToolResult); ended {
 		c.jobs.refresh() // The call may have started a job.

@@ -50,8 +50,8 @@ func (f frame) planState() prompt.PlanState {
 }
 
 func (f frame) busySince() time.Time {
-	if f.commands.Compaction.Running() {
-		return f.commands.Compaction.Began
+	if began := f.commands.Compaction.Began(); !began.IsZero() {
+		return began
 	}
 	return f.feed.runBegan
 }

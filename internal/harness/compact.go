@@ -23,16 +23,27 @@ var errNothingToCompact = errors.New("there is nothing to compact")
 
 // Compact replaces the whole window of an idle session with a summary. If it fails, the window is unchanged.
 func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
-	history, err := loadHistory(session)
+	history, err := loadCompactable(session)
 	if err != nil {
 		return err
-	}
-	if !slices.ContainsFunc(history.events, hasContent) {
-		return errNothingToCompact
 	}
 	r := &run{Agent: a, Turn: Turn{Session: session}, history: history}
 	r.measureWindow(ctx)
 	return r.compact(ctx, r.window, len(history.events), "")
+}
+
+// CheckCompactable says why Compact would fail before it asks the model, if it would.
+func CheckCompactable(session *store.Session) error {
+	_, err := loadCompactable(session)
+	return err
+}
+
+func loadCompactable(session *store.Session) (*history, error) {
+	loaded, err := loadHistory(session)
+	if err == nil && !slices.ContainsFunc(loaded.events, hasContent) {
+		err = errNothingToCompact
+	}
+	return loaded, err
 }
 
 // compactOlder summarises the older part of the window during a run, so that the request fits in room

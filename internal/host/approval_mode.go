@@ -42,9 +42,8 @@ func (s *openSession) allowByMode(ctx context.Context, command session.AllowByMo
 	if !slices.Contains(open.Modes, string(command.Mode)) {
 		return session.Errorf(session.BadRequest, "the mode %q would not allow this call", command.Mode)
 	}
-	if err := s.setMode(ctx, session.SetMode{Mode: command.Mode, Remember: command.Remember}); err != nil {
+	if err := s.setMode(ctx, session.SetMode{Mode: command.Mode, Remember: command.Remember, Final: true}); err != nil {
 		return err
 	}
-	s.mode.settle()
 	return s.answerByMode(open, policy.ParseMode(string(command.Mode)))
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"time"
 
 	"agent/internal/session"
 	"agent/internal/wire"
@@ -73,7 +74,7 @@ func handleRead[C session.Returning[R], R any](fn func(*store.Session, C) (R, er
 // startsRun reports whether a command can start a run, which `agent send` does only for itself.
 func startsRun(command session.Command) bool {
 	switch command.(type) {
-	case session.Submit, session.Resume:
+	case session.Submit, session.Resume, session.StartCompaction:
 		return true
 	}
 	return false
@@ -104,6 +105,8 @@ func (r reference) Handle(ctx context.Context, command session.Command) (any, er
 // held implements session.Held.
 type held struct{ reference }
 
-func (h held) Info() session.Info { return publicInfo(h.claimed.info(), true) }
-func (h held) Mode() session.Mode { return session.Mode(h.claimed.currentMode().String()) }
-func (h held) Release() error     { return h.claimed.unclaim() }
+func (h held) Info() session.Info         { return publicInfo(h.claimed.info(), true) }
+func (h held) Mode() session.Mode         { return session.Mode(h.claimed.currentMode().String()) }
+func (h held) CompactingSince() time.Time { return h.claimed.live.compacting() }
+func (h held) Changed() <-chan struct{}   { return h.claimed.live.nextChange() }
+func (h held) Release() error             { return h.claimed.unclaim() }

@@ -71,11 +71,18 @@ func (s *openSession) setMode(_ context.Context, command session.SetMode) error 
 	m := s.lockMode()
 	m.current, m.settlesAt = policy.ParseMode(string(command.Mode)), time.Now().Add(settleTime)
 	m.mu.Unlock()
+	if command.Final {
+		m.settle()
+	}
+	s.live.announce()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.approval != nil {
 		s.approval.noteModeChange()
+	}
+	if s.claims == 0 && s.work == nil {
+		return s.saveMode() // the session is about to close, and then only its journal has the mode
 	}
 	if s.info().LastSeq > 0 { // a record would keep an empty session from being deleted
 		_ = s.saveMode() // the mode holds all the same, and the next message reports the error

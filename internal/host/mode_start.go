@@ -45,12 +45,12 @@ func (s *openSession) startingMode() (mode, saved policy.Mode) {
 	modes := s.workspace.Modes
 	var given session.Mode
 	switch {
-	case s.inTerminal() && s.chosenHere(record):
+	case s.chosenHere(record):
 	case modes.Flag != "":
 		given = modes.Flag
 	case recorded == policy.Planning:
 	case !s.inTerminal():
-		// Only the terminal shows the mode and can change it, so other hosts take nothing but plan mode from a session.
+		// Another host may run with nobody watching, so of a mode that was chosen elsewhere it keeps only plan mode.
 		if modes.Default == "" {
 			return policy.Asking, policy.Asking
 		}

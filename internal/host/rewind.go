@@ -15,6 +15,7 @@ func init() {
 	handleCall((*openSession).readRevisions)
 	handleCall((*openSession).rewind)
 	handle((*openSession).revertFile)
+	handle((*openSession).reportRewindable)
 }
 
 func (s *openSession) readPrompts(context.Context, session.ReadPrompts) ([]transcript.Event, error) {
@@ -38,6 +39,12 @@ func (s *openSession) checkRewindable() error {
 	return errors.Join(s.checkRunnable(), s.role.fromUser)
 }
 
+func (s *openSession) reportRewindable(context.Context, session.CheckRewindable) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkRewindable()
+}
+
 func (s *openSession) rewind(_ context.Context, command session.Rewind) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +52,7 @@ func (s *openSession) rewind(_ context.Context, command session.Rewind) (string,
 		return "", err
 	}
 	prompt, err := harness.Rewind(s.tracker(), command)
-	if err != nil || !command.Conversation || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
+	if err != nil || !command.Conversation || command.LeaveDraft || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
 		return prompt.Text, err
 	}
 	files, blobs, err := s.copyFiles(prompt.Files)

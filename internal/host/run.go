@@ -14,10 +14,7 @@ import (
 	"agent/store"
 )
 
-func init() {
-	handle((*openSession).stop)
-	handle((*openSession).compact)
-}
+func init() { handle((*openSession).stop) }
 
 // work is the one thing that a session is doing: a run or a compaction.
 type work struct {
@@ -134,20 +131,4 @@ func (s *openSession) stop(_ context.Context, command session.Stop) error {
 		}
 	}
 	return nil
-}
-
-func (s *openSession) compact(ctx context.Context, _ session.Compact) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.work != nil {
-		return session.Errorf(session.Conflict, "the agent is working: compact when it has finished")
-	}
-	ctx, agent, err := s.beginWork(ctx, "")
-	if err != nil {
-		return err
-	}
-	defer s.endWork()
-	s.mu.Unlock()
-	defer s.mu.Lock()
-	return agent.Compact(ctx, s.journal)
 }

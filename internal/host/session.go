@@ -18,6 +18,7 @@ type openSession struct {
 	role       role
 	references int // guarded by host.mu
 	mode       modeState
+	live       liveState
 
 	// mu makes accepting a message, starting a run and ending one single steps. It is taken before host.mu.
 	mu sync.Mutex

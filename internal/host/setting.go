@@ -15,6 +15,8 @@ import (
 func init() {
 	handleCall((*openSession).readAgent)
 	handle((*openSession).choose)
+	handle((*openSession).chooseEffort)
+	handleUnopened(reference.readDefaults)
 }
 
 // choiceID identifies a Setting record, in its session and in any fork of that session.
@@ -61,6 +63,26 @@ func (s *openSession) readAgent(context.Context, session.ReadAgent) (session.Age
 	if err != nil {
 		return session.Agent{}, err
 	}
+	return describeAgent(agent), nil
+}
+
+func (r reference) readDefaults(context.Context, session.ReadDefaults) (session.Defaults, error) {
+	workspace := &r.host.options.Workspace
+	var remembered session.Mode
+	if r.host.options.Kind == session.Terminal {
+		remembered = workspace.Modes.remembered()
+	}
+	defaults := session.Defaults{Mode: cmp.Or(workspace.Modes.Flag, remembered, workspace.Modes.Default, session.Asking)}
+	if defaults.Mode == session.Auto && workspace.Sandboxes.CheckAuto() != nil {
+		defaults.Mode = session.Asking
+	}
+	if agent, err := workspace.Agent(workspace.Setting); err == nil {
+		defaults.Agent = describeAgent(agent)
+	}
+	return defaults, nil
+}
+
+func describeAgent(agent *harness.Agent) session.Agent {
 	described := session.Agent{
 		Setting:   transcript.Setting{Model: agent.Name, Effort: agent.Effort, Profile: agent.Profile.Name},
 		IsCommand: agent.Command != nil, UsesMCP: agent.Command == nil && agent.Profile.UsesMCP(), Efforts: config.Efforts,
@@ -71,7 +93,7 @@ func (s *openSession) readAgent(context.Context, session.ReadAgent) (session.Age
 	for _, profile := range agent.Profiles {
 		described.Profiles = append(described.Profiles, session.Profile{Name: profile.Name, Description: profile.Description, Model: profile.Model})
 	}
-	return described, nil
+	return described
 }
 
 // agentWith returns the agent for the session's setting. From the highest priority down, that comes from
@@ -124,8 +146,8 @@ func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent)
 func (s *openSession) choose(_ context.Context, command session.Choose) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.role.fromUser != nil {
-		return s.role.fromUser
+	if err := cmp.Or(s.role.fromUser, s.checkWritable()); err != nil {
+		return err
 	}
 	choice := command.Setting
 	choice.Effort = config.CleanEffort(choice.Effort)
@@ -133,6 +155,13 @@ func (s *openSession) choose(_ context.Context, command session.Choose) error {
 		return session.Errorf(session.BadRequest, "%v", err)
 	}
 	return s.recordChoice(choice)
+}
+
+func (s *openSession) chooseEffort(ctx context.Context, command session.ChooseEffort) error {
+	if config.CleanEffort(command.Effort) == "" {
+		return session.Errorf(session.BadRequest, "name the effort")
+	}
+	return s.choose(ctx, session.Choose{Setting: transcript.Setting{Effort: command.Effort}})
 }
 
 // recordChoice commits a choice that was made in this process, and so beats the command line.

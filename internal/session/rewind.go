@@ -6,6 +6,16 @@ import "agent/internal/transcript"
 // Messages queue meanwhile, and cancelling the context cancels the compaction.
 type Compact struct{ inProcess[None] }
 
+// StartCompaction is Compact that returns once the work has begun. Stop cancels it.
+// If it fails or is cancelled, a Notice in the journal says so.
+type StartCompaction struct{ fromAnyClient[None] }
+
+// CompactionCancelled is what the user is told after cancelling a compaction.
+const CompactionCancelled = "Compaction cancelled; the conversation is as it was."
+
+// CheckRewindable fails if a Rewind would be refused now, whatever it went back to.
+type CheckRewindable struct{ inProcess[None] }
+
 // ReadPrompts returns the User records that the session can be rewound to, oldest first.
 type ReadPrompts struct{ inProcess[[]transcript.Event] }
 
@@ -86,6 +96,8 @@ type Rewind struct {
 	Conversation, Files bool
 	// Spare names the files to leave as they are. Any other file with an Obstacle stops the rewind.
 	Spare []string
+	// LeaveDraft keeps the prompt's files out of the terminal's draft, for a caller that has a draft of its own.
+	LeaveDraft bool
 }
 
 // RevertFile undoes the changes to the file at Scope.Path. It is recorded as a rewind, and so can be undone.

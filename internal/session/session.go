@@ -24,6 +24,7 @@ package session
 import (
 	"context"
 	"reflect"
+	"time"
 
 	"agent/internal/transcript"
 )
@@ -75,9 +76,12 @@ type Session interface {
 // Held is a session that this process has opened, and so owns.
 type Held interface {
 	Session
-	// Info and Mode never wait for the disk, so a screen can call them for each frame.
+	// Info, Mode and CompactingSince never wait for the disk, so a screen can call them for each frame.
 	Info() Info
 	Mode() Mode
+	CompactingSince() time.Time
+	// Changed returns a channel that is closed when Mode or CompactingSince next changes.
+	Changed() <-chan struct{}
 	// Release lets other processes have the session. Work in progress goes on, and
 	// this process stays the owner until that work ends.
 	Release() error

@@ -1,6 +1,10 @@
 package session
 
-import "agent/internal/transcript"
+import (
+	"time"
+
+	"agent/internal/transcript"
+)
 
 // Mode is how far the user trusts the agent in a session. A deny rule beats every mode.
 type Mode string
@@ -30,6 +34,19 @@ type SetMode struct {
 	Mode Mode
 	// Remember also makes it the mode in which the workspace's new sessions start in a terminal.
 	Remember bool
+	// Final says that the user picked the mode from a list. Otherwise they may be stepping
+	// through the modes, and no call is judged by this one until it has stayed for a moment.
+	Final bool
+}
+
+// ReadLiveState returns what can change without a record. It costs little while the session has an owner.
+type ReadLiveState struct{ fromPeer[LiveState] }
+
+// LiveState is the answer to ReadLiveState.
+type LiveState struct {
+	Mode Mode `json:"mode"`
+	// CompactingSince is zero unless a Compact or a StartCompaction is in progress.
+	CompactingSince time.Time `json:"compacting_since,omitzero"`
 }
 
 // ForgetMode removes the mode that was remembered for the workspace. The session keeps its own.
@@ -55,6 +72,12 @@ type Choose struct {
 	Setting transcript.Setting
 }
 
+// ChooseEffort is Choose for the effort alone, which changes neither what a run may do nor who gets the conversation.
+type ChooseEffort struct {
+	fromAnyClient[None]
+	Effort string `json:"effort"`
+}
+
 // The names of the built-in profile, and of the effort that leaves the choice to the config.
 const (
 	DefaultProfile = "build"
@@ -62,7 +85,16 @@ const (
 )
 
 // ReadAgent returns what the session's next run will be carried out with.
-type ReadAgent struct{ inProcess[Agent] }
+type ReadAgent struct{ fromPeer[Agent] }
+
+// ReadDefaults returns what a new session would start with. The session that it is sent to need not exist.
+type ReadDefaults struct{ inProcess[Defaults] }
+
+// Defaults is the answer to ReadDefaults. Its Agent is zero if no model is set.
+type Defaults struct {
+	Agent Agent
+	Mode  Mode
+}
 
 // Agent describes what runs a session's messages, and what Choose can change that to.
 type Agent struct {

@@ -10,17 +10,24 @@ import (
 // Compaction runs /compact, one at a time.
 type Compaction struct {
 	*Env
-	// Began is when the compaction in progress began.
-	Began  time.Time
-	cancel context.CancelFunc // nil unless one is in progress
+	began  time.Time
+	cancel context.CancelFunc // nil unless one that /compact started is in progress
+}
+
+// Began is when the compaction in progress began, here or on the page. It is zero if there is none.
+func (c *Compaction) Began() time.Time {
+	if c.cancel != nil {
+		return c.began
+	}
+	return c.Session.CompactingSince()
 }
 
 // Running reports whether a compaction is in progress.
-func (c *Compaction) Running() bool { return c.cancel != nil }
+func (c *Compaction) Running() bool { return !c.Began().IsZero() }
 
-// Cancel cancels the compaction in progress, if there is one.
+// Cancel cancels the compaction that /compact started, if it is in progress.
 func (c *Compaction) Cancel() {
-	if c.Running() {
+	if c.cancel != nil {
 		c.cancel()
 	}
 }
@@ -30,7 +37,7 @@ func (c *Compaction) start() {
 		return
 	}
 	ctx, cancel := context.WithCancel(c.Scope.Context)
-	c.Began, c.cancel = time.Now(), cancel
+	c.began, c.cancel = time.Now(), cancel
 	c.Scope.Async(func(context.Context) func() {
 		err := session.Do(ctx, c.Session, session.Compact{})
 		return func() {
@@ -38,7 +45,7 @@ func (c *Compaction) start() {
 			c.cancel = nil
 			// Esc stops the session before it calls Cancel, so ctx is checked on the loop, after both.
 			if err != nil && ctx.Err() != nil {
-				c.Notices.Info("Compaction cancelled; the conversation is as it was.")
+				c.Notices.Info(session.CompactionCancelled)
 			} else if c.Notices.Report(err) {
 				c.Notices.Info("Compacted.")
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/internal/view"
 	"agent/tui/list"
 	"agent/tui/sheet"
 	"agent/tui/styled"
@@ -49,14 +49,13 @@ func (r Rewinder) Start() error {
 
 func (r Rewinder) pick(prompts []transcript.Event, rewinds session.PastRewinds) {
 	const finishID = "finish"
-	points := slices.Concat(prompts, rewinds.Records)
-	slices.SortFunc(points, func(a, b transcript.Event) int { return cmp.Compare(b.Seq, a.Seq) })
+	points := view.RewindPoints(prompts, rewinds.Records)
 	p := &sheet.Picker{Name: "Rewind to before which prompt?", Empty: "This session has no prompt to go back to."}
 	if rewinds.Unfinished {
-		p.Items = append(p.Items, list.Item{ID: finishID, Name: "Finish restoring the files"})
+		p.Items = append(p.Items, list.Item{ID: finishID, Name: view.FinishRestoring})
 	}
-	for i, e := range points {
-		p.Items = append(p.Items, list.Item{ID: strconv.Itoa(i), Name: pointName(e), Detail: styled.New(humanize.Time(e.Time), styled.Dim)})
+	for i, point := range points {
+		p.Items = append(p.Items, list.Item{ID: strconv.Itoa(i), Name: styled.Inline(point.Name()), Detail: styled.New(humanize.Time(point.Time), styled.Dim)})
 	}
 	r.Sheets.Pick(p, "Enter for a preview", func(id string) {
 		if id == finishID {
@@ -64,101 +63,45 @@ func (r Rewinder) pick(prompts []transcript.Event, rewinds session.PastRewinds) 
 			return
 		}
 		i, _ := strconv.Atoi(id)
-		staying := slices.IndexFunc(prompts, func(e transcript.Event) bool { return e.Seq >= points[i].Seq })
-		going := 0
-		if staying >= 0 {
-			going = len(prompts) - staying
-		}
-		r.preview(points[i], going)
+		r.preview(points[i])
 	})
 }
 
-// pointName names a prompt or a rewind.
-func pointName(e transcript.Event) string {
-	if rewind, ok := e.Body.(transcript.Rewind); ok {
-		return "Undo: " + styled.Inline(rewind.Notice())
-	}
-	return promptName(e)
-}
-
 func promptName(e transcript.Event) string {
-	prompt := e.Body.(transcript.User)
-	if strings.TrimSpace(prompt.Text) == "" && len(prompt.Files) > 0 {
-		return "▪ " + styled.Inline(prompt.Files[0].Name)
-	}
-	return styled.Inline(strings.TrimSpace(prompt.Text))
+	return styled.Inline(view.PromptName(e.Body.(transcript.User)))
 }
 
 func hasObstacle(rev session.Revision) bool { return rev.Obstacle != "" }
 
-func restoresAnything(restore session.Revisions) bool {
-	return restore.Folders > 0 || slices.ContainsFunc(restore.Files, func(rev session.Revision) bool { return !hasObstacle(rev) })
-}
-
 // preview shows what going back to before a prompt or a rewind would undo, and asks what to rewind.
-// going is the number of prompts that would leave the conversation.
-func (r Rewinder) preview(point transcript.Event, going int) {
+func (r Rewinder) preview(point view.RewindPoint) {
 	await(r.Env, "Comparing the files", session.ReadRevisions{Scope: session.Scope{From: point.Seq}}, func(restore session.Revisions) {
-		choice := func(name string, conversation, files bool) sheet.Choice {
-			return r.choice(name, session.Rewind{To: point.Seq, Conversation: conversation, Files: files}, restore)
-		}
-		choices := []sheet.Choice{choice("Rewind the conversation", true, false)}
-		switch {
-		case going == 0:
-			choices = []sheet.Choice{choice("Undo the rewind", true, true)}
-		case restoresAnything(restore):
-			choices = []sheet.Choice{
-				choice("Rewind the conversation and the files", true, true),
-				choice("Rewind only the conversation", true, false),
-				choice("Restore only the files", false, true),
-			}
-		}
-		title := pointName(point)
+		title := styled.Inline(point.Name())
 		if _, isPrompt := point.Body.(transcript.User); isPrompt {
 			title = "Rewind to before “" + title + "”"
 		}
 		r.Sheets.Confirm(title, slices.Concat(
-			styled.Paragraph("Conversation: "+conversationPreview(point, going)), styled.Paragraph("Deliveries stay."), filesPreview(restore),
-		), choices...)
+			styled.Paragraph("Conversation: "+point.ConversationEffect()), styled.Paragraph("Deliveries stay."), filesPreview(restore),
+		), r.choices(point.Seq, point.Choices(restore), restore)...)
 	})
 }
 
 // previewFinish offers to restore what a rewind to the record to has left unrestored.
 func (r Rewinder) previewFinish(to uint64) {
 	await(r.Env, "Comparing the files", session.ReadRevisions{Scope: session.Scope{From: to}}, func(restore session.Revisions) {
-		var choices []sheet.Choice
-		if restoresAnything(restore) {
-			choices = append(choices, r.choice("Restore the files", session.Rewind{To: to, Files: true}, restore))
-		}
-		r.Sheets.Confirm("Finish restoring the files", filesPreview(restore), choices...)
+		r.Sheets.Confirm(view.FinishRestoring, filesPreview(restore), r.choices(to, view.FinishChoices(restore), restore)...)
 	})
 }
 
-func conversationPreview(point transcript.Event, going int) string {
-	prompts := english.Plural(going, "prompt goes", "prompts go")
-	rewind, isRewind := point.Body.(transcript.Rewind)
-	switch {
-	case !isRewind:
-		return prompts + ", and this one returns to the draft."
-	case rewind.Conversation && going > 0:
-		return prompts + ", and what the rewind took away comes back."
-	case rewind.Conversation:
-		return "what the rewind took away comes back."
-	case going > 0:
-		return prompts + "."
-	}
-	return "no prompt goes."
+func filesPreview(restore session.Revisions) []*styled.Block {
+	return append(styled.Paragraph("Files: "+view.FilesEffect(restore)), restoreBlocks(restore)...)
 }
 
-func filesPreview(restore session.Revisions) []*styled.Block {
-	files := "there is none to restore."
-	switch {
-	case len(restore.Files) > 0:
-		files = fmt.Sprint(len(restore.Files), " changed since. Restoring does this, and keeps your own edits.")
-	case restore.Folders > 0:
-		files = english.Plural(restore.Folders, "folder", "folders") + " changed since, and no file."
+func (r Rewinder) choices(to uint64, offered []view.RewindChoice, restore session.Revisions) (choices []sheet.Choice) {
+	for _, c := range offered {
+		choices = append(choices, r.choice(c.Name, session.Rewind{To: to, Conversation: c.Conversation, Files: c.Files}, restore))
 	}
-	return append(styled.Paragraph("Files: "+files), restoreBlocks(restore)...)
+	return choices
 }
 
 // choice rewinds at once if every file can be restored, and otherwise asks whether to leave those files as they are.

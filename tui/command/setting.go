@@ -22,7 +22,7 @@ type Settings struct {
 	servers *servers
 }
 
-// Read updates Agent. That reads the journal, so it is done only at the start and after a choice.
+// Read updates Agent. That reads the journal, so it is done only at the start and when the setting changes.
 func (s *Settings) Read() {
 	agent, err := call(s.Env, session.ReadAgent{})
 	if !s.Notices.Report(err) {

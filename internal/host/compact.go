@@ -1,0 +1,73 @@
+package host
+
+import (
+	"context"
+	"time"
+
+	"agent/internal/crash"
+	"agent/internal/harness"
+	"agent/internal/session"
+	"agent/internal/transcript"
+)
+
+func init() {
+	handle((*openSession).compact)
+	handle((*openSession).startCompaction)
+}
+
+// beginCompaction is beginWork for a compaction. The caller must call endCompaction.
+func (s *openSession) beginCompaction(ctx context.Context) (context.Context, *harness.Agent, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.work != nil {
+		return nil, nil, session.Errorf(session.Conflict, "the agent is working: compact when it has finished")
+	}
+	ctx, agent, err := s.beginWork(ctx, "")
+	if err == nil {
+		s.live.setCompacting(time.Now())
+	}
+	return ctx, agent, err
+}
+
+func (s *openSession) endCompaction() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live.setCompacting(time.Time{})
+	s.endWork()
+}
+
+func (s *openSession) compact(ctx context.Context, _ session.Compact) error {
+	ctx, agent, err := s.beginCompaction(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.endCompaction()
+	return agent.Compact(ctx, s.journal)
+}
+
+func (s *openSession) startCompaction(context.Context, session.StartCompaction) error {
+	if s.role.fromUser != nil {
+		return s.role.fromUser
+	}
+	if err := harness.CheckCompactable(s.journal); err != nil {
+		return session.Errorf(session.Conflict, "%w", err)
+	}
+	ctx, agent, err := s.beginCompaction(context.Background())
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer crash.Guard()
+		defer s.endCompaction()
+		err := agent.Compact(ctx, s.journal)
+		if err == nil {
+			return
+		}
+		notice := transcript.Notice{Text: "Not compacted: " + err.Error()}
+		if ctx.Err() != nil {
+			notice.Text = session.CompactionCancelled
+		}
+		_, _ = s.journal.Append(notice) // the next message meets the same error, and reports it
+	}()
+	return nil
+}
