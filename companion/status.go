@@ -54,7 +54,12 @@ func (s *Server) status(r *http.Request) (any, error) {
 	}
 	fold := span.Fold()
 	s.completeEnding(r, fold)
-	return map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": view.WaitsOnChannel(fold)}, nil
+	status := map[string]any{"state": state(fold), "ended": fold.Ended, "asks_visitor": view.WaitsOnChannel(fold)}
+	// An owner of an earlier version lacks this query.
+	if live, _ := session.Call(r.Context(), s.session(r), session.ReadLiveState{}); !live.CompactingSince.IsZero() {
+		status["compacting"] = true
+	}
+	return status, nil
 }
 
 // completeEnding tells the fold of a span how the last run ended, if that was before the span.

@@ -27,6 +27,7 @@ export class Composer {
   /**
    * @param {object} page
    * @param {() => Promise<unknown>} page.startSession makes a session and opens it
+   * @param {(text: string) => (() => Promise<unknown>) | undefined} page.command gives what to do instead of sending a text
    * @param {() => void} page.sent
    */
   constructor(page) {
@@ -71,6 +72,21 @@ export class Composer {
     if (session) this.#drafts.set(session, this.#draft);
     this.#showStatus("", "");
     this.#render();
+  }
+
+  /**
+   * Returns a prompt to a session's draft, after what is there. Its files return only to a draft that has none.
+   * @param {string} session
+   * @param {string} text
+   * @param {File[]} files
+   */
+  takeBack(session, text, files) {
+    const draft = this.#drafts.get(session);
+    if (text) draft?.write([draft.text, text].filter(Boolean).join("\n\n"));
+    if (draft !== this.#draft) return;
+    this.#render();
+    box.focus();
+    if (files.length && draft.attachments.length === 0) this.#attach(files);
   }
 
   /** Synchronises the draft with the server, such as after a reconnect. */
@@ -150,6 +166,9 @@ export class Composer {
   #send() {
     if (this.#draft.empty) return;
     this.#runExclusive(async (draft) => {
+      const typed = draft.text;
+      const command = this.#page.command(typed);
+      if (command) return command().then(() => draft.text.startsWith(typed) && draft.write(draft.text.slice(typed.length)));
       const note = byID("composer-note");
       const slow = setTimeout(() => draft === this.#draft && (note.textContent = "Sending…"), slowMilliseconds);
       try {

@@ -1,5 +1,5 @@
 import { call, sessionPath } from "./api.js";
-import { byID, describe } from "./dom.js";
+import { byID, describe, element, icon } from "./dom.js";
 import { Entry } from "./entry.js";
 import { Viewport } from "./viewport.js";
 
@@ -153,6 +153,7 @@ export class Feed {
   #put({ id, html }) {
     const entry = this.#shown.get(id)?.update(html) ?? new Entry(html, this.#session, this.#cache, byID("transcript"), this.#media);
     this.#shown.set(id, entry);
+    offerRewind(entry.element, id);
     return entry.element;
   }
 
@@ -218,6 +219,18 @@ export class Feed {
   #prepend(entries) {
     list.prepend(...entries.filter(({ id }) => !this.#shown.has(id)).map((rendered) => this.#put(rendered)));
   }
+}
+
+/**
+ * Gives a prompt a button that rewinds to before it. settings.js handles the click.
+ * @param {HTMLElement} entry
+ * @param {string} id
+ */
+function offerRewind(entry, id) {
+  if (!entry.matches(".user") || entry.querySelector("[data-rewind]")) return;
+  const button = element("button", { className: "bare", title: "Go back to before this prompt", ariaLabel: "Go back to before this prompt" }, icon("restore"));
+  button.dataset.rewind = String(parseInt(id));
+  entry.append(button);
 }
 
 /**

@@ -8,8 +8,9 @@ import { byID } from "./dom.js";
 import { markSeen } from "./unread.js";
 import { Refusal } from "./response.js";
 import { titleOf } from "./rows.js";
+import { Settings } from "./settings.js";
 import { Sidebar } from "./sidebar.js";
-import { setDemo, setUnread, showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
+import { setCompacting, setDemo, setUnread, showConnecting, showExpired, showReconnecting, showRun, showTitle, showUnavailable } from "./status.js";
 import { View } from "./view.js";
 import { showStopButton, showWatching } from "./watching.js";
 
@@ -22,13 +23,17 @@ let view;
 let lastListed;
 
 const sidebar = new Sidebar({ open: (session) => visit({ session }), listed, creating });
+const startSession = async () => (view?.session === "" || sidebar.creating) && sidebar.create();
 const composer = new Composer({
-  startSession: async () => (view?.session === "" || sidebar.creating) && sidebar.create(),
+  startSession,
+  command: (text) => settings.command(text),
   sent() {
     view?.gallery.close();
     view?.feed.viewport.follow();
   },
 });
+/** @type {Settings} */
+const settings = new Settings({ startSession, takeBack: (session, text, files) => composer.takeBack(session, text, files) });
 
 /** @type {Listener} */
 const listener = {
@@ -37,6 +42,7 @@ const listener = {
     if (view && ["snapshot", "entry", "status"].includes(event)) markSeen(view.session, record);
     if (event === "snapshot") connected();
     if (event === "show") visit(data);
+    if (event === "setting") settings.show(data);
     if (event !== "status") return;
     showRun(data);
     setRunning(data.state !== "idle");
@@ -45,7 +51,10 @@ const listener = {
     // A run gives a session its title and its owner. The stream reports a lost connection.
     sidebar.refresh().catch(() => {});
   },
-  polled: showRun,
+  polled(run) {
+    setCompacting(Boolean(run.compacting));
+    showRun(run);
+  },
   async tick() {
     await sidebar.refresh();
     composer.retry();
@@ -83,6 +92,7 @@ function connected() {
 /** @param {boolean} running */
 function setRunning(running) {
   composer.setRunning(running);
+  settings.setRunning(running);
   showStopButton(running);
 }
 
@@ -124,6 +134,7 @@ function goTo({ session, delivery }) {
     showConnecting();
     sidebar.mark(session);
     composer.open(session);
+    settings.open(session);
     setRunning(false);
     connect(session, listener);
     if (session) listed();

@@ -1,6 +1,6 @@
 import { byID, element } from "./dom.js";
 
-/** @typedef {{state: "idle" | "working" | "waiting", ended?: string, asks_visitor?: boolean}} Run */
+/** @typedef {{state: "idle" | "working" | "waiting", ended?: string, asks_visitor?: boolean, compacting?: boolean}} Run */
 
 const labels = {
   connecting: "Connecting",
@@ -9,6 +9,7 @@ const labels = {
   unavailable: "Unavailable",
   idle: "Idle",
   working: "Working",
+  compacting: "Compacting",
   waiting: "Waiting for you",
   asking: "Waiting for the visitor",
   done: "Done",
@@ -26,6 +27,9 @@ let ran = false;
 let unseen;
 /** How many other sessions have something new. */
 let unseenElsewhere = 0;
+/** @type {Run | undefined} the last that was shown of the open session */
+let lastRun;
+let compacting = false;
 let restart = "agent companion";
 let explained = "";
 
@@ -49,16 +53,27 @@ export function setUnread(unread, open) {
 /** Forgets what was seen of the last session. */
 export function showConnecting() {
   ran = false;
+  lastRun = undefined;
   show("connecting");
 }
 
 /** @param {Run} run */
-export function showRun({ state: now, ended, asks_visitor: asking }) {
+export function showRun(run) {
+  lastRun = run;
+  const { state: now, ended, asks_visitor: asking } = run;
   ran ||= now !== "idle";
   if (asking) show("asking");
   else if (now !== "idle") show(now);
+  else if (compacting) show("compacting");
   else if (ended === "failed" || ended === "blocked" || ended === "interrupted") show(ended);
   else show(ran ? "done" : "idle");
+}
+
+/** @param {boolean} now whether the session is being compacted */
+export function setCompacting(now) {
+  if (now === compacting) return;
+  compacting = now;
+  if (lastRun) showRun(lastRun);
 }
 
 export function showReconnecting() {

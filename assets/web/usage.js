@@ -9,16 +9,29 @@ import { byID } from "./dom.js";
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const exact = new Intl.NumberFormat("en");
 
+/** @type {Usage | undefined} */
+let shown;
+/** @type {number | undefined} */
+let contextWindow;
+
+/** @param {number} [tokens] the window of the session's model, which may have changed since the last reply */
+export function setContextWindow(tokens) {
+  contextWindow = tokens;
+  showUsage(shown);
+}
+
 /**
  * Shows what the session has used, and leaves out what is not known.
  * @param {Usage} [spending]
  */
 export function showUsage(spending) {
+  shown = spending;
   const line = byID("usage");
   line.textContent = line.title = "";
   if (!spending) return;
   const { input_tokens: input, output_tokens: output, cached_tokens: cached, cost_usd: cost } = spending.usage;
-  const { tokens, window: room } = spending.context;
+  const { tokens } = spending.context;
+  const room = contextWindow ?? spending.context.window;
   const tokensIn = (/** @type {Intl.NumberFormat} */ style) => input + output > 0 && `${style.format(input)} tokens in, ${style.format(output)} out`;
   line.textContent = [
     tokensIn(short),
