@@ -45,7 +45,7 @@ func (p *page) loadAxe() *page {
 
 func TestThePageAndTheTerminalShareTheModelAndTheEffort(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Answers(parrots))
+	w := newWorld(t, model.Says("Hello back."))
 	w.Configure(pricedModel)
 	term := w.StartTUI("--companion")
 	tab := openPage(t, term.Link()).loadAxe().HasSetting("Ask", "compat/scripted", "default")
@@ -59,7 +59,7 @@ func TestThePageAndTheTerminalShareTheModelAndTheEffort(t *testing.T) {
 	term.Sees("From here on: model compat/priced").Lacks("scripted")
 	tab.Click("Effort").Focused("default").IsAccessible("the efforts").Click("high").HasSetting("Accept edits", "compat/priced", "high")
 	term.Sees("priced (high)")
-	tab.Submit("hello").Sees("re: hello")
+	tab.Submit("hello").Sees("Hello back.")
 	equal(t, "the model", w.model.LastRequest().Model, "priced")
 
 	tab.Click("Model").Focused("Search").Type("nowhere/x" + kb.Enter).Sees("as typed").Counts(".sheet .problem:not(:empty)", 1).Dismiss(0)
@@ -84,6 +84,22 @@ func TestAModeChosenOnThePageHoldsAndSettlesAnApproval(t *testing.T) {
 	written, _ := filepath.Glob(filepath.Join(w.dir, "*.txt"))
 	equal(t, "the files", strings.ReplaceAll(strings.Join(written, " "), w.dir+"/", ""), "asked.txt later.txt")
 	equal(t, "the approvals", len(only[transcript.Approval](w.Journal(w.Sessions()[0]))), 1)
+}
+
+func TestAVisitorsSessionSaysWhyItHasNoControls(t *testing.T) {
+	w := guestWorld(t, "")
+	desk := w.OpenDesk()
+	desk.Caller("support").Enters("").Writes("hello")
+	path := "/api/sessions/" + w.IdleVisitorsSession()
+	for _, request := range [][3]string{
+		{"PUT", "/setting/model", `{"name":"compat/other"}`}, {"PUT", "/setting/effort", `{"name":"low"}`}, {"PUT", "/setting/mode", `{"name":"auto"}`},
+		{"POST", "/compact", ""}, {"POST", "/commands/StartCompaction", ""}, {"GET", "/rewind", ""},
+	} {
+		status, body := desk.owner.Do(request[0], path+request[1], request[2])
+		if status != http.StatusConflict || !strings.Contains(body, "you can only watch") {
+			t.Errorf("%s gets %d: %s", request[1], status, body)
+		}
+	}
 }
 
 func TestThePageCompactsAndEitherScreenCancels(t *testing.T) {

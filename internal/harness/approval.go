@@ -119,7 +119,7 @@ func (r *run) followMode(ctx context.Context, c *toolCall) error {
 
 // modesAllowing names the modes in which a call would run unasked, if the user has a way to change to them.
 func (r *run) modesAllowing(c *toolCall) (names []string) {
-	if !r.InTerminal {
+	if !r.ModeCanChange {
 		return nil
 	}
 	for _, mode := range []policy.Mode{policy.AcceptingEdits, policy.Planning, policy.Auto} {

@@ -106,8 +106,10 @@ type Turn struct {
 	// Mode, if not nil, returns the current mode. It is called for each tool call, since the user can
 	// change the mode during the run.
 	Mode func() policy.Mode
-	// InTerminal says that a TUI runs the session for the user, whether or not it shows it. The user can then change
-	// the mode, and commands that only read run unasked in the read-only sandbox.
+	// ModeCanChange says that the user can change the mode while an approval is open, in a terminal or on the page.
+	ModeCanChange bool
+	// InTerminal says that a TUI runs the session for the user, whether or not it shows it. Commands that only
+	// read then run unasked in the read-only sandbox.
 	InTerminal bool
 	// PlansRefuseCommands makes plan mode refuse commands, instead of running them in the read-only sandbox.
 	PlansRefuseCommands bool

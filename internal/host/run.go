@@ -67,7 +67,8 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		Steer: func() error { return s.steer(ctx) },
 
 		InTerminal: s.inTerminal() && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
-		Deliveries: httpapi.DeliveriesTo(s.host.Session(s.id())),
+		ModeCanChange: (s.inTerminal() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
+		Deliveries:    httpapi.DeliveriesTo(s.host.Session(s.id())),
 	}
 	if s.host.options.Attended {
 		turn.Approve = s.approve

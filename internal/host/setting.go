@@ -121,13 +121,15 @@ func (s *openSession) profileToKeep(agent *harness.Agent) (string, error) {
 }
 
 // announceSetting tells the user of the mode and profile that a run inherits from its session.
-// A terminal needs no notice, since its status line shows them.
+// A terminal needs no notice, since its status line shows them, and the page shows the mode.
 func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent) {
 	if s.inTerminal() {
 		return
 	}
 	var notices []string
-	if modes := s.workspace.Modes; s.currentMode() == policy.Planning && cmp.Or(modes.Flag, modes.Default) != session.Planning {
+	modes := s.workspace.Modes
+	shownOnPage := s.host.options.Kind == session.Companion && msg.Source == transcript.FromBrowser
+	if s.currentMode() == policy.Planning && !shownOnPage && cmp.Or(modes.Flag, modes.Default) != session.Planning {
 		refused := "edits"
 		if s.refusesCommandsInPlans() {
 			refused = "edits and commands"
