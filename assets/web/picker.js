@@ -1,5 +1,5 @@
 import { modal } from "./dialog.js";
-import { describe, element, icon, iconButton } from "./dom.js";
+import { describe, element, icon, iconButton, loadStyles } from "./dom.js";
 
 /**
  * @typedef {object} Item
@@ -24,6 +24,8 @@ import { describe, element, icon, iconButton } from "./dom.js";
 
 /** The most rows that are drawn at once. A search reaches the others. */
 const maxRows = 200;
+
+await loadStyles("picker.css");
 
 /**
  * Shows a dialog with a heading and a button that closes it.
@@ -50,7 +52,7 @@ export function pick({ title, items, search, custom, empty = "", locked, foot },
   const remark = element("p", { className: "facts", role: "status" });
   const problem = element("p", { className: "problem", role: "alert" });
   const buttons = () => [...list.querySelectorAll("button")];
-  field.hidden = !search || Boolean(locked) || items.length === 0 && !custom;
+  field.hidden = !search || Boolean(locked) || (items.length === 0 && !custom);
 
   /** @param {Item} item */
   const take = async ({ id, disabled }) => {

@@ -37,12 +37,11 @@ const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric"
 /**
  * Opens the first dialog of a rewind.
  * @param {string} session
+ * @param {{points: Point[], unfinished: boolean}} history the newest point first, and whether a restore was interrupted
  * @param {number | undefined} seq previews the last point at or before this record; without one the user picks
  * @param {(outcome: Outcome) => void} done
  */
-export async function startRewind(session, seq, done) {
-  /** @type {{points: Point[], unfinished: boolean}} */
-  const { points, unfinished } = await call(`${sessionPath(session)}/rewind`);
+export async function startRewind(session, { points, unfinished }, seq, done) {
   const named = seq && points.find((point) => Number(point.seq) <= seq);
   /** @type {(point: Point) => Promise<Preview>} */
   const load = (point) => call(`${sessionPath(session)}/rewind/${point.seq}`);

@@ -73,7 +73,7 @@ export class Settings {
     if (!setting) return;
     byID("mode").dataset.mode = setting.mode;
     label("mode", "Mode", setting.mode ? modeNames[setting.mode] : "unknown");
-    label("model", "Model", setting.model || "none");
+    label("model", "Model", setting.model || "none", setting.model.split("/").at(-1) || "No model");
     label("effort", "Effort", setting.effort, setting.effort === "default" ? "Effort" : setting.effort);
   }
 
@@ -121,7 +121,9 @@ export class Settings {
   /** @param {"model" | "effort" | "mode"} control */
   async #pick(control) {
     const session = this.#session;
-    const [setting, { pickModel, pickEffort, pickMode }] = await Promise.all([call(`${sessionPath(session)}/setting`), import("./settings-dialogs.js")]);
+    // The request goes first, since a browser remembers an import that failed while the server was down.
+    const setting = await call(`${sessionPath(session)}/setting`);
+    const { pickModel, pickEffort, pickMode } = await import("./settings-dialogs.js");
     if (session !== this.#session) return;
     const showList = { model: pickModel, effort: pickEffort, mode: pickMode }[control];
     await showList(setting, (name, dialog) => this.#choose(session, control, name).then(() => dialog.close()), session);
@@ -169,8 +171,10 @@ export class Settings {
   /** @param {number} [seq] the record to go back to, or Infinity for the newest; without one the user picks it */
   async #rewind(seq) {
     const session = this.#session;
+    const history = await call(`${sessionPath(session)}/rewind`);
     const { startRewind } = await import("./rewind.js");
-    await startRewind(session, seq, ({ text, files, undone, lost }) => {
+    if (session !== this.#session) return;
+    await startRewind(session, history, seq, ({ text, files, undone, lost }) => {
       this.#page.takeBack(session, text, files);
       if (session !== this.#session) return;
       if (undone) return this.#notify("The rewind is undone.");
