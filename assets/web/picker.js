@@ -37,7 +37,7 @@ await loadStyles("picker.css");
 export function sheet(className, title, ...content) {
   const close = iconButton("close", "Close", () => dialog.close());
   const dialog = modal(`sheet ${className}`, title, element("header", {}, element("h2", {}, title), close), ...content);
-  dialog.onmousedown = ({ target }) => void (target === dialog && dialog.close()); // only the backdrop is the dialog itself
+  dialog.setAttribute("closedby", "any"); // a click on the backdrop closes it
   return dialog;
 }
 

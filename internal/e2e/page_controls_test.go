@@ -87,7 +87,7 @@ func TestAModeChosenOnThePageHoldsAndSettlesAnApproval(t *testing.T) {
 }
 
 func TestAVisitorsSessionSaysWhyItHasNoControls(t *testing.T) {
-	w := guestWorld(t, "")
+	w := guestWorld(t, supportOnly)
 	desk := w.OpenDesk()
 	desk.Caller("support").Enters("").Writes("hello")
 	path := "/api/sessions/" + w.IdleVisitorsSession()
