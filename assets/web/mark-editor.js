@@ -1,4 +1,4 @@
-import { element, icon, iconButton } from "./dom.js";
+import { element, icon, iconButton, loadStyles } from "./dom.js";
 import { Layer } from "./mark-layer.js";
 import { backdrop, formatRect } from "./mark-message.js";
 import { readPicture } from "./mark-picture.js";
@@ -9,27 +9,20 @@ import { Marks } from "./marks.js";
 
 /**
  * Adds pointing to the dialog of a zoomed image.
- * @param {{dialog: HTMLDialogElement, view: HTMLElement, image: HTMLImageElement, session: string, name: string, original: Blob, key: string}} zoomed
- * key is the imageKey
+ * @param {object} zoomed
+ * @param {HTMLDialogElement} zoomed.dialog
+ * @param {HTMLElement} zoomed.view the element that scrolls the image
+ * @param {HTMLImageElement} zoomed.image
+ * @param {string} zoomed.session the session that the message goes to
+ * @param {string} zoomed.name
+ * @param {Blob} zoomed.original the image's file
+ * @param {string} zoomed.key the image's imageKey
  * @returns {Promise<Editor>}
  */
 export async function openEditor({ dialog, view, image, session, name, original, key }) {
-  const [picture] = await Promise.all([readPicture(image, original), loadStyles()]);
+  const [picture] = await Promise.all([readPicture(image, original), loadStyles("marks.css")]);
   view.style.setProperty("--backdrop", backdrop(image));
   return new Editor(dialog, view, picture, Marks.open(key + picture.hash, session, name, picture));
-}
-
-async function loadStyles() {
-  if (document.querySelector("link[href='marks.css']")) return;
-  const link = element("link", { rel: "stylesheet", href: "marks.css" });
-  await new Promise((resolve, reject) => {
-    link.onload = resolve;
-    link.onerror = () => {
-      link.remove();
-      reject(new Error("its styles did not load"));
-    };
-    document.head.append(link);
-  });
 }
 
 /** The boxes on an image, and beside it the list of their notes with the Send button. */
@@ -74,7 +67,13 @@ class Editor {
     });
 
     const closed = new AbortController();
-    const sent = () => (marks.boxes.length ? this.#status.replaceChildren("Your message has arrived. What is left here has not been sent.") : dialog.close());
+    let sentFromHere = marks.sending;
+    form.addEventListener("submit", () => (sentFromHere = true));
+    const sent = () => {
+      if (marks.boxes.length) this.#status.textContent = "Your message has arrived. What is left here has not been sent.";
+      else if (sentFromHere) dialog.close();
+      else this.#status.textContent = "Your message has arrived.";
+    };
     marks.addEventListener("change", () => this.#render(), { signal: closed.signal });
     marks.addEventListener("sent", sent, { signal: closed.signal });
     dialog.addEventListener("close", () => {

@@ -13,22 +13,16 @@
  * @property {{label: string, explanation: string, map(rect: Rect): Rect}} [own] the file's coordinates, if they are not those shown
  */
 
-/** An SVG smaller than this, such as an icon, is drawn at enlargedSide. */
-const smallestSide = 300;
-const enlargedSide = 1000;
-/** An SVG that has neither a size nor a viewBox is searched for content within a square of this side. */
-const searchedSide = 2000;
-
 /**
- * @param {HTMLImageElement} image shows the file; an SVG is replaced by a copy that has a size in pixels
- * @param {Blob} file
+ * @param {HTMLImageElement} image shows the file
+ * @param {Blob} file an SVG is in the wrapper that frame-svg.js makes
  * @returns {Promise<Picture>}
  */
 export async function readPicture(image, file) {
   const bytes = new Uint8Array(await file.arrayBuffer());
   await image.decode();
   const vector = file.type.startsWith("image/svg");
-  const own = vector ? await sizeSVG(image, decodeXML(bytes)) : storedPixels(image, jpegOrientation(bytes));
+  const own = vector ? userUnits(image, await rootAttributes(file)) : storedPixels(image, jpegOrientation(bytes));
   return { image, width: image.naturalWidth, height: image.naturalHeight, vector, hash: hash(bytes), own };
 }
 
@@ -89,91 +83,30 @@ function storedPixels({ naturalWidth, naturalHeight }, orientation) {
   };
 }
 
-/** @param {Uint8Array} bytes */
-function decodeXML(bytes) {
-  const declared = /^<\?xml[^>]*encoding\s*=\s*["']([\w-]+)/.exec(new TextDecoder().decode(bytes.subarray(0, 200)))?.[1];
-  const marked = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]];
-  return new TextDecoder(marked ?? declared ?? "utf-8").decode(bytes).replace(/^<\?xml\s[^>]*>/, "");
+/**
+ * Reads the root element of the SVG inside a wrapper. DOMParser would report each of the file's styles as a breach
+ * of the page's policy.
+ * @param {Blob} wrapper
+ * @returns {Promise<Map<string, string>>}
+ */
+async function rootAttributes(wrapper) {
+  const [, encoded = ""] = (await wrapper.text()).split(";base64,");
+  // Dropping NUL makes the markup of a UTF-16 file readable.
+  const markup = atob(encoded.slice(0, encoded.indexOf('"'))).replaceAll("\0", "").replace(/<!--[^]*?-->/g, "");
+  const list = /<(?:[\w.-]+:)?svg((?:\s+[^\s=>]+\s*=\s*(?:"[^"]*"|'[^']*'))*)/.exec(markup)?.[1] ?? "";
+  return new Map([...list.matchAll(/([^\s=]+)\s*=\s*(["'])([^]*?)\2/g)].map((match) => [match[1], match[3]]));
 }
 
 /**
- * Shows an SVG at a size in pixels. One that states none is laid out anew for every size of its element, so a box
- * would not stay on what it was drawn around.
  * @param {HTMLImageElement} image
- * @param {string} source
- * @returns {Promise<Picture["own"]>}
- */
-async function sizeSVG(image, source) {
-  const root = svgRoot(source);
-  const isAbsolute = (/** @type {string} */ name) => /^\s*[\d.]+[a-z]*\s*$/.test(root.attributes.get(name) ?? "");
-  let [width, height] = [image.naturalWidth, image.naturalHeight];
-  let viewBox = (root.attributes.get("viewBox") ?? "").trim().split(/[\s,]+/).map(Number);
-  const hasViewBox = viewBox.length === 4 && viewBox[2] > 0 && viewBox[3] > 0;
-  if (hasViewBox && !isAbsolute("width") && !isAbsolute("height")) [, , width, height] = viewBox;
-  if (!hasViewBox && !(isAbsolute("width") && isAbsolute("height"))) {
-    const [right, bottom] = await contentCorner(root.urlWith({ width: searchedSide, height: searchedSide }));
-    // Content that reaches the edge is sized in percent, and fills any size.
-    if (!isAbsolute("width") && right < searchedSide) width = Math.max(width, right);
-    if (!isAbsolute("height") && bottom < searchedSide) height = Math.max(height, bottom);
-  }
-  if (!hasViewBox) viewBox = [0, 0, width, height];
-
-  const scale = Math.max(width, height) < smallestSide ? enlargedSide / Math.max(width, height) : 1;
-  [width, height] = [width, height].map((side) => Math.max(1, Math.round(side * scale)));
-  image.src = root.urlWith({ width, height, viewBox: viewBox.join(" ") });
-  await image.decode();
-  return userUnits(width, height, viewBox, root.attributes.get("preserveAspectRatio") ?? "");
-}
-
-/**
- * Finds an SVG's root tag. DOMParser would report each of the file's styles as a breach of the page's policy.
- * @param {string} source
- */
-function svgRoot(source) {
-  const tags = source.matchAll(/<!--[^]*?-->|<((?:[\w.-]+:)?svg)((?:\s+[^\s=>]+\s*=\s*(?:"[^"]*"|'[^']*'))*)/g);
-  for (const { 0: tag, 1: name, 2: list, index } of tags) {
-    if (!name) continue;
-    const attributes = new Map([...list.matchAll(/([^\s=]+)\s*=\s*(["'])([^]*?)\2/g)].map((match) => [match[1], match[3]]));
-    /**
-     * Returns a data: URL, which unlike a blob: URL does not have the page's origin.
-     * @param {Record<string, string | number>} changes to the root's attributes
-     */
-    const urlWith = (changes) => {
-      const changed = Object.entries({ ...Object.fromEntries(attributes), ...changes }).map(([key, value]) => ` ${key}="${String(value).replaceAll('"', "&quot;")}"`);
-      return `data:image/svg+xml;charset=utf-8,${encodeURIComponent(`${source.slice(0, index)}<${name}${changed.join("")}${source.slice(index + tag.length)}`)}`;
-    };
-    return { attributes, urlWith };
-  }
-  throw new Error("the file has no svg element");
-}
-
-/**
- * @param {string} src an image of searchedSide by searchedSide
- * @returns {Promise<number[]>} the bottom right corner of what is not transparent
- */
-async function contentCorner(src) {
-  const image = Object.assign(new Image(), { src });
-  await image.decode();
-  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(searchedSide, searchedSide).getContext("2d"));
-  context.drawImage(image, 0, 0);
-  const { data } = context.getImageData(0, 0, searchedSide, searchedSide);
-  let [right, bottom] = [0, 0];
-  for (let pixel = 0; pixel < searchedSide ** 2; pixel++) {
-    if (data[4 * pixel + 3] === 0) continue;
-    right = Math.max(right, (pixel % searchedSide) + 1);
-    bottom = Math.floor(pixel / searchedSide) + 1;
-  }
-  return [right, bottom];
-}
-
-/**
- * @param {number} width
- * @param {number} height
- * @param {number[]} viewBox
- * @param {string} fitting the value of preserveAspectRatio
+ * @param {Map<string, string>} root the attributes of the svg element
  * @returns {Picture["own"]}
  */
-function userUnits(width, height, viewBox, fitting) {
+function userUnits({ naturalWidth: width, naturalHeight: height }, root) {
+  const stated = (root.get("viewBox") ?? "").trim().split(/[\s,]+/).map(Number);
+  const hasViewBox = stated.length === 4 && stated[2] > 0 && stated[3] > 0;
+  const viewBox = hasViewBox ? stated : [0, 0, width, height];
+  const fitting = root.get("preserveAspectRatio") ?? "";
   const [left, top, across, down] = viewBox;
   const stretched = [width / across, height / down];
   const even = fitting.includes("slice") ? Math.max(...stretched) : Math.min(...stretched);
@@ -185,7 +118,7 @@ function userUnits(width, height, viewBox, fitting) {
   const round = (/** @type {number} */ value) => Number(value.toFixed(decimals));
   return {
     label: "SVG units",
-    explanation: `The original is an SVG that spans ${across}×${down} units from ${left}, ${top}.`,
+    explanation: `The original is an SVG with ${hasViewBox ? `the viewBox ${viewBox.join(" ")}` : "no viewBox"}.`,
     map: (rect) => ({
       x: round(left + (rect.x - offsetX) / scaleX),
       y: round(top + (rect.y - offsetY) / scaleY),

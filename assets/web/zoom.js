@@ -3,6 +3,8 @@ import { describe, element, icon, iconButton } from "./dom.js";
 import { countUnsent, imageKey, showUnsentCounts } from "./mark-storage.js";
 
 const scales = [0.25, 0.5, 1, 2, 4, 8];
+/** An image smaller than this is enlarged to fit while the user draws on it. */
+const iconPixels = 100;
 const pointTitle = "Draw boxes on the image, and write the agent a note for each";
 
 /**
@@ -104,7 +106,10 @@ function scaleControls(view, image) {
   const resize = () => {
     if (!image.naturalWidth || !view.isConnected) return;
     const padding = 2 * parseFloat(getComputedStyle(view).paddingLeft);
-    const fitting = Math.min(1, (view.offsetWidth - padding) / image.naturalWidth, (view.offsetHeight - padding) / image.naturalHeight);
+    const long = Math.max(image.naturalWidth, image.naturalHeight);
+    const largest = long < iconPixels && view.closest(".pointing") ? Math.max(...scales) : 1;
+    view.classList.toggle("pixels", (scale || largest) > 2);
+    const fitting = Math.min(largest, (view.offsetWidth - padding) / image.naturalWidth, (view.offsetHeight - padding) / image.naturalHeight);
     image.width = Math.max(1, Math.floor(image.naturalWidth * (scale || fitting)));
   };
   /** @param {number} chosen */
@@ -113,7 +118,6 @@ function scaleControls(view, image) {
     const y = (view.scrollTop + view.clientHeight / 2) / view.scrollHeight;
     scale = chosen;
     view.classList.toggle("fitted", scale === 0);
-    view.classList.toggle("pixels", scale > 2);
     resize();
     level.value = scale ? `${scale * 100}%` : "Fitted";
     view.scrollTo(x * view.scrollWidth - view.clientWidth / 2, y * view.scrollHeight - view.clientHeight / 2);

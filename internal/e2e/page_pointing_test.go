@@ -252,3 +252,43 @@ func TestBoxesAreNeitherLostNorSentTwiceWhenRequestsFail(t *testing.T) {
 	prompts := w.Prompts(id)
 	equal(t, "the times that each note was sent", [2]int{strings.Count(prompts, "first"), strings.Count(prompts, "second")}, [2]int{1, 1})
 }
+
+func TestBoxesOnAnSVGHaveCoordinatesInItsUnits(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	id := w.NewSession("hello")
+	// Each file shows its target at the same pixels.
+	files := []struct{ name, root, target, units string }{
+		{"points.svg", `width="450pt" height="300pt" viewBox="0 0 450 300"`, `x="90" y="60" width="180" height="90"`, "x 90, y 60, width 180, height 90"},
+		{"scalable.svg", `viewBox="-1 -1 3.6 2.4"`, `x="-0.4" y="-0.6" width="1.2" height="0.6"`, "x -0.4, y -0.6, width 1.2, height 0.6"},
+		{"centred.svg", `width="600" height="400" viewBox="0 0 100 100"`, `x="5" y="20" width="60" height="30"`, "x 5, y 20, width 60, height 30"},
+		{"sizeless.svg", ``, `x="120" y="80" width="240" height="120"`, "x 120, y 80, width 240, height 120"},
+	}
+	for _, f := range files {
+		const svg = `<?xml version="1.0"?><!-- <svg viewBox="0 0 1 1"> --><svg xmlns="http://www.w3.org/2000/svg" %s><rect %s style="fill: blue"/></svg>`
+		w.DeliverBytes(id, f.name, fmt.Appendf(nil, svg, f.root, f.target))
+	}
+	tab := w.OpenCompanion().Screen(1200, "light")
+	for _, f := range files {
+		tab.StartsPointing(f.name)
+		size := decode[[2]int](t, tab.Value(`((image) => JSON.stringify([image.naturalWidth, image.naturalHeight]))(document.querySelector(".zoom img"))`))
+		tab.Drags(120, 80, 360, 200).SendsBoxes()
+		w.ModelGotMarks(size[0], size[1], f.name, "marked image: x 120, y 80, width 240, height 120\n   SVG units: "+f.units+"\n").Frames(120, 80, 240, 120)
+	}
+}
+
+func TestEachVersionOfAnImageHasItsOwnBoxes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	id := w.NewSession("hello")
+	w.DeliverBytes(id, "icon.png", quickPNG(t, withTarget(32, 32, image.Rect(8, 8, 16, 16))))
+	link := w.Start("companion", "--no-open").Line()
+	tab := openPage(t, link).Screen(1100, "light").Click("Gallery").StartsPointing("icon.png").Drags(8, 8, 16, 16).Type("blurred" + kb.Escape)
+	tab.Paste("icon.png", quickPNG(t, withTarget(32, 32, image.Rect(9, 8, 17, 16)))).Previews("32")
+	tab.PressShift(kb.Tab).PressShift(kb.Tab).Type(kb.Enter).Focused("Add box").HasBoxes().Type(kb.Escape)
+
+	tab.StartsPointing("icon.png").HasBoxes("8 8 8 8 blurred")
+	tab.NewTab(link).StartsPointing("icon.png").HasBoxes("8 8 8 8 blurred").SendsBoxes()
+	tab.Front().HasBoxes()
+	w.ModelGotMarks(416, 416, "marked image: x 104, y 104, width 104, height 104\n   original: x 8, y 8, width 8, height 8").Frames(104, 104, 104, 104)
+}
