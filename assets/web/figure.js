@@ -42,7 +42,7 @@ export class Figure {
       {},
       element("bdi", { className: "name" }, file.name),
       element("span", { className: "facts" }, `${file.media_type} · ${formatSize(file.size)}`),
-      file.media_type.startsWith("image/") ? pointButton(file, () => this.#show()) : "",
+      file.media_type.startsWith("image/") ? pointButton(file, () => this.#imageURL()) : "",
       element("button", { className: "link", ariaLabel: `Download ${file.name}`, onclick: () => this.#download() }, "Download"),
     );
     const kind = file.media_type.split("/")[0];
@@ -101,6 +101,12 @@ export class Figure {
       this.#cache.release(this.#file, this);
       this.#showPlaceholder(`Could not load this file: ${describe(error)}.`, this.#button("Try again"));
     }
+  }
+
+  /** @returns {Promise<string | undefined>} the URL of the image, unless it fails to load, which the stage then reports */
+  #imageURL() {
+    this.#show();
+    return this.#cache.acquire(this.#file, this).catch(() => undefined);
   }
 
   /** @returns {Promise<() => Viewer>} a function that makes the file's viewer, once all that it needs has loaded */

@@ -92,7 +92,7 @@ class Editor {
     const hint = element("p", { className: "hint" }, element("b", {}, "Drag on the image to draw a box."), " The agent gets the image with your boxes, and a note for each.");
     const keys = element("p", { id: "box-keys" }, "On a box: ", key("arrows"), " move, ", key("Shift"), "+", key("arrows"), " resize, ", key("Enter"), " edits the note, ", key("Delete"), " removes.");
     const notes = element("div", { className: "list" }, hint, this.#list);
-    const form = element("form", { className: "notes", ariaLabel: "Notes" }, notes, keys, this.#status, this.#problem, element("div", { className: "answers" }, this.#add, this.#send));
+    const form = element("form", { className: "box-notes", ariaLabel: "Notes" }, notes, keys, this.#status, this.#problem, element("div", { className: "answers" }, this.#add, this.#send));
     form.onsubmit = (event) => {
       event.preventDefault();
       if (this.#marks.boxes.length) this.#marks.send();

@@ -19,7 +19,7 @@ const pointTitle = "Draw boxes on the image, and write the agent a note for each
 export function zoom(src, name, { pointing = false, size } = {}) {
   const session = openSession();
   const image = element("img", { src, alt: name, draggable: false });
-  const view = element("div", { className: "view fitted", tabIndex: 0, role: "group", ariaLabel: name, autofocus: true }, element("div", { className: "sheet" }, image));
+  const view = element("div", { className: "view fitted", tabIndex: 0, role: "group", ariaLabel: name, autofocus: true }, element("div", { className: "picture" }, image));
   const { level, larger, smaller, fit } = scaleControls(view, image);
   const problem = element("p", { className: "problem", role: "alert" });
   const point = element("button", { className: "point", title: pointTitle, ariaPressed: "false" }, icon("pencil"), "Point");

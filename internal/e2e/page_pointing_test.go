@@ -94,7 +94,7 @@ func (p *page) Swipes(x0, y0, x1, y1 int) *page {
 // HasBoxes waits until the list has exactly these boxes, each as "x y width height note".
 func (p *page) HasBoxes(boxes ...string) *page {
 	p.t.Helper()
-	return p.Has(`[...document.querySelectorAll(".notes li")]
+	return p.Has(`[...document.querySelectorAll(".box-notes li")]
 		.map((row) => [...row.querySelector("small").textContent.match(/\d+/g), row.querySelector("textarea").value].join(" ").trim()).join("|")`, strings.Join(boxes, "|"))
 }
 
