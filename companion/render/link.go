@@ -1,6 +1,7 @@
 package render
 
 import (
+	neturl "net/url"
 	"slices"
 	"strings"
 
@@ -46,6 +47,24 @@ func linkOf(node ast.Node, source []byte) link {
 		to.path = path
 	}
 	return to
+}
+
+// imagePath returns the path of the local file that an image names, or "" if it names something else.
+func imagePath(image *ast.Image) string {
+	path := decoded(image.Destination)
+	// Some models put sandbox: before the paths of the files that they have made.
+	for _, scheme := range []string{"file://", "file:", "sandbox:"} {
+		path = strings.TrimPrefix(path, scheme)
+	}
+	scheme, _, hasScheme := strings.Cut(path, ":")
+	if hasScheme && len(scheme) > len("C") && !strings.ContainsAny(scheme, "./") || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "#") {
+		return ""
+	}
+	path, _, _ = strings.Cut(path, "?")
+	if unescaped, err := neturl.PathUnescape(path); err == nil {
+		return unescaped
+	}
+	return path
 }
 
 func textOf(parent ast.Node, source []byte) string {

@@ -102,11 +102,13 @@ type customRenderer struct{}
 func (customRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	for kind, markup := range map[ast.NodeKind]func(ast.Node, []byte) (before, after string){
 		ast.KindLink:            linkMarkup,
-		ast.KindImage:           linkMarkup,
+		ast.KindImage:           imageMarkup,
 		ast.KindAutoLink:        linkMarkup,
 		ast.KindCodeBlock:       codeMarkup,
 		ast.KindFencedCodeBlock: codeMarkup,
 		extast.KindTaskCheckBox: checkBoxMarkup,
+		mdext.KindMath:          mathMarkup,
+		mdext.KindMathBlock:     mathBlockMarkup,
 		mdext.KindLineBreak:     func(ast.Node, []byte) (string, string) { return "<br>", "" },
 		extast.KindTable:        func(ast.Node, []byte) (string, string) { return `<table tabindex="0">`, "</table>\n" },
 	} {
@@ -142,6 +144,16 @@ func linkMarkup(node ast.Node, source []byte) (before, after string) {
 	return `<a href="` + html.EscapeString(to.url) + `" target="_blank" rel="noopener noreferrer">` + label, "</a>"
 }
 
+// imageMarkup shows an image as a link. If the image names a local file, data-image has the file's path, so that the
+// page can offer to show it.
+func imageMarkup(node ast.Node, source []byte) (before, after string) {
+	before, after = linkMarkup(node, source)
+	if path := imagePath(node.(*ast.Image)); path != "" {
+		return `<span data-image="` + escape(path) + `">` + before, after + "</span>"
+	}
+	return before, after
+}
+
 func checkBoxMarkup(node ast.Node, _ []byte) (before, after string) { //nolint:unparam // RegisterFuncs sets the signature
 	if node.(*extast.TaskCheckBox).IsChecked {
 		return `<input type="checkbox" disabled checked aria-label="Done">`, " "
@@ -163,7 +175,7 @@ const (
 func codeMarkup(node ast.Node, source []byte) (before, after string) {
 	deadline, _ := node.OwnerDocument().Meta()[highlightUntil].(time.Time)
 	code := highlighted(string(node.Lines().Value(source)), languageOf(node, source), deadline)
-	return codeOpening + code, codeClosing
+	return `<pre tabindex="0"` + drawingAttributes(node, source) + `><code>` + code, codeClosing
 }
 
 // languageOf returns the word after a code fence, if it looks like the name of a language.

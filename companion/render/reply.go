@@ -9,6 +9,8 @@ import (
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+
+	"agent/internal/mdext"
 )
 
 // continuation describes how one kind of block is rendered in several parts.
@@ -88,7 +90,7 @@ const maxOpenBlock = 1 << 10
 
 // blockParser finds blocks without parsing their inline content. It takes a table for a paragraph.
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(blockParsers()...))
+	return parser.NewParser(parser.WithBlockParsers(append(blockParsers(), mdext.MathBlockParser())...))
 })
 
 // boundary is an offset in Markdown at which the text can be split, and each side rendered separately.
@@ -128,9 +130,18 @@ func lastBoundary(source string) boundary {
 func boundaryIn(block ast.Node, source string) boundary {
 	switch lines := block.Lines(); block.Kind() {
 	case ast.KindFencedCodeBlock:
-		if lines.Len() > 0 && lines.At(lines.Len()-1).Stop == len(source) {
-			return boundary{len(source), true, source[startOf(block, source):lineStart(source, lines.At(0).Start)]}
+		if lines.Len() == 0 || lines.At(lines.Len()-1).Stop != len(source) {
+			break
 		}
+		fence := source[startOf(block, source):lineStart(source, lines.At(0).Start)]
+		// A diagram or a formula stays in one part. Once it is too long to draw, its rest must not be drawn either.
+		if mayBeDrawn(languageOf(block, []byte(source))) {
+			if len(lines.Value([]byte(source))) <= maxDrawingBytes {
+				break
+			}
+			fence = fence[:len(fence)-len(strings.TrimLeft(fence, " `~"))] + "\n"
+		}
+		return boundary{len(source), true, fence}
 	case ast.KindList:
 		return boundary{startOf(block.LastChild(), source), block.ChildCount() > 1, ""}
 	case ast.KindParagraph:

@@ -79,6 +79,11 @@ func (t blockWriter) block(node ast.Node) string {
 		return "***"
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
 		return fenced(languageOf(node, t), string(node.Lines().Value(t)))
+	case *mdext.MathBlock:
+		if tex := node.TeX(t); tex != "" {
+			return fenced("math", tex)
+		}
+		return literal(string(node.Lines().Value(t)))
 	case *ast.Blockquote:
 		return quoted(t.blocks(node, "\n\n"))
 	case *ast.List:
@@ -176,6 +181,8 @@ func (p *inlineWriter) children(parent ast.Node) {
 			} else {
 				p.mark("  \n")
 			}
+		case *mdext.Math:
+			p.math(node)
 		case *ast.CodeSpan:
 			p.code(node)
 		case *ast.Emphasis:
@@ -187,6 +194,21 @@ func (p *inlineWriter) children(parent ast.Node) {
 		case *ast.Link, *ast.Image, *ast.AutoLink:
 			p.link(node)
 		}
+	}
+}
+
+// math writes a formula between dollar signs, which most renderers know. One that a renderer without formulas could
+// take for HTML, a link or the end of a cell is written as plain text instead.
+func (p *inlineWriter) math(formula *mdext.Math) {
+	tex, dollars := oneLine.Replace(formula.TeX), "$"
+	if formula.Display {
+		dollars = "$$"
+	}
+	mayBeTag := strings.Count(tex, "<") > strings.Count(tex, "< ")
+	if mayBeTag || strings.Contains(tex, "](") || strings.Contains(tex, "]:") || p.inCell && strings.Contains(tex, "|") {
+		p.words.WriteString(oneLine.Replace(formula.Source))
+	} else {
+		p.mark(dollars + tex + dollars)
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Extension replaces goldmark's parsing of emphasis, strikethrough and <br>. The resulting tree may hold LineBreak
-// nodes, and raw ast.String nodes for backslashes that are kept.
+// Extension replaces goldmark's parsing of emphasis, strikethrough and <br>, and adds LaTeX formulas. The resulting
+// tree may hold LineBreak, Math and MathBlock nodes, and raw ast.String nodes for backslashes that are kept.
 var Extension goldmark.Extender = extender{}
 
 type extender struct{}
@@ -28,7 +28,8 @@ func (extender) Extend(m goldmark.Markdown) {
 	// After code spans and links, and before goldmark's raw HTML, emphasis and strikethrough.
 	const priority = 350
 	const beforeLinks = 150
-	m.Parser().AddOptions(parser.WithInlineParsers(
+	m.Parser().AddOptions(parser.WithBlockParsers(MathBlockParser()), parser.WithInlineParsers(
+		util.Prioritized(mathParser{}, beforeLinks),
 		util.Prioritized(subscriptParser{}, beforeLinks),
 		util.Prioritized(delimiterParser{}, priority),
 		util.Prioritized(backslashParser{}, priority),

@@ -78,6 +78,8 @@ func (r renderer) block(node ast.Node, width int) []styled.Line {
 		return code(r.raw(n), string(n.Language(r.source)), width)
 	case *ast.CodeBlock:
 		return code(r.raw(n), "", width)
+	case *mdext.MathBlock:
+		return styled.New(strings.TrimSuffix(r.raw(n), "\n"), styled.Plain).Wrap(width)
 	case *gfm.Table:
 		return r.table(n, width)
 	case *ast.HTMLBlock:

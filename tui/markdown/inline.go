@@ -54,6 +54,8 @@ func (r renderer) inline(line styled.Line, node ast.Node, style tcell.Style) sty
 		return r.link(line.Add("image: ", styled.Dim), n, unescape(n.Destination), style)
 	case *ast.AutoLink:
 		return line.Add(string(n.Label(r.source)), tinted(style, styled.Blue).Underline(true))
+	case *mdext.Math:
+		return line.Add(n.Source, style)
 	case *mdext.LineBreak:
 		return line.Add("\n", style)
 	case *ast.RawHTML:

@@ -34,6 +34,8 @@ var samples = []struct{ source, want string }{
 	{"<div>\nraw\n</div>", "<div>\nraw\n</div>"},
 	{"[a](http://b) <http://c>", "a (http://b) http://c"},
 	{"![plot](a.png)", "image: plot (a.png)"},
+	{`$a*b*c$ \(\{x\}\) $5 and $10`, `$a*b*c$ \(\{x\}\) $5 and $10`},
+	{"\\[\na \\\\\n- *b*\n=\n\\]\n\nc", "\\[\na \\\\\n- *b*\n=\n\\]\n\nc"},
 	{"[1]: http://a", "[1]: http://a"},
 	{"- one that is long enough to wrap\n  - two\n- [x] three", "• one that is long enough to\n  wrap\n  • two\n• [x] three"},
 	{"1. a\n\n1. b\n\n   ```\n   c\n\n   d\n   ```", "1. a\n\n2. b\n\n     c\n\n     d"},
