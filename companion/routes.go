@@ -63,6 +63,8 @@ func (s *Server) browserRoutes() http.Handler {
 	}))
 	api.Handle("POST /api/sessions/{id}/approvals/{approval}", httpapi.Route(httpapi.SmallBody, s.decide))
 	s.controlRoutes(api)
+	api.Handle("GET /api/libraries/{name}", route(s.readLibrary))
+	api.Handle("POST /api/libraries/{name}", route(s.fetchLibrary))
 	if s.options.Guest != nil {
 		s.options.Guest.OwnerRoutes(api)
 	}
