@@ -73,7 +73,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		Workspace: host.Workspace{
 			Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
 			Prompts: w.Project.Prompts, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
-			Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints,
+			Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints, Image: w.Image,
 		},
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.

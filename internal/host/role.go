@@ -27,6 +27,8 @@ type role struct {
 	checksRetries bool
 	// asksUser says that the user's screen shows the session's questions.
 	asksUser bool
+	// showsImages says that the user may see the workspace's images which the session's replies name.
+	showsImages bool
 	// recordsOutreach says that what the session sends to a visitor, or asks one, is recorded in the visitor's session too.
 	recordsOutreach bool
 
@@ -42,7 +44,7 @@ func roleOf(s *openSession) role {
 		return role{
 			agent:       func() (*harness.Agent, error) { return s.agentWith(transcript.Setting{}) },
 			fromVisitor: session.Errorf(session.Conflict, "session %s takes no message from outside", info.ID),
-			hasSetting:  true, pausesQueue: true, checksRetries: true, asksUser: true, recordsOutreach: true,
+			hasSetting:  true, pausesQueue: true, checksRetries: true, asksUser: true, showsImages: true, recordsOutreach: true,
 		}
 	}
 	v := visitor{s, channel.Address{Connector: info.Connector, Conversation: info.Conversation}}

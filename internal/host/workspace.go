@@ -6,6 +6,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/config"
 	"agent/internal/harness"
+	"agent/internal/media"
 	"agent/internal/project"
 	"agent/internal/session"
 	"agent/internal/tool"
@@ -42,6 +43,8 @@ type Workspace struct {
 	Jobs *tool.Jobs
 	// MCP starts the MCP servers, if need be, and returns them.
 	MCP func() *mcp.Servers
+	// Image reads an image of the workspace for showing to the user, if the rules allow that.
+	Image func(path string) (media.File, error)
 	// Prompts reads the prompt files.
 	Prompts func() ([]project.Prompt, []error)
 

@@ -84,6 +84,13 @@ type ReadAsset struct {
 	FileID string `json:"file_id"`
 }
 
+// ReadImage returns an image of the workspace, as it is now. It is refused unless the model could read the file
+// without approval, and the file is within the limits of a delivery.
+type ReadImage struct {
+	fromAnyClient[media.File]
+	Path string `json:"path"`
+}
+
 // ReadSent returns the message that used a retry key, or nil if none did. A sender
 // who got no receipt learns from this whether the message arrived.
 type ReadSent struct {
