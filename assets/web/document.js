@@ -1,5 +1,6 @@
 import { request, sessionPath } from "./api.js";
 import { describe, element, loadStyles, parse } from "./dom.js";
+import { render } from "./entry.js";
 import { TableControls } from "./table.js";
 
 /** @import { FileRef } from "./file-cache.js" */
@@ -22,6 +23,8 @@ export function documentViewer(session, file) {
 
 class Viewer {
   #path;
+  /** @type {(html: string) => DocumentFragment} */
+  #parse;
   /** @type {View} */
   #view = {};
   #pageCount = 1;
@@ -42,6 +45,7 @@ class Viewer {
    */
   constructor(session, file) {
     this.#path = `${sessionPath(session)}/documents/${file.id}`;
+    this.#parse = file.media_type === "text/markdown" ? (html) => render(html, session) : parse;
     this.#body = element("div", { className: "viewer-body", tabIndex: 0, role: "group", ariaLabel: file.name });
     const bar = element("div", { className: "viewer-bar" }, this.#place, this.#pager);
     if (["text/csv", "text/tab-separated-values"].includes(file.media_type)) {
@@ -81,7 +85,7 @@ class Viewer {
     this.#view.page = page.index;
     this.#pageCount = page.count;
     if (this.#table) this.#table.paint(this.#body, parse(page.html));
-    else this.#body.replaceChildren(parse(page.html));
+    else this.#body.replaceChildren(this.#parse(page.html));
     this.#body.scrollTop = 0;
     this.#place.textContent = page.place;
     this.#note.textContent = page.note ?? "";

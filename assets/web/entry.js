@@ -1,6 +1,7 @@
 import { addCopyButtons } from "./copy.js";
 import { parse } from "./dom.js";
 import { Figure } from "./figure.js";
+import { illustrate } from "./illustrate.js";
 import { Subagent } from "./subagent.js";
 import { VersionedFigure } from "./versions.js";
 
@@ -11,11 +12,12 @@ const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /**
- * Parses the server's HTML, and adds what only a browser can: local times and copy buttons.
+ * Parses the server's HTML, and adds what only a browser can: local times, copy buttons and drawings.
  * @param {string} html
+ * @param {string} [session] absent for a reply that is still streaming
  * @returns {DocumentFragment}
  */
-export function render(html) {
+export function render(html, session) {
   const content = parse(html);
   for (const time of content.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
@@ -26,6 +28,7 @@ export function render(html) {
   // An element that can scroll sideways must be focusable, so that the keyboard can scroll it.
   for (const wide of content.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
   addCopyButtons(content);
+  illustrate(content, session);
   return content;
 }
 
@@ -46,7 +49,7 @@ export class Entry {
   constructor(html, session, cache, scroller, media) {
     this.#build = (other) => new Entry(other, session, cache, scroller, media);
     this.html = html;
-    const content = render(html);
+    const content = render(html, session);
     this.element = /** @type {HTMLElement} */ (content.firstElementChild);
     this.#figures = [...content.querySelectorAll("figure")].map((figure) => {
       const { file: id = "", name = "", type = "", size } = figure.dataset;
