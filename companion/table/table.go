@@ -88,9 +88,10 @@ func (t *Table) findHeader() int {
 		}
 		filled, numbers := 0, 0
 		for _, c := range t.cells(start) {
-			if c.to > c.from {
-				filled++
+			if c.to == c.from {
+				continue
 			}
+			filled++
 			if _, ok := parseNumber(t.value(c), '.'); ok {
 				numbers++
 			}
