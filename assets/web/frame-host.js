@@ -46,6 +46,32 @@ function prepareDocument() {
     return root;
   };
 
+  // A browser connects for a frame's address and for a preconnect at once, before the observer could remove them.
+  const connects = (/** @type {Element} */ node, /** @type {string} */ name, /** @type {string} */ value) =>
+    node instanceof HTMLLinkElement ? name === "rel" && /preconnect|dns-prefetch/i.test(value) : name === "src";
+  for (const [{ prototype }, property] of /** @type {const} */ ([[HTMLLinkElement, "rel"], [HTMLIFrameElement, "src"]])) {
+    /** @type {(this: Element, name: string, value: string) => void} */
+    const setAttribute = function (name, value) {
+      if (!connects(this, name, value)) Element.prototype.setAttribute.call(this, name, value);
+      else if (name === "src") report({ blocked: String(value) });
+    };
+    define(prototype, "setAttribute", setAttribute);
+    Object.defineProperty(prototype, property, {
+      set(value) {
+        setAttribute.call(this, property, value);
+      },
+    });
+  }
+  // It connects for a form too. A form whose method is "dialog" only closes its dialog.
+  addEventListener("submit", (event) => {
+    if (event.defaultPrevented || !(event.target instanceof HTMLFormElement) || event.target.method === "dialog") return;
+    event.preventDefault();
+    report({ blocked: event.target.getAttribute("action") });
+  });
+  HTMLFormElement.prototype.submit = function () {
+    report({ blocked: this.getAttribute("action") });
+  };
+
   addEventListener("securitypolicyviolation", ({ blockedURI }) => report({ blocked: blockedURI }), true);
   addEventListener(
     "error",

@@ -17,15 +17,35 @@ const scalablePixels = 720;
  * @returns {Promise<Blob>}
  */
 export async function inertSVG(file) {
-  const image = new Image();
-  image.src = await dataURL(new Blob([file], { type: "image/svg+xml" }));
-  await image.decode();
+  const image = await decoded(new Blob([file], { type: "image/svg+xml" }));
   const stated = statedSize(await file.text(), image);
-  const { extent, light } = inspect(image, stated ?? { width: searchPixels, height: searchPixels });
-  const { width, height } = stated ?? extent ?? { width: scalablePixels, height: (scalablePixels * 2) / 3 };
-  const start = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">`;
-  const backdrop = `<rect width="100%" height="100%" fill="${light ? "#1b1d24" : "#fff"}"/>`;
-  return new Blob([start, backdrop, `<image width="${width}" height="${height}" href="`, image.src, `"/></svg>`], { type: "image/svg+xml" });
+  const searched = stated ?? { width: searchPixels, height: searchPixels };
+  const { extent, light } = inspect(await decoded(wrap(image.src, searched, "none")), searched);
+  return wrap(image.src, stated ?? extent ?? { width: scalablePixels, height: (scalablePixels * 2) / 3 }, light ? "#1b1d24" : "#fff");
+}
+
+/**
+ * @param {string} url the drawing's data: URL
+ * @param {Size} size
+ * @param {string} backdrop a colour
+ * @returns {Blob}
+ */
+function wrap(url, { width, height }, backdrop) {
+  const size = `width="${width}" height="${height}"`;
+  // The backdrop is fixed, so a drawing must not change its colours with the user's theme.
+  const start = `<svg xmlns="http://www.w3.org/2000/svg" ${size} viewBox="0 0 ${width} ${height}" style="color-scheme: only light">`;
+  return new Blob([start, `<rect ${size} fill="${backdrop}"/><image ${size} href="`, url, `"/></svg>`], { type: "image/svg+xml" });
+}
+
+/**
+ * @param {Blob} svg
+ * @returns {Promise<HTMLImageElement>} an image that is not on the page, and whose src is a data: URL
+ */
+async function decoded(svg) {
+  const image = new Image();
+  image.src = await dataURL(svg);
+  await image.decode();
+  return image;
 }
 
 /**

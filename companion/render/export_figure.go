@@ -23,7 +23,7 @@ func (m markup) figure(file transcript.File, data []byte) {
 	case file.MediaType == media.SVG:
 		// The wrapper keeps the file an image even in a tab of its own. The script replaces it with one that fits.
 		m.add(`<figure class="image" data-name="%s" data-type="%s"><div class="stage"><img alt="%[1]s" src="`, name, file.MediaType)
-		m.add(`data:image/svg+xml,%s`, `<svg xmlns='http://www.w3.org/2000/svg' width='800' height='600'>`+
+		m.add(`data:image/svg+xml,%s`, `<svg xmlns='http://www.w3.org/2000/svg' width='800' height='600' style='color-scheme:only light'>`+
 			`<rect width='800' height='600' fill='white'/><image width='800' height='600' href='`)
 		m.dataURL(media.SVG, data)
 		m.add(`%s"></div>`, `'/></svg>`)

@@ -12,6 +12,7 @@ import (
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"agent/internal/media"
 	"agent/internal/transcript"
 )
 
@@ -108,6 +109,18 @@ func TestAFileThatCannotBeReadFailsTheExport(t *testing.T) {
 	for _, err := range []error{x.WriteHTML(io.Discard), x.WriteMarkdown(io.Discard, "files", nil)} {
 		if !errors.Is(err, gone) {
 			t.Errorf("the error is %v", err)
+		}
+	}
+}
+
+func TestDocumentsKeepTheirExtensionsUnlessASystemWouldRunThem(t *testing.T) {
+	for name, c := range map[string]struct{ mediaType, want string }{
+		"chart.svg": {media.SVG, "chart.svg"}, "Report.HTM": {media.HTML, "Report.htm"}, "stdin": {media.CSV, "stdin.csv"},
+		"a.tsv": {media.TSV, "a.tsv"}, "a.json": {media.JSON, "a.json"}, "a.md": {media.Markdown, "a.md"},
+		"fix.patch": {media.PlainText, "fix.patch"}, "run.bat": {media.PlainText, "run-bat.txt"},
+	} {
+		if stem, extension := safeName(transcript.File{Name: name, MediaType: c.mediaType}); stem+extension != c.want {
+			t.Errorf("%s is saved as %s", name, stem+extension)
 		}
 	}
 }
