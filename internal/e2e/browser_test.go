@@ -136,7 +136,7 @@ const nameOf = `((c) => (c.ariaLabel ?? (c.labels?.[0] ?? c).textContent).trim()
 
 // control finds the visible control whose name starts with label, in the modal dialog if there is one.
 func control(label string) string {
-	return fmt.Sprintf(`[...(document.querySelector(":modal") ?? document).querySelectorAll("button, input, select, textarea, summary")]
+	return fmt.Sprintf(`[...(document.querySelector(":modal") ?? document).querySelectorAll("button, input, select, textarea, summary, a[download]")]
 		.find((c) => c.checkVisibility({visibilityProperty: true}) && %s(c).startsWith(%q))`, nameOf, label)
 }
 
