@@ -2,7 +2,6 @@ package companion
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,13 +11,8 @@ import (
 	"agent/internal/session"
 )
 
-const (
-	// maxComparedRows is the most rows of a diff that the page can ask for.
-	maxComparedRows = 10 * render.DiffRows
-	// JSON that is larger or deeper than this is compared as it is, since indenting multiplies its size by its depth.
-	maxIndentedBytes = 2 << 20
-	maxIndentedDepth = 32
-)
+// maxComparedRows is the most rows of a diff that the page can ask for.
+const maxComparedRows = 10 * render.DiffRows
 
 // comparison is the diff of two files.
 type comparison struct {
@@ -54,7 +48,7 @@ func (s *Server) compareFiles(r *http.Request) (any, error) {
 	}
 	// A diff by lines says nothing about JSON that is all on one line.
 	if isOneLine(before.Data) || isOneLine(after.Data) {
-		before.Data, after.Data = indented(before), indented(after)
+		before.Data, after.Data = render.Indented(before), render.Indented(after)
 	}
 	options.Name = after.Name
 	return comparison{render.Diff(string(before.Data), string(after.Data), options), rows >= maxComparedRows}, nil
@@ -66,8 +60,8 @@ func (s *Server) textFile(r *http.Request, id string) (media.File, error) {
 	if err != nil {
 		return media.File{}, err
 	}
-	if !strings.HasPrefix(file.Type, "text/") && file.Type != "application/json" && file.Type != "image/svg+xml" {
-		return media.File{}, session.Errorf(session.BadRequest, "%s is not text", file.Name)
+	if !strings.HasPrefix(file.Type, "text/") && file.Type != media.JSON && file.Type != media.SVG {
+		return media.File{}, session.Errorf(session.Unsupported, "%s is not text", file.Name)
 	}
 	text, _ := media.Text(file.Data) // It was checked when it was delivered.
 	file.Data = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -75,33 +69,3 @@ func (s *Server) textFile(r *http.Request, id string) (media.File, error) {
 }
 
 func isOneLine(text []byte) bool { return !bytes.Contains(bytes.TrimSpace(text), []byte("\n")) }
-
-// indented returns a JSON file's text with a line for each value, and any other file's text as it is.
-func indented(file media.File) []byte {
-	if file.Type != "application/json" || len(file.Data) > maxIndentedBytes || isDeeperThan(file.Data, maxIndentedDepth) {
-		return file.Data
-	}
-	var out bytes.Buffer
-	if json.Indent(&out, bytes.TrimSpace(file.Data), "", "  ") != nil {
-		return file.Data
-	}
-	return append(out.Bytes(), '\n')
-}
-
-func isDeeperThan(text []byte, limit int) bool {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	for depth := 0; depth <= limit; {
-		token, err := decoder.Token()
-		if err != nil {
-			return false
-		}
-		switch token {
-		case json.Delim('['), json.Delim('{'):
-			depth++
-		case json.Delim(']'), json.Delim('}'):
-			depth--
-		}
-	}
-	return true
-}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 
+	"agent/companion/render"
+	"agent/internal/media"
 	"agent/internal/transcript"
 )
 
@@ -19,8 +21,8 @@ func (s *Server) excerpt(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := indented(file)
-	if file.Type == "text/html" {
+	text := render.Indented(file)
+	if file.Type == media.HTML {
 		text = wordsOfPage(text)
 	}
 	lines := []string{}
