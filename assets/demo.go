@@ -10,6 +10,11 @@ import (
 //go:embed demo/script.toml
 var DemoScript string
 
+// DemoPage is the interactive page that the demo delivers. TIMINGS in it stands for the data, as JSON.
+//
+//go:embed demo/workload.html
+var DemoPage string
+
 //go:embed demo/project
 var demoProject embed.FS
 

@@ -117,14 +117,22 @@ func TestWithNoModelTheDemoIsOfferedAndDeliversAChartAndASound(t *testing.T) {
 	w.env = append(w.env, "AGENT_MODEL=")
 
 	term := w.InTerminal().Sees("No model is set", "no key and no network").Submit("demo")
-	term.Approval("Create plot.sh", "DEMO · scripted model").Allow()
-	term.Approval("$ sh plot.sh").Allow()
-	term.Approval("timings.png", "timings.wav").Allow()
+	term.Approval("$ sh plot.sh", "DEMO · scripted model").AllowForSession()
+	term.Approval("timings.png", "timings.wav", "savings.svg").AllowForSession()
+	term.Approval("plot.sh", "* runs").Allow()
 	term.Sees("in your browser.").Press("C-o")
-	openPage(t, term.Link()).DecodesImages("1200").Has(`document.querySelector("audio").duration > 1`, "true")
+	tab := openPage(t, term.Link()).Sees("Version 2 of 2", "-36000")
+	tab.Click("Gallery").ShowsTheDemosMedia()
 	if left, _ := os.ReadDir(w.dir); len(left) > 0 || len(w.Sessions()) > 0 {
 		t.Errorf("the demo left %v and the sessions %v in the user's workspace", left, w.Sessions())
 	}
+}
+
+// ShowsTheDemosMedia waits until the open gallery has decoded the demo's three charts and its sound.
+func (p *page) ShowsTheDemosMedia() *page {
+	p.t.Helper()
+	p.Has(`[...document.querySelectorAll("#gallery img")].map((image) => image.naturalWidth).join(" ")`, "1000 1000 1200")
+	return p.Has(`document.querySelector("#gallery audio").duration > 1`, "true")
 }
 
 func TestSendAsksOnATerminal(t *testing.T) {

@@ -74,5 +74,5 @@ func TestTheHeadlessDemoDeliversWithNoModel(t *testing.T) {
 	files := only[transcript.Delivery](sent.Events())[0].Files
 	equal(t, "the delivered types", files[0].MediaType+" "+files[1].MediaType, "image/png audio/wav")
 	link := w.Start("companion", "--no-open", "--session", sent.Result().SessionID).Line()
-	openPage(t, link).DecodesImages("1200")
+	openPage(t, link).Sees("Version 2 of 2").Click("Gallery").ShowsTheDemosMedia()
 }

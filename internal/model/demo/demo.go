@@ -1,6 +1,5 @@
 // Package demo provides the scripted model behind `agent --demo`, which needs no key and no network. It
-// also writes the sample project that the demo works in, and renders the chart and the sound that the demo
-// delivers.
+// also writes the sample project that the demo works in, and renders the files that the demo delivers.
 package demo
 
 import (
@@ -22,7 +21,7 @@ import (
 const Prompt = "Plot the timings in bench.csv and show me"
 
 const (
-	wordPause = 16 * time.Millisecond
+	wordPause = 14 * time.Millisecond
 	sendTool  = "channel_send"
 )
 
@@ -77,32 +76,38 @@ func (s script) Stream(ctx context.Context, req model.Request, onDelta func(tran
 	return reply, nil
 }
 
+// next returns the step that follows the messages. A new prompt starts again after the last delivery, so
+// that the files of the next one are made afresh.
 func (s script) next(messages []model.Message) step {
 	var (
-		prompts, done int // done counts the successful calls since the last prompt.
-		tool          string
-		delivered     bool
-		last          model.Message
+		prompts int
+		// done counts the steps that are done, and delivered counts those up to the last delivery.
+		done, delivered int
+		tool            string
+		last            model.Message
 	)
 	for _, last = range messages {
 		switch {
 		case last.Role == model.User:
-			prompts, done = prompts+1, 0
+			prompts, done = prompts+1, delivered
 		case len(last.Calls) > 0:
 			tool = last.Calls[0].Name
 		case last.Role == model.ToolResult && !last.Failed:
 			done++
-			delivered = delivered || tool == sendTool
+			if tool == sendTool {
+				delivered = done
+			}
 		}
 	}
+	closing := len(s.Steps) - 1
 	switch {
 	case last.Failed:
 		reason := strings.ReplaceAll(strings.TrimSpace(last.Text), "\n", "\n> ")
 		return step{Text: strings.NewReplacer("TOOL", tool, "REASON", reason).Replace(s.Stopped)}
-	case delivered && done == 0, done >= len(s.Steps):
+	case done > closing, done == closing && last.Role == model.User:
 		return step{Text: s.Later}
-	case prompts > 1 && done == 0:
-		first := s.Steps[0]
+	case prompts > 1 && last.Role == model.User:
+		first := s.Steps[done]
 		first.Text = s.Again + " " + first.Text
 		return first
 	}

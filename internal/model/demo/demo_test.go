@@ -15,7 +15,10 @@ import (
 	"agent/internal/transcript"
 )
 
-var everyTool = []string{"read", "write", "shell", "channel_send"}
+var everyTool = []string{"read", "shell", "channel_send", "read", "write", "shell", "channel_send"}
+
+// never is a step at which no run fails.
+const never = -1
 
 // session plays the harness's part.
 type session struct {
@@ -23,9 +26,9 @@ type session struct {
 	messages []model.Message
 }
 
-// run sends a prompt and answers each call, with a failure for the tool called
+// run sends a prompt and answers each call, with a failure for the call numbered
 // failing. It returns the tools that were called and all that was said.
-func (s *session) run(failing string) (tools []string, said string) {
+func (s *session) run(failing int) (tools []string, said string) {
 	s.t.Helper()
 	s.messages = append(s.messages, model.Message{Role: model.User, Text: Prompt})
 	for {
@@ -41,20 +44,20 @@ func (s *session) run(failing string) (tools []string, said string) {
 		}
 		call := reply.Calls[0]
 		tools = append(tools, call.Name)
-		s.messages = append(s.messages, model.Message{Role: model.ToolResult, CallID: call.ID, Text: "the result", Failed: call.Name == failing})
+		s.messages = append(s.messages, model.Message{Role: model.ToolResult, CallID: call.ID, Text: "the result", Failed: len(tools)-1 == failing})
 	}
 }
 
 func TestPlaysOnceAndQuickly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, start := session{t: t}, time.Now()
-		if tools, said := s.run(""); !slices.Equal(tools, everyTool) || !strings.Contains(said, "Ctrl+O") {
+		if tools, said := s.run(never); !slices.Equal(tools, everyTool) || !strings.Contains(said, "Ctrl+O") {
 			t.Errorf("called %q and said %q", tools, said)
 		}
 		if took := time.Since(start); took > 3*time.Second {
 			t.Errorf("took %v", took)
 		}
-		if tools, said := s.run(""); len(tools) > 0 || !strings.Contains(said, "I am a script") || !strings.Contains(said, "AGENT_MODEL") {
+		if tools, said := s.run(never); len(tools) > 0 || !strings.Contains(said, "I am a script") || !strings.Contains(said, "AGENT_MODEL") {
 			t.Errorf("a later prompt called %q and said %q", tools, said)
 		}
 	})
@@ -64,11 +67,12 @@ func TestStopsAtAFailureAndTriesAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for i, failing := range everyTool {
 			s := session{t: t}
-			tools, said := s.run(failing)
+			tools, said := s.run(i)
 			if !slices.Equal(tools, everyTool[:i+1]) || !strings.Contains(said, "`"+failing+"` did not go through:\n\n> the result") || strings.Contains(said, "Ctrl+O") {
 				t.Errorf("called %q and said %q", tools, said)
 			}
-			if tools, said := s.run(""); !slices.Equal(tools, everyTool) || !strings.HasPrefix(said, "I am a script") {
+			undelivered := everyTool[slices.Index(everyTool[:i], sendTool)+1:]
+			if tools, said := s.run(never); !slices.Equal(tools, undelivered) || !strings.HasPrefix(said, "I am a script") {
 				t.Errorf("after %s failed, called %q and said %q", failing, tools, said)
 			}
 		}
@@ -92,9 +96,13 @@ func TestTheClosingTableIsTrue(t *testing.T) {
 	}
 	steps := New().(script).Steps
 	closing := steps[len(steps)-1].Text
-	found := 0
+	found, total := 0, 0.0
 	for _, row := range timings {
-		found += strings.Count(closing, fmt.Sprintf("| %s | %v ms | %v ms | %s |", row.name, row.before, row.after, row.change()))
+		found += strings.Count(closing, fmt.Sprintf("| %s | %v ms | %v ms | %s | %s |", row.name, row.before, row.after, row.change(), duration(row.saved())))
+		total += row.saved()
+	}
+	if !strings.Contains(closing, "saves "+duration(total)+" a day") {
+		t.Errorf("the total is %s, unlike in\n%s", duration(total), closing)
 	}
 	if rows := strings.Count(closing, "×"); found == 0 || found != rows {
 		t.Errorf("%d of the %d rows agree with bench.csv in\n%s", found, rows, closing)

@@ -2,12 +2,15 @@ package demo
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"agent/assets"
 )
 
 // maxTimings is as many as the chart has room to label.
@@ -17,7 +20,12 @@ const maxTimings = 10
 type timing struct {
 	name          string
 	before, after float64
+	// runs is how many times the benchmark counts.
+	runs int
 }
+
+// saved returns the milliseconds that all of the benchmark's runs save. It is negative if they got slower.
+func (t timing) saved() float64 { return (t.before - t.after) * float64(t.runs) }
 
 func (t timing) change() string {
 	switch {
@@ -29,8 +37,8 @@ func (t timing) change() string {
 	return "no change"
 }
 
-// Render reads timings from a CSV file with the columns benchmark, before_ms and
-// after_ms, and writes timings.png and timings.wav into outDir, which it creates.
+// Render reads timings from a CSV file with the columns benchmark, before_ms, after_ms and, optionally, runs.
+// It writes timings.png, timings.wav, savings.svg and workload.html into outDir, which it creates.
 func Render(csvPath, outDir string) error {
 	timings, err := readTimings(csvPath)
 	if err != nil {
@@ -40,13 +48,29 @@ func Render(csvPath, outDir string) error {
 	if err != nil {
 		return err
 	}
+	page, err := workloadPage(timings)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(outDir, 0o777); err != nil {
 		return err
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(outDir, "timings.png"), picture, 0o666),
 		os.WriteFile(filepath.Join(outDir, "timings.wav"), tune(timings), 0o666),
+		os.WriteFile(filepath.Join(outDir, "savings.svg"), waterfall(timings), 0o666),
+		os.WriteFile(filepath.Join(outDir, "workload.html"), page, 0o666),
 	)
+}
+
+// workloadPage returns an HTML page with a slider for each benchmark's runs.
+func workloadPage(timings []timing) ([]byte, error) {
+	var rows [][]any
+	for _, t := range timings {
+		rows = append(rows, []any{t.name, t.before - t.after, t.runs})
+	}
+	data, err := json.Marshal(rows) // It escapes "<", so a name cannot end the page's script.
+	return []byte(strings.Replace(assets.DemoPage, "TIMINGS", string(data), 1)), err
 }
 
 func readTimings(path string) ([]timing, error) {
@@ -55,9 +79,10 @@ func readTimings(path string) ([]timing, error) {
 		return nil, err
 	}
 	defer f.Close()
-	reader := csv.NewReader(f)
-	reader.FieldsPerRecord = 3
-	rows, err := reader.ReadAll()
+	rows, err := csv.NewReader(f).ReadAll()
+	if err == nil && len(rows) > 0 && len(rows[0]) < 3 {
+		err = csv.ErrFieldCount
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s must have the columns benchmark, before_ms and after_ms: %w", path, err)
 	}
@@ -70,7 +95,14 @@ func readTimings(path string) ([]timing, error) {
 		if before == 0 || after == 0 {
 			return nil, fmt.Errorf("%s: the times of %q must be numbers of milliseconds above 0", path, row[0])
 		}
-		timings = append(timings, timing{row[0], before, after})
+		runs := 1
+		if len(row) > 3 {
+			runs, err = strconv.Atoi(strings.TrimSpace(row[3]))
+		}
+		if err != nil || runs < 1 {
+			return nil, fmt.Errorf("%s: the runs of %q must be a whole number above 0", path, row[0])
+		}
+		timings = append(timings, timing{row[0], before, after, runs})
 	}
 	return timings, nil
 }

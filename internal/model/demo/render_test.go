@@ -2,9 +2,11 @@ package demo
 
 import (
 	"bytes"
+	"encoding/xml"
 	"image/png"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +54,24 @@ func TestRenderFollowsTheData(t *testing.T) {
 			t.Errorf("%q gives the chart or the sound of other data", rows)
 		}
 		lastPicture, lastSound = picture, sound
+	}
+}
+
+func TestTheWaterfallAndThePageCountTheRunsAndKeepNamesAsText(t *testing.T) {
+	timings := []timing{{"</script>&", 30, 10, 100}, {"b", 10, 15, 10}}
+	var drawing struct {
+		Texts []string `xml:"text"`
+	}
+	if err := xml.Unmarshal(waterfall(timings), &drawing); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"</script>&", "2.0 s", "−50 ms", "100 runs"} {
+		if !slices.Contains(drawing.Texts, want) {
+			t.Errorf("the waterfall lacks %q: %q", want, drawing.Texts)
+		}
+	}
+	if page, err := workloadPage(timings); err != nil || !bytes.Contains(page, []byte(`",20,100],["b",-5,10]]`)) || bytes.Count(page, []byte("</script>")) != 1 {
+		t.Errorf("got %v and the page\n%s", err, page)
 	}
 }
 
