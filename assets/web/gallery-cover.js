@@ -50,7 +50,8 @@ export class Covers {
     const lines = element("span", { className: "excerpt" });
     this.#files.set(lines, file);
     if (isText(file)) this.#observer.observe(lines);
-    return element("button", { className: "cover", ariaLabel: label, onclick: open }, lines, element("span", { className: "kind" }, kinds[file.media_type] ?? "Text"));
+    const kind = element("span", { className: "kind" }, kinds[file.media_type] ?? "Text");
+    return element("div", { className: "cover" }, lines, kind, element("button", { ariaLabel: label, title: "Open", onclick: open }));
   }
 
   clear() {

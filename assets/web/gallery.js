@@ -1,4 +1,4 @@
-import { byID, element } from "./dom.js";
+import { byID, element, iconButton } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Covers } from "./gallery-cover.js";
 import { timeOf } from "./media-list.js";
@@ -142,7 +142,7 @@ export class Gallery {
       const [before, after] = this.#oldestFirst();
       openComparison(this.#media, before.file, after.file);
     };
-    this.#comparison ??= new Comparison(this.#media, element("button", { onclick: enlarge }, "Enlarge"));
+    this.#comparison ??= new Comparison(this.#media, iconButton("enlarge", "Enlarge", enlarge));
     this.#pair.replaceChildren(this.#comparison.element);
   }
 }

@@ -17,7 +17,7 @@ export function openFile(media, file) {
   const scroller = element("div", { className: "opened" });
   const figure = new VersionedFigure(file, media, scroller);
   scroller.append(figure.element);
-  open(media, file.name, [scroller], () => figure.close());
+  open(media, file.name, scroller, () => figure.close());
 }
 
 /**
@@ -32,8 +32,9 @@ export function openComparison(media, before, after) {
   const show = () => comparison.show(pickers[0].chosen(), pickers[1].chosen());
   const update = () => pickers.forEach((picker) => picker.update());
   const choices = element("div", { className: "pickers", onchange: show }, ...pickers.map((picker) => picker.element));
+  comparison.element.lastElementChild?.before(choices);
   const names = new Set([before.name, after.name]);
-  open(media, `Compare ${[...names].join(" and ")}`, [choices, comparison.element], () => {
+  open(media, `Compare ${[...names].join(" and ")}`, comparison.element, () => {
     media.unwatch(update);
     comparison.close();
   });
@@ -77,13 +78,13 @@ class VersionPicker {
 /**
  * @param {MediaList} media the dialog closes when the page leaves this list's session
  * @param {string} title
- * @param {Node[]} content
+ * @param {Node} content
  * @param {() => void} onClose
  */
 function open(media, title, content, onClose) {
   const close = () => dialog.close();
   const tools = element("div", { className: "tools" }, element("bdi", {}, title), iconButton("close", "Close", close));
-  const dialog = modal("file-dialog", title, tools, ...content);
+  const dialog = modal("file-dialog", title, tools, content);
   media.closed.addEventListener("abort", close);
   dialog.addEventListener("close", () => {
     media.closed.removeEventListener("abort", close);

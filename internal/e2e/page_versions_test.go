@@ -58,12 +58,14 @@ func TestThePageStepsThroughVersionsAndComparesTwoImages(t *testing.T) {
 	tab.Type(kb.Escape).Focused("Compare").Counts(".comparison", 0)
 }
 
-func TestVersionsOutliveACompactionAndLoadOneAtATime(t *testing.T) {
+func TestVersionsOutliveARewindAndACompactionAndLoadOneAtATime(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Says("An old reply.").Says("The gist."))
+	w := newWorld(t, model.Says("An old reply.").Says("A second thought.").Says("The gist."))
 	term := w.StartTUI("begin").SeesIdle("An old reply.")
 	id := w.Sessions()[0]
+	term.Submit("reconsider").SeesIdle("A second thought.")
 	w.DeliverPicture(id, "chart.png", 101)
+	term.ChooseInRewind("reconsider", "Rewind the conversation").Sees("Rewound the conversation", "› reconsider").Press("C-u")
 	term.Submit("/compact").Sees("Compacted.")
 	// The page starts with the last 60 entries, so the first version is on a page that is not loaded.
 	for range 70 {
