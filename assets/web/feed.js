@@ -223,12 +223,13 @@ export class Feed {
 
 /**
  * Gives a prompt a button that rewinds to before it. settings.js handles the click.
+ * Tab passes over it, since the Rewind button lists every prompt.
  * @param {HTMLElement} entry
  * @param {string} id
  */
 function offerRewind(entry, id) {
   if (!entry.matches(".user") || entry.querySelector("[data-rewind]")) return;
-  const button = element("button", { className: "bare", title: "Go back to before this prompt", ariaLabel: "Go back to before this prompt" }, icon("restore"));
+  const button = element("button", { className: "bare", tabIndex: -1, title: "Go back to before this prompt", ariaLabel: "Go back to before this prompt" }, icon("restore"));
   button.dataset.rewind = String(parseInt(id));
   entry.append(button);
 }
