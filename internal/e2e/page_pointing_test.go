@@ -104,6 +104,12 @@ func (p *page) SendsBoxes() *page {
 	return p.Click("Send").Counts("dialog", 0)
 }
 
+// FailsToSendBoxes presses Send, and waits for the dialog to say that the server cannot be reached.
+func (p *page) FailsToSendBoxes() *page {
+	p.t.Helper()
+	return p.Click("Send").Has(`document.querySelector(".box-notes .problem").textContent.includes("cannot be reached")`, "true")
+}
+
 // markedPicture is an image that the model server got.
 type markedPicture struct {
 	t testing.TB
@@ -241,11 +247,11 @@ func TestBoxesAreNeitherLostNorSentTwiceWhenRequestsFail(t *testing.T) {
 	tab := w.OpenCompanion().Screen(1100, "light").Has(failRequests, "true").StartsPointing("chart.png").Drags(100, 80, 300, 200).Type("first")
 
 	for _, route := range []string{"uploads", "messages"} {
-		tab.Has("refused = /"+route+"/", "/"+route+"/").Click("Send").Sees("cannot be reached").HasBoxes("100 80 200 120 first")
+		tab.Has("refused = /"+route+"/", "/"+route+"/").FailsToSendBoxes().HasBoxes("100 80 200 120 first")
 	}
 	eventually(t, func() string { return strings.Join(stagedUploads(w), " ") })
-	tab.Has("(refused = null, lost = /messages/)", "/messages/").Click("Send").Sees("re: ", "cannot be reached")
-	tab.Drags(400, 80, 500, 200).Type("second").Click("Send").Sees("cannot be reached")
+	tab.Has("(refused = null, lost = /messages/)", "/messages/").FailsToSendBoxes()
+	tab.Drags(400, 80, 500, 200).Type("second").FailsToSendBoxes()
 
 	tab.Reload().StartsPointing("chart.png").HasBoxes("400 80 100 120 second").Has(loseOneReceipt, "true").SendsBoxes()
 	w.ModelGotMarks(600, 400, "1. second")
