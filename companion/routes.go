@@ -65,6 +65,7 @@ func (s *Server) browserRoutes() http.Handler {
 	s.controlRoutes(api)
 	api.Handle("GET /api/libraries/{name}", route(s.readLibrary))
 	api.Handle("POST /api/libraries/{name}", route(s.fetchLibrary))
+	s.changesRoutes(api)
 	if s.options.Guest != nil {
 		s.options.Guest.OwnerRoutes(api)
 	}

@@ -72,6 +72,9 @@ func (st *Store) Salvage(path string) (Salvaged, error) {
 	if isJournal(path) && copyPageDraft(path, filepath.Join(target.dir, r.ID+journalExt)) != nil {
 		r.noteLost("the page's unsent draft, which stays with the original")
 	}
+	if from := sibling(path, commentsExt); isJournal(path) && exists(from) && os.Link(from, filepath.Join(target.dir, r.ID+commentsExt)) != nil {
+		r.noteLost("the unsent comments, which stay with the original")
+	}
 	return r.Salvaged, nil
 }
 

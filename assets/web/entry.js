@@ -1,3 +1,4 @@
+import { addChangesButtons } from "./changes-opener.js";
 import { addCopyButtons } from "./copy.js";
 import { parse } from "./dom.js";
 import { Figure } from "./figure.js";
@@ -29,6 +30,7 @@ export function render(html, session) {
   for (const wide of content.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
   addCopyButtons(content);
   illustrate(content, session);
+  addChangesButtons(content);
   return content;
 }
 

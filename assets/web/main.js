@@ -29,6 +29,7 @@ const composer = new Composer({
   command: (text) => settings.command(text),
   sent() {
     view?.gallery.close();
+    view?.changes.close();
     view?.feed.viewport.follow();
   },
 });
@@ -141,6 +142,7 @@ function goTo({ session, delivery }) {
     else showWatching();
   }
   view.gallery.close();
+  view.changes.close();
   view.feed.show(delivery ? { delivery } : undefined);
 }
 

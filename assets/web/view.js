@@ -1,3 +1,4 @@
+import { ChangesOpener } from "./changes-opener.js";
 import { byID } from "./dom.js";
 import { Feed } from "./feed.js";
 import { Gallery } from "./gallery.js";
@@ -16,6 +17,7 @@ export class View {
     this.media = new MediaList(session, cache);
     this.feed = new Feed(session, cache, this.media);
     this.gallery = new Gallery(this.media, (file) => this.feed.show(file));
+    this.changes = new ChangesOpener(session, { opening: () => this.gallery.close(), sent: () => this.feed.viewport.follow() });
     this.prompts = new Prompts(session);
     /** Whether anything of the session has been shown. */
     this.loaded = false;
@@ -34,9 +36,12 @@ export class View {
       this.feed.restart(data);
       this.feed.notifySubagents();
       this.media.refresh();
+      this.changes.refresh();
     } else if (event === "entry") {
       this.feed.update(data);
       if (data.html.includes("<figure")) this.media.refresh();
+      // A notice ends a turn that changed files, and reports a rewind.
+      if (data.html.includes("entry notice")) this.changes.refresh();
     } else if (event === "subagent") {
       this.feed.notifySubagents(data.ids);
       if (data.media) this.media.refresh();
@@ -52,6 +57,7 @@ export class View {
   close() {
     this.media.close();
     this.gallery.close();
+    this.changes.leave();
     this.feed.close();
     showReply({ reset: true });
     this.prompts.close();

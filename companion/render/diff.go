@@ -21,8 +21,8 @@ type DiffOptions struct {
 	// Name is the file's name, which chooses the syntax highlighting.
 	Name       string
 	SideBySide bool
-	// Unfold has line numbers of the new text. A run of unchanged lines that has one of them is not folded.
-	Unfold []int
+	// Unfold and UnfoldOld have line numbers of the new and the old text. A run of unchanged lines that has one of them is not folded.
+	Unfold, UnfoldOld []int
 	// MaxRows is where the table is cut off. Zero means DiffRows.
 	MaxRows int
 }
@@ -87,15 +87,15 @@ type diffRow struct {
 func diffRows(old, fresh []string, options DiffOptions) (rows []diffRow) {
 	var done linediff.Edit
 	for _, edit := range linediff.Edits(old, fresh) {
-		rows = append(rows, unchangedRows(done, edit.Start-done.End, true, options.Unfold)...)
+		rows = append(rows, unchangedRows(done, edit.Start-done.End, true, options)...)
 		rows = append(rows, changedRows(edit, options.SideBySide)...)
 		done = edit
 	}
-	return append(rows, unchangedRows(done, len(old)-done.End, false, options.Unfold)...)
+	return append(rows, unchangedRows(done, len(old)-done.End, false, options)...)
 }
 
 // unchangedRows returns the rows of the count lines after an edit, which is zero at the start of the text.
-func unchangedRows(after linediff.Edit, count int, editFollows bool, unfold []int) (rows []diffRow) {
+func unchangedRows(after linediff.Edit, count int, editFollows bool, options DiffOptions) (rows []diffRow) {
 	const fewestFolded = 3
 	foldStart, foldEnd := diffContext, count
 	if after == (linediff.Edit{}) {
@@ -104,8 +104,10 @@ func unchangedRows(after linediff.Edit, count int, editFollows bool, unfold []in
 	if editFollows {
 		foldEnd -= diffContext
 	}
-	inFold := func(number int) bool { return number > after.NewEnd+foldStart && number <= after.NewEnd+foldEnd }
-	folds := foldEnd-foldStart >= fewestFolded && !slices.ContainsFunc(unfold, inFold)
+	anyInFold := func(numbers []int, offset int) bool {
+		return slices.ContainsFunc(numbers, func(number int) bool { return number > offset+foldStart && number <= offset+foldEnd })
+	}
+	folds := foldEnd-foldStart >= fewestFolded && !anyInFold(options.Unfold, after.NewEnd) && !anyInFold(options.UnfoldOld, after.End)
 	for i := 0; i < count; i++ {
 		row := diffRow{old: after.End + i, fresh: after.NewEnd + i}
 		if folds && i == foldStart {

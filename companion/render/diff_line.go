@@ -233,9 +233,7 @@ func (m markup) diffCode(side *diffSide, number int, class string) {
 
 func (m markup) diffPiece(text string, syntax highlight.Class, marked bool) {
 	switch {
-	case marked && syntax != "":
-		m.add(`<mark class="hl-%s">%s</mark>`, syntax, text)
-	case marked:
+	case marked: // The colours of the syntax would have too little contrast on a mark.
 		m.add(`<mark>%s</mark>`, text)
 	case syntax != "":
 		m.add(`<span class="hl-%s">%s</span>`, syntax, text)

@@ -64,7 +64,11 @@ func (m markup) openEntry(e *transcript.Entry) (end string) {
 		m.byline("Error", e.Time)
 		m.plain(cut(e.Text).String())
 	default:
-		m.add(`<div class="entry notice">`)
+		if e.ChangedTurn == "" {
+			m.add(`<div class="entry notice">`)
+		} else {
+			m.add(`<div class="entry notice" data-turn="%s">`, e.ChangedTurn)
+		}
 		m.plain(cut(e.Text).String())
 	}
 	return "</div>"

@@ -84,7 +84,11 @@ func Open(options Options) *Store {
 	return &Store{options: options, limits: defaultLimits, dir: dir, objects: newObjects(dir), taking: make(chan struct{}, 1)}
 }
 
-// isSecret reports whether the file at a path in the workspace must not be recorded.
-func (s *Store) isSecret(path string) bool {
-	return s.options.Secret != nil && s.options.Secret(filepath.Join(s.options.Workspace, filepath.FromSlash(path)))
+// IsSecret reports whether the file at a path must not be recorded. A relative path is in the workspace.
+func (s *Store) IsSecret(path string) bool {
+	path = filepath.FromSlash(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.options.Workspace, path)
+	}
+	return s.options.Secret != nil && s.options.Secret(path)
 }

@@ -77,7 +77,7 @@ func (s *Store) compareEntries(diff *Diff, path string, before, after Entry) err
 		diff.LeftOut = appendOmission(diff.LeftOut, path, before)
 		return nil
 	case before.asFile() == after.asFile():
-	case (before.Kind == File || after.Kind == File) && s.isSecret(path):
+	case (before.Kind == File || after.Kind == File) && s.IsSecret(path):
 		// The file was recorded before the rule that makes it secret.
 		diff.LeftOut = append(diff.LeftOut, Omission{path, Secret})
 	default:

@@ -30,7 +30,7 @@ func (s *Store) Take(ctx context.Context, holder string, earlier ...ID) (ID, err
 	if s.cache == nil {
 		s.tidy()
 		s.cache = loadStatCache(s.dir)
-		s.cache.adoptRules(s.secretRulesDigest(), s.isSecret)
+		s.cache.adoptRules(s.secretRulesDigest(), s.IsSecret)
 	}
 	unlock, err := s.beginWriting(ctx, holder)
 	if err != nil {

@@ -205,7 +205,7 @@ func (w *walker) judgeFile(f *folder, it *item, cached []cachedFile) {
 	case !it.stat.mode.IsRegular():
 		// Some systems do not give the length of a link's target as its size, so a link is always read.
 		it.stale = true
-	case !vetted && (w.store.cache.secrets[it.stat.acrossRename()] != "" || w.store.isSecret(join(f.path, it.name))):
+	case !vetted && (w.store.cache.secrets[it.stat.acrossRename()] != "" || w.store.IsSecret(join(f.path, it.name))):
 		it.entry = leaveOut(it.stat, Secret)
 	default:
 		it.entry, it.stale = Entry{Kind: File, Mode: it.stat.mode.Perm(), Size: it.stat.size}, !known

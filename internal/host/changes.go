@@ -13,6 +13,8 @@ func init() {
 	handleCall((*openSession).readChanges)
 	handleCall((*openSession).readChangedTurns)
 	handleCall((*openSession).readPatch)
+	handleCall((*openSession).readReview)
+	handleCall((*openSession).readFileChange)
 }
 
 // Checkpoints finds the recorded states of workspaces.
@@ -59,4 +61,12 @@ func (s *openSession) readChangedTurns(context.Context, session.ReadChangedTurns
 
 func (s *openSession) readPatch(context.Context, session.ReadPatch) (session.Patch, error) {
 	return s.tracker().Patch()
+}
+
+func (s *openSession) readReview(_ context.Context, query session.ReadReview) (session.Review, error) {
+	return s.tracker().Review(query.Turn)
+}
+
+func (s *openSession) readFileChange(_ context.Context, query session.ReadFileChange) (session.FileChange, error) {
+	return s.tracker().FileChange(query.Turn, query.Path)
 }

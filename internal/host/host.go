@@ -44,6 +44,8 @@ type Host struct {
 	waiting waitingList
 	// pageDrafts makes checking a page draft's revision and replacing the draft one step.
 	pageDrafts sync.Mutex
+	// comments makes reading, changing and sending a session's comments one step.
+	comments sync.Mutex
 
 	mu       sync.Mutex
 	sessions map[string]*openSession

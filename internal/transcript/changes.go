@@ -61,10 +61,10 @@ func countFiles(n int) string {
 }
 
 // addChanges adds a run's last line, which follows any other entry of its Result.
-func (f *Fold) addChanges(e Event, c Changes) Change {
-	text := c.Summary()
+func (f *Fold) addChanges(e Event, result Result) Change {
+	text := result.Summary()
 	if text == "" || e.Seq == 0 { // A Result that could not be stored has room for its error alone.
 		return Change{}
 	}
-	return f.add(e, Entry{ID: entryID(e.Seq, 1, 0), seq: e.Seq, Kind: NoticeEntry, Text: text})
+	return f.add(e, Entry{ID: entryID(e.Seq, 1, 0), seq: e.Seq, Kind: NoticeEntry, Text: text, ChangedTurn: result.MessageID})
 }

@@ -38,6 +38,8 @@ type Entry struct {
 	Interrupted bool   `json:"interrupted,omitempty"`
 	// Steered marks a user's message that was added to a run in progress.
 	Steered bool `json:"-"`
+	// ChangedTurn is set on the notice that sums up a turn's changes to files. It is the ID of the turn's message.
+	ChangedTurn string `json:"-"`
 	// DeliveryID, Channel and, for a connector, Destination are set on a DeliveryEntry.
 	DeliveryID  string `json:"delivery_id,omitempty"`
 	Channel     string `json:"channel,omitempty"`

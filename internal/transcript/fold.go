@@ -129,7 +129,7 @@ func (f *Fold) Apply(e Event) Change {
 		}
 	case Result:
 		ending := f.endRun(e, body)
-		return Change{Entries: append(ending.Entries, f.addChanges(e, body.Changes).Entries...)}
+		return Change{Entries: append(ending.Entries, f.addChanges(e, body).Entries...)}
 	}
 	return Change{}
 }

@@ -142,7 +142,7 @@ func (t Tracker) Patch() (session.Patch, error) {
 		if err != nil {
 			return session.Patch{}, err
 		}
-		why := unfitForPatch(file, line.uncovered[file.path])
+		why := t.unfitForPatch(line, file)
 		if t.Journal.HoldsKey(before.Data) || t.Journal.HoldsKey(after.Data) {
 			why = "it holds a key"
 		}
@@ -164,13 +164,13 @@ func (t Tracker) Patch() (session.Patch, error) {
 
 // unfitForPatch says why a file's change must stay out of a patch, or returns "". Git refuses a whole
 // patch for one path that is outside the work tree, and a patch is made to be passed on.
-func unfitForPatch(file fileChange, uncovered checkpoint.Reason) string {
+func (t Tracker) unfitForPatch(line timeline, file fileChange) string {
 	switch {
 	case !filepath.IsLocal(file.path):
 		return "it is outside the workspace"
-	case uncovered == checkpoint.Internal || slices.Contains(strings.Split(file.path, "/"), ".git"):
+	case line.uncovered[file.path] == checkpoint.Internal || slices.Contains(strings.Split(file.path, "/"), ".git"):
 		return "it is " + string(checkpoint.Internal)
-	case uncovered == checkpoint.Secret:
+	case t.isSecret(line, file.path):
 		return "it is secret"
 	case file.problem != nil && !errors.Is(file.problem, errOverlap):
 		return file.problem.Error()

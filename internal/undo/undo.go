@@ -10,7 +10,7 @@
 // in the timeline, so undoing a rewind needs no code of its own.
 //
 // period.go and timeline.go read the journal. changes.go adds the changes up, and plan.go and restore.go
-// take them back. edits.go does both for a file that the checkpoints do not cover.
+// take them back. edits.go does both for a file that the checkpoints do not cover. review.go describes the changes for the page.
 package undo
 
 import (

@@ -54,12 +54,16 @@ func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.Config.Dat
 type secretFiles struct {
 	dir   string
 	rules *policy.Policy
-	// credentials are the well-known ones in dir, which may be the home folder.
-	credentials []string
+	// credentials are the well-known ones in dir, which may be the home folder. elsewhere has the others.
+	credentials, elsewhere []string
 }
 
 func (s secretFiles) include(path string) bool {
-	return s.rules.Hides(s.dir, path) || slices.ContainsFunc(s.credentials, func(secret string) bool { return isAtOrBelow(path, secret) })
+	credentials := s.credentials
+	if !isAtOrBelow(path, s.dir) {
+		credentials = s.elsewhere
+	}
+	return s.rules.Hides(s.dir, path) || slices.ContainsFunc(credentials, func(secret string) bool { return isAtOrBelow(path, secret) })
 }
 
 // describe returns the settings that decide which files are secret.
@@ -70,16 +74,18 @@ func (s secretFiles) describe() string {
 }
 
 func (c *Checkpoints) secretFilesOf(dir string) secretFiles {
-	var credentials []string
+	var credentials, elsewhere []string
 	for _, path := range sandbox.Credentials(c.workspace.Environ) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path = resolved
 		}
 		if isAtOrBelow(path, dir) {
 			credentials = append(credentials, path)
+		} else {
+			elsewhere = append(elsewhere, path)
 		}
 	}
-	return secretFiles{dir, c.secretRules(dir), credentials}
+	return secretFiles{dir, c.secretRules(dir), credentials, elsewhere}
 }
 
 // isAtOrBelow compares two clean, absolute paths by their text alone.
