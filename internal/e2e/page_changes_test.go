@@ -13,6 +13,7 @@ import (
 
 	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
+	"agent/internal/transcript"
 )
 
 const cartSource = `package cart
@@ -111,7 +112,7 @@ func TestCommentsOutlastTheServerAndAreSentAsOneMessage(t *testing.T) {
 	tab.Reload().Click("Changes").Sees("Why clamp?", "This was fine", "On lines 16–18").Has(`document.querySelector(".comment textarea").value`, "Half")
 	tab.command("Runtime.evaluate", args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}).IsAccessible("comments")
 	tab.Click("Add comment").Sees("3 unsent comments").Click("Remove the comment on lines 16").Sees("2 unsent comments")
-	tab.Click("Edit the comment on old lines").Type(" before" + kb.Enter).Sees("This was fine before", "2 unsent comments")
+	tab.Click("Edit the comment on old lines").Type(" before"+kb.Enter).Sees("This was fine before", "2 unsent comments")
 	w.SavesDraft("This was fine before", "a draft")
 
 	w.Run("send", "--yes", "--session", id, "use abs")
@@ -123,23 +124,31 @@ func TestCommentsOutlastTheServerAndAreSentAsOneMessage(t *testing.T) {
 	term := w.StartTUI("-c").Sees("Edited again.")
 	tab = tab.NewTab(link).Click("Changes").FileSays("cart.go", "abs(price)", "Why clamp?", "This was fine before")
 	tab.Click("2 unsent comments").Click("Show the comment on cart.go, line 15").Focused("Edit the comment on line 15")
-	tab.Click("Send comments").Sees("Noted.").HasDraft("a draft")
+	const loseAnswer = `((real) => (window.fetch = async (path, init) => {
+		const response = await real(path, init);
+		if (String(init.body).includes('"send":["')) throw new TypeError("lost");
+		return response;
+	}, true))(fetch)`
+	tab.Has(loseAnswer, "true").Click("Send comments").Sees("Noted.").HasDraft("a draft")
 	term.Sees("Noted.")
 	requests := w.model.Requests()
 	waitForText(t, func() string { return requests[len(requests)-1].Last().Text },
 		"cart.go:14-15 (old side, before the change)\n> \tfor _, price := range prices {\n> \t\tsum += price\nThis was fine before\n\n"+
 			"cart.go:15\n> \t\tsum += max(price, 0)\nWhy clamp?")
 	tab.Click("Changes").FileSays("cart.go", "abs(price)").Counts(".comment", 0)
+	equal(t, "the messages", len(only[transcript.User](w.Journal(id))), 3)
+
+	tab.Click("Close the changes").Click("Review changes").FileSays("cart.go", "max(price, 0)").Counts("#changes .file", 1)
 }
 
 func TestCommentsQueueAndARepeatedRequestSendsThemOnce(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, runsCommand("touch file").Says("Done."))
+	w := newWorld(t, model.Then(model.Step{Text: "Done.", Wait: make(chan struct{})}))
 	client := newAPI(t, w.Start("companion", "--no-open").Line())
 	_, created := client.Do("POST", "/api/sessions", "")
 	id := decode[struct{ Data struct{ ID string } }](t, created).Data.ID
 	path := "/api/sessions/" + id
-	client.Do("POST", path+"/messages", `{"text": "wait for my approval"}`)
+	client.Do("POST", path+"/messages", `{"text": "take your time"}`)
 
 	const send = `{"add": [{"id": "one", "path": "a.go", "side": "new", "first": 1, "last": 1, "code": "x", "text": "Rename this"}], "send": ["one"]}`
 	equal(t, "the status for a comment with no side", client.Status("POST", path+"/comments", strings.Replace(send, "new", "", 1)), http.StatusBadRequest)
@@ -149,8 +158,7 @@ func TestCommentsQueueAndARepeatedRequestSendsThemOnce(t *testing.T) {
 			t.Fatalf("the status is %d, and the unsent comments are %s", status, body)
 		}
 	}
-	_, status := client.Do("GET", path+"/status", "")
-	equal(t, "the queued messages", len(decode[struct{ Data struct{ Queue []any } }](t, status).Data.Queue), 1)
+	equal(t, "the queued messages", len(only[transcript.Queued](w.Journal(id))), 1)
 }
 
 // BenchmarkOpenChanges times the first click on Changes in a fresh tab, until 500 files are listed and the diffs in view are painted.
