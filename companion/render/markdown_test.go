@@ -58,6 +58,7 @@ var scraps = rapid.Custom(func(t *rapid.T) string {
 		"- ", "1. ", "999999999. ", "> ", "# ", "---", "===", "|", "|-|-|\n", "[", "]", "!", "(", ")", "[x] ", "[r]", "[r]: http://a.test/r\n",
 		"![i](http://a.test/i)", "[l](http://a.test/l)", "[j](javascript:go)", "http://a.test/", "&#104;ttp://a.test/",
 		"<img src=http://a.test/x>", "<script>", "<!--", "&lt;", "&#10;", "\"", "\u202e",
+		"$", "$$", "$$\n", `\(`, `\)`, `\[`, `\]`, "^", "```math\n", "![i](i.png)",
 	}), 0, 24).Draw(t, "scraps"), "")
 })
 
@@ -74,7 +75,7 @@ func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {
 		"[r]: http://a.test/" + strings.Repeat("a", 30000) + "\n\n" + strings.Repeat("[r]", 10000),
 		strings.Repeat(">", 30000) + strings.Repeat("a\n", 15000),
 	}
-	for _, unit := range []string{">", "- ", "1. ", "[", "![", "[a](", "[a](<", "*a ", "*a_ ", "a*", "`a``", "a@", "www.", "<", "~~a ", "\x01", "[a]: b\n"} {
+	for _, unit := range []string{">", "- ", "1. ", "[", "![", "[a](", "[a](<", "*a ", "*a_ ", "a*", "`a``", "a@", "www.", "<", "~~a ", "\x01", "[a]: b\n", "$a ", "$a$ ", "\\(a\n", "$$\n", "a$$\n$$\n"} {
 		sources = append(sources, fill(unit)+"a")
 	}
 	for _, source := range sources {

@@ -29,7 +29,7 @@ func TestSettled(t *testing.T) {
 
 func TestWhatIsSettledStaysSoAndRendersAlone(t *testing.T) {
 	const reply = "# Plan\n\nFirst *this*,\nthen that.\n\n1. one\n\n   more\n2. two\n\n```go\nfunc a() {\n\n}\n```\n" +
-		"> quoted\nlazily\n\nBefore\n|a|b|\n|-|-|\n|1|2|\n\nTitle\n---\n***\nThe end.\n"
+		"So:\n$$\na\n- b\n$$\nand $c$.\n\n> quoted\nlazily\n\nBefore\n|a|b|\n|-|-|\n|1|2|\n\nTitle\n---\n***\nThe end.\n"
 	before := 0
 	for end := range len(reply) + 1 {
 		settled := settledOf(reply[:end])
