@@ -4,7 +4,8 @@
 import { element } from "./dom.js";
 
 /** A comment, an element whose content is not markup, any other tag, or text. */
-const htmlToken = /<!--[^]*?(?:-->|$)|<(script|style|title|textarea|noscript)\b([^>]*)>?([^]*?)(?:<\/\1[^>]*>?|$)|<([a-z/!?][\w-]*)([^>]*)>?|([^<]+)/gi;
+const htmlToken =
+  /<!--[^]*?(?:-->|$)|<(script|style|title|textarea|noscript)\b([^>]*)>?([^]*?)(?:<\/\1[^>]*>?|$)|<([a-z/!?][\w-]*)((?:="[^"]*"|='[^']*'|[^>=]+|=)*)>?|([^<]+)/gi;
 const cssAddress = /(?:url\(\s*["']?|@import\s*["'])([^"'()\s]+)/gi;
 const scriptAddress = /\b(?:from|import|(?:import|fetch|WebSocket|EventSource|d3\.\w+)\s*\()\s*["'`]((?:https?|wss?):\/\/[^"'`\s]+)/g;
 const excerptLength = 280;
@@ -43,7 +44,8 @@ export function outlineHTML(html) {
     const tag = (rawName ?? name ?? "").toLowerCase();
     const attribute = (/** @type {string} */ key) =>
       new RegExp(`\\s${key}\\s*=\\s*(?:"([^"]*)|'([^']*)|(\\S+))`, "i").exec(rawAttributes ?? attributes)?.slice(1).join("");
-    if (text && excerpt.length < excerptLength && text.trim()) excerpt += `${text.trim().slice(0, excerptLength)} `;
+    if (text && excerpt.length < excerptLength && text.trim()) excerpt += `${text.trim().slice(0, excerptLength).replace(/\s+/g, " ")} `;
+    if (/^\/h\d$/.test(tag) && excerpt && excerpt.length < excerptLength) excerpt += "\n";
     if (tag === "title") title ||= content.slice(0, excerptLength);
     if (tag === "style") collect(content, cssAddress);
     if (tag === "script") collect(content, attribute("type") === "importmap" ? /:\s*"(https?:[^"]+)/g : scriptAddress);
@@ -60,7 +62,7 @@ export function outlineHTML(html) {
  * @param {string} html
  */
 function plainText(html) {
-  return element("textarea", { innerHTML: html }).value.replace(/\s+/g, " ").trim();
+  return element("textarea", { innerHTML: html }).value.trim();
 }
 
 /** The hosts and the files that a document asks for, and cannot have. */

@@ -85,11 +85,11 @@ func TestAnHTMLFileRunsOnlyBetweenRunAndStop(t *testing.T) {
 	axe := args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}
 	// The file is in Windows-1252, and uses what ordinary pages use: storage, eval, a form and a link to a part.
 	report := "<!doctype html><meta charset=windows-1252><title>Caf\xe9 &amp; <b>co</title><h1>Sales by month</h1>" +
-		`<form onsubmit="event.preventDefault(); localStorage.count = eval('6 * 7')"></form><a href="#end">End</a><p id="end"></p>` +
+		`<form onsubmit="event.preventDefault(); localStorage.count = eval('(() => 6 * 7)()')"></form><a href="#end">End</a><p id="end"></p>` +
 		tells(`(document.forms[0].requestSubmit(), document.cookie + localStorage.getItem("count") + sessionStorage.length)`) +
 		tells(`new Promise((resolve) => { onhashchange = () => resolve(location.hash); onload = () => document.links[0].click() })`)
 	onPageAndInExport(t, map[string]string{"report.html": report}, func(tab *page) {
-		tab.Sees("Café & <b>co", "Sales by month", "Press Run").Lacks("needs").command("Runtime.evaluate", axe).IsAccessible("before Run")
+		tab.Sees("Café & <b>co", "Sales by month", "Press Run").Lacks("needs").Lacks("6 * 7").command("Runtime.evaluate", axe).IsAccessible("before Run")
 		tab.Click("Source").Sees("<h1>Sales by month</h1>").IsAccessible("the source").Counts("iframe", 0).HasHeard("")
 		tab.Click("Run").HasHeard("#end 420").Focused("Stop").Lacks("<h1>")
 		// The same frame fills the window, so the document does not start again.
