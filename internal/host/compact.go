@@ -29,9 +29,13 @@ func (s *openSession) beginCompaction(ctx context.Context) (context.Context, *ha
 	return ctx, agent, err
 }
 
-func (s *openSession) endCompaction() {
+// endCompaction records the notice, unless it is empty. Whoever reads it finds the session idle.
+func (s *openSession) endCompaction(notice string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if notice != "" {
+		_, _ = s.journal.Append(transcript.Notice{Text: notice}) // the next message meets the same error, and reports it
+	}
 	s.live.setCompacting(time.Time{})
 	s.endWork()
 }
@@ -41,7 +45,7 @@ func (s *openSession) compact(ctx context.Context, _ session.Compact) error {
 	if err != nil {
 		return err
 	}
-	defer s.endCompaction()
+	defer s.endCompaction("")
 	return agent.Compact(ctx, s.journal)
 }
 
@@ -58,16 +62,14 @@ func (s *openSession) startCompaction(context.Context, session.StartCompaction) 
 	}
 	go func() {
 		defer crash.Guard()
-		defer s.endCompaction()
-		err := agent.Compact(ctx, s.journal)
-		if err == nil {
-			return
+		switch err := agent.Compact(ctx, s.journal); {
+		case err == nil:
+			s.endCompaction("")
+		case ctx.Err() != nil:
+			s.endCompaction(session.CompactionCancelled)
+		default:
+			s.endCompaction("Not compacted: " + err.Error())
 		}
-		notice := transcript.Notice{Text: "Not compacted: " + err.Error()}
-		if ctx.Err() != nil {
-			notice.Text = session.CompactionCancelled
-		}
-		_, _ = s.journal.Append(notice) // the next message meets the same error, and reports it
 	}()
 	return nil
 }
