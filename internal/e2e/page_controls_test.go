@@ -62,7 +62,7 @@ func TestThePageAndTheTerminalShareTheModelAndTheEffort(t *testing.T) {
 	tab.Submit("hello").Sees("Hello back.")
 	equal(t, "the model", w.model.LastRequest().Model, "priced")
 
-	tab.Click("Model").Focused("Search").Type("nowhere/x" + kb.Enter).Sees("as typed").Counts(".sheet .problem:not(:empty)", 1).Dismiss(0)
+	tab.Click("Model").Focused("Search").Type("nowhere/x"+kb.Enter).Sees("as typed").Counts(".sheet .problem:not(:empty)", 1).Dismiss(0)
 	tab.Click("Model").Focused("Search").Type("compat/typed"+kb.Enter).HasSetting("Accept edits", "compat/typed", "high")
 	term.Submit("/effort low")
 	tab.HasSetting("Accept edits", "compat/typed", "low")
