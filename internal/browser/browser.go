@@ -26,7 +26,7 @@ const (
 
 	defaultLoadTimeout = 15 * time.Second
 	// totalTimeout ends a screenshot whose browser has stopped answering.
-	totalTimeout = 90 * time.Second
+	totalTimeout = 2 * time.Minute
 )
 
 // Request describes one screenshot.
@@ -35,7 +35,7 @@ type Request struct {
 	// Width and Height are the viewport's. With FullPage the picture is as high as the page, up to MaxHeight.
 	Width, Height int
 	FullPage      bool
-	// LoadTimeout is how long the page may load before it is shown as it is. Zero means 15 s.
+	// LoadTimeout is how long the page may load, once its server has answered, before it is shown as it is. Zero means 15 s.
 	LoadTimeout time.Duration
 
 	// Intercept is called for each HTTP request, one at a time. It returns the response, an error that says why the
@@ -61,7 +61,7 @@ type Shot struct {
 	Width, Height int
 	// PageWidth and PageHeight are the size of the whole page.
 	PageWidth, PageHeight int
-	// URL is where the page has ended up, and Status is the HTTP status that it came with.
+	// URL is where the page has ended up, and Status is the HTTP status that it came with, or 0 if it is on its way.
 	URL    string
 	Status int
 	Title  string

@@ -112,6 +112,7 @@ func escapeStrayPercents(address string) string {
 func (p *page) requestStarted(event networkEvent) {
 	if event.Type == "Document" && event.FrameID == p.frame {
 		p.document, p.url, p.status, p.failure, p.loaded = event.RequestID, event.Request.URL, 0, "", false
+		clear(p.pending) // The last document's requests end with it, and no event says so.
 	}
 	// A worker's script, which has no loader, ends in the worker's own session. An event stream never ends.
 	if len(p.pending) < maxTracked && event.LoaderID != "" && event.Type != "EventSource" {

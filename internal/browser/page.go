@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	// answerTimeout leaves a development server the time to compile the page.
+	answerTimeout = 30 * time.Second
 	// After its load event, a page has settleTimeout in which to go without requests for quietTime.
 	quietTime, settleTimeout = 400 * time.Millisecond, 5 * time.Second
 	// stuckTimeout is how long a script may keep the page from answering.
@@ -120,13 +122,13 @@ func (p *page) open(ctx context.Context) error {
 
 // load goes to the URL, and waits until the page has loaded and settled, or the time is up.
 func (p *page) load(ctx context.Context) (unfinished bool, err error) {
-	loading, cancel := context.WithTimeoutCause(ctx, p.request.LoadTimeout, fmt.Errorf("the server did not answer in %s", p.request.LoadTimeout))
+	navigating, cancel := context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("the server did not answer in %s", answerTimeout))
 	defer cancel()
 	var navigation struct {
 		ErrorText  string
 		IsDownload bool
 	}
-	if err := p.call(loading, "Page.navigate", object{"url": p.request.URL}, &navigation); err != nil {
+	if err := p.call(navigating, "Page.navigate", object{"url": p.request.URL}, &navigation); err != nil {
 		return false, err
 	}
 	switch {
@@ -136,6 +138,8 @@ func (p *page) load(ctx context.Context) (unfinished bool, err error) {
 		return false, p.navigationError(navigation.ErrorText)
 	}
 
+	loading, cancel := context.WithTimeout(ctx, p.request.LoadTimeout)
+	defer cancel()
 	if p.waitFor(loading, func() bool { return p.loaded }) {
 		settling, cancel := context.WithTimeout(ctx, settleTimeout)
 		defer cancel()
@@ -150,6 +154,9 @@ func (p *page) navigationError(code string) error {
 	defer p.mu.Unlock()
 	if code == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" && p.status != 0 {
 		return fmt.Errorf("the server answered HTTP %d, with no page", p.status)
+	}
+	if code == "net::ERR_INVALID_AUTH_CREDENTIALS" {
+		return errors.New("the server answered HTTP 401 and asks for a password, which a screenshot cannot give")
 	}
 	address := cmp.Or(p.url, p.request.URL)
 	return fmt.Errorf("cannot load %s: %s", clip(address), p.reasonFor(address, code))

@@ -185,3 +185,29 @@ func TestABrowserDoesNotOutliveTheAgent(t *testing.T) {
 		eventually(t, func() string { return strings.Join(traces(), " ") })
 	}
 }
+
+func TestTheUserApprovesAScreenshotAndSeesItOnItsCard(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("screenshot", args{"url": "index.html", "width": 640, "height": 320}).Says("It looks right.")).WithBrowser()
+	w.Write("index.html", []byte(`<title>Shop</title><h1>Shop</h1><script>console.error("<b>no cart</b>")</script>`))
+	term := w.StartTUI().Submit("look")
+	term.Approval("Take a screenshot of index.html").AllowForSession().Sees("index.html at 640×320", "screenshot.png", "Ctrl+O", "It looks right.")
+
+	tab := openPage(t, w.Run("companion", "--no-open").Line()).DecodesImages("640").Counts("details[open]", 0)
+	tab.Has(`document.querySelector("figure img").checkVisibility()`, "true").IsAccessible("a screenshot's card")
+	tab.Has(`document.querySelector(".tool .output").textContent.includes("<b>no cart</b>")`, "true")
+
+	// The first release cannot read a screenshot rule, so it has to be in a record that that release ignores.
+	journal := w.Journal(w.Sessions()[0])
+	equal(t, "the rules in the decision", len(only[transcript.Decision](journal)[0].Grants), 0)
+	equal(t, "that the rule is kept", slices.Contains(only[transcript.Setting](journal), transcript.Setting{Grant: "screenshot(**)"}), true)
+}
+
+func TestAutoModeAsksOnceForThePortOfTheUsersServer(t *testing.T) {
+	underEachMechanism(t, func(t *testing.T, w *world) {
+		url, _ := serveFiles(t, nil)
+		term := w.withUnusableBrowser().WillCall(screenshotCall(url), screenshotCall(url+"/second")).StartTUI("--mode", "auto").Submit("look")
+		term.Approval("connect to localhost:", url).Press("Right").Sees("[ This session ]").Press("Enter").Sees("Done.")
+		mentions(t, w.model.Requests()[1].Last().Text, "/bin/false ended unexpectedly")
+	})
+}

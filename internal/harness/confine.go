@@ -44,7 +44,7 @@ func (r *run) judgeCommand(c *toolCall, j judgement) (judgement, error) {
 	return j, nil
 }
 
-// runAction runs a call's action where its judgement says. blocked is set if its command wanted a host that nobody
+// runAction runs a call's action where its judgement says. blocked is set if its command or page wanted a host that nobody
 // was there to approve.
 func (r *run) runAction(ctx context.Context, c *toolCall) (result tool.Result, blocked bool, err error) {
 	switch confinement := c.verdict.confinement; {

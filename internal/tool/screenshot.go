@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 	"syscall"
@@ -131,7 +132,7 @@ func (env Env) takeScreenshot(ctx context.Context, page *Page, request browser.R
 	}
 
 	heading := fmt.Sprintf("%s at %d×%d", shown, shot.Width, shot.Height)
-	if page.Server != "" || shot.Status != 200 {
+	if shot.Status != 0 && (page.Server != "" || shot.Status != http.StatusOK) {
 		heading += fmt.Sprintf(", HTTP %d", shot.Status)
 	}
 	if shot.Title != "" {

@@ -170,7 +170,7 @@ func deniedBy(verdict policy.Verdict) error {
 func (env Env) checkServerRequest(u *url.URL) error {
 	u, err := policy.ParseURL(u.String())
 	if err != nil || !policy.IsLoopback(u) {
-		return nil // The network rules judge it when it connects.
+		return err // The network rules judge another host when the browser connects.
 	}
 	if verdict := env.Policy.Judge(policy.Screenshot(u)); verdict.Effect == policy.Deny {
 		return deniedBy(verdict)
