@@ -149,6 +149,14 @@ func TestTheScreenshotToolIsOfferedOnlyWithABrowser(t *testing.T) {
 	equal(t, "that a reviewer is offered it", offered("--profile", "reviewer"), false)
 }
 
+func TestASubagentsScreenshotNeedsTheSameApproval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Calls("task", args{"prompt": "Look."}).Calls("screenshot", args{"url": "index.html"}).Says("I could not.").Says("Done."))
+	w.withUnusableBrowser().Write("index.html", []byte("<p>Hello"))
+	w.Send(3)
+	mentions(t, w.model.Requests()[2].Last().Text, "blocked", "screenshot(**)")
+}
+
 func TestABrowserDoesNotOutliveTheAgent(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
@@ -194,6 +202,7 @@ func TestTheUserApprovesAScreenshotAndSeesItOnItsCard(t *testing.T) {
 	term.Approval("Take a screenshot of index.html").AllowForSession().Sees("index.html at 640×320", "screenshot.png", "Ctrl+O", "It looks right.")
 
 	tab := openPage(t, w.Run("companion", "--no-open").Line()).DecodesImages("640").Counts("details[open]", 0)
+	tab.command("Runtime.evaluate", args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))})
 	tab.Has(`document.querySelector("figure img").checkVisibility()`, "true").IsAccessible("a screenshot's card")
 	tab.Has(`document.querySelector(".tool .output").textContent.includes("<b>no cart</b>")`, "true")
 
