@@ -99,7 +99,7 @@ export class Gallery {
     const box = element("input", { type: "checkbox", ariaLabel: `Compare ${label}`, onchange: () => this.#choose(file, box) });
     const version = element("button", { className: "version", title: "Step through the versions", onclick: open });
     figure.caption.firstElementChild?.after(version, element("bdi", { className: "said", title: caption }, caption), element("time", { dateTime: time }, timeOf(file)));
-    figure.caption.querySelector(".facts")?.after(
+    figure.caption.querySelector(".facts")?.before(
       element("label", {}, box, "Compare"),
       element("button", { className: "link", ariaLabel: `Show in transcript: ${label}`, onclick: reveal }, "Show in transcript"),
     );

@@ -122,7 +122,7 @@ func TestWithNoModelTheDemoIsOfferedAndDeliversAChartAndASound(t *testing.T) {
 	term.Approval("plot.sh", "* runs").Allow()
 	term.Sees("in your browser.").Press("C-o")
 	tab := openPage(t, term.Link()).Sees("Version 2 of 2", "-36000")
-	tab.Click("Gallery").ShowsTheDemosMedia()
+	tab.Click("Gallery").ShowsTheDemosMedia().Click("Changes").Sees("plot.sh", "saved=$(((before - after) * runs))")
 	if left, _ := os.ReadDir(w.dir); len(left) > 0 || len(w.Sessions()) > 0 {
 		t.Errorf("the demo left %v and the sessions %v in the user's workspace", left, w.Sessions())
 	}
