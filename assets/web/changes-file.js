@@ -50,7 +50,7 @@ export class FileDiff {
   #rowFacts = element("span", { className: "about" });
   #badge = element("span", { className: "badge" });
   #body = element("div", { className: "body" });
-  #content = element("div", { className: "waiting" });
+  #content = element("div");
   #threads;
   /** @type {(Comment | Writing)[]} */
   #items = [];
@@ -81,7 +81,7 @@ export class FileDiff {
     this.#toggle.toggleAttribute("data-repeatable");
     this.#threads = new Threads(context.comments, this.#toggle);
     this.#body.append(this.#threads.apart, this.#content);
-    this.element = element("div", { className: "file" }, element("div", { className: "head" }, element("h3", {}, this.#toggle), this.#facts), this.#body);
+    this.element = element("div", { className: "file unloaded" }, element("div", { className: "head" }, element("h3", {}, this.#toggle), this.#facts), this.#body);
     this.element.dataset.path = file.path;
 
     const label = element("span", { className: "path" }, element("bdi", {}, name), element("bdi", { className: "facts" }, folder.slice(0, -1)));
@@ -89,7 +89,7 @@ export class FileDiff {
     this.row = element("li", {}, this.#link);
     this.#describe(file);
     // A guess at the diff's height keeps far files out of view, and so from loading.
-    this.#content.style.height = `${Math.min(file.added + file.removed + 4, 200) * 1.25}rem`;
+    this.element.style.setProperty("--guessed-height", `${Math.min(file.added + file.removed + 6, 200) * 1.25}rem`);
   }
 
   /** @param {ChangedFile} file the same path, from a later list */
@@ -193,6 +193,7 @@ export class FileDiff {
     const content = element("div", {}, ...parts);
     this.#content.replaceWith(content);
     [this.#content, this.#lines, this.#loaded] = [content, lines, true];
+    this.element.classList.remove("unloaded");
     this.#showThreads();
     this.#context.stopsChanged();
     if (!focused || focused === document.activeElement) return;

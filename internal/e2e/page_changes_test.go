@@ -167,7 +167,7 @@ func BenchmarkOpenChanges(b *testing.B) {
 		const start = performance.now();
 		document.querySelector("#toggle-changes").click();
 		const isReady = () => document.querySelectorAll("#changes li").length === 500 &&
-			document.querySelector("#changes .waiting").getBoundingClientRect().top > innerHeight;
+			document.querySelector("#changes .unloaded").getBoundingClientRect().top > innerHeight;
 		const poll = () => (isReady() ? setTimeout(() => resolve(performance.now() - start)) : requestAnimationFrame(poll));
 		poll();
 	})`
