@@ -135,7 +135,7 @@ func TestARequestCanSendOnlyTheseCommands(t *testing.T) {
 	}
 	for marker, want := range map[string]string{
 		"fromAnyClient": "AttachUploads ChooseEffort DeleteUpload ReadAsset ReadDeliveries ReadImage ReadMedia ReadSent Resume StartCompaction Update Withdraw",
-		"fromPeer":      "Answer Deliver Note ReadActivity ReadAgent ReadLiveState ReadPatch ReadPaused ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
+		"fromPeer":      "Answer Deliver Note ReadActivity ReadAgent ReadFileChange ReadLiveState ReadPatch ReadPaused ReadReview ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
 		"fromApprover":  "Decide",
 	} {
 		slices.Sort(got[marker])
