@@ -19,6 +19,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -41,6 +42,8 @@ type Options struct {
 	Dir string
 	// Workspace is the absolute path of the folder to record.
 	Workspace string
+	// Name identifies the store, for a workspace whose path changes. It is the path by default.
+	Name string
 	// Own lists the absolute paths of the agent's own folders. Dir need not be among them.
 	Own []string
 	// Secret reports whether the file at an absolute path must not be recorded. A Store asks when it first
@@ -79,7 +82,7 @@ type Store struct {
 
 // Open returns a workspace's store. It touches no file. Keep the store: it remembers what it has read.
 func Open(options Options) *Store {
-	name := sha256.Sum256([]byte(filepath.Clean(options.Workspace)))
+	name := sha256.Sum256([]byte(cmp.Or(options.Name, filepath.Clean(options.Workspace))))
 	dir := filepath.Join(options.Dir, hex.EncodeToString(name[:12]))
 	return &Store{options: options, limits: defaultLimits, dir: dir, objects: newObjects(dir), taking: make(chan struct{}, 1)}
 }

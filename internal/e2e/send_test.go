@@ -74,5 +74,6 @@ func TestTheHeadlessDemoDeliversWithNoModel(t *testing.T) {
 	files := only[transcript.Delivery](sent.Events())[0].Files
 	equal(t, "the delivered types", files[0].MediaType+" "+files[1].MediaType, "image/png audio/wav")
 	link := w.Start("companion", "--no-open", "--session", sent.Result().SessionID).Line()
-	openPage(t, link).Sees("Version 2 of 2").Click("Gallery").ShowsTheDemosMedia()
+	openPage(t, link).Sees("Version 2 of 2").Click("Gallery").ShowsTheDemosMedia().Click("Changes").Sees("6 files changed", "* runs))")
+	requireInOrder(t, w.diffOf(sent.Result().SessionID), "plot.sh", "+    saved=$(((before - after) * runs))")
 }

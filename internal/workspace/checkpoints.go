@@ -23,10 +23,14 @@ type Checkpoints struct {
 }
 
 // Of returns the folder and the store of the workspace that a session has recorded.
-// The store is nil for a demo that has ended.
+// All demos share one store, so that a demo's changes can be reviewed after its folder is deleted.
 func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store) {
 	w := c.workspace
 	dir = recorded
+	name := ""
+	if recorded == demoStore {
+		dir, name = filepath.Join(c.dir(), "ended-demo"), demoStore // This folder never exists.
+	}
 	if recorded == w.Store.Workspace() {
 		dir = w.Dir
 	}
@@ -37,7 +41,7 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 	if !found {
 		secrets := sync.OnceValue(func() secretFiles { return c.secretFilesOf(dir) })
 		cached, _ = c.stores.LoadOrStore(dir, checkpoint.Open(checkpoint.Options{
-			Dir: c.dir(), Workspace: dir, Own: w.ownPaths(), HoldsSecret: w.Store.HoldsKey,
+			Dir: c.dir(), Workspace: dir, Name: name, Own: w.ownPaths(), HoldsSecret: w.Store.HoldsKey,
 			Secret:      func(path string) bool { return secrets().include(path) },
 			SecretRules: func() string { return w.version + secrets().describe() },
 		}))
