@@ -21,8 +21,10 @@ import (
 
 // The limits of a screenshot.
 const (
-	// MaxWidth and MaxHeight bound the picture, in pixels.
-	MaxWidth, MaxHeight = 4000, 8000
+	// MaxWidth bounds the picture's width, in pixels.
+	MaxWidth = 4000
+	// MaxHeight bounds the picture's height, in pixels.
+	MaxHeight = 8000
 
 	defaultLoadTimeout = 15 * time.Second
 	// totalTimeout ends a screenshot whose browser has stopped answering.

@@ -40,7 +40,7 @@ func TestALongTableIsPagedSortedAndSearched(t *testing.T) {
 	tab.Click("amount").Has(firstRow, row(100_000, 1)).Sees("Rows 1–100").Counts(`th[aria-sort="ascending"]`, 1)
 	tab.Click("Search sales.csv").Type("ITEM-9999").Sees("11 rows, filtered from 100,000").Has(firstRow, row(99_999, 2))
 	tab.Click("amount").Has(firstRow, row(9_999, 90_002)).Focused("amount").IsAccessible("a sorted table")
-	tab.Click("Search sales.csv").Type(kb.End + "x").Sees("0 rows").Counts(".sheet tbody tr", 0)
+	tab.Click("Search sales.csv").Type(kb.End+"x").Sees("0 rows").Counts(".sheet tbody tr", 0)
 }
 
 func TestTextJSONAndMarkdownAreShown(t *testing.T) {

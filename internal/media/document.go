@@ -100,7 +100,7 @@ func textType(name string, text []byte, found string) (string, error) {
 		agrees = content == SVG
 	case JSON:
 		// Comments, NaN and a value on each line are common in files of this name, and are shown as they are.
-		agrees = len(text) > 0 && strings.Contains("{[/", string(text[:1])) || json.Valid(text)
+		agrees = len(text) > 0 && bytes.ContainsAny(text[:1], "{[/") || json.Valid(text)
 	case CSV, TSV:
 		// A first cell may hold a tag, but a page that was saved in a table's place is markup from end to end.
 		agrees = content == PlainText || !isWholePage(text)
