@@ -1,18 +1,10 @@
 // The ways into the Changes view. The view's own modules and styles load when it is first opened.
 
-import { byID, element } from "./dom.js";
+import { byID, element, loadStyles } from "./dom.js";
 
 /** @import { Changes } from "./changes.js" */
 
 const toggle = byID("toggle-changes");
-
-/** @type {Promise<unknown> | undefined} */
-let styles;
-
-/** @param {string} href */
-function loadStyles(href) {
-  return new Promise((onload, onerror) => document.head.append(element("link", { rel: "stylesheet", href, onload, onerror })));
-}
 
 /**
  * Adds a button to the last line of each turn that changed files.
@@ -79,8 +71,7 @@ export class ChangesOpener {
    */
   async #open(turn, opener) {
     this.#setWanted(true);
-    styles ??= Promise.all(["diff.css", "changes.css"].map(loadStyles));
-    const loaded = await Promise.all([import("./changes.js"), styles]).catch(() => (styles = undefined));
+    const loaded = await Promise.all([import("./changes.js"), loadStyles("diff.css"), loadStyles("changes.css")]).catch(() => undefined);
     if (!loaded) return this.close(); // The bar already says that the server cannot be reached.
     if (!this.#wanted) return;
     this.#hooks.opening();

@@ -115,12 +115,20 @@ export function fit(box) {
 const stylesheets = new Map();
 
 /**
- * Adds a stylesheet to the page, once.
+ * Adds a stylesheet to the page, once. One that failed to load is tried again by the next call.
  * @param {string} href
  * @returns {Promise<unknown>} resolves when the sheet has loaded, or has failed to
  */
 export function loadStyles(href) {
-  const loaded = stylesheets.get(href) ?? new Promise((resolve) => document.head.append(element("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve })));
+  const loaded =
+    stylesheets.get(href) ??
+    new Promise((resolve) => {
+      const link = document.head.appendChild(element("link", { rel: "stylesheet", href, onload: resolve }));
+      link.onerror = () => {
+        link.remove();
+        resolve(stylesheets.delete(href));
+      };
+    });
   stylesheets.set(href, loaded);
   return loaded;
 }

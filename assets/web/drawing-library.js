@@ -1,6 +1,6 @@
 import { call, request } from "./api.js";
 import { sandboxedFrame } from "./frame.js";
-import { inertSVG } from "./frame-svg.js";
+import { dataURL, inertSVG } from "./frame-svg.js";
 
 /**
  * What a library is asked to draw.
@@ -163,18 +163,4 @@ async function toPicture(answer) {
   else if (typeof svg === "string") url = await dataURL(await inertSVG(new Blob([svg], { type: "image/svg+xml" })));
   else return "This could not be drawn.";
   return { url, width, height, depth, title: typeof title === "string" ? title.slice(0, maxMessageLength) : "" };
-}
-
-/**
- * Unlike an object URL, a data URL needs nobody to free it.
- * @param {Blob} blob
- * @returns {Promise<string>}
- */
-function dataURL(blob) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result));
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
 }

@@ -49,10 +49,11 @@ async function decoded(svg) {
 }
 
 /**
+ * Unlike an object URL, a data URL needs nobody to free it.
  * @param {Blob} blob
  * @returns {Promise<string>}
  */
-function dataURL(blob) {
+export function dataURL(blob) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result));

@@ -16,7 +16,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 	"agent/internal/transcript"
 )
@@ -49,11 +48,6 @@ func (p *page) Holds(texts ...string) *page {
 func (p *page) insert(text string) *page {
 	p.t.Helper()
 	return p.Composer().command("Input.insertText", args{"text": text})
-}
-
-func (p *page) withAxe() *page {
-	p.t.Helper()
-	return p.command("Runtime.evaluate", args{"expression": string(contentOf(p.t, need.NodeModule(p.t, "axe-core/axe.min.js")))})
 }
 
 func TestTwoVisitorsHoldSeparateConversationsAndAnswerAForm(t *testing.T) {
@@ -271,7 +265,7 @@ func TestTheChatKeepsTextAsTextAndHasNothingSeriousForAxe(t *testing.T) {
 		"```go\n// A line that is much too long for a narrow screen, and so has to scroll **sideways**.\n```\nDone."
 	w := newWorld(t, model.Says(reply).Calls("ask_user", formOfEveryWidget).Hangs(""))
 	desk := w.OpenChat(true, `page_title = "Acme <support>"`, "max_body_bytes = 1024")
-	tab := openPage(t, desk.chat).withAxe().Sees("Acme <support>", "How can we help?").IsAccessible("an empty chat")
+	tab := openPage(t, desk.chat).WithAxe().Sees("Acme <support>", "How can we help?").IsAccessible("an empty chat")
 
 	tab.Composer().Type("<b>one</b>").PressShift(kb.Enter).Submit("**two** (http://example.com/x)").
 		Sees("<b>one</b>\n**two**", "Hi, <i>see</i>", "[this](javascript:void).\nRun go vet:", "**sideways**").
@@ -280,5 +274,5 @@ func TestTheChatKeepsTextAsTextAndHasNothingSeriousForAxe(t *testing.T) {
 	tab.Submit("go on").Click("Answer").Sees("Port is required").IsAccessible("a form")
 	tab.Click("Port").Type("80"+kb.Enter).Sees("Port: 80").insert(strings.Repeat("long ", 300)).Type(kb.Enter).Sees("Not sent", "A reply is being written").IsAccessible("a failed message")
 	tab.Click("New conversation").IsAccessible("a dialog")
-	openPage(t, desk.link).withAxe().Click("<b>one").Sees("You can only watch it").IsAccessible("the owner's view")
+	openPage(t, desk.link).WithAxe().Click("<b>one").Sees("You can only watch it").IsAccessible("the owner's view")
 }

@@ -15,6 +15,12 @@ const seriousViolations = `axe.run({resultTypes: ["violations"], preload: false}
 	.filter(({impact}) => impact === "serious" || impact === "critical")
 	.flatMap(({id, nodes}) => nodes.map((node) => id + ": " + node.html + "\n" + node.failureSummary)).join("\n"))`
 
+// WithAxe loads axe-core, which IsAccessible needs.
+func (p *page) WithAxe() *page {
+	p.t.Helper()
+	return p.command("Runtime.evaluate", args{"expression": string(contentOf(p.t, need.NodeModule(p.t, "axe-core/axe.min.js")))})
+}
+
 // IsAccessible has axe-core check the page in light, in dark and at 380 px, where nothing may overflow.
 func (p *page) IsAccessible(state string) *page {
 	p.t.Helper()
@@ -32,7 +38,6 @@ func (p *page) IsAccessible(state string) *page {
 
 func TestThePageHasNothingSeriousForAxe(t *testing.T) {
 	t.Parallel()
-	axe := args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}
 	const reply = "## Plan\n\n- [x] read [the docs](https://example.com)\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n" +
 		"```go\n// A line that is much too long for a narrow screen, and so has to scroll sideways.\nfunc f() string { return \"s\" + 1 }\n```"
 	w := newWorld(t, model.Then(model.Step{Text: reply, Reasoning: "Hmm.", Calls: []model.Call{callOf("read", args{"path": "missing.txt"})}}).
@@ -45,12 +50,12 @@ func TestThePageHasNothingSeriousForAxe(t *testing.T) {
 	w.Write("tone.wav", silence(8000))
 	link := w.Start("companion", "--no-open").Line()
 
-	tab := openPage(t, link).command("Runtime.evaluate", axe).Paste("shot.png", picture(100)).Previews("100").IsAccessible("a draft")
+	tab := openPage(t, link).WithAxe().Paste("shot.png", picture(100)).Previews("100").IsAccessible("a draft")
 	tab.Submit("go").Click("Answer").Sees("Port is required").IsAccessible("a form")
 	tab.Click("Port").Type("80" + kb.Enter).Sees("Needs approval").Submit("next").Sees("Queued").IsAccessible("an approval")
 	tab.Click("Allow once").Sees("Sent.", "The model refuses", "Failed").IsAccessible("a transcript")
 	tab.Click("Gallery").Click("Compare plot.png").Click("Compare shot.png").Counts(".pair img", 2).IsAccessible("the gallery")
 	tab.Click("Zoom plot.png").IsAccessible("a zoomed image").Type(kb.Escape)
 	tab.Click("Rename go").IsAccessible("a dialog")
-	tab.NewTab(link+"wrong").command("Runtime.evaluate", axe).Sees("This link has expired").IsAccessible("an expired link")
+	tab.NewTab(link + "wrong").WithAxe().Sees("This link has expired").IsAccessible("an expired link")
 }

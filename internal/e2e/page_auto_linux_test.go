@@ -10,7 +10,7 @@ import (
 func TestThePageNamesAutoModesSandboxAndItsGaps(t *testing.T) {
 	t.Parallel()
 	w := sandboxWorld(t, "Landlock").WillCall(commandCall("echo made > made.txt"))
-	tab := w.OpenCompanion().loadAxe().Submit("make it").Sees("Needs approval")
+	tab := w.OpenCompanion().WithAxe().Submit("make it").Sees("Needs approval")
 	tab.Click("Mode:").Sees("run unasked (Landlock)", "Gaps in auto mode's sandbox").IsAccessible("auto mode's gaps")
 	tab.Click("Auto").HasSetting("Auto", "compat/scripted", "default").Counts(".entry.tool[data-state=ok]", 1)
 }

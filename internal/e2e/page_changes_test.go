@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 	"agent/internal/transcript"
 )
@@ -85,7 +84,7 @@ sed 's/needle/thread/' app.min.js > t; mv t app.min.js; seq 1500 > long.txt; ech
 
 	tab.Type("p").Focused("cart.go").Click("Filter files").Type("c").Counts("#changes .file:not([hidden])", 2)
 	tab.Click("Side by side").Counts(sectionOf("cart.go")+" .split", 1)
-	tab.command("Runtime.evaluate", args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))})
+	tab.WithAxe()
 	tab.Click("Close the changes").Focused("Review changes").Click("Changes").Counts(sectionOf("cart.go")+" .split", 1)
 	tab.Click("Filter files").Type("c").IsAccessible("the changes")
 
@@ -110,7 +109,7 @@ func TestCommentsOutlastTheServerAndAreSentAsOneMessage(t *testing.T) {
 	tab.mouseOnLine("mousePressed", "new", 16).mouseOnLine("mouseMoved", "new", 17).mouseOnLine("mouseReleased", "new", 17)
 	tab.Sees("On lines 16–17").Type("Half").Click("Include the line below").Sees("On lines 16–18")
 	tab.Reload().Click("Changes").Sees("Why clamp?", "This was fine", "On lines 16–18").Has(`document.querySelector(".comment textarea").value`, "Half")
-	tab.command("Runtime.evaluate", args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}).IsAccessible("comments")
+	tab.WithAxe().IsAccessible("comments")
 	tab.Click("Add comment").Sees("3 unsent comments").Click("Remove the comment on lines 16").Sees("2 unsent comments")
 	tab.Click("Edit the comment on old lines").Type(" before"+kb.Enter).Sees("This was fine before", "2 unsent comments")
 	w.SavesDraft("This was fine before", "a draft")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 	"agent/internal/transcript"
 )
@@ -38,17 +37,12 @@ func (p *page) ClickOnTop(name string) *page {
 		.find((b) => b.textContent === "`+name+`"))`, "true")
 }
 
-func (p *page) loadAxe() *page {
-	p.t.Helper()
-	return p.command("Runtime.evaluate", args{"expression": string(contentOf(p.t, need.NodeModule(p.t, "axe-core/axe.min.js")))})
-}
-
 func TestThePageAndTheTerminalShareTheModelAndTheEffort(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("Hello back."))
 	w.Configure(pricedModel)
 	term := w.StartTUI("--companion")
-	tab := openPage(t, term.Link()).loadAxe().HasSetting("Ask", "compat/scripted", "default")
+	tab := openPage(t, term.Link()).WithAxe().HasSetting("Ask", "compat/scripted", "default")
 
 	term.Press("BTab").Sees("accept edits")
 	tab.HasSetting("Accept edits", "compat/scripted", "default")
@@ -75,7 +69,7 @@ func TestAModeChosenOnThePageHoldsAndSettlesAnApproval(t *testing.T) {
 	write := func(name string) args { return args{"path": name, "content": "text\n"} }
 	w := newWorld(t, model.Calls("write", write("planned.txt")).Says("Planned.").
 		Calls("write", write("asked.txt")).Says("Written.").Calls("write", write("later.txt")).Says("Again."))
-	tab := w.OpenCompanion().loadAxe().HasSetting("Ask", "compat/scripted", "default")
+	tab := w.OpenCompanion().WithAxe().HasSetting("Ask", "compat/scripted", "default")
 
 	tab.Click("Mode:").Focused("Ask").IsAccessible("the modes").Type(kb.ArrowDown+kb.ArrowDown+kb.Enter).HasSetting("Plan", "compat/scripted", "default")
 	tab.Submit("plan").Sees("Planned.").Submit("/mode ask").HasSetting("Ask", "compat/scripted", "default")
@@ -107,7 +101,7 @@ func TestThePageCompactsAndEitherScreenCancels(t *testing.T) {
 	w := newWorld(t, model.Says("An old reply.").Hangs("Half").Hangs("Half").Hangs("Half").
 		Fails(http.StatusBadRequest, "no summaries today").Says("The gist.").Answers(parrots))
 	term := w.StartTUI("--companion")
-	tab := openPage(t, term.Link()).loadAxe().Click("Compact").Sees("Compact the conversation?").Click("Compact").Sees("nothing to compact").Click("Cancel")
+	tab := openPage(t, term.Link()).WithAxe().Click("Compact").Sees("Compact the conversation?").Click("Compact").Sees("nothing to compact").Click("Cancel")
 	tab.Submit("hello").Sees("An old reply.", "Done")
 	const ended = "#compaction[hidden]"
 
@@ -141,7 +135,7 @@ func TestThePageRewindsAndUndoesThat(t *testing.T) {
 		equal(t, name, string(data), want)
 	}
 	term := w.StartTUI("--companion")
-	tab := openPage(t, term.Link()).loadAxe().Submit("make it").Sees("Made.", "Done")
+	tab := openPage(t, term.Link()).WithAxe().Submit("make it").Sees("Made.", "Done")
 	tab.Paste("shot.png", picture(100)).Previews("100").Submit("change it").Sees("Working").Click("Rewind").Sees("interrupt it before you rewind")
 	close(running)
 	tab.Sees("Changed.", "Done").Composer().Type("an idea")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 )
 
@@ -82,14 +81,13 @@ func onPageAndInExport(t *testing.T, files map[string]string, test func(tab *pag
 
 func TestAnHTMLFileRunsOnlyBetweenRunAndStop(t *testing.T) {
 	t.Parallel()
-	axe := args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}
 	// The file is in Windows-1252, and uses what ordinary pages use: storage, eval, a form and a link to a part.
 	report := "<!doctype html><meta charset=windows-1252><title>Caf\xe9 &amp; <b>co</title><h1>Sales by month</h1>" +
 		`<form onsubmit="event.preventDefault(); localStorage.count = eval('(() => 6 * 7)()')"></form><a href="#end">End</a><p id="end"></p>` +
 		tells(`(document.forms[0].requestSubmit(), document.cookie + localStorage.getItem("count") + sessionStorage.length)`) +
 		tells(`new Promise((resolve) => { onhashchange = () => resolve(location.hash); onload = () => document.links[0].click() })`)
 	onPageAndInExport(t, map[string]string{"report.html": report}, func(tab *page) {
-		tab.Sees("Café & <b>co", "Sales by month", "Press Run").Lacks("needs").Lacks("6 * 7").command("Runtime.evaluate", axe).IsAccessible("before Run")
+		tab.Sees("Café & <b>co", "Sales by month", "Press Run").Lacks("needs").Lacks("6 * 7").WithAxe().IsAccessible("before Run")
 		tab.Click("Source").Sees("<h1>Sales by month</h1>").IsAccessible("the source").Counts("iframe", 0).HasHeard("")
 		tab.Click("Run").HasHeard("#end 420").Focused("Stop").Lacks("<h1>")
 		// The same frame fills the window, so the document does not start again.

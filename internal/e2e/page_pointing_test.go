@@ -16,7 +16,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 )
 
@@ -183,8 +182,7 @@ func TestTheModelGetsTheBoxesThatAreDrawnOverPlainHTTP(t *testing.T) {
 func TestBoxesAreDrawnByKeyboardAndByTouchAtAnyZoom(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, parrot)
-	axe := args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))}
-	tab := w.OpenCompanion().Screen(1100, "light").command("Runtime.evaluate", axe)
+	tab := w.OpenCompanion().Screen(1100, "light").WithAxe()
 	tab.Paste("shot.png", quickPNG(t, withTarget(240, 160, image.Rect(100, 50, 170, 100)))).Previews("240")
 
 	tab.PressShift(kb.Tab).PressShift(kb.Tab).Focused("Point at shot.png").Type(kb.Enter).Focused("Add box")

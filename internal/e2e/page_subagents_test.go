@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"agent/internal/e2e/need"
 	model "agent/internal/model/modeltest"
 	"agent/internal/transcript"
 )
@@ -33,12 +32,6 @@ func stepOf(calls ...model.Call) model.Step { return model.Step{Calls: calls} }
 
 func taskOf(name string) model.Call {
 	return callOf("task", args{"name": name, "prompt": "Be " + name})
-}
-
-// WithAxe loads what IsAccessible needs.
-func (p *page) WithAxe() *page {
-	p.t.Helper()
-	return p.command("Runtime.evaluate", args{"expression": string(contentOf(p.t, need.NodeModule(p.t, "axe-core/axe.min.js")))})
 }
 
 // meterSubagents keeps the answers that the page gets about subagents.

@@ -202,7 +202,7 @@ func TestTheUserApprovesAScreenshotAndSeesItOnItsCard(t *testing.T) {
 	term.Approval("Take a screenshot of index.html").AllowForSession().Sees("index.html at 640×320", "screenshot.png", "Ctrl+O", "It looks right.")
 
 	tab := openPage(t, w.Run("companion", "--no-open").Line()).DecodesImages("640").Counts("details[open]", 0)
-	tab.command("Runtime.evaluate", args{"expression": string(contentOf(t, need.NodeModule(t, "axe-core/axe.min.js")))})
+	tab.WithAxe()
 	tab.Has(`document.querySelector("figure img").checkVisibility()`, "true").IsAccessible("a screenshot's card")
 	tab.Has(`document.querySelector(".tool .output").textContent.includes("<b>no cart</b>")`, "true")
 
