@@ -42,8 +42,12 @@ export class Figure {
       {},
       element("bdi", { className: "name" }, file.name),
       element("span", { className: "facts" }, `${file.media_type} · ${formatSize(file.size)}`),
-      file.media_type.startsWith("image/") ? pointButton(file, () => this.#imageURL()) : "",
-      element("button", { className: "link", ariaLabel: `Download ${file.name}`, onclick: () => this.#download() }, "Download"),
+      element(
+        "span",
+        { className: "file-actions" },
+        file.media_type.startsWith("image/") ? pointButton(file, () => this.#imageURL()) : "",
+        element("button", { className: "link", ariaLabel: `Download ${file.name}`, onclick: () => this.#download() }, "Download"),
+      ),
     );
     const kind = file.media_type.split("/")[0];
     this.#playable = ["image", "audio", "video"].includes(kind);

@@ -109,6 +109,8 @@ func (m markup) outcome(card view.Card) {
 	case card.Hunks != "":
 		added, removed := view.Changes(card.Hunks)
 		m.add(`<span class="outcome"><span class="hl-added">+%s</span> <span class="hl-removed">−%s</span></span>`, added, removed)
+	case card.HasMedia() && card.Summary().Text != "":
+		m.add(`<span class="outcome">%s</span>`, card.Summary().Text)
 	case card.Lines() > 1:
 		m.add(`<span class="outcome">%s</span>`, english.Plural(card.Lines(), "line", "lines"))
 	}

@@ -112,9 +112,20 @@ func TestDiagramsAndFormulasAreDrawnOnceTheUserAgrees(t *testing.T) {
 	tab.Screen(1100, "light").Has(lightShare("display"), "0").Has(lightShare("diagram")+" > 0.9", "true")
 
 	registry.down.Store(true)
-	w.Write("notes.md", []byte(flowchart+"\n$$y^2$$\n"))
+	w.Write("notes.md", []byte(flowchart+"\n$$y^2$$\n\nWith $w$ and [a link](https://example.com).\n"))
 	w.Run("send", "--deliver", "With $z$.", "--attach", "notes.md")
-	tab.Reload().Draws("diagram", 2).Draws("display", 2).Draws("inline", 3)
+	tab.Reload().Draws("diagram", 2).Draws("display", 2).Draws("inline", 4)
+	// A document lies on a figure's stage, whose styles are for a single picture.
+	tab.Has(`getComputedStyle(document.querySelector("figure .drawing.inline img")).display`, "inline")
+	tab.Has(`getComputedStyle(document.querySelector("figure a[href]")).cursor`, "pointer")
+}
+
+func TestTheModelGetsTheBoxesThatAreDrawnOnADiagram(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says(flowchart).Says("Noted."))
+	w.Keep("mermaid")
+	w.OpenCompanion().Submit("draw").Draws("diagram", 1).Click("Zoom Diagram").Click("Point").Click("Add box").SendsBoxes().Sees("Noted.")
+	equal(t, "the number of images", len(w.model.LastRequest().Last().Images), 1)
 }
 
 func TestManyDrawingsShareTwoFramesAndAStreamKeepsThem(t *testing.T) {

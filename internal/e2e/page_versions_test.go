@@ -102,6 +102,17 @@ func TestTheGalleryOpensAndComparesDocuments(t *testing.T) {
 	tab.Type(kb.Escape).Focused("Open times.csv")
 }
 
+func TestALongDiffOfTwoVersionsShowsMoreOnRequest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, parrot)
+	id := w.NewSession("hello")
+	w.DeliverVersion(id, "out.txt", "old\n", "Short.")
+	w.DeliverVersion(id, "out.txt", strings.Repeat("new\n", 1049)+"the end\n", "Long.")
+
+	tab := w.OpenCompanion().Click("Compare").Counts("dialog .rest", 1).Counts("dialog .code.added", 1000)
+	tab.Click("Show more").Counts("dialog .code.added", 1050).Counts("dialog .rest", 0).Has("document.activeElement.rowIndex", "1000")
+}
+
 func TestTwoVersionsAreComparedByTheirText(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, parrot)

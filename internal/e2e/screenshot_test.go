@@ -196,15 +196,18 @@ func TestABrowserDoesNotOutliveTheAgent(t *testing.T) {
 
 func TestTheUserApprovesAScreenshotAndSeesItOnItsCard(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, modeltest.Calls("screenshot", args{"url": "index.html", "width": 640, "height": 320}).Says("It looks right.")).WithBrowser()
+	w := newWorld(t, modeltest.Calls("screenshot", args{"url": "index.html", "width": 640, "height": 320}).Says("It looks right.").Says("Noted.")).WithBrowser()
 	w.Write("index.html", []byte(`<title>Shop</title><h1>Shop</h1><script>console.error("<b>no cart</b>")</script>`))
 	term := w.StartTUI().Submit("look")
-	term.Approval("Take a screenshot of index.html").AllowForSession().Sees("index.html at 640×320", "screenshot.png", "Ctrl+O", "It looks right.")
+	term.Approval("Take a screenshot of index.html").AllowForSession().Sees("1 console error", "index.html at 640×320", "screenshot.png", "Ctrl+O", "It looks right.")
 
 	tab := openPage(t, w.Run("companion", "--no-open").Line()).DecodesImages("640").Counts("details[open]", 0)
-	tab.WithAxe()
+	tab.WithAxe().Has(textsOf(".tool .outcome"), "1 console error")
 	tab.Has(`document.querySelector("figure img").checkVisibility()`, "true").IsAccessible("a screenshot's card")
 	tab.Has(`document.querySelector(".tool .output").textContent.includes("<b>no cart</b>")`, "true")
+	tab.Screen(380, "light").Has(`new Set([...document.querySelectorAll("figcaption button")].map((button) => button.offsetTop)).size`, "1")
+	tab.StartsPointing("screenshot.png").Click("Add box").SendsBoxes()
+	w.ModelGotMarks(640, 320, "screenshot.png")
 
 	// The first release cannot read a screenshot rule, so it has to be in a record that that release ignores.
 	journal := w.Journal(w.Sessions()[0])

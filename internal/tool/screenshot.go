@@ -149,7 +149,8 @@ func (env Env) takeScreenshot(ctx context.Context, page *Page, request browser.R
 	case attachment.Copy != nil:
 		lines = append(lines, "You see a copy of at most 2000 px on a side.")
 	}
-	return Result{Text: pageReport(lines), Media: []media.Attachment{attachment}}, nil
+	details := transcript.Details{Count: transcript.Count{N: len(shot.Problems) + shot.Omitted, Unit: "console error"}}
+	return Result{Text: pageReport(lines), Media: []media.Attachment{attachment}, Details: details}, nil
 }
 
 // describeShot returns a line for each way in which the picture is not simply the whole page that was asked for.

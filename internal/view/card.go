@@ -139,6 +139,8 @@ func (c Card) Summary() Summary {
 		return Summary{Text: StateWord(c.State), Warning: true}
 	case c.details.Sandbox != "":
 		return Summary{Text: confinementWords[c.details.Sandbox]}
+	case c.HasMedia() && count.N > 0:
+		return Summary{Text: english.Plural(count.N, count.Unit, "")}
 	case c.State != transcript.CallOK, c.HasMedia():
 		return Summary{}
 	case c.Diff != "":
