@@ -52,3 +52,20 @@ func TestALineEndInAFilesNameAddsNoLineToItsDiff(t *testing.T) {
 	r.must(err)
 	r.contains(changes.Files[0].Diff, `a\n+b`)
 }
+
+func TestFilesMadeOnlyToBeShownNeedNoNotice(t *testing.T) {
+	r := start(t, worker, yes)
+	r.write("app/main", []byte("main"))
+	r.equal(r.run("echo a > .agent/out/a.svg; echo b > app/.agent/out/b.svg").Summary(), "")
+	r.equal(r.run("mkdir .agent/out/site; echo b > .agent/out/a.svg; echo a > a").Summary(), "1 file changed, +1 -0")
+	_, caveats := r.patch()
+	r.lacks(caveats, ".agent")
+}
+
+func TestAResultListsSomeLeftOutPathsAndCountsTheRest(t *testing.T) {
+	r := start(t, worker, yes)
+	r.write(".gitignore", []byte("*.log\n"))
+	result := r.run("for i in $(seq 250); do echo x > $i.log; done")
+	r.equal([]int{len(result.LeftOut), result.MoreLeftOut}, []int{100, 150})
+	r.contains(result.Summary(), "and 247 more")
+}

@@ -107,7 +107,7 @@ func (o *output) writeConcealed(p []byte) error {
 }
 
 // newOutput returns a collector for the output of a command, a job or an MCP tool. Any of these may have created
-// showDir, so finishing the output also has git ignore that folder.
+// ShowDir, so finishing the output also has git ignore that folder.
 func (env Env) newOutput() *output {
 	return &output{dir: env.OutputDir, keys: env.Keys, finished: env.ignoreShowDir}
 }

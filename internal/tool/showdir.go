@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// showDir is where the prompt tells the model to put files made only to be shown.
-const showDir = ".agent/out"
+// ShowDir is where the prompt tells the model to put files made only to be shown.
+const ShowDir = ".agent/out"
 
-// prepareShowDir creates showDir and has git ignore it, but only if text (a path or a command) mentions it, so
-// that other workspaces stay untouched. If text names showDir below an existing subfolder, it is created there.
+// prepareShowDir creates ShowDir and has git ignore it, but only if text (a path or a command) mentions it, so
+// that other workspaces stay untouched. If text names ShowDir below an existing subfolder, it is created there.
 // Errors are ignored, since the call itself will run into them.
 func (env Env) prepareShowDir(text string) {
-	if !strings.Contains(text, showDir) {
+	if !strings.Contains(text, ShowDir) {
 		return
 	}
 	// The root keeps a link named .agent from leading out of the workspace.
@@ -22,23 +22,23 @@ func (env Env) prepareShowDir(text string) {
 		return
 	}
 	defer root.Close()
-	parts := strings.Split(text, showDir)
+	parts := strings.Split(text, ShowDir)
 	for _, before := range parts[:len(parts)-1] {
 		parent := before[strings.LastIndexAny(before, " \t\n\"'=<>;&|(")+1:]
 		if stat, err := root.Stat(path.Clean(parent)); err != nil || !stat.IsDir() {
 			parent = ""
 		}
-		if dir := path.Join(parent, showDir); root.MkdirAll(dir, 0o777) == nil {
+		if dir := path.Join(parent, ShowDir); root.MkdirAll(dir, 0o777) == nil {
 			ignoreAllIn(root, dir)
 		}
 	}
 }
 
-// ignoreShowDir has git ignore showDir if it exists, whatever made it.
+// ignoreShowDir has git ignore ShowDir if it exists, whatever made it.
 func (env Env) ignoreShowDir() {
 	if root, err := os.OpenRoot(env.Workspace); err == nil {
 		defer root.Close()
-		ignoreAllIn(root, showDir)
+		ignoreAllIn(root, ShowDir)
 	}
 }
 

@@ -89,7 +89,7 @@ func (env Env) similarPaths(ctx context.Context, parts []string) (best []string)
 		}
 	}
 	// The search skips this folder, which git ignores, but the model's own files are there.
-	if name, ok := env.readableName(path.Join(showDir, parts[len(parts)-1])); ok {
+	if name, ok := env.readableName(path.Join(ShowDir, parts[len(parts)-1])); ok {
 		consider(name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, suggestionTime)

@@ -15,6 +15,8 @@ type Changes struct {
 	LinesRemoved int `json:"lines_removed,omitempty"`
 	// LeftOut lists the paths that changed too, but that the checkpoints leave out.
 	LeftOut []LeftOut `json:"left_out,omitempty"`
+	// MoreLeftOut counts those that LeftOut has no room for.
+	MoreLeftOut int `json:"more_left_out,omitempty"`
 	// Checkpoint names the state of the workspace at the run's end, if the run could change files.
 	Checkpoint string `json:"checkpoint,omitempty"`
 }
@@ -27,12 +29,17 @@ type LeftOut struct {
 
 // ListLeftOut names at most limit paths with their reasons, and counts the rest.
 func ListLeftOut(paths []LeftOut, limit int) string {
+	return listLeftOut(paths[:min(len(paths), limit)], len(paths))
+}
+
+// listLeftOut names some paths, and counts the rest of the total.
+func listLeftOut(named []LeftOut, total int) string {
 	var names []string
-	for _, p := range paths[:min(len(paths), limit)] {
+	for _, p := range named {
 		names = append(names, fmt.Sprintf("%s (%s)", Line(p.Path), p.Reason))
 	}
-	if len(paths) > limit {
-		names = append(names, fmt.Sprint("and ", len(paths)-limit, " more"))
+	if total > len(named) {
+		names = append(names, fmt.Sprint("and ", total-len(named), " more"))
 	}
 	return strings.Join(names, ", ")
 }
@@ -48,7 +55,8 @@ func (c Changes) Summary() string {
 		parts = append(parts, summary)
 	}
 	if len(c.LeftOut) > 0 {
-		parts = append(parts, "Left out of the checkpoint: "+ListLeftOut(c.LeftOut, 3))
+		named := c.LeftOut[:min(len(c.LeftOut), 3)]
+		parts = append(parts, "Left out of the checkpoint: "+listLeftOut(named, len(c.LeftOut)+c.MoreLeftOut))
 	}
 	return strings.Join(parts, ". ")
 }

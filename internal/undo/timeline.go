@@ -10,6 +10,7 @@ import (
 
 	"agent/internal/checkpoint"
 	"agent/internal/session"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -206,8 +207,12 @@ func (line timeline) backwards() (spans []checkpoint.Span) {
 	return spans
 }
 
+// leftOutOf returns the omissions that the user is told of. Files that are made only to be shown are meant to be ignored.
 func leftOutOf(omissions []checkpoint.Omission) (paths []transcript.LeftOut) {
 	for _, o := range omissions {
+		if o.Reason == checkpoint.Ignored && strings.Contains("/"+o.Path, "/"+tool.ShowDir+"/") {
+			continue
+		}
 		paths = append(paths, transcript.LeftOut{Path: o.Path, Reason: string(o.Reason)})
 	}
 	return paths

@@ -9,6 +9,9 @@ import (
 	"agent/store"
 )
 
+// maxLeftOut is how many left-out paths a Result lists.
+const maxLeftOut = 100
+
 // FailureNotice tells the user that a checkpoint could not be taken.
 func FailureNotice(cause error) transcript.Notice {
 	return transcript.Notice{Text: fmt.Sprint("What commands change in this turn may be missing from /diff and /rewind: ", cause)}
@@ -69,7 +72,8 @@ func (t Tracker) summarise(line timeline, changes *transcript.Changes) error {
 	if err != nil {
 		return err
 	}
-	changes.LeftOut = line.leftOut
+	changes.LeftOut = line.leftOut[:min(len(line.leftOut), maxLeftOut)]
+	changes.MoreLeftOut = len(line.leftOut) - len(changes.LeftOut)
 	var size int64
 	for _, file := range files {
 		changes.ChangedFiles = append(changes.ChangedFiles, file.path)
