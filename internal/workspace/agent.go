@@ -20,6 +20,7 @@ import (
 
 // Agent returns the agent that runs messages under a setting, whose empty fields
 // take the config's values. The agent is shared, so the caller must not change it.
+// Building it starts and contacts nothing, since that is also done only to show a session's model.
 func (w *Workspace) Agent(setting transcript.Setting) (*harness.Agent, error) {
 	w.Store.Conceal(w.Config.Keys()) // Another terminal may have stored a key since Open.
 	if cached, ok := w.agents.Load(setting); ok {
@@ -33,9 +34,6 @@ func (w *Workspace) Agent(setting transcript.Setting) (*harness.Agent, error) {
 	agent.Profile = choice.Profile
 	if err := w.setModel(&agent, choice); err != nil {
 		return nil, err
-	}
-	if choice.Profile.UsesMCP() {
-		w.MCP() // The servers start now, so that they may be ready for the first message.
 	}
 	w.agents.Store(setting, &agent)
 	return &agent, nil
