@@ -1,6 +1,6 @@
 import { element, formatSize } from "./dom.js";
 import { inertSVG } from "./frame-svg.js";
-import { zoom } from "./zoom.js";
+import { pointButton, zoom } from "./zoom.js";
 
 /** @typedef {{size: number, image?: string, image_type?: string}} Version its image is in base64 */
 
@@ -32,16 +32,22 @@ export class ImagePair {
    */
   #side(path, label, version) {
     const facts = element("span", { className: "facts" }, formatSize(version.size));
+    const caption = element("figcaption", {}, element("b", {}, label), facts);
     const stage = element("div", { className: "stage" });
     const name = `${path} (${label.toLowerCase()})`;
     this.#decode(version, name).then(
       (image) => {
         if (version.image_type !== "image/svg+xml") facts.prepend(`${image.naturalWidth} × ${image.naturalHeight}, `);
-        stage.append(element("button", { className: "zoomable stop", tabIndex: -1, ariaLabel: `Zoom ${name}`, onclick: () => zoom(image.src, name) }, image));
+        const { size } = version;
+        const point = pointButton({ name, size }, () => image.src);
+        point.classList.add("stop");
+        point.tabIndex = -1;
+        caption.append(point);
+        stage.append(element("button", { className: "zoomable stop", tabIndex: -1, ariaLabel: `Zoom ${name}`, onclick: () => zoom(image.src, name, { size }) }, image));
       },
       () => stage.append(element("p", { className: "placeholder" }, "This version cannot be shown as an image.")),
     );
-    return element("figure", { className: label.toLowerCase() }, element("figcaption", {}, element("b", {}, label), facts), stage);
+    return element("figure", { className: label.toLowerCase() }, caption, stage);
   }
 
   /**

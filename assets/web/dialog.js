@@ -8,10 +8,22 @@ import { describe, element } from "./dom.js";
  * @returns {HTMLDialogElement}
  */
 export function modal(className, label, ...content) {
-  const dialog = element("dialog", { className, ariaLabel: label, onclose: () => dialog.remove() }, ...content);
+  const dialog = element("dialog", { className, ariaLabel: label }, ...content);
+  dialog.onclose = () => {
+    dialog.remove();
+    restoreCaret();
+  };
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** Chromium can give a text box its focus back without its caret, and what is typed then goes nowhere. */
+function restoreCaret() {
+  const box = document.activeElement;
+  if (!(box instanceof HTMLTextAreaElement)) return;
+  box.blur();
+  box.focus({ preventScroll: true });
 }
 
 /**

@@ -113,7 +113,7 @@ export async function markedImage(picture, name, boxes) {
   const labels = [];
   for (const rect of rects) labels.push(drawNumber(context, rect, line, labels));
 
-  const stem = [...name.replace(/^.*[\\/]/, "").replace(/(-marked)?\.\w+$/, "")].slice(0, 60).join("");
+  const stem = [...name.replace(/^.*[\\/]/, "").replace(/(-marked)?\.\w+(?=( \(\w+\))?$)/, "")].slice(0, 60).join("");
   const png = await encode(context.canvas, "image/png");
   if (png.size <= maxBytes) return new File([png], `${stem}-marked.png`);
   return new File([await encode(context.canvas, "image/jpeg")], `${stem}-marked.jpg`);
