@@ -175,9 +175,10 @@ func requireProbesWork(tab *page) {
 // runsProbes presses Run on each HTML file of newWitness, none of which may have run before.
 func (p *page) runsProbes() *page {
 	p.t.Helper()
-	before := p.Value("location.href")
 	p.Has(`document.querySelector("figure[data-name='false.pdf'] :is(iframe, .placeholder)") !== null`, "true").
 		Counts("figure[data-type='text/html'] .framed", 5).Counts("iframe[sandbox]", 0).HasHeard("")
+	// The page adds the session to its address as it opens it, so the address is final only now.
+	before := p.Value("location.href")
 	for _, name := range []string{"loads", "form", "refresh", "self", "tab"} {
 		p.ClickIn(name+".html", "Run").HasHeard(name)
 	}
