@@ -21,6 +21,8 @@ import (
 	"strings"
 
 	"github.com/adrg/xdg"
+
+	"agent/internal/setup"
 )
 
 // Config is the user's settings.
@@ -49,6 +51,13 @@ type Config struct {
 	Routes map[string]Target
 	// Connectors lists the enabled connectors, sorted by name.
 	Connectors []Connector
+
+	// Inherit names the agents, of Claude and Codex, whose set-up in the home folder is read too.
+	Inherit []string
+	// Found reports on the other agents' settings and MCP files.
+	Found []setup.File
+	// Trusted says that the user has trusted the workspace's set-up, and that nothing in it has waited for trust since.
+	Trusted bool
 
 	// Workspace is the workspace's own file, and nil when there is none.
 	Workspace *WorkspaceFile
@@ -110,6 +119,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 		return nil, err
 	}
 	c.merged = c.workspace.over(c.user.over(c.firstRun))
+	c.Inherit, c.Trusted = c.merged.Inherit, c.Workspace != nil && c.Workspace.Trusted
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.merged.Model)
 	c.Effort, c.Profile, c.Profiles = c.merged.Effort, c.merged.Profile, c.merged.Profiles
 	c.Mode, c.Companion, c.Terminal = c.merged.Mode, c.merged.Companion, c.merged.Terminal

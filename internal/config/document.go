@@ -20,6 +20,7 @@ type document struct {
 	Temperature          *float64                  `toml:"temperature"`
 	Profile              string                    `toml:"profile"`
 	Mode                 string                    `toml:"mode"`
+	Inherit              []string                  `toml:"inherit"`
 	Sandbox              sandboxTable              `toml:"sandbox"`
 	Permissions          Permissions               `toml:"permissions"`
 	Companion            Companion                 `toml:"companion"`
@@ -125,6 +126,9 @@ func (d document) over(base document) document {
 	base.Temperature = cmp.Or(d.Temperature, base.Temperature)
 	base.Profile = cmp.Or(d.Profile, base.Profile)
 	base.Mode = cmp.Or(d.Mode, base.Mode)
+	if d.Inherit != nil {
+		base.Inherit = d.Inherit
+	}
 	base.Sandbox.Writable = slices.Concat(base.Sandbox.Writable, d.Sandbox.Writable)
 	base.StreamTimeoutSeconds = cmp.Or(d.StreamTimeoutSeconds, base.StreamTimeoutSeconds)
 	if d.Companion.Start || base.Companion.Start && d.sets("companion", "start") {
@@ -167,6 +171,9 @@ func (d document) check() (key []string, problem string) {
 	}
 	if err := CheckMode(d.Mode); err != nil {
 		return []string{"mode"}, err.Error()
+	}
+	if problem := checkInherit(d.Inherit); problem != "" {
+		return []string{"inherit"}, problem
 	}
 	if key, problem := d.Sandbox.check(); problem != "" {
 		return []string{"sandbox", key}, problem
@@ -269,6 +276,9 @@ func keyword(value string) string { return strings.ToLower(strings.TrimSpace(val
 func (d *document) cleanKeywords() {
 	d.Effort, d.Mode = CleanEffort(d.Effort), CleanMode(d.Mode)
 	d.Terminal.Notify = keyword(d.Terminal.Notify)
+	for i, name := range d.Inherit {
+		d.Inherit[i] = keyword(name)
+	}
 	for name, table := range d.Providers {
 		table.API, table.Cloud = keyword(table.API), keyword(table.Cloud)
 		d.Providers[name] = table

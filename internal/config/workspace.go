@@ -73,6 +73,9 @@ func (c *Config) parseWorkspace() (document, error) {
 	if err != nil {
 		return doc, err
 	}
+	if doc.Inherit != nil {
+		return doc, doc.errorAt([]string{"inherit"}, "decides what is read from your home folder, so it belongs in "+c.File)
+	}
 	personal := "decides who can reach your sessions, so it belongs in " + c.File
 	if doc.Companion.Token != "" {
 		return doc, doc.errorAt([]string{"companion", "token"}, personal)
