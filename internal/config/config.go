@@ -51,6 +51,8 @@ type Config struct {
 	Routes map[string]Target
 	// Connectors lists the enabled connectors, sorted by name.
 	Connectors []Connector
+	// Hooks are those of every file that applies.
+	Hooks []Hook
 
 	// Inherit names the agents, of Claude and Codex, whose set-up in the home folder is read too.
 	Inherit []string
@@ -127,6 +129,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 		return nil, err
 	}
 	c.MCP, c.Routes, c.Connectors = c.servers(), c.merged.routes(), c.connectors(c.merged)
+	c.Hooks = slices.Concat(c.user.hooks(), c.workspace.hooks())
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.workspace.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.workspace.Permissions.Deny)
 	return c, nil

@@ -31,6 +31,7 @@ type document struct {
 	MCP                  map[string]mcpTable       `toml:"mcp"`
 	Guest                guestTable                `toml:"guest"`
 	Connectors           map[string]connectorTable `toml:"connectors"`
+	Hooks                hookTables                `toml:"hooks"`
 
 	path, text string
 }
@@ -197,6 +198,9 @@ func (d document) check() (key []string, problem string) {
 		return append([]string{"guest"}, key...), problem
 	}
 	if key, problem := checkEach("connectors", d.Connectors, connectorTable.check); problem != "" {
+		return key, problem
+	}
+	if key, problem := d.Hooks.check(); problem != "" {
 		return key, problem
 	}
 	return checkEach("mcp", d.MCP, mcpTable.check)

@@ -60,6 +60,9 @@ func lineAt(text string, number int) string {
 func typeAt(key []string) (reflect.Type, int) {
 	at := reflect.TypeFor[document]()
 	for depth, part := range key {
+		if at == reflect.TypeFor[[]hookTable]() {
+			at = at.Elem()
+		}
 		switch at.Kind() {
 		case reflect.Map:
 			at = at.Elem()
@@ -100,6 +103,9 @@ func describe(t reflect.Type) string {
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Slice:
+		if t.Elem().Kind() == reflect.Struct {
+			return "a list of tables, each with its name in [[double brackets]]"
+		}
 		return `a list of strings, such as ["a", "b"]`
 	default:
 		return "a table"
