@@ -72,7 +72,7 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		Kind: s.kind, Attended: s.attended, Socket: socket,
 		Workspace: host.Workspace{
 			Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
-			Prompts: w.Project.Prompts, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
+			Commands: w.Commands, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
 			Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints, Image: w.Image,
 		},
 	})

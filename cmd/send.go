@@ -132,9 +132,8 @@ func (o *sendOptions) checkFlags() error {
 	)
 }
 
-// readContent returns the text and the files to send, once it has checked them. expand is applied to a prompt,
-// and not to the text of a delivery.
-func (o *sendOptions) readContent(ctx context.Context, args []string, expand func(string) string) (string, []media.File, error) {
+// readContent returns the text and the files to send, once it has checked them.
+func (o *sendOptions) readContent(ctx context.Context, args []string) (string, []media.File, error) {
 	limits := media.Model
 	if o.deliver {
 		limits = media.Delivery
@@ -155,9 +154,6 @@ func (o *sendOptions) readContent(ctx context.Context, args []string, expand fun
 			return "", nil, err
 		}
 	}
-	if !o.deliver {
-		text = expand(text)
-	}
 	return text, files, session.CheckContent(text, o.key, files, limits)
 }
 
@@ -165,10 +161,11 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	if o.Demo && len(args) == 0 {
 		args = []string{demo.Prompt}
 	}
-	text, files, err := o.readContent(ctx, args, func(text string) string { return o.expandPrompt(a, text) })
+	text, files, err := o.readContent(ctx, args)
 	if err != nil {
 		return err
 	}
+	o.noteUnusableCommands(a, text)
 	result.SessionID, err = o.target(ctx, a)
 	if err != nil {
 		return err
@@ -277,7 +274,7 @@ func (o *sendOptions) deliverTo(ctx context.Context, a *app, delivery session.De
 
 // deliverFromSandbox delivers for a sandboxed command, which can reach neither the config, the data folder nor the owner's socket.
 func (o *sendOptions) deliverFromSandbox(ctx context.Context, client *http.Client, args []string, result *transcript.Result) error {
-	text, files, err := o.readContent(ctx, args, nil)
+	text, files, err := o.readContent(ctx, args)
 	if err != nil {
 		return err
 	}

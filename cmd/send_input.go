@@ -114,20 +114,13 @@ func (o *sendOptions) refuseFileAsText(args []string, attached []media.File, lim
 	return nil
 }
 
-// expandPrompt replaces a first word that is /NAME with that prompt file, if there is one.
-func (o *sendOptions) expandPrompt(a *app, text string) string {
+// noteUnusableCommands says which files are no slash commands, if text may be meant as one.
+func (o *sendOptions) noteUnusableCommands(a *app, text string) {
 	if !strings.HasPrefix(text, "/") {
-		return text
+		return
 	}
-	prompts, problems := a.Project.Prompts()
+	_, problems := a.Project.Commands()
 	for _, problem := range problems {
 		o.Note("agent: %v", problem)
 	}
-	command := strings.Fields(text)[0]
-	for _, prompt := range prompts {
-		if command == "/"+prompt.Name {
-			return prompt.Expand(strings.TrimSpace(text[len(command):]))
-		}
-	}
-	return text
 }

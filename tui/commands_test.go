@@ -48,9 +48,9 @@ func TestTheMenuNarrowsCompletesAndRuns(t *testing.T) {
 func (u *user) withPrompts() *atomic.Int32 {
 	u.must(os.MkdirAll(filepath.Join(u.workspace, ".agents/prompts"), 0o700))
 	reads := new(atomic.Int32)
-	u.promptFiles = func() ([]project.Prompt, []error) {
+	u.promptFiles = func() ([]project.Command, []error) {
 		reads.Add(1)
-		return project.New(u.workspace, "").Prompts()
+		return project.New(u.workspace, "").Commands()
 	}
 	return reads
 }

@@ -72,7 +72,7 @@ type user struct {
 	room        channel.Connector
 	rules       ruleBook
 	servers     *mcp.Servers
-	promptFiles func() ([]project.Prompt, []error)
+	promptFiles func() ([]project.Command, []error)
 
 	screen *testScreen
 	cancel context.CancelFunc
@@ -95,7 +95,7 @@ func prepare(t testing.TB, turns ...turn) *user {
 	t.Cleanup(jobs.Close)
 	u.servers = mcp.Start(nil, mcp.Options{})
 	t.Cleanup(u.servers.Close)
-	u.promptFiles = func() ([]project.Prompt, []error) { return nil, nil }
+	u.promptFiles = func() ([]project.Command, []error) { return nil, nil }
 	u.agent = harness.Agent{
 		Model: &script{turns: turns}, Name: "test/script", ContextWindow: 10_000_000, Images: true,
 		Workspace: u.workspace, Environ: []string{"PATH=" + os.Getenv("PATH")}, Policy: rules, Profiles: profiles, Jobs: jobs,
@@ -103,7 +103,7 @@ func prepare(t testing.TB, turns ...turn) *user {
 	sessions := store.New(t.TempDir(), u.workspace)
 	u.host = host.New(host.Options{Kind: session.Terminal, Attended: true, Workspace: host.Workspace{
 		Store: sessions, Checkpoints: newCheckpoints(t, u.workspace, sessions), Agent: u.agentFor, Jobs: jobs, Connectors: u.connectors,
-		Rules: &u.rules, Prompts: func() ([]project.Prompt, []error) { return u.promptFiles() },
+		Rules: &u.rules, Commands: func(context.Context, string) ([]project.Command, []error) { return u.promptFiles() },
 		MCP:          func() *mcp.Servers { return u.servers },
 		VisitorAgent: func(channel.Address) (*harness.Agent, error) { return &u.agent, nil },
 	}})

@@ -20,13 +20,17 @@ func init() {
 	handleCall((*openSession).deliver)
 }
 
-func (s *openSession) submit(_ context.Context, msg session.Submit) (session.Receipt, error) {
+func (s *openSession) submit(ctx context.Context, msg session.Submit) (session.Receipt, error) {
 	if len(msg.Flags) > 0 {
 		return session.Receipt{}, session.Errorf(session.Conflict,
 			"session %s is open in another process, which runs it under its own model and rules: leave out %s", s.id(), strings.Join(msg.Flags, " and "))
 	}
 	// A retry finds that its uploads are gone, so invalid counts only once the key is known to be new.
 	files, blobs, invalid := s.validate(&msg)
+	user := transcript.User{Text: msg.Text, Files: files, Source: msg.Source, Key: msg.Key, Uploads: msg.Uploads}
+	if invalid == nil {
+		invalid = s.expandCommand(ctx, &user)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -46,7 +50,6 @@ func (s *openSession) submit(_ context.Context, msg session.Submit) (session.Rec
 	case invalid != nil:
 		return session.Receipt{}, invalid
 	}
-	user := transcript.User{Text: msg.Text, Files: files, Source: msg.Source, Key: msg.Key, Uploads: msg.Uploads}
 	receipt, err := s.runOrQueue(user, s.journal.Append, blobs...)
 	if err == nil {
 		s.deleteUploads(msg.Uploads)
@@ -54,8 +57,12 @@ func (s *openSession) submit(_ context.Context, msg session.Submit) (session.Rec
 	return receipt, err
 }
 
-func (s *openSession) say(_ context.Context, command session.Say) error {
-	return s.sendDraft(transcript.User{Text: command.Text, Steers: command.Steers})
+func (s *openSession) say(ctx context.Context, command session.Say) error {
+	user := transcript.User{Text: command.Text, Steers: command.Steers}
+	if err := s.expandCommand(ctx, &user); err != nil {
+		return err
+	}
+	return s.sendDraft(user)
 }
 
 func (s *openSession) shell(_ context.Context, command session.Shell) error {
@@ -114,8 +121,8 @@ func (s *openSession) validate(msg *session.Submit) ([]transcript.File, []store.
 // is paused in the queue, and no terminal is there to resume it, the retry runs it.
 func (s *openSession) answerRetry(first transcript.Event, msg session.Submit) (session.Receipt, error) {
 	original, text := messageOf(first), s.journal.Conceal(msg.Text)
-	sameUploads := len(msg.Uploads) > 0 && slices.Equal(original.Uploads, msg.Uploads) && sameContent(original.Text, nil, text, nil)
-	sameFiles := len(msg.Files) >= len(msg.Uploads) && sameContent(original.Text, original.Files, text, msg.Files)
+	sameUploads := len(msg.Uploads) > 0 && slices.Equal(original.Uploads, msg.Uploads) && sameContent(original.Typed(), nil, text, nil)
+	sameFiles := len(msg.Files) >= len(msg.Uploads) && sameContent(original.Typed(), original.Files, text, msg.Files)
 	if original.ID == "" || s.role.checksRetries && !sameUploads && !sameFiles {
 		return session.Receipt{}, keyReused(msg.Key)
 	}

@@ -211,6 +211,7 @@ func (s *openSession) takeBack(_ context.Context, command session.TakeBack) (str
 	if err != nil {
 		return "", err
 	}
+	msg.Text = transcript.User(msg).Typed()
 	if !msg.Shell && strings.HasPrefix(msg.Text, "!") {
 		msg.Text = " " + msg.Text // a message must not come back as a command
 	}

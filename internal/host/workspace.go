@@ -17,7 +17,6 @@ import (
 
 func init() {
 	handleCall((*openSession).readPaths)
-	handleUnopened(reference.readPromptFiles)
 	handleUnopened(reference.readJobs)
 	handleUnopened(reference.stopJob)
 	handleUnopened(reference.readServers)
@@ -45,8 +44,8 @@ type Workspace struct {
 	MCP func() *mcp.Servers
 	// Image reads an image of the workspace for showing to the user, if the rules allow that.
 	Image func(path string) (media.File, error)
-	// Prompts reads the prompt files.
-	Prompts func() ([]project.Prompt, []error)
+	// Commands, if not nil, returns the slash commands. typed is the name that the user has sent, or "" for a menu.
+	Commands func(ctx context.Context, typed string) ([]project.Command, []error)
 
 	// Connectors returns the connectors that can be reached now, in this process or another.
 	Connectors func(context.Context) []channel.Connector
@@ -102,15 +101,6 @@ func (s *openSession) readPaths(ctx context.Context, query session.ReadPaths) (s
 	}
 	paths, complete, err := tool.Paths(ctx, tool.Env{Workspace: agent.Workspace, Policy: agent.Policy}, query.Limit)
 	return session.Paths{Paths: paths, Complete: complete}, err
-}
-
-func (r reference) readPromptFiles(context.Context, session.ReadPromptFiles) (session.PromptFiles, error) {
-	prompts, problems := r.workspace().Prompts()
-	found := session.PromptFiles{Problems: problems}
-	for _, prompt := range prompts {
-		found.Files = append(found.Files, session.PromptFile{Name: prompt.Name, Description: prompt.Description, Expand: prompt.Expand})
-	}
-	return found, nil
 }
 
 func (r reference) readJobs(context.Context, session.ReadJobs) ([]session.Job, error) {

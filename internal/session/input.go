@@ -36,6 +36,7 @@ func CheckText(text string, hasFiles bool) error {
 }
 
 // Say sends a message that was typed at the terminal, with the draft's files, and clears the draft.
+// A text that starts with the /NAME of a SlashCommand is replaced by that command's message.
 type Say struct {
 	inProcess[None]
 	Text string
@@ -51,7 +52,7 @@ type Shell struct {
 }
 
 // Submit sends a message from a script, the page or a visitor. The message is
-// committed and then run or, if the session is busy, queued.
+// committed and then run or, if the session is busy, queued. A slash command is replaced as in Say.
 type Submit struct {
 	fromPeer[Receipt]
 	Text   string            `json:"text"`

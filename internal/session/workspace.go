@@ -17,20 +17,23 @@ type Paths struct {
 	Complete bool
 }
 
-// ReadPromptFiles returns the workspace's prompt files and the user's own, by name.
-type ReadPromptFiles struct{ inProcess[PromptFiles] }
+// ReadSlashCommands lists the messages that the user can send as /NAME ARGUMENTS. To send one,
+// give that very text to Say or Submit. A visitor's session has none.
+type ReadSlashCommands struct{ inProcess[SlashCommands] }
 
-// PromptFiles are the files that could be read, and what is wrong with the others.
-type PromptFiles struct {
-	Files    []PromptFile
+// SlashCommands are the commands, sorted by name, and what is wrong with the files that could not be read.
+type SlashCommands struct {
+	List     []SlashCommand
 	Problems []error
 }
 
-// PromptFile is a message that the user sends with /NAME.
-type PromptFile struct {
-	Name, Description string
-	// Expand returns the message to send for the arguments that follow the name.
-	Expand func(arguments string) string
+// SlashCommand describes a message that the user sends with /NAME.
+type SlashCommand struct {
+	// Name is one word, without the slash.
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Hint names the arguments, such as "[FILE]". It may be empty.
+	Hint string `json:"hint,omitempty"`
 }
 
 // ReadJobs lists the session's background commands, oldest first. It does not wait for the disk.

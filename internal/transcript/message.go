@@ -47,6 +47,28 @@ type User struct {
 	// Profile is the first profile other than build that the session ran under. It also applies when the session
 	// is resumed, unless a Setting or a flag names another.
 	Profile string `json:"profile,omitempty"`
+	// Slash is set if Text is the message of a slash command.
+	Slash *Slash `json:"slash,omitempty"`
+}
+
+// Slash is the use of a slash command that a message came from.
+type Slash struct {
+	// Typed is the /NAME and the arguments.
+	Typed string `json:"typed"`
+	// Skill is the name of the skill whose instructions the message holds, if it holds any.
+	Skill string `json:"skill,omitempty"`
+	// Shell has the commands to run before the model is asked. Each is judged as a call of the model's is.
+	Shell []string `json:"shell,omitempty"`
+	// Allow has rules that hold for those commands alone.
+	Allow []string `json:"allow,omitempty"`
+}
+
+// Typed returns the text as its sender wrote it.
+func (u User) Typed() string {
+	if u.Slash != nil {
+		return u.Slash.Typed
+	}
+	return u.Text
 }
 
 // Steer is a queued message that has joined the run of an earlier message.

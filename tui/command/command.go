@@ -198,10 +198,10 @@ func (r *Registry) all() []command {
 			all[i].description += " (also /" + c.alias() + ")"
 		}
 	}
-	for _, file := range r.readPromptFiles() {
-		if !slices.ContainsFunc(r.builtIn, named(file.Name)) {
-			all = append(all, command{file.Name, "[TEXT]", cmp.Or(file.Description, "send this prompt file"), func(arguments string) error {
-				return r.say(file.Expand(arguments))
+	for _, slash := range r.readSlashCommands() {
+		if !slices.ContainsFunc(r.builtIn, named(slash.Name)) {
+			all = append(all, command{slash.Name, cmp.Or(slash.Hint, "[TEXT]"), cmp.Or(slash.Description, "send this prompt file"), func(arguments string) error {
+				return r.say(strings.TrimSpace("/" + slash.Name + " " + arguments))
 			}})
 		}
 	}
@@ -216,9 +216,9 @@ func (r *Registry) say(text string) error {
 	return err
 }
 
-// readPromptFiles reads the files anew, and warns of each problem that it did not find the time before.
-func (r *Registry) readPromptFiles() []session.PromptFile {
-	found, err := call(r.Env, session.ReadPromptFiles{})
+// readSlashCommands reads the files anew, and warns of each problem that it did not find the time before.
+func (r *Registry) readSlashCommands() []session.SlashCommand {
+	found, err := call(r.Env, session.ReadSlashCommands{})
 	r.Notices.Report(err)
 	var problems []string
 	for _, problem := range found.Problems {
@@ -228,7 +228,7 @@ func (r *Registry) readPromptFiles() []session.PromptFile {
 		}
 	}
 	r.Reported.promptProblems = problems
-	return found.Files
+	return found.List
 }
 
 // Menu returns an item for each command.

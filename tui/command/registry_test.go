@@ -17,7 +17,7 @@ import (
 // fakeSession has prompt files, and logs the messages that it gets.
 type fakeSession struct {
 	session.Held
-	prompts session.PromptFiles
+	prompts session.SlashCommands
 	reads   int
 	log     []string
 }
@@ -35,7 +35,7 @@ func (s *fakeSession) Handle(_ context.Context, c session.Command) (any, error) 
 func newRegistry(t *testing.T, promptFiles ...string) (*Registry, *fakeSession) {
 	s := &fakeSession{}
 	for _, name := range promptFiles {
-		s.prompts.Files = append(s.prompts.Files, session.PromptFile{Name: name, Expand: func(arguments string) string { return name + ".md " + arguments }})
+		s.prompts.List = append(s.prompts.List, session.SlashCommand{Name: name})
 	}
 	r := &Registry{Env: &Env{
 		Session: s, Scope: &loop.Scope{Context: t.Context()}, Notices: &notice.Board{}, Reported: &Reported{},
@@ -56,8 +56,8 @@ func TestParseTellsCommandsFromMessages(t *testing.T) {
 	for text, want := range map[string]string{
 		"/rename \n a title ": "rename a title",
 		"/exit":               "quit ",
-		"/review a.go":        "say review.md a.go",
-		"/clear":              "say clear.md ", // a prompt file wins over an alias
+		"/review a.go":        "say /review a.go",
+		"/clear":              "say /clear", // a prompt file wins over an alias
 		"/new":                "new ",          // but not over a built-in name
 		"/quit now":           "/quit takes nothing after it",
 		"/qiut":               "/qiut is not a command: see /help, or put a space first to send it",
