@@ -25,8 +25,9 @@ func newLogin(inv *invocation) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "login [PROVIDER]",
 		Short: "Store a provider's key",
-		Long: `Store a provider's key in a file that only you can read. The key is typed unseen,
-or piped in. It is not tried: nothing is contacted. A key in the environment beats it.`,
+		Long: `Store a provider's key in the system's keychain or, where there is none, in a file
+that only you can read. The key is typed unseen, or piped in. It is not tried: nothing
+is contacted. A key in the environment beats it.`,
 		Example: `  agent login anthropic
   pass show openai | agent login openai
   agent login openai --remove`,
@@ -85,11 +86,12 @@ func (o *loginOptions) store(ctx context.Context, c *config.Config, p config.Pro
 	if err != nil {
 		return err
 	}
-	path, err := c.StoreKey(p, key)
+	place, err := c.StoreKey(p, key)
 	if err != nil {
 		return err
 	}
-	o.Say("Stored the key for %s in %s.", p.Name, path)
+	o.Say("Stored the key for %s in %s.", p.Name, place.Name)
+	o.noteRefusal(place)
 	if p.HasKey() && p.KeyFrom == p.KeyEnv {
 		o.Say("%s is set, and beats it until you unset it.", p.KeyEnv)
 	}
@@ -99,6 +101,13 @@ func (o *loginOptions) store(ctx context.Context, c *config.Config, p config.Pro
 		o.Say("Run `agent -m %s/%s`, or set `model` in %s.", p.Name, cmp.Or(catalogue.Open(c.DataDir).Default(p.Name), "MODEL"), c.File)
 	}
 	return nil
+}
+
+// noteRefusal says why a secret is in a file, although the system has a keychain.
+func (inv *invocation) noteRefusal(place config.Place) {
+	if place.Refusal != nil {
+		inv.Note("agent: a file was used, since %v. Log in again to try the keychain once more.", place.Refusal)
+	}
 }
 
 func (o *loginOptions) removeKey(c *config.Config, p config.Provider) error {

@@ -69,6 +69,8 @@ type Config struct {
 	// stateDir holds the workspace's trust and saved rules. It is empty if there is no workspace.
 	stateDir string
 	getenv   func(string) string
+	vault    *vault
+	added    added
 }
 
 // Permissions holds the user's rules, as written.
@@ -107,7 +109,7 @@ type Terminal struct {
 // Load reads the settings that apply in workspace, which is a resolved path, or
 // empty for none.
 func Load(getenv func(string) string, workspace string) (c *Config, err error) {
-	c = &Config{getenv: getenv}
+	c = &Config{getenv: getenv, vault: newVault(getenv)}
 	c.File, c.DataDir = folders(getenv)
 	c.user, err = readDocument(c.File)
 	if err != nil {
@@ -128,7 +130,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	if err := c.user.checkVisitorProfiles(c.Profiles); err != nil {
 		return nil, err
 	}
-	c.MCP, c.Routes, c.Connectors = c.servers(), c.merged.routes(), c.connectors(c.merged)
+	c.MCP, c.Routes, c.Connectors = c.withAdded(c.servers()), c.merged.routes(), c.connectors(c.merged)
 	c.Hooks = slices.Concat(c.user.hooks(), c.workspace.hooks())
 	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.workspace.Permissions.Allow)
 	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.workspace.Permissions.Deny)

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -20,17 +19,15 @@ const (
 // sdkKeys are the other variables from which the vendors' SDKs take a secret.
 var sdkKeys = []string{"ANTHROPIC_WEBHOOK_SIGNING_KEY", "OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"}
 
-// key returns p's key, and the variable or the file that holds it. The second variable
+// key returns p's key, and the variable or the place that holds it. The second variable
 // comes last, because it may have been set for another program.
 func (c *Config) key(p Provider) (key, from string, err error) {
 	key, from = c.env(p.KeyEnv), p.KeyEnv
 	if key == "" {
-		from = c.keyFile(p)
-		text, err := readFile(from)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		key, from, err = c.secret(c.keyFile(p)).Read()
+		if err != nil {
 			return "", "", fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
 		}
-		key = strings.TrimSpace(text)
 	}
 	if key == "" {
 		key, from = c.env(p.secondKeyEnv), p.secondKeyEnv
@@ -76,17 +73,17 @@ func CleanKey(text string) (string, error) {
 	return key, nil
 }
 
-// StoreKey keeps p's key in a file that only the user can read, and returns its path.
-func (c *Config) StoreKey(p Provider, key string) (string, error) {
+// StoreKey keeps p's key in the system's keychain, or else in a file that only the user can read.
+func (c *Config) StoreKey(p Provider, key string) (Place, error) {
 	key, err := CleanKey(key)
 	if err != nil {
-		return "", err
+		return Place{}, err
 	}
-	return c.keyFile(p), Save(c.keyFile(p), key+"\n")
+	return c.secret(c.keyFile(p)).Write(key)
 }
 
 // RemoveKey deletes p's stored key, and reports whether there was one.
-func (c *Config) RemoveKey(p Provider) (bool, error) { return remove(c.keyFile(p)) }
+func (c *Config) RemoveKey(p Provider) (bool, error) { return c.secret(c.keyFile(p)).Remove() }
 
 // keyVariables names every variable that is meant for a provider's key.
 func keyVariables(docs ...document) []string {
@@ -110,10 +107,14 @@ func (c *Config) Keys() []string {
 	for _, name := range keyVariables(c.user, c.workspace) {
 		keys = append(keys, c.env(name))
 	}
-	for _, file := range c.KeyFiles() {
-		text, _ := readFile(file)
-		keys = append(keys, strings.TrimSpace(text))
+	for _, file := range filesIn(c.keyFolder(), "") {
+		file = strings.TrimSuffix(file, markerSuffix)
+		if strings.HasSuffix(file, ".key") {
+			text, _, _ := c.secret(file).read(false)
+			keys = append(keys, text)
+		}
 	}
+	keys = append(keys, c.added.secrets...)
 	for _, p := range slices.Concat(builtIns, cloudProviders) {
 		keys = append(keys, c.providerSecrets(nil, c.env(p.urlEnv))...)
 	}

@@ -20,6 +20,7 @@ type MCPServer struct {
 	Env     []string
 	URL     string
 	Headers map[string]string
+	OAuth   OAuth
 	// Wait is how long after the server's start a run waits for its tools.
 	Wait time.Duration
 	// Timeout bounds a call.
@@ -35,6 +36,7 @@ type mcpTable struct {
 	URL            string            `toml:"url"`
 	Env            map[string]string `toml:"env"`
 	Headers        map[string]string `toml:"headers"`
+	OAuth          OAuth             `toml:"oauth"`
 	Enabled        *bool             `toml:"enabled"`
 	WaitSeconds    *int              `toml:"wait_seconds"`
 	TimeoutSeconds *int              `toml:"timeout_seconds"`
@@ -83,7 +85,7 @@ func (m mcpTable) checkValues() (key []string, problem string) {
 	if !areHeaders(m.Headers) {
 		return []string{"headers"}, wantHeaders
 	}
-	return nil, ""
+	return m.OAuth.check(remote)
 }
 
 func isServerURL(raw string) bool {
@@ -129,7 +131,8 @@ func (c *Config) server(name string, table mcpTable) MCPServer {
 	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
 		s.Headers[header] = expand(s.Headers[header])
 	}
-	s.URL = expand(table.URL)
+	s.URL, s.OAuth = expand(table.URL), table.OAuth
+	s.OAuth.ClientID, s.OAuth.ClientSecret = expand(s.OAuth.ClientID), expand(s.OAuth.ClientSecret)
 	if table.URL != "" && !isServerURL(s.URL) {
 		s.Problem = cmp.Or(s.Problem, "its url "+wantServerURL)
 	}
@@ -163,6 +166,7 @@ func (m mcpTable) secrets(env func(string) string) []string {
 	for name, value := range union(m.Env, m.Headers) {
 		collect(name, expand(value))
 	}
+	collect("client_secret", expand(m.OAuth.ClientSecret))
 	expand(strings.Join(m.Command, " "))
 	if u, err := url.Parse(expand(m.URL)); err == nil {
 		password, _ := u.User.Password()
