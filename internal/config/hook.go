@@ -48,6 +48,10 @@ type Hook struct {
 	Claude bool
 	// Origin is the file that names the hook.
 	Origin string
+	// Env is added to the command's environment, as NAME=VALUE.
+	Env []string
+	// ProjectDir is the folder that holds the hook's .claude folder. Empty means the workspace.
+	ProjectDir string
 }
 
 // String describes the hook in one line. The text comes from a file, so it is not safe to print.
