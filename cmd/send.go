@@ -31,6 +31,9 @@ type sendOptions struct {
 	json, deliver bool
 	attach        []string
 	timeout       time.Duration
+	schemaFile    string
+	// given reports whether the flag of that name is on the command line.
+	given func(name string) bool
 
 	out *headless.Printer
 }
@@ -49,6 +52,7 @@ answer was needed and nobody could give it), 130 interrupted.`,
   agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
   agent send --mode auto "make the tests pass"
   agent send -c --json "and now the docs"
+  git diff | agent send --ephemeral --max-cost 0.50 --output-schema review.json "review this"
   agent send --deliver "Nightly run" --attach chart.png --attach timings.csv`,
 		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
 	}
@@ -67,6 +71,7 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	flags.StringVar(&o.key, "key", "", "a retry `KEY`: sending the same again gives the first result")
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "fail after `N` replies of the model")
 	flags.DurationVar(&o.timeout, "timeout", 0, "fail after this long, such as 90s or 10m")
+	o.addAutomationFlags(c)
 	flags.BoolVar(&o.deliver, "deliver", false, "deliver the text and files to the companion, with no model")
 	flags.BoolVar(&o.Demo, "demo", false, "run a scripted model in a temporary workspace")
 	return c
@@ -83,6 +88,9 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	o.kind, o.attended, o.runs = session.Headless, o.Interactive(), !o.deliver
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
+	if o.given("output-schema") {
+		o.out.PrintOutputOnly()
+	}
 	if client, outside := network.AgentClient(); err == nil && o.deliver && outside == nil {
 		err = o.deliverFromSandbox(ctx, client, args, &result)
 	} else if err == nil {
@@ -129,6 +137,7 @@ func (o *sendOptions) checkFlags() error {
 	return cmp.Or(
 		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.Demo}),
 		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.Demo}),
+		o.checkAutomationFlags(),
 	)
 }
 
@@ -178,6 +187,8 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	}
 	if o.Demo {
 		o.Note("Demo: the model is a script, and the workspace is temporary.")
+	}
+	if o.Demo && !o.Ephemeral {
 		defer o.Note("To see what it delivered: agent companion --session %s", result.SessionID)
 	}
 	ended, err := headless.Turn{
@@ -186,8 +197,22 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	}.Run(ctx)
 	if err == nil {
 		*result = ended
+		o.checkOutput(result)
 	}
 	return err
+}
+
+// checkOutput fails a finished turn whose answer does not fit --output-schema. The run has checked its own
+// answer, but a retry with --key gets the result of an earlier run, which may have had another schema or none.
+func (o *sendOptions) checkOutput(result *transcript.Result) {
+	if o.OutputSchema == nil || result.Status != transcript.Completed && result.Status != transcript.Blocked {
+		return
+	}
+	output, err := o.OutputSchema.Read(result.Text)
+	result.Output = output
+	if err != nil {
+		result.Fail(transcript.WithCode(transcript.SchemaError, fmt.Errorf("the answer does not fit the schema: %w", err)))
+	}
 }
 
 // localFlags names the flags given that another process could not honour.
@@ -200,7 +225,7 @@ func (o *sendOptions) localFlags() []string {
 			names = append(names, name)
 		}
 	}
-	return names
+	return append(names, o.automationFlags()...)
 }
 
 // target returns the session to send to, which it creates if need be.

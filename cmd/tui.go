@@ -27,6 +27,7 @@ type tuiOptions struct {
 	latest, demo     bool
 	companion        bool
 	browserApprovals bool
+	appendPrompt     string
 	guests           guestPort
 	permissions      workspace.Permissions
 }
@@ -57,6 +58,7 @@ func newTUI(inv *invocation) *cobra.Command {
 	flags.BoolVar(&o.demo, "demo", false, "run a scripted model in a temporary workspace")
 	addPermissionFlags(c, &o.permissions)
 	addYesFlag(c, &o.permissions)
+	addAppendPromptFlag(c, &o.appendPrompt)
 	o.guests.addTo(c)
 	return c
 }
@@ -74,7 +76,7 @@ func (o *tuiOptions) run(ctx context.Context) error {
 }
 
 func (o *tuiOptions) start(ctx context.Context) error {
-	options := workspace.Options{Demo: o.demo, Permissions: o.permissions}
+	options := workspace.Options{Demo: o.demo, Permissions: o.permissions, AppendPrompt: o.appendPrompt}
 	err := o.withApp(setup{kind: session.Terminal, attended: true, runs: true, browserApprovals: o.browserApprovals, Options: options},
 		func(a *app) error { return o.show(ctx, a) })
 	if elsewhere, moved := errors.AsType[continueElsewhere](err); moved {

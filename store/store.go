@@ -42,6 +42,9 @@ const (
 	tempExt = ".tmp"
 )
 
+// sessionsFolder, in the data folder, holds a folder for each workspace.
+const sessionsFolder = "sessions"
+
 // ErrNotFound means that there is no such session, or no such file in it.
 var ErrNotFound = errors.New("not found")
 
@@ -66,7 +69,7 @@ type Store struct {
 func New(dataDir, workspace string) *Store {
 	name := notInNames.ReplaceAllString(filepath.Base(workspace), "")
 	sum := sha256.Sum256([]byte(workspace))
-	root := filepath.Join(dataDir, "sessions")
+	root := filepath.Join(dataDir, sessionsFolder)
 	return &Store{root: root, dir: filepath.Join(root, fmt.Sprintf("%x-%.32s", sum[:6], name)), workspace: workspace}
 }
 
@@ -79,14 +82,25 @@ func (st *Store) Path(id string) (string, error) {
 		if path := filepath.Join(st.dir, id+journalExt); exists(path) {
 			return path, nil
 		}
-		folders, _ := os.ReadDir(st.root)
-		for _, folder := range folders {
-			if path := filepath.Join(st.root, folder.Name(), id+journalExt); exists(path) {
-				return path, nil
-			}
+		if path := findJournal(st.root, id); path != "" {
+			return path, nil
+		}
+		if path := st.ephemeralPath(id); path != "" {
+			return path, nil
 		}
 	}
 	return "", sessionNotFound(id)
+}
+
+// findJournal returns the file of the session with that ID in any folder of root, or "".
+func findJournal(root, id string) string {
+	folders, _ := os.ReadDir(root)
+	for _, folder := range folders {
+		if path := filepath.Join(root, folder.Name(), id+journalExt); exists(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 func sessionNotFound(id string) error {

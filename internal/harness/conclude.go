@@ -39,9 +39,16 @@ func Recover(files undo.Tracker) {
 // commits the partial reply, a result for every open call, and the Result. If a commit fails, readers are
 // still sent a Result, which reports that failure.
 func Conclude(session *store.Session, start uint64, cause error, changes transcript.Changes) transcript.Result {
+	return new(Agent).Conclude(session, start, cause, changes)
+}
+
+// Conclude is the function Conclude for a run of this Agent. It adds the Output, if the Agent has an OutputSchema.
+func (a *Agent) Conclude(session *store.Session, start uint64, cause error, changes transcript.Changes) transcript.Result {
 	result := transcript.Result{Status: transcript.Completed, SessionID: session.ID(), Deliveries: []string{}, Changes: changes}
 	err := completeRecords(session, start, &result)
 	switch {
+	case cause == nil && a.OutputSchema != nil:
+		result.Output, _ = a.OutputSchema.Read(result.Text) // The run has checked that it fits.
 	case cause == nil:
 	case errors.Is(cause, context.Canceled):
 		result.Status = transcript.Interrupted

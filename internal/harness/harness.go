@@ -26,6 +26,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/policy"
+	"agent/internal/schema"
 	"agent/internal/tool"
 	"agent/internal/transcript"
 	"agent/store"
@@ -46,6 +47,8 @@ type Agent struct {
 	// that the server really has, which overrides ContextWindow. Zero means unknown.
 	ServerWindow func(context.Context) int
 	Price        config.Price
+	// Priced says that Price is known. A known price may be zero.
+	Priced bool
 	// Images says whether the model takes images and PDFs.
 	Images bool
 
@@ -80,6 +83,11 @@ type Agent struct {
 	Yes bool
 	// MaxRounds limits the number of the model's replies in a run. Zero means no limit.
 	MaxRounds int
+	Budget    Budget
+	// AppendPrompt ends the main agent's system prompt.
+	AppendPrompt string
+	// OutputSchema, if not nil, is what the main agent's answer must fit.
+	OutputSchema *schema.Schema
 	// RetryWait is the wait before a first retry, and scales the later waits. Zero means half a second.
 	RetryWait time.Duration
 }

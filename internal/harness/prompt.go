@@ -48,6 +48,7 @@ func (r *run) systemPrompt() (string, error) {
 			add(true, instructionsText(file))
 		}
 	}
+	add(r.parent == nil, r.commandLinePrompt())
 	return strings.Join(parts, "\n\n") + "\n", r.warn(problems)
 }
 

@@ -113,20 +113,24 @@ func (r *run) stream(ctx context.Context, req model.Request, shown bool) (model.
 	first := cmp.Or(r.RetryWait, firstWait)
 	costly := 0
 	for attempt := 1; ; attempt++ {
+		r.spending.stopIfUsedUp()
 		if err := ctx.Err(); err != nil {
 			return model.Reply{}, err
 		}
 		if shown {
 			r.Session.StartReply(r.Name)
 		}
-		wrote := false
+		wrote, streamed := false, 0
 		reply, err := r.Model.Stream(ctx, req, func(delta transcript.Delta) {
-			wrote = true
+			wrote, streamed = true, streamed+len(delta.Text)+len(delta.Reasoning)
 			if shown {
 				r.Session.Stream(delta)
 			}
 		})
 		failure, known := errors.AsType[*model.Error](err)
+		if err == nil || wrote || known && failure.Costly {
+			r.charge(req, reply, streamed)
+		}
 		if !known || failure.Fault != model.Transient {
 			return reply, err
 		}
@@ -137,6 +141,8 @@ func (r *run) stream(ctx context.Context, req model.Request, shown bool) (model.
 		}
 		wait := max(failure.RetryAfter, first*time.Duration(min(1<<(attempt-1), longestBackoff)))
 		switch {
+		case ctx.Err() != nil:
+			return reply, ctx.Err()
 		case left == 0:
 			return reply, fmt.Errorf("%w (tried %d times)", err, attempt)
 		case wait > longestWait:

@@ -32,6 +32,10 @@ type run struct {
 	builtIn, tools []tool.Tool
 	shown          shownSet
 	repeats        repeats
+	// spending is shared with the run's subagents. It is nil if there is no Budget.
+	spending *spending
+	// misfits counts the answers that did not fit the OutputSchema.
+	misfits int
 	// window is the size of the context window at the last request.
 	window int
 	// lastMessageSeen is the sequence number of the last message that addNotes has handled.
@@ -62,8 +66,10 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = r.loop(ctx, a.MaxRounds)
-	return err
+	return r.withBudget(ctx, func(ctx context.Context) error {
+		_, err := r.loop(ctx, a.MaxRounds)
+		return err
+	})
 }
 
 // recoverAsError turns a panic into an error, so that the run still gets its result.
@@ -105,10 +111,16 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		if err != nil {
 			return answer.text, err
 		}
+		if r.spending != nil && ctx.Err() != nil { // The reply may have used up the Budget, and then nothing is asked again.
+			return answer.text, ctx.Err()
+		}
 		switch {
 		case why != nil:
 			unfinishedInARow++
 			err = r.reprompt(why, unfinishedInARow)
+		case len(record.Calls) == 0 && r.misfit(answer.text) != nil:
+			unfinishedInARow = 0
+			err = r.sendBack(r.misfit(answer.text))
 		case len(record.Calls) == 0:
 			return answer.text, nil
 		default:

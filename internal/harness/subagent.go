@@ -78,7 +78,7 @@ func (r *run) delegate(ctx context.Context, task transcript.Task) (string, error
 	}
 	task.Name = cmp.Or(task.Name, task.Profile, "subagent")
 	child := &run{
-		Agent: agent, Turn: r.Turn, shared: r.shared, parent: r, depth: r.depth + 1, name: task.Name,
+		Agent: agent, Turn: r.Turn, shared: r.shared, spending: r.spending, parent: r, depth: r.depth + 1, name: task.Name,
 		actor: fmt.Sprintf("t%d-%d", task.Anchor.Seq, task.Anchor.Position),
 	}
 	started, err := r.Session.AppendAs(child.actor, task)
@@ -102,6 +102,9 @@ func (r *run) agentFor(profileName string) (*Agent, error) {
 	if profile.Model != "" || profile.Effort != "" {
 		other, err := r.Switch(transcript.Setting{Model: cmp.Or(profile.Model, r.Name), Effort: cmp.Or(profile.Effort, r.Effort)})
 		if err != nil {
+			return nil, err
+		}
+		if err := other.CheckBudget(); err != nil {
 			return nil, err
 		}
 		agent = *other

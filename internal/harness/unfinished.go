@@ -67,7 +67,7 @@ func (r *run) whyUnfinished(reply transcript.Assistant, text string) *unfinished
 		return nil
 	case blank:
 		return &noText
-	case len(r.tools) == 0:
+	case len(r.tools) == 0, r.isOutput(text):
 		return nil
 	case repair.MarkedCall(text, r.toolNames()):
 		return &markedCall

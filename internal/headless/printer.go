@@ -18,6 +18,8 @@ import (
 type Printer struct {
 	console.Console
 	json, streams bool
+	// outputOnly means that, as text, stdout gets the result's Output and no reply.
+	outputOnly bool
 
 	fold transcript.Fold
 	// midLine means that stdout's last line is unfinished.
@@ -30,6 +32,9 @@ type Printer struct {
 func NewPrinter(c console.Console, asJSON bool) *Printer {
 	return &Printer{Console: c, json: asJSON, streams: !asJSON && console.IsTerminal(c.Out)}
 }
+
+// PrintOutputOnly keeps replies off stdout, which gets the result's Output or nothing. It does not affect JSON.
+func (p *Printer) PrintOutputOnly() { p.outputOnly, p.streams = true, false }
 
 // Event prints e. It returns an error if any write to stdout has failed so far.
 func (p *Printer) Event(e transcript.Event) error {
@@ -98,6 +103,8 @@ func (p *Printer) Finish(result transcript.Result) error {
 	switch {
 	case p.json:
 		p.encode(transcript.Event{Body: result})
+	case p.outputOnly:
+		p.write(printableJSON(result.Output))
 	case !p.streams:
 		p.write(result.Text)
 	}
@@ -127,6 +134,20 @@ func (p *Printer) write(text string) {
 		_, p.err = io.WriteString(p.Out, transcript.Printable(text))
 		p.midLine = !strings.HasSuffix(text, "\n")
 	}
+}
+
+// printableJSON escapes the characters that transcript.Printable would replace, so that the value stays the same.
+// The JSON must be compact, since then such characters occur only in its strings.
+func printableJSON(data []byte) string {
+	var out strings.Builder
+	for _, r := range string(data) {
+		if char := string(r); transcript.Printable(char) == char {
+			out.WriteString(char)
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
 }
 
 func (p *Printer) endLine() {

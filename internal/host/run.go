@@ -26,6 +26,9 @@ type work struct {
 // endWork, startRun and interrupt, it is called with s.mu held.
 func (s *openSession) beginWork(ctx context.Context, messageID string) (context.Context, *harness.Agent, error) {
 	agent, err := s.role.agent()
+	if err == nil {
+		err = agent.CheckBudget()
+	}
 	if err != nil {
 		return nil, nil, session.Errorf(session.BadRequest, "%w", err)
 	}
@@ -96,7 +99,7 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		changes := s.tracker().EndTurn(turn.Start.Seq, len(s.workspace.Jobs.List(s.id())) > 0)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		result := harness.Conclude(s.journal, turn.Start.Seq, err, changes)
+		result := agent.Conclude(s.journal, turn.Start.Seq, err, changes)
 		if s.role.afterRun != nil {
 			s.role.afterRun(result) // the session is still busy, so a visitor's replies go out in order
 		}

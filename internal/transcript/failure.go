@@ -14,6 +14,7 @@ const (
 	EmptyError     ErrorCode = "empty"      // the model kept replying with no answer and no call
 	LoopError      ErrorCode = "loop"       // the model kept repeating itself
 	BudgetError    ErrorCode = "budget"     // a limit that the user set is used up
+	SchemaError    ErrorCode = "schema"     // the answer kept failing to fit the schema that the user gave
 	TimeoutError   ErrorCode = "timeout"    // the turn's time is up, or the server stayed silent
 	ProviderError  ErrorCode = "provider"   // any other failure of the model's server
 	InternalError  ErrorCode = "internal"   // any other failure, such as a full disk

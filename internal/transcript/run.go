@@ -1,6 +1,9 @@
 package transcript
 
-import "cmp"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // Compaction replaces every record up to Through with Summary in the model's context. The records stay in the
 // journal.
@@ -74,8 +77,10 @@ type Result struct {
 	SessionID string    `json:"session_id"`
 	MessageID string    `json:"message_id,omitempty"`
 	// Text is the run's last reply.
-	Text       string   `json:"text"`
-	Deliveries []string `json:"deliveries"`
+	Text string `json:"text"`
+	// Output is the JSON value in Text, if the run was given a schema and ended with an answer that fits.
+	Output     json.RawMessage `json:"output,omitempty"`
+	Deliveries []string        `json:"deliveries"`
 	// Usage is the total of the run and its subagents. SessionUsage is the total of all runs so far.
 	Usage        Usage   `json:"usage"`
 	SessionUsage Usage   `json:"session_usage,omitzero"`

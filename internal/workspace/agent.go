@@ -66,6 +66,7 @@ func (w *Workspace) Choose(setting transcript.Setting) (Choice, error) {
 func (w *Workspace) setModel(agent *harness.Agent, choice Choice) error {
 	if w.Demo {
 		agent.Model, agent.Name, agent.ContextWindow, agent.Images = demo.New(), "demo/scripted", 1<<20, true
+		agent.Priced = true // The script is free.
 		return nil
 	}
 	endpoint, err := catalogue.Resolve(w.Config, choice.Model)
@@ -77,7 +78,7 @@ func (w *Workspace) setModel(agent *harness.Agent, choice Choice) error {
 	agent.Model, agent.ServerWindow = registry.New(endpoint)
 	agent.ContextWindow, agent.Images = endpoint.ContextWindow, *endpoint.Images
 	if endpoint.Price != nil {
-		agent.Price = *endpoint.Price
+		agent.Price, agent.Priced = *endpoint.Price, true
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (c *Checkpoints) Of(recorded string) (dir string, states *checkpoint.Store)
 // Release deletes the states that only this session holds.
 func (c *Checkpoints) Release(sessionID string) error { return checkpoint.Release(c.dir(), sessionID) }
 
-func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.Config.DataDir, "checkpoints") }
+func (c *Checkpoints) dir() string { return filepath.Join(c.workspace.storageDir(), "checkpoints") }
 
 // secretFiles are the files of a folder that must not be recorded.
 type secretFiles struct {

@@ -62,7 +62,7 @@ func (w *Workspace) profileAgent(name string) (*harness.Agent, error) {
 	return w.visitorAgent(transcript.Setting{Profile: name, Model: profile.Model, Effort: profile.Effort}.Over(w.Setting))
 }
 
-// visitorAgent is Agent with a limit on rounds and without --yes and --add-dir, for its subagents too.
+// visitorAgent is Agent with a limit on rounds and without --yes, --add-dir and what the flags add to the prompt, for its subagents too.
 func (w *Workspace) visitorAgent(setting transcript.Setting) (*harness.Agent, error) {
 	shared, err := w.Agent(setting)
 	if err != nil {
@@ -71,6 +71,7 @@ func (w *Workspace) visitorAgent(setting transcript.Setting) (*harness.Agent, er
 	agent := *shared
 	agent.MaxRounds, agent.Yes, agent.Switch = visitorRounds, false, w.visitorAgent
 	agent.Policy, agent.AddedFolders = w.visitorRules, nil
+	agent.AppendPrompt, agent.OutputSchema = "", nil
 	return &agent, nil
 }
 

@@ -26,6 +26,7 @@ import (
 	"agent/internal/model/demo"
 	"agent/internal/policy"
 	"agent/internal/project"
+	"agent/internal/schema"
 	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/tool/mcp"
@@ -53,6 +54,12 @@ type Options struct {
 	Permissions
 	// MaxRounds limits the model's replies in one run. Zero means no limit.
 	MaxRounds int
+	// Budget, AppendPrompt and OutputSchema are as in harness.Agent.
+	Budget       harness.Budget
+	AppendPrompt string
+	OutputSchema *schema.Schema
+	// Ephemeral keeps sessions and checkpoints in a folder of their own, which Close deletes.
+	Ephemeral bool
 	// CompanionAddress, if not nil, returns the address of the companion's port, or "". No sandboxed command may reach it.
 	CompanionAddress func() string
 }
@@ -100,6 +107,8 @@ type Workspace struct {
 
 	version          string
 	companionAddress func() string
+	// ephemeral is nil unless Options.Ephemeral was set.
+	ephemeral *store.Ephemeral
 	// base has the fields that the agents of all settings share.
 	base harness.Agent
 	// visitorRules are those of base without the added folders.
@@ -149,9 +158,11 @@ func Open(o Options) (*Workspace, error) {
 		companionAddress: o.CompanionAddress,
 
 		Project:  project.New(dir, c.Dir()),
-		Store:    store.New(c.DataDir, storeName),
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
+	}
+	if err := w.openStore(storeName, o.Ephemeral); err != nil {
+		return nil, err
 	}
 	w.Store.Conceal(c.Keys())
 	w.Sandboxes = harness.NewSandboxes(w.Jobs, append(w.writableFolders(), dir), w.sandboxOptions)
@@ -161,6 +172,7 @@ func Open(o Options) (*Workspace, error) {
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
 		Browser: w.Browser,
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
@@ -174,6 +186,9 @@ func (w *Workspace) Close() {
 	w.Jobs.Close()
 	_ = w.Sandboxes.Close() // What remains is in the system's temporary folder.
 	w.startMCP(nil).Close()
+	if w.ephemeral != nil {
+		_ = w.ephemeral.Close() // The next command deletes what remains.
+	}
 	if w.Demo {
 		_ = os.RemoveAll(w.Dir) // What remains is in the system's temporary folder.
 	}
