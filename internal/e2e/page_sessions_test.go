@@ -70,7 +70,7 @@ func TestTheNarrowPagesDrawerWorksByKeyboard(t *testing.T) {
 	w.NewSession("Second")
 	tab := w.OpenCompanion().Screen(380, "light").Sees("re: Second").Lacks("First").Composer()
 
-	tab.PressShift(kb.Tab).PressShift(kb.Tab).PressShift(kb.Tab).Focused("Sessions")
+	tab.PressShift(kb.Tab).PressShift(kb.Tab).PressShift(kb.Tab).Focused("Changes").PressShift(kb.Tab).Focused("Sessions")
 	tab.Type(kb.Enter).Sees("First").Type(kb.Escape).Lacks("First").Focused("Sessions")
 	tab.Type(kb.Enter + kb.Tab + kb.Tab + kb.ArrowDown).Focused("First").Type(kb.Enter).Sees("re: First").Lacks("Second").Focused("Message")
 }

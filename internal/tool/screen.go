@@ -55,8 +55,8 @@ func (s *screen) feed(p []byte) []byte {
 	s.scrolled = s.scrolled[:0]
 	for len(p) > 0 {
 		n := 0
-		for s.sequence.state == parser.GroundState && n < len(p) && isPrinted(p[n]) {
-			n++
+		if s.sequence.state == parser.GroundState {
+			n = printedLength(p)
 		}
 		switch {
 		case n > 0:
@@ -69,10 +69,18 @@ func (s *screen) feed(p []byte) []byte {
 	return s.scrolled
 }
 
-// isPrinted reports whether b is kept as it is. That includes the controls with
-// which programs separate fields, as in `find -print0`.
-func isPrinted(b byte) bool {
-	return b >= 0x1C && b != 0x7F || b == '\n' || b == '\t' || b == 0
+// printedLength returns how many bytes at the start of p are kept as they are. Those include the controls with
+// which programs separate fields, as in `find -print0`. All of a command's output passes through this loop, which
+// the race detector would make many times slower.
+//
+//go:norace
+func printedLength(p []byte) int {
+	for i, b := range p {
+		if b < 0x1C && b != '\n' && b != '\t' && b != 0 || b == 0x7F {
+			return i
+		}
+	}
+	return len(p)
 }
 
 // take returns the text on the screen that has not been taken before. A row that has been redrawn since it was
