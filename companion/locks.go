@@ -21,6 +21,7 @@ const (
 // controlRoutes adds the routes of the controls. Those that act, or that preview a rewind, call checkUnlocked.
 func (s *Server) controlRoutes(api *http.ServeMux) {
 	api.Handle("GET /api/models", route(s.listModels))
+	api.Handle("GET /api/slash-commands", route(s.listSlashCommands))
 	api.Handle("GET /api/setting", route(s.defaultSetting))
 	api.Handle("GET /api/sessions/{id}/setting", route(s.setting))
 	api.Handle("PUT /api/sessions/{id}/setting/{control}", httpapi.Route(httpapi.SmallBody, s.choose))

@@ -1,6 +1,7 @@
 import { call, sessionPath, unreachable } from "./api.js";
 import { byID, describe, element, fit, formatSize, icon, iconButton, submitOnEnter } from "./dom.js";
 import { Draft } from "./draft.js";
+import { SlashMenu } from "./slash-menu.js";
 import { pointButton } from "./zoom.js";
 
 /** @import { Attachment } from "./draft.js" */
@@ -21,6 +22,7 @@ export class Composer {
   /** @type {Map<string, Draft>} */
   #drafts = new Map();
   #hasTerminal = false;
+  #menu = new SlashMenu(box, () => this.#draft.session, (text) => Boolean(this.#page.command(text)));
   /** @type {Set<Draft>} the drafts that are being sent, or handed to the terminal */
   #busy = new Set();
 
@@ -227,6 +229,7 @@ export class Composer {
 
   #render() {
     if (box.value !== this.#draft.text) box.value = this.#draft.text;
+    this.#menu.update();
     form.ariaBusy = this.#busy.has(this.#draft) ? "true" : null;
     const focused = [...chips.querySelectorAll("button")].findIndex((button) => button === document.activeElement);
     chips.replaceChildren(...this.#draft.attachments.map((attachment) => this.#chip(attachment)));

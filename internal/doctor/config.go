@@ -82,24 +82,6 @@ func (d doctor) reportServers() {
 	}
 }
 
-func (d doctor) reportProject() {
-	instructions, unread := d.Project.Instructions()
-	for _, file := range instructions {
-		d.report("reads", "%s", file.Path)
-	}
-	skills, unloaded := d.Project.Skills()
-	for _, skill := range skills {
-		d.report("skill", "%s%s", skill.Name, from(skill.Dir))
-	}
-	prompts, unusable := d.Project.Prompts()
-	for _, prompt := range prompts {
-		d.report("prompt", "/%s", prompt.Name)
-	}
-	for _, problem := range slices.Concat(unread, unloaded, unusable) {
-		d.report("warning", "%v", problem)
-	}
-}
-
 func (d doctor) reportSetting() {
 	c := d.Config
 	chosen, err := d.Choose(d.Setting)

@@ -139,6 +139,7 @@ func startOfRecent(events []transcript.Event, first, budget int) int {
 func (r *run) compact(ctx context.Context, room, end int, verbatim string) error {
 	old, kept := r.history.events[:end], r.history.events[end:]
 	size := r.pieceSize(room)
+	carried, verbatim := r.carryOver(old, kept, room, verbatim)
 	conversation, abridged := conversationAsText(old, size)
 	summary, usage, err := r.summarise(ctx, joinParagraphs(r.history.opening(), conversation), size)
 	before, after := len(r.history.opening())/bytesPerToken+tokens(old...), len(summary)/bytesPerToken
@@ -147,7 +148,7 @@ func (r *run) compact(ctx context.Context, room, end int, verbatim string) error
 	}
 	if err == nil {
 		left := transcript.Context{Tokens: textTokens(r.baseRequest()) + after + len(verbatim)/bytesPerToken + tokens(kept...), Window: r.window}
-		err = r.commit(transcript.Compaction{Summary: summary, Verbatim: verbatim, Through: old[end-1].Seq, Usage: usage, Context: left})
+		err = r.commit(transcript.Compaction{Summary: summary, Verbatim: verbatim, Carried: carried, Through: old[end-1].Seq, Usage: usage, Context: left})
 	}
 	if err != nil {
 		return fmt.Errorf("compacting failed and left the history as it was: %w", err)

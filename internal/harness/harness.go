@@ -26,6 +26,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/model"
 	"agent/internal/policy"
+	"agent/internal/project"
 	"agent/internal/schema"
 	"agent/internal/tool"
 	"agent/internal/transcript"
@@ -57,10 +58,14 @@ type Agent struct {
 	// whose profile names another model or effort.
 	Profiles policy.Profiles
 	Switch   func(transcript.Setting) (*Agent, error)
+	// Sibling, if not nil, returns the model that a profile's ClaudeModel means in a session of the model current.
+	Sibling func(current, claudeModel string) string
 
 	// ConfigDir has the user's own instructions and skills.
 	ConfigDir string
-	Jobs      *tool.Jobs
+	// Home has those that the user keeps for other agents.
+	Home project.Home
+	Jobs *tool.Jobs
 	// Sandboxes is nil if commands cannot be confined.
 	Sandboxes *Sandboxes
 	// Browser, if not nil, returns the browser for screenshots, or why there is none. It needs Sandboxes.

@@ -39,6 +39,9 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 		}
 		r.lastMessageSeen = e.Seq
 		r.repeats = repeats{} // The user may well ask for the same call again.
+		if err := r.runSlashCommands(ctx, e.Body.(transcript.User).Slash); err != nil {
+			return err
+		}
 		if seesUserState {
 			notices = append(notices, r.mentionedFiles(ctx, e.Body.(transcript.User).Text)...)
 		}

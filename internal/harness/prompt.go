@@ -13,7 +13,14 @@ import (
 	"agent/internal/transcript"
 )
 
-func (r *run) project() *project.Project { return project.New(r.Workspace, r.ConfigDir) }
+func (r *run) project() *project.Project {
+	p := project.New(r.Workspace, r.ConfigDir)
+	p.Withholds = func(path string) bool { return r.Policy.WithholdsPath(r.Workspace, path) }
+	if !r.Scope.HideUserState {
+		p.Home = r.Home
+	}
+	return p
+}
 
 func (r *run) seesProject() bool {
 	return r.Profile.SeesProject() && (r.parent == nil || r.parent.seesProject())
@@ -56,8 +63,8 @@ func instructionsText(file transcript.Instructions) string {
 	return "The user's instructions, from " + file.Path + ":\n\n" + file.Text
 }
 
-// nestedInstructions returns the AGENTS.md files of the folders that an action reads or edits in, leaving
-// out those that the window already holds.
+// nestedInstructions returns the instructions and rules for the files that an action reads or edits, leaving
+// out those that the system prompt or the window already holds.
 func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instructions, err error) {
 	for _, need := range action.Needs {
 		if need.Tool != "read" && need.Tool != "edit" || !filepath.IsLocal(need.Subject) || !r.seesProject() {
@@ -68,7 +75,7 @@ func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instru
 			return nil, err
 		}
 		for _, file := range files {
-			if r.shown.add(file) {
+			if !strings.Contains(r.system, instructionsText(file)) && r.shown.add(file) {
 				fresh = append(fresh, file)
 			}
 		}

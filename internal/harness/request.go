@@ -183,7 +183,7 @@ func (b *builder) addReply(seq uint64, reply transcript.Assistant, results map[t
 	if reply.ByUser {
 		result, _ := results[transcript.Anchor{Seq: seq}].(transcript.ToolResult)
 		output := cmp.Or(result.Text, outcomeUnknown)
-		b.add(model.Message{Role: model.User, Text: "<output>\n" + strings.TrimRight(output, "\n") + "\n</output>"})
+		b.add(model.Message{Role: model.User, Text: outputHeading(reply) + "<output>\n" + strings.TrimRight(output, "\n") + "\n</output>"})
 		return
 	}
 	if reply.Withheld {

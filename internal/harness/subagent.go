@@ -98,6 +98,9 @@ func (r *run) agentFor(profileName string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	if profile.ClaudeModel != "" && r.Sibling != nil {
+		profile.Model = r.Sibling(r.Name, profile.ClaudeModel)
+	}
 	agent := *r.Agent
 	if profile.Model != "" || profile.Effort != "" {
 		other, err := r.Switch(transcript.Setting{Model: cmp.Or(profile.Model, r.Name), Effort: cmp.Or(profile.Effort, r.Effort)})

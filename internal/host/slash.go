@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"agent/internal/project"
 	"agent/internal/session"
 	"agent/internal/transcript"
 )
@@ -38,15 +37,22 @@ func (s *openSession) expandCommand(ctx context.Context, user *transcript.User) 
 		return nil
 	}
 	commands, _ := s.workspace.Commands(ctx, name) // the front ends report the problems
-	at := slices.IndexFunc(commands, func(command project.Command) bool { return command.Name == name })
-	if at < 0 {
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name)
+	}
+	meant := session.MatchSlash(names, name)
+	if len(meant) == 0 {
 		return nil
 	}
-	message, err := commands[at].Expand(ctx, arguments)
+	if len(meant) > 1 {
+		return session.Errorf(session.BadRequest, "/%s may mean /%s: give the whole name", name, strings.Join(meant, " or /"))
+	}
+	message, err := commands[slices.Index(names, meant[0])].Expand(ctx, arguments)
 	if err != nil {
 		return session.Errorf(session.BadRequest, "/%s: %w", name, err)
 	}
-	user.Slash = &transcript.Slash{Typed: user.Text, Skill: message.Skill, Shell: message.Shell, Allow: message.Allow}
+	user.Slash = &transcript.Slash{Typed: user.Text, Skill: message.Skill, Shell: message.Shell}
 	user.Text = message.Text
 	return session.CheckText(user.Text, false)
 }

@@ -7,7 +7,10 @@
 // files that a command opens only if it runs in the sandbox, which gets them from bounds.go.
 package policy
 
-import "slices"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // The tools whose Access.Subject is a path, a command, a URL or a host.
 const (
@@ -145,6 +148,14 @@ func (p *Policy) JudgeIn(mode Mode, needs ...Access) Verdict {
 func (p *Policy) Withholds(file Access) bool {
 	_, denied := p.findDenyRule(file)
 	return denied || file.anyName(isSecret) && !p.allows(file)
+}
+
+// WithholdsPath is Withholds for reading the file at an absolute path.
+func (p *Policy) WithholdsPath(workspace, path string) bool {
+	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
+		path = rel
+	}
+	return p.Withholds(Access{Tool: read, Subject: filepath.ToSlash(path), Workspace: filepath.ToSlash(workspace)})
 }
 
 func (p *Policy) findDenyRule(need Access) (rule, bool) {

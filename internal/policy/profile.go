@@ -23,11 +23,16 @@ const (
 type Profile struct {
 	Name string
 	config.Profile
+	// Without takes tools away from Tools, and has the same form.
+	Without []string
+	// ClaudeModel is an agent file's model, such as "haiku". It counts only where the session's provider has it.
+	ClaudeModel string
 }
 
 // Offers reports whether the profile has a tool.
 func (p Profile) Offers(tool string) bool {
-	return p.Tools == nil || slices.ContainsFunc(p.Tools, func(pattern string) bool { return parseWildcard(pattern).match(tool) })
+	matches := func(pattern string) bool { return parseWildcard(pattern).match(tool) }
+	return (p.Tools == nil || slices.ContainsFunc(p.Tools, matches)) && !slices.ContainsFunc(p.Without, matches)
 }
 
 // UsesMCP reports whether the profile could have a tool of an MCP server.
@@ -68,7 +73,7 @@ func NewProfiles(own map[string]config.Profile) (Profiles, error) {
 	}
 	var profiles Profiles
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		profiles = append(profiles, Profile{name, tables[name]})
+		profiles = append(profiles, Profile{Name: name, Profile: tables[name]})
 	}
 	return profiles, nil
 }

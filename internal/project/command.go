@@ -1,6 +1,11 @@
 package project
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Command is a message that the user sends as /NAME ARGUMENTS.
 type Command struct {
@@ -17,16 +22,36 @@ type Message struct {
 	Text  string
 	Skill string
 	Shell []string
-	Allow []string
 }
 
-// Commands returns the commands that files define, sorted by name.
-func (p *Project) Commands() (commands []Command, problems []error) {
-	prompts, problems := p.Prompts()
-	for _, prompt := range prompts {
-		commands = append(commands, Command{Name: prompt.Name, Description: prompt.Description, Expand: func(_ context.Context, arguments string) (Message, error) {
-			return Message{Text: prompt.Expand(arguments)}, nil
-		}})
+// Commands returns a command for each prompt file, and for each skill that the user may call, sorted by name.
+func (p *Project) Commands() ([]Command, []error) {
+	var r report
+	commands := p.commands(&r, p.skills(&r))
+	return commands, r.errors("files")
+}
+
+func (p *Project) commands(r *report, skills []Skill) []Command {
+	commands := p.prompts(r)
+	for _, skill := range skills {
+		switch {
+		case skill.hidden:
+		case slices.ContainsFunc(commands, func(c Command) bool { return c.Name == skill.Name }):
+			r.skip(skill.file, "the command /"+skill.Name, "a prompt file has that name")
+		default:
+			r.use(skill.file, "the command /%s", skill.Name)
+			commands = append(commands, skill.command())
+		}
 	}
-	return commands, problems
+	slices.SortFunc(commands, func(a, b Command) int { return strings.Compare(a.Name, b.Name) })
+	return commands
+}
+
+func (s Skill) command() Command {
+	return Command{Name: s.Name, Description: s.Description, Hint: s.hint, Expand: func(_ context.Context, arguments string) (Message, error) {
+		message, err := s.template.expand(arguments)
+		message.Skill = s.Name
+		message.Text += fmt.Sprintf("\n\n[This is the skill %s. Its paths are relative to its folder, %s]", s.Name, s.Dir)
+		return message, err
+	}}
 }

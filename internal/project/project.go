@@ -1,8 +1,8 @@
-// Package project reads instructions (AGENTS.md), skills and prompt files from the
-// workspace and from the user's config folder, and describes the state of git.
+// Package project reads instructions (AGENTS.md), rules, skills, prompt files and agent files from the
+// repository, the user's config folder and other agents' home folders. It also describes the state of git.
 //
-// Nothing is cached, so each call sees the files as they are. A file that cannot
-// be used is skipped, and is reported by an error of one line.
+// Nothing is cached, so each call sees the files as they are. A file that cannot be used is skipped,
+// and is reported by an error of one line. No file that this package reads grants a permission.
 package project
 
 import (
@@ -17,14 +17,27 @@ import (
 
 	"agent/internal/config"
 	"agent/internal/media"
-	"agent/internal/transcript"
 )
 
 const maxFileBytes = 256 << 10
 
-// Project is a workspace together with the user's config folder.
+// Project is a workspace together with the user's own folders.
 type Project struct {
+	// Home is where the user's set-up for other agents is read from.
+	Home Home
+	// Withholds, if not nil, reports whether the rules keep the file at an absolute path from the model.
+	// No import, and no link of the repository, leads to such a file.
+	Withholds func(path string) bool
+
 	workspace, configDir string
+}
+
+// Home has absolute paths, any of which may be empty.
+type Home struct {
+	// Dir is the home folder.
+	Dir string
+	// Claude and Codex are those agents' folders, if their set-up is inherited.
+	Claude, Codex string
 }
 
 // New returns a project, and reads nothing yet. The workspace is absolute, with its links resolved, and
@@ -56,20 +69,45 @@ type source struct {
 	// shown is the path as the user and the model see it.
 	shown string
 	// boundary is the folder that no link may lead out of. Without it, a cloned repository could
-	// have any of the user's files sent to the model. It is empty in the user's config folder.
+	// have any of the user's files sent to the model. It is empty in the user's own folders.
 	boundary string
+	// withholds is Project.Withholds.
+	withholds func(path string) bool
 }
 
 func (p *Project) workspaceFolder() source {
-	return source{path: p.workspace, shown: ".", boundary: Root(p.workspace)}
+	return source{path: p.workspace, shown: ".", boundary: Root(p.workspace), withholds: p.Withholds}
 }
 
-func (p *Project) configFolder() source {
-	return source{path: p.configDir, shown: filepath.ToSlash(p.configDir)}
+// repositoryFolders returns the workspace, and then each folder above it up to the repository's root.
+func (p *Project) repositoryFolders() []source {
+	folders := []source{p.workspaceFolder()}
+	for dir := folders[0]; dir.path != dir.boundary; {
+		dir = dir.join("..")
+		folders = append(folders, dir)
+	}
+	return folders
+}
+
+// ownFolder returns a path inside one of the user's own folders, or nothing if dir is empty.
+func (p *Project) ownFolder(dir, name string) []source {
+	if dir == "" {
+		return nil
+	}
+	return []source{source{path: dir, shown: dir, withholds: p.Withholds}.join(name)}
+}
+
+// sharedFolder returns ~/.agents, which is read along with either agent's folder, or "".
+func (h Home) sharedFolder() string {
+	if h.Dir == "" || h.Claude == "" && h.Codex == "" {
+		return ""
+	}
+	return filepath.Join(h.Dir, ".agents")
 }
 
 func (s source) join(name string) source {
-	return source{path: filepath.Join(s.path, name), shown: filepath.ToSlash(filepath.Join(s.shown, name)), boundary: s.boundary}
+	s.path, s.shown = filepath.Join(s.path, name), filepath.ToSlash(filepath.Join(s.shown, name))
+	return s
 }
 
 // resolve follows the links in the path. Its error is fs.ErrNotExist if nothing has the name.
@@ -84,14 +122,30 @@ func (s source) resolve() (string, error) {
 	if err != nil || s.boundary == "" || path == s.path {
 		return path, err
 	}
-	rel, err := filepath.Rel(s.boundary, path)
-	if err != nil || !filepath.IsLocal(rel) {
+	if !isInside(s.boundary, path) {
 		return "", errors.New("it is a link that leads out of the project")
 	}
-	if slices.ContainsFunc(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), holdsKeys) {
-		return "", errors.New("it is a link to a file that may hold keys")
+	if secret := s.describeSecret(path); secret != "" {
+		return "", errors.New("it is a link to " + secret)
 	}
 	return path, nil
+}
+
+func isInside(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// describeSecret says what kind of secret is at an absolute path, or returns "" if the model may see the file.
+func (s source) describeSecret(path string) string {
+	rel := strings.ToLower(filepath.ToSlash(strings.TrimPrefix(path, s.boundary)))
+	switch {
+	case slices.ContainsFunc(strings.Split(rel, "/"), holdsKeys):
+		return "a file that may hold keys"
+	case s.withholds != nil && s.withholds(path):
+		return "a file that your rules keep from the model"
+	}
+	return ""
 }
 
 func holdsKeys(name string) bool {
@@ -119,16 +173,4 @@ func (s source) text() (string, error) {
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
 	return strings.TrimSpace(text), err
-}
-
-// problem returns the notice that s is left out because of err. It returns none if
-// err is nil or the file does not exist.
-func (s source) problem(err error) []error {
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
-	return []error{fmt.Errorf("%s is left out: %w", transcript.Line(s.shown), err)}
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -54,14 +55,22 @@ func listed[T any](items []T, problems []error) string {
 			lines = append(lines, item.Path+": "+item.Text)
 		case Skill:
 			lines = append(lines, item.Name+": "+item.Description+": "+item.Body)
-		case Prompt:
-			lines = append(lines, item.Name+": "+item.Description+": "+item.Expand(""))
+		case Command:
+			message, _ := item.Expand(context.Background(), "")
+			lines = append(lines, item.Name+": "+item.Description+": "+message.Text)
 		}
 	}
 	for _, problem := range problems {
 		lines = append(lines, problem.Error())
 	}
 	return strings.Join(lines, "\n")
+}
+
+// prompts is Commands without the skills.
+func (d disk) prompts() ([]Command, []error) {
+	var r report
+	commands := d.Project.prompts(&r)
+	return commands, r.errors("prompts")
 }
 
 func (d disk) same(got string, want ...string) {
@@ -106,11 +115,11 @@ func TestTheInstructionsOnOnePathAreBoundedTogether(t *testing.T) {
 }
 
 func TestOnlyTheUsersOwnLinksMayLeadAnywhere(t *testing.T) {
-	d := newDisk(t, map[string]string{"private/SKILL.md": "private", "repo/CLAUDE.md": "shared", "repo/app/.env": "KEY=1"})
+	d := newDisk(t, map[string]string{"private/SKILL.md": "private", "repo/CLAUDE.md": "shared", "repo/app/.env": "KEY=1", "repo/app.md": "app"})
 	d.link("repo/AGENTS.md", "CLAUDE.md")
-	d.link("repo/app/AGENTS.md", d.path("repo/CLAUDE.md"))
+	d.link("repo/app/AGENTS.md", d.path("repo/app.md"))
 	d.link("config/AGENTS.md", "../private/SKILL.md")
-	d.same(listed(d.Instructions()), "/config/AGENTS.md: private", "../AGENTS.md: shared", "AGENTS.md: shared")
+	d.same(listed(d.Instructions()), "/config/AGENTS.md: private", "../AGENTS.md: shared", "AGENTS.md: app")
 
 	for dir, c := range map[string]struct{ target, want string }{
 		"out":  {"../../../private/SKILL.md", "it is a link that leads out of the project"},
@@ -126,7 +135,7 @@ func TestOnlyTheUsersOwnLinksMayLeadAnywhere(t *testing.T) {
 	d.link("config/skills/mine", d.path("private"))
 	d.same(listed(d.Skills()), "mine: private: private", ".agents/skills/theirs is left out: it is a link that leads out of the project")
 	d.link("repo/app/.claude/commands", d.path("private"))
-	d.same(listed(d.Prompts()), ".claude/commands is left out: it is a link that leads out of the project")
+	d.same(listed(d.prompts()), ".claude/commands is left out: it is a link that leads out of the project")
 }
 
 func TestAFileThatCannotBeUsedCostsOnlyItself(t *testing.T) {
@@ -152,7 +161,7 @@ func TestEveryFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		d := newDisk(t, map[string]string{"repo/app/AGENTS.md": text, "config/skills/s/SKILL.md": text, "config/prompts/p.md": text})
 		d.same(listed(d.Instructions()), "AGENTS.md: "+strings.TrimSpace(clean))
 		d.same(listed(d.Skills()), "s: Café: One\nTwo")
-		d.same(listed(d.Prompts()), "p: Café: One\nTwo")
+		d.same(listed(d.prompts()), "p: Café: One\nTwo")
 	}
 }
 
@@ -168,7 +177,7 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 		`description: "Fast" mode`:                                   `folder: "Fast" mode`,
 		"description: [beta] *all* of it\nmetadata:\n  name: inner":  "folder: [beta] *all* of it",
 		"name:\ndescription: a\x1b[31mb":                             "folder: a␛[31mb",
-		"description: " + strings.Repeat("é", 600):                   "folder: " + strings.Repeat("é", 499) + "…",
+		"description: " + strings.Repeat("é", 1100):                  "folder: " + strings.Repeat("é", 1023) + "…",
 		"": "folder: Title",
 	} {
 		d := newDisk(t, map[string]string{"config/skills/folder/SKILL.md": "\n--- \n" + head + "\n---\n\n# Title\n---\nend"})
@@ -185,15 +194,15 @@ func TestTheNearestOfTwoWithOneNameIsKept(t *testing.T) {
 		"config/prompts/d.md": "own", "config/prompts/._d.md": "\x00", "config/prompts/e.txt": "no prompt",
 	})
 	d.same(listed(d.Skills()), "a: ours: ours", "b: theirs: theirs", "c: own: own")
-	d.same(listed(d.Prompts()), "a: ours: ours", "b-c: theirs: theirs", "d: own: own")
+	d.same(listed(d.prompts()), "a: ours: ours", "b-c: theirs: theirs", "d: own: own")
 }
 
 func TestSkillsAreBoundedInNumber(t *testing.T) {
 	d := newDisk(t, nil)
 	for i := range maxSkills + 5 {
-		d.put(fmt.Sprintf("config/skills/s%02d/SKILL.md", i), "Text")
+		d.put(fmt.Sprintf("config/skills/s%03d/SKILL.md", i), "Text")
 	}
-	if skills, problems := d.Skills(); len(skills) != maxSkills || len(problems) != 1 || !strings.Contains(problems[0].Error(), "limit of 64 skills") {
+	if skills, problems := d.Skills(); len(skills) != maxSkills || len(problems) != 1 || !strings.Contains(problems[0].Error(), "limit of 200 skills") {
 		t.Errorf("got %d skills and %v", len(skills), problems)
 	}
 }
@@ -210,29 +219,11 @@ func TestProblemsAreBoundedInNumber(t *testing.T) {
 
 func TestPromptsAreBoundedInNumberAndSize(t *testing.T) {
 	d := newDisk(t, nil)
-	for i := range 205 {
+	for i := range 505 {
 		d.put(fmt.Sprintf("config/prompts/p%03d.md", i), "Text")
 	}
 	d.put("config/prompts/p000.md", strings.Repeat("x", 256<<10))
-	if prompts, problems := d.Prompts(); len(prompts) != 200 || len(problems) != 1 || !strings.Contains(problems[0].Error(), "limit of 200 prompts") {
+	if prompts, problems := d.prompts(); len(prompts) != 500 || len(problems) != 1 || !strings.Contains(problems[0].Error(), "limit of 500 prompts") {
 		t.Errorf("got %d prompts and %v", len(prompts), problems)
-	}
-}
-
-func TestExpand(t *testing.T) {
-	for _, c := range []struct{ body, arguments, want string }{
-		{"Fix $ARGUMENTS now", ` a  "b" `, `Fix a  "b" now`},
-		{"$2, $1.", `"a b" don't`, "don't, a b."},
-		{"$1 [$2]", "a", "a []"},
-		{"Review", "a\nb", "Review\n\na\nb"},
-		{"Review", "", "Review"},
-		{"Fix $1", "a and be brief", "Fix a\n\nand be brief"},
-		{"$1 $2 $ARGUMENTS", "$2 $ARGUMENTS", "$2 $ARGUMENTS $2 $ARGUMENTS"},
-		{"$15 $1.50 $0 $ARGUMENTS_X", "a", "$15 $1.50 $0 $ARGUMENTS_X\n\na"},
-		{"$1", `"open`, `"open`},
-	} {
-		if got := (Prompt{body: c.body}).Expand(c.arguments); got != c.want {
-			t.Errorf("%q with %q gives %q, want %q", c.body, c.arguments, got, c.want)
-		}
 	}
 }

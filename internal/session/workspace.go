@@ -1,6 +1,10 @@
 package session
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // The commands in this file are about the session's workspace, as this process has it.
 
@@ -34,6 +38,17 @@ type SlashCommand struct {
 	Description string `json:"description"`
 	// Hint names the arguments, such as "[FILE]". It may be empty.
 	Hint string `json:"hint,omitempty"`
+}
+
+// MatchSlash returns those of the commands' names that a typed name may mean. The folders before a name, as in
+// git:commit, may be left out, and the "prompts:" that Codex puts before one may be added.
+func MatchSlash(names []string, typed string) []string {
+	for _, exact := range []string{typed, strings.TrimPrefix(typed, "prompts:")} {
+		if slices.Contains(names, exact) {
+			return []string{exact}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasSuffix(name, ":"+typed) })
 }
 
 // ReadJobs lists the session's background commands, oldest first. It does not wait for the disk.

@@ -17,6 +17,8 @@ const skillSchema = `{"type":"object","properties":{"name":{"type":"string"}},"r
 const (
 	listedSkillFiles = 30
 	listedSkillDepth = 4
+	// skillListBytes is shared among the descriptions, which go into every request.
+	skillListBytes = 64 << 10
 )
 
 // skillTool loads one of the session's skills.
@@ -36,7 +38,7 @@ func skillTool(env Env) Tool {
 		return nil, fmt.Errorf("there is no skill %.80q; the skills are %s", args.Name, strings.Join(names, ", "))
 	})
 	for _, skill := range env.Skills {
-		t.Description += "\n- " + skill.Name + ": " + skill.Description
+		t.Description += "\n- " + skill.Name + ": " + Clip(skill.Description, skillListBytes/len(env.Skills))
 	}
 	return t
 }
@@ -46,7 +48,7 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := env.resolvePath(filepath.Join(skill.Dir, project.SkillFile))
+	file, err := env.resolvePath(filepath.Join(skill.Dir, skill.File))
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 		Needs:   []policy.Access{{Tool: "skill", Subject: skill.Name, Harmless: true}},
 		Preview: transcript.Preview{Title: "Load the skill " + skill.Name},
 		Run: func(ctx context.Context) (Result, error) {
-			return Result{Text: env.Bound(addNote(skill.Body, env.describeFolder(ctx, dir)))}, ctx.Err()
+			return Result{Text: env.Bound(addNote(skill.Body, env.describeSkill(ctx, skill, dir)))}, ctx.Err()
 		},
 	}
 	if env.Policy.Withholds(file.access("read")) {
@@ -63,20 +65,23 @@ func (env Env) loadSkill(skill project.Skill) (*Action, error) {
 	return action, nil
 }
 
-func (env Env) describeFolder(ctx context.Context, dir resolvedPath) string {
+func (env Env) describeSkill(ctx context.Context, skill project.Skill, dir resolvedPath) string {
 	var others []string
 	for rel := range env.files(ctx, dir, listedSkillDepth) {
 		if len(others) == listedSkillFiles {
 			others = append(others, "and more")
 			break
 		}
-		if rel != project.SkillFile {
+		if rel != skill.File {
 			others = append(others, rel)
 		}
 	}
 	note := "The skill's paths are relative to its folder, " + dir.shown
 	if len(others) > 0 {
 		note += ", which also holds: " + strings.Join(others, ", ")
+	}
+	if skill.HasCommands {
+		note += ". No !`command` in it has been run: run those whose output you need"
 	}
 	return note
 }

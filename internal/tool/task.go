@@ -45,7 +45,7 @@ func taskTool(env Env) Tool {
 	var listed []string
 	for _, p := range env.Profiles {
 		if p.Name != policy.Build && p.Name != policy.Guest {
-			listed = append(listed, strings.TrimSuffix(fmt.Sprintf("%s (%.200s)", p.Name, p.Description), " ()"))
+			listed = append(listed, strings.TrimSuffix(fmt.Sprintf("%s (%.1024s)", p.Name, p.Description), " ()"))
 		}
 	}
 	if len(listed) > 0 {

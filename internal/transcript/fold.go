@@ -236,7 +236,7 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 	for position, call := range reply.Calls {
 		entry := Entry{
 			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry, Display: call.Display,
-			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending, ByUser: reply.ByUser},
+			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending, ByUser: reply.ByUser && !reply.OfSlash},
 		}
 		if call.Display.Kind == "" {
 			entry.Arguments = call.Arguments

@@ -59,8 +59,6 @@ type Slash struct {
 	Skill string `json:"skill,omitempty"`
 	// Shell has the commands to run before the model is asked. Each is judged as a call of the model's is.
 	Shell []string `json:"shell,omitempty"`
-	// Allow has rules that hold for those commands alone.
-	Allow []string `json:"allow,omitempty"`
 }
 
 // Typed returns the text as its sender wrote it.
@@ -100,6 +98,8 @@ type Assistant struct {
 	Withheld bool `json:"withheld,omitempty"`
 	// ByUser marks a reply that no model wrote. Its one call runs the user's !command.
 	ByUser bool `json:"by_user,omitempty"`
+	// OfSlash says that the command of a ByUser reply is one of a Slash, and was not typed.
+	OfSlash bool `json:"of_slash,omitempty"`
 }
 
 // Reasoning is one block of a model's thinking.

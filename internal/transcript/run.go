@@ -16,6 +16,21 @@ type Compaction struct {
 	// Verbatim follows the summary in the model's context. It repeats what the run still needs from the summarised
 	// records: the user's request, and any results that the model has not seen.
 	Verbatim string `json:"verbatim,omitempty"`
+	// Carried is what the next compaction must repeat too. It is a pointer so that compactions stay comparable.
+	Carried *Carried `json:"carried,omitempty"`
+}
+
+// Carried is what stays in the model's context through every compaction.
+type Carried struct {
+	// Skills are in the order in which they were loaded.
+	Skills    []LoadedSkill `json:"skills,omitempty"`
+	Checklist string        `json:"checklist,omitempty"`
+}
+
+// LoadedSkill is a skill's instructions as the model was given them.
+type LoadedSkill struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // MediaRefused records that a model's server would not take these files. In later requests, that model gets a note

@@ -56,6 +56,9 @@ func (w *Workspace) Choose(setting transcript.Setting) (Choice, error) {
 		return Choice{}, err
 	}
 	profile, err := w.Profiles.Find(cmp.Or(setting.Profile, w.Config.Profile))
+	if profile.ClaudeModel != "" {
+		profile.Model = w.sibling("", profile.ClaudeModel)
+	}
 	// AGENT_MODEL overrides the model of the config's default profile, but not of a profile that was asked for.
 	if setting.Profile != "" || w.Config.Origin("model") != "AGENT_MODEL" {
 		setting.Model = cmp.Or(setting.Model, profile.Model)

@@ -154,13 +154,14 @@ func Open(o Options) (*Workspace, error) {
 	}
 	environ := c.WithoutKeys(o.Env)
 	w := &Workspace{
-		Dir: dir, Demo: o.Demo, Setting: o.Setting, Permissions: o.Permissions, Environ: environ, Config: c, Profiles: profiles, version: o.Version,
+		Dir: dir, Demo: o.Demo, Setting: o.Setting, Permissions: o.Permissions, Environ: environ, Config: c, version: o.Version,
 		companionAddress: o.CompanionAddress,
 
-		Project:  project.New(dir, c.Dir()),
+		Project:  openProject(dir, c, rules),
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
+	w.Profiles = withAgentFiles(profiles, w.Project)
 	if err := w.openStore(storeName, o.Ephemeral); err != nil {
 		return nil, err
 	}
@@ -171,9 +172,9 @@ func Open(o Options) (*Workspace, error) {
 	w.base = harness.Agent{
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
-		Profiles: profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
 		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
-		Browser: w.Browser,
+		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling,
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
 	return w, nil

@@ -261,6 +261,8 @@ func (r *Registry) Parse(text string) (run func() error, err error) {
 		at = slices.IndexFunc(commands, func(c command) bool { return c.alias() == name })
 	}
 	switch {
+	case at < 0 && slices.ContainsFunc(commands, func(c command) bool { return len(session.MatchSlash([]string{c.name}, name)) > 0 }):
+		return func() error { return r.say(text) }, nil // The session completes the name.
 	case at < 0 && regexp.MustCompile(`^[A-Za-z][\w-]*$`).MatchString(name):
 		return nil, fmt.Errorf("/%.40s is not a command: see /help, or put a space first to send it", name)
 	case at < 0:
