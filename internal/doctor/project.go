@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -20,7 +19,11 @@ func (d doctor) reportProject() {
 			d.report("reads", "%s: %s", path, strings.Join(file.Used, ", "))
 		}
 		for _, unused := range file.Unused {
-			d.report(cmp.Or(ifSet(unused.Warn, "warning"), "unused"), "%s is left out: %s", ifSet(unused.What, unused.What+" in ")+path, unused.Why)
+			topic := "unused"
+			if unused.Warn {
+				topic = "warning"
+			}
+			d.report(topic, "%s is left out: %s", ifSet(unused.What, unused.What+" in ")+path, unused.Why)
 		}
 	}
 }
