@@ -33,6 +33,12 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 // OpenQuestion opens the port, which an external question's callback needs, and
 // the question's link. It returns lines for the user.
 func (s *Server) OpenQuestion(q transcript.Question) ([]string, error) {
+	if q.Server != "" { // An MCP server's link has no callback.
+		if OpenBrowser(q.URL, s.options.Environ) {
+			return []string{"Opened in your browser.", q.URL}, nil
+		}
+		return []string{"Open this link in a browser:", q.URL}, nil
+	}
 	if err := s.Listen(0); err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func TestARequestCanSendOnlyTheseCommands(t *testing.T) {
 		got[marker] = append(got[marker], name)
 	}
 	for marker, want := range map[string]string{
-		"fromAnyClient": "AttachUploads ChooseEffort DeleteUpload ReadAsset ReadDeliveries ReadImage ReadMedia ReadSent Resume StartCompaction Update Withdraw",
+		"fromAnyClient": "AttachUploads ChooseEffort DeleteUpload ReadAsset ReadContext ReadDeliveries ReadImage ReadMedia ReadSent Resume StartCompaction Update Withdraw",
 		"fromPeer":      "Answer Deliver Note ReadActivity ReadAgent ReadFileChange ReadLiveState ReadPatch ReadPaused ReadReview ReadSpan ReadSpending ReadSubagent Snapshot Stop Submit",
 		"fromApprover":  "Decide",
 	} {

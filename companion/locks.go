@@ -26,7 +26,7 @@ func (s *Server) controlRoutes(api *http.ServeMux) {
 	api.Handle("GET /api/sessions/{id}/setting", route(s.setting))
 	api.Handle("PUT /api/sessions/{id}/setting/{control}", httpapi.Route(httpapi.SmallBody, s.choose))
 	api.Handle("GET /api/sessions/{id}/sandbox", route(s.describeSandbox))
-	api.Handle("POST /api/sessions/{id}/compact", route(s.compact))
+	api.Handle("POST /api/sessions/{id}/compact", httpapi.Route(httpapi.SmallBody, s.compact))
 	api.Handle("GET /api/sessions/{id}/rewind", route(s.listRewindPoints))
 	api.Handle("GET /api/sessions/{id}/rewind/{point}", route(s.previewRewind))
 	api.Handle("POST /api/sessions/{id}/rewind", httpapi.Route(httpapi.MessageBody, s.rewind))

@@ -108,9 +108,9 @@ func (s *Server) choose(r *http.Request, body choiceRequest) (any, error) {
 	return s.setting(r)
 }
 
-func (s *Server) compact(r *http.Request) (any, error) {
+func (s *Server) compact(r *http.Request, command session.StartCompaction) (any, error) {
 	if err := s.checkUnlocked(r, compactControl); err != nil {
 		return nil, err
 	}
-	return s.send(r, session.StartCompaction{})
+	return s.send(r, command)
 }

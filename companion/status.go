@@ -1,7 +1,9 @@
 package companion
 
 import (
+	"html"
 	"net/http"
+	"strings"
 	"time"
 
 	"agent/companion/render"
@@ -34,6 +36,8 @@ type pageQuestion struct {
 	Fields    []question.Field  `json:"fields,omitempty"`
 	Link      string            `json:"link,omitempty"`
 	TimeoutAt time.Time         `json:"timeout_at,omitzero"`
+	// Server is the MCP server that asks, if one does.
+	Server string `json:"server,omitempty"`
 }
 
 func state(fold *transcript.Fold) string {
@@ -96,7 +100,10 @@ func (s *Server) statusOf(r *http.Request, fold *transcript.Fold) statusFrame {
 		frame.Approval = new(view.Approval(*fold.Approval))
 	}
 	if q := fold.Question; q != nil {
-		frame.Question = &pageQuestion{q.ID, render.Markdown(q.Question), q.Format, q.Options, question.Fields(*q), "", q.TimeoutAt}
+		frame.Question = &pageQuestion{q.ID, render.Markdown(q.Question), q.Format, q.Options, question.Fields(*q), "", q.TimeoutAt, q.Server}
+		if q.Server != "" { // A server's words are not Markdown, and must not become links.
+			frame.Question.HTML = "<p>" + strings.ReplaceAll(html.EscapeString(transcript.Printable(q.Question)), "\n", "<br>") + "</p>"
+		}
 		if q.Format == transcript.ExternalFormat {
 			frame.Question.Link = question.Link(*q, origin(r))
 		}

@@ -65,9 +65,9 @@ func (s *Session) SetAttached(files []transcript.File, blobs ...Blob) error {
 
 // AppendDraft commits a message that was made from the draft, and in the same transaction clears the draft's files
 // and text. The text is kept if it no longer equals draft, since the user has then typed more.
-func (s *Session) AppendDraft(message transcript.Body, draft string) (transcript.Event, error) {
+func (s *Session) AppendDraft(message transcript.Body, draft string, blobs ...Blob) (transcript.Event, error) {
 	cleared := false
-	return s.append("", nil, func(tx *bolt.Tx) (transcript.Body, error) {
+	return s.append("", blobs, func(tx *bolt.Tx) (transcript.Body, error) {
 		err := tx.Bucket(liveBucket).Delete(attachedKey)
 		cleared = s.Draft() == draft
 		if cleared {

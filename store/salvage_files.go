@@ -61,6 +61,12 @@ func (r *salvager) recoverMedia() {
 		case transcript.Delivery:
 			body.Files, body.Text = r.recoverFiles(body.Files, body.Text)
 			changed = body
+		case transcript.Notice:
+			if body.Files != nil {
+				files, text := r.recoverFiles(*body.Files, body.ForModel)
+				body.Files, body.ForModel = &files, text
+				changed = body
+			}
 		case transcript.ToolStart:
 			if body.Edit != nil {
 				r.recoverEdits(*body.Edit)

@@ -58,6 +58,9 @@ func callOf(body transcript.Body) (anchor transcript.Anchor, tool string) {
 	case transcript.ToolResult:
 		return body.Anchor, body.Tool
 	case transcript.Question:
+		if body.Server != "" {
+			return body.Anchor, ""
+		}
 		return body.Anchor, "ask_user"
 	case transcript.Task:
 		return body.Anchor, "task"

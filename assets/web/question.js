@@ -24,6 +24,7 @@ import { parseExactly, wouldRound } from "./response.js";
  * @property {string[] | null} [options]
  * @property {Field[] | null} [fields]
  * @property {string} [link]
+ * @property {string} [server] the MCP server that asks, which also takes "decline" and "cancel" as answers
  * @property {string | null} [timeout_at]
  */
 
@@ -44,7 +45,9 @@ import { parseExactly, wouldRound } from "./response.js";
 export function questionForm(question, wording, send) {
   const widget = formats[question.format](question);
   const problem = element("p", { className: "problem", role: "alert" });
-  const heading = element("p", { className: "heading" }, "The agent asks");
+  const heading = element("p", { className: "heading" }, question.server ? "An MCP server asks" : "The agent asks");
+  const refusals = question.server ? refusalButtons(question) : [];
+  for (const button of refusals) widget.nodes.at(-1)?.appendChild(button);
   const deadline = new Date(question.timeout_at ?? 0);
   if (deadline.getTime() > 0) heading.append(element("span", {}, `Open until ${timeAndDay(deadline)}`));
   const text = element("div", { className: "text" }, wording);
@@ -56,7 +59,7 @@ export function questionForm(question, wording, send) {
     form.ariaBusy = "true";
     problem.replaceChildren();
     try {
-      await send(widget.read(event.submitter));
+      await send(refusals.find((button) => button === event.submitter)?.value ?? widget.read(event.submitter));
     } catch (error) {
       problem.replaceChildren(describe(error));
       foot.scrollIntoView({ block: "nearest" });
@@ -66,6 +69,12 @@ export function questionForm(question, wording, send) {
     }
   };
   return form;
+}
+
+/** @param {Question} question one that an MCP server asks. A confirm question has its No instead of Decline. */
+function refusalButtons({ format }) {
+  const cancel = element("button", { value: "cancel" }, "Cancel");
+  return format === "confirm" ? [cancel] : [element("button", { value: "decline" }, "Decline"), cancel];
 }
 
 /**
@@ -114,9 +123,10 @@ const formats = {
     };
   },
 
-  external({ link = "" }) {
+  external({ link = "", server }) {
     const open = element("a", { className: "primary", href: link, target: "_blank", rel: "noopener noreferrer" });
     open.append(`Open ${open.host}`);
+    if (server) return { nodes: [element("p", { className: "address" }, link), row(open, element("button", {}, "Done"))], read: () => true };
     return { nodes: [row(open, element("span", {}, "Finish there, and the agent carries on by itself."))], read: () => undefined };
   },
 };

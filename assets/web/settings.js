@@ -27,8 +27,10 @@ import { setContextWindow } from "./usage.js";
 
 export const modeNames = { ask: "Ask", accept_edits: "Accept edits", plan: "Plan", auto: "Auto" };
 
-const commandLine = /^\/(model|effort|mode|compact|rewind|undo)(?:[ \t]+(.*?))?\s*$/;
-const commands = ["/model", "/effort", "/mode", "/compact", "/rewind"];
+const commandLine = /^\/(model|effort|mode|compact|context|rewind|undo)(?:[ \t]+(.*?))?\s*$/;
+/** A focus, unlike other arguments, may have several lines. */
+const compactLine = /^\/(compact)\s+(\S[^]*)$/;
+const commands = ["/model", "/effort", "/mode", "/compact", "/context", "/rewind"];
 
 const notice = byID("control-notice");
 
@@ -88,7 +90,7 @@ export class Settings {
    * @returns {(() => Promise<unknown>) | undefined} what to do instead, if the text is a command
    */
   command(text) {
-    const [, name, argument] = commandLine.exec(text) ?? [];
+    const [, name, argument] = commandLine.exec(text) ?? compactLine.exec(text) ?? [];
     if (!name) return undefined;
     return async () => {
       this.#notify();
@@ -96,8 +98,9 @@ export class Settings {
       if (name === "model" || name === "effort" || name === "mode") {
         return argument ? this.#choose(this.#session, name, name === "mode" ? argument.toLowerCase().replace(/[- ]/, "_") : argument) : this.#pick(name);
       }
+      if (name === "compact") return this.#compact(this.#session, argument);
       if (argument) throw new Error(`/${name} takes no argument. To send this as a message, start it with a space.`);
-      return name === "compact" ? this.#compact(this.#session) : this.#rewind();
+      return name === "context" ? this.#showContext() : this.#rewind();
     };
   }
 
@@ -151,9 +154,18 @@ export class Settings {
     confirmAction({ title: "Compact the conversation?", content, verb: "Compact", tone: "primary" }, () => this.#compact(session));
   }
 
-  /** @param {string} session */
-  #compact(session) {
-    return call(`${sessionPath(session)}/compact`, {});
+  /**
+   * @param {string} session
+   * @param {string} [focus] what the summary should concentrate on
+   */
+  #compact(session, focus) {
+    return call(`${sessionPath(session)}/compact`, { focus });
+  }
+
+  async #showContext() {
+    const use = await call(`${sessionPath(this.#session)}/commands/ReadContext`, {});
+    const { showContext } = await import("./context.js");
+    showContext(use);
   }
 
   /** @param {string} [since] when the compaction in progress began */

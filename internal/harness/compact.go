@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"agent/internal/transcript"
 	"agent/store"
@@ -22,12 +23,13 @@ const (
 var errNothingToCompact = errors.New("there is nothing to compact")
 
 // Compact replaces the whole window of an idle session with a summary. If it fails, the window is unchanged.
-func (a *Agent) Compact(ctx context.Context, session *store.Session) error {
+// focus, which may be empty, is what the user wants the summary to concentrate on.
+func (a *Agent) Compact(ctx context.Context, session *store.Session, focus string) error {
 	history, err := loadCompactable(session)
 	if err != nil {
 		return err
 	}
-	r := &run{Agent: a, Turn: Turn{Session: session}, history: history}
+	r := &run{Agent: a, Turn: Turn{Session: session}, history: history, focus: session.Conceal(strings.TrimSpace(focus))}
 	r.measureWindow(ctx)
 	return r.compact(ctx, r.window, len(history.events), "")
 }

@@ -83,7 +83,7 @@ func completeRecords(session *store.Session, start uint64, result *transcript.Re
 	result.SessionUsage, result.Context = previous.SessionUsage, previous.Context
 	actors := map[uint64]string{}
 	var calls []transcript.Anchor
-	var asked transcript.Anchor
+	var asked transcript.Question
 	var answer joinedText
 	open := map[transcript.Anchor]*transcript.ToolResult{}
 	for _, e := range events {
@@ -117,9 +117,11 @@ func completeRecords(session *store.Session, start uint64, result *transcript.Re
 				open[body.Anchor].State, open[body.Anchor].Text = transcript.CallOK, tool.Receipt(body)
 			}
 		case transcript.Question:
-			asked = body.Anchor
+			asked = body
 		case transcript.Answer:
-			open[asked].State, open[asked].Text = transcript.CallOK, tool.Answered(body)
+			if asked.Server == "" { // The answer to an MCP server is not its call's result.
+				open[asked.Anchor].State, open[asked.Anchor].Text = transcript.CallOK, tool.Answered(body)
+			}
 		case transcript.ToolResult:
 			delete(open, body.Anchor)
 			if body.State == transcript.CallBlocked {

@@ -29,6 +29,7 @@ import (
 	"agent/internal/project"
 	"agent/internal/schema"
 	"agent/internal/tool"
+	"agent/internal/tool/mcp"
 	"agent/internal/transcript"
 	"agent/store"
 )
@@ -72,6 +73,8 @@ type Agent struct {
 	Browser func() (*browser.Browser, error)
 	// MCP, if not nil, returns the MCP servers' current tools, and an error for each server that has a problem.
 	MCP func(context.Context, tool.Env) ([]tool.Tool, []error)
+	// Servers, if not nil, returns the MCP servers, for the resources that a message names.
+	Servers func() *mcp.Servers
 	// ConnectorProblems, if not nil, returns an error for each connector that has a problem.
 	ConnectorProblems func() []error
 

@@ -172,7 +172,7 @@ func tokens(events ...transcript.Event) int {
 		case transcript.Assistant:
 			size += len(body.Text) + callBytes(body.Calls)
 		case transcript.Notice:
-			size += len(body.ForModel)
+			size, files = size+len(body.ForModel), files+len(e.Files())
 		}
 	}
 	return size/bytesPerToken + files*tokensPerFile

@@ -182,7 +182,7 @@ func (w *world) step() {
 			w.run(w.add(w.fold.Queue[0]))
 		}
 	case "compact":
-		_ = w.agent.Compact(context.Background(), w.session) // it may fail, as drawn
+		_ = w.agent.Compact(context.Background(), w.session, "") // it may fail, as drawn
 	case "rewind":
 		prompts, err := Prompts(w.session)
 		if must(w, err); len(prompts) > 0 {

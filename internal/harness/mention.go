@@ -15,7 +15,8 @@ import (
 
 const (
 	// maxMentions bounds the @words that are looked up. A pasted diff or log may have thousands.
-	maxMentions = 500
+	maxMentions    = 500
+	longestMention = 2048
 	// mentionShare is how much of the context window, in percent, the files of one message may take.
 	mentionShare = 30
 )
@@ -25,27 +26,43 @@ var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"|([^\s@]\S*))`)
 })
 
-// mentionedFiles returns a notice with the text of each file that a message names with an @. An @word that
-// names no file is ignored.
-func (r *run) mentionedFiles(ctx context.Context, message string) (notices []transcript.Notice) {
-	read, offered := r.findTool("read")
-	if !offered || !strings.Contains(message, "@") {
-		return nil
+// includeMentioned commits a notice for each MCP resource that a message names with an @, and returns
+// one with the text of each file that it names. An @word that names neither is ignored.
+func (r *run) includeMentioned(ctx context.Context, message string) (notices []transcript.Notice, err error) {
+	if !strings.Contains(message, "@") {
+		return nil, nil
 	}
+	read, offered := r.findTool("read")
 	r.measureWindow(ctx)
 	room := r.window * mentionShare / 100 * bytesPerToken
 	included := map[string]bool{}
+	resources := map[resource]bool{}
 	for _, match := range mentionPattern().FindAllStringSubmatch(message, maxMentions) {
+		if res, found := r.findResource(match[1]+match[2], match[1] != ""); found {
+			if resources[res] {
+				continue
+			}
+			resources[res] = true
+			left := room
+			if len(resources) > maxResources {
+				left = 0
+			}
+			used, err := r.includeResource(ctx, res, left)
+			if err != nil {
+				return nil, err
+			}
+			room -= used
+			continue
+		}
 		name, path := r.findMentioned(match[1] + match[2])
-		if path == "" || included[path] {
+		if !offered || path == "" || included[path] {
 			continue
 		}
 		included[path] = true
 		result, err := r.readMentioned(ctx, read, name, room)
 		switch {
 		case err != nil:
-			reason := fmt.Sprintf("@%s is not included: %v", name, err)
-			notices = append(notices, transcript.Notice{Text: reason, ForModel: "[" + reason + "]"})
+			notices = append(notices, notIncluded(name, err))
 		case result.Text != "":
 			room -= len(result.Text)
 			notices = append(notices, transcript.Notice{
@@ -55,14 +72,18 @@ func (r *run) mentionedFiles(ctx context.Context, message string) (notices []tra
 			})
 		}
 	}
-	return notices
+	return notices, nil
+}
+
+func notIncluded(name string, err error) transcript.Notice {
+	reason := fmt.Sprintf("@%s is not included: %v", name, err)
+	return transcript.Notice{Text: reason, ForModel: "[" + reason + "]"}
 }
 
 // findMentioned returns the name and the path of the file that word means, without
 // the punctuation or the line number that follows it in a sentence.
 func (r *run) findMentioned(word string) (name, path string) {
-	const longestPath = 1024
-	if len(word) > longestPath {
+	if len(word) > longestMention {
 		return "", ""
 	}
 	for name = word; name != ""; {

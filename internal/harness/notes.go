@@ -43,7 +43,12 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 			return err
 		}
 		if seesUserState {
-			notices = append(notices, r.mentionedFiles(ctx, e.Body.(transcript.User).Text)...)
+			notices = append(notices, r.reviewNote(ctx, e.Body.(transcript.User)))
+			files, err := r.includeMentioned(ctx, e.Body.(transcript.User).Text)
+			if err != nil {
+				return err
+			}
+			notices = append(notices, files...)
 		}
 	}
 	for _, notice := range slices.Concat(notices, r.refusedHostNotes(), r.endedJobs()) {

@@ -86,6 +86,9 @@ func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instru
 // warn commits a notice for each problem that the window does not already show. A subagent stays silent,
 // since the main agent reports the same problems.
 func (r *run) warn(problems []error) error {
+	if r.silent {
+		return nil
+	}
 	for _, problem := range problems {
 		if notice := (transcript.Notice{Text: problem.Error()}); r.parent == nil && r.shown.add(notice) {
 			if err := r.commit(notice); err != nil {

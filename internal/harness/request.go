@@ -130,6 +130,10 @@ func (b *builder) addMessage(message transcript.User) {
 // addNotice adds a notice's text for the model. A message made by SentNote is added in the assistant's
 // role: the reader saw it on that side of the conversation, and cannot forge a message there.
 func (b *builder) addNotice(notice transcript.Notice) {
+	if notice.Files != nil {
+		b.add(b.withFiles(model.Message{Role: model.User, Text: notice.ForModel}, *notice.Files))
+		return
+	}
 	text, sent := strings.CutPrefix(notice.ForModel, sentPrefix)
 	if !sent {
 		b.addNote(notice.ForModel)

@@ -42,6 +42,10 @@ type run struct {
 	lastMessageSeen uint64
 	// summarisedPrompts holds the user's messages of this run that a compaction has removed from the window.
 	summarisedPrompts string
+	// focus is what the user wants a compaction to concentrate on.
+	focus string
+	// silent is set if the run only measures the window, and so must record no warning.
+	silent bool
 
 	compactionFailed, warnedOfTruncation, askedAboutDescribedCall bool
 }

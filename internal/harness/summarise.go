@@ -37,8 +37,8 @@ func (r *run) pieceSize(room int) int {
 // piece comes with the summary of those before it, so the last summary covers them all.
 func (r *run) summarise(ctx context.Context, conversation string, size int) (summary string, usage transcript.Usage, err error) {
 	for attempt := 1; conversation != ""; {
-		piece := firstPiece(conversation, max(size-len(summary), size/4, minCutBytes))
-		req := summaryRequest(summary, piece)
+		piece := firstPiece(conversation, max(size-len(summary)-len(r.focus), size/4, minCutBytes))
+		req := summaryRequest(summary, piece, r.focus)
 		req.Room = r.roomAfter(textTokens(req))
 		reply, err := r.stream(ctx, req, false)
 		usage.Add(withCost(reply.Usage, r.Price))
@@ -64,11 +64,14 @@ func (r *run) summarise(ctx context.Context, conversation string, size int) (sum
 	return summary, usage, nil
 }
 
-func summaryRequest(earlier, piece string) model.Request {
+func summaryRequest(earlier, piece, focus string) model.Request {
 	text := "<conversation>\n" + piece + "\n</conversation>\n\nSummarise this conversation."
 	if earlier != "" {
 		text = "<summary>\n" + earlier + "\n</summary>\n\n" + text +
 			" The summary above covers how it began. Yours replaces that one too, so keep all of it that still matters."
+	}
+	if focus != "" {
+		text += "\n\n" + assets.Prompt("compact_focus") + "\n<focus>\n" + focus + "\n</focus>"
 	}
 	return model.Request{System: assets.Prompt("compact"), Messages: []model.Message{{Role: model.User, Text: text}}}
 }

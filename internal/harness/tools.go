@@ -22,6 +22,9 @@ func (r *run) buildTools(ctx context.Context) error {
 	}
 	env := r.toolEnv()
 	env.Channels, env.Ask, env.AsksOnChannels = channels, r.Ask, r.offers("channel_send")
+	if !r.Scope.HideUserState {
+		env.AskForServer = r.Ask
+	}
 	env.Shows = env.AsksOnChannels && channels.Has(transcript.WebChannel)
 	if r.depth < maxDepth {
 		env.Delegate, env.Profiles = r.delegate, r.Profiles

@@ -161,7 +161,7 @@ func (a *asker) askQuestion(ctx context.Context, q transcript.Question) error {
 	if !q.TimeoutAt.IsZero() {
 		a.Note("  (%s left)", time.Until(q.TimeoutAt).Round(time.Second))
 	}
-	if q.Format == transcript.ExternalFormat {
+	if q.Format == transcript.ExternalFormat && q.Server == "" {
 		return a.offerLink(ctx, q)
 	}
 	fields := question.Fields(q)
@@ -199,6 +199,9 @@ func (a *asker) offerLink(ctx context.Context, q transcript.Question) error {
 }
 
 func (a *asker) readAnswer(ctx context.Context, q transcript.Question, fields []question.Field) (any, error) {
+	if q.Server != "" && q.Format != transcript.ConfirmFormat {
+		return a.readAnswerToServer(ctx, q, fields)
+	}
 	switch q.Format {
 	case transcript.ConfirmFormat:
 		return a.readField(ctx, question.Field{Label: "Answer", Widget: question.BooleanWidget, Required: true})
@@ -213,4 +216,21 @@ func (a *asker) readAnswer(ctx context.Context, q transcript.Question, fields []
 	default:
 		return a.readLine(ctx, "Answer:")
 	}
+}
+
+// readAnswerToServer lets the user refuse an MCP server's form or link, or else reads the form.
+func (a *asker) readAnswerToServer(ctx context.Context, q transcript.Question, fields []question.Field) (any, error) {
+	accept := "fill in the form"
+	if q.Format == transcript.ExternalFormat {
+		a.Note("  %s", transcript.Exact(q.URL))
+		accept = "I have finished at this link"
+	}
+	choice, err := a.readField(ctx, question.Field{
+		Label: "Answer", Widget: question.ChoiceWidget, Required: true,
+		Options: []any{true, transcript.Decline, transcript.Cancel}, Labels: []string{accept, transcript.Decline, transcript.Cancel},
+	})
+	if err != nil || choice != true || q.Format == transcript.ExternalFormat {
+		return choice, err
+	}
+	return a.readForm(ctx, fields)
 }

@@ -16,7 +16,10 @@ func init() {
 }
 
 // beginCompaction is beginWork for a compaction. The caller must call endCompaction.
-func (s *openSession) beginCompaction(ctx context.Context) (context.Context, *harness.Agent, error) {
+func (s *openSession) beginCompaction(ctx context.Context, focus string) (context.Context, *harness.Agent, error) {
+	if len(focus) > session.MaxFocus {
+		return nil, nil, session.Errorf(session.TooLarge, "the focus has at most %d bytes: shorten it", session.MaxFocus)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.work != nil {
@@ -40,29 +43,29 @@ func (s *openSession) endCompaction(notice string) {
 	s.endWork()
 }
 
-func (s *openSession) compact(ctx context.Context, _ session.Compact) error {
-	ctx, agent, err := s.beginCompaction(ctx)
+func (s *openSession) compact(ctx context.Context, command session.Compact) error {
+	ctx, agent, err := s.beginCompaction(ctx, command.Focus)
 	if err != nil {
 		return err
 	}
 	defer s.endCompaction("")
-	return agent.Compact(ctx, s.journal)
+	return agent.Compact(ctx, s.journal, command.Focus)
 }
 
-func (s *openSession) startCompaction(context.Context, session.StartCompaction) error {
+func (s *openSession) startCompaction(_ context.Context, command session.StartCompaction) error {
 	if s.role.fromUser != nil {
 		return s.role.fromUser
 	}
 	if err := harness.CheckCompactable(s.journal); err != nil {
 		return session.Errorf(session.Conflict, "%w", err)
 	}
-	ctx, agent, err := s.beginCompaction(context.Background())
+	ctx, agent, err := s.beginCompaction(context.Background(), command.Focus)
 	if err != nil {
 		return err
 	}
 	go func() {
 		defer crash.Guard()
-		switch err := agent.Compact(ctx, s.journal); {
+		switch err := agent.Compact(ctx, s.journal, command.Focus); {
 		case err == nil:
 			s.endCompaction("")
 		case ctx.Err() != nil:

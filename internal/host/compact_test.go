@@ -165,3 +165,16 @@ func TestAMessageSentDuringACompactionRunsAfterIt(t *testing.T) {
 	r.ends(transcript.Completed)
 	r.shows("summary: Summary", "user: b", "assistant: Here.")
 }
+
+func TestAFocusReachesTheSummariserWithEveryPiece(t *testing.T) {
+	r := start(t, modeltest.Says(long+long).Says("First").Says("Second"))
+	r.run("a")
+	r.refused(r.do(session.Compact{Focus: strings.Repeat("x", session.MaxFocus+1)}), session.TooLarge)
+	r.agent.ContextWindow = 9000
+	r.must(r.do(session.Compact{Focus: "the API's names"}))
+	pieces := r.server.Requests()[1:]
+	r.equal(len(pieces), 2)
+	for _, piece := range pieces {
+		r.contains(piece.Last().Text, "<focus>\nthe API's names\n</focus>")
+	}
+}

@@ -29,7 +29,9 @@ func (s *openSession) submit(ctx context.Context, msg session.Submit) (session.R
 	files, blobs, invalid := s.validate(&msg)
 	user := transcript.User{Text: msg.Text, Files: files, Source: msg.Source, Key: msg.Key, Uploads: msg.Uploads}
 	if invalid == nil {
-		invalid = s.expandCommand(ctx, &user)
+		var added []store.Blob
+		added, invalid = s.expandCommand(ctx, &user)
+		blobs = append(blobs, added...)
 	}
 
 	s.mu.Lock()
@@ -59,10 +61,11 @@ func (s *openSession) submit(ctx context.Context, msg session.Submit) (session.R
 
 func (s *openSession) say(ctx context.Context, command session.Say) error {
 	user := transcript.User{Text: command.Text, Steers: command.Steers}
-	if err := s.expandCommand(ctx, &user); err != nil {
+	blobs, err := s.expandCommand(ctx, &user)
+	if err != nil {
 		return err
 	}
-	return s.sendDraft(user)
+	return s.sendDraft(user, blobs...)
 }
 
 func (s *openSession) shell(_ context.Context, command session.Shell) error {
@@ -74,18 +77,19 @@ func (s *openSession) shell(_ context.Context, command session.Shell) error {
 
 // sendDraft sends a message with the draft's files. One commit records the message and
 // clears the draft, so that after a crash the text is in exactly one of the two.
-func (s *openSession) sendDraft(user transcript.User) error {
+func (s *openSession) sendDraft(user transcript.User, blobs ...store.Blob) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	draft := s.journal.Draft()
-	user.Files, user.Source = s.journal.Attached(), transcript.FromTerminal
-	err := cmp.Or(s.role.fromUser, session.CheckText(user.Text, len(user.Files) > 0), s.checkRunnable(), s.checkFileCount(len(user.Files)))
+	attached := s.journal.Attached()
+	user.Files, user.Source = slices.Concat(attached, user.Files), transcript.FromTerminal
+	err := cmp.Or(s.role.fromUser, session.CheckText(user.Text, len(user.Files) > 0), s.checkRunnable(), s.checkFileCount(len(attached)))
 	if err != nil {
 		return err
 	}
 	s.mode.settle()
 	_, err = s.runOrQueue(user, func(body transcript.Body, _ ...store.Blob) (transcript.Event, error) {
-		return s.journal.AppendDraft(body, draft)
+		return s.journal.AppendDraft(body, draft, blobs...)
 	})
 	return err
 }
@@ -121,6 +125,9 @@ func (s *openSession) validate(msg *session.Submit) ([]transcript.File, []store.
 // is paused in the queue, and no terminal is there to resume it, the retry runs it.
 func (s *openSession) answerRetry(first transcript.Event, msg session.Submit) (session.Receipt, error) {
 	original, text := messageOf(first), s.journal.Conceal(msg.Text)
+	if original.Slash != nil { // the command's own files follow the sender's
+		original.Files = original.Files[:min(len(original.Files), len(msg.Files))]
+	}
 	sameUploads := len(msg.Uploads) > 0 && slices.Equal(original.Uploads, msg.Uploads) && sameContent(original.Typed(), nil, text, nil)
 	sameFiles := len(msg.Files) >= len(msg.Uploads) && sameContent(original.Typed(), original.Files, text, msg.Files)
 	if original.ID == "" || s.role.checksRetries && !sameUploads && !sameFiles {

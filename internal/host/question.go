@@ -25,6 +25,8 @@ type openQuestion struct {
 	closed  chan struct{}
 	answer  transcript.Answer
 	dropped error
+	// over is closed when ask returns.
+	over chan struct{}
 }
 
 // wait returns nil once the question has closed, and ctx's error if that ends first.
@@ -42,12 +44,16 @@ func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcrip
 	if q.Recipient == "" && !s.host.options.Attended {
 		return transcript.Answer{}, tool.ErrNobody
 	}
-	if q.Format == transcript.ExternalFormat {
+	if q.Format == transcript.ExternalFormat && q.Server == "" {
 		q.Callback = session.Callback(s.id(), rand.Text())
 	}
-	open := &openQuestion{Question: q, closed: make(chan struct{})}
+	open := &openQuestion{Question: q, closed: make(chan struct{}), over: make(chan struct{})}
+	defer close(open.over)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.awaitNoQuestion(ctx); err != nil {
+		return transcript.Answer{}, err
+	}
 	if _, err := s.journal.Append(q); err != nil {
 		return transcript.Answer{}, err
 	}
@@ -70,7 +76,26 @@ func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcrip
 		return open.answer, open.dropped
 	}
 	s.question = nil
+	if q.Server != "" { // The call may go on, so its result cannot be what closes the question in the views.
+		_, failure := s.journal.Append(transcript.Answer{ID: q.ID, Answer: []byte("null"), Source: transcript.FromNobody})
+		err = errors.Join(err, failure)
+	}
 	return transcript.Answer{}, err
+}
+
+// awaitNoQuestion waits until no question is open, since calls that run in parallel can each ask one.
+// It is called with s.mu held, and releases that while it waits.
+func (s *openSession) awaitNoQuestion(ctx context.Context) error {
+	for s.question != nil && ctx.Err() == nil {
+		over := s.question.over
+		s.mu.Unlock()
+		select {
+		case <-over:
+		case <-ctx.Done():
+		}
+		s.mu.Lock()
+	}
+	return ctx.Err()
 }
 
 // askVisitor shows a question that has been recorded, and waits until it closes or ctx ends.
@@ -145,7 +170,7 @@ func (s *openSession) commitReply(reply session.Answer) (*openQuestion, error) {
 		return open, nil
 	}
 	invalid := question.Validate(open.Question, reply.Answer)
-	if open.Format == transcript.ExternalFormat && reply.Callback == "" {
+	if open.Format == transcript.ExternalFormat && open.Server == "" && reply.Callback == "" {
 		invalid = errors.New("this question is answered by opening its link")
 	}
 	if invalid != nil {

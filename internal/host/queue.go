@@ -124,7 +124,7 @@ func (s *openSession) steer(ctx context.Context) error {
 	}
 	for _, id := range ready {
 		msg, err := s.findQueued(id)
-		if err == nil && msg.Steers {
+		if err == nil && msg.Steers && !transcript.User(msg).IsReview() { // A review needs a read-only run of its own.
 			s.markPlanning((*transcript.User)(&msg))
 			_, err = s.journal.Append(transcript.Steer(msg))
 		}

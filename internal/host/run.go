@@ -73,6 +73,9 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		ModeCanChange: (s.inTerminal() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
 		Deliveries:    httpapi.DeliveriesTo(s.host.Session(s.id())),
 	}
+	if msg.IsReview() { // A review changes nothing. A message that is sent meanwhile may want to, so it waits for its own run.
+		turn.Mode, turn.ModeCanChange, turn.Steer = func() policy.Mode { return policy.Planning }, false, nil
+	}
 	if s.host.options.Attended {
 		turn.Approve = s.approve
 	}

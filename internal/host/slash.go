@@ -8,6 +8,7 @@ import (
 
 	"agent/internal/session"
 	"agent/internal/transcript"
+	"agent/store"
 )
 
 func init() { handleUnopened(reference.readSlashCommands) }
@@ -27,14 +28,15 @@ func (r reference) readSlashCommands(ctx context.Context, _ session.ReadSlashCom
 
 // expandCommand replaces a text that starts with /NAME by that command's message. Any other text stays as it is,
 // and so does a visitor's. It may wait for an MCP server, so it is called without s.mu.
-func (s *openSession) expandCommand(ctx context.Context, user *transcript.User) error {
+// It adds the command's files to the message, and returns the blobs to commit with them.
+func (s *openSession) expandCommand(ctx context.Context, user *transcript.User) ([]store.Blob, error) {
 	name, isCommand := strings.CutPrefix(user.Text, "/")
 	var arguments string
 	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
 		name, arguments = name[:end], strings.TrimSpace(name[end:])
 	}
 	if !isCommand || name == "" || strings.Contains(name, "/") || s.role.fromUser != nil || s.workspace.Commands == nil {
-		return nil
+		return nil, nil
 	}
 	commands, _ := s.workspace.Commands(ctx, name) // the front ends report the problems
 	var names []string
@@ -43,16 +45,17 @@ func (s *openSession) expandCommand(ctx context.Context, user *transcript.User) 
 	}
 	meant := session.MatchSlash(names, name)
 	if len(meant) == 0 {
-		return nil
+		return nil, nil
 	}
 	if len(meant) > 1 {
-		return session.Errorf(session.BadRequest, "/%s may mean /%s: give the whole name", name, strings.Join(meant, " or /"))
+		return nil, session.Errorf(session.BadRequest, "/%s may mean /%s: give the whole name", name, strings.Join(meant, " or /"))
 	}
 	message, err := commands[slices.Index(names, meant[0])].Expand(ctx, arguments)
 	if err != nil {
-		return session.Errorf(session.BadRequest, "/%s: %w", name, err)
+		return nil, session.Errorf(session.BadRequest, "/%s: %w", name, err)
 	}
-	user.Slash = &transcript.Slash{Typed: user.Text, Skill: message.Skill, Shell: message.Shell}
-	user.Text = message.Text
-	return session.CheckText(user.Text, false)
+	user.Slash = &transcript.Slash{Typed: user.Text, Skill: message.Skill, Shell: message.Shell, Review: message.Review}
+	files, blobs := store.Attach(message.Media)
+	user.Text, user.Files = message.Text, append(user.Files, files...)
+	return blobs, session.CheckText(user.Text, false)
 }

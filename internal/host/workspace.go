@@ -21,6 +21,7 @@ func init() {
 	handleUnopened(reference.stopJob)
 	handleUnopened(reference.readServers)
 	handleUnopened(reference.restartServer)
+	handleCall((*openSession).readResources)
 }
 
 // Workspace is what the host needs from a folder.
@@ -119,4 +120,12 @@ func (r reference) readServers(context.Context, session.ReadServers) (session.Se
 
 func (r reference) restartServer(_ context.Context, command session.RestartServer) (session.None, error) {
 	return session.None{}, r.workspace().MCP().Restart(command.Name)
+}
+
+func (s *openSession) readResources(ctx context.Context, _ session.ReadResources) ([]session.Resource, error) {
+	agent, err := s.role.agent()
+	if err != nil || agent.Servers == nil || !agent.Profile.UsesMCP() || s.role.scope.HideUserState {
+		return nil, err
+	}
+	return agent.Servers().Resources(ctx), nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"agent/internal/media"
 )
 
 // Command is a message that the user sends as /NAME ARGUMENTS.
@@ -19,9 +21,12 @@ type Command struct {
 
 // Message is what a Command sends. transcript.Slash describes the fields after Text.
 type Message struct {
-	Text  string
-	Skill string
-	Shell []string
+	Text   string
+	Skill  string
+	Shell  []string
+	Review bool
+	// Media has the images and PDFs to send with the text.
+	Media []media.Attachment
 }
 
 // Commands returns a command for each prompt file, and for each skill that the user may call, sorted by name.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -50,19 +51,27 @@ type git struct {
 	environ []string
 }
 
-func (g git) status(ctx context.Context, withheld func(path string) bool) []string {
-	// To compare a file, git runs it through the filter that the config names for it.
+// withoutFilters returns the arguments that turn off the repository's filters, which git
+// would run to compare a file. It reports false if that cannot be done.
+func (g git) withoutFilters(ctx context.Context) (args []string, ok bool) {
 	const maxFilters = 100
 	filters, err := g.lines(ctx, maxFilters, "config", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		err = nil // There is no filter.
 	}
 	if err != nil || len(filters) > maxFilters || strings.Contains(strings.Join(filters, ""), "=") {
-		return nil
+		return nil, false
 	}
-	var args []string
 	for _, name := range filters {
 		args = append(args, "-c", name+"=")
+	}
+	return args, true
+}
+
+func (g git) status(ctx context.Context, withheld func(path string) bool) []string {
+	args, ok := g.withoutFilters(ctx)
+	if !ok {
+		return nil
 	}
 	// A submodule has a config of its own, so its files are not looked at.
 	args = append(args, "status", "--short", "--branch", "--no-renames", "--no-ahead-behind", "--ignore-submodules=dirty", "--", ".")
@@ -88,10 +97,8 @@ func (g git) status(ctx context.Context, withheld func(path string) bool) []stri
 	return lines
 }
 
-// lines returns the lines that a command prints, and stops it once there are more than limit.
-func (g git) lines(ctx context.Context, limit int, args ...string) (lines []string, err error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+// start starts a command, and returns its output. The caller must wait for the command.
+func (g git) start(ctx context.Context, args []string) (*exec.Cmd, io.Reader, error) {
 	settings := []string{
 		"--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
 		"-c", "core.quotePath=false", "-c", "color.status=false", "-c", "status.relativePaths=true",
@@ -101,9 +108,17 @@ func (g git) lines(ctx context.Context, limit int, args ...string) (lines []stri
 	cmd.Dir, cmd.Env = g.dir, slices.Concat(g.environ, []string{"GIT_ALLOW_PROTOCOL=none", "LC_ALL=C"})
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := cmd.Start(); err != nil {
+	return cmd, stdout, cmd.Start()
+}
+
+// lines returns the lines that a command prints, and stops it once there are more than limit.
+func (g git) lines(ctx context.Context, limit int, args ...string) (lines []string, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd, stdout, err := g.start(ctx, args)
+	if err != nil {
 		return nil, err
 	}
 	for scanner := bufio.NewScanner(stdout); len(lines) <= limit && scanner.Scan(); {

@@ -203,8 +203,13 @@ func optionsOf(property *jsonschema.Schema, written *writtenOptions) (options []
 		encoded, _ := transcript.JSON(option) // it was JSON before
 		options, labels = append(options, option), append(labels, cmp.Or(title, transcript.Answer{Answer: encoded}.Readable()))
 	}
-	for _, option := range property.Enum {
-		add(option, "")
+	names, _ := property.Extra["enumNames"].([]any) // MCP's older way to give options their titles
+	for i, option := range property.Enum {
+		var title string
+		if i < len(names) {
+			title, _ = names[i].(string)
+		}
+		add(option, title)
 	}
 	for _, alternative := range slices.Concat(property.OneOf, property.AnyOf) {
 		if alternative.Const == nil {

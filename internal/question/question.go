@@ -64,7 +64,14 @@ func Validate(q transcript.Question, answer json.RawMessage) error {
 	case !isText && len(answer) > MaxAnswerBytes:
 		return fmt.Errorf("an answer has at most %d bytes", MaxAnswerBytes)
 	}
+	if q.Server != "" && (transcript.Answer{Answer: answer}).Refusal() != "" {
+		return nil
+	}
 	switch q.Format {
+	case transcript.ExternalFormat:
+		if q.Server != "" && value != true {
+			return errors.New(`the answer must be true, "decline" or "cancel"`)
+		}
 	case transcript.TextFormat:
 		if strings.TrimSpace(text) == "" {
 			return errors.New("the answer must be some text")
@@ -90,6 +97,9 @@ func Validate(q transcript.Question, answer json.RawMessage) error {
 // Link returns the URL that an external question sends the user to, given the origin that serves its callback.
 // The callback replaces "{callback_url}" in the question's URL, or else becomes the parameter callback_url.
 func Link(q transcript.Question, origin string) string {
+	if q.Server != "" { // An MCP server learns by itself what happens at its link.
+		return q.URL
+	}
 	callback := url.QueryEscape(origin + q.Callback)
 	if strings.Contains(q.URL, placeholder) {
 		return strings.ReplaceAll(q.URL, placeholder, callback)

@@ -4,11 +4,21 @@ import "agent/internal/transcript"
 
 // Compact replaces the model's window with a summary, and returns when that is done.
 // Messages queue meanwhile, and cancelling the context cancels the compaction.
-type Compact struct{ inProcess[None] }
+type Compact struct {
+	inProcess[None]
+	// Focus, if not empty, tells the summariser what matters most. It has at most MaxFocus bytes.
+	Focus string
+}
+
+// MaxFocus is small, since the focus is repeated with each piece of a long conversation.
+const MaxFocus = 2000
 
 // StartCompaction is Compact that returns once the work has begun. Stop cancels it.
 // If it fails or is cancelled, a Notice in the journal says so.
-type StartCompaction struct{ fromAnyClient[None] }
+type StartCompaction struct {
+	fromAnyClient[None]
+	Focus string `json:"focus,omitempty"`
+}
 
 // CompactionCancelled is what the user is told after cancelling a compaction.
 const CompactionCancelled = "Compaction cancelled; the conversation is as it was."

@@ -107,3 +107,13 @@ type RestartServer struct {
 	inProcess[None]
 	Name string
 }
+
+// ReadResources lists the resources of the MCP servers that answer before the context ends.
+type ReadResources struct{ inProcess[[]Resource] }
+
+// Resource is something that a message can include with @SERVER:URI.
+type Resource struct {
+	Server, URI, Title string
+	// IsTemplate says that the URI has parts in braces, which the user must fill in.
+	IsTemplate bool
+}

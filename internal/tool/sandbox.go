@@ -32,15 +32,15 @@ type Sandbox struct {
 }
 
 // sandboxStarter returns the starter for a command that has a Sandbox. It keeps servers up to date, unless that is nil.
-func (env Env) sandboxStarter(command *Command, timeout *countdown, servers *serverList) starter {
+func (env Env) sandboxStarter(command *Command, timeout *Countdown, servers *serverList) starter {
 	box := command.Sandbox
 	return func(ctx context.Context, args []string, output *os.File) (process, error) {
 		confined := sandbox.Command{
 			Args: args, Dir: env.Workspace, Env: CommandEnviron(env.Environ, env.Workspace), Stdout: output, Stderr: output,
 			ReadOnly: box.ReadOnly, Job: command.Background,
 			AllowHost: func(ctx context.Context, address string) error {
-				timeout.pause()
-				defer timeout.resume()
+				timeout.Pause()
+				defer timeout.Resume()
 				return box.AllowHost(ctx, address)
 			},
 		}

@@ -91,10 +91,10 @@ func (env Env) shell(_ context.Context, call Call, args shellArgs) (*Action, err
 func (env Env) runFor(ctx context.Context, timeout time.Duration, command *Command, out io.Writer, servers *serverList) (note string, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	countdown := startCountdown(timeout, func() {
+	countdown := StartCountdown(timeout, func() {
 		cancel(fmt.Errorf("timed out after %g s and was stopped; raise timeout_seconds if it needs longer", timeout.Seconds()))
 	})
-	defer countdown.stop()
+	defer countdown.Stop()
 
 	var tail tailBuffer
 	start, box := env.startUnconfined, command.Sandbox

@@ -5,27 +5,28 @@ import (
 	"time"
 )
 
-// countdown is a command's timeout. It stands still while the command waits for the user.
-type countdown struct {
+// Countdown is the timeout of a command or a call. It stands still while that waits for the user.
+type Countdown struct {
 	mu sync.Mutex
 	// timer is nil if there is no timeout, or once the countdown has been stopped.
 	timer    *time.Timer
 	deadline time.Time
-	// pauses counts the calls of pause that have not been resumed, and left is the time that remained at the first.
+	// pauses counts the calls of Pause that have not been resumed, and left is the time that remained at the first.
 	pauses int
 	left   time.Duration
 }
 
-// startCountdown calls expire after timeout, or never if that is zero. The caller must call stop.
-func startCountdown(timeout time.Duration, expire func()) *countdown {
-	c := &countdown{deadline: time.Now().Add(timeout)}
+// StartCountdown calls expire after timeout, or never if that is zero. The caller must call Stop.
+func StartCountdown(timeout time.Duration, expire func()) *Countdown {
+	c := &Countdown{deadline: time.Now().Add(timeout)}
 	if timeout > 0 {
 		c.timer = time.AfterFunc(timeout, expire)
 	}
 	return c
 }
 
-func (c *countdown) stop() {
+// Stop ends the countdown for good.
+func (c *Countdown) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.timer != nil {
@@ -34,7 +35,8 @@ func (c *countdown) stop() {
 	}
 }
 
-func (c *countdown) pause() {
+// Pause makes the countdown stand still until Resume has been called as often.
+func (c *Countdown) Pause() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pauses++
@@ -44,7 +46,8 @@ func (c *countdown) pause() {
 	}
 }
 
-func (c *countdown) resume() {
+// Resume undoes one Pause.
+func (c *Countdown) Resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pauses--

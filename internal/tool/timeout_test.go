@@ -10,8 +10,8 @@ import (
 func TestATimeoutStandsStillWhileTheUserIsAsked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var expired atomic.Bool
-		c := startCountdown(10*time.Second, func() { expired.Store(true) })
-		defer c.stop()
+		c := StartCountdown(10*time.Second, func() { expired.Store(true) })
+		defer c.Stop()
 		after := func(wait time.Duration, want bool) {
 			t.Helper()
 			time.Sleep(wait)
@@ -20,11 +20,11 @@ func TestATimeoutStandsStillWhileTheUserIsAsked(t *testing.T) {
 			}
 		}
 		after(4*time.Second, false)
-		c.pause()
-		c.pause()
-		c.resume()
+		c.Pause()
+		c.Pause()
+		c.Resume()
 		after(time.Hour, false)
-		c.resume()
+		c.Resume()
 		after(5*time.Second, false)
 		after(2*time.Second, true)
 	})

@@ -155,6 +155,8 @@ type Env struct {
 	Channels *channel.Dispatcher
 	// Ask is nil if nobody is there to answer a question.
 	Ask Asker
+	// AskForServer puts an MCP server's question to the user. It is nil in a visitor's session.
+	AskForServer Asker
 	// AsksOnChannels lets a question go to a conversation other than the session's own.
 	AsksOnChannels bool
 	// Delegate runs a subagent, which may have any of Profiles, and returns its last reply. If it is nil, there is

@@ -48,6 +48,10 @@ func (e Event) Files() []File {
 		return body.Files
 	case Delivery:
 		return body.Files
+	case Notice:
+		if body.Files != nil {
+			return *body.Files
+		}
 	}
 	return nil
 }

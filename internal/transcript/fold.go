@@ -34,6 +34,7 @@ type Fold struct {
 	text, reasoning strings.Builder
 	head            uint64 // the last record's number
 	asked           Anchor // the call of the last question
+	askedBy         string // the MCP server that asked it, if one did
 	rebuilds        []rebuild
 }
 
@@ -93,13 +94,13 @@ func (f *Fold) Apply(e Event) Change {
 			return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
 		}
 	case Question:
-		f.asked = body.Anchor
+		f.asked, f.askedBy = body.Anchor, body.Server
 		if body.Recipient == "" {
 			f.Question = &body
 		}
 		return f.update(body.Anchor, func(entry *Entry) { entry.Card.State = CallWaiting })
 	case Answer:
-		return f.answer(body)
+		return f.answer(e, body)
 	case Attached:
 		f.Attached = body.Files
 	case ToolStart:
@@ -246,8 +247,12 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 	return change
 }
 
-func (f *Fold) answer(a Answer) Change {
+func (f *Fold) answer(e Event, a Answer) Change {
 	f.Question = nil
+	if f.askedBy != "" { // The card goes on to show the tool's own result.
+		resumed := f.update(f.asked, func(entry *Entry) { entry.Card.State = CallRunning })
+		return Change{Entries: append(resumed.Entries, f.add(e, Entry{Kind: NoticeEntry, Text: a.noticeFor(f.askedBy)}).Entries...)}
+	}
 	return f.update(f.asked, func(entry *Entry) {
 		entry.Card.State, entry.Card.Answer, entry.Source = CallRunning, a.Readable(), a.Source
 	})

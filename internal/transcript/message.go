@@ -59,7 +59,12 @@ type Slash struct {
 	Skill string `json:"skill,omitempty"`
 	// Shell has the commands to run before the model is asked. Each is judged as a call of the model's is.
 	Shell []string `json:"shell,omitempty"`
+	// Review marks the built-in /review, whose run can only read and is given the changes that Typed names.
+	Review bool `json:"review,omitempty"`
 }
+
+// IsReview reports whether the message is that of the built-in /review.
+func (u User) IsReview() bool { return u.Slash != nil && u.Slash.Review }
 
 // Typed returns the text as its sender wrote it.
 func (u User) Typed() string {

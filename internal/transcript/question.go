@@ -38,7 +38,19 @@ type Question struct {
 	// Channel and Recipient are set if the question is for a visitor, and not for the user.
 	Channel   string `json:"channel,omitempty"`
 	Recipient string `json:"recipient,omitempty"`
+	// Server names the MCP server that asks, during the call at Anchor. Such a question can also be answered with
+	// Decline or Cancel. If it is external it has no Callback, and the answer true says that the user has been there.
+	Server string `json:"server,omitempty"`
 }
+
+// The strings with which the user refuses an MCP server's question. Decline is a no, and Cancel is no decision.
+const (
+	Decline = "decline"
+	Cancel  = "cancel"
+)
+
+// FromNobody is the Source of the Answer that closes an MCP server's question which the user has not answered.
+const FromNobody Source = "nobody"
 
 // FromCallback is the Source of an external question's Answer.
 const FromCallback Source = "callback"
@@ -52,6 +64,32 @@ type Answer struct {
 
 func (Question) Type() string { return "question" }
 func (Answer) Type() string   { return "answer" }
+
+// Refusal returns Decline or Cancel if the answer refuses an MCP server's question, and otherwise "".
+func (a Answer) Refusal() string {
+	var value any
+	_ = json.Unmarshal(a.Answer, &value) // What is not JSON is no refusal.
+	switch value {
+	case Decline, false:
+		return Decline
+	case Cancel:
+		return Cancel
+	}
+	return ""
+}
+
+// noticeFor tells the user what became of a question that an MCP server asked.
+func (a Answer) noticeFor(server string) string {
+	switch {
+	case a.Source == FromNobody:
+		return "The question from the MCP server " + server + " is no longer open."
+	case a.Refusal() == Decline:
+		return "Declined the question from the MCP server " + server + "."
+	case a.Refusal() == Cancel:
+		return "Cancelled the question from the MCP server " + server + "."
+	}
+	return "Answered the MCP server " + server + ": " + strings.ReplaceAll(a.Readable(), "\n", " · ")
+}
 
 // Readable returns the answer as a person would write it. The answer to a form has one line for each field.
 func (a Answer) Readable() string {

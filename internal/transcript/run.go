@@ -53,6 +53,8 @@ type Notice struct {
 	Cut Cut `json:"cut,omitzero"`
 	// Queue is a pointer so that notices stay comparable.
 	Queue *QueueChange `json:"queue,omitempty"`
+	// Files are the images and PDFs that go to the model with ForModel. It is a pointer for the same reason.
+	Files *[]File `json:"files,omitempty"`
 	// Restored says how the restoring of files by the last Rewind has ended.
 	Restored *Restored `json:"restored,omitempty"`
 }

@@ -127,6 +127,7 @@ func (w *Workspace) MCP() *mcp.Servers {
 func (w *Workspace) startMCP(servers []config.MCPServer) *mcp.Servers {
 	w.startServers.Do(func() {
 		w.servers = mcp.Start(servers, mcp.Options{Workspace: w.Dir, Environ: w.Environ, Version: w.version})
+		w.serversStarted.Store(true)
 	})
 	return w.servers
 }

@@ -116,8 +116,9 @@ type Workspace struct {
 	// agents caches a *harness.Agent for each transcript.Setting.
 	agents sync.Map
 
-	startServers sync.Once
-	servers      *mcp.Servers
+	startServers   sync.Once
+	servers        *mcp.Servers
+	serversStarted atomic.Bool
 	// problem is the latest one given to ReportProblem, until a run shows it.
 	problem atomic.Pointer[error]
 }
@@ -172,7 +173,7 @@ func Open(o Options) (*Workspace, error) {
 	w.base = harness.Agent{
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
-		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, ConnectorProblems: w.connectorProblems,
+		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, Servers: w.MCP, ConnectorProblems: w.connectorProblems,
 		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
 		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling,
 	}

@@ -111,7 +111,8 @@ func New(e *Env) *Set {
 		{"permissions", "", "list the mode and the rules in force, and remove one", noArguments(e.showPermissions)},
 		{"tasks", "", "list subagents and background jobs", noArguments(s.Tasks.show)},
 		{"mcp", "", "list MCP servers, and restart one", noArguments(mcp.show)},
-		{"compact", "", "summarise the conversation, to free context", noArguments(compaction.start)},
+		{"context", "", "show what fills the context window", noArguments(e.showContext)},
+		{"compact", "[FOCUS]", "summarise the conversation, to free context", compaction.start},
 		{"companion", "", "open this session in the browser", noArguments(func() { e.Send(pane.Show{}) })},
 		{"quit", "", "leave; `agent -c` continues", noArguments(s.Quit)},
 	}
@@ -190,6 +191,9 @@ type Registry struct {
 	builtIn []command
 }
 
+// yielding is the one built-in command that a prompt file wins over, since users had files of that name first.
+const yielding = "context"
+
 // all returns the built-in commands, and then the prompt files whose names are free.
 func (r *Registry) all() []command {
 	all := slices.Clone(r.builtIn)
@@ -199,7 +203,10 @@ func (r *Registry) all() []command {
 		}
 	}
 	for _, slash := range r.readSlashCommands() {
-		if !slices.ContainsFunc(r.builtIn, named(slash.Name)) {
+		if slash.Name == yielding {
+			all = slices.DeleteFunc(all, named(yielding))
+		}
+		if !slices.ContainsFunc(r.builtIn, named(slash.Name)) || slash.Name == yielding {
 			all = append(all, command{slash.Name, cmp.Or(slash.Hint, "[TEXT]"), cmp.Or(slash.Description, "send this prompt file"), func(arguments string) error {
 				return r.say(strings.TrimSpace("/" + slash.Name + " " + arguments))
 			}})
@@ -252,8 +259,11 @@ func (r *Registry) Parse(text string) (run func() error, err error) {
 	if !isCommand || strings.Contains(name, "/") {
 		return nil, nil
 	}
+	if r.isServerPrompt(name) {
+		return func() error { return r.sayServerPrompt(text) }, nil
+	}
 	commands := r.builtIn
-	if !slices.ContainsFunc(commands, named(name)) {
+	if name == yielding || !slices.ContainsFunc(commands, named(name)) {
 		commands = r.all()
 	}
 	at := slices.IndexFunc(commands, named(name))

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"agent/internal/session"
@@ -32,14 +33,17 @@ func (c *Compaction) Cancel() {
 	}
 }
 
-func (c *Compaction) start() {
+func (c *Compaction) start(focus string) error {
 	if c.Running() {
-		return
+		return nil
+	}
+	if len(focus) > session.MaxFocus { // The host refuses it too, but only after the draft has been cleared.
+		return fmt.Errorf("the focus has at most %d bytes: shorten it", session.MaxFocus)
 	}
 	ctx, cancel := context.WithCancel(c.Scope.Context)
 	c.began, c.cancel = time.Now(), cancel
 	c.Scope.Async(func(context.Context) func() {
-		err := session.Do(ctx, c.Session, session.Compact{})
+		err := session.Do(ctx, c.Session, session.Compact{Focus: focus})
 		return func() {
 			defer cancel()
 			c.cancel = nil
@@ -51,4 +55,5 @@ func (c *Compaction) start() {
 			}
 		}
 	})
+	return nil
 }

@@ -29,6 +29,7 @@ type fakeSession struct {
 	draft          string
 	folds          [][2]int
 	history, paths []string
+	resources      []session.Resource
 }
 
 func (s *fakeSession) call(name string, argument any) error {
@@ -48,6 +49,8 @@ func (s *fakeSession) Handle(_ context.Context, command session.Command) (any, e
 		s.history = slices.Insert(s.history, 0, c.Text)
 	case session.ReadPaths:
 		return session.Paths{Paths: slices.Clone(s.paths), Complete: true}, nil
+	case session.ReadResources:
+		return s.resources, nil
 	case session.Say:
 		return nil, s.call(map[bool]string{true: "steer", false: "say"}[c.Steers], c.Text)
 	case session.Shell:
@@ -305,4 +308,21 @@ func BenchmarkMatchIn100000Paths(b *testing.B) {
 	for b.Loop() {
 		index.match("srvhand99")
 	}
+}
+
+func TestResourcesAreCompletedAndATemplateIsLeftToFinish(t *testing.T) {
+	u := start(t, &fakeSession{paths: []string{"main.go"}, resources: []session.Resource{
+		{Server: "wiki", URI: "page://my plan", Title: "Roadmap"}, {Server: "wiki", URI: "issue://{id}", IsTemplate: true},
+	}})
+	u.Type("@wiki:road")
+	u.Press(tcell.KeyTab)
+	u.FinishTasks()
+	u.HasDraft(`@"wiki:page://my plan" `)
+	u.Type("@issue")
+	u.FinishTasks()
+	u.Press(tcell.KeyEnter)
+	u.Type("7")
+	u.FinishTasks()
+	u.Press(tcell.KeyEnter)
+	u.Called(`steer @"wiki:page://my plan" @wiki:issue://7`)
 }

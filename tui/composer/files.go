@@ -24,7 +24,7 @@ const (
 	maxMention  = 256
 )
 
-// fileMenu offers paths while the cursor is at the end of a word that starts
+// fileMenu offers paths and MCP resources while the cursor is at the end of a word that starts
 // with @. Listing the workspace and matching the query run off the event loop.
 // At most one listing and one match run at a time.
 type fileMenu struct {
@@ -36,6 +36,9 @@ type fileMenu struct {
 	// index is the last finished listing. It is used while the next one is made.
 	index             *pathIndex
 	listing, matching bool
+	// resources are those of the MCP servers, as last listed.
+	resources        []session.Resource
+	listingResources bool
 	// These are the query and the index from which list was made.
 	listedQuery string
 	listedIndex *pathIndex
@@ -49,7 +52,7 @@ func (m *fileMenu) upToDate() bool { return m.listedIndex != nil && m.listedQuer
 
 func (m *fileMenu) hint() string {
 	switch {
-	case m.listedIndex == nil || m.listing && len(m.list.Items) == 0:
+	case m.listedIndex == nil || (m.listing || m.listingResources) && len(m.list.Items) == 0:
 		return "Listing files…"
 	case !m.index.complete:
 		return "Too many files: only some are searched"
@@ -89,6 +92,10 @@ func (c *Composer) updateFileMenu() {
 		m.listing = true
 		c.options.Async(c.listFiles)
 	}
+	if !m.open && !m.listingResources {
+		m.listingResources = true
+		c.options.Async(c.listResources)
+	}
 	m.open, m.from, m.query, m.pending = true, from, query, nil
 	c.matchFiles()
 }
@@ -118,9 +125,12 @@ func (c *Composer) matchFiles() {
 		return
 	}
 	m.matching = true
-	index, query := m.index, m.query
+	index, query, resources := m.index, m.query, m.resources
+	if c.inShell() {
+		resources = nil
+	}
 	c.options.Async(func(context.Context) func() {
-		items := index.match(query)
+		items := withResources(index.match(query), resources, query)
 		return func() {
 			m.matching = false
 			if m.open {
@@ -143,7 +153,7 @@ func (c *Composer) fileKey(key *tcell.EventKey) bool {
 	switch {
 	case key.Key() == tcell.KeyEsc:
 		m.close()
-	case (tab || edit.IsEnter(key) && found) && !m.upToDate(), tab && !found && m.listing:
+	case (tab || edit.IsEnter(key) && found) && !m.upToDate(), tab && !found && (m.listing || m.listingResources):
 		m.pending = key
 	case !found:
 		if tab {
@@ -153,7 +163,9 @@ func (c *Composer) fileKey(key *tcell.EventKey) bool {
 	case edit.Vertical(key) != 0:
 		m.list.Step(edit.Vertical(key))
 	case tab || edit.IsEnter(key):
-		c.insertPath(selected.ID, tab)
+		if !c.insertResource(selected.ID) {
+			c.insertPath(selected.ID, tab)
+		}
 	default:
 		return false
 	}

@@ -306,3 +306,26 @@ func TestALinkExpiresWithItsQuestion(t *testing.T) {
 		u.Sent(LinkExpired{})
 	}, ask(transcript.ExternalFormat, transcript.Question{URL: "https://example.com/pay"}))
 }
+
+func TestAServersQuestionCanBeDeclinedOrCancelled(t *testing.T) {
+	form := ask(transcript.FormFormat, transcript.Question{Server: "s", Schema: json.RawMessage(`{"properties":{"a":{"type":"string"}}}`)})
+	link := ask(transcript.ExternalFormat, transcript.Question{Server: "s", URL: "https://example.com/pay"})
+	for _, test := range []struct {
+		request Request
+		keys    []tcell.Key
+		want    string
+	}{
+		{form, []tcell.Key{tcell.KeyTab, tcell.KeyRight}, `"decline"`},
+		{form, []tcell.Key{tcell.KeyBacktab}, `"cancel"`},
+		{link, []tcell.Key{tcell.KeyRight, tcell.KeyEnter}, `true`}, // opening the link moves on to Done
+		{link, []tcell.Key{tcell.KeyRight, tcell.KeyRight, tcell.KeyRight}, `"decline"`},
+		{ask(transcript.ConfirmFormat, transcript.Question{Server: "s"}), []tcell.Key{tcell.KeyLeft}, `true`},
+	} {
+		play(t, func(u *user) {
+			u.Sees("Decline", "Cancel")
+			u.Press(test.keys...)
+			u.Press(tcell.KeyEnter)
+			u.Answered(test.want)
+		}, test.request)
+	}
+}

@@ -38,6 +38,8 @@ type questionDialog struct {
 	parked bool
 	// touched means that the user has begun to answer.
 	touched bool
+	// linkShown means that the question's link has been opened, and is shown in a notice.
+	linkShown bool
 }
 
 func newQuestion(p *Panel) *questionDialog {
@@ -55,6 +57,11 @@ func newQuestion(p *Panel) *questionDialog {
 		q.widget = &externalLink{url: asked.URL}
 	default:
 		q.widget = &input{edit.Field{Placeholder: "Your answer"}, func(text string) any { return text }}
+	}
+	if f, isForm := q.widget.(*form); asked.Server != "" && isForm {
+		f.refusals = refusals()
+	} else if asked.Server != "" {
+		q.widget = newActionRow(*asked)
 	}
 	if p.options.State().HasDraft {
 		q.blur()
@@ -112,8 +119,10 @@ func (q *questionDialog) key(key *tcell.EventKey) bool {
 
 func (q *questionDialog) answer() {
 	if link, ok := q.widget.(*externalLink); ok {
-		q.openLink(link)
-	} else if value := q.widget.value(); value == nil {
+		q.openLink(func() { link.opened = true })
+	} else if value := q.widget.value(); value == (openAction{}) {
+		q.openLink(func() { q.widget.(*actionRow).at = 1 }) // The next button is Done.
+	} else if value == nil {
 		q.refuse("There is no answer yet")
 	} else if err := q.panel.options.Responder.Answer(q.panel.request, encode(value)); err != nil {
 		q.refuse(err.Error())
@@ -130,7 +139,8 @@ func (q *questionDialog) refuse(reason string) {
 	}
 }
 
-func (q *questionDialog) openLink(link *externalLink) {
+// openLink opens the question's link, and calls opened if that has worked.
+func (q *questionDialog) openLink(opened func()) {
 	q.guard.answered = time.Now()
 	q.panel.options.Responder.OpenLink(*q.question, func(lines []string, err error) {
 		switch {
@@ -138,7 +148,8 @@ func (q *questionDialog) openLink(link *externalLink) {
 		case err != nil:
 			q.refuse(err.Error())
 		default:
-			q.refusal, link.opened = "", true
+			q.refusal, q.linkShown = "", true
+			opened()
 			q.panel.options.Send(LinkOpened{lines})
 		}
 	})
@@ -146,7 +157,7 @@ func (q *questionDialog) openLink(link *externalLink) {
 
 // close keeps the keys that were on their way to the question from reaching the draft or the next prompt.
 func (q *questionDialog) close(answeredHere bool) {
-	if link, ok := q.widget.(*externalLink); ok && link.opened {
+	if q.linkShown {
 		q.panel.options.Send(LinkExpired{})
 	}
 	if !q.focused() {

@@ -16,7 +16,9 @@ import (
 type form struct {
 	fields  []question.Field
 	widgets []widget
-	at      int // the field that has the focus, or len(fields) for the button
+	// refusals are the buttons after Submit.
+	refusals []action
+	at       int // the field that has the focus, or len(fields) and up for the buttons
 }
 
 func newForm(fields []question.Field) *form {
@@ -96,7 +98,11 @@ func (f *form) layOut(width int, focused bool) (l layout) {
 			l.cursor = new(control.cursor.Add(image.Pt(indent, top)))
 		}
 	}
-	l.rows = append(l.rows, nil, styled.Join(buttonLabel("Submit", f.onButton(), focused), legend))
+	buttons := buttonLabel("Submit", f.at == len(f.fields), focused)
+	for i, refusal := range f.refusals {
+		buttons = styled.Join(buttons, buttonLabel(refusal.label, f.at == len(f.fields)+1+i, focused))
+	}
+	l.rows = append(l.rows, nil, styled.Join(buttons, legend))
 	if f.onButton() {
 		l.from, l.to = len(l.rows)-1, len(l.rows)
 	}
@@ -112,11 +118,11 @@ func sideBySide(left, right []styled.Line, indent int) []styled.Line {
 	return rows
 }
 
-func (f *form) onButton() bool { return f.at == len(f.fields) }
+func (f *form) onButton() bool { return f.at >= len(f.fields) }
 
 // key takes every key except Enter on the button, so that a mistyped key does not go to the draft.
 func (f *form) key(key *tcell.EventKey) bool {
-	stops := len(f.fields) + 1
+	stops := len(f.fields) + 1 + len(f.refusals)
 	switch k := key.Key(); {
 	case edit.IsEnter(key) && f.onButton():
 		return false
@@ -125,9 +131,9 @@ func (f *form) key(key *tcell.EventKey) bool {
 	case k == tcell.KeyBacktab:
 		f.at = (f.at + stops - 1) % stops
 	case !f.onButton() && f.widgets[f.at].key(key):
-	case k == tcell.KeyDown:
+	case k == tcell.KeyDown, k == tcell.KeyRight && f.onButton():
 		f.at = min(f.at+1, stops-1)
-	case k == tcell.KeyUp:
+	case k == tcell.KeyUp, k == tcell.KeyLeft && f.at > len(f.fields):
 		f.at = max(f.at-1, 0)
 	}
 	return true
@@ -144,6 +150,9 @@ func (f *form) Insert(text string) {
 }
 
 func (f *form) value() any {
+	if f.at > len(f.fields) {
+		return f.refusals[f.at-len(f.fields)-1].answer
+	}
 	object := map[string]any{}
 	for i, field := range f.fields {
 		if value := f.widgets[i].value(); value != nil {

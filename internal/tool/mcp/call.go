@@ -35,11 +35,15 @@ func (srv *server) tool(t remoteTool, env tool.Env) tool.Tool {
 			Needs:   []policy.Access{{Tool: t.Name}},
 			Preview: transcript.Preview{Title: transcript.Line(title), Text: pretty.String()},
 			Run: func(ctx context.Context) (tool.Result, error) {
-				answer, err := srv.call(ctx, t.remote, arguments)
+				c := &caller{session: call.Origin.Session, anchor: call.Anchor, ask: env.AskForServer}
+				answer, err := srv.call(ctx, c, t.remote, arguments)
 				if err != nil {
 					return tool.Result{}, err
 				}
 				result := convertResult(t.remote, answer)
+				if c.unanswered {
+					result.Text = strings.TrimSpace(result.Text + "\n" + unansweredNote)
+				}
 				if answer.IsError {
 					text := cmp.Or(strings.TrimSpace(result.Text), "the tool failed, and did not say why")
 					return tool.Result{}, errors.New(env.Bound(srv.secrets.Possible.Replace(text)))
@@ -56,60 +60,87 @@ func (srv *server) tool(t remoteTool, env tool.Env) tool.Tool {
 // errNotReceived means that a session ended before its server had read the call.
 var errNotReceived = errors.New("the server did not receive the call")
 
-// call runs a tool, after waiting for a server that is restarting. It sends the call a second time only if the
-// server cannot have read it, since a call that failed may still have had its effect.
-func (srv *server) call(ctx context.Context, name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, srv.Timeout,
-		fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
-	defer cancel()
+// call runs a tool.
+func (srv *server) call(ctx context.Context, c *caller, name string, arguments json.RawMessage) (answer *sdk.CallToolResult, err error) {
+	err = srv.request(ctx, c, func(ctx context.Context, s *connection) (err error) {
+		answer, err = s.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		if err != nil {
+			return err
+		}
+		trace := traceOf(ctx)
+		var written struct {
+			StructuredContent any `json:"structuredContent"`
+		}
+		if large := trace.large.Load(); large != nil {
+			answer = large
+		} else if answer.StructuredContent != nil && trace.decodeResult(&written) {
+			answer.StructuredContent = written.StructuredContent
+		}
+		return nil
+	})
+	return answer, err
+}
+
+// request calls send on behalf of c, after waiting for a server that is starting. It calls send again only if the
+// server cannot have read the request, or has refused it until the user visits a link, since a request that failed
+// may still have had its effect.
+func (srv *server) request(ctx context.Context, c *caller, send func(context.Context, *connection) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	c.ctx, c.timeout = ctx, tool.StartCountdown(srv.Timeout, func() {
+		cancel(fmt.Errorf("the MCP server %s did not answer in %v, and the call was cancelled; its timeout is in the config", srv.Name, srv.Timeout))
+	})
+	defer c.timeout.Stop()
+	defer srv.callers.add(c)()
+	defer cancel(nil)
 	var ended *connection
-	for {
+	for visited := 0; ; {
 		v, err := srv.awaitStart(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if v.session == nil || v.session == ended {
-			return nil, fmt.Errorf("the MCP server %s is not running: %s", srv.Name, cmp.Or(v.problem, "it has been stopped"))
+			return fmt.Errorf("the MCP server %s is not running: %s", srv.Name, cmp.Or(v.problem, "it has been stopped"))
 		}
-		answer, err := srv.callOnce(ctx, v.session, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		traced, trace := withTrace(ctx)
+		trace.caller, trace.callers = c, &srv.callers
+		err = send(traced, v.session)
+		if links := requiredLinks(err); len(links) > 0 && visited+len(links) <= maxLinks {
+			visited += len(links)
+			if err := srv.visitLinks(c, links); err != nil {
+				return cmp.Or(context.Cause(ctx), err)
+			}
+			continue
+		}
+		err = srv.explainFailure(traced, v.session, err)
 		if !errors.Is(err, errNotReceived) {
-			return answer, err
+			return err
 		}
 		ended = v.session
 	}
 }
 
-func (srv *server) callOnce(ctx context.Context, s *connection, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
-	ctx, trace := withTrace(ctx)
-	answer, err := s.CallTool(ctx, params)
+// explainFailure turns the error of a traced request into a message for the model and the user, or into errNotReceived.
+func (srv *server) explainFailure(ctx context.Context, s *connection, err error) error {
 	var advice string
-	switch large := trace.large.Load(); {
-	case err == nil && large != nil:
-		return large, nil
+	switch {
 	case err == nil:
-		var written struct {
-			StructuredContent any `json:"structuredContent"`
-		}
-		if answer.StructuredContent != nil && trace.decodeResult(&written) {
-			answer.StructuredContent = written.StructuredContent
-		}
-		return answer, nil
+		return nil
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case errors.Is(err, io.EOF), errors.Is(err, sdk.ErrConnectionClosed), errors.Is(err, sdk.ErrSessionMissing):
 		// Wait until the session has been cleaned up, which is when the cause is known.
 		select {
 		case <-s.settled:
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
-		if !trace.mayHaveRun() {
-			return nil, errNotReceived
+		if !traceOf(ctx).mayHaveRun() {
+			return errNotReceived
 		}
 		advice = ". The call may have had its effect, so it was not repeated"
 	}
 	if errors.Is(err, sdk.ErrSessionMissing) {
-		return nil, fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
+		return fmt.Errorf("the MCP server %s has forgotten its session, and a new one is starting; call again if need be", srv.Name)
 	}
-	return nil, fmt.Errorf("the call to the MCP server %s failed: %s%s", srv.Name, srv.secrets.Line(s.transport.explain(err).Error()), advice)
+	return fmt.Errorf("the call to the MCP server %s failed: %s%s", srv.Name, srv.secrets.Line(s.transport.explain(err).Error()), advice)
 }

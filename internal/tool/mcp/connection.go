@@ -43,8 +43,8 @@ type transport interface {
 // connection is one MCP session with a server.
 type connection struct {
 	*sdk.ClientSession
-	transport    transport
-	toolsChanged chan struct{}
+	transport                    transport
+	toolsChanged, promptsChanged chan struct{}
 	// settled is closed once the session has ended and the server's new view has been published.
 	settled chan struct{}
 }
@@ -63,10 +63,10 @@ func (srv *server) connect(ctx context.Context) (*connection, error) {
 // open connects with the given version of the protocol, or with the latest if version is empty.
 func (srv *server) open(ctx context.Context, version string) (*connection, error) {
 	o := srv.owner.options
-	s := &connection{toolsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
+	s := &connection{toolsChanged: make(chan struct{}, 1), promptsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
 	var err error
 	if len(srv.Command) > 0 {
-		s.transport, err = startProcess(srv.MCPServer, o)
+		s.transport, err = startProcess(srv.MCPServer, o, &srv.callers)
 	} else {
 		s.transport, err = newEndpoint(srv.MCPServer)
 	}
@@ -74,13 +74,16 @@ func (srv *server) open(ctx context.Context, version string) (*connection, error
 		return nil, err
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "agent", Version: o.Version}, &sdk.ClientOptions{
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			select {
-			case s.toolsChanged <- struct{}{}:
-			default:
-			}
+		Capabilities: &sdk.ClientCapabilities{
+			RootsV2:     &sdk.RootCapabilities{ListChanged: true}, //nolint:staticcheck // Servers of files still ask for roots.
+			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 		},
+		ToolListChangedHandler:     func(context.Context, *sdk.ToolListChangedRequest) { wake(s.toolsChanged) },
+		PromptListChangedHandler:   func(context.Context, *sdk.PromptListChangedRequest) { wake(s.promptsChanged) },
+		ElicitationHandler:         srv.answerInputRequest,
+		ElicitationCompleteHandler: srv.linkCompleted,
 	})
+	client.AddReceivingMiddleware(srv.interceptQuestions)
 	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(o.Workspace), "/")}
 	client.AddRoots(&sdk.Root{Name: filepath.Base(o.Workspace), URI: root.String()}) //nolint:staticcheck // Servers of files still ask for roots.
 
@@ -91,6 +94,14 @@ func (srv *server) open(ctx context.Context, version string) (*connection, error
 		return nil, s.closeWithError(ctx, err)
 	}
 	return s, nil
+}
+
+// wake signals on a channel with room for one signal, unless one is waiting there already.
+func wake(signals chan<- struct{}) {
+	select {
+	case signals <- struct{}{}:
+	default:
+	}
 }
 
 // closeWithError closes a session that has failed with err, and explains the failure.

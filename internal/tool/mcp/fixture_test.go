@@ -37,6 +37,11 @@ func serve(manner string) {
 	case "exit":
 		fmt.Fprintf(os.Stderr, "\x1b[31mError: bad token %s\n    at main (index.js:1)\n", os.Getenv("API_TOKEN"))
 		os.Exit(3)
+	case "asking":
+		s := newServer()
+		addAsking(s)
+		_ = s.Run(context.Background(), &sdk.StdioTransport{})
+		return
 	case "usage":
 		fmt.Println("usage: server DIR")
 		return

@@ -202,6 +202,7 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 func (b *tracedBody) record(message []byte) []byte {
 	large, message := decodeLarge(message)
 	decoded, _ := jsonrpc.DecodeMessage(message) // The SDK reports a message that is malformed.
+	b.trace.observe(decoded)
 	if response, ok := decoded.(*jsonrpc.Response); ok {
 		b.trace.recordResult(response.Result, large)
 	}

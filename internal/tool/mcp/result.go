@@ -26,6 +26,8 @@ type resultBuilder struct {
 	media []media.Attachment
 	// failed is set for an error, which carries no files.
 	failed bool
+	// forModel is set for the content of a message, which carries only the files that a model can take.
+	forModel bool
 	// structured is the answer's structured content. It is set to nil if a text or a file turns out to repeat it.
 	structured []byte
 }
@@ -39,25 +41,29 @@ func convertResult(name string, answer *sdk.CallToolResult) tool.Result {
 		r.structured = encode(answer.StructuredContent)
 	}
 	for _, content := range answer.Content {
-		switch c := content.(type) {
-		case *sdk.TextContent:
-			r.addText(c.Text)
-		case *sdk.ImageContent:
-			r.addFile(c.Data)
-		case *sdk.AudioContent:
-			r.addFile(c.Data)
-		case *sdk.ResourceLink:
-			r.note("Link: %s", strings.Join(strings.Fields(strings.Join([]string{c.URI, c.Name, c.MIMEType, c.Description}, " ")), " "))
-		case *sdk.EmbeddedResource:
-			r.addResource(c.Resource)
-		default:
-			r.note("A part of an unknown kind is left out")
-		}
+		r.add(content)
 	}
 	if r.structured != nil {
 		r.lines = append(r.lines, string(r.structured))
 	}
 	return tool.Result{Text: strings.Join(r.lines, "\n"), Media: r.media}
+}
+
+func (r *resultBuilder) add(content sdk.Content) {
+	switch c := content.(type) {
+	case *sdk.TextContent:
+		r.addText(c.Text)
+	case *sdk.ImageContent:
+		r.addFile(c.Data)
+	case *sdk.AudioContent:
+		r.addFile(c.Data)
+	case *sdk.ResourceLink:
+		r.note("Link: %s", strings.Join(strings.Fields(strings.Join([]string{c.URI, c.Name, c.MIMEType, c.Description}, " ")), " "))
+	case *sdk.EmbeddedResource:
+		r.addResource(c.Resource)
+	default:
+		r.note("A part of an unknown kind is left out")
+	}
 }
 
 // encode marshals a value that was decoded from JSON, which cannot fail.
@@ -120,6 +126,9 @@ func (r *resultBuilder) addFile(data []byte) {
 	}
 	limits, files := media.Delivery, []media.File{file}
 	limits.Types = slices.Compact(slices.Sorted(slices.Values(slices.Concat(media.Playable, media.Model.Types))))
+	if r.forModel {
+		limits = media.Model
+	}
 	for _, earlier := range r.media {
 		files = append(files, earlier.File)
 	}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"agent/internal/config"
+	"agent/internal/crash"
 	"agent/internal/session"
 	"agent/internal/tool/stdio"
 )
@@ -26,8 +28,12 @@ type server struct {
 	config.MCPServer
 	owner   *Servers
 	secrets stdio.Secrets
+	callers callers
+	// openLinks maps the ID of each link that the user is being asked to visit to the function that closes that question.
+	openLinks sync.Map
 
 	serverView serverView
+	prompts    []Prompt
 	stop       context.CancelFunc
 	done       chan struct{}
 }
@@ -157,8 +163,16 @@ func (srv *server) start(ctx context.Context, starting serverView) (*connection,
 	return s, v, nil
 }
 
-// follow keeps the list of tools current until the session ends. It returns the last list, and why the session ended.
+// follow keeps the lists of tools and prompts current until the session ends. It returns the last tools, and why the session ended.
 func (srv *server) follow(ctx context.Context, s *connection, tools []remoteTool) ([]remoteTool, error) {
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	connected, stopListing := context.WithCancel(ctx)
+	defer stopListing()
+	listing.Go(func() {
+		defer crash.Guard()
+		srv.followPrompts(connected, s)
+	})
 	ended := make(chan error, 1)
 	go func() { ended <- s.Wait() }()
 	for {

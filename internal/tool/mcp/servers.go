@@ -1,4 +1,5 @@
 // Package mcp offers the model the tools of Model Context Protocol servers, over stdio and streamable HTTP.
+// It offers the user their prompts and resources, and passes on their questions (elicit.go).
 //
 // Each server has one goroutine, which connects, keeps the list of tools current, restarts the server if it
 // ends, and cleans up. A server's failure never fails a run: it shows in Status, and at worst that server's
@@ -41,7 +42,7 @@ type Servers struct {
 	wg      sync.WaitGroup
 	servers []*server
 
-	// mu guards changed and each server's view, stop and done.
+	// mu guards changed and each server's view, prompts, stop and done.
 	mu      sync.Mutex
 	changed chan struct{}
 }

@@ -19,12 +19,13 @@ import (
 type process struct {
 	*stdio.Process
 	// traces maps the ID of each open request that is traced to its trace.
-	traces *sync.Map
+	traces  *sync.Map
+	callers *callers
 }
 
-func startProcess(c config.MCPServer, o Options) (process, error) {
+func startProcess(c config.MCPServer, o Options, cs *callers) (process, error) {
 	p, err := stdio.Start(c.Command, o.Workspace, slices.Concat(o.Environ, c.Env), maxMessageBytes)
-	return process{p, new(sync.Map)}, err
+	return process{p, new(sync.Map), cs}, err
 }
 
 func (p process) Connect(context.Context) (sdk.Connection, error) { return p, nil }
@@ -44,6 +45,7 @@ func (p process) Read(context.Context) (jsonrpc.Message, error) {
 			p.Skip(line)
 			continue
 		}
+		p.callers.observe(message, nil)
 		if response, ok := message.(*jsonrpc.Response); ok {
 			if waiting, traced := p.traces.LoadAndDelete(response.ID); traced {
 				waiting.(*trace).recordResult(response.Result, large)

@@ -29,7 +29,9 @@ type remoteTool struct {
 func (srv *server) list(ctx context.Context, s *connection) (serverView, error) {
 	v := serverView{state: session.ServerReady, session: s}
 	if can := s.InitializeResult().Capabilities; can != nil && can.Tools == nil {
-		v.problem = "it has no tools, and prompts and resources are not used"
+		if can.Prompts == nil && can.Resources == nil {
+			v.problem = "it has no tools, prompts or resources"
+		}
 		return v, nil
 	}
 	listed, err := s.tools(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/rawjson"
@@ -20,6 +21,9 @@ type trace struct {
 	result   atomic.Pointer[json.RawMessage]
 	// large is the answer that decodeLarge decoded in place of the SDK, if there is one.
 	large atomic.Pointer[sdk.CallToolResult]
+	// caller and callers are set if the request can lead to a question.
+	caller  *caller
+	callers *callers
 }
 
 type traceKey struct{}
@@ -45,6 +49,13 @@ func (t *trace) recordSent(received func() bool) { t.received.CompareAndSwap(nil
 func (t *trace) mayHaveRun() bool {
 	received := t.received.Load()
 	return received != nil && (*received)()
+}
+
+// observe sees each message that arrives on the request's own stream.
+func (t *trace) observe(message jsonrpc.Message) {
+	if t.callers != nil {
+		t.callers.observe(message, t.caller)
+	}
 }
 
 func (t *trace) recordResult(result json.RawMessage, large *sdk.CallToolResult) {
