@@ -47,8 +47,8 @@ func newSessions(inv *invocation) *cobra.Command {
 	adopt := inv.command("adopt FOLDER|ID", "Move a renamed folder's sessions, or one session, into this workspace", o.adopt)
 	adopt.Example = "  mv ~/old ~/new && cd ~/new && agent sessions adopt ~/old"
 
-	return group("sessions", "List, show, rename, trash, back up and salvage sessions",
-		newSessionsList(o), newSessionsShow(o), newSessionsDiff(o), newSessionsExport(o),
+	return group("sessions", "List, search, show, rename, trash, back up and salvage sessions",
+		newSessionsList(o), newSessionsSearch(o), newSessionsShow(o), newSessionsDiff(o), newSessionsExport(o),
 		inv.command("rename ID TITLE", "Give a session a title",
 			update(func(args []string) session.Update { return session.Update{Title: &args[1]} })),
 		inv.command("trash ID", "Hide a session and its media, until it is restored",

@@ -26,23 +26,22 @@ const verifiedByList = 10
 
 func newSessionsList(o *sessionsOptions) *cobra.Command {
 	c := o.command("list", "List the workspace's sessions, the most recently used first", o.list)
+	c.Flags().BoolVar(&o.all, "all", false, "list the sessions of every workspace")
 	c.Flags().BoolVar(&o.trash, "trash", false, "list the trash instead")
 	c.Flags().BoolVar(&o.json, "json", false, "print a JSON array")
 	return c
 }
 
 func (o *sessionsOptions) list(_ context.Context, a *app, _ []string) error {
+	if o.all {
+		return o.listAll(a)
+	}
 	infos, err := a.host.Sessions()
 	if err != nil {
 		return err
 	}
 	infos = whereTrashed(infos, o.trash)
-	for i, info := range infos[:min(len(infos), verifiedByList)] {
-		if info.Owner == "" && info.Damage+info.Newer == "" {
-			problem := a.Store.Verify(info.ID)
-			infos[i].Damage, infos[i].Newer = problem.Damage, problem.Newer
-		}
-	}
+	verifyLatest(a, infos)
 	remarks := o.Out
 	switch {
 	case o.json:
@@ -66,6 +65,16 @@ func (o *sessionsOptions) list(_ context.Context, a *app, _ []string) error {
 	}
 	o.Notes(adopt.Hints(a.host, a.Dir, len(infos) == 0))
 	return err
+}
+
+// verifyLatest checks the first of infos, and notes in them any problem that it finds.
+func verifyLatest(a *app, infos []session.Info) {
+	for i, info := range infos[:min(len(infos), verifiedByList)] {
+		if info.Owner == "" && info.Damage+info.Newer == "" {
+			problem := a.Store.Verify(info.ID)
+			infos[i].Damage, infos[i].Newer = problem.Damage, problem.Newer
+		}
+	}
 }
 
 // whereTrashed returns the sessions in the trash, or all the others. The result is never nil, so its JSON is an array.

@@ -50,6 +50,12 @@ type Info struct {
 	OwnedHere bool `json:"-"`
 }
 
+// Match is a session that a search has found. Snippet is the text that was searched for, with the words around it.
+type Match struct {
+	Info
+	Snippet string
+}
+
 // Background is a session that this process runs and does not show.
 type Background struct {
 	ID, Title string

@@ -34,6 +34,9 @@ import (
 type Host interface {
 	// Sessions lists the default workspace's sessions, the most recently used first.
 	Sessions() ([]Info, error)
+	// Search returns those of among that have text in a message, a reply, a delivery or the title, in the same order.
+	// If some cannot be read, it returns the other matches along with the error.
+	Search(ctx context.Context, among []Info, text string) ([]Match, error)
 	// Add makes an empty session that nobody owns. The session is kept even if it stays empty.
 	Add() (Info, error)
 	// Open makes this process the owner of a session until Release. If another

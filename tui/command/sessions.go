@@ -131,7 +131,7 @@ func (s switcher) showList() {
 	l := &sessionList{switcher: s}
 	l.change("Listing the sessions", func(context.Context) error { return nil }, func() {
 		p := &sheet.Picker{Name: "Sessions", Source: l.items}
-		l.Sheets.Pick(p, "Enter to open", l.enter, sheet.Action{Key: tcell.KeyCtrlX, Hint: "Ctrl+X to trash", Do: l.trash})
+		l.Sheets.Pick(l.searching(p, false), "Enter to open", l.enter, sheet.Action{Key: tcell.KeyCtrlX, Hint: "Ctrl+X to trash", Do: l.trash})
 	})
 }
 
@@ -213,7 +213,7 @@ func (l *sessionList) enter(id string) {
 		l.Sheets.Close()
 	case trashRow:
 		p := &sheet.Picker{Name: "Trash", Empty: "The trash is empty.", Source: func() []list.Item { return l.rows(true) }}
-		l.Sheets.Pick(p, "Enter to restore", l.restore)
+		l.Sheets.Pick(l.searching(p, true), "Enter to restore", l.restore)
 	default:
 		l.open(id)
 	}

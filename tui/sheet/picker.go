@@ -22,11 +22,15 @@ type Picker struct {
 	Empty, Placeholder string
 	// Custom, if set, may make an item from a filter that is no item's name.
 	Custom func(filter string) (list.Item, bool)
+	// Contents, if set, returns the items that match the filter by more than their names, and whether it is still
+	// looking for them. It is called for each frame, and must not block.
+	Contents func(filter string, items []list.Item) (found []list.Item, searching bool)
 
-	actions []Action
-	list    list.List
-	filter  edit.Field
-	height  int
+	searching bool
+	actions   []Action
+	list      list.List
+	filter    edit.Field
+	height    int
 }
 
 // Action is what a key does to the selected item. The picker stays open unless Do closes it.
@@ -56,11 +60,29 @@ func (p *Picker) refresh() {
 			resembling = slices.Insert(resembling, 0, custom)
 		}
 	}
+	if p.Contents != nil {
+		if p.searching && p.list.At == 0 {
+			before = list.Item{} // The selection stays on the best match, which may be about to arrive.
+		}
+		var found []list.Item
+		found, p.searching = p.Contents(p.filter.Text(), p.Items)
+		found = without(found, items)
+		items, resembling = slices.Concat(items, found), without(resembling, found)
+	}
 	p.list.Items = slices.Concat(items, resembling)
 	if at := slices.IndexFunc(p.list.Items, func(it list.Item) bool { return it.ID == before.ID }); at >= 0 {
 		p.list.At = at
 	}
 	p.list.Scroll(0) // If the selected item is gone, this selects its neighbour.
+}
+
+// without returns the items whose IDs are not among those of others.
+func without(items, others []list.Item) []list.Item {
+	taken := map[string]bool{}
+	for _, it := range others {
+		taken[it.ID] = true
+	}
+	return slices.DeleteFunc(items, func(it list.Item) bool { return taken[it.ID] })
 }
 
 // Title implements Sheet.
@@ -121,7 +143,9 @@ func (p *Picker) Draw(screen tcell.Screen, at styled.Area, focused bool) {
 	rows := p.list.Rows(at.Width-1, p.height)
 	if len(p.list.Items) == 0 {
 		text := p.Empty
-		if p.filter.Text() != "" {
+		if p.searching {
+			text = "Searching…"
+		} else if p.filter.Text() != "" {
 			text = "Nothing matches."
 		}
 		rows = styled.Hang(styled.Gutter, styled.Gutter, styled.New(text, styled.Dim).Wrap(at.Width-3))
