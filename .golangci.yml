@@ -48,7 +48,7 @@ linters:
             - { pkg: agent/internal/model/connect, desc: it is for the adapters }
         # Imports run one way. Each rule denies the layers above its own, and a front end those below the contract too.
         front-ends:
-          files: ["**/tui/**", "**/companion/*.go", "**/companion/render/**", "**/internal/headless/**", "**/internal/plaintext/**", "**/internal/session/**", "**/internal/view/**", "!$test"]
+          files: ["**/tui/**", "**/companion/*.go", "**/companion/render/**", "**/internal/acp/**", "**/internal/headless/**", "**/internal/plaintext/**", "**/internal/session/**", "**/internal/view/**", "!$test"]
           deny:
             - { pkg: agent/cmd }
             - { pkg: agent/tui$ }

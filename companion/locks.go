@@ -68,6 +68,8 @@ func (s *Server) locksOf(r *http.Request, info session.Info) locks {
 	case info.Owner == "" || info.OwnedHere:
 	case info.Owner == session.Headless:
 		locked.add(session.Conflict, "`agent send` is running this session. Try again when it has finished.", all...)
+	case info.Owner == session.Editor:
+		locked.add(session.Conflict, "This session is open in an editor. Do it there.", guarded...)
 	case info.Owner == session.Terminal:
 		locked.add(session.Conflict, "This session is open in another terminal. Do it there, or press Ctrl+O there for a page that can.", guarded...)
 	default:

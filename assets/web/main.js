@@ -150,6 +150,7 @@ function goTo({ session, delivery }) {
 async function start() {
   const invited = location.hash !== "";
   const remembered = sessionInAddress();
+  const delivery = new URLSearchParams(location.search).get("delivery") ?? undefined;
   try {
     await signIn();
     /** @type {Place & {workspace: string}} */
@@ -160,7 +161,8 @@ async function start() {
     // A new link to the session that is open brings a new token, and so needs a new stream.
     if (view) connect(view.session, listener);
     if (!view?.session) await sidebar.refresh();
-    goTo(remembered && !(invited && place.session) ? { session: remembered } : { ...place, session: place.session || sidebar.latest });
+    const addressWins = remembered && (delivery || !(invited && place.session));
+    goTo(addressWins ? { session: remembered, delivery } : { ...place, session: place.session || sidebar.latest });
     if (matchMedia("(hover: hover), (pointer: none)").matches) byID("text").focus();
   } catch (error) {
     listener.lost(error);

@@ -8,7 +8,7 @@ import { byID, element, formatSize, iconButton } from "./dom.js";
  * @property {string} title
  * @property {string} used
  * @property {number} size
- * @property {"terminal" | "companion" | "headless" | "background"} [owner]
+ * @property {"terminal" | "companion" | "headless" | "background" | "editor"} [owner]
  * @property {"idle" | "working" | "waiting"} [state]
  * @property {string} [ended] how its last run ended
  * @property {number} [head] its last record
@@ -24,7 +24,7 @@ import { byID, element, formatSize, iconButton } from "./dom.js";
 /** @typedef {Record<"open" | "rename" | "trash" | "restore" | "purge", (id: string) => unknown>} Actions */
 
 const list = byID("sessions");
-const owners = { terminal: "In a terminal", background: "In a terminal", companion: "In the companion", headless: "In a script" };
+const owners = { terminal: "In a terminal", background: "In a terminal", companion: "In the companion", headless: "In a script", editor: "In an editor" };
 const relative = new Intl.RelativeTimeFormat(undefined, { style: "short", numeric: "auto" });
 
 export class Rows {

@@ -71,6 +71,8 @@ type Config struct {
 	getenv   func(string) string
 	vault    *vault
 	added    added
+	// editorSecrets are the keys among the values of the editor's MCP servers.
+	editorSecrets []string
 }
 
 // Permissions holds the user's rules, as written.

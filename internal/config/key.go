@@ -103,7 +103,7 @@ func keyVariables(docs ...document) []string {
 // environment's keys, the stored ones, those in providers' headers and URLs, and those
 // for MCP servers. None is shorter than 8 characters. It reads the stored keys anew.
 func (c *Config) Keys() []string {
-	var keys []string
+	keys := slices.Clone(c.editorSecrets)
 	for _, name := range keyVariables(c.user, c.workspace) {
 		keys = append(keys, c.env(name))
 	}

@@ -124,7 +124,7 @@ type Turn struct {
 	Mode func() policy.Mode
 	// ModeCanChange says that the user can change the mode while an approval is open, in a terminal or on the page.
 	ModeCanChange bool
-	// InTerminal says that a TUI runs the session for the user, whether or not it shows it. Commands that only
+	// InTerminal says that a TUI or an editor runs the session for the user, whether or not it shows it. Commands that only
 	// read then run unasked in the read-only sandbox.
 	InTerminal bool
 	// PlansRefuseCommands makes plan mode refuse commands, instead of running them in the read-only sandbox.

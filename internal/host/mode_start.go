@@ -16,7 +16,7 @@ type Modes struct {
 	Flag session.Mode
 	// Default is the config's mode.
 	Default session.Mode
-	// Remembered returns the mode that Remember has saved for the workspace. It beats Default, in a terminal only.
+	// Remembered returns the mode that Remember has saved for the workspace. It beats Default, in a terminal or an editor only.
 	// Remember forgets that mode if it is given none. Both may be nil.
 	Remembered func() session.Mode
 	Remember   func(session.Mode) error
@@ -49,7 +49,7 @@ func (s *openSession) startingMode() (mode, saved policy.Mode) {
 	case modes.Flag != "":
 		given = modes.Flag
 	case recorded == policy.Planning:
-	case !s.inTerminal():
+	case !s.host.showsSetting():
 		// Another host may run with nobody watching, so of a mode that was chosen elsewhere it keeps only plan mode.
 		if modes.Default == "" {
 			return policy.Asking, policy.Asking

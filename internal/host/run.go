@@ -69,8 +69,8 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		Mode:  func() policy.Mode { return s.settledMode(ctx) },
 		Steer: func() error { return s.steer(ctx) },
 
-		InTerminal: s.inTerminal() && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
-		ModeCanChange: (s.inTerminal() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
+		InTerminal: s.host.showsSetting() && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
+		ModeCanChange: (s.host.showsSetting() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
 		Deliveries:    httpapi.DeliveriesTo(s.host.Session(s.id())),
 	}
 	if msg.IsReview() { // A review changes nothing. A message that is sent meanwhile may want to, so it waits for its own run.

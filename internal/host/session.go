@@ -40,6 +40,11 @@ func (s *openSession) info() store.Info { return s.journal.Info() }
 // inTerminal reports whether this process is a TUI.
 func (s *openSession) inTerminal() bool { return s.host.options.Kind == session.Terminal }
 
+// showsSetting reports whether this process is a TUI or an editor's agent. Its user watches the run, and sees the mode and the profile.
+func (h *Host) showsSetting() bool {
+	return h.options.Kind == session.Terminal || h.options.Kind == session.Editor
+}
+
 func ownerIsTerminal(info store.Info) bool {
 	return info.Owner != nil && session.Kind(info.Owner.Kind) == session.Terminal
 }
@@ -51,7 +56,7 @@ func (s *openSession) claim() error {
 	if err := s.checkRunnable(); err != nil {
 		return err
 	}
-	if s.inTerminal() && !s.info().Provisional {
+	if s.host.showsSetting() && !s.info().Provisional {
 		// On a full disk the session still opens. A damaged or unknown record is reported
 		// here, since a terminal may never read as far back as that record.
 		if err := s.journal.Describe((*store.Info).Touch); store.ProblemOf(err) != (store.Problem{}) {

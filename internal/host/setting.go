@@ -69,7 +69,7 @@ func (s *openSession) readAgent(context.Context, session.ReadAgent) (session.Age
 func (r reference) readDefaults(context.Context, session.ReadDefaults) (session.Defaults, error) {
 	workspace := &r.host.options.Workspace
 	var remembered session.Mode
-	if r.host.options.Kind == session.Terminal {
+	if r.host.showsSetting() {
 		remembered = workspace.Modes.remembered()
 	}
 	defaults := session.Defaults{Mode: cmp.Or(workspace.Modes.Flag, remembered, workspace.Modes.Default, session.Asking)}
@@ -123,7 +123,7 @@ func (s *openSession) profileToKeep(agent *harness.Agent) (string, error) {
 // announceSetting tells the user of the mode and profile that a run inherits from its session.
 // A terminal needs no notice, since its status line shows them, and the page shows the mode.
 func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent) {
-	if s.inTerminal() {
+	if s.host.showsSetting() {
 		return
 	}
 	var notices []string

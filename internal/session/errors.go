@@ -73,7 +73,7 @@ type OwnedError struct {
 func (e *OwnedError) Error() string {
 	where := map[Kind]string{
 		Terminal: "open in another terminal", Companion: "running in `agent companion`", Headless: "running in `agent send`",
-		BackgroundTerminal: "running in the background of another terminal",
+		BackgroundTerminal: "running in the background of another terminal", Editor: "open in an editor",
 	}[e.Owner]
 	return fmt.Sprintf("session %s is %s (process %d)", e.ID, where, e.PID)
 }

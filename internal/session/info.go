@@ -17,6 +17,8 @@ const (
 	// Headless is `agent send`. It runs its own message alone, and accepts only
 	// reads and deliveries from other processes.
 	Headless Kind = "headless"
+	// Editor is `agent acp`.
+	Editor Kind = "editor"
 	// BackgroundTerminal is a terminal that still runs the session but shows another.
 	BackgroundTerminal Kind = "background"
 )

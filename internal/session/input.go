@@ -188,6 +188,12 @@ type Answer struct {
 	Left bool `json:"left,omitempty"`
 }
 
+// DropQuestion ends the open question with no answer. The model gets Reason as the call's error.
+type DropQuestion struct {
+	inProcess[None]
+	QuestionID, Reason string
+}
+
 // CallbackPrefix starts the path that answers an external question.
 const CallbackPrefix = "/callback/"
 

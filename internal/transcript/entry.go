@@ -80,6 +80,7 @@ func entryID(seq uint64, call int, sent uint64) string {
 	return fmt.Sprintf("%010d.%04d.%010d", seq, call, sent)
 }
 
-func cardID(call Anchor) string {
-	return entryID(call.Seq, call.Position+1, 0)
+// CardID returns the ID of the entry that shows the call.
+func (a Anchor) CardID() string {
+	return entryID(a.Seq, a.Position+1, 0)
 }

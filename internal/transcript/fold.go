@@ -210,7 +210,7 @@ func (f *Fold) insert(entry *Entry) {
 
 // update replaces a call's card with a changed copy.
 func (f *Fold) update(call Anchor, change func(*Entry)) Change {
-	at, found := f.find(cardID(call))
+	at, found := f.find(call.CardID())
 	if !found {
 		return Change{}
 	}
@@ -236,7 +236,7 @@ func (f *Fold) addReply(e Event, reply Assistant) Change {
 	}
 	for position, call := range reply.Calls {
 		entry := Entry{
-			ID: cardID(Anchor{e.Seq, position}), seq: e.Seq, Kind: ToolEntry, Display: call.Display,
+			ID: Anchor{e.Seq, position}.CardID(), seq: e.Seq, Kind: ToolEntry, Display: call.Display,
 			Card: Card{Tool: call.Name, Subject: call.Subject(), State: CallPending, ByUser: reply.ByUser && !reply.OfSlash},
 		}
 		if call.Display.Kind == "" {

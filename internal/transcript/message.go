@@ -10,6 +10,7 @@ const (
 	FromTerminal Source = "terminal"
 	FromScript   Source = "script"
 	FromBrowser  Source = "browser"
+	FromEditor   Source = "editor"
 	// FromVisitor is a person other than the user, who writes through a connector.
 	FromVisitor Source = "visitor"
 )

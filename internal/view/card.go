@@ -203,7 +203,7 @@ func (c Card) Body(open bool) (Body, string) {
 // or the reason for having none.
 func (c Card) Response() (heading, text string) {
 	switch source := c.answeredFrom; {
-	case source == transcript.FromTerminal, source == transcript.FromBrowser:
+	case source == transcript.FromTerminal, source == transcript.FromBrowser, source == transcript.FromEditor:
 		return "Answered in the " + string(source), c.Answer
 	case source == transcript.FromScript, source == transcript.FromCallback:
 		return "Answered by a " + string(source), c.Answer

@@ -34,7 +34,9 @@ func Plain(e *transcript.Entry) (heading, text string) {
 	case transcript.SummaryEntry:
 		heading = "Summary of the earlier conversation (--all shows that)"
 	}
-	if e.Source != "" && e.Source != transcript.FromTerminal {
+	if e.Source == transcript.FromEditor {
+		heading += " (" + Origin(e.Source) + ")"
+	} else if e.Source != "" && e.Source != transcript.FromTerminal {
 		heading += " (from a " + string(e.Source) + ")"
 	}
 	if e.Interrupted {

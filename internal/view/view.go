@@ -59,6 +59,8 @@ func Origin(source transcript.Source) string {
 		return "from a script"
 	case transcript.FromBrowser:
 		return "from the browser"
+	case transcript.FromEditor:
+		return "from the editor"
 	case transcript.FromCallback:
 		return "from the site"
 	case transcript.FromVisitor:
@@ -82,6 +84,8 @@ func Sender(e *transcript.Entry) string {
 		from = "From the agent"
 	case e.Source == transcript.FromTerminal:
 		from = "You, in the terminal"
+	case e.Source == transcript.FromEditor:
+		from = "You, in the editor"
 	case e.Source == transcript.FromVisitor:
 		from = "Visitor"
 	case e.Source == "":

@@ -60,6 +60,8 @@ type Options struct {
 	OutputSchema *schema.Schema
 	// Ephemeral keeps sessions and checkpoints in a folder of their own, which Close deletes.
 	Ephemeral bool
+	// EditorServers join the MCP servers of the config.
+	EditorServers []config.EditorServer
 	// CompanionAddress, if not nil, returns the address of the companion's port, or "". No sandboxed command may reach it.
 	CompanionAddress func() string
 }
@@ -133,6 +135,7 @@ func Open(o Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.AddEditorServers(o.EditorServers)
 	if err := o.check(); err != nil {
 		return nil, err
 	}
