@@ -122,7 +122,7 @@ func exitErrorOf(result transcript.Result) error {
 	case transcript.Failed:
 		return exitError{errors.New(result.Error), exitFailed}
 	case transcript.Blocked:
-		return exitError{errors.New("blocked: nobody could approve a call or answer a question; allow a call with --allow RULE or --yes"), exitBlocked}
+		return exitError{errors.New("blocked: " + cmp.Or(result.Error, "nobody could approve a call or answer a question; allow a call with --allow RULE or --yes")), exitBlocked}
 	case transcript.Interrupted:
 		return exitError{errors.New(cmp.Or(result.Error, "interrupted")), exitInterrupted}
 	default:

@@ -39,6 +39,14 @@ func (r *run) checkPolicy(ctx context.Context, c *toolCall) (err error) {
 }
 
 func (r *run) judge(c *toolCall, mode policy.Mode) (judgement, error) {
+	j, err := r.judgeByRules(c, mode)
+	if err != nil {
+		return j, err
+	}
+	return r.followHooks(c, j), nil
+}
+
+func (r *run) judgeByRules(c *toolCall, mode policy.Mode) (judgement, error) {
 	j := judgement{Verdict: r.shared.rulesWithTempDir().JudgeIn(mode, c.needs...), mode: mode}
 	switch {
 	case j.Effect == policy.Deny:

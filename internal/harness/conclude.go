@@ -54,6 +54,8 @@ func (a *Agent) Conclude(session *store.Session, start uint64, cause error, chan
 		result.Status = transcript.Interrupted
 	case errors.Is(cause, errCrashed):
 		result.Status, result.Error = transcript.Interrupted, cause.Error()
+	case errors.As(cause, new(hookHalt)):
+		result.Status, result.Error = transcript.Blocked, cause.Error()
 	default:
 		result.Fail(cause)
 	}

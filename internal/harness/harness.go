@@ -24,6 +24,7 @@ import (
 	"agent/internal/channel"
 	"agent/internal/checkpoint"
 	"agent/internal/config"
+	"agent/internal/hook"
 	"agent/internal/model"
 	"agent/internal/policy"
 	"agent/internal/project"
@@ -67,6 +68,8 @@ type Agent struct {
 	// Home has those that the user keeps for other agents.
 	Home project.Home
 	Jobs *tool.Jobs
+	// Hooks is nil if there are none.
+	Hooks *hook.Runner
 	// Sandboxes is nil if commands cannot be confined.
 	Sandboxes *Sandboxes
 	// Browser, if not nil, returns the browser for screenshots, or why there is none. It needs Sandboxes.

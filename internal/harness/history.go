@@ -68,6 +68,9 @@ func (h *history) take(events []transcript.Event) {
 		case transcript.Compaction:
 			clear(h.files)
 		case transcript.Notice:
+			if body.Hook.Withheld {
+				h.events = slices.DeleteFunc(h.events, func(e transcript.Event) bool { return e.Seq == body.Hook.Message })
+			}
 			if body.Cut != (transcript.Cut{}) {
 				applyCut(h.events[firstUnseen(h.events):], body.Cut)
 			}

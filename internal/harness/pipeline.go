@@ -2,12 +2,14 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"agent/internal/checkpoint"
+	"agent/internal/hook"
 	"agent/internal/policy"
 	"agent/internal/tool"
 	"agent/internal/transcript"
@@ -22,6 +24,8 @@ type toolCall struct {
 
 	tool   tool.Tool
 	action *tool.Action
+	// permission is what the PreToolUse hooks say about asking the user.
+	permission hook.Permission
 	// needs are the action's, completed by Locate.
 	needs   []policy.Access
 	verdict judgement
@@ -53,7 +57,9 @@ func failedCall(format string, args ...any) error {
 // subagent or the user, and whether its tool is built in or an MCP server's. If runCall
 // returns an error, the run ends and Conclude gives the call its result.
 func (r *run) runCall(ctx context.Context, c *toolCall) error {
-	for _, step := range []func(context.Context, *toolCall) error{r.prepare, r.checkPolicy, r.seekApproval, r.checkpointBefore, r.execute, r.checkpointAfter} {
+	for _, step := range []func(context.Context, *toolCall) error{
+		r.prepare, r.hooksBefore, r.checkPolicy, r.seekApproval, r.checkpointBefore, r.execute, r.hooksAfter, r.checkpointAfter,
+	} {
 		err := step(ctx, c)
 		if refused, ok := errors.AsType[refusal](err); ok {
 			c.result.State, c.result.Text = refused.state, refused.text
@@ -63,7 +69,7 @@ func (r *run) runCall(ctx context.Context, c *toolCall) error {
 			return err
 		}
 	}
-	return r.record(c)
+	return cmp.Or(r.record(c), r.haltedByHook())
 }
 
 // prepare has the tool check the arguments and work out what it would do. It changes nothing.

@@ -34,6 +34,9 @@ func (r *run) nextReply(ctx context.Context) (model.Reply, error) {
 			if err := r.makeRoom(ctx); err != nil {
 				return model.Reply{}, err
 			}
+			if err := r.hooksBeforeRequest(ctx); err != nil {
+				return model.Reply{}, err
+			}
 			continue
 		}
 

@@ -62,6 +62,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	if err != nil {
 		return err
 	}
+	defer r.attachHooks(ctx)()
 	defer r.attachSandbox(ctx)()
 	if message := turn.Start.Body.(transcript.User); message.Shell {
 		return r.runUserCommand(ctx, strings.TrimPrefix(message.Text, "!"))
@@ -86,6 +87,9 @@ func recoverAsError(err *error) {
 // loop runs rounds until the model gives its answer, and returns that answer. If the answer was cut off
 // and continued, the parts are joined.
 func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) {
+	if err := r.hooksBeforeRequest(ctx); err != nil {
+		return "", err
+	}
 	r.shown.reset(r.history.events)
 	if err := r.buildTools(ctx); err != nil {
 		return "", err
@@ -126,7 +130,9 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 			unfinishedInARow = 0
 			err = r.sendBack(r.misfit(answer.text))
 		case len(record.Calls) == 0:
-			return answer.text, nil
+			if again, err := r.runStopHooks(ctx, answer.text); err != nil || !again {
+				return answer.text, err
+			}
 		default:
 			unfinishedInARow = 0
 			err = r.checkRepeats()
@@ -148,6 +154,9 @@ func (r *run) prepareRound(ctx context.Context, round int) error {
 		if err := r.Steer(); err != nil {
 			return err
 		}
+	}
+	if err := r.hooksBeforeRequest(ctx); err != nil {
+		return err
 	}
 	if err := r.refreshTools(ctx); err != nil || r.parent != nil {
 		return err

@@ -32,6 +32,8 @@ type sharedState struct {
 	tasks   atomic.Int32
 	// checkpoints is the progress of the run's checkpoints.
 	checkpoints runCheckpoints
+	// hooks is nil if the run has none.
+	hooks *runHooks
 	// lastMode is the policy.Mode as the run last saw it.
 	lastMode atomic.Int32
 

@@ -65,7 +65,7 @@ func (r *run) bindChannels(ctx context.Context) (*channel.Dispatcher, error) {
 func (r *run) toolEnv() tool.Env {
 	return tool.Env{
 		Workspace: r.Workspace, Policy: r.shared.rules(), OutputDir: r.Session.OutputDir(), Images: r.Images, Jobs: r.Jobs, Keys: r.Session.Keys(),
-		Environ: append(slices.Clip(r.Environ), "AGENT_SESSION="+r.Session.ID()),
+		Environ: slices.Concat(r.Environ, r.hookExports(), []string{"AGENT_SESSION=" + r.Session.ID()}),
 	}
 }
 

@@ -17,6 +17,8 @@ type Installation struct {
 	Folders []string
 	// Commands are the programs that the config tells the agent to start, with their arguments.
 	Commands [][]string
+	// Scripts are the files and folders that hooks run. They need not exist.
+	Scripts []string
 }
 
 // agentEntries are the files and folders that the agent keeps in its config and data folders.
@@ -184,6 +186,9 @@ func (s *guardSearch) checkInstallation(installation Installation) {
 	}
 	if own := filepath.Join(s.workspace, ".agent", "config.toml"); own != s.ancestors[0] { // guardedElement covers that path itself; this finds links to it
 		s.check(own)
+	}
+	for _, script := range installation.Scripts {
+		s.check(script)
 	}
 	programs := []string{"git", "bash", "sh"}
 	for _, command := range installation.Commands {

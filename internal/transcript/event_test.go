@@ -24,7 +24,7 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
 		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{Path: "p", SHA256: "00"}, Cut{9, 1}, &QueueChange{[]string{"m"}, []string{"n"}}, &Restored{"c2", true}},
+		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{Path: "p", SHA256: "00"}, Cut{9, 1}, &QueueChange{[]string{"m"}, []string{"n"}}, &Restored{"c2", true}, HookRun{"UserPromptSubmit", 3, true}},
 		Result{Failed, "why", LoopError, "s", "m", "t", []string{"d"}, usage, usage, window, Changes{[]string{"p"}, 2, 1, []LeftOut{{".env", "secret"}}, 0, "c2"}}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {

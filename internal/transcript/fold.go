@@ -300,7 +300,10 @@ func (f *Fold) endRun(e Event, r Result) Change {
 			return f.add(e, Entry{Kind: NoticeEntry, Text: "Interrupted: " + r.Error})
 		}
 		return f.add(e, Entry{Kind: NoticeEntry, Text: "Interrupted"})
-	default:
-		return Change{}
+	case Blocked:
+		if r.Error != "" { // A hook has ended the run.
+			return f.add(e, Entry{Kind: NoticeEntry, Text: "Blocked: " + r.Error})
+		}
 	}
+	return Change{}
 }

@@ -57,6 +57,17 @@ type Notice struct {
 	Files *[]File `json:"files,omitempty"`
 	// Restored says how the restoring of files by the last Rewind has ended.
 	Restored *Restored `json:"restored,omitempty"`
+	// Hook marks where hooks ran.
+	Hook HookRun `json:"hook,omitzero"`
+}
+
+// HookRun records that the hooks of an event ran.
+type HookRun struct {
+	Event string `json:"event"`
+	// Message is the sequence number of the message that they checked, if they checked one.
+	Message uint64 `json:"message,omitempty"`
+	// Withheld keeps that message out of every request.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // QueueChange pauses and resumes queued messages, by their IDs. A paused message does not run.

@@ -51,6 +51,10 @@ func (t Tracker) lastState(turn []transcript.Event, hasJobs bool) (checkpoint.ID
 			if body.Checkpoint != "" {
 				first, last = checkpoint.ID(body.Checkpoint), ""
 			}
+		case transcript.Notice:
+			if body.Hook.Event != "" { // A hook may have changed files.
+				last = ""
+			}
 		case transcript.ToolResult:
 			// Subagents run side by side, so their results need not be in the order of their states.
 			if body.Checkpoint != "" && e.Actor == "" {

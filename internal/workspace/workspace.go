@@ -23,6 +23,7 @@ import (
 	"agent/internal/channel/program"
 	"agent/internal/config"
 	"agent/internal/harness"
+	"agent/internal/hook"
 	"agent/internal/model/demo"
 	"agent/internal/policy"
 	"agent/internal/project"
@@ -172,21 +173,25 @@ func Open(o Options) (*Workspace, error) {
 	w.Store.Conceal(c.Keys())
 	w.Sandboxes = harness.NewSandboxes(w.Jobs, append(w.writableFolders(), dir), w.sandboxOptions)
 	w.Browser = sync.OnceValues(func() (*browser.Browser, error) { return browser.Find(o.Env.Get, append(w.writableFolders(), dir)) })
-	w.visitorRules = rules.Guarding(installation(c))
+	guarded := installation(c)
+	guarded.Scripts = hook.Scripts(c.Hooks, dir, environ)
+	w.visitorRules = rules.Guarding(guarded)
 	w.base = harness.Agent{
 		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
 		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, Servers: w.MCP, ConnectorProblems: w.connectorProblems,
 		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
 		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling,
+		Hooks: w.newHookRunner(o.Env),
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
 	return w, nil
 }
 
-// Close stops the connector programs, the background commands, the sandboxes and the MCP servers.
+// Close stops the hooks, the connector programs, the background commands, the sandboxes and the MCP servers.
 // The workspace's runs must have ended.
 func (w *Workspace) Close() {
+	w.base.Hooks.Close()
 	w.Programs.Close()
 	w.Jobs.Close()
 	_ = w.Sandboxes.Close() // What remains is in the system's temporary folder.
