@@ -107,7 +107,7 @@ linters:
             - { pkg: agent/internal/model }
             - { pkg: agent/internal/policy }
         leaves:
-          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/linediff/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**", "**/internal/rawjson/**", "**/internal/redact/**", "**/internal/ignore/**"]
+          files: &leaves ["**/internal/transcript/**", "**/internal/question/**", "**/internal/project/**", "**/internal/highlight/**", "**/internal/linediff/**", "**/internal/mdext/**", "**/internal/media/**", "**/internal/config/**", "**/internal/foreign/**", "**/internal/setup/**", "**/internal/wire/**", "**/internal/httpapi/**", "**/internal/crash/**", "**/internal/rawjson/**", "**/internal/redact/**", "**/internal/ignore/**"]
           deny: *above-store
         leaves-store:
           files: *leaves

@@ -93,7 +93,7 @@ func (inv *invocation) loadConfig() (*config.Config, error) {
 }
 
 func (inv *invocation) warnUntrusted(c *config.Config) {
-	if warning := workspace.TrustWarning(c); warning != "" {
+	for _, warning := range workspace.Warnings(c) {
 		inv.Note("agent: %s", warning)
 	}
 }

@@ -28,10 +28,12 @@ func newTrust(inv *invocation) *cobra.Command {
 	o := &trustOptions{invocation: inv}
 	c := &cobra.Command{
 		Use:   "trust",
-		Short: "Show the workspace's .agent/config.toml, and let it count",
+		Short: "Show what the workspace's set-up grants and runs, and let it count",
 		Long: `Show the workspace's .agent/config.toml, and let it count. It can allow commands,
 widen the sandbox, start MCP servers and connectors, answer visitors and choose
-where prompts go. Any change to it needs trust anew.`,
+where prompts go. Any change to it needs trust anew.
+The same goes for the allow rules, hooks and MCP servers in .claude/settings.json,
+settings.local.json, .mcp.json, .cursor/mcp.json and .vscode/mcp.json.`,
 		Example: `  agent trust
   agent trust --revoke
   agent trust --forget 'shell(go test *)'`,
@@ -81,20 +83,24 @@ func (o *trustOptions) revokeTrust() error {
 	return nil
 }
 
-// review shows the file, and trusts it if --yes is given or the user agrees.
+// review shows what waits for trust, and trusts it if --yes is given or the user agrees.
 func (o *trustOptions) review(ctx context.Context, c *config.Config) error {
-	if c.Workspace == nil {
-		return usage("this workspace has no .agent/config.toml to trust")
+	if c.Workspace == nil && len(c.Setup) == 0 {
+		o.Notes(workspace.Warnings(c))
+		return usage("this workspace has no .agent/config.toml to trust, and no other agent's file that grants or runs something")
 	}
-	showWorkspaceFile(o.Out, c)
-	if err := workspace.CheckFile(c); err != nil {
-		return err
+	lines := showSetup(o.Out, c)
+	if c.Workspace != nil {
+		if err := workspace.CheckFile(c); err != nil {
+			return err
+		}
 	}
-	if !o.yes && !c.Workspace.Trusted {
+	waits := c.Workspace != nil && !c.Workspace.Trusted || slices.ContainsFunc(c.Setup, func(f config.SetupFile) bool { return !f.Trusted })
+	if !o.yes && waits {
 		if !o.Interactive() || !console.IsTerminal(o.Out) {
 			return usage("nobody can be asked here: read the file, and run `agent trust --yes`")
 		}
-		if !o.askTrust(ctx, c.Workspace) {
+		if !console.IsYes(o.askTrust(ctx, c, lines)) {
 			return cmp.Or(ctx.Err(), errors.New("the file stays untrusted"))
 		}
 	}
@@ -105,21 +111,53 @@ func (o *trustOptions) review(ctx context.Context, c *config.Config) error {
 	return nil
 }
 
-// offerTrust asks about a file that is not trusted yet, before the TUI starts. A refusal or a
-// mistake in the file is no error, because the agent can start without the file.
+// offerTrust asks one question about all that is not trusted yet, before the TUI starts. A refusal or a
+// mistake in a file is no error, because the agent can start without the file.
 func (inv *invocation) offerTrust(ctx context.Context) error {
 	c, err := inv.loadConfig()
 	if err != nil {
 		return err
 	}
-	if c.Workspace == nil || c.Workspace.Trusted || workspace.CheckFile(c) != nil {
+	if err := inv.offerInherit(ctx, c); err != nil {
+		return err
+	}
+	// What is left out of c here is not shown, and so must not be trusted by the answer.
+	if c.Workspace != nil && (c.Workspace.Trusted || workspace.CheckFile(c) != nil) {
+		c.Workspace = nil
+	}
+	c.Setup = slices.DeleteFunc(c.Setup, func(f config.SetupFile) bool { return f.Trusted || f.Declined })
+	if c.Workspace == nil && len(c.Setup) == 0 {
 		return nil
 	}
-	showWorkspaceFile(inv.Err, c)
-	if !inv.askTrust(ctx, c.Workspace) {
-		return ctx.Err()
+	lines := showSetup(inv.Err, c)
+	if c.Workspace == nil {
+		inv.Note("Answer “never” not to be asked again until this changes.")
 	}
-	return c.Trust()
+	switch answer := inv.askTrust(ctx, c, lines); {
+	case console.IsYes(answer):
+		return c.Trust()
+	case strings.EqualFold(answer, "never"):
+		return c.Decline()
+	}
+	return ctx.Err()
+}
+
+// showSetup prints the workspace's own file and what other agents' files grant or run. It returns the number of their lines.
+func showSetup(out io.Writer, c *config.Config) (lines int) {
+	if c.Workspace != nil {
+		showWorkspaceFile(out, c)
+		lines = strings.Count(strings.TrimSuffix(c.Workspace.Text, "\n"), "\n") + 1
+	}
+	for _, file := range c.Setup {
+		fmt.Fprintln(out, transcript.Line(file.Path))
+		for _, grant := range file.Grants {
+			// The later lines of a script are indented, so that none can pass for a grant of its own.
+			text := strings.ReplaceAll(transcript.Exact(grant), "\n", "\n│     ")
+			fmt.Fprintln(out, "│", text)
+			lines += strings.Count(text, "\n") + 1
+		}
+	}
+	return lines
 }
 
 // showWorkspaceFile prints the file behind a bar, so that no line of it can pass for the
@@ -141,12 +179,29 @@ func showWorkspaceFile(out io.Writer, c *config.Config) {
 	}
 }
 
-// askTrust gives the file's length in its question, because the file's start may have scrolled away.
-func (inv *invocation) askTrust(ctx context.Context, file *config.WorkspaceFile) bool {
-	if file.Changed {
-		inv.Note("This file has changed since you trusted it.")
+// askTrust returns the user's answer. Its question gives the number of lines, because the first may have scrolled away.
+func (inv *invocation) askTrust(ctx context.Context, c *config.Config, lines int) string {
+	if c.Workspace != nil && c.Workspace.Changed {
+		name := c.Workspace.Path
+		if len(c.Setup) == 0 {
+			name = "This file"
+		}
+		inv.Note("%s has changed since you trusted it.", name)
 	}
-	inv.Note("A workspace's config can run commands and choose where prompts go.")
-	answer, _ := inv.Ask(ctx, fmt.Sprintf("Trust it (lines: %d)? [y/N]", strings.Count(strings.TrimSuffix(file.Text, "\n"), "\n")+1))
-	return console.IsYes(answer) && ctx.Err() == nil
+	for _, file := range c.Setup {
+		if file.Changed {
+			inv.Note("%s has changed since you trusted it.", file.Path)
+		}
+	}
+	if c.Workspace != nil {
+		inv.Note("A workspace's config can run commands and choose where prompts go.")
+	}
+	if len(c.Setup) > 0 {
+		inv.Note("Hooks and MCP servers run as you, outside the sandbox. Deny rules hold whatever you answer.")
+	}
+	answer, _ := inv.Ask(ctx, fmt.Sprintf("Trust it (lines: %d)? [y/N]", lines))
+	if ctx.Err() != nil {
+		return ""
+	}
+	return answer
 }

@@ -103,9 +103,7 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	}
 	options := o.screenOptions(a)
 	options.Prompt = o.prompt
-	if warning := workspace.TrustWarning(a.Config); warning != "" {
-		options.Notes = append(options.Notes, warning)
-	}
+	options.Notes = append(options.Notes, workspace.Warnings(a.Config)...)
 	if a.FlagMode() == "" && a.RememberedMode() == session.Auto {
 		if err := a.Sandboxes.CheckAuto(); err != nil {
 			options.Notes = append(options.Notes, "The mode remembered for this workspace is not used: "+err.Error())

@@ -62,7 +62,14 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	}
 	options := firstrun.Options{
 		CleanURL: config.CleanURL, CleanKey: config.CleanKey, MaxKeySize: config.MaxKeySize,
-		Save: func(choice firstrun.Choice) error { return c.Remember(config.Choice(choice)) },
+		Save:  func(choice firstrun.Choice) error { return c.Remember(config.Choice(choice)) },
+		Found: describeInheritable(c),
+		Inherit: func(accepted bool) error {
+			if accepted {
+				return c.RememberInherit(c.Inheritable())
+			}
+			return c.RememberInherit(nil)
+		},
 	}
 	for _, p := range c.Providers() {
 		if p.Cloud == config.Bedrock && p.URL == "" {

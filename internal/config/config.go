@@ -7,6 +7,8 @@
 // value is an error that names the file, the line and the key, so a typo never falls
 // back to a default.
 //
+// Other agents' settings and MCP files add to these. They are read leniently, in the files foreign*.go.
+//
 // The package never writes to the user's or the workspace's file. Keys, trust and saved
 // rules are in the data folder, one file each, so that writers need no lock.
 package config
@@ -37,7 +39,7 @@ type Config struct {
 	Effort string
 	// Mode is the default mode, one of Modes, and empty when none is set.
 	Mode string
-	// Permissions are the rules in the user's and the workspace's file. Saved returns those that approvals have added.
+	// Permissions are the rules in all the files that apply. Saved returns those that approvals have added.
 	Permissions Permissions
 	Companion   Companion
 	Terminal    Terminal
@@ -58,8 +60,14 @@ type Config struct {
 	Inherit []string
 	// Found reports on the other agents' settings and MCP files.
 	Found []setup.File
-	// Trusted says that the user has trusted the workspace's set-up, and that nothing in it has waited for trust since.
-	Trusted bool
+	// Setup lists those of the workspace that grant or run something, trusted or not.
+	Setup []SetupFile
+	// AddDirs are the folders that those files add to the workspace. They are absolute, with their links resolved.
+	AddDirs []string
+	// Env holds the variables that those files set for commands, as NAME=VALUE.
+	Env []string
+	// WithheldTools are the tools that those files keep from the model.
+	WithheldTools []string
 
 	// Workspace is the workspace's own file, and nil when there is none.
 	Workspace *WorkspaceFile
@@ -71,6 +79,7 @@ type Config struct {
 	getenv   func(string) string
 	vault    *vault
 	added    added
+	foreign  foreignSetup
 	// editorSecrets are the keys among the values of the editor's MCP servers.
 	editorSecrets []string
 }
@@ -79,6 +88,8 @@ type Config struct {
 type Permissions struct {
 	Allow []string `toml:"allow"`
 	Deny  []string `toml:"deny"`
+	// Ask names calls that need approval, whatever allows them.
+	Ask []string `toml:"ask"`
 }
 
 // Companion holds the settings of the browser companion.
@@ -110,7 +121,12 @@ type Terminal struct {
 
 // Load reads the settings that apply in workspace, which is a resolved path, or
 // empty for none.
-func Load(getenv func(string) string, workspace string) (c *Config, err error) {
+func Load(getenv func(string) string, workspace string) (*Config, error) {
+	return LoadFor(getenv, workspace, workspace)
+}
+
+// LoadFor reads the settings of workspace for use in worksIn, which is the same folder in a worktree.
+func LoadFor(getenv func(string) string, workspace, worksIn string) (c *Config, err error) {
 	c = &Config{getenv: getenv, vault: newVault(getenv)}
 	c.File, c.DataDir = folders(getenv)
 	c.user, err = readDocument(c.File)
@@ -125,7 +141,7 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 		return nil, err
 	}
 	c.merged = c.workspace.over(c.user.over(c.firstRun))
-	c.Inherit, c.Trusted = c.merged.Inherit, c.Workspace != nil && c.Workspace.Trusted
+	c.readInherit()
 	c.Model = cmp.Or(c.env("AGENT_MODEL"), c.merged.Model)
 	c.Effort, c.Profile, c.Profiles = c.merged.Effort, c.merged.Profile, c.merged.Profiles
 	c.Mode, c.Companion, c.Terminal = c.merged.Mode, c.merged.Companion, c.merged.Terminal
@@ -134,8 +150,8 @@ func Load(getenv func(string) string, workspace string) (c *Config, err error) {
 	}
 	c.MCP, c.Routes, c.Connectors = c.withAdded(c.servers()), c.merged.routes(), c.connectors(c.merged)
 	c.Hooks = slices.Concat(c.user.hooks(), c.workspace.hooks())
-	c.Permissions.Allow = slices.Concat(c.user.Permissions.Allow, c.workspace.Permissions.Allow)
-	c.Permissions.Deny = slices.Concat(c.user.Permissions.Deny, c.workspace.Permissions.Deny)
+	c.loadForeign(workspace, worksIn)
+	c.collectRules()
 	return c, nil
 }
 

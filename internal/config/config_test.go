@@ -49,7 +49,7 @@ func TestLoad(t *testing.T) {
 		"[companion]\r\nstart = true\r\nport = 7000\r\ntoken = 'abc'\r\nhosts = ['dev.test']\r\n"
 	c := mustLoad(t, text, nil)
 	got := []any{c.Model, c.Permissions, c.Companion}
-	want := []any{"ollama/a", Permissions{[]string{"edit"}, []string{"shell"}}, Companion{true, 7000, "abc", []string{"dev.test"}}}
+	want := []any{"ollama/a", Permissions{Allow: []string{"edit"}, Deny: []string{"shell"}}, Companion{true, 7000, "abc", []string{"dev.test"}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

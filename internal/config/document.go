@@ -127,9 +127,6 @@ func (d document) over(base document) document {
 	base.Temperature = cmp.Or(d.Temperature, base.Temperature)
 	base.Profile = cmp.Or(d.Profile, base.Profile)
 	base.Mode = cmp.Or(d.Mode, base.Mode)
-	if d.Inherit != nil {
-		base.Inherit = d.Inherit
-	}
 	base.Sandbox.Writable = slices.Concat(base.Sandbox.Writable, d.Sandbox.Writable)
 	base.StreamTimeoutSeconds = cmp.Or(d.StreamTimeoutSeconds, base.StreamTimeoutSeconds)
 	if d.Companion.Start || base.Companion.Start && d.sets("companion", "start") {

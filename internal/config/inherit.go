@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // The agents whose set-up in the home folder the key inherit can name.
@@ -46,7 +48,7 @@ func (c *Config) AgentFolder(agent string) string {
 
 // Inheritable lists the agents that have a set-up in the home folder, unless the user has already set inherit.
 func (c *Config) Inheritable() (agents []string) {
-	if c.user.Inherit != nil || c.firstRun.Inherit != nil {
+	if c.Inherit != nil {
 		return nil
 	}
 	for _, agent := range []string{Claude, Codex} {
@@ -55,4 +57,28 @@ func (c *Config) Inheritable() (agents []string) {
 		}
 	}
 	return agents
+}
+
+// inheritFile holds the answer given at the first run. It is a file of its own, because the first release
+// would refuse the key in first-run.toml.
+func (c *Config) inheritFile() string { return filepath.Join(c.DataDir, "settings", "inherit.toml") }
+
+// readInherit leaves Inherit nil if neither the user's file nor the first run has set it.
+func (c *Config) readInherit() {
+	c.Inherit = c.user.Inherit
+	if c.Inherit != nil {
+		return
+	}
+	if answer, err := readDocument(c.inheritFile()); err == nil { // With a damaged answer, nothing is inherited.
+		c.Inherit = answer.Inherit
+	}
+}
+
+// RememberInherit stores the answer given at the first run, which may be to inherit nothing. It applies from the next Load.
+func (c *Config) RememberInherit(agents []string) error {
+	text, err := toml.Marshal(map[string][]string{"inherit": append([]string{}, agents...)})
+	if err != nil {
+		return err
+	}
+	return Save(c.inheritFile(), "# Chosen at the first run. config.toml beats this file.\n"+string(text))
 }

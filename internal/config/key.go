@@ -99,11 +99,9 @@ func keyVariables(docs ...document) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// Keys lists every secret that this process knows of, the longest first: the
-// environment's keys, the stored ones, those in providers' headers and URLs, and those
-// for MCP servers. None is shorter than 8 characters. It reads the stored keys anew.
-func (c *Config) Keys() []string {
-	keys := slices.Clone(c.editorSecrets)
+// providerKeys lists the providers' secrets: the environment's keys, the stored ones, and those in headers and URLs.
+func (c *Config) providerKeys() []string {
+	var keys []string
 	for _, name := range keyVariables(c.user, c.workspace) {
 		keys = append(keys, c.env(name))
 	}
@@ -114,7 +112,6 @@ func (c *Config) Keys() []string {
 			keys = append(keys, text)
 		}
 	}
-	keys = append(keys, c.added.secrets...)
 	for _, p := range slices.Concat(builtIns, cloudProviders) {
 		keys = append(keys, c.providerSecrets(nil, c.env(p.urlEnv))...)
 	}
@@ -122,6 +119,16 @@ func (c *Config) Keys() []string {
 		for _, table := range doc.Providers {
 			keys = append(keys, c.providerSecrets(table.Headers, table.BaseURL)...)
 		}
+	}
+	return keys
+}
+
+// Keys lists every secret that this process knows of, the longest first: the
+// environment's keys, the stored ones, those in providers' headers and URLs, and those
+// for MCP servers. None is shorter than 8 characters. It reads the stored keys anew.
+func (c *Config) Keys() []string {
+	keys := slices.Concat(c.providerKeys(), c.added.secrets, c.foreign.secrets, c.editorSecrets)
+	for _, doc := range []document{c.user, c.workspace} {
 		for _, table := range doc.MCP {
 			keys = append(keys, table.secrets(c.env)...)
 		}

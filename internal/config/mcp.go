@@ -17,7 +17,9 @@ type MCPServer struct {
 	Name    string
 	Command []string
 	// Env is added to the command's environment, as NAME=VALUE.
-	Env     []string
+	Env []string
+	// Dir is the folder that the command runs in. It is empty for the workspace.
+	Dir     string
 	URL     string
 	Headers map[string]string
 	OAuth   OAuth

@@ -20,20 +20,37 @@ const (
 type Rule struct {
 	Text string
 	Deny bool
+	// Ask marks a rule that makes a call need approval.
+	Ask bool
 	// Origin is the file that holds the rule.
 	Origin string
 	// Saved says that Allow saved the rule, so that Forget can remove it.
 	Saved bool
 }
 
-// Rules lists the user's rules, the trusted workspace's, and those that Allow has saved so far.
-func (c *Config) Rules() ([]Rule, error) {
-	var rules []Rule
+// writtenRules lists the user's rules, the trusted workspace's, and those translated from other agents' files.
+func (c *Config) writtenRules() (rules []Rule) {
 	for _, doc := range []document{c.user, c.workspace} {
 		for i, text := range slices.Concat(doc.Permissions.Allow, doc.Permissions.Deny) {
 			rules = append(rules, Rule{Text: text, Deny: i >= len(doc.Permissions.Allow), Origin: doc.path})
 		}
+		for _, text := range doc.Permissions.Ask {
+			rules = append(rules, Rule{Text: text, Ask: true, Origin: doc.path})
+		}
 	}
+	seen := map[Rule]bool{}
+	for _, rule := range c.foreign.rules {
+		if !seen[rule] {
+			rules = append(rules, rule)
+		}
+		seen[rule] = true
+	}
+	return rules
+}
+
+// Rules lists the rules in the files that apply, and those that Allow has saved so far.
+func (c *Config) Rules() ([]Rule, error) {
+	rules := c.writtenRules()
 	if c.stateDir == "" {
 		return rules, nil
 	}

@@ -132,20 +132,25 @@ func (c *Config) CheckWorkspace() (Permissions, map[string]Profile, error) {
 	return doc.Permissions, doc.Profiles, err
 }
 
-// Trust makes the workspace's file apply from the next Load, for as long as its text stays
-// the same. A file with a mistake is refused, because every command would then fail.
+// Trust makes the workspace's file and the grants in Setup apply from the next Load, for as long as they stay
+// the same. A workspace's file with a mistake is refused, because every command would then fail.
 func (c *Config) Trust() error {
+	if c.Workspace == nil {
+		return c.trustSetup()
+	}
 	if _, _, err := c.CheckWorkspace(); err != nil {
 		return err
 	}
-	return Save(c.trustFile(), digest(c.Workspace.Text)+"\n")
+	return errors.Join(Save(c.trustFile(), digest(c.Workspace.Text)+"\n"), c.trustSetup())
 }
 
 // Revoke takes a workspace's trust back, and reports whether it had any. It
 // needs no Config, so it works even when a mistake in a file makes Load fail.
 func Revoke(getenv func(string) string, workspace string) (bool, error) {
 	_, dataDir := folders(getenv)
-	return remove((&Config{stateDir: stateFolder(dataDir, workspace)}).trustFile())
+	hadConfig, err := remove((&Config{stateDir: stateFolder(dataDir, workspace)}).trustFile())
+	hadSetup, setupErr := revokeSetup(dataDir, workspace)
+	return hadConfig || hadSetup, errors.Join(err, setupErr)
 }
 
 func stateFolder(dataDir, workspace string) string {

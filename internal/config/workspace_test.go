@@ -61,7 +61,7 @@ func TestATrustedWorkspaceLiesOverTheUsersFile(t *testing.T) {
 	view := func(c *Config) []any { return []any{c.Model, c.Effort, c.Permissions, c.Companion, len(c.MCP)} }
 	shell := []string{"shell"}
 	same(t, view(p.load()), []any{"ollama/user", "low", Permissions{Deny: shell}, Companion{Start: true, Port: 7000}, 1})
-	same(t, view(p.trusted()), []any{"ollama/team", "low", Permissions{shell, shell}, Companion{Port: 7000}, 0})
+	same(t, view(p.trusted()), []any{"ollama/team", "low", Permissions{Allow: shell, Deny: shell}, Companion{Port: 7000}, 0})
 	same(t, p.load().Terminal, Terminal{Mouse: new(false), Notify: NotifyOff})
 	p.env["AGENT_MODEL"] = "ollama/variable"
 	same(t, p.load().Model, "ollama/variable")

@@ -13,6 +13,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/model/catalogue"
 	"agent/internal/model/registry"
+	"agent/internal/setup"
 	"agent/internal/workspace"
 )
 
@@ -48,6 +49,10 @@ func (d doctor) reportRules() {
 	rules, _ := d.Config.Rules() // Opening the workspace has just read them.
 	for _, rule := range rules {
 		switch {
+		case slices.ContainsFunc(d.Config.Found, func(file setup.File) bool { return file.Path == rule.Origin }):
+			// reportSetup lists it, beside the rule that it was translated from.
+		case rule.Ask:
+			d.report("ask", "%s%s", rule.Text, from(rule.Origin))
 		case rule.Deny:
 			d.report("deny", "%s%s", rule.Text, from(rule.Origin))
 		case rule.Saved:

@@ -36,7 +36,7 @@ func Run(ctx context.Context, con console.Console, w *workspace.Workspace, h *ho
 	d.reportSandbox()
 	d.reportBrowser()
 	d.reportServers()
-	d.reportProject()
+	d.reportSetup()
 	return d.reportSessions(ctx)
 }
 

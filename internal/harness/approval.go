@@ -55,7 +55,7 @@ func (r *run) judgeByRules(c *toolCall, mode policy.Mode) (judgement, error) {
 		return r.judgeCommand(c, j)
 	case mode == policy.Planning && !c.tool.Effects.ReadOnly():
 		return j, errPlanning
-	case r.Yes:
+	case r.Yes && !j.MustAsk():
 		j.Effect = policy.Allow
 	}
 	return j, nil
@@ -91,7 +91,7 @@ func (r *run) seekApproval(ctx context.Context, c *toolCall) error {
 		return nil
 	}
 	if r.Approve == nil {
-		return refusal{transcript.CallBlocked, blockedText(c.verdict.Grants)}
+		return refusal{transcript.CallBlocked, blockedText(c.verdict.Grants) + askRuleNote(c.verdict.Verdict)}
 	}
 	if err := r.shared.lockApprovals(ctx); err != nil {
 		return err
@@ -155,6 +155,14 @@ func (r *run) approve(ctx context.Context, request transcript.Approval, needs ..
 		return decision, refusal{transcript.CallDenied, "denied by the user"}
 	}
 	return decision, r.shared.grant(slices.Concat(decision.Grants, decision.Saved))
+}
+
+// askRuleNote names the ask rule behind a verdict, if there is one.
+func askRuleNote(verdict policy.Verdict) string {
+	if !verdict.MustAsk() {
+		return ""
+	}
+	return fmt.Sprintf(" (their ask rule %.300s requires it)", verdict.Rule)
 }
 
 func blockedText(grants []string) string {

@@ -23,19 +23,23 @@ func (r *run) judgeCommand(c *toolCall, j judgement) (judgement, error) {
 		return j, errPlanning
 	case c.action.Command.Unsandboxed:
 		j.confinement = transcript.Unsandboxed
-		if r.Yes && !planning {
+		if r.Yes && !planning && !j.MustAsk() {
 			j.Effect = policy.Allow
 		}
 	case planning:
 		if !r.Sandboxes.Available() {
 			return j, errPlanning
 		}
-		j.Effect, j.confinement = policy.Allow, transcript.ReadOnlySandbox
+		j.confinement = transcript.ReadOnlySandbox
+		if !j.MustAsk() {
+			j.Effect = policy.Allow
+		}
 	case j.mode == policy.Auto:
 		if err := r.Sandboxes.CheckAuto(); err != nil {
 			return j, failedCall("%v", err)
 		}
 		j.confinement = transcript.Sandboxed
+	case j.MustAsk():
 	case r.Yes:
 		j.Effect = policy.Allow
 	case j.Effect == policy.Ask && r.InTerminal && r.shared.rules().OnlyReads(c.needs[0]) && r.Sandboxes.Available():

@@ -24,7 +24,7 @@ func (p *Policy) Protected(ctx context.Context, workspace string, environ []stri
 	search.checkHome()
 	search.checkGit(ctx)
 	for _, dir := range append([]string{workspace}, p.folders...) {
-		for _, name := range slices.Concat(guardedNames, otherAgentsFiles, []string{".agent/config.toml"}) {
+		for _, name := range slices.Concat(guardedNames, otherAgentsFiles, []string{".agent/config.toml", ".cursor/mcp.json", ".vscode/mcp.json"}) {
 			if name != ".git" {
 				search.listed = append(search.listed, filepath.Join(dir, name))
 				search.check(filepath.Join(dir, name))

@@ -17,6 +17,9 @@ const (
 type expansion struct {
 	source               string
 	commands, statements []string
+	// calls are the commands as lists of words, and redirected the files that redirections open.
+	calls      [][]string
+	redirected []operand
 	// tooComplex is set if the script is too large or too deeply nested to expand in full.
 	tooComplex bool
 
@@ -45,7 +48,7 @@ func (e *expansion) deniedBy(pattern wildcard) bool {
 // addScript adds a script's commands. Like addCommand and add, it returns false once a limit is exceeded.
 func (e *expansion) addScript(source string, depth int) bool {
 	s := parseScript(source)
-	e.statements = append(e.statements, s.statements...)
+	e.statements, e.redirected = append(e.statements, s.statements...), append(e.redirected, s.redirected...)
 	return !s.tooDeep && !slices.ContainsFunc(s.commands, func(c command) bool { return !e.addCommand(c, depth) })
 }
 
@@ -65,6 +68,7 @@ func (e *expansion) addCommand(c command, depth int) bool {
 	}
 	for argv := range unwrap(values(c.words)) {
 		text := strings.Join(argv, " ")
+		e.calls = append(e.calls, argv)
 		if !e.add(slices.Compact([]string{text, path.Base(argv[0]) + text[len(argv[0]):]})...) {
 			return false
 		}

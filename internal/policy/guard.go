@@ -19,6 +19,11 @@ var guardedNames = []string{
 	".git", ".husky", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", "lefthook-local.yml",
 }
 
+// setupFiles grant or run something in this agent. They are guarded in any folder.
+var setupFiles = []string{
+	".agent/config.toml", ".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json",
+}
+
 // guardedElement returns the element of a path that makes it guarded, in lower case, or "".
 func guardedElement(name string) string {
 	name = strings.ToLower(name)
@@ -28,10 +33,13 @@ func guardedElement(name string) string {
 			return guarded
 		}
 	}
-	switch {
-	case strings.HasSuffix("/"+name, "/.agent/config.toml"):
-		return ".agent"
-	case path.Base(name) == "head": // a HEAD file can make its folder a git directory, whose config git would obey
+	for _, file := range setupFiles {
+		if strings.HasSuffix("/"+name, "/"+file) {
+			first, _, _ := strings.Cut(file, "/")
+			return first
+		}
+	}
+	if path.Base(name) == "head" { // a HEAD file can make its folder a git directory, whose config git would obey
 		return "head"
 	}
 	return ""

@@ -15,6 +15,8 @@ import (
 type Installation struct {
 	// Folders are the config and data folders. They need not exist.
 	Folders []string
+	// Files are other agents' files and folders that the agent obeys. They need not exist.
+	Files []string
 	// Commands are the programs that the config tells the agent to start, with their arguments.
 	Commands [][]string
 	// Scripts are the files and folders that hooks run. They need not exist.
@@ -189,6 +191,11 @@ func (s *guardSearch) checkInstallation(installation Installation) {
 	}
 	for _, script := range installation.Scripts {
 		s.check(script)
+	}
+	for _, name := range installation.Files {
+		if name != s.ancestors[0] || guardedElement(filepath.ToSlash(name)) == "" {
+			s.check(name)
+		}
 	}
 	programs := []string{"git", "bash", "sh"}
 	for _, command := range installation.Commands {

@@ -1,13 +1,14 @@
 // Package policy decides whether a tool call is allowed, needs the user's approval, or is denied.
 //
 // A rule is a tool's name, alone or with a pattern: shell(go test *), edit(docs/**), channel_send. A deny rule beats an
-// allow rule. A call that no rule or default allows needs approval.
+// ask rule, which beats an allow rule. A call that no rule or default allows needs approval.
 //
 // Rules are not a sandbox. A deny rule for a command sees only what the command's text shows, and path rules bind the
 // files that a command opens only if it runs in the sandbox, which gets them from bounds.go.
 package policy
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 )
@@ -58,18 +59,24 @@ const (
 // Verdict is the policy's answer for one call.
 type Verdict struct {
 	Effect Effect
-	// Rule is the rule that denied the call.
+	// Rule is the deny rule or the ask rule that decided the call.
 	Rule string
 	// Grants, on Ask, are rules that would allow the call if given to With.
 	Grants []string
 }
 
+// MustAsk reports whether an ask rule matches the call. Then nothing but the user's answer allows it.
+func (v Verdict) MustAsk() bool { return v.Effect == Ask && v.Rule != "" }
+
 // Policy is a set of rules. It never changes, so goroutines can share it.
 type Policy struct {
-	allow, deny  []rule
-	installation Installation
+	allow, ask, deny []rule
+	installation     Installation
 	// folders count as part of the workspace.
 	folders []string
+	// operandRules are deny rules that cover the files which a command names. Its paths start in workspace.
+	operandRules []rule
+	workspace    string
 }
 
 // New returns the default policy with these rules. Its error names a bad rule.
@@ -90,6 +97,20 @@ func (p *Policy) With(allow []string) (*Policy, error) {
 	wider := *p
 	wider.allow = slices.Concat(p.allow, more)
 	return &wider, nil
+}
+
+// Asking returns a copy of p that has these ask rules too. They match what a deny rule of the same text would.
+func (p *Policy) Asking(ask []string) (*Policy, error) {
+	more, err := parseRules(ask)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(more, func(r rule) bool { return r.appliesTo(network) }); i >= 0 {
+		return nil, fmt.Errorf("rule %q: a host that no rule allows is asked about anyway, so it cannot be an ask rule", more[i].text)
+	}
+	stricter := *p
+	stricter.ask = slices.Concat(p.ask, more)
+	return &stricter, nil
 }
 
 // WithFolders returns a copy of p that treats these folders as it does the workspace. They are absolute, with their
@@ -126,6 +147,9 @@ func (p *Policy) JudgeIn(mode Mode, needs ...Access) Verdict {
 		if r, denied := p.findDenyRule(need); denied {
 			return Verdict{Effect: Deny, Rule: r.text}
 		}
+		if r, asks := findRule(p.ask, need); asks {
+			verdict.Effect, verdict.Rule = Ask, r.text
+		}
 		if need.Unsandboxed {
 			verdict.Effect = Ask
 			continue
@@ -140,14 +164,19 @@ func (p *Policy) JudgeIn(mode Mode, needs ...Access) Verdict {
 			}
 		}
 	}
+	if verdict.MustAsk() {
+		verdict.Grants = nil
+	}
 	return verdict
 }
 
 // Withholds reports whether a file must be skipped by a call that is approved for something else, such as a search of
-// the file's directory. That is so if reading it is denied, or if it is a .env file that no rule allows.
+// the file's directory. That is so if reading it is denied, if an ask rule names it, or if it is a .env file that no
+// rule allows.
 func (p *Policy) Withholds(file Access) bool {
 	_, denied := p.findDenyRule(file)
-	return denied || file.anyName(isSecret) && !p.allows(file)
+	asks := slices.ContainsFunc(p.ask, func(r rule) bool { return r.appliesTo(file.Tool) && r.paths.deny(file) })
+	return denied || asks || file.anyName(isSecret) && !p.allows(file)
 }
 
 // WithholdsPath is Withholds for reading the file at an absolute path.
@@ -159,8 +188,17 @@ func (p *Policy) WithholdsPath(workspace, path string) bool {
 }
 
 func (p *Policy) findDenyRule(need Access) (rule, bool) {
+	r, denied := findRule(p.deny, need)
+	if !denied && need.Tool == shell {
+		return p.findDeniedOperand(need.Subject)
+	}
+	return r, denied
+}
+
+// findRule returns the first of some deny or ask rules that matches need. These match more widely than allow rules.
+func findRule(rules []rule, need Access) (rule, bool) {
 	var command *expansion
-	for _, r := range p.deny {
+	for _, r := range rules {
 		var denied bool
 		switch {
 		case !r.appliesTo(need.Tool):

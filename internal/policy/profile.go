@@ -78,6 +78,15 @@ func NewProfiles(own map[string]config.Profile) (Profiles, error) {
 	return profiles, nil
 }
 
+// Without returns a copy of the profiles in which none has these tools.
+func (all Profiles) Without(tools []string) Profiles {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].Without = slices.Concat(all[i].Without, tools)
+	}
+	return all
+}
+
 // Find returns the profile of that name, or Build for "".
 func (all Profiles) Find(name string) (Profile, error) {
 	var names []string

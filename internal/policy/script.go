@@ -24,6 +24,8 @@ type script struct {
 	commands []command
 	// statements are the texts of its pipelines, lists and redirected commands.
 	statements []string
+	// redirected are the files that its redirections open.
+	redirected []operand
 	// opaque is set if the script does more than run those commands, such as opening a file or evaluating text. No
 	// pattern for a single command allows an opaque script.
 	opaque bool
@@ -143,6 +145,12 @@ func (s *script) addStatement(stmt *syntax.Stmt) {
 	for _, r := range stmt.Redirs {
 		c.piped = c.piped && r.N != nil && r.N.Value == "2" // Any other redirection may replace the pipe.
 		s.opaque = s.opaque || !opensNoFile(r, stmt)
+		switch r.Op {
+		case syntax.RdrIn:
+			s.redirected = append(s.redirected, operand{read, s.word(r.Word).value})
+		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll, syntax.RdrInOut:
+			s.redirected = append(s.redirected, operand{edit, s.word(r.Word).value})
+		}
 		if r.Hdoc != nil {
 			c.input = append(c.input, s.word(r.Hdoc).value)
 		} else if r.Op == syntax.WordHdoc {

@@ -110,7 +110,7 @@ func (p *Policy) mayDeny(c command) bool {
 		return false
 	}
 	start := strings.Join(values(c.words[:known]), " ") + " "
-	return slices.ContainsFunc(p.deny, func(r rule) bool {
+	return slices.ContainsFunc(slices.Concat(p.deny, p.ask), func(r rule) bool {
 		return r.appliesTo(shell) && !r.bare && r.subject.couldMatch(start)
 	})
 }

@@ -130,6 +130,8 @@ type Permissions struct {
 type Rule struct {
 	Text string
 	Deny bool
+	// Ask marks a rule that makes a call need approval.
+	Ask bool
 	// Origin is the file that holds the rule.
 	Origin string
 	// Saved says that an approval saved the rule for the workspace, so that Revoke can remove it.

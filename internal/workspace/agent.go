@@ -89,7 +89,7 @@ func (w *Workspace) setModel(agent *harness.Agent, choice Choice) error {
 // toolEnviron adds the variables with which a tool's command finds this binary
 // and its data from any folder.
 func (w *Workspace) toolEnviron(env Env) []string {
-	environ := slices.Clone(w.Environ)
+	environ := slices.Concat(w.Environ, w.Config.WithoutKeys(w.Config.Env))
 	if binary, err := os.Executable(); err == nil {
 		environ = append(environ, "AGENT_BIN="+binary)
 	}
@@ -102,7 +102,7 @@ func (w *Workspace) toolEnviron(env Env) []string {
 // installation lists the agent's own folders and the programs that the config
 // starts. No broad allow rule lets the model edit these.
 func installation(c *config.Config) policy.Installation {
-	protected := policy.Installation{Folders: c.Folders()}
+	protected := policy.Installation{Folders: c.Folders(), Files: c.Guarded()}
 	for _, server := range c.MCP {
 		protected.Commands = append(protected.Commands, server.Command)
 	}

@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"slices"
-
 	"agent/internal/hook"
 )
 
@@ -11,9 +9,5 @@ func (w *Workspace) newHookRunner(env Env) *hook.Runner {
 	if w.Demo || len(w.Config.Hooks) == 0 {
 		return nil
 	}
-	hooks := slices.Clone(w.Config.Hooks)
-	for i := range hooks {
-		hooks[i].Env = w.Config.WithoutKeys(hooks[i].Env) // The `env` of a settings file often holds a provider's key.
-	}
-	return hook.New(hooks, w.Dir, w.toolEnviron(env))
+	return hook.New(w.Config.Hooks, w.Dir, w.toolEnviron(env))
 }

@@ -25,7 +25,7 @@ func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sa
 	rules, environ := w.base.Policy, w.base.Environ
 	options := sandbox.Options{
 		Workspace: w.Dir, Writable: w.writableFolders(), Environ: environ,
-		Hidden:    w.ownPaths(),
+		Hidden:    append(w.ownPaths(), w.Config.Private()...),
 		Denied:    rules.Hidden(w.Dir),
 		Readable:  []string{filepath.Join(w.Config.Dir(), "skills")},
 		Protected: func() []string { return rules.Protected(context.Background(), w.Dir, environ) },
@@ -45,7 +45,7 @@ func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sa
 
 // writableFolders returns the folders besides the workspace that the user lets commands change.
 func (w *Workspace) writableFolders() []string {
-	return slices.Concat(w.Permissions.AddDirs, w.Config.Writable(w.Dir))
+	return slices.Concat(w.addedFolders(), w.Config.Writable(w.Dir))
 }
 
 // isCompanionPort reports whether the companion has a port, or is configured to take it.

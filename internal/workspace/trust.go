@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"agent/internal/config"
 	"agent/internal/policy"
+	"agent/internal/setup"
 )
 
 // LoadConfig reads the config that applies in dir, or the user's alone if dir is
@@ -15,12 +17,20 @@ func LoadConfig(dir string, env Env) (*config.Config, error) {
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
+	c.DropInvalidRules(func(rule string) error {
+		_, err := policy.New([]string{rule}, nil)
+		return err
+	})
 	rules, err := c.Rules()
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
 	for _, rule := range rules {
-		if _, err := policy.New([]string{rule.Text}, nil); err != nil {
+		parsed, err := policy.New([]string{rule.Text}, nil)
+		if err == nil && rule.Ask {
+			_, err = parsed.Asking([]string{rule.Text})
+		}
+		if err != nil {
 			return nil, invalid("%s: %w", rule.Origin, err)
 		}
 	}
@@ -34,7 +44,10 @@ func CheckFile(c *config.Config) error {
 	if err != nil {
 		return invalid("%w", err)
 	}
-	_, err = policy.New(slices.Concat(permissions.Allow, permissions.Deny), nil)
+	rules, err := policy.New(permissions.Allow, permissions.Deny)
+	if err == nil {
+		_, err = rules.Asking(permissions.Ask)
+	}
 	if err == nil {
 		_, err = policy.NewProfiles(profiles)
 	}
@@ -60,3 +73,34 @@ func TrustWarning(c *config.Config) string {
 	}
 	return fmt.Sprintf("%s %s, so it is left out: see `agent trust`", file.Path, why)
 }
+
+// Warnings returns what the user is told of the set-up at the start: the files that wait for trust, and the
+// mistakes in other agents' files.
+func Warnings(c *config.Config) (warnings []string) {
+	if warning := TrustWarning(c); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	for _, file := range c.Setup {
+		why := "is not trusted"
+		if file.Changed {
+			why = "has changed since you trusted it"
+		}
+		if !file.Trusted && !file.Declined {
+			warnings = append(warnings, fmt.Sprintf("%s %s, so what it grants or runs is left out: see `agent trust`", file.Path, why))
+		}
+	}
+	for _, file := range c.Found {
+		mistakes := slices.DeleteFunc(slices.Clone(file.Unused), func(part setup.Unused) bool { return !part.Warn })
+		for i, part := range mistakes {
+			if i == maxWarnings {
+				warnings = append(warnings, fmt.Sprintf("%s has %d more parts that are left out: see `agent doctor`", file.Path, len(mistakes)-i))
+				break
+			}
+			warnings = append(warnings, fmt.Sprintf("%s: %s is left out: %s", file.Path, cmp.Or(part.What, "the file"), part.Why))
+		}
+	}
+	return warnings
+}
+
+// maxWarnings is how many of one file's mistakes are spelt out at the start.
+const maxWarnings = 3

@@ -140,7 +140,7 @@ func Open(o Options) (*Workspace, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	rules, err := policy.New(slices.Concat(c.Permissions.Allow, o.Allow), slices.Concat(c.Permissions.Deny, o.Deny))
+	rules, err := newPolicy(c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func Open(o Options) (*Workspace, error) {
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
-	w.Profiles = withAgentFiles(profiles, w.Project)
+	w.Profiles = withAgentFiles(profiles, w.Project).Without(c.WithheldTools)
 	if err := w.openStore(storeName, o.Ephemeral); err != nil {
 		return nil, err
 	}
@@ -177,8 +177,8 @@ func Open(o Options) (*Workspace, error) {
 	guarded.Scripts = hook.Scripts(c.Hooks, dir, environ)
 	w.visitorRules = rules.Guarding(guarded)
 	w.base = harness.Agent{
-		Workspace: dir, AddedFolders: o.AddDirs, ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
-		Policy: w.visitorRules.WithFolders(o.AddDirs), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
+		Workspace: dir, AddedFolders: w.addedFolders(), ConfigDir: c.Dir(), Environ: w.toolEnviron(o.Env),
+		Policy: w.visitorRules.WithFolders(w.addedFolders()), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, Servers: w.MCP, ConnectorProblems: w.connectorProblems,
 		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
 		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling,
@@ -186,6 +186,23 @@ func Open(o Options) (*Workspace, error) {
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
 	return w, nil
+}
+
+// newPolicy returns the rules of the config and the command line.
+func newPolicy(c *config.Config, o Options) (*policy.Policy, error) {
+	rules, err := policy.New(slices.Concat(c.Permissions.Allow, o.Allow), slices.Concat(c.Permissions.Deny, o.Deny))
+	if err == nil {
+		rules, err = rules.Asking(c.Permissions.Ask)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rules.CheckingOperands(o.Dir, c.ForeignDenyRules())
+}
+
+// addedFolders returns the folders that count as a part of the workspace.
+func (w *Workspace) addedFolders() []string {
+	return slices.Concat(w.Permissions.AddDirs, w.Config.AddDirs)
 }
 
 // Close stops the hooks, the connector programs, the background commands, the sandboxes and the MCP servers.

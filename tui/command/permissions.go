@@ -71,6 +71,8 @@ func permissionRows(mode session.Mode, found session.Permissions) []permission {
 		}
 		if rule.Deny {
 			row.effect = "deny "
+		} else if rule.Ask {
+			row.effect = "ask  "
 		}
 		configured = append(configured, row)
 	}

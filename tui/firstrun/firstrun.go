@@ -1,4 +1,5 @@
-// Package firstrun is the set-up screen of the first run, which asks for a provider, a key and a model.
+// Package firstrun is the set-up screen of the first run, which asks for a provider, a key and a model,
+// and offers to inherit other agents' set-up.
 package firstrun
 
 import (
@@ -39,6 +40,10 @@ type Options struct {
 	MaxKeySize int
 	// Save stores the answers. Its error is shown, and the user may try again.
 	Save func(Choice) error
+	// Found names other agents' set-up in the home folder. If it is not empty, the last question is whether to
+	// inherit that, and Inherit stores the answer.
+	Found   string
+	Inherit func(accepted bool) error
 	// Screen, if set, is used instead of the terminal. Run initialises it.
 	Screen tcell.Screen
 }
@@ -155,11 +160,32 @@ func (s *setup) askModel(p Provider) {
 	}
 	s.pages.Pick(picker, "Enter to choose", func(id string) {
 		s.choice.ID = id
-		s.problem = s.options.Save(s.choice)
-		if s.problem == nil {
-			s.end(Saved)
+		if s.options.Found == "" {
+			s.save()
+		} else {
+			s.askInherit()
 		}
 	})
+}
+
+func (s *setup) askInherit() {
+	picker := &sheet.Picker{Name: "Inherit " + s.options.Found + "?", Items: []list.Item{
+		{ID: "yes", Name: "Yes", Detail: styled.New("Use its instructions, commands, MCP servers, rules and hooks", styled.Dim)},
+		{ID: "no", Name: "No", Detail: styled.New("The key inherit in config.toml can turn it on later", styled.Dim)},
+	}}
+	s.pages.Pick(picker, "Enter to choose", func(answer string) {
+		s.problem = s.options.Inherit(answer == "yes")
+		if s.problem == nil {
+			s.save()
+		}
+	})
+}
+
+func (s *setup) save() {
+	s.problem = s.options.Save(s.choice)
+	if s.problem == nil {
+		s.end(Saved)
+	}
 }
 
 func (s *setup) end(outcome Outcome) {

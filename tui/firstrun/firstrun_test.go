@@ -23,6 +23,12 @@ type user struct {
 // play runs steps, which must end the set-up, and checks how it has ended.
 func play(t *testing.T, steps func(u *user), want Outcome, saved ...Choice) {
 	t.Helper()
+	playWith(t, func(*Options) {}, steps, want, saved...)
+}
+
+// playWith is play with changed options.
+func playWith(t *testing.T, change func(*Options), steps func(u *user), want Outcome, saved ...Choice) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		u := &user{t: t, screen: tcell.NewSimulationScreen("")}
 		startsWith := func(prefix string) func(string) (string, error) {
@@ -46,6 +52,7 @@ func play(t *testing.T, steps func(u *user), want Outcome, saved ...Choice) {
 				return u.saveErr
 			},
 		}
+		change(&options)
 		ended := make(chan Outcome, 1)
 		go func() {
 			outcome, err := Run(t.Context(), options)
@@ -130,4 +137,25 @@ func TestTheDemoAndLeavingSaveNothing(t *testing.T) {
 	play(t, func(u *user) { u.Press(tcell.KeyUp, tcell.KeyEnter) }, Demo)
 	play(t, func(u *user) { u.Press(tcell.KeyEnter, tcell.KeyEsc, tcell.KeyEsc) }, Left)
 	play(t, func(u *user) { u.Press(tcell.KeyEnter, tcell.KeyCtrlC) }, Left)
+}
+
+func TestOffersToInheritWhatWasFound(t *testing.T) {
+	var answers []bool
+	offer := func(o *Options) {
+		o.Found, o.Providers[0].AskKey = "the set-up in ~/.claude", false
+		o.Inherit = func(accepted bool) error {
+			answers = append(answers, accepted)
+			return nil
+		}
+	}
+	for _, keys := range [][]tcell.Key{{tcell.KeyEnter}, {tcell.KeyDown, tcell.KeyEnter}} {
+		playWith(t, offer, func(u *user) {
+			u.Press(tcell.KeyEnter, tcell.KeyEnter)
+			u.Sees("Inherit the set-up in ~/.claude?")
+			u.Press(keys...)
+		}, Saved, Choice{Provider: "cloud", ID: "large"})
+	}
+	if !slices.Equal(answers, []bool{true, false}) {
+		t.Errorf("the answers are %v", answers)
+	}
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -24,7 +25,7 @@ type process struct {
 }
 
 func startProcess(c config.MCPServer, o Options, cs *callers) (process, error) {
-	p, err := stdio.Start(c.Command, o.Workspace, slices.Concat(o.Environ, c.Env), maxMessageBytes)
+	p, err := stdio.Start(c.Command, cmp.Or(c.Dir, o.Workspace), slices.Concat(o.Environ, c.Env), maxMessageBytes)
 	return process{p, new(sync.Map), cs}, err
 }
 
