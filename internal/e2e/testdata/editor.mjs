@@ -35,9 +35,10 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (!method) answers[tag - 1](result);
   else if (!tag) agent.notify(method, params);
   else {
+    // The client may still be handling the updates that came before the response.
     agent.request(method, params).then(
-      (result) => report({ answered: tag, result }),
-      ({ code, message }) => report({ answered: tag, error: `${code} ${message}` }),
+      (result) => setImmediate(report, { answered: tag, result }),
+      ({ code, message }) => setImmediate(report, { answered: tag, error: `${code} ${message}` }),
     );
   }
 }
