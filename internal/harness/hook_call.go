@@ -73,7 +73,7 @@ func (r *run) followHooks(c *toolCall, j judgement) judgement {
 	switch {
 	case c.permission == hook.Ask:
 		j.Effect, j.Grants = policy.Ask, nil // No rule would keep the hook from asking again.
-	case c.permission == hook.Allow && j.Rule == "" && !r.shared.hooks.forVisitor && !slices.ContainsFunc(c.needs, alwaysAsks):
+	case c.permission == hook.Allow && !j.MustAsk() && !r.shared.hooks.forVisitor && !slices.ContainsFunc(c.needs, alwaysAsks):
 		j.Effect = policy.Allow
 	}
 	return j
