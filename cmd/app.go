@@ -13,6 +13,7 @@ import (
 	"agent/internal/host"
 	"agent/internal/session"
 	"agent/internal/workspace"
+	"agent/internal/worktree"
 	"agent/store"
 )
 
@@ -36,6 +37,9 @@ type app struct {
 	host      *host.Host
 	companion *companion.Server
 	guest     *guest.Chat
+	// options are those with which the workspace was opened.
+	options   workspace.Options
+	worktrees worktrees
 }
 
 // withApp wires the engine, calls use, and then stops the engine.
@@ -59,21 +63,18 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 	}
 	defer w.Close() // This runs on a panic too, so that no tool outlives the process.
 
-	var modes host.Modes
-	if s.runs {
-		if err := w.CheckMode(); err != nil {
-			return err
-		}
-		modes = host.Modes{Flag: w.FlagMode(), Default: w.ConfigMode(), Remembered: w.RememberedMode, Remember: w.RememberMode}
+	a.Workspace, a.options = w, s.Options
+	a.worktrees.git = worktree.Git{DataDir: w.Config.DataDir, Environ: w.Environ}
+	own, err := a.hostWorkspace(w, s.runs)
+	if err != nil {
+		return err
 	}
-	a.Workspace = w
 	socket := func() (string, error) { return a.companion.Socket() }
 	a.host = host.New(host.Options{
 		Kind: s.kind, Attended: s.attended, Socket: socket,
-		Workspace: host.Workspace{
-			Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
-			Commands: w.Commands, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
-			Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints, Image: w.Image,
+		Workspace: own, Worktrees: &host.Worktrees{
+			Git:  a.worktrees.git,
+			Open: func(place worktree.Place) (host.Workspace, error) { return a.openWorktree(s, place) },
 		},
 	})
 	settings, _ := w.Config.GuestSettings() // A bad variable stops only the commands that serve or manage guests.
@@ -88,9 +89,26 @@ func (inv *invocation) withApp(s setup, use func(*app) error) (err error) {
 		Port: w.Config.Companion.Port, Token: w.Config.Companion.Token, Hosts: w.Config.Companion.Hosts, OnListen: w.Store.Sweep,
 		Models: pageModels(w),
 	})
+	defer a.closeWorktrees()
 	// The host closes first, because its last replies leave through the connectors.
 	defer func() { err = errors.Join(err, a.closeHost(), a.guest.Close(), a.companion.Close()) }()
 	return use(a)
+}
+
+// hostWorkspace returns what the host needs from a workspace. runs says that the mode applies.
+func (a *app) hostWorkspace(w *workspace.Workspace, runs bool) (host.Workspace, error) {
+	var modes host.Modes
+	if runs {
+		if err := w.CheckMode(); err != nil {
+			return host.Workspace{}, err
+		}
+		modes = host.Modes{Flag: w.FlagMode(), Default: w.ConfigMode(), Remembered: w.RememberedMode, Remember: w.RememberMode}
+	}
+	return host.Workspace{
+		Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
+		Commands: w.Commands, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
+		Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints, Image: w.Image,
+	}, nil
 }
 
 // closeHost closes the host and then the connector programs, which carry its last replies.

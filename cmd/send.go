@@ -21,6 +21,7 @@ import (
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/wire"
+	"agent/store"
 )
 
 type sendOptions struct {
@@ -31,6 +32,7 @@ type sendOptions struct {
 	json, deliver bool
 	attach        []string
 	timeout       time.Duration
+	worktree      worktreeFlag
 	schemaFile    string
 	// given reports whether the flag of that name is on the command line.
 	given func(name string) bool
@@ -68,6 +70,7 @@ answer was needed and nobody could give it), 130 interrupted.`,
 	flags.StringArrayVar(&o.attach, "attach", nil, "give the model, or deliver, this `FILE` (repeatable)")
 	addPermissionFlags(c, &o.Permissions)
 	addYesFlag(c, &o.Permissions)
+	o.worktree.addTo(c)
 	flags.StringVar(&o.key, "key", "", "a retry `KEY`: sending the same again gives the first result")
 	flags.IntVar(&o.MaxRounds, "max-rounds", 0, "fail after `N` replies of the model")
 	flags.DurationVar(&o.timeout, "timeout", 0, "fail after this long, such as 90s or 10m")
@@ -136,7 +139,9 @@ func (o *sendOptions) checkFlags() error {
 	}
 	return cmp.Or(
 		exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.Demo}),
-		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.Demo}),
+		exclusive(map[string]bool{"--deliver": o.deliver, "--demo": o.Demo, "--worktree": o.worktree.given}),
+		exclusive(map[string]bool{"--session": o.session != "", "--worktree": o.worktree.given}),
+		exclusive(map[string]bool{"--ephemeral": o.Ephemeral, "--worktree": o.worktree.given}),
 		o.checkAutomationFlags(),
 	)
 }
@@ -255,6 +260,9 @@ func (o *sendOptions) target(ctx context.Context, a *app) (id string, err error)
 
 // existing returns the session that the flags imply, or "" for a new one.
 func (o *sendOptions) existing(a *app) (string, error) {
+	if o.latest && o.worktree.given {
+		return o.worktree.latest(a)
+	}
 	if o.deliver && !o.latest {
 		if info, found, err := a.host.LatestInTerminal(); found || err != nil {
 			return info.ID, err
@@ -281,7 +289,16 @@ func (o *sendOptions) create(ctx context.Context, a *app) (string, error) {
 	if o.Demo {
 		a.purgeOldDemos(ctx)
 	}
-	id, err := a.Store.CreateForScript()
+	sessions := a.Store
+	if o.worktree.given {
+		dir, notes, err := a.createWorktree(ctx, o.worktree.name)
+		if err != nil {
+			return "", err
+		}
+		o.Notes(notes)
+		sessions = store.New(a.Config.DataDir, dir)
+	}
+	id, err := sessions.CreateForScript()
 	if err != nil {
 		return "", err
 	}

@@ -72,7 +72,7 @@ func (o *trustOptions) revokeTrust() error {
 	if err != nil {
 		return err
 	}
-	switch had, err := config.Revoke(o.env.Get, dir); {
+	switch had, err := config.Revoke(o.env.Get, workspace.ConfigFolder(dir, o.env)); {
 	case err != nil:
 		return err
 	case had:

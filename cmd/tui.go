@@ -29,6 +29,7 @@ type tuiOptions struct {
 	browserApprovals bool
 	appendPrompt     string
 	guests           guestPort
+	worktree         worktreeFlag
 	permissions      workspace.Permissions
 }
 
@@ -40,6 +41,7 @@ func newTUI(inv *invocation) *cobra.Command {
 		Example: `  agent --demo                  try it, with no key and no network
   agent -m ollama/qwen3-coder   start a session in this folder
   agent -c                      continue the latest one
+  agent --worktree=fix-login    work on a branch and in a folder of its own
   agent -- list sessions        send words that look like a command as a prompt`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(c *cobra.Command, args []string) error {
@@ -60,11 +62,15 @@ func newTUI(inv *invocation) *cobra.Command {
 	addYesFlag(c, &o.permissions)
 	addAppendPromptFlag(c, &o.appendPrompt)
 	o.guests.addTo(c)
+	o.worktree.addTo(c)
 	return c
 }
 
 func (o *tuiOptions) run(ctx context.Context) error {
 	if err := exclusive(map[string]bool{"--continue": o.latest, "--session": o.session != "", "--demo": o.demo}); err != nil {
+		return err
+	}
+	if err := exclusive(map[string]bool{"--worktree": o.worktree.given, "--session": o.session != "", "--demo": o.demo}); err != nil {
 		return err
 	}
 	if !o.demo && o.Interactive() && console.IsTerminal(o.Out) {
@@ -136,8 +142,15 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 	options.Notes = slices.Concat(options.Notes, notes, chats)
 	a.Programs.Listen(a.host, nil)
 	options.Switched = func(next session.Held) { shown = next }
+	finishes := false
+	if !o.demo {
+		options.FinishHeadless = func() { finishes = true }
+	}
 	if err := tui.Run(ctx, options); err != nil {
 		return err
+	}
+	if finishes {
+		return o.finishHeadless(ctx, a, shown)
 	}
 	if o.demo {
 		o.Note("The demo is temporary: the next one deletes it. To see it again: agent companion --demo")
@@ -154,25 +167,49 @@ func (o *tuiOptions) show(ctx context.Context, a *app) error {
 
 // open claims the session that the flags name, or a new one.
 func (o *tuiOptions) open(ctx context.Context, a *app, notes *[]string) (session.Held, error) {
-	id := o.session
-	if o.latest {
-		latest, err := o.latestID(ctx, a, notes)
-		if err != nil {
-			return nil, err
-		}
-		id = latest
+	target := session.Open{ID: o.session}
+	var err error
+	switch {
+	case o.latest && o.worktree.given:
+		target.ID, err = o.worktree.latest(a)
+	case o.latest:
+		target.ID, err = o.latestID(ctx, a, notes)
+	case o.worktree.given:
+		var made []string
+		target.Workspace, made, err = a.createWorktree(ctx, o.worktree.name)
+		*notes = append(*notes, made...)
 	}
-	shown, err := a.host.Open(ctx, session.Open{ID: id, OnWait: headless.WaitNotice(o.Console)})
-	owned, isOwned := errors.AsType[*session.OwnedError](err)
-	if !isOwned {
-		return shown, err
+	if err != nil {
+		return nil, err
 	}
+	shown, err := a.host.Open(ctx, target)
+	if owned, isOwned := errors.AsType[*session.OwnedError](err); isOwned {
+		return o.openOwned(ctx, a, owned, notes)
+	}
+	return shown, err
+}
+
+// openOwned follows a session that another process owns until it is free, or forks it.
+// A headless owner leaves when its turn ends, so then there is nothing to ask.
+func (o *tuiOptions) openOwned(ctx context.Context, a *app, owned *session.OwnedError, notes *[]string) (session.Held, error) {
 	o.Note("The %v.", owned)
-	if !o.Confirm(ctx, "Fork it, and continue in a copy?") {
+	answer := "follow"
+	if owned.Owner != session.Headless {
+		var err error
+		answer, err = o.Ask(ctx, "Fork it, and continue in a copy? Or type follow, to watch it. [Y/n/follow]")
+		if err != nil {
+			return nil, usage("%w", owned)
+		}
+	}
+	switch {
+	case strings.EqualFold(answer, "follow") || strings.EqualFold(answer, "f"):
+		o.Note("Following it, and waiting for it to be free. Ctrl+C leaves it running.")
+		return headless.FollowUntilFree(ctx, headless.NewPrinter(o.Console, false), a.host, owned.ID)
+	case answer != "" && !console.IsYes(answer):
 		return nil, usage("%w", owned)
 	}
-	*notes = append(*notes, "This is a fork of session "+id+".")
-	fork, err := session.Call(ctx, a.host.Session(id), session.Fork{})
+	*notes = append(*notes, "This is a fork of session "+owned.ID+".")
+	fork, err := session.Call(ctx, a.host.Session(owned.ID), session.Fork{})
 	if err != nil {
 		return nil, err
 	}

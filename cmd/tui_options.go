@@ -7,6 +7,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/export"
 	"agent/internal/model/catalogue"
+	"agent/internal/session"
 	"agent/tui"
 	"agent/tui/command"
 	"agent/tui/firstrun"
@@ -23,6 +24,7 @@ func (o *tuiOptions) screenOptions(a *app) tui.Options {
 		Export: func(ctx context.Context, request command.Export) (string, error) { return o.export(ctx, a, request) },
 	}
 	if !a.Demo {
+		options.NewWorktree = a.createWorktree
 		options.Models = func() []status.Model { return tuiModels(catalogue.Usable(a.Config)) }
 	}
 	return options
@@ -40,7 +42,11 @@ func tuiModels(offered []catalogue.Model) (models []status.Model) {
 // workspace is deleted, in the folder where the demo was started.
 func (o *tuiOptions) export(ctx context.Context, a *app, request command.Export) (string, error) {
 	file := export.File{Path: request.File, Format: request.Format, Replace: request.Replace}
-	folder := a.Dir
+	info, err := session.Call(ctx, a.host.Session(request.SessionID), session.Describe{})
+	if err != nil {
+		return "", err
+	}
+	folder := info.Workspace
 	if a.Demo {
 		folder = o.dir
 	}
@@ -87,7 +93,7 @@ func (o *tuiOptions) firstRun(ctx context.Context) error {
 	case outcome == firstrun.Left:
 		return usage("%w", config.ErrNoModel)
 	case outcome == firstrun.Demo:
-		o.demo, o.latest, o.session, o.prompt = true, false, "", ""
+		o.demo, o.latest, o.session, o.prompt, o.worktree = true, false, "", "", worktreeFlag{}
 	}
 	return nil
 }

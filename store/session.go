@@ -103,6 +103,14 @@ func (st *Store) install(build func(path string) (string, error)) (string, error
 
 // Open takes the session's lock, or fails at once with ErrLocked.
 func (st *Store) Open(id string) (*Session, error) {
+	s, err := st.openByID(id)
+	if err == nil && s.isReserved() {
+		return nil, errors.Join(ErrLocked, s.Close())
+	}
+	return s, err
+}
+
+func (st *Store) openByID(id string) (*Session, error) {
 	path, err := st.Path(id)
 	if err != nil {
 		return nil, err

@@ -193,7 +193,7 @@ func remove(path string) error {
 // relatedFiles returns the paths of the other files that belong to the session at path. Some may not exist.
 func relatedFiles(path string) []string {
 	paths := sweepUploads(filepath.Join(filepath.Dir(path), uploadsFolder), IDOf(path))
-	for _, ext := range []string{sidecarExt, sidecarExt + tempExt, problemExt, problemExt + tempExt, outputExt, historyExt, pageDraftExt, commentsExt} {
+	for _, ext := range []string{sidecarExt, sidecarExt + tempExt, problemExt, problemExt + tempExt, outputExt, historyExt, pageDraftExt, commentsExt, reservationExt} {
 		paths = append(paths, sibling(path, ext))
 	}
 	return paths

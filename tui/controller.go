@@ -33,7 +33,11 @@ func newController(a *app, s session.Held) *controller {
 	parts, o := &components{app: a, session: s}, &a.options
 	c := &controller{components: parts, mouse: mouse{parts}, requests: &requests{components: parts}}
 	c.keyboard = keyboard{components: parts, send: c.handle}
-	c.frame = frame{components: parts, welcome: command.Welcome(o.Workspace, o.Demo)}
+	workspace := o.Workspace
+	if info := s.Info(); info.Worktree != "" {
+		workspace = info.Workspace
+	}
+	c.frame = frame{components: parts, welcome: command.Welcome(workspace, o.Demo)}
 
 	c.scope = a.loop.NewScope(&c.notices)
 	c.feed = &feed{session: s, scope: c.scope, applied: c.applied}
@@ -47,11 +51,12 @@ func newController(a *app, s session.Held) *controller {
 		Host: o.Host, Session: s, Fold: &c.feed.fold, CompleteFold: c.feed.complete,
 		Scope: c.scope, Sheets: c.sheets, Notices: &c.notices, Transcript: c.transcript, Send: c.handle,
 		Models: o.Models, Export: o.Export, Environ: o.Environ, Demo: o.Demo, Reported: &a.reported,
+		NewWorktree: o.NewWorktree, FinishHeadless: o.FinishHeadless,
 	}
 	c.commands = command.New(env)
 	_, onTerminal := a.loop.Terminal.Tty()
 	c.composer = composer.New(composer.Options{
-		Session: s, Workspace: o.Workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
+		Session: s, Workspace: workspace, Commands: c.commands.Menu, Parse: c.commands.Parse,
 		Context: c.scope.Context, Async: c.scope.Async, Suspend: c.scope.Suspend,
 		Editor:  cmp.Or(terminal.Getenv(o.Environ, "VISUAL"), terminal.Getenv(o.Environ, "EDITOR")),
 		Environ: o.Environ, OnTerminal: onTerminal, ReadText: o.ReadText,
@@ -106,6 +111,7 @@ func (c *controller) applied(e transcript.Event, change transcript.Change) {
 		c.jobs.refresh() // The call may have started a job.
 	}
 	c.requests.offer()
+	c.commands.Quitter.QuitIfIdle()
 }
 
 // handle carries out a component's message.

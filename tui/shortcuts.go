@@ -43,7 +43,7 @@ func (k keyboard) outsideSheets(key *tcell.EventKey) bool {
 		k.cancel(key.When())
 	case code == tcell.KeyCtrlD && k.composer.Text() == "" && !asking.Answering:
 		if !k.composer.Erasing(key.When()) {
-			k.commands.Quit()
+			k.commands.Quitter.Quit()
 		}
 	case code == tcell.KeyCtrlO:
 		views := k.transcripts()
@@ -87,7 +87,7 @@ func (k keyboard) cancel(now time.Time) {
 	case k.composer.Text() != "" && !k.prompts.Status().Answering:
 		k.composer.Clear()
 	case now.Before(k.quitUntil):
-		k.commands.Quit()
+		k.commands.Quitter.Quit()
 	case k.busy():
 		k.interrupt()
 	default:

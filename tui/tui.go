@@ -53,7 +53,7 @@ type Options struct {
 	Host      session.Host
 	Session   session.Held
 	Companion Companion
-	// Workspace is the folder in which the agent works.
+	// Workspace is the folder in which the agent works, unless the session has a worktree.
 	Workspace string
 	// Switched, if set, is called with each session that replaces the one on the screen.
 	Switched func(session.Held)
@@ -63,6 +63,10 @@ type Options struct {
 	// Export, if set, writes a session to a file and returns the file's path.
 	// Its error is fs.ErrExist if the request would need Replace.
 	Export func(context.Context, command.Export) (string, error)
+	// NewWorktree, if set, makes a worktree, and returns the workspace in it and notes for the user.
+	NewWorktree func(ctx context.Context, name string) (dir string, notes []string, err error)
+	// FinishHeadless, if set, lets the user choose that on quitting. It is then called just before Run returns.
+	FinishHeadless func()
 	// Environ is the environment of the user's editor and of clipboard programs.
 	Environ []string
 	// ReadText decodes the file that the user's editor has saved.

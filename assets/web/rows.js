@@ -19,12 +19,15 @@ import { byID, element, formatSize, iconButton } from "./dom.js";
  * @property {string} [newer] why it needs a later version of agent
  * @property {string} [connector] set, with the conversation, on a visitor's session
  * @property {string} [conversation]
+ * @property {string} [worktree] the name of its worktree
  */
 
 /** @typedef {Record<"open" | "rename" | "trash" | "restore" | "purge", (id: string) => unknown>} Actions */
 
 const list = byID("sessions");
 const owners = { terminal: "In a terminal", background: "In a terminal", companion: "In the companion", headless: "In a script", editor: "In an editor" };
+/** @type {Record<string, string>} */
+const endings = { completed: "Done", failed: "Failed", blocked: "Blocked", interrupted: "Interrupted" };
 const relative = new Intl.RelativeTimeFormat(undefined, { style: "short", numeric: "auto" });
 
 export class Rows {
@@ -138,8 +141,11 @@ function fill(row, session, { inTrash, isCurrent, isNew }) {
   if (session.damage) mark("damaged", "Damaged", session.damage);
   else if (session.newer) mark("damaged", "Needs an upgrade", session.newer);
   else if (session.state === "waiting") mark("owner waiting", "Needs you");
-  else if (idle && session.ended === "failed") mark("failed", "Failed");
-  else if (session.owner && !session.connector) mark("owner", owners[session.owner]);
+  else if (session.state === "working") mark("owner working", "Working");
+  else if (session.ended && session.ended in endings) mark(session.ended, endings[session.ended]);
+  const isRemarkable = session.state === "waiting" || (idle && session.ended === "failed");
+  if (session.owner && !session.connector && !isRemarkable) mark("owner", owners[session.owner]);
+  if (session.worktree) mark("worktree", `Worktree ${session.worktree}`);
   if (session.drafted && !isCurrent) mark("drafted", "Draft");
   if (inTrash) facts.append(` · ${formatSize(session.size)}`);
 

@@ -211,6 +211,12 @@ func folders(getenv func(string) string) (configFile, dataDir string) {
 		filepath.Join(base("XDG_DATA_HOME", xdg.DataHome), folderName)
 }
 
+// DataDir returns the folder that Config.DataDir names, without reading any file.
+func DataDir(getenv func(string) string) string {
+	_, dataDir := folders(getenv)
+	return dataDir
+}
+
 // Folders returns the config and data folders, and those that a process without
 // AGENT_HOME would use. They need not exist.
 func (c *Config) Folders() []string {

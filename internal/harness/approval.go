@@ -3,11 +3,13 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"agent/internal/policy"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 )
 
@@ -147,6 +149,8 @@ func (r *run) approve(ctx context.Context, request transcript.Approval, needs ..
 	}
 	decision, err := r.Approve(ctx, r.actor, request, func(edited []string) error { return r.shared.rules().CheckGrants(edited, needs...) })
 	switch {
+	case errors.Is(err, tool.ErrNobody):
+		return decision, refusal{transcript.CallBlocked, blockedText(request.Grants)}
 	case err != nil:
 		return decision, err
 	case decision.Choice == transcript.Deny && decision.Message != "":

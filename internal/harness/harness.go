@@ -111,7 +111,7 @@ type Turn struct {
 	Scope Scope
 	// Checkpoints, if not nil, stores the states of the workspace around the calls that can change files.
 	Checkpoints *checkpoint.Store
-	// Approve records a request for approval and waits for the decision. Nil means that nobody is there to decide.
+	// Approve records a request for approval and waits for the decision. Nil, or the error tool.ErrNobody, means that nobody is there to decide.
 	// checkRules reports why rules that the user has edited cannot take the place of the request's Grants.
 	Approve func(ctx context.Context, actor string, request transcript.Approval, checkRules func(edited []string) error) (transcript.Decision, error)
 	// Ask records a question and waits for the answer. Nil means that nobody is there to answer.
@@ -136,6 +136,10 @@ type Turn struct {
 	Deliveries http.Handler
 	// Steer, if not nil, commits the queued messages that may join the run.
 	Steer func() error
+	// Leaving, if not nil, ends when the run is to be handed to another process. Run then returns ErrSuspended.
+	Leaving context.Context
+	// Resumed says that the run was suspended in another process, which has done all that comes before the first request.
+	Resumed bool
 }
 
 // Scope is what the runs of one session may know and reach. The host decides it when it opens

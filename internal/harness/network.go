@@ -129,7 +129,9 @@ func (r *run) askForHost(ctx context.Context, asker hostAsker, address string) e
 		request.Tool, request.Preview = "screenshot", transcript.Preview{Title: "Let the browser and commands connect to " + address, Text: asker.page}
 	}
 	_, err = r.approve(ctx, request, policy.Network(address))
-	if _, denied := errors.AsType[refusal](err); denied {
+	if refused, denied := errors.AsType[refusal](err); denied && refused.state == transcript.CallBlocked {
+		asker.questions.blocked.Store(true)
+	} else if denied {
 		r.shared.deniedHosts.Store(strings.Join(grants, " "), err)
 	} else if ctx.Err() != nil {
 		return errors.New("the user did not answer in time")

@@ -71,6 +71,9 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (err error) {
 	if err != nil {
 		return err
 	}
+	if turn.Resumed {
+		r.lastMessageSeen = r.Session.Info().LastSeq
+	}
 	return r.withBudget(ctx, func(ctx context.Context) error {
 		_, err := r.loop(ctx, a.MaxRounds)
 		return err
@@ -104,7 +107,7 @@ func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) 
 		if err := r.prepareRound(ctx, round); err != nil {
 			return answer.text, err
 		}
-		reply, err := r.nextReply(ctx)
+		reply, err := r.nextReplyUnlessLeaving(ctx)
 		if err != nil {
 			return answer.text, err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agent/internal/session"
+	"agent/internal/tool"
 	"agent/internal/transcript"
 )
 
@@ -31,6 +32,9 @@ type openApproval struct {
 
 // approve records a request, which is how the views learn of it, and waits for a decision.
 func (s *openSession) approve(ctx context.Context, actor string, request transcript.Approval, checkRules func([]string) error) (transcript.Decision, error) {
+	if s.leaving().Err() != nil {
+		return transcript.Decision{}, tool.ErrNobody
+	}
 	open := &openApproval{Approval: request, actor: actor, checkRules: checkRules, answer: make(chan transcript.Decision, 1), modeChanged: make(chan struct{}, 1)}
 	if err := s.recordApproval(open); err != nil {
 		return transcript.Decision{}, err
@@ -47,6 +51,8 @@ func (s *openSession) approve(ctx context.Context, actor string, request transcr
 			if mode := s.settledMode(ctx); ctx.Err() == nil {
 				_ = s.answerByMode(open, mode) // The approval stays open, and the user's own answer reports the error.
 			}
+		case <-s.leaving().Done():
+			return s.abandonApproval(open)
 		case <-ctx.Done():
 			s.mu.Lock()
 			s.approval = nil
@@ -55,6 +61,21 @@ func (s *openSession) approve(ctx context.Context, actor string, request transcr
 			return transcript.Decision{}, ctx.Err()
 		}
 	}
+}
+
+// abandonApproval closes an approval whose user has left, unless they answered it at the last moment.
+func (s *openSession) abandonApproval(open *openApproval) (transcript.Decision, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.approval != open {
+		return <-open.answer, nil
+	}
+	s.approval = nil
+	open.unlist()
+	if open.Host != "" { // The call's result closes any other approval in the views, but a job has no such result.
+		_, _ = s.journal.AppendAs(open.actor, transcript.Decision{ID: open.ID, Choice: transcript.Deny}) // The run meets the same error.
+	}
+	return transcript.Decision{}, tool.ErrNobody
 }
 
 func (s *openSession) recordApproval(open *openApproval) error {

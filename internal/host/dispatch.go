@@ -105,7 +105,12 @@ func (r reference) Handle(ctx context.Context, command session.Command) (any, er
 // held implements session.Held.
 type held struct{ reference }
 
-func (h held) Info() session.Info         { return publicInfo(h.claimed.info(), true) }
+func (h held) Info() session.Info {
+	info := publicInfo(h.claimed.info(), true)
+	info.Worktree = h.claimed.workspace.Worktree
+	return info
+}
+
 func (h held) Mode() session.Mode         { return session.Mode(h.claimed.currentMode().String()) }
 func (h held) CompactingSince() time.Time { return h.claimed.live.compacting() }
 func (h held) Changed() <-chan struct{}   { return h.claimed.live.nextChange() }

@@ -34,7 +34,15 @@ func (h *Host) otherWorkspaces(wanted func(path string) bool) (others []OtherWor
 }
 
 // GoneWorkspaces returns the workspaces that have been renamed, moved or deleted.
-func (h *Host) GoneWorkspaces() []OtherWorkspace { return h.otherWorkspaces(isGone) }
+// A removed worktree is not among them while its repository is there, since its sessions bring it back.
+func (h *Host) GoneWorkspaces() []OtherWorkspace {
+	return h.otherWorkspaces(func(path string) bool {
+		if place, inWorktree := h.placeOf(path); inWorktree {
+			return isGone(place.Root)
+		}
+		return isGone(path)
+	})
+}
 
 // isGone is also true for a path that has become a link, since a workspace's path has its links resolved.
 func isGone(path string) bool {

@@ -36,12 +36,18 @@ type Options struct {
 	Workspace Workspace
 	// Others are further workspaces whose sessions this host may run.
 	Others []Workspace
+	// Worktrees may be nil. Then a worktree is a folder like any other.
+	Worktrees *Worktrees
 }
 
 // Host is a process's side of its sessions.
 type Host struct {
-	options Options
-	waiting waitingList
+	options   Options
+	waiting   waitingList
+	worktrees openWorktrees
+	// leaving ends when the user has left and the runs are to be handed over. leave ends it.
+	leaving context.Context
+	leave   context.CancelFunc
 	// pageDrafts makes checking a page draft's revision and replacing the draft one step.
 	pageDrafts sync.Mutex
 	// comments makes reading, changing and sending a session's comments one step.
@@ -58,6 +64,8 @@ type Host struct {
 func New(options Options) *Host {
 	h := &Host{options: options, sessions: map[string]*openSession{}, chosen: map[choiceID]bool{}}
 	h.waiting.changed = make(chan struct{})
+	h.worktrees.byDir = map[string]*Workspace{}
+	h.leaving, h.leave = context.WithCancel(context.Background())
 	return h
 }
 
@@ -69,6 +77,9 @@ func (h *Host) Open(ctx context.Context, target session.Open) (session.Held, err
 	if target.ID == "" {
 		workspace, found := h.workspaceAt(target.Workspace)
 		if !found && target.Workspace != "" {
+			if _, err := h.worktreeAt(target.Workspace); err != nil {
+				return nil, err
+			}
 			return nil, session.Errorf(session.NotFound, "this process has not opened the workspace %s", target.Workspace)
 		}
 		id, err := workspace.Store.Create(true)

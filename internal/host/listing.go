@@ -19,16 +19,22 @@ func init() {
 }
 
 // Sessions implements session.Host.
-func (h *Host) Sessions() ([]session.Info, error) { return h.list(h.store()) }
+func (h *Host) Sessions() ([]session.Info, error) {
+	infos, err := h.list(h.store())
+	return h.withWorktreeSessions(infos), err
+}
 
 func (h *Host) list(st *store.Store) ([]session.Info, error) {
 	infos, err := st.List()
 	listed := make([]session.Info, 0, len(infos))
+	place, _ := h.placeOf(st.Workspace())
 	for _, info := range infos {
 		// A provisional session with no owner is an empty session that a crash left behind.
 		if info := withoutDeadOwner(info); !info.Provisional || info.Owner != nil {
 			_, ownedHere := h.ownedInfo(info.ID)
-			listed = append(listed, publicInfo(info, ownedHere))
+			public := publicInfo(info, ownedHere)
+			public.Worktree = place.Name
+			listed = append(listed, public)
 		}
 	}
 	return listed, err

@@ -103,7 +103,7 @@ func (s *openSession) chosenHere(record transcript.Event) bool {
 // refusesCommandsInPlans reports whether plan mode refuses commands, instead of running them in the read-only sandbox.
 // A script that names no mode relies on that.
 func (s *openSession) refusesCommandsInPlans() bool {
-	return s.host.options.Kind == session.Headless && s.workspace.Modes.Flag == "" && s.workspace.Modes.Default == ""
+	return s.host.options.Kind == session.Headless && s.inherited == nil && s.workspace.Modes.Flag == "" && s.workspace.Modes.Default == ""
 }
 
 // markPlanning notes on a message what plan mode allows, if the session is in it.

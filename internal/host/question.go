@@ -41,9 +41,12 @@ func (q *openQuestion) wait(ctx context.Context) error {
 
 // ask records a question, which is how the views learn of it, and waits for an answer.
 func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcript.Answer, error) {
-	if q.Recipient == "" && !s.host.options.Attended {
+	if q.Recipient == "" && !s.host.options.Attended || s.leaving().Err() != nil {
 		return transcript.Answer{}, tool.ErrNobody
 	}
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	defer context.AfterFunc(s.leaving(), abandon)()
 	if q.Format == transcript.ExternalFormat && q.Server == "" {
 		q.Callback = session.Callback(s.id(), rand.Text())
 	}
@@ -76,6 +79,9 @@ func (s *openSession) ask(ctx context.Context, q transcript.Question) (transcrip
 		return open.answer, open.dropped
 	}
 	s.question = nil
+	if s.leaving().Err() != nil {
+		err = tool.ErrNobody
+	}
 	if q.Server != "" { // The call may go on, so its result cannot be what closes the question in the views.
 		_, failure := s.journal.Append(transcript.Answer{ID: q.ID, Answer: []byte("null"), Source: transcript.FromNobody})
 		err = errors.Join(err, failure)

@@ -20,6 +20,8 @@ func init() { handle((*openSession).stop) }
 type work struct {
 	messageID string
 	cancel    context.CancelCauseFunc
+	// suspended is set while the run waits to be handed over.
+	suspended *suspension
 }
 
 // beginWork makes the session busy, and returns what to do the work with. Like
@@ -36,14 +38,23 @@ func (s *openSession) beginWork(ctx context.Context, messageID string) (context.
 		return nil, nil, err
 	}
 	// If the session has no owner yet, nobody has opened it, so the message came through the companion.
-	if err := s.own(session.Companion); err != nil {
+	ctx, err = s.occupy(ctx, session.Companion, messageID)
+	if err != nil {
 		return nil, nil, err
 	}
 	harness.Recover(s.tracker())
-	ctx, cancel := context.WithCancelCause(ctx)
-	s.work = &work{messageID, cancel}
-	s.host.runs.Add(1)
 	return ctx, agent, nil
+}
+
+// occupy makes the session busy, and returns the work's context. kind is used if the session has no owner yet.
+func (s *openSession) occupy(ctx context.Context, kind session.Kind, messageID string) (context.Context, error) {
+	if err := s.own(kind); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	s.work = &work{messageID: messageID, cancel: cancel}
+	s.host.runs.Add(1)
+	return ctx, nil
 }
 
 // endWork undoes beginWork, and starts the next message that is ready.
@@ -63,22 +74,7 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 	if err != nil {
 		return 0, err
 	}
-	turn := harness.Turn{
-		Session: s.journal, Scope: s.role.scope, Terminal: s.inTerminal() && s.claims > 0,
-		Ask: s.ask, Connectors: s.connectors, Params: s.params, Checkpoints: s.tracker().States,
-		Mode:  func() policy.Mode { return s.settledMode(ctx) },
-		Steer: func() error { return s.steer(ctx) },
-
-		InTerminal: s.host.showsSetting() && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
-		ModeCanChange: (s.host.showsSetting() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
-		Deliveries:    httpapi.DeliveriesTo(s.host.Session(s.id())),
-	}
-	if msg.IsReview() { // A review changes nothing. A message that is sent meanwhile may want to, so it waits for its own run.
-		turn.Mode, turn.ModeCanChange, turn.Steer = func() policy.Mode { return policy.Planning }, false, nil
-	}
-	if s.host.options.Attended {
-		turn.Approve = s.approve
-	}
+	turn := s.newTurn(ctx, msg)
 	s.markPlanning(&msg)
 	msg.Profile, err = s.profileToKeep(agent)
 	if err == nil {
@@ -93,22 +89,50 @@ func (s *openSession) startRun(msg transcript.User, commit committer, blobs ...s
 		return 0, err
 	}
 	s.announceSetting(msg, agent)
-	go func() {
-		defer crash.Guard()
-		err := agent.Run(ctx, turn)
-		if err != nil && ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		changes := s.tracker().EndTurn(turn.Start.Seq, len(s.workspace.Jobs.List(s.id())) > 0)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		result := agent.Conclude(s.journal, turn.Start.Seq, err, changes)
-		if s.role.afterRun != nil {
-			s.role.afterRun(result) // the session is still busy, so a visitor's replies go out in order
-		}
-		s.endWork()
-	}()
+	go s.run(ctx, agent, turn)
 	return turn.Start.Seq, nil
+}
+
+// newTurn returns the Turn for a message, which lacks only its Start.
+func (s *openSession) newTurn(ctx context.Context, msg transcript.User) harness.Turn {
+	turn := harness.Turn{
+		Session: s.journal, Scope: s.role.scope, Terminal: s.inTerminal() && s.claims > 0,
+		Ask: s.ask, Connectors: s.connectors, Params: s.params, Checkpoints: s.tracker().States,
+		Mode:    func() policy.Mode { return s.settledMode(ctx) },
+		Steer:   func() error { return s.steer(ctx) },
+		Leaving: s.leaving(),
+
+		InTerminal: (s.host.showsSetting() || s.inherited != nil) && s.role.hasSetting, PlansRefuseCommands: s.refusesCommandsInPlans(),
+		ModeCanChange: (s.host.showsSetting() || s.host.options.Kind == session.Companion) && s.role.hasSetting,
+		Deliveries:    httpapi.DeliveriesTo(s.host.Session(s.id())),
+	}
+	if msg.IsReview() { // A review changes nothing. A message that is sent meanwhile may want to, so it waits for its own run.
+		turn.Mode, turn.ModeCanChange, turn.Steer = func() policy.Mode { return policy.Planning }, false, nil
+	}
+	if s.host.options.Attended {
+		turn.Approve = s.approve
+	}
+	return turn
+}
+
+// run carries out a turn, and ends the session's work.
+func (s *openSession) run(ctx context.Context, agent *harness.Agent, turn harness.Turn) {
+	defer crash.Guard()
+	err := agent.Run(ctx, turn)
+	if errors.Is(err, harness.ErrSuspended) && s.awaitHandOver(ctx, agent) {
+		return
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	changes := s.tracker().EndTurn(turn.Start.Seq, len(s.workspace.Jobs.List(s.id())) > 0)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	result := agent.Conclude(s.journal, turn.Start.Seq, err, changes)
+	if s.role.afterRun != nil {
+		s.role.afterRun(result) // the session is still busy, so a visitor's replies go out in order
+	}
+	s.endWork()
 }
 
 func (s *openSession) interrupt(cause error) {

@@ -30,8 +30,10 @@ type openSession struct {
 	approval *openApproval
 	question *openQuestion
 	// params came with a visitor's last message, and are never recorded.
-	params  map[string]string
-	closing bool
+	params map[string]string
+	// inherited is set if a terminal has handed the session over to this process.
+	inherited *SuspendedRun
+	closing   bool
 }
 
 func (s *openSession) id() string       { return s.journal.ID() }
@@ -96,10 +98,16 @@ func (s *openSession) checkWritable() error {
 	return nil
 }
 
-// checkRunnable says why this host may not run the session, if it may not.
+// checkRunnable says why this host may not run the session, if it may not. It brings back a worktree that is gone.
 func (s *openSession) checkRunnable() error {
 	info := s.info()
-	if err := s.checkWritable(); err != nil || info.Workspace == s.workspace.Store.Workspace() {
+	if err := s.checkWritable(); err != nil {
+		return err
+	}
+	if info.Workspace == s.workspace.Store.Workspace() {
+		return s.restoreWorktree()
+	}
+	if _, err := s.host.worktreeAt(info.Workspace); err != nil {
 		return err
 	}
 	if _, err := os.Stat(info.Workspace); err != nil {

@@ -45,6 +45,9 @@ func (s *openSession) sessionSetting() (own sessionSetting, err error) {
 	}
 	last, _, err := store.Last[transcript.User](s.journal)
 	own.keptProfile = last.Profile
+	if s.inherited != nil {
+		own.recent = s.inherited.Chosen
+	}
 
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
@@ -123,7 +126,7 @@ func (s *openSession) profileToKeep(agent *harness.Agent) (string, error) {
 // announceSetting tells the user of the mode and profile that a run inherits from its session.
 // A terminal needs no notice, since its status line shows them, and the page shows the mode.
 func (s *openSession) announceSetting(msg transcript.User, agent *harness.Agent) {
-	if s.host.showsSetting() {
+	if s.host.showsSetting() || s.inherited != nil {
 		return
 	}
 	var notices []string

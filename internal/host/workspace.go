@@ -27,6 +27,8 @@ func init() {
 // Workspace is what the host needs from a folder.
 type Workspace struct {
 	Store *store.Store
+	// Worktree is the name of the worktree that holds the folder, if one does.
+	Worktree string
 	// Agent returns what runs messages under a setting, or why nothing can.
 	Agent func(transcript.Setting) (*harness.Agent, error)
 	// Setting is the command line's. It beats what a session recorded in an earlier process.
@@ -74,13 +76,19 @@ func (h *Host) workspaceAt(dir string) (*Workspace, bool) {
 			return &h.options.Others[i], true
 		}
 	}
-	return &h.options.Workspace, dir == h.store().Workspace()
+	if dir == h.store().Workspace() {
+		return &h.options.Workspace, true
+	}
+	if opened, _ := h.worktreeAt(dir); opened != nil { // checkRunnable reports the error
+		return opened, true
+	}
+	return &h.options.Workspace, false
 }
 
 // workspaceOf returns the workspace that a session has recorded. A session of a folder that
 // the host lacks gets the default workspace, through which it can be read but not run.
 func (h *Host) workspaceOf(id string) *Workspace {
-	if len(h.options.Others) == 0 {
+	if len(h.options.Others) == 0 && !h.hasWorktrees() {
 		return &h.options.Workspace
 	}
 	info, _ := h.store().Info(id) // opening the session reports the error

@@ -72,6 +72,9 @@ func Sessions(out io.Writer, infos []session.Info) error {
 // Label is a session's printable title, with whose it is and whether it is open or unreadable.
 func Label(info session.Info) string {
 	label := cmp.Or(info.Title, "(untitled)")
+	if info.Worktree != "" {
+		label = fmt.Sprintf("[worktree %s] %s", info.Worktree, label)
+	}
 	if info.Connector != "" {
 		label = fmt.Sprintf("[%s %s] %s", info.Connector, info.Conversation, label)
 	}

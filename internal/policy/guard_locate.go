@@ -24,7 +24,7 @@ type Installation struct {
 }
 
 // agentEntries are the files and folders that the agent keeps in its config and data folders.
-var agentEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json", "checkpoints", "ephemeral", "put-back"}
+var agentEntries = []string{"config.toml", "AGENTS.md", "skills", "prompts", "settings", "keys", "sessions", "connectors", "run", "catalogue.json", "checkpoints", "ephemeral", "libraries", "put-back"}
 
 // AgentEntries names the files and folders that the agent keeps in its config and data folders.
 func AgentEntries() []string { return slices.Clone(agentEntries) }

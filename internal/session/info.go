@@ -39,6 +39,8 @@ type Info struct {
 	// Connector and Conversation are set if the session is a visitor's.
 	Connector    string `json:"connector,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
+	// Worktree is the name of the session's worktree, if it has one. Listings and Held.Info set it.
+	Worktree string `json:"worktree,omitempty"`
 
 	Workspace string `json:"-"`
 	// LastSeq is the number of the last record. In a listing it can lag behind a session that has an owner.

@@ -69,10 +69,13 @@ func (w *Workspace) ownPaths() (paths []string) {
 	return paths
 }
 
-// contains reports whether path is folder or lies inside it. Both must exist.
+// contains reports whether path is folder or lies inside it. The folder must exist. A path that does not, such as
+// that of a removed worktree, must be resolved.
 func contains(folder, path string) bool {
 	folder, folderErr := filepath.EvalSymlinks(folder)
-	path, pathErr := filepath.EvalSymlinks(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
 	relative, err := filepath.Rel(folder, path)
-	return folderErr == nil && pathErr == nil && err == nil && filepath.IsLocal(relative)
+	return folderErr == nil && err == nil && filepath.IsLocal(relative)
 }

@@ -8,12 +8,13 @@ import (
 	"agent/internal/config"
 	"agent/internal/policy"
 	"agent/internal/setup"
+	"agent/internal/worktree"
 )
 
 // LoadConfig reads the config that applies in dir, or the user's alone if dir is
 // empty, and checks every permission rule. It is for a caller that needs no Workspace.
 func LoadConfig(dir string, env Env) (*config.Config, error) {
-	c, err := config.Load(env.Get, dir)
+	c, err := config.Load(env.Get, ConfigFolder(dir, env))
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
@@ -36,6 +37,10 @@ func LoadConfig(dir string, env Env) (*config.Config, error) {
 	}
 	return c, nil
 }
+
+// ConfigFolder returns the folder whose config, trust and saved rules apply in dir. For a worktree that is the
+// user's own checkout, so the same rules hold there, whatever its branch has and whether or not git tracks them.
+func ConfigFolder(dir string, env Env) string { return worktree.Origin(config.DataDir(env.Get), dir) }
 
 // CheckFile looks for mistakes in the workspace's own config file, which must exist.
 // A file with a mistake must not be trusted, because every command would then fail.

@@ -44,7 +44,7 @@ type Options struct {
 	// Dir is the folder, as Resolve returns it. A demo ignores it.
 	Dir string
 	// Env is the environment that the config reads, keys included.
-	Env Env
+	Env Env `json:"-"`
 	// Demo selects the scripted model and a temporary folder, which Close deletes.
 	Demo bool
 	// Version is the program's version, which MCP servers are told.
@@ -64,7 +64,9 @@ type Options struct {
 	// EditorServers join the MCP servers of the config.
 	EditorServers []config.EditorServer
 	// CompanionAddress, if not nil, returns the address of the companion's port, or "". No sandboxed command may reach it.
-	CompanionAddress func() string
+	CompanionAddress func() string `json:"-"`
+	// Amend, if not nil, may change the config of the folder dir before it is used.
+	Amend func(dir string, c *config.Config) `json:"-"`
 }
 
 // Env is an environment, as NAME=VALUE entries.
@@ -137,6 +139,9 @@ func Open(o Options) (*Workspace, error) {
 		return nil, err
 	}
 	c.AddEditorServers(o.EditorServers)
+	if o.Amend != nil {
+		o.Amend(o.Dir, c)
+	}
 	if err := o.check(); err != nil {
 		return nil, err
 	}

@@ -105,7 +105,9 @@ func (c Checkout) key() string {
 	return fmt.Sprintf("%.32s-%x", strings.Trim(filepath.Base(c.Root), `./\`), sum[:6])
 }
 
-func recordOf(dataDir, key string) string { return filepath.Join(dataDir, "settings", "checkouts", key) }
+func recordOf(dataDir, key string) string {
+	return filepath.Join(dataDir, "settings", "checkouts", key)
+}
 
 // folder holds the checkout's worktrees.
 func (c Checkout) folder() string { return filepath.Join(resolved(c.dataDir), folderName, c.key()) }

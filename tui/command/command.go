@@ -43,12 +43,14 @@ type Env struct {
 	// Send takes the messages below, and those of package tui/transcript.
 	Send func(msg any)
 
-	// Models and Export may be nil. They are described at tui.Options.
-	Models   func() []status.Model
-	Export   func(context.Context, Export) (string, error)
-	Environ  []string
-	Demo     bool
-	Reported *Reported
+	// Models, Export, NewWorktree and FinishHeadless may be nil. They are described at tui.Options.
+	Models         func() []status.Model
+	Export         func(context.Context, Export) (string, error)
+	NewWorktree    func(ctx context.Context, name string) (dir string, notes []string, err error)
+	FinishHeadless func()
+	Environ        []string
+	Demo           bool
+	Reported       *Reported
 }
 
 // Reported remembers the problems that the user has been told of. It outlasts
@@ -79,6 +81,7 @@ type Set struct {
 	Rewinder   Rewinder
 	Tasks      Tasks
 	Modes      *Modes
+	Quitter    *Quitter
 }
 
 // New returns the commands, in the order of the menu.
@@ -86,7 +89,7 @@ func New(e *Env) *Set {
 	mcp, compaction := &servers{Env: e}, &Compaction{Env: e}
 	s := &Set{
 		Registry: &Registry{Env: e}, Settings: &Settings{Env: e, servers: mcp}, Compaction: compaction,
-		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e}, Modes: &Modes{Env: e},
+		Rewinder: Rewinder{e, compaction}, Tasks: Tasks{e}, Modes: &Modes{Env: e}, Quitter: &Quitter{Env: e},
 	}
 	sessions := switcher{e, s.Settings, compaction}
 	s.builtIn = []command{
@@ -98,6 +101,7 @@ func New(e *Env) *Set {
 		{"sessions", "", "open, trash or restore a session", noArguments(sessions.showList)},
 		{"rename", "[TITLE]", "change this session's title", sessions.rename},
 		{"fork", "", "continue in a copy of this session", sessions.forkShown},
+		{"worktree", "[NAME]", "start a session on a branch and in a folder of its own", sessions.openWorktree},
 		{"rewind", "", "go back to an earlier prompt, or undo a rewind", func(string) error { return s.Rewinder.Start() }},
 		{"diff", "[turn]", "show what the session or a turn has changed, and revert a file", s.Rewinder.showChanges},
 		{"search", "[TEXT]", "search the transcript", func(query string) error {
@@ -114,23 +118,9 @@ func New(e *Env) *Set {
 		{"context", "", "show what fills the context window", noArguments(e.showContext)},
 		{"compact", "[FOCUS]", "summarise the conversation, to free context", compaction.start},
 		{"companion", "", "open this session in the browser", noArguments(func() { e.Send(pane.Show{}) })},
-		{"quit", "", "leave; `agent -c` continues", noArguments(s.Quit)},
+		{"quit", "", "leave; `agent -c` continues", noArguments(s.Quitter.Quit)},
 	}
 	return s
-}
-
-// Quit stops the program. It asks first if that would interrupt sessions that work in the background.
-func (s *Set) Quit() {
-	stop, background := func() { s.Scope.Stop(nil) }, s.Host.Background()
-	if len(background) == 0 {
-		stop()
-		return
-	}
-	body := styled.Paragraph("Quitting interrupts what is still working in the background:")
-	for _, b := range background {
-		body = append(body, styled.Marked("● ", styled.Cyan, styled.Inline(b.Title), styled.Bold)...)
-	}
-	s.Sheets.Confirm("Quit?", body, sheet.Choice{Name: "Interrupt and quit", Do: stop})
 }
 
 // call sends a command that cannot be cancelled to the session on the screen.

@@ -58,7 +58,7 @@ func TestParseTellsCommandsFromMessages(t *testing.T) {
 		"/exit":               "quit ",
 		"/review a.go":        "say /review a.go",
 		"/clear":              "say /clear", // a prompt file wins over an alias
-		"/new":                "new ",          // but not over a built-in name
+		"/new":                "new ",       // but not over a built-in name
 		"/quit now":           "/quit takes nothing after it",
 		"/qiut":               "/qiut is not a command: see /help, or put a space first to send it",
 		" /quit":              message,

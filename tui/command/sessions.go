@@ -89,19 +89,17 @@ func (s switcher) switchTo(note string, open func(context.Context) (session.Held
 func (s switcher) offerFork(ctx context.Context, owned *session.OwnedError) (func(), error) {
 	info, err := session.Call(ctx, s.Host.Session(owned.ID), session.Describe{})
 	return func() {
-		s.Sheets.Confirm(titleOf(info), styled.Paragraph(fmt.Sprintf("The %v. A fork has its conversation so far, and leaves it alone.", owned)),
+		s.Sheets.Confirm(titleOf(info), styled.Paragraph(fmt.Sprintf("The %v. A fork has its conversation so far, and leaves it alone. "+
+			"To follow it instead, run `agent --session %s`.", owned, owned.ID)),
 			sheet.Choice{Name: "Continue in a fork", Do: func() { s.fork(info) }})
 	}, err
 }
 
 // leaveFor releases the session on the screen, and asks for next to be shown.
-func (s switcher) leaveFor(next session.Held, note string) {
+func (s switcher) leaveFor(next session.Held, notes ...string) {
 	s.Scope.Close()
 	left, err := s.Session.Info(), s.Session.Release()
-	var notes []string
-	if note != "" {
-		notes = append(notes, note)
-	}
+	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	if s.Fold.Running && !left.Trashed {
 		notes = append(notes, "“"+titleOf(left)+"” goes on in the background: see /sessions.")
 	}
@@ -124,7 +122,10 @@ const trashRow = "trash"
 type sessionList struct {
 	switcher
 	// infos are the sessions as they were last read.
-	infos []session.Info
+	infos  []session.Info
+	states map[string]sessionState
+	// version counts the readings, so that a slow one never replaces a later one.
+	version int
 }
 
 func (s switcher) showList() {
@@ -132,21 +133,30 @@ func (s switcher) showList() {
 	l.change("Listing the sessions", func(context.Context) error { return nil }, func() {
 		p := &sheet.Picker{Name: "Sessions", Source: l.items}
 		l.Sheets.Pick(l.searching(p, false), "Enter to open", l.enter, sheet.Action{Key: tcell.KeyCtrlX, Hint: "Ctrl+X to trash", Do: l.trash})
+		l.keepCurrent(p)
 	})
 }
 
 // change calls do and reads the sessions again, both off the event loop, and afterwards calls onDone.
 func (l *sessionList) change(doing string, do func(context.Context) error, onDone func()) {
+	known := l.states
 	l.Scope.Await(doing, func(ctx context.Context) (func(), error) {
 		if err := do(ctx); err != nil {
 			return nil, err
 		}
 		infos, err := l.Host.Sessions()
+		states := readStates(ctx, l.Host, infos, known)
 		return func() {
-			l.infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Provisional && info.ID != l.Session.ID() })
+			l.set(infos, states)
 			onDone()
 		}, err
 	})
+}
+
+func (l *sessionList) set(infos []session.Info, states map[string]sessionState) {
+	l.infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Provisional && info.ID != l.Session.ID() })
+	l.states = states
+	l.version++
 }
 
 func (l *sessionList) items() []list.Item {
@@ -168,6 +178,9 @@ func (l *sessionList) rows(trashed bool) (items []list.Item) {
 		if info.Connector != "" {
 			it.Detail = styled.New("visitor ("+styled.Inline(info.Connector)+") · ", styled.Magenta)
 		}
+		if info.Worktree != "" {
+			it.Detail = it.Detail.Add("worktree "+styled.Inline(info.Worktree)+" · ", styled.Magenta)
+		}
 		switch at := slices.IndexFunc(background, func(b session.Background) bool { return b.ID == info.ID }); {
 		case info.Newer != "":
 			it.Detail = it.Detail.Add("needs a newer agent · ", styled.Yellow)
@@ -178,7 +191,9 @@ func (l *sessionList) rows(trashed bool) (items []list.Item) {
 		case at >= 0:
 			it.Detail, it.Ticks = it.Detail.Add("working in the background · ", styled.Cyan), true
 		case whereOpen(info) != "":
-			it.Detail = it.Detail.Add(whereOpen(info)+" · ", styled.Yellow)
+			it.Detail = styled.Join(it.Detail, l.states[info.ID].label()).Add(whereOpen(info)+" · ", styled.Yellow)
+		default:
+			it.Detail = styled.Join(it.Detail, l.states[info.ID].label())
 		}
 		it.Detail = it.Detail.Add(humanize.Time(info.Used), styled.Dim)
 		items = append(items, it)

@@ -62,6 +62,9 @@ func (s *Stack) Top() Sheet {
 	return s.sheets[len(s.sheets)-1]
 }
 
+// Has reports whether a sheet is open, on top or not.
+func (s *Stack) Has(sheet Sheet) bool { return slices.Contains(s.sheets, sheet) }
+
 // Sources returns the searchable views of the open sheets, the top one last.
 func (s *Stack) Sources() (sources []search.Source) {
 	for _, sheet := range s.sheets {
