@@ -104,8 +104,10 @@ func (a *app) hostWorkspace(w *workspace.Workspace, runs bool) (host.Workspace, 
 		}
 		modes = host.Modes{Flag: w.FlagMode(), Default: w.ConfigMode(), Remembered: w.RememberedMode, Remember: w.RememberMode}
 	}
+	place, _ := worktree.Find(w.Config.DataDir, w.Dir)
 	return host.Workspace{
-		Store: w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
+		Worktree: place.Name,
+		Store:    w.Store, Agent: w.Agent, Setting: w.Setting, DefaultProfile: w.Config.Profile, Rules: w.Config, Jobs: w.Jobs, MCP: w.MCP,
 		Commands: w.Commands, Connectors: a.connectors, VisitorAgent: a.visitorAgent, ForgetVisitor: a.forgetVisitor,
 		Modes: modes, Sandboxes: w.Sandboxes, Checkpoints: w.Checkpoints, Image: w.Image,
 	}, nil

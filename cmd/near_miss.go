@@ -34,7 +34,7 @@ func refuseNearMiss(root *cobra.Command, args []string, continuing bool) error {
 // Real words are that close too ("mend", "guess"), so a sentence is let through unless two letters were swapped.
 func misspelledCommand(root *cobra.Command, word string, rest []string) string {
 	const shortest, long = 3, 7
-	if len(word) < shortest {
+	if len(word) < shortest || word == "work" { // That word is a prompt, though "worktrees" starts with it.
 		return ""
 	}
 	for _, c := range root.Commands() {

@@ -13,14 +13,16 @@ import (
 	model "agent/internal/model/modeltest"
 )
 
-// Git runs git in the workspace.
-func (w *world) Git(args ...string) {
+// Git runs git in the workspace, and returns its output.
+func (w *world) Git(args ...string) string {
 	w.t.Helper()
 	command := exec.Command(need.Program(w.t, "git"), append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...)
 	command.Dir, command.Env = w.dir, w.env
-	if output, err := command.CombinedOutput(); err != nil {
+	output, err := command.CombinedOutput()
+	if err != nil {
 		w.t.Fatalf("git %q: %v: %s", args, err, output)
 	}
+	return strings.TrimSpace(string(output))
 }
 
 func (w *world) commitAFile() {
