@@ -85,6 +85,18 @@ func TestAPromptFileIsACommand(t *testing.T) {
 	u.SeesNo("Not the built-in")
 }
 
+func TestAPromptFilesShellCommandAsksWithItsArguments(t *testing.T) {
+	t.Parallel()
+	u := prepare(t, says("Marked."))
+	u.withPrompts()
+	u.WriteFile(".agents/prompts/mark.md", "---\nallowed-tools: Bash\n---\nMade: !`touch $ARGUMENTS`")
+	u.Start().Submit("/mark a;b")
+	u.Allow("Run a command", "touch 'a;b'")
+	u.Sees("Marked.", idleHint)
+	_, err := os.Stat(filepath.Join(u.workspace, "a;b"))
+	u.must(err)
+}
+
 func TestHelpScrollsThroughEveryCommand(t *testing.T) {
 	t.Parallel()
 	u := prepare(t)
