@@ -55,7 +55,7 @@ func TestSendRefusesAnAmbiguousCommandAndSendsAnUnknownOne(t *testing.T) {
 
 func TestImportsAndRulesReachTheModelAndSecretsDoNot(t *testing.T) {
 	read := map[string]string{"path": "src/a.go"}
-	u := newUser(t, modeltest.Calls("read", read).Calls("read", read).Says("Done."))
+	u := newUser(t, modeltest.Calls("read", read).Calls("read", read).Says("Done.").Says("Seen.").Calls("read", read).Says("Read."))
 	for name, text := range map[string]string{
 		".claude/CLAUDE.md": "@../docs/style.md @../.env @../private/plan.md", "docs/style.md": "Use tabs.", ".env": "the key", "private/plan.md": "the plan",
 		".claude/rules/go.md": "---\npaths: src/**/*.go\n---\nWrap errors.", "src/a.go": "package a",
@@ -68,6 +68,12 @@ func TestImportsAndRulesReachTheModelAndSecretsDoNot(t *testing.T) {
 	lacksAll(t, "the first request", first, "the key", "the plan", "Wrap errors.")
 	if count := strings.Count(last, "Wrap errors."); count != 1 {
 		t.Errorf("the rule was given %d times", count)
+	}
+	for _, args := range [][]string{{"send", "see @src/a.go"}, {"send", "-c", "read it"}} {
+		u.runs(args...)
+		if count := strings.Count(string(u.model.LastRequest().Body), "Wrap errors."); count != 1 {
+			t.Errorf("after %q the rule was given %d times", args, count)
+		}
 	}
 	u.runs("doctor").prints("docs/style.md: the instructions, imported by .claude/CLAUDE.md", ".claude/rules/go.md: the instructions for src/**/*.go",
 		"warning  the import @../.env in .claude/CLAUDE.md is left out")

@@ -48,7 +48,7 @@ func (r *run) addNotes(ctx context.Context, round int) error {
 			if err != nil {
 				return err
 			}
-			notices = append(notices, files...)
+			notices = append(notices, r.withInstructions(files)...)
 		}
 	}
 	for _, notice := range slices.Concat(notices, r.refusedHostNotes(), r.endedJobs()) {

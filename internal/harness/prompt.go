@@ -75,12 +75,32 @@ func (r *run) nestedInstructions(action *tool.Action) (fresh []transcript.Instru
 			return nil, err
 		}
 		for _, file := range files {
-			if !strings.Contains(r.system, instructionsText(file)) && r.shown.add(file) {
+			if r.isFresh(file) {
 				fresh = append(fresh, file)
 			}
 		}
 	}
 	return fresh, nil
+}
+
+// withInstructions follows the notices of mentioned files with the instructions for those
+// files, since the model may edit such a file with no read of its own.
+func (r *run) withInstructions(mentioned []transcript.Notice) []transcript.Notice {
+	for _, notice := range mentioned {
+		files, _ := r.project().Nested(notice.Seen.Path) // The first call that uses the file reports the problems.
+		for _, file := range files {
+			if r.isFresh(file) {
+				mentioned = append(mentioned, transcript.Notice{ForModel: instructionsText(file)})
+			}
+		}
+	}
+	return mentioned
+}
+
+// isFresh reports whether the model has yet to be given a file, and notes that it now is.
+func (r *run) isFresh(file transcript.Instructions) bool {
+	text := instructionsText(file)
+	return !strings.Contains(r.system, text) && r.shown.add(transcript.Notice{ForModel: text})
 }
 
 // warn commits a notice for each problem that the window does not already show. A subagent stays silent,
@@ -116,7 +136,7 @@ func (s *shownSet) reset(events []transcript.Event) {
 			s.add(body)
 		case transcript.ToolResult:
 			for _, file := range body.Instructions {
-				s.add(file)
+				s.add(transcript.Notice{ForModel: instructionsText(file)})
 			}
 		}
 	}
