@@ -112,7 +112,7 @@ func editorEngine(a *app) *acp.Engine {
 			return question.Link(q, origin), err
 		},
 	}
-	if warning := workspace.TrustWarning(a.Config); warning != "" {
+	for _, warning := range workspace.Warnings(a.Config) {
 		engine.Warnings = append(engine.Warnings, warning)
 	}
 	return engine
