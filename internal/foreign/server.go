@@ -89,8 +89,14 @@ var (
 	errTransport = errors.New("agent connects by stdio or Streamable HTTP: give the server's address for that, which often ends in /mcp")
 )
 
+const maxServers = 200
+
 // parseEach parses a table of servers, and reports those that cannot be used.
 func parseEach(table object, report *setup.File, parse func(*Server, object) error) (servers []Server) {
+	if len(table) > maxServers {
+		report.Warn("every MCP server", fmt.Sprintf("there are over %d", maxServers))
+		return nil
+	}
 	for _, name := range table.keys() {
 		s := Server{Name: name}
 		entry, _ := table.takeObject(name)

@@ -2,12 +2,16 @@ package foreign
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"agent/internal/setup"
 )
+
+// maxRules limits each list in a file, since deny rules are used before anyone has trusted the file.
+const maxRules = 5000
 
 // Settings is what we use of a settings file of Claude Code.
 type Settings struct {
@@ -48,7 +52,10 @@ func ParseSettings(text string, report *setup.File) (s Settings, err error) {
 		if !ok {
 			report.Warn("a part of "+key, "it must be a list of texts")
 		}
-		return texts
+		if len(texts) > maxRules {
+			report.Warn("the end of "+key, fmt.Sprintf("a list has at most %d entries", maxRules))
+		}
+		return texts[:min(len(texts), maxRules)]
 	}
 	s.Deny, s.Ask, s.Allow = list(permissions, "deny"), list(permissions, "ask"), list(permissions, "allow")
 	s.Folders, s.DisabledServers = list(permissions, "additionalDirectories"), list(top, "disabledMcpjsonServers")
