@@ -135,6 +135,7 @@ func textOf(stored []byte) (text string, found bool) {
 	}
 	_, rest, _ := bytes.Cut(stored[crc32.Size:], []byte(`"text":"`))
 	var out strings.Builder
+	out.Grow(min(len(rest), 4<<10))
 	for {
 		end := bytes.IndexAny(rest, `"\`)
 		if end < 0 {

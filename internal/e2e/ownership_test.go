@@ -190,8 +190,10 @@ func TestASenderThatGivesUpStopsItsOwnMessageAlone(t *testing.T) {
 func TestATUIRefusesASenderThatBringsItsOwnRules(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Script{})
+	w.Write("schema.json", []byte("{}"))
 	w.StartTUI()
-	for _, flag := range [][]string{{"--yes"}, {"--allow", "shell"}, {"--model", "compat/other"}} {
+	for _, flag := range [][]string{{"--yes"}, {"--allow", "shell"}, {"--model", "compat/other"}, {"--max-cost", "1"}, {"--max-tokens", "9"},
+		{"--append-system-prompt", "Be brief."}, {"--output-schema", "schema.json"}} {
 		w.Start(append([]string{"send", "-c", "hello"}, flag...)...).Exits(2).Prints("leave out " + flag[0])
 	}
 	equal(t, "the number of records", len(w.Journal(w.Sessions()[0])), 0)

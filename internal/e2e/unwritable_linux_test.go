@@ -38,6 +38,7 @@ func TestReadingNeedsNoWriteToTheDataFolder(t *testing.T) {
 			requireAbsent(t, shown, "nothing was stored")
 			requireAbsent(t, disk.Start("sessions", "list", "--json").Exits(0).Prints(id).Stdout.String(), "damage")
 			disk.Start("sessions", "export", id, "-o", "-").Exits(0).Prints("re: hello", "Half a thought", "data:image/png")
+			disk.Start("sessions", "search", "--all", "RE: HELLO").Exits(0).Prints(id)
 			disk.Start("doctor").Exits(0).Prints("1 checked, 0 with a problem")
 			disk.Start("sessions", "backup", id, "backup").Exits(0)
 			if name == "read-only" {
