@@ -48,6 +48,9 @@ func (t Translator) Translate(effect Effect, rule string) ([]string, error) {
 		return nil, errors.New("it seems to hold a secret, and the model is told the rules")
 	}
 	pattern = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`).Replace(pattern)
+	if effect != Allow && name == "Bash" { // A command copied from a web page may have no-break spaces.
+		pattern = strings.ReplaceAll(pattern, "\u00a0", " ")
+	}
 	if strings.TrimSpace(pattern) == "*" {
 		pattern = ""
 	}

@@ -26,7 +26,7 @@ func TestTranslate(t *testing.T) {
 			"Read(./.env)": "read(**/.env) edit(**/.env)", "Edit(secrets/**)": "edit(**/secrets/**)", "Edit(a/b/**)": "edit(a/b/**)",
 			"Edit(/secrets/**)": "edit(secrets/**)", "Edit(build/)": "edit(**/build/**)", "Edit(../x)": "edit(/x)", "Edit(//**/.env)": "edit(/**/.env)",
 			"Edit(*.{a,b})": `edit(**/*.\{a,b\}) edit(**/*.{a,b})`, "Edit(/[a)": `edit(\[a)`, "Edit(./)": "edit(**)", "Write(/go.sum)": "edit(go.sum)",
-			"Edit($HOME/x)": "edit(/home/me/x)", "NotebookEdit": "edit(**/*.ipynb)", "WebFetch(domain:a.dev)": "fetch(a.dev) network(a.dev)",
+			"Edit($HOME/x)": "edit(/home/me/x)", "Bash(git\u00a0push)": "shell(git push)", "NotebookEdit": "edit(**/*.ipynb)", "WebFetch(domain:a.dev)": "fetch(a.dev) network(a.dev)",
 			"WebFetch(domain:api-*.a.dev)": "fetch(*.a.dev) network(*.a.dev)", "Agent(Plan)": "task(Plan) task(plan)", "Skill(deploy *)": "skill(deploy)",
 			"mcp__*": "mcp__*", "mcp__my__docs": "mcp__my_docs__*", "mcp__my__docs__drop": "mcp__my_docs__drop", "mcp__db__drop(x)": "mcp__db__drop",
 			"Web*": "fetch", long: long[:57] + "*", "Bash(run_in_background:true)": "", "Bsah(rm *)": "",

@@ -163,6 +163,8 @@ func parseServer(s *Server, entry object) error {
 	}
 	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(f.text("type"))) {
 	case "", "stdio", "local", "http", "streamablehttp":
+	case "sse": // Many such servers speak Streamable HTTP at the same address. If not, connecting says what to do.
+		entry["type"] = "sse"
 	default:
 		return errTransport
 	}
