@@ -170,3 +170,32 @@ func TestTheHomeFolderIsReadOnlyIfInherited(t *testing.T) {
 		t.Errorf("a workspace that sets inherit gives %v", err)
 	}
 }
+
+func TestACheckoutsFilesApplyToItsWorktree(t *testing.T) {
+	p := newRepository(t, "", nil, map[string]string{
+		".claude/settings.json": `{"permissions": {"deny": ["Edit(/go.sum)", "Glob"]}}`,
+		".mcp.json":             `{"mcpServers": {"files": {"command": "serve", "args": ["${workspaceFolder}"]}}}`,
+	})
+	p.trusted()
+	worktree := t.TempDir()
+	c, err := LoadFor(p.env.get, p.workspace, worktree)
+	must(t, err)
+	if s := serverNamed(t, c, "files"); s.Command[1] != worktree || s.Dir != "" {
+		t.Errorf("the server is %+v", s)
+	}
+	if !slices.Equal(c.Permissions.Deny, []string{"edit(go.sum)"}) || !slices.Equal(c.WithheldTools, []string{"glob"}) {
+		t.Errorf("denies %q and withholds %q", c.Permissions.Deny, c.WithheldTools)
+	}
+}
+
+func TestDecliningLastsUntilTheFileChanges(t *testing.T) {
+	p := newRepository(t, "", nil, map[string]string{".claude/settings.json": teamSettings})
+	must(t, p.load().Decline())
+	if file := p.load().Setup[0]; !file.Declined || file.Trusted || file.Changed {
+		t.Errorf("after declining: %+v", file)
+	}
+	p.put(".claude/settings.json", strings.Replace(teamSettings, "make", "just", 1))
+	if file := p.load().Setup[0]; file.Declined || file.Trusted || file.Changed {
+		t.Errorf("after a change: %+v", file)
+	}
+}
