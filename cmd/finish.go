@@ -46,9 +46,18 @@ type handover struct {
 
 // limits are the parts of a config that say what a run may do.
 type limits struct {
-	Permissions config.Permissions
-	Profiles    map[string]config.Profile
-	Hooks       []config.Hook
+	Permissions            config.Permissions
+	Profiles               map[string]config.Profile
+	Hooks                  []config.Hook
+	AddDirs, WithheldTools []string
+}
+
+func limitsOf(c *config.Config) limits {
+	return limits{c.Permissions, c.Profiles, c.Hooks, c.AddDirs, c.WithheldTools}
+}
+
+func (l limits) applyTo(c *config.Config) {
+	c.Permissions, c.Profiles, c.Hooks, c.AddDirs, c.WithheldTools = l.Permissions, l.Profiles, l.Hooks, l.AddDirs, l.WithheldTools
 }
 
 // finishHeadless hands the terminal's runs over to a new process, once their running calls have ended.
@@ -82,7 +91,7 @@ func (a *app) handover(runs []host.SuspendedRun) handover {
 	a.worktrees.mu.Lock()
 	defer a.worktrees.mu.Unlock()
 	for _, w := range append([]*workspace.Workspace{a.Workspace}, a.worktrees.opened...) {
-		h.Limits[w.Dir] = limits{w.Config.Permissions, w.Config.Profiles, w.Config.Hooks}
+		h.Limits[w.Dir] = limitsOf(w.Config)
 	}
 	return h
 }
@@ -136,7 +145,7 @@ func (inv *invocation) finishRuns(ctx context.Context) error {
 	}
 	h.Options.Amend = func(dir string, c *config.Config) {
 		if kept, found := h.Limits[dir]; found {
-			c.Permissions, c.Profiles, c.Hooks = kept.Permissions, kept.Profiles, kept.Hooks
+			kept.applyTo(c)
 		}
 	}
 	inv.workspace, inv.setting = h.Options.Dir, h.Options.Setting

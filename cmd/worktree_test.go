@@ -158,6 +158,15 @@ func TestAWorktreeHasTheCheckoutsTrustRulesAndInstructions(t *testing.T) {
 	u.exits(3, "send", "-c", "write later.txt")
 }
 
+func TestAWorktreeHasTheRulesOfAnUntrackedClaudeFile(t *testing.T) {
+	u := inRepository(t)
+	u.write(".claude/settings.local.json", `{"permissions": {"deny": ["Edit(/secret.txt)"]}}`)
+	u.write("sub/a.txt", "not committed")
+	u.runs("send", "--worktree=w", "hello").notes("without your uncommitted changes")
+	u.runs("send", "-c", "--yes", "write secret.txt").notes("denied")
+	u.hasFile(false, u.worktrees()["w"].Path, "secret.txt")
+}
+
 func TestCleaningKeepsEveryKindOfWork(t *testing.T) {
 	u := inRepository(t)
 	u.write("CLAUDE.local.md", "mine")

@@ -30,7 +30,7 @@ func (f frame) Draw(screen tcell.Screen, now time.Time) time.Time {
 	fold, agent := &f.feed.fold, f.commands.Settings.Agent
 	l.status = status.Line{
 		Activity: f.activity(now), Hint: f.hint(now), Mode: f.session.Mode(), Address: f.options.Companion.Address(),
-		Demo: f.options.Demo, Setting: agent.Setting, Usage: fold.Usage, Context: fold.Context,
+		Demo: f.options.Demo, Setting: agent.Setting, Usage: fold.Usage, Context: fold.Context, Worktree: f.session.Info().Worktree,
 	}
 	l.status.Context.Window = cmp.Or(agent.ContextWindow, fold.Context.Window) // The model may have changed since the last reply.
 	if f.feed.live && len(fold.Entries) == 0 {

@@ -27,7 +27,7 @@ import { byID, element, formatSize, iconButton } from "./dom.js";
 const list = byID("sessions");
 const owners = { terminal: "In a terminal", background: "In a terminal", companion: "In the companion", headless: "In a script", editor: "In an editor" };
 /** @type {Record<string, string>} */
-const endings = { completed: "Done", failed: "Failed", blocked: "Blocked", interrupted: "Interrupted" };
+const endings = { completed: "Done", blocked: "Blocked", interrupted: "Interrupted" };
 const relative = new Intl.RelativeTimeFormat(undefined, { style: "short", numeric: "auto" });
 
 export class Rows {
@@ -141,8 +141,9 @@ function fill(row, session, { inTrash, isCurrent, isNew }) {
   if (session.damage) mark("damaged", "Damaged", session.damage);
   else if (session.newer) mark("damaged", "Needs an upgrade", session.newer);
   else if (session.state === "waiting") mark("owner waiting", "Needs you");
-  else if (session.state === "working") mark("owner working", "Working");
-  else if (session.ended && session.ended in endings) mark(session.ended, endings[session.ended]);
+  else if (idle && session.ended === "failed") mark("failed", "Failed");
+  else if (!isCurrent && !idle) mark("owner working", "Working"); // The header has the open session's state.
+  else if (!isCurrent && session.ended) mark(session.ended, endings[session.ended]);
   const isRemarkable = session.state === "waiting" || (idle && session.ended === "failed");
   if (session.owner && !session.connector && !isRemarkable) mark("owner", owners[session.owner]);
   if (session.worktree) mark("worktree", `Worktree ${session.worktree}`);

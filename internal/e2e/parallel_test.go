@@ -35,7 +35,7 @@ func TestAWorktreeIsOpenedFromTheTerminalBesideARun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Hangs("At it").Calls("shell", shellCall("touch made")).Says("Made it."))
 	w.commitAFile()
-	term := w.StartTUI("long job").Sees("At it").Submit("/worktree side").Sees("agent-side", "goes on in the background").Submit("make it")
+	term := w.StartTUI("long job").Sees("At it").Submit("/worktree side").Sees("agent-side", "⎇ side", "goes on in the background").Submit("make it")
 	term.Approval("touch made")
 	watcher := w.StartTUI().Submit("/sessions").Sees("worktree side · waiting for you · in another terminal", "working · in another terminal")
 	term.Approval("touch made").Allow().SeesIdle("Made it.")

@@ -11,5 +11,8 @@ func TestACommitInTheSandboxGoesToTheWorktreesBranch(t *testing.T) {
 			{ ! cat "$XDG_DATA_HOME"/agent/sessions/*/*.json && ! touch "$XDG_DATA_HOME"/agent/settings/new && ! touch `+w.dir+`/b.txt; } 2>/dev/null`, "--worktree=w")
 		equal(t, "the branch's last commit", w.Git("log", "-1", "--format=%s", "agent-w"), "Second")
 		equal(t, "the checkout's status", w.Git("status", "--short", "--branch"), "## topic")
+
+		w.SucceedsInAuto("git worktree prune")
+		w.Run("worktrees", "list").Prints("1 unmerged commit")
 	})
 }

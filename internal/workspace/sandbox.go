@@ -10,6 +10,7 @@ import (
 	"agent/internal/httpapi"
 	"agent/internal/policy"
 	"agent/internal/sandbox"
+	"agent/internal/worktree"
 )
 
 // putBackFolder receives what the sandbox removes from protected paths. It lies in a session's folder of saved
@@ -34,6 +35,8 @@ func (w *Workspace) sandboxOptions(outputDir string, deliveries http.Handler) sa
 		Handler:   deliveries, Forbidden: w.isCompanionPort,
 		KeepDir: filepath.Join(w.Config.DataDir, putBackFolder),
 	}
+	// `git worktree prune` would take a worktree that it cannot see for a deleted one.
+	options.Readable = append(options.Readable, worktree.CheckoutOf(w.Config.DataDir, w.Dir).Folder())
 	if binary, err := os.Executable(); err == nil {
 		options.Readable = append(options.Readable, binary)
 	}

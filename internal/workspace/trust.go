@@ -14,7 +14,7 @@ import (
 // LoadConfig reads the config that applies in dir, or the user's alone if dir is
 // empty, and checks every permission rule. It is for a caller that needs no Workspace.
 func LoadConfig(dir string, env Env) (*config.Config, error) {
-	c, err := config.Load(env.Get, ConfigFolder(dir, env))
+	c, err := config.LoadFor(env.Get, ConfigFolder(dir, env), dir)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}

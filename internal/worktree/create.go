@@ -66,6 +66,9 @@ func (g Git) Create(ctx context.Context, dir, name string) (_ Place, notes []str
 		return Place{}, nil, err
 	}
 	notes = []string{fmt.Sprintf("Working on the branch %s, in %s", place.Branch(), place.Workspace())}
+	if changes, _ := g.run(ctx, dir, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"); changes != "" {
+		notes = append(notes, "The worktree starts from your last commit, without your uncommitted changes.")
+	}
 	return place, append(notes, problems...), nil
 }
 
@@ -87,7 +90,7 @@ func (g Git) headOf(ctx context.Context, dir string) (string, error) {
 // add runs `git worktree add` for a worktree whose folder does not exist, and prepares the place for a session.
 // It returns a note for each part of the set-up that could not be copied.
 func (g Git) add(ctx context.Context, place Place, args ...string) (problems []string, _ error) {
-	if err := os.MkdirAll(place.folder(), 0o700); err != nil {
+	if err := os.MkdirAll(place.Folder(), 0o700); err != nil {
 		return nil, err
 	}
 	if _, err := g.run(ctx, place.Root, append([]string{"worktree", "add", "--quiet"}, args...)...); err != nil {

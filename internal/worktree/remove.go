@@ -40,7 +40,7 @@ func (g Git) List(ctx context.Context, c Checkout) (listed []Status, _ error) {
 	defer unlock()
 	all, err := g.registrations(ctx, c)
 	for _, r := range all {
-		if filepath.Dir(r.dir) == c.folder() {
+		if filepath.Dir(r.dir) == c.Folder() {
 			listed = append(listed, g.status(ctx, Worktree{c, filepath.Base(r.dir)}, r))
 		}
 	}

@@ -109,8 +109,8 @@ func recordOf(dataDir, key string) string {
 	return filepath.Join(dataDir, "settings", "checkouts", key)
 }
 
-// folder holds the checkout's worktrees.
-func (c Checkout) folder() string { return filepath.Join(resolved(c.dataDir), folderName, c.key()) }
+// Folder holds the checkout's worktrees.
+func (c Checkout) Folder() string { return filepath.Join(resolved(c.dataDir), folderName, c.key()) }
 
 // HasHadWorktrees reports whether a worktree was ever made for the checkout. It does not start git.
 func (c Checkout) HasHadWorktrees() bool { return exists(recordOf(c.dataDir, c.key())) }
@@ -132,7 +132,7 @@ func (c Checkout) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // Dir is the top folder of the worktree.
-func (w Worktree) Dir() string { return filepath.Join(w.folder(), w.Name) }
+func (w Worktree) Dir() string { return filepath.Join(w.Folder(), w.Name) }
 
 // Branch is the branch that is made with the worktree.
 func (w Worktree) Branch() string { return branchPrefix + w.Name }

@@ -23,7 +23,9 @@ type Line struct {
 	Context        transcript.Context
 	// Address is the companion's, or "" while it has no port.
 	Address string
-	Demo    bool
+	// Worktree is the name of the session's worktree, or "".
+	Worktree string
+	Demo     bool
 }
 
 // The steps by which the right side gives up room, in order.
@@ -40,6 +42,9 @@ const (
 
 // nearlyFull is the percentage of the context window from which its use is highlighted.
 const nearlyFull = 70
+
+// worktreeWidth is the most columns that a worktree's name takes.
+const worktreeWidth = 20
 
 // Activity names what the session is doing, and for how long it has been doing so.
 func Activity(name string, elapsed time.Duration, hint string) styled.Line {
@@ -101,6 +106,9 @@ func (s Line) right(step int) (line styled.Line) {
 	}
 	if address != "" && step < noAddress {
 		add(styled.New(address, styled.Dim))
+	}
+	if s.Worktree != "" {
+		add(styled.New("⎇ "+styled.Inline(s.Worktree), styled.Magenta).Clip(worktreeWidth))
 	}
 	if cmp.Or(s.Setting.Profile, session.DefaultProfile) != session.DefaultProfile {
 		add(styled.New(styled.Inline(s.Setting.Profile), styled.Magenta))
