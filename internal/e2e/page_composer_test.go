@@ -54,7 +54,7 @@ func TestThePageKeepsADraftForEachSessionAndThroughAReload(t *testing.T) {
 	tab := w.OpenCompanion().Sees("re: Second").Paste("kept.png", picture(11)).Previews("11").Type("for the second")
 	tab.Click("First").Sees("re: First").HasDraft("").Previews("").Type("for the first")
 	tab.Click("Second").HasDraft("for the second").Previews("11")
-	tab.Reload().HasDraft("for the second").Sees("kept.png").Submit("").DecodesImages("11").Sees("Done")
+	tab.Reload().HasDraft("for the second").Sees("kept.png").Submit("").DecodesImages("11").Has(`document.getElementById("status").textContent`, "Done")
 	w.ModelGotPictures("for the second", 11)
 	tab.Click("First").HasDraft("for the first")
 }

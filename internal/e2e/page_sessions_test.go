@@ -18,7 +18,7 @@ func TestThePageMakesRenamesTrashesRestoresAndPurgesSessions(t *testing.T) {
 	first := w.NewSession("First")
 	const renamed = "<i>Charts</i>"
 
-	tab := w.OpenCompanion().Sees("re: First").Click("New session").Sees("Nothing here yet").Submit("Second").Sees("re: Second", "Done")
+	tab := w.OpenCompanion().Sees("re: First").Click("New session").Sees("Nothing here yet").Submit("Second").Sees("re: Second").Has(`document.getElementById("status").textContent`, "Done")
 	tab.Click("Rename Second").Type(renamed+kb.Enter).Has(`document.querySelector("h1").textContent`, renamed)
 	w.Run("sessions", "list").Prints(renamed)
 

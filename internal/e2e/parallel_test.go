@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -126,4 +127,19 @@ func TestASessionInAnotherTerminalIsFollowedUntilItIsFree(t *testing.T) {
 	first.Submit("two").SeesIdle("re: two").Quit()
 	second.Sees("re: one", "re: two", "Message the agent").Submit("three").Sees("re: three")
 	equal(t, "the prompts", w.Prompts(w.Sessions()[0]), "one|two|three")
+}
+
+func TestThePageShowsStatesAndRunsASessionInItsWorktree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Says("One.").Hangs("At it").Says("Two.").Calls("write", args{"path": "made.txt", "content": "x"}).Says("Written."))
+	w.commitAFile()
+	side := w.Run("send", "--json", "--worktree=side", "Aside").Result().SessionID
+	w.Start("send", "--json", "Elsewhere").Line()
+	eventually(t, func() string { return strings.TrimPrefix(strconv.Itoa(len(w.model.Requests())), "2") })
+	w.NewSession("Latest")
+
+	tab := openPage(t, w.Start("companion", "--no-open", "--mode", "accept-edits").Line()).Sees("Two.", "Working", "In a script")
+	tab.Has(`[...document.querySelectorAll('[data-session="`+side+`"] small span')].map((mark) => mark.textContent).join()`, "Done,Worktree side")
+	tab.Click("Aside").Sees("One.").Submit("write").Sees("Written.")
+	w.Run("worktrees", "list").Prints("1 untracked file (made.txt)")
 }
