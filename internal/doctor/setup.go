@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent/internal/hook"
 	"agent/internal/project"
 	"agent/internal/setup"
 )
@@ -12,10 +13,13 @@ import (
 // reportSetup lists the config's hooks, the instructions, skills and commands, and the files of other agents.
 func (d doctor) reportSetup() {
 	c := d.Config
-	for _, hook := range c.Hooks {
-		if !hook.Claude {
-			d.report("hook", "%s%s", strings.TrimPrefix(hook.Label(), "the hook "), from(hook.Origin))
+	for _, h := range c.Hooks {
+		if !h.Claude {
+			d.report("hook", "%s%s", strings.TrimPrefix(h.Label(), "the hook "), from(h.Origin))
 		}
+	}
+	for _, warning := range hook.Warnings(c.Hooks) {
+		d.report("warning", "%v", warning)
 	}
 	if len(c.Inherit) > 0 {
 		d.report("inherit", "%s", strings.Join(c.Inherit, ", "))

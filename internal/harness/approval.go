@@ -93,7 +93,7 @@ func (r *run) seekApproval(ctx context.Context, c *toolCall) error {
 		return nil
 	}
 	if r.Approve == nil {
-		return refusal{transcript.CallBlocked, blockedText(c.verdict.Grants) + askRuleNote(c.verdict.Verdict)}
+		return refusal{transcript.CallBlocked, blockedText(c.verdict.Grants) + askRuleNote(c.verdict.Verdict) + c.hookAskNote()}
 	}
 	if err := r.shared.lockApprovals(ctx); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -206,10 +207,7 @@ func (r *run) hooksBeforeRequest(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.recordBackgroundHooks(); err != nil {
-		return err
-	}
-	return r.haltedByHook()
+	return cmp.Or(r.warn(r.Hooks.Warnings()), r.recordBackgroundHooks(), r.haltedByHook())
 }
 
 // runStartHooks runs the SessionStart hooks at the session's first run in this process, and again once a

@@ -49,7 +49,7 @@ func (r *run) hooksBefore(ctx context.Context, c *toolCall) error {
 	case r.haltedByHook() != nil:
 		return refusal{transcript.CallDenied, "not run, because a hook ended the turn"}
 	}
-	c.permission = outcome.Permission
+	c.permission, c.askReason = outcome.Permission, outcome.AskReason
 	if outcome.Arguments != nil {
 		c.Arguments = outcome.Arguments
 		text := fmt.Sprintf("A PreToolUse hook changed the arguments of %s to %s", c.Name, tool.Clip(r.Session.Conceal(string(c.Arguments)), maxQuotedArguments))
@@ -77,6 +77,14 @@ func (r *run) followHooks(c *toolCall, j judgement) judgement {
 		j.Effect = policy.Allow
 	}
 	return j
+}
+
+// hookAskNote says that a hook wants an approval, if one does.
+func (c *toolCall) hookAskNote() string {
+	if c.permission != hook.Ask {
+		return ""
+	}
+	return " (" + strings.TrimSpace("a hook asks for it. "+transcript.Line(c.askReason)) + ")"
 }
 
 // hooksAfter runs the PostToolUse hooks of a call that has succeeded. It comes before the call's checkpoint, which

@@ -24,8 +24,9 @@ type toolCall struct {
 
 	tool   tool.Tool
 	action *tool.Action
-	// permission is what the PreToolUse hooks say about asking the user.
+	// permission is what the PreToolUse hooks say about asking the user, and askReason why they want that.
 	permission hook.Permission
+	askReason  string
 	// needs are the action's, completed by Locate.
 	needs   []policy.Access
 	verdict judgement

@@ -90,10 +90,10 @@ func recoverAsError(err *error) {
 // loop runs rounds until the model gives its answer, and returns that answer. If the answer was cut off
 // and continued, the parts are joined.
 func (r *run) loop(ctx context.Context, maxRounds int) (text string, err error) {
+	r.shown.reset(r.history.events)
 	if err := r.hooksBeforeRequest(ctx); err != nil {
 		return "", err
 	}
-	r.shown.reset(r.history.events)
 	if err := r.buildTools(ctx); err != nil {
 		return "", err
 	}

@@ -140,7 +140,7 @@ func TestABackgroundHookDecidesNothingAndIsHeardLater(t *testing.T) {
 		t.Errorf("the context is %q", got)
 	}
 	session.NotifyAfter(0, Event{Name: config.Notification, Kind: "idle_prompt"})
-	if got := wait().Messages; !slices.Equal(got, []string{"The Notification hook `exit 3` failed with exit code 3."}) {
+	if got := wait().Messages; !slices.Equal(got, []string{"The hook `Notification: exit` failed with exit code 3."}) {
 		t.Errorf("the messages are %q", got)
 	}
 }

@@ -143,11 +143,11 @@ func (o *Outcome) report(h config.Hook, problem string) {
 	o.Messages = append(o.Messages, describe(h, problem))
 }
 
-// describe returns a sentence whose subject is a hook.
+// describe returns a sentence whose subject is a hook. It leaves out the command's arguments, which may hold a secret.
 func describe(h config.Hook, predicate string) string {
-	const maxCommandBytes = 100
-	command := transcript.Line(strings.Join(append([]string{h.Command}, h.Args...), " "))
-	return fmt.Sprintf("The %s hook `%s` %s", h.Event, tool.Clip(command, maxCommandBytes), predicate)
+	const maxLabelBytes = 200
+	label := transcript.Line(strings.TrimPrefix(h.Label(), "the hook "))
+	return fmt.Sprintf("The hook `%s` %s", tool.Clip(label, maxLabelBytes), predicate)
 }
 
 // quote ends a sentence with a hook's output, if it has any.

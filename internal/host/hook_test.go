@@ -3,91 +3,20 @@
 package host_test
 
 import (
-	"encoding/json"
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"agent/internal/config"
+	"agent/internal/harness"
 	"agent/internal/hook"
 	"agent/internal/model/modeltest"
 	"agent/internal/policy"
 	"agent/internal/session"
 	"agent/internal/transcript"
 )
-
-func hooks(list ...config.Hook) func(*rig) {
-	return func(r *rig) {
-		r.agent.Hooks = hook.New(list, r.agent.Workspace, r.agent.Environ)
-		r.Cleanup(r.agent.Hooks.Close)
-	}
-}
-
-func ownHook(event, matcher, command string) config.Hook {
-	return config.Hook{Event: event, Matcher: matcher, Command: command, Timeout: patience}
-}
-
-func claudeHook(event, matcher, command string) config.Hook {
-	h := ownHook(event, matcher, command)
-	h.Claude = true
-	return h
-}
-
-// decides is a PreToolUse hook that prints these fields of hookSpecificOutput.
-func decides(fields string) config.Hook {
-	return claudeHook(config.PreToolUse, "", `echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse",`+fields+`}}'`)
-}
-
-func (r *rig) fileText(name string) string {
-	r.Helper()
-	data, err := os.ReadFile(r.path(name))
-	r.must(err)
-	return string(data)
-}
-
-// waitForLine returns a file's text once a hook has written a whole line to it.
-func (r *rig) waitForLine(name string) string {
-	r.Helper()
-	for {
-		if data, _ := os.ReadFile(r.path(name)); strings.HasSuffix(string(data), "\n") {
-			return strings.TrimSpace(string(data))
-		}
-		r.must(r.ctx.Err())
-		time.Sleep(time.Millisecond)
-	}
-}
-
-// hookInputs decodes what hooks have appended to the file "inputs".
-func (r *rig) hookInputs() (inputs []args) {
-	r.Helper()
-	for line := range strings.Lines(r.fileText("inputs")) {
-		var input args
-		r.must(json.Unmarshal([]byte(line), &input))
-		inputs = append(inputs, input)
-	}
-	return inputs
-}
-
-func (r *rig) noticeTexts() (texts string) {
-	for _, notice := range all[transcript.Notice](r) {
-		texts += notice.Text + "\n"
-	}
-	return texts
-}
-
-func (r *rig) callStates() (states []transcript.State) {
-	for _, result := range all[transcript.ToolResult](r) {
-		states = append(states, result.State)
-	}
-	return states
-}
-
-func writes(path, content string) modeltest.Script {
-	return modeltest.Calls("write", args{"path": path, "content": content})
-}
 
 func TestEachEventReachesItsHookInOrder(t *testing.T) {
 	var list []config.Hook
@@ -125,6 +54,8 @@ func TestOurOwnHooksSeeOurNamesAndExitCode2Blocks(t *testing.T) {
 	r.equal(r.hookInputs()[0]["tool_input"], args{"path": "a", "content": "1"})
 	r.equal([]any{r.callStates(), r.exists("a"), r.exists("wrong")}, []any{[]transcript.State{transcript.CallDenied}, false, false})
 	r.contains(r.lastRequest().Last().Text, "not today")
+	r.contains(r.noticeTexts(), "PreToolUse(Write): touch` never runs: its matcher selects none of ask_user,")
+	r.equal(strings.Count(r.noticeTexts(), "never runs"), 1)
 }
 
 func TestNoEditSlipsPastAnEditHook(t *testing.T) {
@@ -177,6 +108,34 @@ func TestAHookCanAskAndTheUserSeesTheUpdatedCall(t *testing.T) {
 	r.contains(approval.Text, "Are you sure?")
 	r.equal([]any{approval.Command, r.exists("new"), r.exists("old")}, []any{"touch new", true, false})
 	r.contains(r.lastRequest().Last().Text, "touch new")
+}
+
+func TestAHooksQuestionBlocksWhenNobodyIsThere(t *testing.T) {
+	r := start(t, writes("a", "1").Says("No."), yes, headless, hooks(decides(`"permissionDecision":"ask","permissionDecisionReason":"Are you sure?"`)))
+	r.say("go")
+	r.ends(transcript.Blocked)
+	r.contains(only[transcript.ToolResult](r).Text, "a hook asks for it. Are you sure?")
+}
+
+func TestAVisitorsRunHasOnlyTheHooksOfCallsAndTheyAllowNothing(t *testing.T) {
+	for seesProject, want := range map[bool]string{true: "PreToolUse\n", false: ""} {
+		t.Run(strconv.FormatBool(seesProject), func(t *testing.T) {
+			r := start(t, writes("a", "1").Says("No."), hooks(
+				ownHook(config.UserPromptSubmit, "", "echo prompt >> ran"), ownHook(config.Stop, "", "echo stop >> ran"),
+				ownHook(config.PreToolUse, "", `echo PreToolUse >> ran; echo '{"decision":"approve"}'`)))
+			r.write("ran", nil)
+			r.agent.Profile.Project = &seesProject
+			id, err := r.options.Workspace.Store.Create(false)
+			r.must(err)
+			journal, err := r.options.Workspace.Store.Open(id)
+			r.must(err)
+			defer journal.Close()
+			message, err := journal.Append(transcript.User{ID: "m", Text: "go"})
+			r.must(err)
+			r.must(r.agent.Run(r.ctx, harness.Turn{Session: journal, Start: message, Scope: harness.Scope{HideUserState: true}}))
+			r.equal([]any{r.fileText("ran"), r.exists("a")}, []any{want, false})
+		})
+	}
 }
 
 func TestAnUpdatedInputIsJudgedAgain(t *testing.T) {
@@ -275,20 +234,6 @@ func TestSessionStartRunsOnceAndAgainAfterACompactionOrAResume(t *testing.T) {
 	r.equal(sources, []any{"startup", "compact", "resume"})
 }
 
-// waitForExit waits until the process whose ID is in a file has gone, or is a zombie that nobody has collected.
-func (r *rig) waitForExit(file string) {
-	r.Helper()
-	pid, err := strconv.Atoi(r.waitForLine(file))
-	r.must(err)
-	for syscall.Kill(pid, 0) == nil {
-		if stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat"); strings.Contains(string(stat), ") Z ") {
-			return
-		}
-		r.must(r.ctx.Err())
-		time.Sleep(time.Millisecond)
-	}
-}
-
 func TestABrokenHookIsReportedAndDoesNotBlock(t *testing.T) {
 	hangs := ownHook(config.PreToolUse, "", "trap '' TERM; sleep 600")
 	hangs.Timeout = 50 * time.Millisecond
@@ -299,7 +244,7 @@ func TestABrokenHookIsReportedAndDoesNotBlock(t *testing.T) {
 	r := start(t, writes("a", strings.Repeat("more than a pipe holds\n", 10_000)).Says("Done."), yes, hooks(list...), func(r *rig) { r.agent.ContextWindow = 1 << 20 })
 	r.run("go")
 	r.equal(r.exists("a"), true)
-	r.contains(r.noticeTexts(), "timed out after 0.05 s", "`yes` printed more than", "crashed", "exit code 1: oops", "exit code 127", "valid JSON")
+	r.contains(r.noticeTexts(), "timed out after 0.05 s", "yes` printed more than", "crashed", "exit code 1: oops", "exit code 127", "valid JSON")
 	r.lacks(string(r.lastRequest().Body), "oops")
 	r.waitForExit("child")
 }

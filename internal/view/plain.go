@@ -75,6 +75,8 @@ func Progress(e *transcript.Entry) (lines []string) {
 		}
 	case card.State == transcript.CallRunning:
 		lines = append(lines, fmt.Sprintf("→ %s %.200s", card.Tool, card.Subject))
+	case e.Kind == transcript.ToolEntry && card.State == transcript.CallDenied: // The reason may have several lines.
+		lines = append(lines, fmt.Sprintf("✗ %s %.80s: %.400s", card.Tool, card.Subject, strings.Join(strings.Fields(card.Output), " ")))
 	case e.Kind == transcript.ToolEntry && card.State != transcript.CallWaiting && card.State != transcript.CallOK:
 		lastLine := card.Output[strings.LastIndexByte(card.Output, '\n')+1:]
 		lines = append(lines, fmt.Sprintf("✗ %s %.80s: %.400s", card.Tool, card.Subject, lastLine))
