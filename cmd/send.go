@@ -207,7 +207,7 @@ func (o *sendOptions) send(ctx context.Context, a *app, args []string, result *t
 	return err
 }
 
-// checkOutput fails a finished turn whose answer does not fit --output-schema. The run has checked its own
+// checkOutput fails a completed turn whose answer does not fit --output-schema. The run has checked its own
 // answer, but a retry with --key gets the result of an earlier run, which may have had another schema or none.
 func (o *sendOptions) checkOutput(result *transcript.Result) {
 	if o.OutputSchema == nil || result.Status != transcript.Completed && result.Status != transcript.Blocked {
@@ -215,7 +215,7 @@ func (o *sendOptions) checkOutput(result *transcript.Result) {
 	}
 	output, err := o.OutputSchema.Read(result.Text)
 	result.Output = output
-	if err != nil {
+	if err != nil && result.Status == transcript.Completed {
 		result.Fail(transcript.WithCode(transcript.SchemaError, fmt.Errorf("the answer does not fit the schema: %w", err)))
 	}
 }
