@@ -44,7 +44,7 @@ func (o *acpOptions) run(ctx context.Context) error {
 	if console.IsTerminal(o.In) {
 		o.Note("This command is for an editor to start: see `agent acp --help`. Press Ctrl+D to leave.")
 	}
-	err := acp.Serve(ctx, acp.Options{In: o.In, Out: o.Out, Log: o.Err, Version: buildVersion(), Start: o.start, WithHost: o.withHost})
+	err := acp.Serve(ctx, acp.Options{In: o.In, Out: o.Out, Log: o.Err, Version: buildVersion(), Start: o.start, List: o.list, Trash: o.trash})
 	if err != nil {
 		return err
 	}
@@ -60,8 +60,22 @@ func (o *acpOptions) in(dir string) *invocation {
 	return &inv
 }
 
-func (o *acpOptions) withHost(dir string, use func(session.Host) error) error {
-	return o.in(dir).withApp(setup{kind: session.Headless}, func(a *app) error { return use(a.host) })
+func (o *acpOptions) list(dir string) (infos []session.Info, err error) {
+	err = o.in(dir).withApp(setup{kind: session.Headless}, func(a *app) (err error) {
+		if dir == "" {
+			infos, err = a.host.AllSessions()
+		} else {
+			infos, err = a.host.Sessions()
+		}
+		return err
+	})
+	return infos, err
+}
+
+func (o *acpOptions) trash(ctx context.Context, id string) error {
+	return o.withApp(setup{kind: session.Headless}, func(a *app) error {
+		return session.Do(ctx, a.host.Session(id), session.Update{Trashed: new(true)})
+	})
 }
 
 // start wires an engine in a goroutine, which holds it open until Close.
@@ -99,8 +113,8 @@ var errNoModelInEditor = errors.New("no model is set: run `agent` once in a term
 	"entry for this agent a key such as ANTHROPIC_API_KEY in its env. Then start a new session")
 
 func editorEngine(a *app) *acp.Engine {
-	engine := &acp.Engine{
-		Host: a.host, DeliveryLink: a.companion.DeliveryLink,
+	return &acp.Engine{
+		Host: a.host, Warnings: workspace.Warnings(a.Config), DeliveryLink: a.companion.DeliveryLink,
 		Models: sync.OnceValue(func() (names []string) {
 			for _, m := range catalogue.Usable(a.Config) {
 				names = append(names, m.Ref())
@@ -112,8 +126,4 @@ func editorEngine(a *app) *acp.Engine {
 			return question.Link(q, origin), err
 		},
 	}
-	for _, warning := range workspace.Warnings(a.Config) {
-		engine.Warnings = append(engine.Warnings, warning)
-	}
-	return engine
 }

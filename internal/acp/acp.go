@@ -34,8 +34,10 @@ type Options struct {
 	Version  string
 	// Start wires the engine of one session.
 	Start func(Workspace) (*Engine, error)
-	// WithHost calls use with a host that runs nothing. An empty dir means the process's own workspace.
-	WithHost func(dir string, use func(session.Host) error) error
+	// List returns the sessions of a folder, or those of every folder for "".
+	List func(dir string) ([]session.Info, error)
+	// Trash moves a session of any folder to the trash.
+	Trash func(ctx context.Context, id string) error
 }
 
 // Workspace is what the editor gives a session to work with. Its paths are absolute.

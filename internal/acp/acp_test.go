@@ -47,6 +47,7 @@ func TestALinkBecomesAMention(t *testing.T) {
 
 func TestOutsideTextStaysTextInMarkdown(t *testing.T) {
 	for got, want := range map[string]string{
+		oneLine("echo a\nrm b\n"):       "echo a ⏎ rm b",
 		fenced("```\n![a](b)\n"):        "````\n```\n![a](b)\n````",
 		link("a](x) <b>", "http://h/)"): `[a\](x) \<b>](http://h/%29)`,
 		quoted(escaped("a\n\x1b*b*")):   "> a\n> ␛\\*b\\*",

@@ -41,7 +41,7 @@ func approvalTitle(approval transcript.Approval) string {
 	if approval.Command == "" {
 		return approval.Title
 	}
-	return approval.Title + ": " + strings.ReplaceAll(approval.Command, "\n", " ⏎ ")
+	return approval.Title + ": " + oneLine(approval.Command)
 }
 
 func (f *feed) previewContent(approval transcript.Approval) []sdk.ToolCallContent {
@@ -69,7 +69,7 @@ func optionsFor(approval transcript.Approval) (options []sdk.PermissionOption) {
 	add := func(choice transcript.Choice, kind sdk.PermissionOptionKind, name string) {
 		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Kind: kind, Name: name})
 	}
-	rules := transcript.Line(strings.Join(approval.Grants, ", "))
+	rules := oneLine(strings.Join(approval.Grants, ", "))
 	if approval.Host != "" { // A host is never allowed for less than the session.
 		add(transcript.AllowSession, sdk.PermissionOptionKindAllowOnce, "Allow for this session")
 	} else {

@@ -71,7 +71,7 @@ func titleOf(card view.Card, subagent string) string {
 	if subagent != "" {
 		title = subagent + ": " + title
 	}
-	return transcript.Line(title)
+	return oneLine(title)
 }
 
 // kindOf picks the editor's icon. The protocol's kinds are finer than a card's, so it goes by the tool's name.

@@ -20,6 +20,11 @@ func fenced(text string) string {
 	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
 
+// oneLine is transcript.Line that marks each line break, since in a command that starts another command.
+func oneLine(text string) string {
+	return transcript.Line(strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", " ⏎ "))
+}
+
 // escaped returns Markdown that shows text as it is, with no link, image or HTML.
 func escaped(text string) string {
 	var out strings.Builder

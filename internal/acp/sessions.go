@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -82,7 +83,7 @@ func (a *agent) addThread(ctx context.Context, id sdk.SessionId, w Workspace) (*
 	if err != nil {
 		return nil, nil, errors.Join(err, engine.Close())
 	}
-	t := newThread(a, engine, held, w.Dir)
+	t := newThread(a, engine, held, folderOf(held.Info(), w.Dir))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.threads[t.id] = t
@@ -100,6 +101,15 @@ func openSession(ctx context.Context, host session.Host, id string) (session.Hel
 	}
 	history, err := session.Call(ctx, held, session.ReadAll{})
 	return held, history, err
+}
+
+// folderOf returns the editor's own path to a session's workspace, which may lead through a
+// symbolic link. A session in a worktree has another folder than the one that the editor names.
+func folderOf(info session.Info, dir string) string {
+	if resolved, _ := filepath.EvalSymlinks(dir); resolved != info.Workspace {
+		return info.Workspace
+	}
+	return dir
 }
 
 func checkAbsolute(dirs ...string) error {
@@ -172,9 +182,7 @@ func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.
 func (a *agent) DeleteSession(ctx context.Context, r sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
 	err := a.closeThread(r.SessionId)
 	if err == nil {
-		err = a.options.WithHost("", func(host session.Host) error {
-			return session.Do(ctx, host.Session(string(r.SessionId)), session.Update{Trashed: new(true)})
-		})
+		err = a.options.Trash(ctx, string(r.SessionId))
 	}
 	if session.Is(err, session.NotFound) {
 		err = nil
@@ -182,7 +190,7 @@ func (a *agent) DeleteSession(ctx context.Context, r sdk.DeleteSessionRequest) (
 	return sdk.DeleteSessionResponse{}, requestError(err)
 }
 
-// ListSessions implements sdk.Agent. If the request names no folder, it lists the sessions of the process's workspace.
+// ListSessions implements sdk.Agent.
 func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
 	response, dir := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}, ""
 	if r.Cwd != nil {
@@ -191,22 +199,16 @@ func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk.
 			return response, requestError(err)
 		}
 	}
-	err := a.options.WithHost(dir, func(host session.Host) error {
-		infos, err := host.Sessions()
-		for _, info := range infos {
-			if info.Trashed || info.Provisional || info.Connector != "" {
-				continue
-			}
-			listed := sdk.SessionInfo{SessionId: sdk.SessionId(info.ID), Cwd: info.Workspace, UpdatedAt: new(info.Used.Format(time.RFC3339))}
-			if dir != "" { // The editor may know the folder by a symbolic link.
-				listed.Cwd = dir
-			}
-			if info.Title != "" {
-				listed.Title = new(transcript.Line(info.Title))
-			}
-			response.Sessions = append(response.Sessions, listed)
+	infos, err := a.options.List(dir)
+	for _, info := range infos {
+		if info.Trashed || info.Provisional || info.Connector != "" {
+			continue
 		}
-		return err
-	})
+		listed := sdk.SessionInfo{SessionId: sdk.SessionId(info.ID), Cwd: cmp.Or(dir, info.Workspace), UpdatedAt: new(info.Used.Format(time.RFC3339))}
+		if info.Title != "" {
+			listed.Title = new(transcript.Line(info.Title))
+		}
+		response.Sessions = append(response.Sessions, listed)
+	}
 	return response, requestError(err)
 }

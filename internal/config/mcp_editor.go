@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// editorServerWait is longer than the default, since an editor has no way to set it for a server that starts slowly.
+const editorServerWait = 30 * time.Second
+
 // EditorServer is an MCP server that an editor gives to a session. Its values are literal: no variable is expanded.
 type EditorServer struct {
 	Name    string
@@ -34,7 +37,7 @@ func (c *Config) AddEditorServers(servers []EditorServer) {
 
 		server := MCPServer{
 			Name: name, Command: given.Command, URL: given.URL, Headers: given.Headers, Problem: given.Problem, Origin: "the editor",
-			Wait: defaultWaitSeconds * time.Second, Timeout: defaultCallSeconds * time.Second,
+			Wait: editorServerWait, Timeout: defaultCallSeconds * time.Second,
 		}
 		for _, variable := range slices.Sorted(maps.Keys(given.Env)) {
 			server.Env = append(server.Env, variable+"="+given.Env[variable])

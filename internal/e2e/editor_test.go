@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"encoding/base64"
+	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -55,6 +57,22 @@ func TestAnEditorShowsARunAndATerminalContinuesIt(t *testing.T) {
 	s.Call("session/delete", args{"sessionId": s.id})
 	equal(t, "the list", s.Call("session/list", args{"cwd": w.dir}), `{"sessions":[]}`)
 	s.Prompt("gone").Fails("-32002", "is not open")
+}
+
+func TestAnEditorResumesASessionWithAFurtherFolder(t *testing.T) {
+	t.Parallel()
+	further := t.TempDir()
+	file := filepath.Join(further, "b.txt")
+	check(t, os.WriteFile(file, []byte("in the further folder"), 0o644))
+	w := newWorld(t, model.Says("Earlier.").Cuts("Cut sho").Then(model.Step{Text: "Whole."}).And("read", args{"path": file}).Says("Done."))
+	w.Run("send", "first")
+	s := editorSession{w.StartEditor(), w.Sessions()[0]}
+	s.Call("session/resume", args{"sessionId": s.id, "cwd": w.dir, "mcpServers": []args{}, "additionalDirectories": []string{further}})
+	s.Prompt("second").Stops("end_turn")
+	w.ModelGot("in the further folder")
+	text := s.Text("agent_message")
+	holdsAll(t, text, "\n\nWhole.") // The retry starts a paragraph.
+	equal(t, "the history's presence", strings.Contains(text, "Earlier."), false)
 }
 
 func TestAnEditorAnswersApprovals(t *testing.T) {
@@ -138,6 +156,8 @@ func TestEachOfAnEditorsFoldersHasItsOwnConfigAndServers(t *testing.T) {
 	second.Prompt("read").Stops("end_turn")
 	w.ModelGot("denied by the user's rule read(a.txt)")
 	equal(t, "the second session's text", second.Text("agent_message"), "Done.")
+	holdsAll(t, e.Call("session/list", args{}), first.id, second.id)
+	equal(t, "another folder's session in the list", strings.Contains(e.Call("session/list", args{"cwd": w.dir}), second.id), false)
 	e.Call("session/close", args{"sessionId": first.id})
 	e.Request("session/load", args{"cwd": other.dir, "sessionId": first.id, "mcpServers": []args{}}).Fails("belongs to the workspace")
 	e.Request("session/new", args{"cwd": "relative", "mcpServers": []args{}}).Fails("-32602", "absolute path")
@@ -147,16 +167,19 @@ func TestEachOfAnEditorsFoldersHasItsOwnConfigAndServers(t *testing.T) {
 func TestAnEditorsMCPServersServeOneSession(t *testing.T) {
 	t.Parallel()
 	const token = "dummy-token-of-the-editor"
-	w := newWorld(t, model.Calls("mcp__My_Server__get-env", nil).And("mcp__remote__get-sum", args{"a": 19, "b": 23}).Says("Done.").Says("None."))
+	w := newWorld(t, model.Calls("mcp__My_Server__get-env", nil).And("mcp__remote__get-sum", args{"a": 19, "b": 23}).
+		Calls("mcp__My_Server__trigger-elicitation-request", nil).Says("Done.").Says("None."))
 	e := w.StartEditor("--allow", "mcp__My_Server__*", "--allow", "mcp__remote__*")
 	words := append([]string{"-c", `echo $$ > local.pid; exec "$@"`, "sh"}, referenceServer(t, "everything")...)
 	s := e.NewSession(w.dir,
 		args{"name": "My Server", "command": "sh", "args": words, "env": []args{{"name": "GREETING", "value": "${literal}"}, {"name": "MY_TOKEN", "value": token}}},
 		args{"type": "http", "name": "remote", "url": serveEverything(t), "headers": []args{}},
 		args{"type": "http", "name": "odd", "url": "ftp://", "headers": []args{}})
-	s.Gets("available_commands_update", "My_Server", "remote") // Each server has prompts, so both are ready.
-	s.Prompt("go").Stops("end_turn")
-	w.ModelGot("${literal}", "is 42")
+	s.Gets("available_commands_update", "My_Server", "remote") // Each server has prompts.
+	turn := s.Prompt("go")
+	s.Asked("The MCP server My_Server asks").Answer(args{"action": "decline"})
+	turn.Stops("end_turn")
+	w.ModelGot("${literal}", "is 42", "declined")
 	holdsAll(t, s.Text("agent_message"), "MCP server odd", "http or https")
 	if strings.Contains(string(w.model.LastRequest().Body), token) {
 		t.Error("the model got the server's token")
@@ -230,6 +253,10 @@ func TestADeliveryInAnEditorLinksToThePage(t *testing.T) {
 	w := newWorld(t, model.Calls("channel_send", args{"channel": "builtin.web", "text": "The plot", "attachments": []string{"plot.png"}}).Says("Sent.").
 		Says("Heard the page."))
 	w.Write("plot.png", picture(42))
+	taken, err := net.Listen("tcp", "127.0.0.1:0") // as by the editor's first session
+	check(t, err)
+	defer taken.Close()
+	w.Configure(fmt.Sprintf("[companion]\nport = %d\n", taken.Addr().(*net.TCPAddr).Port))
 	s := w.StartEditor("--allow", "channel_send").NewSession(w.dir)
 	s.Prompt("plot it").Stops("end_turn")
 	link := regexp.MustCompile(`plot\.png.*\]\((http://.*)\)`).FindStringSubmatch(s.Text("agent_message"))
