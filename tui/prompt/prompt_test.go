@@ -324,6 +324,7 @@ func TestAServersQuestionCanBeDeclinedOrCancelled(t *testing.T) {
 		play(t, func(u *user) {
 			u.Sees("Decline", "Cancel")
 			u.Press(test.keys...)
+			time.Sleep(RepeatGap) // or the next Enter would count as a repeat of one that opened the link
 			u.Press(tcell.KeyEnter)
 			u.Answered(test.want)
 		}, test.request)

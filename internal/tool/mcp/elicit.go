@@ -140,6 +140,7 @@ func (srv *server) questionFor(mode string, written *arrival, guessed bool) (tra
 		q.Format, q.URL = transcript.ExternalFormat, written.URL
 	case mode != "" && mode != "form":
 		return q, fmt.Errorf("there is no mode %.40q", mode)
+	case len(written.Schema) == 0:
 	case json.Unmarshal(written.Schema, &form) != nil || len(form.Properties) > 0:
 		q.Format, q.Schema = transcript.FormFormat, written.Schema
 	}

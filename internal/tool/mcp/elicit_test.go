@@ -14,6 +14,7 @@ import (
 	"agent/internal/config"
 	"agent/internal/session"
 	"agent/internal/tool"
+	"agent/internal/tool/stdio"
 	"agent/internal/transcript"
 )
 
@@ -103,6 +104,7 @@ func TestAQuestionReachesTheSessionWhoseCallCausedIt(t *testing.T) {
 		contains(t, c.callAs(t.Context(), "caller", answers(`"decline"`, &toCaller), "ask", form), "decline")
 		stop()
 		<-ended
+		c.call("cancelled", "{}")
 		if toOther.ID != "" {
 			t.Errorf("the other session was asked %q", toOther.Question)
 		}
@@ -113,6 +115,7 @@ func TestAQuestionReachesTheSessionWhoseCallCausedIt(t *testing.T) {
 func idleServer(t *testing.T) *server {
 	return &server{
 		MCPServer: config.MCPServer{Name: "s", Timeout: time.Minute}, owner: &Servers{ctx: t.Context()},
+		secrets:    stdio.SecretsOf(nil, nil, nil, ""),
 		serverView: serverView{state: session.ServerReady, session: &connection{}},
 	}
 }
