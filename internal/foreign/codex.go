@@ -26,6 +26,11 @@ func ParseCodexConfig(text string, report *setup.File) ([]Server, error) {
 	if !ok {
 		report.Warn("mcp_servers", "it must be a table")
 	}
+	for _, name := range table.keys() {
+		if entry, _ := table[name].(map[string]any); object(entry).take("enabled_tools") != nil && entry["enabled"] != false {
+			report.Warn(name+".enabled_tools", "agent offers all of a server's tools: list the others in disabled_tools")
+		}
+	}
 	servers := parseEach(table, report, parseCodexServer)
 	top.skipRest("", report)
 	return servers, nil

@@ -77,3 +77,11 @@ func TestParseEnvFile(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCodexsListOfEnabledToolsIsNotLostInSilence(t *testing.T) {
+	var report setup.File
+	servers, err := ParseCodexConfig("[mcp_servers.db]\ncommand = 'db'\nenabled_tools = ['query']", &report)
+	if err != nil || len(servers) != 1 || len(report.Unused) != 1 || !report.Unused[0].Warn {
+		t.Errorf("got %+v, %+v and %v", servers, report, err)
+	}
+}
