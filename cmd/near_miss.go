@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
 	"agent/internal/config"
@@ -43,7 +44,12 @@ func misspelledCommand(root *cobra.Command, word string, rest []string) string {
 			root.SuggestionsMinimumDistance = 2
 		}
 		similar := slices.Contains(root.SuggestionsFor(word), c.Name()) && (len(rest) == 0 || subcommand(c, rest[0]) != nil || len(rest) == 1 && takesWord(c, rest[0]))
-		if similar || !c.Hidden && swapped(word, c.Name()) {
+		isSwapped := !c.Hidden && swapped(word, c.Name())
+		if len(c.Name()) <= shortest { // Too many words are near so short a name: "map", "cmp", "app", "cap".
+			hasVerb := len(rest) > 0 && subcommand(c, rest[0]) != nil
+			similar, isSwapped = similar && (hasVerb || word == c.Name()), isSwapped && (hasVerb || len(rest) == 0)
+		}
+		if similar || isSwapped {
 			return "`" + c.CommandPath() + "`"
 		}
 	}
@@ -65,15 +71,36 @@ func swapped(word, name string) bool {
 	return false
 }
 
+// isVerb reports whether word is one that programs commonly have as a subcommand.
+func isVerb(word string) bool {
+	return slices.Contains([]string{"add", "edit", "get", "list", "login", "logout", "ls", "remove", "rm", "serve", "set", "show", "status"}, word)
+}
+
+// yieldToPrompt takes the command mcp away if args are a sentence that starts with that word, as "mcp is slow" does.
+func yieldToPrompt(root *cobra.Command, args []string) {
+	c, rest, _ := root.Find(args)
+	if c.Name() != "mcp" {
+		return
+	}
+	words := slices.DeleteFunc(rest, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if len(words) < 2 {
+		return
+	}
+	verb := strings.ToLower(args[min(slices.Index(args, "mcp")+1, len(args)-1)])
+	mistyped := slices.ContainsFunc(c.Commands(), func(below *cobra.Command) bool {
+		return levenshtein.ComputeDistance(verb, below.Name()) <= 1 || swapped(verb, below.Name()) || strings.HasPrefix(verb, below.Name()+"-")
+	})
+	if !mistyped && !isVerb(verb) && !strings.HasPrefix(verb, "-") && verb != "mcp" {
+		root.RemoveCommand(c)
+	}
+}
+
 // foreignCommand recognises a command of other programs, and says what does the same job here.
 func foreignCommand(word string, rest []string) string {
-	verbs := []string{"add", "edit", "get", "list", "login", "logout", "ls", "remove", "rm", "serve", "set", "show", "status"}
-	if len(rest) > 0 && !slices.Contains(verbs, rest[0]) && !looksLikeID(rest[0]) {
+	if len(rest) > 0 && !isVerb(rest[0]) && !looksLikeID(rest[0]) {
 		return ""
 	}
 	switch word {
-	case "mcp":
-		return "`/mcp` in the terminal, or `agent doctor`, which list the servers in the config"
 	case "config", "settings", "status":
 		return "`agent doctor`, which shows the config and where it is"
 	case "auth", "logout", "signin":

@@ -87,12 +87,13 @@ func newRoot(inv *invocation) *cobra.Command {
 	flags.StringVarP(&inv.workspace, "workspace", "C", ".", "work in `DIR`")
 	root.PersistentPreRun = func(*cobra.Command, []string) { inv.setting.Effort = config.CleanEffort(inv.setting.Effort) }
 	root.AddCommand(newSend(inv), newCompanion(inv), newSessions(inv), newGuest(inv), newLogin(inv), newModels(inv), newTrust(inv), newDoctor(inv),
-		newSandbox(inv), newACP(inv), newWorktrees(inv), newFinish(inv),
+		newSandbox(inv), newACP(inv), newWorktrees(inv), newFinish(inv), newMCP(inv),
 		// The demo's shell script runs demo-render, so that the demo needs nothing but this binary.
 		hidden("demo-render CSV DIR", func(args []string) error { return demo.Render(args[0], args[1]) }),
 		hidden(backup.CheckCommand+" PATH", func(args []string) error { return backup.ServeCheck(inv.Out, args[0]) }),
 	)
 	inv.addCompletions(root)
+	yieldToPrompt(root, inv.args)
 	return root
 }
 

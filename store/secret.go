@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"agent/internal/media"
@@ -20,7 +21,11 @@ const Concealed = "[key removed]"
 const shortestSecret = 12
 
 // secrets are the API keys that no record may hold. A store shares them with its sessions.
-type secrets struct{ keys atomic.Pointer[[]string] }
+type secrets struct {
+	keys atomic.Pointer[[]string]
+	// adding makes the writers of keys take turns.
+	adding sync.Mutex
+}
 
 // all returns the keys, the longest first.
 func (s *secrets) all() []string {
@@ -32,6 +37,8 @@ func (s *secrets) all() []string {
 
 // Conceal keeps these keys out of the records and drafts from now on.
 func (st *Store) Conceal(keys []string) {
+	st.secrets.adding.Lock()
+	defer st.secrets.adding.Unlock()
 	keys = slices.DeleteFunc(slices.Concat(keys, st.secrets.all()), func(key string) bool { return len(key) < shortestSecret })
 	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	st.secrets.keys.Store(new(slices.Compact(keys)))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -84,7 +85,7 @@ func (c *Config) AddServer(name string, scope Scope, s NewServer) (string, error
 	if err == nil {
 		_, err = parse(path, string(text))
 	}
-	if err != nil || len(text) > maxFileSize {
+	if err != nil || len(text) > maxFileSize || !utf8.ValidString(fmt.Sprint(s)) {
 		return "", fmt.Errorf("%w: a value is too long, or is not UTF-8", ErrBadServer)
 	}
 	return path, Save(path, string(text))

@@ -13,7 +13,7 @@ func TestANearMissOfACommandIsAskedAbout(t *testing.T) {
 	for typed, meant := range map[string]string{
 		"sesions": "agent sessions", "session list": "agent sessions", "sesion rename a b": "agent sessions", "Doctor": "agent doctor",
 		"sned fix the tests": "agent send", "snd hi": "agent send", "logn openai": "agent login", "list": "agent sessions list", "list sessions": "agent sessions list",
-		"show abc2def3ghi4": "agent sessions show", "mcp list": "/mcp", "mcp add x -- npx y": "/mcp", "resume": "agent -c",
+		"show abc2def3ghi4": "agent sessions show", "mpc list": "agent mcp", "mco add x -- npx y": "agent mcp", "resume": "agent -c",
 		"version": "agent --version", "auth login": "agent login", "config": "agent doctor",
 	} {
 		w.Start(strings.Fields(typed)...).Exits(2).Prints("did you mean", meant, "agent -- ")
@@ -25,7 +25,7 @@ func TestANearMissOfACommandIsAskedAbout(t *testing.T) {
 	} {
 		w.Start(prompt...).Exits(2).Prints("needs a terminal")
 	}
-	w.InTerminal("mcp", "list").Sees("did you mean", "[exit 2]")
+	w.InTerminal("mpc", "list").Sees("did you mean", "[exit 2]")
 	equal(t, "the number of requests", len(w.model.Requests()), 0)
 	w.StartTUI("--", "mcp", "list").Sees("re: mcp list")
 	w.Run("send", "sesions").Prints("re: sesions")

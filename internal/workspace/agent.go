@@ -126,7 +126,7 @@ func (w *Workspace) MCP() *mcp.Servers {
 // startMCP starts the given servers, unless it has been called before.
 func (w *Workspace) startMCP(servers []config.MCPServer) *mcp.Servers {
 	w.startServers.Do(func() {
-		w.servers = mcp.Start(servers, mcp.Options{Workspace: w.Dir, Environ: w.Environ, Version: w.version})
+		w.servers = mcp.Start(servers, mcp.Options{Workspace: w.Dir, Environ: w.Environ, Version: w.version, SignIn: w.Config.SignIn, Conceal: w.Store.Conceal})
 		w.serversStarted.Store(true)
 	})
 	return w.servers

@@ -68,7 +68,7 @@ func (srv *server) open(ctx context.Context, version string) (*connection, error
 	if len(srv.Command) > 0 {
 		s.transport, err = startProcess(srv.MCPServer, o, &srv.callers)
 	} else {
-		s.transport, err = newEndpoint(srv.MCPServer)
+		s.transport, err = newEndpoint(srv.MCPServer, srv.signIn)
 	}
 	if err != nil {
 		return nil, err

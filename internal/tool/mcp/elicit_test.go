@@ -113,11 +113,13 @@ func TestAQuestionReachesTheSessionWhoseCallCausedIt(t *testing.T) {
 
 // idleServer is a server that is ready and has no connection, for requests that send nothing.
 func idleServer(t *testing.T) *server {
-	return &server{
+	srv := &server{
 		MCPServer: config.MCPServer{Name: "s", Timeout: time.Minute}, owner: &Servers{ctx: t.Context()},
 		secrets:    stdio.SecretsOf(nil, nil, nil, ""),
 		serverView: serverView{state: session.ServerReady, session: &connection{}},
 	}
+	srv.secrets = newSecrets(srv)
+	return srv
 }
 
 func TestACallsTimeoutStandsStillWhileTheUserIsAsked(t *testing.T) {

@@ -25,6 +25,8 @@ type endpoint struct {
 	url     *url.URL
 	headers map[string]string
 	base    *http.Transport
+	// signIn is nil for a server that takes none.
+	signIn *signIn
 	// ctx bounds every request, even those that the SDK detaches from its caller.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -32,12 +34,12 @@ type endpoint struct {
 	status atomic.Int32
 }
 
-func newEndpoint(c config.MCPServer) (*endpoint, error) {
+func newEndpoint(c config.MCPServer, signIn *signIn) (*endpoint, error) {
 	u, err := url.Parse(c.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("it needs a command, or a url that starts with http:// or https://")
 	}
-	e := &endpoint{url: u, headers: c.Headers, base: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+	e := &endpoint{url: u, headers: c.Headers, signIn: signIn, base: &http.Transport{Proxy: http.ProxyFromEnvironment}}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.Endpoint, e.HTTPClient, e.MaxEventSize = c.URL, &http.Client{Transport: e}, maxMessageBytes
 	return e, nil
@@ -52,10 +54,10 @@ func (e *endpoint) Connect(ctx context.Context) (sdk.Connection, error) {
 	return conn, err
 }
 
-// RoundTrip adds the configured headers. It refuses a redirect to another origin, which would receive those
+// RoundTrip adds the configured headers and the token. It refuses a redirect to another origin, which would receive those
 // headers, the session's ID and a call's arguments.
 func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != e.url.Scheme || !strings.EqualFold(req.URL.Host, e.url.Host) {
+	if !sameOrigin(req.URL, e.url) {
 		if req.Body != nil {
 			req.Body.Close()
 		}
@@ -75,7 +77,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if trace != nil {
 		trace.recordSent(func() bool { return true }) // An HTTP request may always have reached the server.
 	}
-	resp, err := e.base.RoundTrip(req)
+	resp, err := e.send(req)
 	if err != nil {
 		release()
 		return nil, err
@@ -94,6 +96,15 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp.Body = body{resp.Body, release}
 	return resp, nil
 }
+
+func (e *endpoint) send(req *http.Request) (*http.Response, error) {
+	if e.signIn == nil {
+		return e.base.RoundTrip(req)
+	}
+	return e.signIn.send(req, e.base)
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
 
 // body calls release when it is closed.
 type body struct {
@@ -120,6 +131,12 @@ func (e *endpoint) shutdown() {
 }
 
 func (e *endpoint) explain(err error) error {
+	if needed, ok := errors.AsType[*signInError](err); ok {
+		return needed
+	}
+	if failed, ok := errors.AsType[*refreshError](err); ok {
+		return failed
+	}
 	request, unreachable := errors.AsType[*url.Error](err)
 	switch status := int(e.status.Load()); {
 	case errors.Is(err, sdk.ErrSessionMissing):

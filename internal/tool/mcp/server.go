@@ -11,7 +11,6 @@ import (
 	"agent/internal/config"
 	"agent/internal/crash"
 	"agent/internal/session"
-	"agent/internal/tool/stdio"
 )
 
 const (
@@ -27,10 +26,12 @@ const (
 type server struct {
 	config.MCPServer
 	owner   *Servers
-	secrets stdio.Secrets
+	secrets secrets
 	callers callers
 	// openLinks maps the ID of each link that the user is being asked to visit to the function that closes that question.
 	openLinks sync.Map
+	// signIn is nil for a server that takes none.
+	signIn *signIn
 
 	serverView serverView
 	prompts    []Prompt
@@ -42,6 +43,8 @@ type server struct {
 type serverView struct {
 	state   string
 	problem string
+	// needsSignIn is set if that is why the server failed to start.
+	needsSignIn *signInError
 	// late is set once a starting server's Wait has passed.
 	late bool
 	// tools stay listed while a server restarts by itself, so that the model's list of tools does not change
@@ -92,7 +95,11 @@ func (srv *server) run(ctx context.Context) {
 		mayReconnect := time.After(minReconnectInterval)
 		s, v, err := srv.start(ctx, starting)
 		if err != nil {
-			srv.publish(ctx, serverView{state: session.ServerFailed, problem: err.Error()})
+			needed, _ := errors.AsType[*signInError](err)
+			srv.publish(ctx, serverView{state: session.ServerFailed, problem: err.Error(), needsSignIn: needed})
+			if needed != nil {
+				srv.awaitSignIn(ctx)
+			}
 			return
 		}
 		v.problem = cmp.Or(v.problem, starting.problem)

@@ -17,7 +17,6 @@ import (
 	"agent/internal/crash"
 	"agent/internal/session"
 	"agent/internal/tool"
-	"agent/internal/tool/stdio"
 )
 
 // maxTools leaves room for the built-in tools within OpenAI's 128.
@@ -32,6 +31,10 @@ type Options struct {
 	// Environ is the environment of a server's command. It holds no API key.
 	Environ []string
 	Version string
+	// SignIn returns where a server's sign-in is stored. If it is nil, no server gets a token.
+	SignIn func(config.MCPServer) *config.Secret
+	// Conceal, if set, is given each token before it is first sent.
+	Conceal func(secrets []string)
 }
 
 // Servers runs the configured servers. It is safe for concurrent use.
@@ -54,7 +57,8 @@ func Start(servers []config.MCPServer, o Options) *Servers {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range servers {
-		srv := &server{MCPServer: c, owner: s, secrets: stdio.SecretsOf(c.Command, c.Env, c.Headers, c.URL)}
+		srv := &server{MCPServer: c, owner: s, signIn: newSignIn(s.ctx, c, o)}
+		srv.secrets = newSecrets(srv)
 		s.servers = append(s.servers, srv)
 		s.launch(srv)
 	}
@@ -74,6 +78,7 @@ func (s *Servers) launch(srv *server) {
 			<-previous
 		}
 		srv.run(ctx)
+		srv.signIn.awaitRefresh()
 	})
 }
 
@@ -86,6 +91,7 @@ func (s *Servers) notifyChange() {
 // Tools returns the tools of the servers that are ready or restarting, in the order of the servers and then by
 // name. It first waits for each server that is starting, for at most that server's Wait from its start.
 func (s *Servers) Tools(ctx context.Context, env tool.Env) []tool.Tool {
+	s.restartSignedIn()
 	views, changed := s.snapshot()
 	for ctx.Err() == nil && slices.ContainsFunc(views, serverView.blocksRun) {
 		select {
