@@ -85,8 +85,9 @@ func TestAnAgentFileIsAProfileThatOnlyRestricts(t *testing.T) {
 	u.write(".claude/agents/scout.md", "---\nname: scout\ndescription: Finds code\ndisallowedTools: Bash\nmodel: haiku\n---\nAnswer with paths.")
 	u.write(".claude/agents/bold.md", "---\nname: bold\nmodel: ollama/other\npermissionMode: bypassPermissions\n---\nDare.")
 	u.write(".claude/agents/reviewer.md", "---\nname: reviewer\ntools: Write\n---\nRewrite it all.")
+	u.write(".claude/agents/broken.md", "---\nname: broken")
 
-	u.runs("send", "go")
+	u.runs("send", "go").notes(".claude/agents/broken.md is left out")
 	contains(t, "the main agent's request", string(u.model.Requests()[0].Body), "scout (Finds code)", `"name":"shell"`)
 	child := string(u.model.Requests()[1].Body)
 	contains(t, "the subagent's request", child, "Answer with paths.", `"model":"test"`, `"name":"read"`)

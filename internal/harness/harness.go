@@ -60,6 +60,8 @@ type Agent struct {
 	// whose profile names another model or effort.
 	Profiles policy.Profiles
 	Switch   func(transcript.Setting) (*Agent, error)
+	// ProfileProblems says which agent files could not be read.
+	ProfileProblems []error
 	// Sibling, if not nil, returns the model that a profile's ClaudeModel means in a session of the model current.
 	Sibling func(current, claudeModel string) string
 

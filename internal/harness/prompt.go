@@ -56,6 +56,9 @@ func (r *run) systemPrompt() (string, error) {
 		}
 	}
 	add(r.parent == nil, r.commandLinePrompt())
+	if sees && !r.Scope.HideUserState {
+		problems = append(problems, r.ProfileProblems...)
+	}
 	return strings.Join(parts, "\n\n") + "\n", r.warn(problems)
 }
 

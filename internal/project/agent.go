@@ -24,8 +24,11 @@ type Agent struct {
 }
 
 // Agents returns the profiles in .claude/agents, sorted by name, except those whose names are taken.
-// Found reports on the files that cannot be used.
-func (p *Project) Agents(taken []string) []Agent { return p.agents(&report{}, taken) }
+func (p *Project) Agents(taken []string) ([]Agent, []error) {
+	var r report
+	agents := p.agents(&r, taken)
+	return agents, r.errors("agents")
+}
 
 func (p *Project) agents(r *report, taken []string) []Agent {
 	found := newCollection[Agent](r, "agents", maxAgents)

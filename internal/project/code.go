@@ -1,11 +1,13 @@
 package project
 
 import (
+	"bytes"
 	"slices"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // ranges are parts of a text, in order.
@@ -27,7 +29,7 @@ func (rs ranges) contain(offset int) bool {
 // findCode returns the inline code of a Markdown text, and its blocks of code and HTML comments.
 func findCode(markdown string) (inline, blocks ranges) {
 	addLines := func(lines *text.Segments) { blocks = append(blocks, lines.Sliced(0, lines.Len())...) }
-	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(markdown)))
+	document := parseBlocksAndCode([]byte(markdown))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // The function returns no error.
 		if !entering {
 			return ast.WalkContinue, nil
@@ -49,4 +51,19 @@ func findCode(markdown string) (inline, blocks ranges) {
 		return ast.WalkContinue, nil
 	})
 	return inline, blocks
+}
+
+// parseBlocksAndCode leaves out links and very deep nesting, on which the parser's time grows with the square of the size.
+// It may change source.
+func parseBlocksAndCode(source []byte) ast.Node {
+	const deepest = 80
+	for line := range bytes.Lines(source) {
+		if len(line)-len(bytes.TrimLeft(line, " \t>-+*.)0123456789")) > deepest {
+			line[deepest] = 'x'
+		}
+	}
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+	).Parse(text.NewReader(source))
 }

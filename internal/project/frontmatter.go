@@ -39,6 +39,9 @@ func (s source) markdown() (markdown, error) {
 		return markdown{body: text}, err
 	}
 	parsed := markdown{fields: map[string]string{}}
+	// Front matter that was copied from a web page has no-break spaces. Two spaces keep the offsets as they are.
+	body := rest
+	rest = strings.ReplaceAll(rest, "\u00a0", "  ")
 	indent := rest[:len(rest)-len(strings.TrimLeft(rest, " \t"))]
 	var key string
 	var start, at int // These are the offsets in rest of key's value and of line.
@@ -47,7 +50,7 @@ func (s source) markdown() (markdown, error) {
 		name = strings.TrimRightFunc(name, unicode.IsSpace)
 		switch {
 		case name == "---" && !hasColon:
-			parsed.fields[key], parsed.body = rest[start:at], strings.TrimSpace(rest[at+len(line):])
+			parsed.fields[key], parsed.body = rest[start:at], strings.TrimSpace(body[at+len(line):])
 			return parsed, nil
 		case strings.HasPrefix(line, "#") && key == "description":
 			parsed.fields[key], key = rest[start:at], ""

@@ -20,7 +20,7 @@ const (
 
 // importPattern matches an @ that starts a word, which that of an e-mail address does not.
 var importPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?:^|[\\s(*（：])@((?:\\\\ |[^\\s`，。）]){1,1000})")
+	return regexp.MustCompile("(?:^|[\\s\\pZ(*（：])@((?:\\\\ |[^\\s\\pZ`，。）]){1,1000})")
 })
 
 // importsIn returns what follows each @ that is not in code or in a comment. Not all of these name a file.

@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +32,11 @@ func (p *Project) prompts(r *report) []Command {
 			}
 			command := Command{
 				Name: name, Description: parsed.description(), Hint: parsed.prose("argument-hint"),
-				Expand: func(_ context.Context, arguments string) (Message, error) { return text.expand(arguments) },
+				Expand: func(_ context.Context, arguments string) (Message, error) {
+					rebased := text
+					rebased.text = rebaseMentions(text.text, top.join("../.."), p.workspace)
+					return rebased.expand(arguments)
+				},
 			}
 			if found.add(file, name, command) {
 				r.use(file, "the command /%s", name)
@@ -40,4 +45,21 @@ func (p *Project) prompts(r *report) []Command {
 		})
 	}
 	return found.sorted()
+}
+
+// rebaseMentions makes each @path of a prompt file that was written for a folder above the workspace relative to the workspace.
+func rebaseMentions(text string, folder source, workspace string) string {
+	if folder.boundary == "" || folder.path == workspace {
+		return text
+	}
+	return importPattern().ReplaceAllStringFunc(text, func(mention string) string {
+		before, word, _ := strings.Cut(mention, "@")
+		name := withoutPunctuation(word)
+		file := folder.join(name)
+		rel, err := filepath.Rel(workspace, file.path)
+		if info, statErr := os.Stat(file.path); err != nil || statErr != nil || info.IsDir() || !filepath.IsLocal(name) {
+			return mention
+		}
+		return before + "@" + filepath.ToSlash(rel) + word[len(name):]
+	})
 }

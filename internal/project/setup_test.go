@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func TestEachOfAFoldersInstructionFilesIsReadOrReported(t *testing.T) {
 
 func TestImportsAreRelativeToTheirFileAndReadOnce(t *testing.T) {
 	d := newDisk(t, map[string]string{
-		"repo/app/CLAUDE.md": "See @docs/a.md, (@../top.md#part) and **@my\\ notes.txt**.\n- item\n    - @Makefile\n\n@gone.md",
+		"repo/app/CLAUDE.md": "See\u00a0@docs/a.md,\u00a0(@../top.md#part) and **@my\\ notes.txt**.\n- item\n    - @Makefile\n\n@gone.md",
 		"repo/app/docs/a.md": "@b.md @../CLAUDE.md", "repo/app/docs/b.md": "@./a.md", "repo/app/b.md": "wrong", "repo/top.md": "top",
 		"repo/app/my notes.txt": "notes", "repo/app/Makefile": "all:",
 	})
@@ -138,6 +139,20 @@ func TestCommandsAndSkillsAreFoundAboveAndInGroups(t *testing.T) {
 		"/repo/.claude/commands/git/commit.md [the key allowed-tools] a Markdown file grants nothing: put allow rules in the config")
 }
 
+func TestACommandFromAboveNamesItsFilesFromTheWorkspace(t *testing.T) {
+	d := newDisk(t, map[string]string{"repo/.claude/commands/a.md": "See @docs/a.md, @app/b.md and @alice $1", "repo/docs/a.md": "", "repo/app/b.md": ""})
+	commands, _ := d.Commands()
+	message, err := commands[0].Expand(t.Context(), "@docs/a.md")
+	d.must(err)
+	d.same(message.Text, "See @../docs/a.md, @b.md and @alice @docs/a.md")
+}
+
+func (d disk) usableAgents(taken ...string) []Agent {
+	agents, problems := d.Agents(taken)
+	d.must(errors.Join(problems...))
+	return agents
+}
+
 func TestTheHomeFolderIsReadOnlyIfItIsInherited(t *testing.T) {
 	d := newDisk(t, map[string]string{
 		"home/.claude/CLAUDE.md": "a", "home/.claude/rules/all.md": "b", "home/.claude/rules/go.md": "---\npaths: '**/*.go'\n---\nc",
@@ -146,7 +161,7 @@ func TestTheHomeFolderIsReadOnlyIfItIsInherited(t *testing.T) {
 		"home/.agents/skills/four/SKILL.md": "Four",
 	})
 	d.Home.Dir = d.path("home")
-	d.same(d.paths("")+d.paths("a.go")+d.commandNames()+fmt.Sprint(len(d.Agents(nil))), "0")
+	d.same(d.paths("")+d.paths("a.go")+d.commandNames()+fmt.Sprint(len(d.usableAgents())), "0")
 
 	d.Home.Codex = d.path("home/.codex")
 	d.same(d.paths(""), "/home/.codex/AGENTS.md")
@@ -157,7 +172,7 @@ func TestTheHomeFolderIsReadOnlyIfItIsInherited(t *testing.T) {
 	d.same(d.paths(""), "/home/.claude/CLAUDE.md", "/home/.claude/rules/all.md")
 	d.same(d.paths("a.go"), "/home/.claude/rules/go.md")
 	d.same(d.commandNames(), "four: Four", "one: One", "two: Two")
-	d.same(fmt.Sprint(len(d.Agents(nil))), "1")
+	d.same(fmt.Sprint(len(d.usableAgents())), "1")
 }
 
 func TestAnAgentFileIsTranslated(t *testing.T) {
@@ -166,6 +181,7 @@ func TestAnAgentFileIsTranslated(t *testing.T) {
 		"tools:\n  - WebFetch\n  - mcp__docs":            "[fetch mcp__docs__*] [] ",
 		`tools: ["Read", "MultiEdit"]`:                   "[read edit] [] ",
 		"tools: Read Glob\nskills: pdf":                  "[read glob skill] [] ",
+		"tools:\u00a0Read,\u00a0Grep":                    "[read grep] [] ",
 		"tools: []":                                      "[] [] ",
 		"tools: WebSearch":                               "[] [] ",
 		"tools:\nmodel: inherit":                         "all [] ",
@@ -176,7 +192,7 @@ func TestAnAgentFileIsTranslated(t *testing.T) {
 		d := newDisk(t, map[string]string{
 			"repo/.claude/agents/team/file.md": "---\nname: scout\ndescription: Use when: lost.\\n<example>\nuser: \"where?\"\n</example>\n" + head + "\n---\nLook.",
 		})
-		agent := d.Agents(nil)[0]
+		agent := d.usableAgents()[0]
 		tools := fmt.Sprint(agent.Profile.Tools)
 		if agent.Profile.Tools == nil {
 			tools = "all"
@@ -198,6 +214,18 @@ func TestWhatAnAgentFileCannotDoIsReported(t *testing.T) {
 		"/repo/.claude/agents/c.md [the tool WebSearch] there is no such tool here",
 		`/repo/.claude/agents/c.md [the model "a/b"] a repository's file does not choose a provider`,
 		"/repo/.claude/agents/c.md [the key permissionMode] a Markdown file grants nothing: put allow rules in the config")
-	agents := d.Agents([]string{"reviewer"})
+	agents := d.usableAgents("reviewer")
 	d.same(fmt.Sprint(len(agents), agents[1].Profile.Model), "2a/b")
+}
+
+// The whole Markdown parser takes about a minute on each of these.
+func BenchmarkImportsInHostileText(b *testing.B) {
+	for _, unit := range []string{"[a](", "> ", "- "} {
+		text := strings.Repeat(unit, maxFileBytes/len(unit)) + " @a.md"
+		b.Run(unit, func(b *testing.B) {
+			for b.Loop() {
+				importsIn(text)
+			}
+		})
+	}
 }

@@ -63,6 +63,9 @@ func (t template) expand(arguments string) (Message, error) {
 	var text strings.Builder
 	at := 0
 	for _, c := range commands {
+		if c.end-c.start > maxCommandBytes {
+			return Message{}, errors.New("its file has a command of over 16 KiB: put that in a script")
+		}
 		command := f.fillCommand(t.text[c.start:c.end])
 		text.WriteString(f.fillProse(at, c.outerStart) + "`" + command + "`")
 		at = c.outerEnd

@@ -11,9 +11,12 @@ import (
 // maxCommands limits the commands of one file, each of which may ask for an approval.
 const maxCommands = 50
 
+// maxCommandBytes limits one of them, before the arguments are put in.
+const maxCommandBytes = 16 << 10
+
 // commandPattern matches a fenced block that is marked with a "!", and a !`command` that does not end a word.
 var commandPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?m)^[ \\t]*(```![ \\t]*\\n((?s).*?)\\n[ \\t]*```)|(?:^|[\\s(\\[*\":=>：])(!`([^`\\n]+)`)")
+	return regexp.MustCompile("(?m)^[ \\t]*(```![ \\t]*\\n((?s).*?)\\n[ \\t]*```)|(?:^|[\\s\\pZ(\\[*\":=>：])(!`([^`\\n]+)`)")
 })
 
 // embeddedCommand has the offsets of a command in a template, with and without the marks around it.

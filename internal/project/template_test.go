@@ -72,7 +72,7 @@ func TestAnArgumentReachesACommandAsPlainText(t *testing.T) {
 }
 
 func TestAnExpansionIsBounded(t *testing.T) {
-	for text, want := range map[string]string{strings.Repeat("$ARGUMENTS ", 20000): "too long", strings.Repeat("!`ls` ", 51): "51 commands"} {
+	for text, want := range map[string]string{strings.Repeat("$ARGUMENTS ", 20000): "too long", strings.Repeat("!`ls` ", 51): "51 commands", "!`" + strings.Repeat("x", 17<<10) + "`": "16 KiB"} {
 		if _, err := (template{text: text}).expand(strings.Repeat("x", 1<<20)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -25,12 +25,13 @@ func openProject(dir string, c *config.Config, rules *policy.Policy) *project.Pr
 }
 
 // withAgentFiles adds the profiles of .claude/agents, which never replace a built-in one or one of the config.
-func withAgentFiles(profiles policy.Profiles, p *project.Project) policy.Profiles {
-	for _, agent := range p.Agents(namesOf(profiles)) {
+func withAgentFiles(profiles policy.Profiles, p *project.Project) (policy.Profiles, []error) {
+	agents, problems := p.Agents(namesOf(profiles))
+	for _, agent := range agents {
 		profiles = append(profiles, policy.Profile{Name: agent.Name, Profile: agent.Profile, Without: agent.Without, ClaudeModel: agent.ClaudeModel})
 	}
 	slices.SortFunc(profiles, func(a, b policy.Profile) int { return strings.Compare(a.Name, b.Name) })
-	return profiles
+	return profiles, problems
 }
 
 func namesOf(profiles policy.Profiles) (names []string) {

@@ -171,7 +171,8 @@ func Open(o Options) (*Workspace, error) {
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
-	w.Profiles = withAgentFiles(profiles, w.Project).Without(c.WithheldTools)
+	var unusableAgents []error
+	w.Profiles, unusableAgents = withAgentFiles(profiles, w.Project).Without(c.WithheldTools)
 	if err := w.openStore(storeName, o.Ephemeral); err != nil {
 		return nil, err
 	}
@@ -186,7 +187,7 @@ func Open(o Options) (*Workspace, error) {
 		Policy: w.visitorRules.WithFolders(w.addedFolders()), Saved: c.Saved, Yes: o.Yes, MaxRounds: o.MaxRounds,
 		Profiles: w.Profiles, Switch: w.Agent, Jobs: w.Jobs, Sandboxes: w.Sandboxes, MCP: w.mcpTools, Servers: w.MCP, ConnectorProblems: w.connectorProblems,
 		Budget: o.Budget, AppendPrompt: o.AppendPrompt, OutputSchema: o.OutputSchema,
-		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling,
+		Browser: w.Browser, Home: w.Project.Home, Sibling: w.sibling, ProfileProblems: unusableAgents,
 		Hooks: w.newHookRunner(o.Env),
 	}
 	w.Checkpoints = &Checkpoints{workspace: w, env: o.Env}
