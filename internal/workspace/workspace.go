@@ -171,8 +171,8 @@ func Open(o Options) (*Workspace, error) {
 		Jobs:     tool.NewJobs(),
 		Programs: program.New(connectors, program.Options{Workspace: dir, Environ: environ, DataDir: c.DataDir}),
 	}
-	var unusableAgents []error
-	w.Profiles, unusableAgents = withAgentFiles(profiles, w.Project).Without(c.WithheldTools)
+	profiles, unusableAgents := withAgentFiles(profiles, w.Project)
+	w.Profiles = profiles.Without(c.WithheldTools)
 	if err := w.openStore(storeName, o.Ephemeral); err != nil {
 		return nil, err
 	}
