@@ -14,18 +14,18 @@ func TestEveryEventSurvivesJSON(t *testing.T) {
 	anchor, usage, window, raw := Anchor{2, 1}, Usage{4, 3, 2, 1, 0.25}, Context{7, 9}, json.RawMessage(`{"a":"b < c && d"}`)
 	details := Details{Count{3, "line"}, new(0), []Todo{{"t", TodoPending}}, Sandboxed, true, []int{0}}
 	bodies := []Body{
-		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true, true, "reviewer"}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
+		User{"m", "é\n色", files, FromTerminal, "k", []string{"u"}, true, true, true, true, "reviewer", &Slash{Typed: "/s", Skill: "s", Shell: []string{"ls"}}}, Queued{ID: "m", Steers: true}, Steer{ID: "m", Files: files},
 		Revoked{"edit"}, Rewind{3, true, true, true, 1, []string{"p"}, "c1", "c2", []Edit{{Path: "p"}}, window}, Output{anchor, "t"}, Withdrawn{"m"},
-		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw, Display{ExternalCard, "l", "s", "about"}}}, usage, window, true, true, true, true},
+		Assistant{"p/m", "t", []Reasoning{{"r", raw}}, []Call{{"c", "shell", raw, "why", raw, Display{ExternalCard, "l", "s", "about"}}}, usage, window, true, true, true, true, true},
 		Approval{"a", anchor, "shell", Preview{"title", "ls", "diff", "t", files}, []string{"shell(ls)"}, []string{"auto"}, true, "go.dev:443"},
 		Decision{"a", AllowSession, []string{"shell(ls)"}, []string{"edit"}, "m", "auto"}, ToolStart{anchor, "edit", &Edit{"p", &files[0], &files[0], "00", true}, "c1"},
 		ToolResult{anchor, "edit", CallOK, "t", files, "diff", details, []Instructions{{"a/AGENTS.md", "t"}}, FileVersion{Path: "p", SHA256: "00"}, "c2"},
 		Setting{"p/m", "low", "build", "plan", "network(go.dev)"}, Task{anchor, "name", "t", "reviewer"},
 		Delivery{"d", WebChannel, "to", "t", files, Origin{ByModel, "s", "m", "c"}, anchor, "k"},
-		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v"},
+		Question{"q", anchor, "?", FormFormat, []string{"o"}, raw, "u", "/c", time.Unix(9, 0).UTC(), "web", "r:v", "docs"},
 		Answer{"q", raw, FromBrowser}, Attached{files},
-		Compaction{"s", 5, usage, window, "v"}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{Path: "p", SHA256: "00"}, Cut{9, 1}, &QueueChange{[]string{"m"}, []string{"n"}}, &Restored{"c2", true}, HookRun{"UserPromptSubmit", 3, true}},
-		Result{Failed, "why", LoopError, "s", "m", "t", []string{"d"}, usage, usage, window, Changes{[]string{"p"}, 2, 1, []LeftOut{{".env", "secret"}}, 0, "c2"}}, Delta{true, "t", "r"}, BacklogDone{},
+		Compaction{"s", 5, usage, window, "v", &Carried{[]LoadedSkill{{"s", "t"}}, "c"}}, MediaRefused{"p/m", []string{"f"}, "why"}, Notice{"t", "m", FileVersion{Path: "p", SHA256: "00"}, Cut{9, 1}, &QueueChange{[]string{"m"}, []string{"n"}}, &files, &Restored{"c2", true}, HookRun{"UserPromptSubmit", 3, true}},
+		Result{Failed, "why", LoopError, "s", "m", "t", raw, []string{"d"}, usage, usage, window, Changes{[]string{"p"}, 2, 1, []LeftOut{{".env", "secret"}}, 0, "c2"}}, Delta{true, "t", "r"}, BacklogDone{},
 	}
 	if len(bodies) != len(decoders) {
 		t.Fatalf("%d of the %d types are tried", len(bodies), len(decoders))
