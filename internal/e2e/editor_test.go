@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -305,4 +306,20 @@ func TestAnOversizedMessageIsRefusedAndStdoutHasOnlyTheProtocol(t *testing.T) {
 	equal(t, "the number of lines", len(lines), 2)
 	holdsAll(t, lines[0], `"id":1`, "larger than 10 MiB")
 	holdsAll(t, lines[1], `"id":2`, `"loadSession":true`)
+}
+
+func TestAnEditorLoadsASessionOfAWorktree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, model.Says("Started.").Calls("read", args{"path": "a.txt"}).Says("Done."))
+	w.Write("a.txt", []byte("committed"))
+	git := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm first")
+	git.Dir, git.Env = w.dir, w.env
+	start(t, git).Exits(0)
+	w.Run("send", "--worktree=apart", "start")
+	e, id := w.StartEditor(), w.Sessions()[0]
+	holdsAll(t, e.Call("session/list", args{"cwd": w.dir}), id)
+	s := e.Load(w.dir, id)
+	s.Prompt("read").Stops("end_turn")
+	w.ModelGot("committed")
+	holdsAll(t, s.Updates("tool_call"), "apart/a.txt")
 }
