@@ -51,7 +51,7 @@ func TestThePageAnswersAServersQuestions(t *testing.T) {
 	w.ModelGot("Name: Ada", "declined to open the URL")
 
 	tab.Submit("/context").Sees("MCP tools", "Free").Click("Close")
-	tab.Submit("/compact the name").Sees("Summary")
+	tab.Submit("/compact the name").Sees("The conversation was compacted")
 	w.LastMessageHas("<focus>\nthe name")
 }
 
