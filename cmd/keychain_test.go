@@ -84,6 +84,19 @@ func TestALockedKeychain(t *testing.T) {
 	}
 }
 
+func TestALockedKeyStillChoosesItsVendor(t *testing.T) {
+	k := keychaintest.Start(t)
+	u := userWith(t, k)
+	u.env = append(u.env, "AGENT_MODEL=", "ANTHROPIC_BASE_URL="+u.model.URL, "OPENAI_BASE_URL="+u.model.URL, "OPENAI_API_KEY=dummy-key")
+	u.stdin = "dummy-key-of-one"
+	u.runs("login", "anthropic")
+	k.SetLocked(true)
+	u.exits(exitUsage, "send", "hello").notes("keychain is locked")
+	if requests := u.model.Requests(); len(requests) > 0 {
+		t.Error("another vendor was used")
+	}
+}
+
 func TestTokensGoToTheKeychain(t *testing.T) {
 	k, remote := keychaintest.Start(t), oauthtest.Start(t)
 	u := userWith(t, k)

@@ -109,6 +109,16 @@ func TestServersAreAddedListedAndRemoved(t *testing.T) {
 	u.runs("mcp", "list").printsExactly("").notes("no MCP server")
 }
 
+func TestTheListHasOtherAgentsServersOnceTheyAreTrusted(t *testing.T) {
+	u := newUser(t, modeltest.Script{})
+	u.write(".mcp.json", `{"mcpServers": {"s": {"command": "theirs"}}}`)
+	u.runs("mcp", "list").printsExactly("").notes("agent trust")
+	u.runs("trust", "--yes")
+	u.runs("mcp", "list").prints("theirs", filepath.Join(u.dir, ".mcp.json"))
+	u.runs("mcp", "add", "s", "--", "mine")
+	u.runs("mcp", "list").prints("mine")
+}
+
 func TestALocalServerAppliesInOneWorkspace(t *testing.T) {
 	u := newUser(t, modeltest.Script{})
 	u.runs("mcp", "add", "s", "--", "everywhere")

@@ -26,7 +26,7 @@ func (c *Config) key(p Provider) (key, from string, err error) {
 	if key == "" {
 		key, from, err = c.secret(c.keyFile(p)).Read()
 		if err != nil {
-			return "", "", fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
+			return "", from, fmt.Errorf("cannot read the key in %s: %w; run `agent login %s`", from, err, p.Name)
 		}
 	}
 	if key == "" {

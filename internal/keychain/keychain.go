@@ -29,7 +29,7 @@ const (
 
 var (
 	// ErrAbsent means that there is no keychain to ask.
-	ErrAbsent = errors.New("there is no keychain here")
+	ErrAbsent = errors.New("no keychain can be reached from here")
 	// ErrNotFound means that the keychain has no such entry.
 	ErrNotFound = errors.New("the keychain has no such entry")
 )
@@ -85,7 +85,7 @@ func (k *Keychain) call(ask func() (string, error)) (string, error) {
 	if !k.present() {
 		return "", ErrAbsent
 	}
-	silent := fmt.Errorf("the keychain did not answer in %v, and may be locked", k.patience)
+	silent := fmt.Errorf("the keychain did not answer in %v (unlock it, if it is locked)", k.patience)
 	if k.overdue.Load() > 0 {
 		return "", silent
 	}

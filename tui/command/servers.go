@@ -60,7 +60,7 @@ func (s *servers) show() {
 	s.watch()
 	p := &sheet.Picker{
 		Name: "MCP servers", Source: s.items,
-		Empty: "No MCP server is configured. Add a table [mcp.NAME] with a command or a url to the config.",
+		Empty: "No MCP server is configured. Add one with `agent mcp add`, or as a table [mcp.NAME] in the config.",
 	}
 	restart := func(name string) { s.Notices.Report(s.do(session.RestartServer{Name: name})) }
 	s.Sheets.Pick(p, "Enter for details", s.open, sheet.Action{Key: tcell.KeyCtrlR, Hint: "Ctrl+R to restart", Do: restart})

@@ -124,7 +124,7 @@ func (s *setup) askKey(p Provider) {
 	}
 	page := &field{
 		title: "Your key for " + p.Name, masked: true, maxPaste: s.options.MaxKeySize,
-		note: "It is kept in a file that only you can read, and goes to this provider alone.",
+		note: "It is kept in your keychain or a private file, and goes to this provider alone.",
 	}
 	page.input.Placeholder = "Paste or type it"
 	if !p.NeedsKey {
