@@ -14,7 +14,6 @@ import (
 	"agent/internal/config"
 	"agent/internal/session"
 	"agent/internal/tool"
-	"agent/internal/tool/stdio"
 	"agent/internal/transcript"
 )
 
@@ -115,7 +114,6 @@ func TestAQuestionReachesTheSessionWhoseCallCausedIt(t *testing.T) {
 func idleServer(t *testing.T) *server {
 	srv := &server{
 		MCPServer: config.MCPServer{Name: "s", Timeout: time.Minute}, owner: &Servers{ctx: t.Context()},
-		secrets:    stdio.SecretsOf(nil, nil, nil, ""),
 		serverView: serverView{state: session.ServerReady, session: &connection{}},
 	}
 	srv.secrets = newSecrets(srv)
