@@ -62,19 +62,20 @@ func (l limits) applyTo(c *config.Config) {
 
 // finishHeadless hands the terminal's runs over to a new process, once their running calls have ended.
 func (o *tuiOptions) finishHeadless(ctx context.Context, a *app, shown session.Held) error {
-	// From here on, closing the terminal stops nothing.
-	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx = context.WithoutCancel(ctx) // From here on, closing the terminal stops nothing.
 	if err := shown.Release(); err != nil {
 		return err
 	}
 	o.noteUnfinished(ctx, a)
 	brief, cancel := context.WithTimeout(ctx, briefCall)
 	defer cancel()
-	if a.host.Suspend(brief) != nil && ctx.Err() == nil {
+	if a.host.Suspend(brief) != nil {
 		o.Note("A call is still running. This process exits when the call ends, and you can close the terminal meanwhile.")
 		console.MoveToBackground(o.In)
 	}
+	// This comes after the move, because a bash that exits sends SIGTERM to its stopped jobs.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	if err := a.host.Suspend(ctx); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"agent/internal/e2e/need"
@@ -76,11 +77,36 @@ func TestARunThatIsFinishedHeadlessKeepsItsModeAndIsFollowed(t *testing.T) {
 	term := w.StartTUI("--mode", "accept-edits").Press("BTab").Sees("[plan").Submit("think").Sees("Given up")
 	term.FinishHeadless().Sees("[exit 0]").Close()
 
-	w.InTerminal("-c").Sees("Following it", "› think", "Asked again").Press("C-c")
-	follower := w.InTerminal("-c").Sees("Following it", "Asked again")
+	follower := w.InTerminal("-c").Sees("Following it", "› think", "Asked again")
+	w.InTerminal("-c").Sees("Following it").Signal(syscall.SIGINT).Sees("[exit 130]")
 	close(finish)
 	follower.Sees("Over.", "denied while planning", "[plan").Lacks("Given up")
 	equal(t, "the status", only[transcript.Result](w.Journal(w.Sessions()[0]))[0].Status, transcript.Completed)
+}
+
+func TestEveryRunOfTheTerminalIsFinishedHeadlessInItsOwnFolder(t *testing.T) {
+	t.Parallel()
+	quit := make(chan struct{})
+	w := newWorld(t, modeltest.Answers(func(r modeltest.Request) modeltest.Step {
+		switch {
+		case r.Last().Role != "user":
+			return modeltest.Step{Text: "Over."}
+		case strings.Contains(r.Last().Text, "delegate"):
+			return modeltest.Step{Calls: []modeltest.Call{{Name: "task", Arguments: `{"name":"Help","prompt":"write it"}`}}}
+		}
+		return modeltest.Step{Wait: quit, Calls: []modeltest.Call{{Name: "shell", Arguments: `{"command":"echo once >> log"}`}}}
+	}))
+	w.commitAFile()
+	term := w.StartTUI("--yes", "delegate it").Sees("Help").Submit("/worktree side").Sees("⎇ side").Submit("write it").Sees("Working")
+	term.FinishHeadless().Sees("Finishing “delegate it”", "Finishing “write it”", "A call is still running")
+	close(quit)
+	term.Sees("[exit 0]")
+	for _, id := range w.Sessions() {
+		result := only[transcript.Result](w.Results(id, 1))[0]
+		equal(t, "the result", string(result.Status)+" "+strings.Join(result.ChangedFiles, " "), "completed log")
+	}
+	equal(t, "the checkout's log", string(contentOf(t, filepath.Join(w.dir, "log"))), "once\n")
+	w.Run("worktrees", "list").Prints("1 untracked file (log)")
 }
 
 func TestFinishingHeadlessBlocksWhatIsBeingAsked(t *testing.T) {
@@ -103,9 +129,9 @@ func TestFinishingHeadlessBlocksWhatIsBeingAsked(t *testing.T) {
 func TestAShellPromptsAgainWhileTheLastCallRuns(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Calls("shell", shellCall("echo started; until [ -e go ]; do sleep 0.05; done")).Says("Over."))
-	term := w.inTerminal("env", "PS1=ready>", need.Program(t, "bash"), "--norc", "-i").Sees("ready>").Submit(binary + " --yes work").Sees("Working", "sleep 0.05")
+	term := w.inTerminal("env", "PS1=ready>", need.Program(t, "bash"), "--norc", "-i").Sees("ready>").Submit(binary+" --yes work").Sees("Working", "sleep 0.05")
 	id := w.Sessions()[0]
-	term.FinishHeadless().Sees("Stopped").Submit("echo $((6*7))nd").Sees("42nd").Close()
+	term.FinishHeadless().Sees("Stopped").Submit("until jobs | grep -q Running; do sleep 0.05; done; echo $((6*7))nd").Sees("42nd").Close()
 	w.Write("go", nil)
 	equal(t, "the status", only[transcript.Result](w.Results(id, 1))[0].Status, transcript.Completed)
 }

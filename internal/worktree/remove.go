@@ -24,7 +24,7 @@ type Status struct {
 	// Work describes each thing that removing the worktree would lose, or that keeps it from being removed.
 	Work []string
 
-	// copies are the untracked files of which the checkout has the same.
+	// copies are the untracked files of the set-up that are the same as in the checkout.
 	copies []string
 }
 
@@ -181,7 +181,7 @@ func (g Git) findUntracked(ctx context.Context, s *Status) error {
 		_, isUntracked := slices.BinarySearch(untracked, path)
 		switch {
 		case !isUntracked && isInCache(path):
-		case areSame(filepath.Join(s.Dir(), path), filepath.Join(s.Root, path)):
+		case isSetUp(path) && areSame(filepath.Join(s.Dir(), path), filepath.Join(s.Root, path)):
 			s.copies = append(s.copies, path)
 		case isUntracked:
 			own = append(own, path)

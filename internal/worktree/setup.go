@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,11 @@ const (
 var setUpPaths = []string{
 	"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".agent/skills", ".agent/prompts", ".agents/skills",
 	".claude/CLAUDE.md", ".claude/rules", ".claude/agents", ".claude/commands", ".claude/skills", ".claude/hooks",
+}
+
+// isSetUp reports whether a path from git is, or lies in, one of setUpPaths in any folder.
+func isSetUp(path string) bool {
+	return slices.ContainsFunc(setUpPaths, func(own string) bool { return strings.Contains("/"+path+"/", "/"+own+"/") })
 }
 
 // copySetUp copies the set-up that git does not track, from the checkout's top down to the place's folder.
