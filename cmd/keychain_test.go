@@ -101,7 +101,7 @@ func TestTokensGoToTheKeychain(t *testing.T) {
 	k, remote := keychaintest.Start(t), oauthtest.Start(t)
 	u := userWith(t, k)
 	u.runs("mcp", "add", "tracker", remote.URL)
-	contains(t, "the sign-in's output", u.signsIn("tracker", remote), config.InKeychain)
+	contains(t, "the sign-in's output", u.signsIn(remote), config.InKeychain)
 	first := k.Secrets()[0]
 	remote.With(func(s *oauthtest.State) { clear(s.Access) })
 	u.write(filepath.Join(u.home, "config.toml"), patientServer(remote))

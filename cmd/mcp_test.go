@@ -27,15 +27,15 @@ func (u *user) servers() []config.MCPServer {
 	return c.MCP
 }
 
-// signsIn runs `agent mcp login` as over SSH, where the user pastes the browser's last address. It returns stdout.
-func (u *user) signsIn(name string, remote *oauthtest.Server) string {
+// signsIn runs `agent mcp login tracker` as over SSH, where the user pastes the browser's last address. It returns stdout.
+func (u *user) signsIn(remote *oauthtest.Server) string {
 	u.t.Helper()
 	stdin, keyboard := io.Pipe()
 	screen, stdout := io.Pipe()
 	defer keyboard.Close()
 	inv := &invocation{
 		Console: console.Console{In: stdin, Out: stdout, Err: stdout},
-		args:    []string{"mcp", "login", name}, env: append(u.env, "SSH_TTY=/dev/pts/0"), dir: u.dir,
+		args:    []string{"mcp", "login", "tracker"}, env: append(u.env, "SSH_TTY=/dev/pts/0"), dir: u.dir,
 	}
 	code := make(chan int, 1)
 	go func() {
@@ -180,7 +180,7 @@ func TestASignInReachesItsServerAndNoRecord(t *testing.T) {
 	u.runs("mcp", "add", "tracker", remote.URL)
 	u.write(filepath.Join(u.home, "config.toml"), patientServer(remote))
 	u.runs("send", "one").notes("run `agent mcp login tracker`")
-	contains(t, "the sign-in's output", u.signsIn("tracker", remote), "Signed in to tracker")
+	contains(t, "the sign-in's output", u.signsIn(remote), "Signed in to tracker")
 	u.runs("mcp", "list").prints("(signed in)")
 
 	u.runs("send", "--json", "--allow", "mcp__tracker__*", "two").prints("you sent Bearer [hidden]")

@@ -83,8 +83,9 @@ func (a *account) age(left time.Duration) {
 	}
 }
 
-func (c client) failure(name string) error {
-	_, err := c.prepare(name, "").Run(c.t.Context())
+// failure returns the error of a call to whoami.
+func (c client) failure() error {
+	_, err := c.prepare("whoami", "").Run(c.t.Context())
 	return err
 }
 
@@ -99,7 +100,7 @@ func TestARunningServerPicksUpASignInAndASignOut(t *testing.T) {
 	if existed, err := Logout(t.Context(), a.stored()); !existed || err != nil {
 		t.Fatal(existed, err)
 	}
-	contains(t, c.failure("whoami"), "run `agent mcp login s`")
+	contains(t, c.failure(), "run `agent mcp login s`")
 	a.login()
 	contains(t, c.call("whoami", ""), "you sent Bearer [hidden]")
 }
@@ -159,13 +160,13 @@ func TestARefreshThatFails(t *testing.T) {
 	a.age(time.Hour)
 	contains(t, c.call("whoami", ""), "you sent") // The old token is still good.
 	a.age(-time.Minute)
-	contains(t, c.failure("whoami"), "cannot renew the sign-in", "503 Service Unavailable")
+	contains(t, c.failure(), "cannot renew the sign-in", "503 Service Unavailable")
 
 	a.With(func(s *oauthtest.State) { s.Down = false })
 	contains(t, c.call("whoami", ""), "you sent")
 
 	a.With(func(s *oauthtest.State) { clear(s.Access); clear(s.Refresh) })
-	contains(t, c.failure("whoami"), "the sign-in has ended: run `agent mcp login s`")
+	contains(t, c.failure(), "the sign-in has ended: run `agent mcp login s`")
 }
 
 func TestATokenGoesOnlyToItsServer(t *testing.T) {
@@ -198,9 +199,9 @@ func TestMoreScopesAreAskedFor(t *testing.T) {
 	c := a.start()
 	c.reaches(session.ServerReady)
 	a.With(func(s *oauthtest.State) { s.NeededScope = "$(write)" })
-	contains(t, c.failure("whoami"), "run `agent mcp login s`")
+	contains(t, c.failure(), "run `agent mcp login s`")
 	a.With(func(s *oauthtest.State) { s.NeededScope = "issues:write" })
-	contains(t, c.failure("whoami"), "run `agent mcp login s --scopes=issues:write`")
+	contains(t, c.failure(), "run `agent mcp login s --scopes=issues:write`")
 	a.login("issues:write")
 	contains(t, c.call("whoami", ""), "you sent")
 	g, _ := readGrant(a.stored())
