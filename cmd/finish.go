@@ -70,7 +70,8 @@ func (o *tuiOptions) finishHeadless(ctx context.Context, a *app, shown session.H
 	brief, cancel := context.WithTimeout(ctx, briefCall)
 	defer cancel()
 	if a.host.Suspend(brief) != nil {
-		o.Note("A call is still running. This process exits when the call ends, and you can close the terminal meanwhile.")
+		o.Note("A call is still running, so this process stays until it ends.")
+		o.Note("It goes on even if your shell says Stopped, or you close the terminal.")
 		console.MoveToBackground(o.In)
 	}
 	// This comes after the move, because a bash that exits sends SIGTERM to its stopped jobs.

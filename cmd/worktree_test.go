@@ -80,6 +80,10 @@ func TestASessionInAWorktreeIsListedAndContinuedFromTheCheckout(t *testing.T) {
 		t.Errorf("the checkout's status is %q", status)
 	}
 	u.runs("sessions", "diff", id).prints("one.txt", "three.txt")
+	if all := u.runs("sessions", "list", "--all").stdout; strings.Count(all, id) != 1 {
+		t.Errorf("the list of all sessions does not have %s once:\n%s", id, all)
+	}
+	u.runs("sessions", "search", "three.txt").prints(id)
 	u.runs("sessions", "list").prints(id, "[worktree fix] hello", "in the checkout")
 	var infos []session.Info
 	if err := json.Unmarshal([]byte(u.runs("sessions", "list", "--json").stdout), &infos); err != nil || infos[0].Worktree != "fix" {

@@ -131,7 +131,7 @@ func TestAShellPromptsAgainWhileTheLastCallRuns(t *testing.T) {
 	w := newWorld(t, modeltest.Calls("shell", shellCall("echo started; until [ -e go ]; do sleep 0.05; done")).Says("Over."))
 	term := w.inTerminal("env", "PS1=ready>", need.Program(t, "bash"), "--norc", "-i").Sees("ready>").Submit(binary+" --yes work").Sees("Working", "sleep 0.05")
 	id := w.Sessions()[0]
-	term.FinishHeadless().Sees("Stopped").Submit("until jobs | grep -q Running; do sleep 0.05; done; echo $((6*7))nd").Sees("42nd").Close()
+	term.FinishHeadless().Sees("Stopped").Submit("until jobs | grep -q Running; do sleep 0.05; done; echo $((6*7))nd").Sees("42nd").Submit(binary + " -c").Sees("Following it").Close()
 	w.Write("go", nil)
 	equal(t, "the status", only[transcript.Result](w.Results(id, 1))[0].Status, transcript.Completed)
 }

@@ -64,12 +64,24 @@ func (s *openSession) awaitHandOver(ctx context.Context, agent *harness.Agent) (
 // ended. Calls go on to their end meanwhile, but from now on whatever would ask the user is blocked.
 func (h *Host) Suspend(ctx context.Context) error {
 	h.leave()
+	for _, s := range h.openSessions() {
+		s.announceLeaving()
+	}
 	for h.hasActiveWork() {
 		if err := sleep(ctx, 10*time.Millisecond); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// announceLeaving names a running session's owner as headless, so that other processes wait for it and offer no fork.
+func (s *openSession) announceLeaving() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if owner := s.info().Owner; owner != nil && s.work != nil && s.role.hasSetting {
+		_ = s.journal.SetOwner(&store.Owner{PID: owner.PID, Kind: string(session.Headless), Socket: owner.Socket}) // On a full disk they offer a fork.
+	}
 }
 
 func (h *Host) hasActiveWork() bool {

@@ -27,10 +27,14 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Named returns the place that corresponds to the folder dir in the worktree of that name, which need not exist.
-func Named(dataDir, dir, name string) Place {
+// placeFor returns the place that corresponds to the folder dir in the worktree of that name, which need not exist.
+func placeFor(dataDir, dir, name string) Place {
+	if place, found := Find(dataDir, dir); found {
+		place.Name = name
+		return place
+	}
 	checkout := CheckoutOf(dataDir, dir)
-	subfolder, _ := filepath.Rel(checkout.Root, Origin(dataDir, dir)) // The checkout holds that folder.
+	subfolder, _ := filepath.Rel(checkout.Root, dir) // The checkout holds that folder.
 	return Place{Worktree{checkout, name}, subfolder}
 }
 
@@ -47,7 +51,7 @@ func (g Git) Create(ctx context.Context, dir, name string) (_ Place, notes []str
 	if err != nil {
 		return Place{}, nil, err
 	}
-	place := Named(g.DataDir, dir, name)
+	place := placeFor(g.DataDir, dir, name)
 	unlock, err := place.lock(ctx)
 	if err != nil {
 		return Place{}, nil, err

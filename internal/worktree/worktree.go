@@ -78,9 +78,10 @@ func Find(dataDir, dir string) (_ Place, found bool) {
 	return Place{Worktree{checkout, parts[1]}, filepath.Join(parts[2:]...)}, true
 }
 
-// Origin returns the folder of the user's checkout that corresponds to dir, if dir is in a worktree. Otherwise it returns dir.
+// Origin returns the folder of the user's checkout that corresponds to dir, if dir is in a worktree and that
+// checkout is still there. Otherwise it returns dir.
 func Origin(dataDir, dir string) string {
-	if place, found := Find(dataDir, dir); found {
+	if place, found := Find(dataDir, dir); found && exists(place.Root) {
 		return filepath.Join(place.Root, place.Subfolder)
 	}
 	return dir
