@@ -89,7 +89,7 @@ func globsFor(effect Effect, pattern string) (globs []string) {
 	}
 	plain := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `{`, `\{`, `}`, `\}`).Replace(pattern)
 	globs = []string{plain}
-	const maxAlternatives = 16 // Matching takes time for each combination of them.
+	const maxAlternatives = 16                                                                // Matching takes time for each combination of them.
 	if effect != Allow && plain != pattern && strings.Count(pattern, ",") < maxAlternatives { // The author of *.{pem,key} meant either ending.
 		globs = append(globs, pattern)
 	}
