@@ -45,7 +45,7 @@ import { parseExactly, wouldRound } from "./response.js";
 export function questionForm(question, wording, send) {
   const widget = formats[question.format](question);
   const problem = element("p", { className: "problem", role: "alert" });
-  const heading = element("p", { className: "heading" }, question.server ? "An MCP server asks" : "The agent asks");
+  const heading = element("p", { className: "heading" }, question.server ? "Question" : "The agent asks");
   const refusals = question.server ? refusalButtons(question) : [];
   for (const button of refusals) widget.nodes.at(-1)?.appendChild(button);
   const deadline = new Date(question.timeout_at ?? 0);

@@ -40,7 +40,7 @@ func (f *feed) ask(q transcript.Question) {
 		f.say(escaped(q.Question) + "\n\n" + link("Answer at "+q.URL, address))
 	case !t.agent.showsForms.Load():
 		if q.Server != "" {
-			f.note("The MCP server " + q.Server + " asked a question, which this editor cannot show: " + q.Question)
+			f.note("This editor cannot show a question, so it is cancelled. " + q.Question)
 		}
 		t.dropQuestion(q, noForms, transcript.Cancel)
 	default:
@@ -61,9 +61,6 @@ func (t *thread) dropQuestion(q transcript.Question, reason, refusal string) {
 // elicit shows a question as a form until it is answered, or ctx ends.
 func (t *thread) elicit(ctx context.Context, q transcript.Question) {
 	fields, text := fieldsOf(q), joinWith(q.Question, "\n", q.URL)
-	if q.Server != "" {
-		text = "The MCP server " + q.Server + " asks: " + text
-	}
 	form := sdk.CreateElicitationForm{
 		Mode: "form", Message: transcript.Printable(text), RequestedSchema: schemaOf(fields),
 		Session: &sdk.ElicitationSessionScope{SessionId: t.id},

@@ -11,7 +11,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent/internal/config"
+	"agent/internal/media"
 	"agent/internal/model/modeltest"
+	"agent/internal/project"
 	"agent/internal/session"
 	"agent/internal/tool"
 	"agent/internal/tool/mcp"
@@ -92,4 +94,22 @@ func TestWithNobodyThereAServersQuestionIsCancelled(t *testing.T) {
 	r.run("go")
 	r.contains(only[transcript.ToolResult](r).Text, `"cancel"`, "nobody is here")
 	none[transcript.Question](r)
+}
+
+func TestACommandsImageGoesWithItsMessageAndARetryRunsOnce(t *testing.T) {
+	r := start(t, modeltest.Says("One.").Says("Two."), func(r *rig) {
+		r.options.Workspace.Commands = func(context.Context, string) ([]project.Command, []error) {
+			return []project.Command{{Name: "logo", Expand: func(context.Context, string) (project.Message, error) {
+				attachment, err := media.Attach(pictureFile(8)[0])
+				return project.Message{Text: "Look.", Media: []media.Attachment{attachment}}, err
+			}}}, nil
+		}
+	})
+	r.run("/logo")
+	r.equal(len(r.lastRequest().Last().Images), 1)
+	message := session.Submit{Text: "/logo", Key: "k", Source: transcript.FromScript}
+	receipt := r.submit(message)
+	r.ends(transcript.Completed)
+	r.equal(len(r.lastRequest().Last().Images), 1)
+	r.equal(r.submit(message), receipt)
 }

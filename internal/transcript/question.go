@@ -38,8 +38,9 @@ type Question struct {
 	// Channel and Recipient are set if the question is for a visitor, and not for the user.
 	Channel   string `json:"channel,omitempty"`
 	Recipient string `json:"recipient,omitempty"`
-	// Server names the MCP server that asks, during the call at Anchor. Such a question can also be answered with
-	// Decline or Cancel. If it is external it has no Callback, and the answer true says that the user has been there.
+	// Server names the MCP server that asks, during the call at Anchor. Question names it too. Such a question
+	// can also be answered with Decline or Cancel. If it is external it has no Callback, and the answer true says
+	// that the user has been there.
 	Server string `json:"server,omitempty"`
 }
 
@@ -83,6 +84,8 @@ func (a Answer) noticeFor(server string) string {
 	switch {
 	case a.Source == FromNobody:
 		return "The question from the MCP server " + server + " is no longer open."
+	case string(a.Answer) == "true":
+		return "Accepted the request from the MCP server " + server + "."
 	case a.Refusal() == Decline:
 		return "Declined the question from the MCP server " + server + "."
 	case a.Refusal() == Cancel:

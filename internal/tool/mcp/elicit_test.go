@@ -183,3 +183,27 @@ func TestARequestThatNeedsALinkIsRepeatedOnlyOnceThatIsVisited(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuestionThatComesAsACallsResultIsAsked(t *testing.T) {
+	t.Parallel()
+	s := sdk.NewServer(&sdk.Implementation{Name: "latest"}, nil)
+	s.AddTool(&sdk.Tool{Name: "ask", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		if reply, answered := req.Params.InputResponses["who"]; answered {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(encode(reply))}}}, nil
+		}
+		question := &sdk.ElicitParams{Message: "Who?", RequestedSchema: json.RawMessage(formSchema)}
+		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"who": question}}, nil
+	})
+	s.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			if method == "initialize" { // This makes the client use the latest protocol.
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "no handshake"}
+			}
+			return next(ctx, method, req)
+		}
+	})
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, &sdk.StreamableHTTPOptions{Stateless: true})
+	var q transcript.Question
+	contains(t, start(t, listen(t, handler.ServeHTTP)).callAs(t.Context(), "a", answers(`{"age":3}`, &q), "ask", "{}"), `"content":{"age":3}`)
+	contains(t, string(q.Schema), formSchema)
+}
