@@ -321,8 +321,9 @@ func TestResourcesAreCompletedAndATemplateIsLeftToFinish(t *testing.T) {
 	u.Type("@issue")
 	u.FinishTasks()
 	u.Press(tcell.KeyEnter)
-	u.Type("7")
 	u.FinishTasks()
-	u.Press(tcell.KeyEnter)
+	u.Type("7")
+	u.Press(tcell.KeyEnter) // The menu still shows the template, and has yet to find that nothing matches.
+	u.FinishTasks()
 	u.Called(`steer @"wiki:page://my plan" @wiki:issue://7`)
 }

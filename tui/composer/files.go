@@ -119,8 +119,11 @@ func (c *Composer) matchFiles() {
 		return
 	}
 	if m.upToDate() && m.listedIndex == m.index {
-		if m.pending != nil {
-			c.fileKey(m.pending)
+		if key := m.pending; key != nil {
+			taken := c.fileKey(key)
+			if !taken && edit.IsEnter(key) { // Nothing matches after all, so Enter means what it does without the menu.
+				c.Key(key)
+			}
 		}
 		return
 	}
