@@ -189,6 +189,8 @@ func shellRules(effect Effect, pattern string) ([]string, error) {
 		return []string{"shell(" + prefix + " *)", "shell(" + prefix + ":*)"}, nil
 	case isPrefix:
 		return []string{"shell(" + prefix + " *)"}, nil
+	case effect == Allow && strings.HasSuffix(pattern, " *") && strings.Count(pattern, "*")-strings.Count(pattern, `\*`) > 1:
+		pattern += "*" // In Claude Code, a final star may stand for no argument only if it is the only star.
 	case !strings.Contains(pattern, "*"):
 		pattern = literal(pattern)
 	}

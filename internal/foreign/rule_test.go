@@ -14,6 +14,7 @@ func TestTranslate(t *testing.T) {
 			"Bash": "shell", "Bash(*)": "shell", "Bash(npm run test:*)": "shell(npm run test *)", "Bash(npm *)": "shell(npm *)",
 			"Bash(ls *.go:*)": `shell(ls \*.go *)`, `Bash(python -c "print\(1\)")`: `shell(python -c "print(1)")`, "Bash(:*)": "", "bash(ls)": "",
 			`Bash(curl -H "Authorization: Bearer abcdef123456" x)`: "", "Bash(PGPASSWORD=hunter22 psql:*)": "",
+			"Bash(* --help *)": "shell(* --help **)", "Bash(git * main)": "shell(git * main)", `Bash(ls \* *)`: `shell(ls \* *)`,
 			"Edit": "edit", "Write": "edit", "Write(docs/**)": "", "Edit(src/**)": "edit(src/**)", "Edit(*.md)": "edit(**/*.md)",
 			"Edit(./a.md)": "edit(a.md)", "Edit(/docs/)": "edit(docs/**)", "Edit(//tmp/x)": "edit(/tmp/x)", "Read(~/notes/*)": "read(/home/me/notes/*)",
 			"Edit(.claude/**)": "", "Edit(~/.bashrc)": "", "Edit(../x/**)": "", "Edit([a)": "", "Edit(*.{a,b})": `edit(**/*.\{a,b\})`, "Grep": "",
@@ -29,7 +30,7 @@ func TestTranslate(t *testing.T) {
 			"Edit($HOME/x)": "edit(/home/me/x)", "Bash(git\u00a0push)": "shell(git push)", "NotebookEdit": "edit(**/*.ipynb)", "WebFetch(domain:a.dev)": "fetch(a.dev) network(a.dev)",
 			"WebFetch(domain:api-*.a.dev)": "fetch(*.a.dev) network(*.a.dev)", "Agent(Plan)": "task(Plan) task(plan)", "Skill(deploy *)": "skill(deploy)",
 			"mcp__*": "mcp__*", "mcp__my__docs": "mcp__my_docs__*", "mcp__my__docs__drop": "mcp__my_docs__drop", "mcp__db__drop(x)": "mcp__db__drop",
-			"Web*": "fetch", long: long[:57] + "*", "Bash(run_in_background:true)": "", "Bsah(rm *)": "",
+			"Bash(git * push *)": "shell(git * push *)", "Web*": "fetch", long: long[:57] + "*", "Bash(run_in_background:true)": "", "Bsah(rm *)": "",
 		},
 		Ask: {"Read(/.env)": "read(.env)", "Bash(git push *)": "shell(git push *)", "WebFetch(domain:a.dev)": "fetch(a.dev)"},
 	} {

@@ -71,13 +71,13 @@ func (p *Policy) commandsNeedingRules(s *script, workspace string) iter.Seq2[com
 func (p *Policy) allowsCommand(patterns []wildcard, c command, dirs directories) bool {
 	texts := c.textsToAllow()
 	return !p.mayDeny(c) && !p.mayDeny(c.essence()) && slices.ContainsFunc(patterns, func(pattern wildcard) bool {
-		return slices.ContainsFunc(texts, pattern.matchCommand) && !slices.ContainsFunc(dirs, func(at location) bool { return !pattern.covers(c, at) })
+		return slices.ContainsFunc(texts, pattern.allowsCommand) && !slices.ContainsFunc(dirs, func(at location) bool { return !pattern.covers(c, at) })
 	})
 }
 
 func matchesAny(patterns []wildcard, c command) bool {
 	texts := c.textsToAllow()
-	return slices.ContainsFunc(patterns, func(pattern wildcard) bool { return slices.ContainsFunc(texts, pattern.matchCommand) })
+	return slices.ContainsFunc(patterns, func(pattern wildcard) bool { return slices.ContainsFunc(texts, pattern.allowsCommand) })
 }
 
 // textsToAllow returns the commandTexts of c and of its essence. An allow rule may match any of them.

@@ -34,6 +34,13 @@ func TestAllowedCommands(t *testing.T) {
 		"$x a", "echo 'a", "echo a\n)")
 }
 
+func TestTwoFinalStarsAfterAnotherNeedAnArgument(t *testing.T) {
+	p := newPolicy(t, []string{"shell(* --help **)", "shell(make * test *)", "shell(pytest **)"}, []string{"shell(make * clean **)"})
+	wantEffect(t, p, Allow, "shell", "npm --help x", "make a test", "pytest")
+	wantEffect(t, p, Ask, "shell", "npm --help", "npm --help ")
+	wantEffect(t, p, Deny, "shell", "make a clean")
+}
+
 func TestDeniedCommands(t *testing.T) {
 	p := newPolicy(t, []string{"shell"}, []string{"shell(rm *)", "shell(git push *)", "shell(curl * | sh)"})
 	wantEffect(t, p, Deny, "shell",

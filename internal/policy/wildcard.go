@@ -49,6 +49,14 @@ func (w wildcard) matchCommand(text string) bool {
 	return w.match(text) || len(w) > 1 && w[len(w)-1] == "" && w.match(text+" ")
 }
 
+// allowsCommand is matchCommand for an allow rule. After another star, a final " **" needs an argument.
+func (w wildcard) allowsCommand(text string) bool {
+	if last := len(w) - 1; last > 2 && w[last] == "" && w[last-1] == "" {
+		return w.match(text)
+	}
+	return w.matchCommand(text)
+}
+
 // couldMatch reports whether w might match some text that begins with start.
 func (w wildcard) couldMatch(start string) bool {
 	return strings.HasPrefix(w[0], start) || len(w) > 1 && strings.HasPrefix(start, w[0])
