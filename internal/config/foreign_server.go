@@ -56,6 +56,9 @@ func (c *Config) addServers(file *foreignFile, servers []foreign.Server) {
 		default:
 			file.report.Use("%s", written.Label())
 		}
+		if written.Restricted {
+			file.report.Use("%s.enabled_tools", written.Name)
+		}
 		for _, tool := range written.DeniedTools {
 			c.addRules(file, translation{foreign.Deny, tool, []string{foreign.ToolRule(foreign.Deny, written.Name, tool)}})
 		}
@@ -66,6 +69,9 @@ func (c *Config) foreignServer(file *foreignFile, written foreign.Server) MCPSer
 	s := MCPServer{
 		Name: foreign.ServerName(written.Name), Origin: file.report.Path,
 		Wait: defaultWaitSeconds * time.Second, Timeout: cmp.Or(written.Timeout, defaultCallSeconds*time.Second),
+	}
+	if written.Restricted || len(written.DeniedTools) > 0 {
+		s.TurnsOff = written.TurnsOff
 	}
 	looked := map[string]string{}
 	lookup := func(v foreign.Variable) string {

@@ -199,3 +199,19 @@ func TestDecliningLastsUntilTheFileChanges(t *testing.T) {
 		t.Errorf("after a change: %+v", file)
 	}
 }
+
+func TestCodexsListsOfToolsHold(t *testing.T) {
+	for lists, want := range map[string][]string{
+		"enabled_tools = ['query', 'drop.all']":                                {"query", "drop.all"},
+		"enabled_tools = []":                                                   {},
+		"disabled_tools = ['drop.all']":                                        {"query", "insert"},
+		"enabled_tools = ['query', 'drop.all']\ndisabled_tools = ['drop.all']": {"query"},
+	} {
+		p := newRepository(t, "", nil, map[string]string{"~/.codex/config.toml": "[mcp_servers.db]\ncommand = 'db'\n" + lists})
+		must(t, p.load().RememberInherit([]string{Codex}))
+		got := slices.DeleteFunc([]string{"query", "insert", "drop.all"}, serverNamed(t, p.load(), "db").TurnsOff)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s leaves %q, want %q", lists, got, want)
+		}
+	}
+}

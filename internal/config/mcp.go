@@ -27,6 +27,8 @@ type MCPServer struct {
 	Wait time.Duration
 	// Timeout bounds a call.
 	Timeout time.Duration
+	// TurnsOff reports whether a tool is left out, by the name that the server gives it. It is nil if none is.
+	TurnsOff func(tool string) bool
 	// Problem says why the server cannot be started, such as a variable that is not set.
 	Problem string
 	// Origin is the file that names the server.

@@ -26,11 +26,6 @@ func ParseCodexConfig(text string, report *setup.File) ([]Server, error) {
 	if !ok {
 		report.Warn("mcp_servers", "it must be a table")
 	}
-	for _, name := range table.keys() {
-		if entry, _ := table[name].(map[string]any); object(entry).take("enabled_tools") != nil && entry["enabled"] != false {
-			report.Warn(name+".enabled_tools", "agent offers all of a server's tools: list the others in disabled_tools")
-		}
-	}
 	servers := parseEach(table, report, parseCodexServer)
 	top.skipRest("", report)
 	return servers, nil
@@ -44,6 +39,8 @@ func parseCodexServer(s *Server, entry object) error {
 	entry.take("env_vars") // These pass variables on to a server, which here has them all anyway.
 	s.Literal, s.Command, s.Env, s.Dir = true, f.command(), f.table("env"), f.text("cwd")
 	s.URL, s.Headers, s.DeniedTools = f.text("url"), f.table("http_headers"), f.list("disabled_tools")
+	s.Restricted = entry["enabled_tools"] != nil
+	s.OnlyTools = f.list("enabled_tools")
 	for header, variable := range f.table("env_http_headers") {
 		s.Headers[header] = "${" + variable + ":-}"
 	}

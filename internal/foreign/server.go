@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,9 @@ type Server struct {
 	Timeout time.Duration
 	// DeniedTools are tools that the file turns off.
 	DeniedTools []string
+	// Restricted says that the file turns off every tool but OnlyTools, which may be empty.
+	Restricted bool
+	OnlyTools  []string
 	// Inputs maps the ID of each input that VS Code would ask for to its default, which may be empty.
 	Inputs map[string]string
 	// Literal says that Command and Env hold no variables to expand.
@@ -79,6 +83,11 @@ func takeInputs(top object) map[string]string {
 		inputs[id], _ = asText(input["default"])
 	}
 	return inputs
+}
+
+// TurnsOff reports whether the file turns off the tool that the server lists under this name.
+func (s Server) TurnsOff(tool string) bool {
+	return slices.Contains(s.DeniedTools, tool) || s.Restricted && !slices.Contains(s.OnlyTools, tool)
 }
 
 // Label names the server in a report.

@@ -78,10 +78,12 @@ func TestParseEnvFile(t *testing.T) {
 	}
 }
 
-func TestCodexsListOfEnabledToolsIsNotLostInSilence(t *testing.T) {
-	var report setup.File
-	servers, err := ParseCodexConfig("[mcp_servers.db]\ncommand = 'db'\nenabled_tools = ['query']", &report)
-	if err != nil || len(servers) != 1 || len(report.Unused) != 1 || !report.Unused[0].Warn {
-		t.Errorf("got %+v, %+v and %v", servers, report, err)
+func TestACodexServerWhoseListOfToolsCannotBeReadIsNotUsed(t *testing.T) {
+	for _, key := range []string{"enabled_tools", "disabled_tools"} {
+		var report setup.File
+		servers, err := ParseCodexConfig("[mcp_servers.db]\ncommand = 'db'\n"+key+" = [{name = 'query'}]", &report)
+		if err != nil || len(servers) != 0 || len(report.Unused) != 1 || !report.Unused[0].Warn {
+			t.Errorf("%s gives %+v, %+v and %v", key, servers, report, err)
+		}
 	}
 }

@@ -63,6 +63,16 @@ func TestTheListFollowsPagesAndChanges(t *testing.T) {
 	})
 }
 
+func TestAToolThatIsTurnedOffIsNotOffered(t *testing.T) {
+	server := listen(t, handler(newServer()))
+	server.TurnsOff = func(name string) bool { return name != "echo" }
+	c := start(t, server)
+	if names := c.reaches(session.ServerReady).Tools; len(names) != 1 {
+		t.Errorf("the tools are %v", names)
+	}
+	contains(t, c.call("echo", ""), "{}")
+}
+
 func TestCancellationReachesTheServer(t *testing.T) {
 	overBoth(t, func(t *testing.T, server config.MCPServer) {
 		c := start(t, server)

@@ -39,6 +39,9 @@ func (srv *server) list(ctx context.Context, s *connection) (serverView, error) 
 		return serverView{}, err
 	}
 	remotes := slices.Sorted(maps.Keys(listed))
+	if srv.TurnsOff != nil {
+		remotes = slices.DeleteFunc(remotes, srv.TurnsOff)
+	}
 	prefix := prefixOf(srv.Name)
 	names := uniqueNames(remotes, maxNameBytes-len(prefix))
 	var problems []string
