@@ -44,7 +44,7 @@ func (p *Project) commands(r *report, skills []Skill) []Command {
 		case slices.ContainsFunc(commands, func(c Command) bool { return c.Name == skill.Name }):
 			r.skip(skill.file, "the command /"+skill.Name, "a prompt file has that name")
 		default:
-			r.use(skill.file, "the command /%s", skill.Name)
+			r.useCommand(skill.file, skill.Name)
 			commands = append(commands, skill.command())
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Project) prompts(r *report) []Command {
 				},
 			}
 			if found.add(file, name, command) {
-				r.use(file, "the command /%s", name)
+				r.useCommand(file, name)
 				r.skipOtherKeys(file, parsed, "description", "argument-hint", "arguments", "disable-model-invocation")
 			}
 		})

@@ -45,6 +45,18 @@ func (r *report) file(s source) *setup.File {
 
 func (r *report) use(s source, format string, args ...any) { r.file(s).Use(format, args...) }
 
+// useCommand records that s gives the command /name, or else where a built-in command hides it.
+func (r *report) useCommand(s source, name string) {
+	switch what := "the command /" + name; {
+	case setup.TakenInTerminal(name):
+		r.skip(s, what, "the terminal has a command of that name: rename yours to use it there")
+	case setup.TakenOnPage(name):
+		r.use(s, "%s, except on the page, which has its own", what)
+	default:
+		r.use(s, "%s", what)
+	}
+}
+
 // skip records a part that is unused and is no mistake. An empty what stands for the whole file.
 func (r *report) skip(s source, what, why string) {
 	r.file(s).Skip(transcript.Line(what), transcript.Line(why))

@@ -229,3 +229,17 @@ func BenchmarkImportsInHostileText(b *testing.B) {
 		})
 	}
 }
+
+func TestACommandThatABuiltInOneHidesIsNotReportedAsUsed(t *testing.T) {
+	d := newDisk(t, map[string]string{
+		"repo/.claude/commands/model.md": "a", "repo/.claude/commands/context.md": "b", "repo/.claude/commands/worktree.md": "c",
+		"repo/.claude/skills/diff/SKILL.md": "---\ndisable-model-invocation: true\n---\nd",
+	})
+	var used []string
+	for _, file := range d.Found(nil) {
+		used = append(used, file.Used...)
+	}
+	d.same(strings.Join(used, "\n"), "the command /context, except on the page, which has its own", "the command /worktree")
+	const why = "the terminal has a command of that name: rename yours to use it there"
+	d.same(d.unused(), "/repo/.claude/commands/model.md [the command /model] "+why, "/repo/.claude/skills/diff/SKILL.md [the command /diff] "+why)
+}

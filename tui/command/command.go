@@ -181,8 +181,8 @@ type Registry struct {
 	builtIn []command
 }
 
-// yielding is the one built-in command that a prompt file wins over, since users had files of that name first.
-const yielding = "context"
+// yields reports whether a prompt file wins over the built-in command, since users had files of that name first.
+func yields(name string) bool { return name == "context" || name == "worktree" }
 
 // all returns the built-in commands, and then the prompt files whose names are free.
 func (r *Registry) all() []command {
@@ -193,10 +193,10 @@ func (r *Registry) all() []command {
 		}
 	}
 	for _, slash := range r.readSlashCommands() {
-		if slash.Name == yielding {
-			all = slices.DeleteFunc(all, named(yielding))
+		if yields(slash.Name) {
+			all = slices.DeleteFunc(all, named(slash.Name))
 		}
-		if !slices.ContainsFunc(r.builtIn, named(slash.Name)) || slash.Name == yielding {
+		if !slices.ContainsFunc(r.builtIn, named(slash.Name)) || yields(slash.Name) {
 			all = append(all, command{slash.Name, cmp.Or(slash.Hint, "[TEXT]"), cmp.Or(slash.Description, "send this prompt file"), func(arguments string) error {
 				return r.say(strings.TrimSpace("/" + slash.Name + " " + arguments))
 			}})
@@ -253,7 +253,7 @@ func (r *Registry) Parse(text string) (run func() error, err error) {
 		return func() error { return r.sayServerPrompt(text) }, nil
 	}
 	commands := r.builtIn
-	if name == yielding || !slices.ContainsFunc(commands, named(name)) {
+	if yields(name) || !slices.ContainsFunc(commands, named(name)) {
 		commands = r.all()
 	}
 	at := slices.IndexFunc(commands, named(name))

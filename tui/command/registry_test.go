@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agent/internal/session"
+	"agent/internal/setup"
 	"agent/internal/transcript"
 	"agent/tui/loop"
 	"agent/tui/notice"
@@ -78,6 +79,21 @@ func TestParseTellsCommandsFromMessages(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAPromptFileWinsOverTheNewerCommandsAndDoctorKnowsTheRest(t *testing.T) {
+	for _, name := range []string{"context", "worktree"} {
+		r, s := newRegistry(t, name)
+		run, err := New(r.Env).Parse("/" + name + " a")
+		if err != nil || run() != nil || !slices.Equal(s.log, []string{"say /" + name + " a"}) {
+			t.Errorf("/%s gives %q and %v", name, s.log, err)
+		}
+	}
+	for _, c := range New(&Env{}).builtIn {
+		if setup.TakenInTerminal(c.name) == yields(c.name) {
+			t.Errorf("setup.TakenInTerminal is wrong about /%s", c.name)
 		}
 	}
 }
