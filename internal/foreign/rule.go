@@ -158,7 +158,7 @@ func (t Translator) rulesForTools(effect Effect, glob string) (rules []string, e
 	switch start, _, _ := strings.Cut(glob, "*"); {
 	case glob == "*":
 		rules = append(rules, "mcp__*", "job", "screenshot", "channel_send", "channel_action", "channel_list")
-	case strings.HasPrefix("mcp__", start):
+	case strings.HasPrefix("mcp__", start): //nolint:gocritic // The text before the star may be a part of this prefix.
 		rules = append(rules, "mcp__"+sanitize(glob[len(start):], "*"))
 	case rules == nil:
 		return nil, ErrNoSuchTool

@@ -53,8 +53,8 @@ func isSkill(name string) func(transcript.LoadedSkill) bool {
 // withLoaded returns carried with the skills that events load, and with the last checklist among them.
 func withLoaded(carried transcript.Carried, events []transcript.Event) transcript.Carried {
 	load := func(name, text string) {
-		others := slices.DeleteFunc(slices.Clone(carried.Skills), isSkill(name)) // Readers share the record.
-		carried.Skills = append(others, transcript.LoadedSkill{Name: name, Text: text})
+		carried.Skills = slices.DeleteFunc(slices.Clone(carried.Skills), isSkill(name)) // Readers share the record.
+		carried.Skills = append(carried.Skills, transcript.LoadedSkill{Name: name, Text: text})
 	}
 	calls := map[transcript.Anchor]transcript.Call{}
 	for _, e := range events {

@@ -82,8 +82,8 @@ func (r *rig) callStates() (states []transcript.State) {
 	return states
 }
 
-func writes(path, content string) modeltest.Script {
-	return modeltest.Calls("write", args{"path": path, "content": content})
+func writesFileA(content string) modeltest.Script {
+	return modeltest.Calls("write", args{"path": "a", "content": content})
 }
 
 // waitForExit waits until the process whose ID is in a file has gone, or is a zombie that nobody has collected.

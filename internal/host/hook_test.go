@@ -47,7 +47,7 @@ func TestEachEventReachesItsHookInOrder(t *testing.T) {
 }
 
 func TestOurOwnHooksSeeOurNamesAndExitCode2Blocks(t *testing.T) {
-	r := start(t, writes("a", "1").Says("No."), yes, hooks(
+	r := start(t, writesFileA("1").Says("No."), yes, hooks(
 		ownHook(config.PreToolUse, "edit|write", "cat >> inputs; echo not today >&2; exit 2"),
 		ownHook(config.PreToolUse, "Write", "touch wrong"), claudeHook(config.PreToolUse, "write", "touch wrong"), ownHook(config.PostToolUse, "", "touch wrong")))
 	r.run("go")
@@ -80,7 +80,7 @@ func TestAHookCanUpdateOneOfSeveralEdits(t *testing.T) {
 }
 
 func TestAHooksAllowSkipsOnlyAnOrdinaryApproval(t *testing.T) {
-	script := writes("a", "1").Calls("write", args{"path": "denied", "content": "1"}).Calls("write", args{"path": "check.sh", "content": "1"}).
+	script := writesFileA("1").Calls("write", args{"path": "denied", "content": "1"}).Calls("write", args{"path": "check.sh", "content": "1"}).
 		Calls("shell", args{"command": "true", "unsandboxed": true, "reason": "why not"}).Says("Done.")
 	guards := func(r *rig) {
 		scripts := hook.Scripts([]config.Hook{{Command: "./check.sh"}}, r.agent.Workspace, nil)
@@ -94,7 +94,7 @@ func TestAHooksAllowSkipsOnlyAnOrdinaryApproval(t *testing.T) {
 
 func TestAHooksAllowDoesNotBeatPlanMode(t *testing.T) {
 	planning := func(r *rig) { r.options.Workspace.Modes.Default = session.Planning }
-	r := start(t, writes("a", "1").Says("No."), planning, hooks(decides(`"permissionDecision":"allow"`)))
+	r := start(t, writesFileA("1").Says("No."), planning, hooks(decides(`"permissionDecision":"allow"`)))
 	r.run("go")
 	r.equal(r.callStates(), []transcript.State{transcript.CallDenied})
 }
@@ -111,7 +111,7 @@ func TestAHookCanAskAndTheUserSeesTheUpdatedCall(t *testing.T) {
 }
 
 func TestAHooksQuestionBlocksWhenNobodyIsThere(t *testing.T) {
-	r := start(t, writes("a", "1").Says("No."), yes, headless, hooks(decides(`"permissionDecision":"ask","permissionDecisionReason":"Are you sure?"`)))
+	r := start(t, writesFileA("1").Says("No."), yes, headless, hooks(decides(`"permissionDecision":"ask","permissionDecisionReason":"Are you sure?"`)))
 	r.say("go")
 	r.ends(transcript.Blocked)
 	r.contains(only[transcript.ToolResult](r).Text, "a hook asks for it. Are you sure?")
@@ -120,7 +120,7 @@ func TestAHooksQuestionBlocksWhenNobodyIsThere(t *testing.T) {
 func TestAVisitorsRunHasOnlyTheHooksOfCallsAndTheyAllowNothing(t *testing.T) {
 	for seesProject, want := range map[bool]string{true: "PreToolUse\n", false: ""} {
 		t.Run(strconv.FormatBool(seesProject), func(t *testing.T) {
-			r := start(t, writes("a", "1").Says("No."), hooks(
+			r := start(t, writesFileA("1").Says("No."), hooks(
 				ownHook(config.UserPromptSubmit, "", "echo prompt >> ran"), ownHook(config.Stop, "", "echo stop >> ran"),
 				ownHook(config.PreToolUse, "", `echo PreToolUse >> ran; echo '{"decision":"approve"}'`)))
 			r.write("ran", nil)
@@ -139,7 +139,7 @@ func TestAVisitorsRunHasOnlyTheHooksOfCallsAndTheyAllowNothing(t *testing.T) {
 }
 
 func TestAnUpdatedInputIsJudgedAgain(t *testing.T) {
-	r := start(t, writes("a", "1").Says("No."), yes, denies("edit(denied)"), hooks(decides(`"permissionDecision":"allow","updatedInput":{"file_path":"denied"}`)))
+	r := start(t, writesFileA("1").Says("No."), yes, denies("edit(denied)"), hooks(decides(`"permissionDecision":"allow","updatedInput":{"file_path":"denied"}`)))
 	r.run("go")
 	r.equal([]any{r.callStates(), r.exists("a"), r.exists("denied")}, []any{[]transcript.State{transcript.CallDenied}, false, false})
 }
@@ -154,7 +154,7 @@ func TestAHookEndsTheTurnFromASubagentsCall(t *testing.T) {
 }
 
 func TestAFormattersChangeIsShownToTheModelAndRewoundWithTheTurn(t *testing.T) {
-	script := writes("a", "one\n").Calls("write", args{"path": "a", "content": "two\n"}).Says("Done.")
+	script := writesFileA("one\n").Calls("write", args{"path": "a", "content": "two\n"}).Says("Done.")
 	r := start(t, script, yes, hooks(
 		claudeHook(config.PostToolUse, "Edit|Write", `tr a-z A-Z < a > b; cp b a; echo needs a test >&2; exit 2`), claudeHook(config.Stop, "", "touch c")))
 	r.equal(r.run("go").ChangedFiles, []string{"a", "b", "c"})
@@ -241,7 +241,7 @@ func TestABrokenHookIsReportedAndDoesNotBlock(t *testing.T) {
 	for _, command := range []string{"yes", "kill -KILL $$", "echo oops >&2; exit 1", "./missing.sh", `echo '{"decision": '`, "sleep 600 & echo $! > child"} {
 		list = append(list, ownHook(config.PreToolUse, "", command))
 	}
-	r := start(t, writes("a", strings.Repeat("more than a pipe holds\n", 10_000)).Says("Done."), yes, hooks(list...), func(r *rig) { r.agent.ContextWindow = 1 << 20 })
+	r := start(t, writesFileA(strings.Repeat("more than a pipe holds\n", 10_000)).Says("Done."), yes, hooks(list...), func(r *rig) { r.agent.ContextWindow = 1 << 20 })
 	r.run("go")
 	r.equal(r.exists("a"), true)
 	r.contains(r.noticeTexts(), "timed out after 0.05 s", "yes` printed more than", "crashed", "exit code 1: oops", "exit code 127", "valid JSON")
@@ -250,7 +250,7 @@ func TestABrokenHookIsReportedAndDoesNotBlock(t *testing.T) {
 }
 
 func TestAnInterruptEndsAHookAndTheCallKeepsItsResult(t *testing.T) {
-	r := start(t, writes("a", "1"), yes, hooks(ownHook(config.PostToolUse, "", "sleep 600 & echo $! > child; wait")))
+	r := start(t, writesFileA("1"), yes, hooks(ownHook(config.PostToolUse, "", "sleep 600 & echo $! > child; wait")))
 	r.say("go")
 	r.waitForLine("child")
 	r.must(r.do(session.Stop{}))
@@ -260,7 +260,7 @@ func TestAnInterruptEndsAHookAndTheCallKeepsItsResult(t *testing.T) {
 }
 
 func TestANotificationDoesNotHoldUpItsApproval(t *testing.T) {
-	r := start(t, writes("a", "1"), hooks(
+	r := start(t, writesFileA("1"), hooks(
 		ownHook(config.Notification, "permission_prompt", "cat >> inputs; echo $$ > child; sleep 600"), ownHook(config.Notification, "idle_prompt", "touch wrong")))
 	r.say("go")
 	next[transcript.Approval](r)
