@@ -40,13 +40,13 @@ contacted or started now, and config.toml is not changed. Write a secret as
 	flags := c.Flags()
 	flags.StringArrayVarP(&o.variables, "env", "e", nil, "give the command a variable, as `NAME=VALUE`; repeat for more")
 	flags.StringArrayVarP(&o.headers, "header", "H", nil, "send a header to the URL, as `'Name: value'`; repeat for more")
-	flags.StringVarP(&o.transport, "transport", "t", "", "`stdio` or http; the arguments tell which, so it can be left out")
+	flags.StringVarP(&o.transport, "transport", "t", "", "`stdio`, http or sse; the arguments tell which, so it can be left out")
 	flags.StringVar(&o.url, "url", "", "the `URL`, in place of the argument")
 	flags.StringVar(&o.oauth.ClientID, "client-id", "", "sign in as the OAuth client `ID`, which you have registered")
 	flags.BoolVar(&o.hasClientSecret, "client-secret", false, "ask for that client's secret, or take it from MCP_CLIENT_SECRET")
 	flags.IntVar(&o.oauth.CallbackPort, "callback-port", 0, "the `PORT` in that client's address, http://localhost:PORT/callback")
 	addScopeFlag(c, &o.scope, string(config.UserScope), "the `SCOPE`: user for every workspace, or local for this one")
-	_ = c.RegisterFlagCompletionFunc("transport", cobra.FixedCompletions([]string{"stdio", "http"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = c.RegisterFlagCompletionFunc("transport", cobra.FixedCompletions([]string{"stdio", "http", "sse"}, cobra.ShellCompDirectiveNoFileComp))
 	c.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return usage("%w: put -- before the server's command, or see `%s --help`", err, c.CommandPath())
 	})
@@ -119,13 +119,11 @@ func (o *mcpAddOptions) server(args []string, dash int) (s config.NewServer, err
 	}
 	looksRemote := strings.HasPrefix(args[1], "http://") || strings.HasPrefix(args[1], "https://")
 	switch transport := strings.ToLower(o.transport); {
-	case transport == "sse":
-		return s, usage("the older SSE transport is not supported: use the server's streamable HTTP address, which often ends in /mcp")
-	case !slices.Contains([]string{"", "stdio", "http", "streamable-http"}, transport):
-		return s, usage("--transport must be stdio or http")
+	case !slices.Contains([]string{"", "stdio", "http", "streamable-http", "sse"}, transport):
+		return s, usage("--transport must be stdio, http or sse")
 	case transport == "stdio" && looksRemote:
 		return s, usage("--transport stdio takes a command, not a URL")
-	case looksRemote || o.url != "" || strings.HasSuffix(transport, "http") || dash < 0 && strings.Contains(args[1], "://"):
+	case looksRemote || o.url != "" || transport != "" && transport != "stdio" || dash < 0 && strings.Contains(args[1], "://"):
 		if len(args) > 2 {
 			return s, usage("a URL takes no more arguments: put --header before each header")
 		}

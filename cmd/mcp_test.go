@@ -143,7 +143,7 @@ func TestAMistakeInAgentMCPChangesNothing(t *testing.T) {
 		"add s npx -y x":                  "put -- before",
 		"add s localhost:1/mcp":           "a URL starts with http",
 		"add s ftp://localhost":           "url must be an http or https URL",
-		"add s http://localhost -t sse":   "SSE",
+		"add s http://localhost -t ws":    "stdio, http or sse",
 		"add s http://localhost -e A=1":   "env goes with command",
 		"add s http://localhost -H dummy": "--header takes",
 		"add s -e dummy -- x":             "--env takes",

@@ -122,7 +122,7 @@ func checkAbsolute(dirs ...string) error {
 }
 
 func serversOf(given []sdk.McpServer) (servers []Server) {
-	const unsupported = "the editor offers it over a transport other than stdio and streamable HTTP"
+	const unsupported = "the editor offers it over a transport other than stdio, streamable HTTP and SSE"
 	for _, s := range given {
 		switch {
 		case s.Stdio != nil:
@@ -132,18 +132,22 @@ func serversOf(given []sdk.McpServer) (servers []Server) {
 			}
 			servers = append(servers, Server{Name: s.Stdio.Name, Command: append([]string{s.Stdio.Command}, s.Stdio.Args...), Env: env})
 		case s.Http != nil:
-			headers := map[string]string{}
-			for _, header := range s.Http.Headers {
-				headers[header.Name] = header.Value
-			}
-			servers = append(servers, Server{Name: s.Http.Name, URL: s.Http.Url, Headers: headers})
+			servers = append(servers, Server{Name: s.Http.Name, URL: s.Http.Url, Headers: headersOf(s.Http.Headers)})
 		case s.Sse != nil:
-			servers = append(servers, Server{Name: s.Sse.Name, Problem: unsupported})
+			servers = append(servers, Server{Name: s.Sse.Name, URL: s.Sse.Url, Headers: headersOf(s.Sse.Headers)})
 		case s.Acp != nil:
 			servers = append(servers, Server{Name: s.Acp.Name, Problem: unsupported})
 		}
 	}
 	return servers
+}
+
+func headersOf(given []sdk.HttpHeader) map[string]string {
+	headers := map[string]string{}
+	for _, header := range given {
+		headers[header.Name] = header.Value
+	}
+	return headers
 }
 
 func (a *agent) thread(id sdk.SessionId) (*thread, error) {

@@ -171,9 +171,7 @@ func parseServer(s *Server, entry object) error {
 		return errTurnedOff
 	}
 	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(f.text("type"))) {
-	case "", "stdio", "local", "http", "streamablehttp":
-	case "sse": // Many such servers speak Streamable HTTP at the same address. If not, connecting says what to do.
-		entry["type"] = "sse"
+	case "", "stdio", "local", "http", "streamablehttp", "sse": // Connecting finds out which transport a URL speaks.
 	default:
 		return errTransport
 	}

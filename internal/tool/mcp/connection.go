@@ -49,30 +49,40 @@ type connection struct {
 	settled chan struct{}
 }
 
-// connect tries handshakeVersion first, and the latest version if the server rejects that.
+// connect tries handshakeVersion first, and the latest version if the server rejects that. If a URL refuses the
+// first POST, connect tries the older transport there, as the protocol advises.
 func (srv *server) connect(ctx context.Context) (*connection, error) {
-	s, err := srv.open(ctx, handshakeVersion)
+	t, err := srv.newTransport()
+	if err != nil {
+		return nil, err
+	}
+	s, err := srv.open(ctx, t, handshakeVersion)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{
 		sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
 	}, refusal.Code) {
-		return srv.open(ctx, "")
+		t, err = srv.newTransport()
+		if err != nil {
+			return nil, err
+		}
+		return srv.open(ctx, t, "")
+	}
+	if e, isHTTP := t.(*endpoint); isHTTP && err != nil && refusesPost(int(e.status.Load())) {
+		return srv.openSSE(ctx, err)
 	}
 	return s, err
 }
 
-// open connects with the given version of the protocol, or with the latest if version is empty.
-func (srv *server) open(ctx context.Context, version string) (*connection, error) {
-	o := srv.owner.options
-	s := &connection{toolsChanged: make(chan struct{}, 1), promptsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
-	var err error
+func (srv *server) newTransport() (transport, error) {
 	if len(srv.Command) > 0 {
-		s.transport, err = startProcess(srv.MCPServer, o, &srv.callers)
-	} else {
-		s.transport, err = newEndpoint(srv.MCPServer, srv.signIn)
+		return startProcess(srv.MCPServer, srv.owner.options, &srv.callers)
 	}
-	if err != nil {
-		return nil, err
-	}
+	return newEndpoint(srv.MCPServer, srv.signIn)
+}
+
+// open connects with the given version of the protocol, or with the latest if version is empty.
+func (srv *server) open(ctx context.Context, t transport, version string) (*connection, error) {
+	o := srv.owner.options
+	s := &connection{transport: t, toolsChanged: make(chan struct{}, 1), promptsChanged: make(chan struct{}, 1), settled: make(chan struct{})}
 	client := sdk.NewClient(&sdk.Implementation{Name: "agent", Version: o.Version}, &sdk.ClientOptions{
 		Capabilities: &sdk.ClientCapabilities{
 			RootsV2:     &sdk.RootCapabilities{ListChanged: true}, //nolint:staticcheck // Servers of files still ask for roots.
@@ -89,6 +99,7 @@ func (srv *server) open(ctx context.Context, version string) (*connection, error
 
 	// Some steps of Connect ignore ctx, so shut the transport down when ctx ends.
 	defer context.AfterFunc(ctx, s.transport.shutdown)()
+	var err error
 	s.ClientSession, err = client.Connect(ctx, s.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		return nil, s.closeWithError(ctx, err)

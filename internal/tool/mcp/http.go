@@ -30,8 +30,10 @@ type endpoint struct {
 	// ctx bounds every request, even those that the SDK detaches from its caller.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// status is the HTTP status of the response to the latest POST.
+	// status is the HTTP status of the response to the latest POST, or to the GET of the older transport.
 	status atomic.Int32
+	// sessionStream is set for the older transport, on which every answer arrives in the response to one GET.
+	sessionStream messageFilter
 }
 
 func newEndpoint(c config.MCPServer, signIn *signIn) (*endpoint, error) {
@@ -82,7 +84,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		release()
 		return nil, err
 	}
-	if req.Method == http.MethodPost {
+	if req.Method == http.MethodPost || e.sessionStream != nil {
 		e.status.Store(int32(resp.StatusCode))
 	}
 	// The SDK bounds each event of a stream, and reads any other body whole.
@@ -90,8 +92,15 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !isStream {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
 	}
-	if trace != nil {
-		resp.Body = &tracedBody{Closer: resp.Body, source: bufio.NewReader(resp.Body), trace: trace, isStream: isStream}
+	var filter messageFilter
+	switch {
+	case trace != nil:
+		filter = trace.recordMessage
+	case isStream:
+		filter = e.sessionStream
+	}
+	if filter != nil {
+		resp.Body = &tracedBody{Closer: resp.Body, source: bufio.NewReader(resp.Body), filter: filter, isStream: isStream}
 	}
 	resp.Body = body{resp.Body, release}
 	return resp, nil
@@ -153,12 +162,15 @@ func (e *endpoint) explain(err error) error {
 	return err
 }
 
-// tracedBody passes an HTTP response's body to the SDK one message at a time. It records each message's result
-// in the trace before the SDK sees the message.
+// messageFilter sees a message before the SDK does, and returns the one that the SDK should read instead.
+// An event of a stream is left out unless keep is set.
+type messageFilter func(message []byte) (forSDK []byte, keep bool)
+
+// tracedBody passes an HTTP response's body to the SDK one message at a time, through a filter that records results.
 type tracedBody struct {
 	io.Closer
 	source *bufio.Reader
-	trace  *trace
+	filter messageFilter
 	// isStream is set for server-sent events. Any other body is a single message, and source limits its size.
 	isStream bool
 	// pending is the part of the last message that the SDK has not read yet. err is returned after it.
@@ -176,7 +188,8 @@ func (b *tracedBody) Read(p []byte) (int, error) {
 		default:
 			b.pending, b.err = io.ReadAll(b.source)
 			if b.err == nil {
-				b.pending, b.err = b.record(b.pending), io.EOF
+				b.pending, _ = b.filter(b.pending)
+				b.err = io.EOF
 			}
 		}
 	}
@@ -209,19 +222,23 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 			otherFields = append(otherFields, line...)
 		}
 	}
-	if forSDK := b.record(message); len(forSDK) < len(message) {
+	forSDK, keep := b.filter(message)
+	if !keep {
+		return nil, err
+	}
+	if len(forSDK) < len(message) {
 		event = slices.Concat([]byte("data: "), forSDK, []byte("\n"), otherFields)
 	}
 	return event, err
 }
 
-// record saves a message's result in the trace, and returns the message that the SDK should read instead.
-func (b *tracedBody) record(message []byte) []byte {
+// recordMessage is the filter for the response to a traced request. It saves a message's result.
+func (t *trace) recordMessage(message []byte) (forSDK []byte, keep bool) {
 	large, message := decodeLarge(message)
 	decoded, _ := jsonrpc.DecodeMessage(message) // The SDK reports a message that is malformed.
-	b.trace.observe(decoded)
+	t.observe(decoded)
 	if response, ok := decoded.(*jsonrpc.Response); ok {
-		b.trace.recordResult(response.Result, large)
+		t.recordResult(response.Result, large)
 	}
-	return message
+	return message, true
 }

@@ -55,6 +55,14 @@ func discover(ctx context.Context, c config.MCPServer) (discovery, error) {
 		return d, e.explain(err)
 	}
 	resp.Body.Close()
+	if refusesPost(resp.StatusCode) { // A server of the older transport may challenge only a GET.
+		req.Method, req.Body, req.GetBody, req.ContentLength = http.MethodGet, nil, nil, 0
+		resp, err = e.HTTPClient.Do(req)
+		if err != nil {
+			return d, e.explain(err)
+		}
+		resp.Body.Close()
+	}
 
 	origin, named := e.url.Scheme+"://"+e.url.Host, challenge(resp, "resource_metadata")
 	if scope := challenge(resp, "scope"); scope != "" {
