@@ -49,7 +49,7 @@ func newSend(inv *invocation) *cobra.Command {
 Piped stdin is added to the prompt; "-" waits for it however long it takes.
 
 Exit codes: 0 completed, 1 failed, 2 usage or config, 3 blocked (an approval or an
-answer was needed and nobody could give it), 130 interrupted.`,
+answer was needed and nobody could give it, or a hook ended the turn), 130 interrupted.`,
 		Example: `  git diff | agent send "review this"
   agent send --allow 'shell(go test *)' --allow edit "fix the failing test"
   agent send --mode auto "make the tests pass"

@@ -84,7 +84,7 @@ func whereTrashed(infos []session.Info, trashed bool) []session.Info {
 
 func newSessionsShow(o *sessionsOptions) *cobra.Command {
 	c := o.command("show ID", "Print a session's transcript", o.show)
-	c.Flags().BoolVar(&o.all, "all", false, "show subagents' transcripts and what compaction has summarised too, each in its place")
+	c.Flags().BoolVar(&o.all, "all", false, "show subagents' transcripts and what was summarised or rewound too, each in its place")
 	c.Flags().BoolVar(&o.json, "json", false, "print the entries, the subagents, the queue and every event as JSON")
 	return c
 }
@@ -109,14 +109,15 @@ func newSessionsExport(o *sessionsOptions) *cobra.Command {
 	c := o.command("export ID", "Write a session, with its media, as HTML or markdown", o.export)
 	c.Long = `Write a session, with its media, as HTML or markdown, and print the file's path.
 
-HTML is one file that holds the media, runs no script and fetches nothing.
+HTML is one file that holds the media and fetches nothing. It has a script only
+to show an SVG, a PDF or an HTML file.
 Markdown has its media beside it: those of NAME.md are in NAME-files.`
 	c.Example = `  agent sessions export ID
   agent sessions export ID --format md -o review.md
   agent sessions export ID -o - | gzip > session.html.gz`
 	c.Flags().StringVar(&o.file.Format, "format", "", "html or md (default html, or md for an --output that ends in .md)")
 	c.Flags().StringVarP(&o.file.Path, "output", "o", "", "the `FILE` to write, or - for HTML on stdout (default agent-ID.html or agent-ID.md)")
-	c.Flags().BoolVar(&o.all, "all", false, "export what compaction has summarised too, in its place")
+	c.Flags().BoolVar(&o.all, "all", false, "export what was summarised or rewound too, in its place")
 	c.Flags().BoolVar(&o.file.Replace, "force", false, "replace files that exist")
 	return c
 }

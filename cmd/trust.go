@@ -30,8 +30,8 @@ func newTrust(inv *invocation) *cobra.Command {
 		Use:   "trust",
 		Short: "Show what the workspace's set-up grants and runs, and let it count",
 		Long: `Show the workspace's .agent/config.toml, and let it count. It can allow commands,
-widen the sandbox, start MCP servers and connectors, answer visitors and choose
-where prompts go. Any change to it needs trust anew.
+widen the sandbox, run hooks, start MCP servers and connectors, answer visitors
+and choose where prompts go. Any change to it needs trust anew.
 The same goes for the allow rules, hooks and MCP servers in .claude/settings.json,
 settings.local.json, .mcp.json, .cursor/mcp.json and .vscode/mcp.json.`,
 		Example: `  agent trust
