@@ -91,6 +91,9 @@ func (o *sendOptions) run(ctx context.Context, args []string) error {
 	o.kind, o.attended, o.runs = session.Headless, o.Interactive(), !o.deliver
 	result := transcript.Result{Deliveries: []string{}}
 	err := o.checkFlags()
+	if err == nil && len(args) > 1 { // A lone word is the prompt.
+		err = refuseDetachedName(o.args)
+	}
 	if o.given("output-schema") {
 		o.out.PrintOutputOnly()
 	}

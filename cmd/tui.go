@@ -48,6 +48,9 @@ func newTUI(inv *invocation) *cobra.Command {
 			if err := refuseNearMiss(c, args, o.latest || o.session != ""); err != nil {
 				return err
 			}
+			if err := refuseDetachedName(inv.args); err != nil {
+				return err
+			}
 			o.prompt = strings.Join(args, " ")
 			return o.run(c.Context())
 		},
@@ -204,7 +207,7 @@ func (o *tuiOptions) openOwned(ctx context.Context, a *app, owned *session.Owned
 	switch {
 	case strings.EqualFold(answer, "follow") || strings.EqualFold(answer, "f"):
 		o.Note("Following it, and waiting for it to be free. Ctrl+C leaves it running.")
-		return headless.FollowUntilFree(ctx, headless.NewPrinter(o.Console, false), a.host, owned.ID)
+		return headless.FollowUntilFree(ctx, headless.NewPrinter(o.Console, false), a.host, owned)
 	case answer != "" && !console.IsYes(answer):
 		return nil, usage("%w", owned)
 	}

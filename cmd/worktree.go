@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -37,6 +38,20 @@ func (f *worktreeFlag) Set(value string) error {
 	}
 	f.name = value
 	return worktree.CheckName(value)
+}
+
+// refuseDetachedName refuses a command line with `--worktree fix-login`, which would make up a name and send
+// "fix-login" to the model. A word without a dash or an underscore may well start a prompt, and is left alone.
+func refuseDetachedName(line []string) error {
+	i := slices.Index(line, "--worktree")
+	if i < 0 || i+1 == len(line) || slices.Contains(line[:i], "--") {
+		return nil
+	}
+	word := line[i+1]
+	if !strings.ContainsAny(word, "-_") || worktree.CheckName(word) != nil {
+		return nil
+	}
+	return usage("to name the worktree, write --worktree=%s. If that word is for the model, put -- before it", word)
 }
 
 // latest returns the session that -c continues with this flag.

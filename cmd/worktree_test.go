@@ -244,3 +244,15 @@ func TestASessionWhoseWorktreeIsGoneBringsItBack(t *testing.T) {
 	u.hasFile(false, u.dir, "kept.txt")
 	u.runs("sessions", "show", id).prints("made again from the latest commit", "made again from the branch agent-w")
 }
+
+func TestAWorktreesNameAfterASpaceIsNotSentToTheModel(t *testing.T) {
+	u := inRepository(t)
+	u.exits(2, "--worktree", "fix-login").notes("--worktree=fix-login")
+	u.exits(2, "send", "--worktree", "fix-login", "mend it").notes("--worktree=fix-login")
+	if made := u.worktrees(); len(made) > 0 {
+		t.Errorf("a refused command made %v", made)
+	}
+	u.runs("send", "--worktree", "mend", "it")
+	u.runs("send", "--worktree", "re-run")
+	u.runs("send", "--worktree", "--", "re-run", "it")
+}

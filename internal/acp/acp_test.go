@@ -57,3 +57,13 @@ func TestOutsideTextStaysTextInMarkdown(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditorsSSEServerIsUsedWithItsHeaders(t *testing.T) {
+	got := serversOf([]sdk.McpServer{{Sse: &sdk.McpServerSseInline{
+		Name: "old", Url: "http://localhost:1/sse", Headers: []sdk.HttpHeader{{Name: "X-Team", Value: "search"}},
+	}}})
+	want := []Server{{Name: "old", URL: "http://localhost:1/sse", Headers: map[string]string{"X-Team": "search"}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -15,20 +15,27 @@ const claimInterval = 100 * time.Millisecond
 
 // FollowUntilFree prints what a session does in the process that owns it, from the start of the current run.
 // Once that process has let the session go, it opens the session. The end of ctx does not disturb the run.
-func FollowUntilFree(ctx context.Context, p *Printer, host session.Host, id string) (session.Held, error) {
+// If another process takes the session over, as when a run is finished headless, that one is named.
+func FollowUntilFree(ctx context.Context, p *Printer, host session.Host, owner *session.OwnedError) (session.Held, error) {
+	id := owner.ID
 	watching, stopWatching := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	defer p.endLine()
 	defer watcher.Wait()
 	defer stopWatching()
+	f := &follower{Printer: p}
 	watcher.Go(func() {
-		f := &follower{Printer: p}
 		_ = host.Session(id).Follow(watching, 0, f.event) // Opening the session meets the same error.
 	})
 	for {
 		held, err := host.Open(ctx, session.Open{ID: id})
-		if _, owned := errors.AsType[*session.OwnedError](err); !owned {
+		current, owned := errors.AsType[*session.OwnedError](err)
+		if !owned {
 			return held, err
+		}
+		if current.PID != owner.PID && current.PID != 0 {
+			owner = current
+			f.announce(owner)
 		}
 		select {
 		case <-time.After(claimInterval):
@@ -41,12 +48,22 @@ func FollowUntilFree(ctx context.Context, p *Printer, host session.Host, id stri
 // follower prints the events of another process's runs.
 type follower struct {
 	*Printer
+	// printing is held for each use of the printer.
+	printing sync.Mutex
 	// unfinished collects the events of the run in progress, until the backlog has been read.
 	unfinished []transcript.Event
 	live       bool
 }
 
+func (f *follower) announce(owner *session.OwnedError) {
+	f.printing.Lock()
+	defer f.printing.Unlock()
+	f.Progress("Now the %v.", owner)
+}
+
 func (f *follower) event(e transcript.Event) error {
+	f.printing.Lock()
+	defer f.printing.Unlock()
 	if f.live {
 		return f.print(e)
 	}
