@@ -28,7 +28,7 @@ func newSandbox(inv *invocation) *cobra.Command {
 in the read-only sandbox. The exit code is the command's. A single argument is run
 as a shell script. Nobody is asked about a host: allow one with a network rule.`,
 		Example: `  agent sandbox -- go test ./...
-  agent sandbox --allow 'network(registry.npmjs.org)' -- npm install
+  agent sandbox --allow 'network(registry.example.com)' -- npm install
   agent sandbox --mode plan -- 'git log | head'`,
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
