@@ -85,3 +85,13 @@ func TestASignInIsDiscoveredWhereOnlyAGetIsChallenged(t *testing.T) {
 	}
 	contains(t, found.header, `scope="read"`)
 }
+
+func TestTheOlderTransportTakesASignIn(t *testing.T) {
+	a := newAccount(t)
+	a.server.URL += "/sse"
+	c := a.start()
+	contains(t, c.reaches(session.ServerFailed).Problem, "run `agent mcp login s`")
+	a.login()
+	c.reaches(session.ServerReady)
+	c.tool("whoami")
+}

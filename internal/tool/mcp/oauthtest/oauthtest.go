@@ -120,6 +120,12 @@ func (s *Server) protected() http.Handler {
 			serve.ServeHTTP(w, r)
 		}
 	})
+	serveSSE := sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	routes.HandleFunc("/tracker/mcp/sse", func(w http.ResponseWriter, r *http.Request) {
+		if s.admit(w, r) {
+			serveSSE.ServeHTTP(w, r)
+		}
+	})
 	return routes
 }
 
