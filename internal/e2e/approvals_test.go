@@ -22,8 +22,6 @@ import (
 	"agent/internal/transcript"
 )
 
-func shellCall(command string) args { return args{"command": command} }
-
 // filesOutsideGit is snapshotOf without the repository's own folder, which a rewind leaves alone.
 func (w *world) filesOutsideGit() map[string]string {
 	w.t.Helper()

@@ -19,7 +19,9 @@ import (
 	"agent/internal/transcript"
 )
 
-func runsCommand(command string) model.Script { return model.Calls("shell", args{"command": command}) }
+func shellCall(command string) args { return args{"command": command} }
+
+func runsCommand(command string) model.Script { return model.Calls("shell", shellCall(command)) }
 
 // snapshotOf maps each path in a folder to its mode and its content.
 func snapshotOf(t testing.TB, dir string) map[string]string {
