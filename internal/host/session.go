@@ -19,6 +19,8 @@ type openSession struct {
 	references int // guarded by host.mu
 	mode       modeState
 	live       liveState
+	// choosing keeps readers out between the commit of a choice and its entry in host.chosen. It is taken after mu, and before host.mu.
+	choosing sync.Mutex
 
 	// mu makes accepting a message, starting a run and ending one single steps. It is taken before host.mu.
 	mu sync.Mutex

@@ -39,6 +39,8 @@ type sessionSetting struct {
 }
 
 func (s *openSession) sessionSetting() (own sessionSetting, err error) {
+	s.choosing.Lock()
+	defer s.choosing.Unlock()
 	records, err := store.All[transcript.Setting](s.journal)
 	if err != nil {
 		return own, err
@@ -171,6 +173,8 @@ func (s *openSession) chooseEffort(ctx context.Context, command session.ChooseEf
 
 // recordChoice commits a choice that was made in this process, and so beats the command line.
 func (s *openSession) recordChoice(choice transcript.Setting) error {
+	s.choosing.Lock()
+	defer s.choosing.Unlock()
 	recorded, err := s.journal.Append(choice)
 	if err != nil {
 		return err

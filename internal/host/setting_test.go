@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -53,6 +54,21 @@ func TestAChosenModelLastsUntilAFlagBeatsIt(t *testing.T) {
 	r.options.Workspace.Setting.Model = ""
 	r.restart()
 	uses("chosen")
+}
+
+func TestWhoeverSeesAChoicesRecordReadsThatChoice(t *testing.T) {
+	r := start(t, cast{}.script(), func(r *rig) {
+		r.options.Workspace.Agent = func(s transcript.Setting) (*harness.Agent, error) { return r.agentFor(s), nil }
+	})
+	for i := range 100 {
+		chosen := make(chan error, 1)
+		go func() { chosen <- r.do(session.Choose{Setting: transcript.Setting{Model: fmt.Sprint("compat/", i)}}) }()
+		recorded := next[transcript.Setting](r)
+		agent, err := session.Call(r.ctx, r.unopened(), session.ReadAgent{})
+		r.must(err)
+		r.equal(agent.Setting.Model, recorded.Model)
+		r.must(<-chosen)
+	}
 }
 
 func TestAResultHasTokensCostAndContext(t *testing.T) {
