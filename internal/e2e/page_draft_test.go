@@ -43,7 +43,7 @@ func TestADraftAndItsFilesOutlastTheServerAndGoWithTheirSession(t *testing.T) {
 	check(t, os.Chtimes(stagedUploads(w)[0], lastWeek, lastWeek))
 
 	tab = tab.NewTab(w.Start("companion", "--no-open").Line()).Sees("re: Older").HasDraft("half a thought").Previews("11")
-	tab.Submit("").Sees("Done")
+	tab.Submit("").Sees("re: half a thought").Has(`document.getElementById("status").textContent`, "Done")
 	w.ModelGotPictures("half a thought", 11)
 
 	tab.Type("never sent")
