@@ -54,6 +54,9 @@ func (s *Session) execute(ctx context.Context, h config.Hook, input string, vari
 	cmd.Env = slices.Concat(environOf(h, s.workspace, s.environ), []string{"AGENT_SESSION=" + s.id}, variables)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), stdout, stderr
 	kill, err := tool.StartGroup(cmd)
+	if err != nil && ctx.Err() != nil { // On a busy machine, a short timeout can pass before the start.
+		return result{err: context.Cause(ctx)}
+	}
 	if err != nil {
 		return result{err: fmt.Errorf("could not start: %w", err)}
 	}
