@@ -114,7 +114,7 @@ func TestSecretsStayOutOfTheCheckpoints(t *testing.T) {
 func TestAKilledTurnKeepsItsChangesApartFromTheUsers(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, runsCommand("echo agent > a").Hangs("thinking").Calls("shell", args{"command": "echo half > b; sleep 600"}))
-	w.Start("send", "--yes", "--json", "first").Prints("thinking").Kill()
+	w.Start("send", "--yes", "--json", "first").Streams("thinking").Kill()
 	w.Write("mine", []byte("user\n"))
 	id := w.Sessions()[0]
 	equal(t, "changed_files", strings.Join(only[transcript.Result](w.Journal(id))[0].ChangedFiles, ","), "a")
