@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -44,9 +43,7 @@ func TestAFeatureTakesOneApprovalAndOneRewindUndoesIt(t *testing.T) {
 		Calls("shell", shellCall("git diff --stat")).
 		Calls("shell", shellCall("git add -A && git commit -m \"$(cat <<'EOF'\nGreet by name\nEOF\n)\"")).
 		Says("Committed."))
-	cache, err := exec.Command(need.Program(t, "go"), "env", "GOCACHE").Output()
-	check(t, err)
-	w.env = append(w.env, "GOCACHE="+strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local") // A cold cache would build the standard library.
+	w.UseWarmGoCache()
 	for name, text := range map[string]string{
 		"go.mod": "module greet\n\ngo 1.21\n", "README.md": "Greets.\r\n", "untidy.go": "package greet\nvar  Loud=false",
 		"greet.go":      "package greet\n\nfunc Greet() string { return \"Hello\" }\n",
@@ -122,8 +119,8 @@ func TestAJobsServerHasALinkUntilItStops(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.Calls("shell", args{"command": need.Program(t, "python3") + " -m http.server -b 127.0.0.1 0", "background": true}).Says("Serving."))
 	w.Write("page.txt", []byte("served"))
-	term := w.StartTUI("--mode", "auto", "serve").Sees("Serving.", "● http://")
-	link := regexp.MustCompile(`● (http://[^/\s]+)`).FindStringSubmatch(term.Screen())[1]
+	term := w.StartTUI("--mode", "auto", "serve")
+	link := regexp.MustCompile(`● (http://[^/\s]+)`).FindStringSubmatch(term.ScreenWith("Serving.", "● http://"))[1]
 	response, err := http.Get(link + "/page.txt")
 	check(t, err)
 	defer response.Body.Close()

@@ -64,7 +64,9 @@ func TestAServerThatRestartsIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Calls("shell", args{"command": "while [ ! -e stopped ]; do sleep 0.05; done"}).Says("Back again."))
 	pass := http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { w.model.Pass(out, r, r.URL.Path, nil) })
-	server := httptest.NewServer(pass)
+	listener, _ := listenOnOwnPort(t)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: pass}}
+	server.Start()
 	w.Setenv("AGENT_BASE_URL=" + server.URL + "/v1")
 	run := w.Start("send", "--json", "--yes", "wait").Prints("tool_start")
 	server.Close()

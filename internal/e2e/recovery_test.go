@@ -112,6 +112,9 @@ func TestATUIThatIsEndedStopsItsChildrenAndFreesEverything(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, stubbornChild)
+			listener, port := listenOnOwnPort(t)
+			check(t, listener.Close())
+			w.Configure(fmt.Sprintf("[companion]\nport = %d\n", port))
 			term := w.StartTUI("--companion", "go")
 			address := strings.TrimPrefix(newAPI(t, term.Link()).base, "http://")
 			term.Approval("sleep 300").Allow()

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"agent/internal/e2e/need"
@@ -50,6 +51,31 @@ func (w *world) homeHas(name string) {
 	check(w.t, err)
 }
 
+// warmGoCache compiles what the tests' Go programs need of the standard library, and returns the real build cache.
+// That can take minutes, since what has been built with other flags is of no use. So it is done outside any timeout.
+var warmGoCache = sync.OnceValues(func() (string, error) {
+	output, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		return "", err
+	}
+	cache := strings.TrimSpace(string(output))
+	build := exec.Command("go", "build", "net", "testing", "testing/internal/testdeps")
+	build.Dir = "/"
+	build.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "GOCACHE=" + cache, "GOENV=off", "GOTOOLCHAIN=local"}
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, output)
+	}
+	return cache, nil
+})
+
+// UseWarmGoCache spares the world's go command from compiling the standard library.
+func (w *world) UseWarmGoCache() {
+	w.t.Helper()
+	cache, err := warmGoCache()
+	check(w.t, err)
+	w.Setenv("GOCACHE="+cache, "GOTOOLCHAIN=local")
+}
+
 const listeningGoTest = `package main
 
 import (
@@ -71,9 +97,7 @@ func TestListens(t *testing.T) {
 
 func TestGoBuildsAndTestsInTheSandbox(t *testing.T) {
 	underEachMechanism(t, func(t *testing.T, w *world) {
-		// The build cache is the real one, since compiling the standard library again would take a minute.
-		cache, err := exec.Command("go", "env", "GOCACHE").Output()
-		check(t, err)
+		w.UseWarmGoCache()
 		const module = "module example.test/greet\n"
 		registry, allow := serveFiles(t, map[string]string{
 			"/example.test/greet/@v/v1.0.0.info": `{"Version":"v1.0.0"}`,
@@ -82,7 +106,7 @@ func TestGoBuildsAndTestsInTheSandbox(t *testing.T) {
 				"example.test/greet@v1.0.0/go.mod": module, "example.test/greet@v1.0.0/greet.go": "package greet\nconst Word = \"from the registry\"\n",
 			}),
 		})
-		w.env = append(w.env, "GOPROXY="+registry, "GOSUMDB=off", "GOFLAGS=-mod=mod -modcacherw", "GOCACHE="+strings.TrimSpace(string(cache)))
+		w.env = append(w.env, "GOPROXY="+registry, "GOSUMDB=off", "GOFLAGS=-mod=mod -modcacherw")
 		w.Write("go.mod", []byte("module app\ngo 1.21\nrequire example.test/greet v1.0.0\n"))
 		w.Write("main.go", []byte("package main\nimport \"example.test/greet\"\nfunc main() { println(greet.Word) }\n"))
 		w.Write("main_test.go", []byte(listeningGoTest))

@@ -9,6 +9,7 @@ import (
 	"image"
 	"image/png"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -24,8 +26,9 @@ import (
 	"agent/internal/transcript"
 )
 
-// patience bounds every wait. It is reached only when a test fails.
-var patience = 60 * time.Second
+// patience bounds every wait. It is reached only when a test fails. The longest work takes over a minute on a
+// busy machine, and the commands that must not outlive a run sleep for five.
+var patience = 3 * time.Minute
 
 // binary is the product, built once, with the race detector if the tests have it.
 var binary string
@@ -298,6 +301,23 @@ func waitForText(t testing.TB, read func() string, texts ...string) {
 		}
 		return ""
 	})
+}
+
+var portsTried atomic.Int32
+
+// listenOnOwnPort listens on a port that no other test gets once the listener is closed.
+// It is below those that the system hands out.
+func listenOnOwnPort(t testing.TB) (listener net.Listener, port int) {
+	t.Helper()
+	const lowest, count = 11_000, 5000
+	for range count {
+		port = lowest + (37*os.Getpid()+int(portsTried.Add(1)))%count
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			return listener, port
+		}
+	}
+	t.Fatal("no port is free")
+	return nil, 0
 }
 
 // picture is a PNG that its width identifies.
