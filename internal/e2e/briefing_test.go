@@ -82,7 +82,7 @@ func TestTheModelIsToldWhatRunsWithoutAsking(t *testing.T) {
 	mentions(t, w.model.LastRequest().Messages[0].Text, "Every call runs without asking")
 
 	term := w.StartTUI("write it")
-	term.Approval("Create a").AllowForSession().Sees("Three.").Submit("and now").Sees("Four.")
+	term.Approval("Create a").AllowForSession().SeesIdle("Three.").Submit("and now").Sees("Four.")
 	requests := w.model.Requests()
 	mentions(t, requests[4].Last().Text, "now run without asking: edit(**)")
 	equal(t, "the system prompt", requests[4].Messages[0].Text, requests[2].Messages[0].Text)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -198,11 +199,12 @@ func TestAWorkspaceThatHasGoneIsNamedAsTheCause(t *testing.T) {
 func TestACommandsOutputIsWhatATerminalWouldShow(t *testing.T) {
 	t.Parallel()
 	const command = `printf '\033[1;31mred\033[0m\n10%%\r50%%\r100%%\n'`
-	w := newWorld(t, model.Calls("shell", args{"command": command}).Calls("shell", args{"command": command, "background": true}).Says("Done."))
+	w := newWorld(t, model.Calls("shell", args{"command": command}).Calls("shell", args{"command": command, "background": true}).Answers(awaitsJob))
 	results := w.ToolResults()
 	equal(t, "the output", results[0], "red\n100%\n")
-	if !strings.HasPrefix(results[1], "red\n100%\n[") {
-		t.Errorf("the job's output is %q", results[1])
+	// A job that is slow to start gives its output to the call that waits for it.
+	if !slices.ContainsFunc(results[1:], func(text string) bool { return strings.HasPrefix(text, "red\n100%\n[") }) {
+		t.Errorf("the job's results are %q", results[1:])
 	}
 	requireInOrder(t, w.MarkdownOf(w.Sessions()[0]), "```text\nred\n100%\n```")
 }

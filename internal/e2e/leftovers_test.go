@@ -65,7 +65,7 @@ func TestGitIgnoresTheShowFolderHoweverItWasMade(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, script.Says("Done."))
+			w := newWorld(t, script.Answers(awaitsJob))
 			w.Git("init")
 			check(t, os.Mkdir(filepath.Join(w.dir, "sub"), 0o755))
 			w.Run("send", "--yes", "draw")

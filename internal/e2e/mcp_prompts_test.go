@@ -47,7 +47,7 @@ func TestThePageAnswersAServersQuestions(t *testing.T) {
 	w.Configure("[permissions]\nallow = [\"mcp__all__*\"]\n" + mcpTable("all", referenceServer(t, "everything")...))
 	tab := w.OpenCompanion().Submit("go").Sees("The MCP server all asks")
 	tab.Click("String").Type("Ada"+kb.Enter).Sees("[Sign in](https://example.org)", "https://example.com/in")
-	tab.Click("Decline").Sees("Thanks.")
+	tab.Click("Decline").Sees("Thanks.").Has(`document.getElementById("status").textContent`, "Done")
 	w.ModelGot("Name: Ada", "declined to open the URL")
 
 	tab.Submit("/context").Sees("MCP tools", "Free").Click("Close")

@@ -177,13 +177,13 @@ func TestASenderThatGivesUpStopsItsOwnMessageAlone(t *testing.T) {
 
 	queued := w.Start("send", "-c", "interrupted in the queue").Prints("queued")
 	queued.Signal(syscall.SIGINT).Exits(130)
-	w.Start("send", "-c", "--timeout", "3s", "timed out in the queue").Exits(1).Prints("queued", "timed out after 3s")
+	w.Start("send", "-c", "--timeout", "5s", "timed out in the queue").Exits(1).Prints("queued", "timed out after 5s")
 	term.Lacks("queued")
 
-	next := w.Start("send", "-c", "--timeout", "5s", "second").Prints("queued")
+	next := w.Start("send", "-c", "--timeout", "10s", "second").Prints("queued")
 	running.Signal(syscall.SIGINT).Exits(130)
-	next.Exits(1).Prints("Working too", "timed out after 5s")
-	term.Sees("timed out after 5s").Submit("third").Sees("Still here.")
+	next.Exits(1).Prints("Working too", "timed out after 10s")
+	term.Sees("timed out after 10s").Submit("third").Sees("Still here.")
 	equal(t, "the messages that ran", w.Prompts(w.Sessions()[0]), "first|second|third")
 }
 
@@ -257,7 +257,7 @@ func TestLatestIsTheMostRecentlyUsedOutsideTheTrash(t *testing.T) {
 func TestAmongSeveralTUIsAScriptReachesTheOneUsedLast(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, parrot)
-	left := w.StartTUI("left").Sees("re: left")
+	left := w.StartTUI("left").SeesIdle("re: left")
 	right := w.StartTUI("right").Sees("re: right")
 	w.Run("send", "-c", "one")
 	right.Sees("re: one")

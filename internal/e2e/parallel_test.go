@@ -97,7 +97,7 @@ func TestEveryRunOfTheTerminalIsFinishedHeadlessInItsOwnFolder(t *testing.T) {
 		return modeltest.Step{Wait: quit, Calls: []modeltest.Call{{Name: "shell", Arguments: `{"command":"echo once >> log"}`}}}
 	}))
 	w.commitAFile()
-	term := w.StartTUI("--yes", "delegate it").Sees("Help").Submit("/worktree side").Sees("⎇ side").Submit("write it").Sees("Working")
+	term := w.StartTUI("--yes", "delegate it").Sees("Help").Submit("/worktree side").Sees("⎇ side").Submit("write it").Sees("Esc to interrupt")
 	term.FinishHeadless().Sees("Finishing “delegate it”", "Finishing “write it”", "A call is still running")
 	close(quit)
 	term.Sees("[exit 0]")

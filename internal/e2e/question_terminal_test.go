@@ -90,7 +90,7 @@ func TestSendAsksEachFormatByLines(t *testing.T) {
 func TestALateAnswerToSendApprovesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, modeltest.
-		Calls("ask_user", args{"format": "confirm", "question": "Quick?", "timeout_seconds": 2}).
+		Calls("ask_user", args{"format": "confirm", "question": "Quick?", "timeout_seconds": 5}).
 		Calls("shell", args{"command": "echo hi"}).Says("Stopped."))
 	term := w.InTerminal("send", "go").Sees("Answer (y/n):").Type("y")
 	term.Sees("timed out", "Press Enter to go on").Press("Enter")

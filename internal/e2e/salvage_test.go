@@ -235,7 +235,8 @@ func TestSalvageKeepsAllElseWhenAnotherPartIsDamaged(t *testing.T) {
 
 func TestSalvageTakesWhatACutBackupStillHolds(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.Says("the first reply").Says(strings.Repeat("long ", 4000)).Says(hugeText).Answers(parrots))
+	whole := model.Step{Text: hugeText, Deltas: 1} // A short part of it could be saved in any free page, and move the cut.
+	w := newWorld(t, model.Says("the first reply").Says(strings.Repeat("long ", 4000)).Then(whole).Answers(parrots))
 	id := w.NewSession("the first prompt")
 	w.Run("send", "-c", "second")
 	w.Run("send", "-c", "--json", "third")

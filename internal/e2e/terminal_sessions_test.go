@@ -20,7 +20,7 @@ func TestScriptsAndTheClosingLinesFollowASwitch(t *testing.T) {
 	w.Configure(`mcp.broken.command = ["sh", "-c", "exit 3"]`)
 	term := w.StartTUI().Sees("MCP server broken failed").Submit("long job").Sees("At it")
 	first := w.Sessions()[0]
-	term.Submit("/new").Sees("goes on in the background").Lacks("MCP server").Submit("short one").Sees("re: short one")
+	term.Submit("/new").Sees("goes on in the background").Lacks("MCP server").Submit("short one").SeesIdle("re: short one")
 	second := w.Sessions()[0]
 
 	// The message makes the session in the background the most recently used.

@@ -23,7 +23,7 @@ func TestCtrlZSuspendsAndFgComesBackAtTheNewSize(t *testing.T) {
 	term := w.inTerminal("sh", "-i")
 	term.run("select-pane", "-T", "mine")
 	term.Submit(binary + "; echo back").Sees("›").Submit("hi").Sees("Hello.").HasTitle("hi · agent").Type("a draft").Sees("a draft")
-	term.Press("C-z").Lacks("a draft").HasTitle("mine").Sees("Stopped").Submit("echo $((6*7))").Sees("\n42\n")
+	term.Press("C-z").Lacks("a draft").HasTitle("mine").Sees("Stopped").Submit("echo $((6*7))nd").Sees("42nd")
 	term.run("resize-window", "-x", "100", "-y", "30")
 	term.Submit("fg").Sees("Hello.", "› a draft", strings.Repeat("─", 100)).HasTitle("hi · agent")
 	term.Type(" more").Sees("a draft more").Press("C-c", "C-d").Sees("To continue").HasTitle("mine")

@@ -37,16 +37,28 @@ func TestFetchAsksOnceForEachOrigin(t *testing.T) {
 	equal(t, "that the other origin was reached", reached.Load(), false)
 }
 
-// stubbornJob starts a job whose child ignores every signal that it can. After
-// that it reads the job whenever the user speaks, and repeats each result.
-var stubbornJob = model.Calls("shell", args{"command": `trap "" TERM HUP INT; sleep 300 & echo $! > child; wait`, "background": true}).
-	Answers(func(r model.Request) model.Step {
-		if r.Last().Role == "tool" {
-			return model.Step{Text: fmt.Sprintf("Result %d: %s", len(r.Messages)/4, r.Last().Text)}
-		}
-		id := regexp.MustCompile(`Job (\w+) is running`).FindSubmatch(r.Body)[1]
-		return model.Step{Calls: []model.Call{{Name: "job", Arguments: fmt.Sprintf(`{"id":%q}`, id)}}}
-	})
+var runningJob = regexp.MustCompile(`Job (\w+) is running`)
+
+// awaitsJob waits for the end of a job that the last result reports as running, and otherwise says "Done."
+func awaitsJob(r model.Request) model.Step {
+	results := carriedBy(r).results
+	if found := runningJob.FindStringSubmatch(results[len(results)-1]); found != nil {
+		return model.Step{Calls: []model.Call{callOf("job", args{"id": found[1], "wait_seconds": 600})}}
+	}
+	return model.Step{Text: "Done."}
+}
+
+// startsStubbornJob starts a job whose child ignores every signal that it can.
+var startsStubbornJob = model.Calls("shell", args{"command": `trap "" TERM HUP INT; sleep 300 & echo $! > child; wait`, "background": true})
+
+// stubbornJob starts that job. Then it reads the job whenever the user speaks, and repeats each result.
+var stubbornJob = startsStubbornJob.Answers(func(r model.Request) model.Step {
+	if r.Last().Role == "tool" {
+		return model.Step{Text: fmt.Sprintf("Result %d: %s", len(r.Messages)/4, r.Last().Text)}
+	}
+	id := runningJob.FindSubmatch(r.Body)[1]
+	return model.Step{Calls: []model.Call{{Name: "job", Arguments: fmt.Sprintf(`{"id":%q}`, id)}}}
+})
 
 func TestAJobOutlivesItsTurnButNotTheTerminal(t *testing.T) {
 	t.Parallel()
@@ -73,9 +85,13 @@ func TestAJobOutlivesItsTurnButNotTheTerminal(t *testing.T) {
 
 func TestAJobEndsWithItsSend(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, stubbornJob)
-	w.Run("send", "--yes", "serve").Prints("is running")
-	waitUntilGone(t, w.Child())
+	started := make(chan struct{})
+	w := newWorld(t, startsStubbornJob.Waits(started).Says("Serving."))
+	sent, child := w.Start("send", "--yes", "serve"), w.Child()
+	close(started)
+	sent.Exits(0)
+	w.ModelGot("is running")
+	waitUntilGone(t, child)
 }
 
 func TestNoOutputAndEndlessOutputBothLeaveAValidRequest(t *testing.T) {
