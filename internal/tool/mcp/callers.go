@@ -17,6 +17,8 @@ const (
 	// ambiguityWait is how long a question waits for other sessions' calls to end, which shows whose question it is.
 	ambiguityWait = 2 * time.Second
 	maxArrivals   = 64
+	// arrivalKey names an arrival's id in the _meta of its question.
+	arrivalKey = "agent/arrival"
 )
 
 // caller is a request that is open at a server, and the way to the user on whose behalf it was made.
@@ -41,6 +43,9 @@ type arrival struct {
 	Message string          `json:"message"`
 	URL     string          `json:"url"`
 	Schema  json.RawMessage `json:"requestedSchema"`
+	// id tells apart questions with the same text, which the SDK may hand over in any order. It is empty if no
+	// transport has observed the question.
+	id string
 	// caller is set if the transport knows which request the question belongs to.
 	caller *caller
 }
@@ -73,16 +78,24 @@ func (cs *callers) add(c *caller) (remove func()) {
 	}
 }
 
-// observe remembers a message from the server if it is a question. c is nil unless the message came on c's stream.
-func (cs *callers) observe(message jsonrpc.Message, c *caller) {
+// observe remembers a message from the server if it is a question, and then writes the arrival's id into it. It
+// reports whether it has changed the message. c is nil unless the message came on c's stream.
+func (cs *callers) observe(message jsonrpc.Message, c *caller) (changed bool) {
 	request, isRequest := message.(*jsonrpc.Request)
-	a := &arrival{caller: c}
-	if !isRequest || request.Method != elicitMethod || json.Unmarshal(request.Params, a) != nil {
-		return
+	if !isRequest || request.Method != elicitMethod {
+		return false
 	}
+	a := &arrival{id: transcript.NewID(), caller: c}
+	var params map[string]json.RawMessage
+	if json.Unmarshal(request.Params, a) != nil || json.Unmarshal(request.Params, &params) != nil || params == nil {
+		return false
+	}
+	params["_meta"] = encode(map[string]string{arrivalKey: a.id})
+	request.Params = encode(params)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.arrivals = append(cs.arrivals[max(len(cs.arrivals)-maxArrivals, 0):], a)
+	return true
 }
 
 // claim finds the caller of a question, and counts the question as open until release is called. known is the caller
@@ -91,7 +104,7 @@ func (cs *callers) claim(ctx context.Context, a *arrival, known *caller) (c *cal
 	overdue, late := time.After(ambiguityWait), false
 	for {
 		cs.mu.Lock()
-		at := slices.IndexFunc(cs.arrivals, func(seen *arrival) bool { return seen.Message == a.Message && seen.URL == a.URL })
+		at := slices.IndexFunc(cs.arrivals, func(seen *arrival) bool { return seen.id == a.id })
 		if at >= 0 && known == nil {
 			a.Schema, a.caller = cs.arrivals[at].Schema, cs.arrivals[at].caller
 		} else {

@@ -81,6 +81,7 @@ func (srv *server) answerInputRequest(ctx context.Context, request *sdk.ElicitRe
 // elicit puts a server's question to the user whose request has caused it. known is that request, or nil.
 func (srv *server) elicit(ctx context.Context, params *sdk.ElicitParams, known *caller) (*elicited, error) {
 	written := &arrival{Message: params.Message, URL: params.URL, Schema: encode(params.RequestedSchema)}
+	written.id, _ = params.Meta[arrivalKey].(string)
 	c, guessed := srv.callers.claim(ctx, written, known)
 	if c == nil {
 		return replyWith(transcript.Cancel, nil), nil

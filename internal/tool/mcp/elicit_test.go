@@ -35,13 +35,18 @@ func addAsking(s *sdk.Server) {
 	})
 }
 
-func overBothTransports(t *testing.T, test func(t *testing.T, server config.MCPServer)) {
+func overEachTransport(t *testing.T, test func(t *testing.T, server config.MCPServer)) {
 	t.Parallel()
 	t.Run("stdio", func(t *testing.T) { test(t, command(t, "asking")) })
 	t.Run("http", func(t *testing.T) {
 		s := newServer()
 		addAsking(s)
-		test(t, listen(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, nil).ServeHTTP))
+		test(t, listen(t, handler(s)))
+	})
+	t.Run("sse", func(t *testing.T) {
+		s := newServer()
+		addAsking(s)
+		test(t, listen(t, sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return s }, nil).ServeHTTP))
 	})
 }
 
@@ -73,7 +78,7 @@ const (
 )
 
 func TestAServersQuestionIsAcceptedDeclinedOrCancelled(t *testing.T) {
-	overBothTransports(t, func(t *testing.T, server config.MCPServer) {
+	overEachTransport(t, func(t *testing.T, server config.MCPServer) {
 		c := start(t, server)
 		for _, test := range []struct{ question, answer, asked, want string }{
 			{form, `{"zone":"eu"}`, "form The MCP server s asks: Who?" + formSchema, `{"action":"accept","content":{"zone":"eu"}}`},
@@ -93,7 +98,7 @@ func TestAServersQuestionIsAcceptedDeclinedOrCancelled(t *testing.T) {
 }
 
 func TestAQuestionReachesTheSessionWhoseCallCausedIt(t *testing.T) {
-	overBothTransports(t, func(t *testing.T, server config.MCPServer) {
+	overEachTransport(t, func(t *testing.T, server config.MCPServer) {
 		c := start(t, server)
 		var toOther, toCaller transcript.Question
 		ctx, stop := context.WithCancel(t.Context())
@@ -157,6 +162,28 @@ func TestAQuestionWaitsToLearnWhoseItIsAndIsNeverGuessedPastAVisitor(t *testing.
 			t.Errorf("the question went to the session %s", c.session)
 		}
 	})
+}
+
+func TestEqualQuestionsReachTheirOwnCallersInAnyOrder(t *testing.T) {
+	srv := idleServer(t)
+	asked := map[string]*sdk.ElicitParams{}
+	for _, zone := range []string{"eu", "us"} {
+		c := &caller{session: zone, ctx: t.Context(), timeout: new(tool.Countdown), ask: answers(`{"zone":"`+zone+`"}`, new(transcript.Question))}
+		srv.callers.add(c)
+		request := &jsonrpc.Request{Method: elicitMethod, Params: json.RawMessage(form)}
+		srv.callers.observe(request, c)
+		asked[zone] = new(sdk.ElicitParams)
+		if err := json.Unmarshal(request.Params, asked[zone]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, zone := range []string{"us", "eu"} {
+		reply, err := srv.elicit(t.Context(), asked[zone], nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		contains(t, string(reply.Content), zone)
+	}
 }
 
 func TestARequestThatNeedsALinkIsRepeatedOnlyOnceThatIsVisited(t *testing.T) {

@@ -226,7 +226,7 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 	if !keep {
 		return nil, err
 	}
-	if len(forSDK) < len(message) {
+	if !bytes.Equal(forSDK, message) {
 		event = slices.Concat([]byte("data: "), forSDK, []byte("\n"), otherFields)
 	}
 	return event, err
@@ -236,7 +236,9 @@ func (b *tracedBody) readEvent() (event []byte, err error) {
 func (t *trace) recordMessage(message []byte) (forSDK []byte, keep bool) {
 	large, message := decodeLarge(message)
 	decoded, _ := jsonrpc.DecodeMessage(message) // The SDK reports a message that is malformed.
-	t.observe(decoded)
+	if t.observe(decoded) {
+		message, _ = jsonrpc.EncodeMessage(decoded) // What has been decoded can be encoded.
+	}
 	if response, ok := decoded.(*jsonrpc.Response); ok {
 		t.recordResult(response.Result, large)
 	}

@@ -69,7 +69,9 @@ func (t *sseEndpoint) recordMessage(message []byte) (forSDK []byte, keep bool) {
 	if err != nil {
 		return nil, false
 	}
-	t.callers.observe(decoded, nil)
+	if t.callers.observe(decoded, nil) {
+		message, _ = jsonrpc.EncodeMessage(decoded) // What has been decoded can be encoded.
+	}
 	if response, ok := decoded.(*jsonrpc.Response); ok {
 		if waiting, traced := t.traces.LoadAndDelete(response.ID); traced {
 			waiting.(*trace).recordResult(response.Result, large)

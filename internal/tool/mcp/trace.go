@@ -51,11 +51,9 @@ func (t *trace) mayHaveRun() bool {
 	return received != nil && (*received)()
 }
 
-// observe sees each message that arrives on the request's own stream.
-func (t *trace) observe(message jsonrpc.Message) {
-	if t.callers != nil {
-		t.callers.observe(message, t.caller)
-	}
+// observe sees each message that arrives on the request's own stream, and reports whether it has changed the message.
+func (t *trace) observe(message jsonrpc.Message) (changed bool) {
+	return t.callers != nil && t.callers.observe(message, t.caller)
 }
 
 func (t *trace) recordResult(result json.RawMessage, large *sdk.CallToolResult) {
