@@ -26,6 +26,9 @@ func withServer(r *rig) {
 	object := json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}}}`)
 	s.AddTool(&sdk.Tool{Name: "ask", InputSchema: object, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true}},
 		func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(r.ctx, cancel)() // A client that has left may not have said so.
 			reply, err := req.Session.Elicit(ctx, &sdk.ElicitParams{Message: "Name?", RequestedSchema: object})
 			text, _ := json.Marshal(reply)
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}, err
@@ -38,6 +41,11 @@ func withServer(r *rig) {
 			return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{Blob: data}}}, nil
 		})
 	}
+	r.Cleanup(func() {
+		for session := range s.Sessions() {
+			_ = session.Close() // The client does not wait long to close it.
+		}
+	})
 	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, nil))
 	r.Cleanup(web.Close)
 	servers := mcp.Start([]config.MCPServer{{Name: "s", URL: web.URL, Wait: patience, Timeout: patience}}, mcp.Options{Workspace: r.agent.Workspace})

@@ -41,7 +41,7 @@ func overEachTransport(t *testing.T, test func(t *testing.T, server config.MCPSe
 	t.Run("http", func(t *testing.T) {
 		s := newServer()
 		addAsking(s)
-		test(t, listen(t, handler(s)))
+		test(t, listen(t, handler(t, s)))
 	})
 	t.Run("sse", func(t *testing.T) {
 		s := newServer()

@@ -17,7 +17,9 @@ import (
 	"agent/internal/session"
 )
 
-func handler(s *sdk.Server) http.HandlerFunc {
+// handler serves s until the test ends. It then closes the sessions, since a client does not wait long to close its own.
+func handler(t *testing.T, s *sdk.Server) http.HandlerFunc {
+	t.Cleanup(func() { closeSessions(s) })
 	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, nil).ServeHTTP
 }
 
@@ -37,7 +39,7 @@ func closeSessions(s *sdk.Server) {
 }
 
 func TestHeadersFollowARedirectOnlyOnTheSameHost(t *testing.T) {
-	serve := handler(newServer())
+	serve := handler(t, newServer())
 	c := start(t, listen(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer dummy-header" {
 			t.Errorf("%s %s lacks the header", r.Method, r.URL)
@@ -77,7 +79,7 @@ func TestAnEndpointThatFailsSaysWhyWithoutSecrets(t *testing.T) {
 func TestAnEndpointThatHangsIsLeft(t *testing.T) {
 	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
 		s := newServer()
-		serve, reached := handler(s), make(chan bool, 9)
+		serve, reached := handler(t, s), make(chan bool, 9)
 		c := start(t, listen(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method != method {
 				serve(w, r)
@@ -96,22 +98,19 @@ func TestAnEndpointThatHangsIsLeft(t *testing.T) {
 		stuck := time.AfterFunc(10*time.Second, func() { t.Errorf("Close waits for the %s", method) })
 		c.Close()
 		stuck.Stop()
-		closeSessions(s)
 	}
 }
 
 func TestAForgottenSessionIsRenewed(t *testing.T) {
 	s := newServer()
 	var serve atomic.Value
-	serve.Store(handler(s))
+	serve.Store(handler(t, s))
 	c := start(t, listen(t, func(w http.ResponseWriter, r *http.Request) { serve.Load().(http.HandlerFunc)(w, r) }))
 	action := c.prepare("echo", "")
-	serve.Store(handler(s))
+	serve.Store(handler(t, s))
 	_, err := action.Run(t.Context())
 	contains(t, err, "a new one is starting")
 	contains(t, c.call("echo", `{"a":1}`), `{"a":1}`)
-	c.Close()
-	closeSessions(s)
 }
 
 func TestAServerWithoutTheHandshakeWorks(t *testing.T) {

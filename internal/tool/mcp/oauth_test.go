@@ -258,7 +258,7 @@ func TestADamagedSignInIsReplaced(t *testing.T) {
 
 func TestServersThatTakeNoSignIn(t *testing.T) {
 	a := newAccount(t)
-	a.server.URL = listen(t, handler(newServer())).URL
+	a.server.URL = listen(t, handler(t, newServer())).URL
 	contains(t, a.tryLogin(), "does not ask for a sign-in")
 	contains(t, CheckLogin(config.MCPServer{URL: "http://mcp.invalid/mcp"}), "https://")
 	contains(t, CheckLogin(config.MCPServer{URL: a.URL, Headers: map[string]string{"authorization": "x"}}), "Authorization header")

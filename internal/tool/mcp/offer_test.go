@@ -46,7 +46,7 @@ func TestOddToolsAreMadeToFit(t *testing.T) {
 	long := strings.Repeat("é", maxSchemaBytes)
 	s.AddTool(&sdk.Tool{Name: "wordy", Description: long, InputSchema: map[string]any{"type": "object"}}, nil)
 	s.AddTool(&sdk.Tool{Name: "huge", InputSchema: map[string]any{"type": "object", "title": long}}, nil)
-	c := start(t, listen(t, handler(s)))
+	c := start(t, listen(t, handler(t, s)))
 	contains(t, c.call("get_sum", ""), "get.sum")
 	if n := len(c.tool("wordy").Description); n > maxDescriptionBytes+8 {
 		t.Errorf("the description has %d bytes", n)
@@ -69,7 +69,7 @@ func TestAListThatNeverEndsIsCut(t *testing.T) {
 			return result, err
 		}
 	})
-	contains(t, start(t, listen(t, handler(s))).call("one", ""), "done")
+	contains(t, start(t, listen(t, handler(t, s))).call("one", ""), "done")
 }
 
 func TestASchemaHasAnObjectAtTheTop(t *testing.T) {

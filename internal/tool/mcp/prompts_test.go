@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -29,7 +28,7 @@ func startWithoutTools(t *testing.T) (client, *sdk.Server) {
 	s.AddResource(&sdk.Resource{URI: "note://a", Name: "A"}, read)
 	s.AddResource(&sdk.Resource{URI: "note://b", Name: "B\x1b[31m"}, read)
 	s.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: "issue://{id}", Name: "Issue"}, read)
-	return start(t, listen(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, nil).ServeHTTP)), s
+	return start(t, listen(t, handler(t, s))), s
 }
 
 func TestAPromptTakesItsArgumentsByPositionOrByName(t *testing.T) {

@@ -61,7 +61,7 @@ func TestResults(t *testing.T) {
 				func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 					return &sdk.CallToolResult{Content: test.content, StructuredContent: test.structured}, nil
 				})
-			result, err := start(t, listen(t, handler(s))).prepare("get", "").Run(t.Context())
+			result, err := start(t, listen(t, handler(t, s))).prepare("get", "").Run(t.Context())
 			before, after, wild := strings.Cut(test.text, "*")
 			if err != nil || !wild && result.Text != before || !strings.HasPrefix(result.Text, before) || !strings.HasSuffix(result.Text, after) {
 				t.Errorf("got %q and %v", result.Text, err)

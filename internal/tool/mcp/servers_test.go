@@ -19,7 +19,7 @@ import (
 
 func overBoth(t *testing.T, test func(*testing.T, config.MCPServer)) {
 	t.Run("stdio", func(t *testing.T) { test(t, command(t, "plain")) })
-	t.Run("http", func(t *testing.T) { test(t, listen(t, handler(newServer()))) })
+	t.Run("http", func(t *testing.T) { test(t, listen(t, handler(t, newServer()))) })
 }
 
 func TestACallIsPreviewedAndRun(t *testing.T) {
@@ -64,7 +64,7 @@ func TestTheListFollowsPagesAndChanges(t *testing.T) {
 }
 
 func TestAToolThatIsTurnedOffIsNotOffered(t *testing.T) {
-	server := listen(t, handler(newServer()))
+	server := listen(t, handler(t, newServer()))
 	server.TurnsOff = func(name string) bool { return name != "echo" }
 	c := start(t, server)
 	if names := c.reaches(session.ServerReady).Tools; len(names) != 1 {
@@ -92,11 +92,13 @@ func TestCancellationReachesTheServer(t *testing.T) {
 }
 
 func TestTheTimeoutReachesTheServer(t *testing.T) {
+	t.Parallel()
 	overBoth(t, func(t *testing.T, server config.MCPServer) {
-		server.Timeout = time.Second
+		t.Parallel()
+		server.Timeout = 5 * time.Second // The server must begin one call in this time, and answer another.
 		c := start(t, server)
 		_, err := c.prepare("block", "").Run(t.Context())
-		contains(t, err, "did not answer in 1s")
+		contains(t, err, "did not answer in 5s")
 		contains(t, c.call("cancelled", ""), "cancelled")
 	})
 }
@@ -205,7 +207,7 @@ func TestToolsAreBoundedAmongAllServers(t *testing.T) {
 	for i := range maxTools {
 		add(many, fmt.Sprint("t", i), nil)
 	}
-	second := listen(t, handler(many))
+	second := listen(t, handler(t, many))
 	second.Name = "many"
 	c := start(t, command(t, "plain"), second)
 	if tools := c.Tools(t.Context(), c.env); len(tools) != maxTools {
