@@ -256,3 +256,16 @@ func TestAWorktreesNameAfterASpaceIsNotSentToTheModel(t *testing.T) {
 	u.runs("send", "--worktree", "re-run")
 	u.runs("send", "--worktree", "--", "re-run", "it")
 }
+
+func TestEachKindOfUntrackedCommandWorksInAWorktree(t *testing.T) {
+	u := inRepository(t)
+	for i, file := range []string{
+		".agents/prompts/%s.md", ".claude/commands/%s.md", ".agents/skills/%s/SKILL.md", ".claude/skills/%s/SKILL.md", ".codex/skills/%s/SKILL.md",
+	} {
+		name := fmt.Sprint("mine", i)
+		u.write(fmt.Sprintf(file, name), "The text of "+name)
+		u.runs("send", "--worktree", "/"+name)
+		requests := u.model.Requests()
+		contains(t, "the message for "+file, requests[len(requests)-1].Last().Text, "The text of "+name)
+	}
+}

@@ -20,7 +20,7 @@ const (
 // setUpPaths are the files and folders of instructions, skills, commands and hooks' scripts. The settings are not
 // among them, since a worktree's sessions read those in the checkout.
 var setUpPaths = []string{
-	"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".agent/skills", ".agent/prompts", ".agents/skills",
+	"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", ".agents/prompts", ".agents/skills", ".codex/skills",
 	".claude/CLAUDE.md", ".claude/rules", ".claude/agents", ".claude/commands", ".claude/skills", ".claude/hooks",
 }
 
