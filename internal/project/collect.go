@@ -102,7 +102,7 @@ func (r *report) walk(top source, visit func(folder source, files []source) bool
 // sortEntries tells files from folders. A link that leads nowhere counts as a folder, so that walk reports it.
 func sortEntries(folder source, entries []os.DirEntry) (files, subfolders []source) {
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" {
+		if isPassedOver(entry.Name()) {
 			continue
 		}
 		child, isFolder := folder.join(entry.Name()), entry.IsDir()
@@ -118,6 +118,9 @@ func sortEntries(folder source, entries []os.DirEntry) (files, subfolders []sour
 	}
 	return files, subfolders
 }
+
+// isPassedOver reports whether a search for set-up leaves out an entry of that name.
+func isPassedOver(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
 
 // eachMarkdown calls visit with every Markdown file in top and below it that can be read.
 func (r *report) eachMarkdown(top source, visit func(file source, parsed markdown)) {

@@ -77,10 +77,12 @@ type gatherer struct {
 	// seen has the paths of the files so far, with their links resolved.
 	seen map[string]bool
 	size int
+	// role is what the report calls a file that is not imported.
+	role string
 }
 
 func (p *Project) newGatherer(r *report) *gatherer {
-	return &gatherer{Project: p, report: r, seen: map[string]bool{}}
+	return &gatherer{Project: p, report: r, seen: map[string]bool{}, role: "the instructions"}
 }
 
 // addFolder adds the instructions that hold in all of one of the repository's folders.
@@ -119,7 +121,7 @@ func (g *gatherer) addFile(file source) {
 	text, err := file.text()
 	g.report.fail(file, err)
 	if err == nil {
-		g.add(file, text, "the instructions", 0)
+		g.add(file, text, g.role, 0)
 	}
 }
 

@@ -13,13 +13,14 @@ import (
 // maxProblems keeps a folder full of broken files from filling the screen.
 const maxProblems = 20
 
-// Found reports on every file that is read at the start, and on what of it is used. taken lists the
-// names of the profiles that no agent file may replace.
+// Found reports on every file that is read at the start or lies in a subfolder, and on what of it is used.
+// taken lists the names of the profiles that no agent file may replace.
 func (p *Project) Found(taken []string) []setup.File {
 	var r report
 	p.instructions(&r)
 	p.commands(&r, p.skills(&r))
 	p.agents(&r, taken)
+	p.reportSubfolders(&r)
 	return r.files
 }
 
@@ -97,7 +98,9 @@ func (r *report) skipOtherKeys(file source, parsed markdown, used ...string) {
 		}
 		why := "it has no meaning here"
 		switch plainKey(key) {
-		case "allowedtools", "permissionmode":
+		case "allowedtools":
+			why = "a Markdown file grants nothing, even to its own !`command`: put allow rules in the config or in .claude/settings.json"
+		case "permissionmode":
 			why = "a Markdown file grants nothing: put allow rules in the config"
 		case "hooks", "mcpservers":
 			why = "a Markdown file starts nothing: put them in the config"

@@ -24,7 +24,7 @@ func (g *gatherer) addGeneralRules(folder source) {
 		g.report.skipOtherKeys(file, parsed, "paths", "description")
 		patterns := parsed.list("paths", ",")
 		if len(patterns) == 0 {
-			g.add(file, parsed.body, "the instructions", 0)
+			g.add(file, parsed.body, g.role, 0)
 			return
 		}
 		for _, pattern := range patterns {
@@ -49,7 +49,7 @@ func (g *gatherer) addRulesFor(target string, folder source, bases ...string) {
 	reported.eachMarkdown(folder, func(file source, parsed markdown) {
 		patterns := parsed.list("paths", ",")
 		if slices.ContainsFunc(bases, func(base string) bool { return matchesPaths(patterns, base, target) }) {
-			g.add(file, parsed.body, "the instructions", 0)
+			g.add(file, parsed.body, g.role, 0)
 		}
 	})
 }

@@ -136,7 +136,7 @@ func TestCommandsAndSkillsAreFoundAboveAndInGroups(t *testing.T) {
 		"/repo/.agents/skills/fix/SKILL.md [the command /fix] a prompt file has that name",
 		"/repo/.claude/skills/loose.md [] a skill is a folder of its own that holds a SKILL.md",
 		"/repo/.claude/commands/fix.md [] .claude/commands/fix.md has the same name",
-		"/repo/.claude/commands/git/commit.md [the key allowed-tools] a Markdown file grants nothing: put allow rules in the config")
+		"/repo/.claude/commands/git/commit.md [the key allowed-tools] a Markdown file grants nothing, even to its own !`command`: put allow rules in the config or in .claude/settings.json")
 }
 
 func TestACommandFromAboveNamesItsFilesFromTheWorkspace(t *testing.T) {
@@ -242,4 +242,28 @@ func TestACommandThatABuiltInOneHidesIsNotReportedAsUsed(t *testing.T) {
 	d.same(strings.Join(used, "\n"), "the command /context, except on the page, which has its own", "the command /worktree")
 	const why = "the terminal has a command of that name: rename yours to use it there"
 	d.same(d.unused(), "/repo/.claude/commands/model.md [the command /model] "+why, "/repo/.claude/skills/diff/SKILL.md [the command /diff] "+why)
+}
+
+func TestTheSetUpOfSubfoldersIsReported(t *testing.T) {
+	d := newDisk(t, map[string]string{
+		"repo/app/pkg/web/CLAUDE.md": "a", "repo/app/pkg/web/.claude/settings.json": "{}", "repo/app/pkg/web/.claude/skills/web/SKILL.md": "b",
+		"repo/app/api/AGENTS.md": "c", "repo/app/api/CLAUDE.md": "d", "repo/app/api/.claude/commands/fix.md": "e",
+		"repo/.gitignore": "build/", "repo/app/api/.gitignore": "/out", "repo/app/build/.mcp.json": "{}", "repo/app/api/out/.mcp.json": "{}",
+		"repo/app/node_modules/x/CLAUDE.md": "f", "repo/app/.claude/worktrees/x/CLAUDE.md": "g", "repo/other/.mcp.json": "{}",
+	})
+	d.link("repo/app/loop", ".")
+	var used []string
+	for _, file := range d.Found(nil) {
+		for _, what := range file.Used {
+			used = append(used, file.Path+": "+what)
+		}
+	}
+	d.same(strings.Join(used, "\n"), "/repo/app/api/AGENTS.md: the instructions for that folder", "/repo/app/pkg/web/CLAUDE.md: the instructions for that folder")
+	d.same(d.unused(), "/repo/app/api/CLAUDE.md [] AGENTS.md is read in its place",
+		"/repo/app/api/.claude/commands [] it applies only when agent starts in api",
+		"/repo/app/pkg/web/.claude/settings.json [] it applies only when agent starts in pkg/web",
+		"/repo/app/pkg/web/.claude/skills [] it applies only when agent starts in pkg/web")
+
+	d.Home.Dir = d.workspace
+	d.same(d.unused())
 }
