@@ -14,11 +14,23 @@ tabs.addEventListener("message", ({ data }) => {
   if (!data && sessionStorage.getItem("token")) tabs.postMessage(sessionStorage.getItem("token"));
 });
 
-/** @returns {Promise<string | void>} another tab's token, if one has it */
-function tokenFromOtherTab() {
+/** @returns {Promise<string | void>} another tab's token, if one has it and answers in time */
+async function tokenFromOtherTab() {
   tabs.postMessage("");
   const lent = new Promise((resolve) => tabs.addEventListener("message", ({ data }) => data && resolve(data)));
-  return Promise.race([lent, pause(askMilliseconds)]);
+  const token = await Promise.race([lent, pause(askMilliseconds)]);
+  if (!token) lent.then(takeLateToken);
+  return token;
+}
+
+/**
+ * Starts the page again with the token of a tab that was slow to answer, unless a new link has brought one.
+ * @param {string} token
+ */
+function takeLateToken(token) {
+  if (sessionStorage.getItem("token")) return;
+  sessionStorage.setItem("token", token);
+  location.reload();
 }
 
 /**
