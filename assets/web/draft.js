@@ -124,6 +124,8 @@ export class Draft {
   /** Catches up with the server: takes in its draft, saves this one, and drops whatever has been sent. */
   async refresh() {
     if (!this.session) return;
+    // This goes first, or the server's emptied draft would clear the box while the message's key is still in use.
+    if (this.#unconfirmed) await this.#lookUp();
     await this.#sync();
     if (!this.empty || this.#unconfirmed) await this.#lookUp();
     await Promise.all(this.attachments.map((attachment) => this.#fetchPreview(attachment)));
