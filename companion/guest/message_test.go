@@ -106,10 +106,11 @@ func TestOnlyTheOwnerIsToldWhyAMessageFailed(t *testing.T) {
 	f := b.listen()
 	b.say("hi").is(200)
 	f.gets("in hi", "out Sorry, something went wrong on our side. Please try again later.")
-	r.restart()
 	path, err := r.store.Path(b.session())
 	r.must(err)
+	r.stop(r.process) // A process that listens may have the session open.
 	r.must(os.WriteFile(path, nil, 0o600))
+	r.listen()
 	b.say("hi").refused(500, "").is(500, "!"+b.session(), "!damaged")
 	r.holds(<-r.warnings, path, "damaged")
 }
