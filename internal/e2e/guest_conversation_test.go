@@ -208,7 +208,7 @@ func TestAVisitorLearnsThatAQuestionHasClosed(t *testing.T) {
 			w := guestWorld(t, supportOnly)
 			desk := w.OpenDesk()
 			visitor := desk.Caller("support").Enters("").Writes(`call ask_user {"question":"Tea?","format":"confirm"}`)
-			visitor.Answers("chat.question", "true")
+			visitor.Answers("Tea?", "true")
 			visitor.Hears("result: ")
 			visitor.Writes(askName).Hears(`"question":"Your name?"`)
 			id, _ := w.VisitorsSession()

@@ -239,7 +239,9 @@ func TestALostSessionReopensTheChatOnce(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Answers(parrots))
 	desk := w.OpenChat(true)
-	tab := openPage(t, desk.chat).Submit("one").Holds("one", "re: one").command("Network.clearBrowserCookies", args{})
+	tab := openPage(t, desk.chat).Submit("one").Holds("one", "re: one")
+	// The reload drops a late response to that message, which would set the cookie again.
+	tab.Reload().Holds("one", "re: one").command("Network.clearBrowserCookies", args{})
 	tab.Submit("two").Sees("This may not have been sent").Click("Try again").Holds("two", "re: two")
 
 	// A browser drops a secure cookie that comes over plain http.

@@ -126,7 +126,8 @@ func (c *caller) Hears(texts ...string) string {
 // Answers answers the conversation's last question, once that is this one.
 func (c *caller) Answers(question, answer string) {
 	c.t.Helper()
-	ids := regexp.MustCompile(`"interaction_id":"([^"]+)"`).FindAllStringSubmatch(c.Hears(question), -1)
+	heard := c.Hears(fmt.Sprintf(`"question":%q`, question)) // The visitor's own message may have the same words.
+	ids := regexp.MustCompile(`"interaction_id":"([^"]+)"`).FindAllStringSubmatch(heard, -1)
 	c.Gets(200, "POST", "/questions/"+ids[len(ids)-1][1]+"/answer", `{"answer":`+answer+`}`)
 }
 
@@ -144,8 +145,10 @@ func (w *world) VisitorsSession() (id, conversation string) {
 func (w *world) IdleVisitorsSession() string {
 	w.t.Helper()
 	eventually(w.t, func() string {
-		if listed := w.Run("sessions", "list").Stdout.String(); strings.Contains(listed, "(open)") {
-			return listed
+		for line := range strings.Lines(w.Run("sessions", "list").Stdout.String()) {
+			if strings.Contains(line, "[web ") && strings.Contains(line, "(open)") {
+				return line
+			}
 		}
 		return ""
 	})
@@ -352,6 +355,7 @@ func TestATUIServesGuestsAndOpensNoPortForItsOwner(t *testing.T) {
 	term.Approval("visitor", "echo approved").Allow()
 	visitor.Hears("result: approved")
 	equal(t, "the model", w.LastRequest().Model, "scripted")
+	w.IdleVisitorsSession() // or else quitting asks first
 	term.Quit()
 	w.Run("guest", "code", "list", "support")
 }
@@ -501,5 +505,5 @@ func TestATUITellsItsOwnerWhyAGuestWasTurnedAway(t *testing.T) {
 	id, _ := w.VisitorsSession()
 	w.Run("sessions", "trash", id)
 	visitor.Gets(404, "POST", "/messages", `{"identity":"support","text":"hello?"}`)
-	term.Submit("anything new?").Sees("the guest chat failed a visitor", id).Quit()
+	term.Submit("anything new?").Sees("the guest chat failed a visitor", id).Sees("images: anything new?").Quit()
 }
