@@ -113,6 +113,13 @@ func (p *page) Sees(texts ...string) *page {
 	return p
 }
 
+// SeesIdle waits for texts of the last turn, and then for that turn to complete. The word "Done" is no sign of that:
+// cards and other sessions' rows have it too, and a page that connects after the turn says "Idle".
+func (p *page) SeesIdle(texts ...string) *page {
+	p.t.Helper()
+	return p.Sees(texts...).Counts("#status:is([data-state=done], [data-state=idle])", 1)
+}
+
 // DecodesImages waits until the delivered images are exactly those of these widths, in order.
 func (p *page) DecodesImages(widths string) *page {
 	p.t.Helper()
@@ -181,13 +188,14 @@ func (p *page) press(r rune, modifiers kb.Modifier) *page {
 // Submit writes a message in the composer, and waits until it has been taken.
 func (p *page) Submit(text string) *page {
 	p.t.Helper()
-	return p.Composer().Type(text + kb.Enter).HasDraft("")
+	return p.Composer().Type(text+kb.Enter).HasDraft("").Counts("#composer[aria-busy]", 0)
 }
 
-// Composer puts the focus in the composer, once the page has connected.
+// Composer puts the focus in the composer, once the page has connected. It also waits for a closed dialog to leave
+// the page, which takes a frame. Until then the composer may have no caret, and may ignore a pasted file.
 func (p *page) Composer() *page {
 	p.t.Helper()
-	return p.Counts("#status[data-state=connecting]", 0).Has(`((box) => (box.focus(), box === document.activeElement))(document.querySelector("#text"))`, "true")
+	return p.Counts("#status[data-state=connecting], body > dialog", 0).Has(`((box) => (box.focus(), box === document.activeElement))(document.querySelector("#text"))`, "true")
 }
 
 func (p *page) HasDraft(text string) *page {

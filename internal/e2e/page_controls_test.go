@@ -73,7 +73,7 @@ func TestAModeChosenOnThePageHoldsAndSettlesAnApproval(t *testing.T) {
 
 	tab.Click("Mode:").Focused("Ask").IsAccessible("the modes").Type(kb.ArrowDown+kb.ArrowDown+kb.Enter).HasSetting("Plan", "compat/scripted", "default")
 	tab.Submit("plan").Sees("Planned.").Submit("/mode ask").HasSetting("Ask", "compat/scripted", "default")
-	tab.Submit("write").Sees("Needs approval").Click("Mode:").Click("Accept edits").Sees("Written.", "Done")
+	tab.Submit("write").Sees("Needs approval").Click("Mode:").Click("Accept edits").SeesIdle("Written.")
 	tab.Submit("more").Sees("Again.").HasSetting("Accept edits", "compat/scripted", "default")
 	written, _ := filepath.Glob(filepath.Join(w.dir, "*.txt"))
 	equal(t, "the files", strings.ReplaceAll(strings.Join(written, " "), w.dir+"/", ""), "asked.txt later.txt")
@@ -101,7 +101,7 @@ func TestThePageCompactsAndEitherScreenCancels(t *testing.T) {
 	w := newWorld(t, model.Says("An old reply.").Hangs("Half").Hangs("Half").Hangs("Half").
 		Fails(http.StatusBadRequest, "no summaries today").Says("The gist.").Answers(parrots))
 	term := w.StartTUI("--companion")
-	tab := openPage(t, term.Link()).WithAxe().Click("Compact").Sees("Compact the conversation?").Click("Compact").Sees("nothing to compact").Click("Cancel")
+	tab := openPage(t, term.Link()).WithAxe().Sees("Idle").Click("Compact").Sees("Compact the conversation?").Click("Compact").Sees("nothing to compact").Click("Cancel")
 	tab.Submit("hello").Sees("An old reply.", "Done")
 	const ended = "#compaction[hidden]"
 
@@ -135,10 +135,10 @@ func TestThePageRewindsAndUndoesThat(t *testing.T) {
 		equal(t, name, string(data), want)
 	}
 	term := w.StartTUI("--companion")
-	tab := openPage(t, term.Link()).WithAxe().Submit("make it").Sees("Made.", "Done")
+	tab := openPage(t, term.Link()).WithAxe().Submit("make it").SeesIdle("Made.")
 	tab.Paste("shot.png", picture(100)).Previews("100").Submit("change it").Sees("Working").Click("Rewind").Sees("interrupt it before you rewind")
 	close(running)
-	tab.Sees("Changed.", "Done").Composer().Type("an idea")
+	tab.SeesIdle("Changed.").Composer().Type("an idea")
 
 	tab.Click("Rewind").Focused("Search").IsAccessible("the prompts").Type("chan"+kb.Enter).
 		Sees("Rewind to before “change it”", "1 prompt goes", "<b>.txt", "will be deleted", "+one").Focused("Cancel").IsAccessible("a preview")

@@ -60,7 +60,7 @@ func TestWhatAButtonActsOnIsInViewWithIt(t *testing.T) {
 		Calls("write", args{"path": "long.txt", "content": strings.Repeat("a line\n", 80)}))
 	tab := openPage(t, w.StartTUI("--companion", "--browser-approvals").Link()).Window(1366, 650).Sees("In a terminal").Submit("go")
 
-	tab.Sees("Fill it in").Submit("queued").Click("Answer").Sees("field7 is required")
+	tab.Sees("Fill it in").Submit("queued").Counts("#queue li", 1).Click("Answer").Sees("field7 is required")
 	tab.HasInView(".asking .problem", ".asking button", ".asking > .text", ".asking label:last-child input")
 	tab.Click("field7").Type("x"+kb.Enter).Sees("Always").HasInView(".approving h2", ".approving pre span", ".approving .facts", ".approving .answers", "#queue li")
 

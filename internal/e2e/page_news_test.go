@@ -81,7 +81,7 @@ func TestQuittingTheDemoSaysHowToSeeItAgain(t *testing.T) {
 	term := w.InTerminal("--demo", "--companion")
 	tab := openPage(t, term.Link())
 	term.Approval()
-	title := tab.Sees("Needs approval").Value(`document.querySelector("h1").textContent`)
+	title := tab.Sees("Needs approval").Lacks("Untitled session").Value(`document.querySelector("h1").textContent`)
 	term.Press("C-c").Sees("Interrupted").Quit().Sees("The demo is temporary", "agent companion --demo")
 
 	tab.Sees("agent companion --demo").NewTab(w.Start("companion", "--demo", "--no-open").Line()).Sees(title, "Interrupted")

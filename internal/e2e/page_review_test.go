@@ -51,7 +51,7 @@ func TestAChangedImageIsPointedAtInASessionThatATerminalOwns(t *testing.T) {
 func TestRewindIsTypedInTheComposer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.Says("One.").Says("Two."))
-	tab := w.OpenCompanion().Submit("first").Sees("One.", "Done").Submit("second").Sees("Two.", "Done")
+	tab := w.OpenCompanion().Submit("first").SeesIdle("One.").Submit("second").Sees("Two.", "Done")
 	tab.Submit("/rewind").Focused("Search").Dismiss(0).Focused("Message").Type("/rewind").HasDraft("/rewind")
 	tab.Type(kb.Enter).Focused("Search").Type("sec" + kb.Enter).Sees("Rewind to before “second”")
 	tab.ClickOnTop("Rewind the conversation").Counts("dialog", 0).Lacks("Two.").HasDraft("second").Focused("Message")

@@ -69,6 +69,8 @@ func TestTheNarrowPagesDrawerWorksByKeyboard(t *testing.T) {
 	w.NewSession("First")
 	w.NewSession("Second")
 	tab := w.OpenCompanion().Screen(380, "light").Sees("re: Second").Lacks("First").Composer()
+	// The page learns of its new width with the next frame, and closes the drawer then.
+	tab.Has("new Promise(requestAnimationFrame).then(() => innerWidth)", "380")
 
 	tab.PressShift(kb.Tab).PressShift(kb.Tab).PressShift(kb.Tab).Focused("Changes").PressShift(kb.Tab).Focused("Sessions")
 	tab.Type(kb.Enter).Sees("First").Type(kb.Escape).Lacks("First").Focused("Sessions")
