@@ -46,6 +46,8 @@ type Loop struct {
 	tasks  sync.WaitGroup
 	wake   chan struct{}
 	alarm  *time.Timer
+	// begun is true once what was posted before Run has been applied. It belongs to the event loop.
+	begun bool
 
 	mu      sync.Mutex
 	mailbox []func()
@@ -73,6 +75,9 @@ func (l *Loop) Run() error {
 	app.SetRoot(&root{Box: tview.NewBox(), loop: l}, true)
 	// Keys are captured because tview would otherwise stop at Ctrl+C.
 	app.SetInputCapture(func(key *tcell.EventKey) *tcell.EventKey {
+		if !l.begun { // A key that was typed ahead must not reach a handler that is not set up yet.
+			l.applyPosts()
+		}
 		if text, isPaste := l.Terminal.Pasted(key); isPaste {
 			l.guard(func() { l.Handler.Paste(text) })
 		} else {
@@ -106,18 +111,21 @@ func (l *Loop) scheduleFrames(app *tview.Application) {
 
 // frame applies all that has been posted, draws, and then waits for FrameGap.
 func (l *Loop) frame(app *tview.Application) {
-	app.QueueUpdateDraw(func() {
-		l.mu.Lock()
-		mail := l.mailbox
-		l.mailbox = nil
-		l.mu.Unlock()
-		for _, apply := range mail {
-			l.guard(apply)
-		}
-	})
+	app.QueueUpdateDraw(l.applyPosts)
 	select {
 	case <-time.After(FrameGap):
 	case <-l.ctx.Done():
+	}
+}
+
+func (l *Loop) applyPosts() {
+	l.begun = true
+	l.mu.Lock()
+	mail := l.mailbox
+	l.mailbox = nil
+	l.mu.Unlock()
+	for _, apply := range mail {
+		l.guard(apply)
 	}
 }
 
