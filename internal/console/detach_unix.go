@@ -24,8 +24,11 @@ func MoveToBackground(terminal any) {
 		return
 	}
 	pid := os.Getpid()
-	foreground, err := unix.IoctlGetInt(int(file.Fd()), unix.TIOCGPGRP)
-	if leader, _ := unix.Getsid(0); err != nil || foreground != pid || leader == pid {
+	inForeground := func() bool {
+		group, err := unix.IoctlGetInt(int(file.Fd()), unix.TIOCGPGRP)
+		return err == nil && group == pid
+	}
+	if leader, _ := unix.Getsid(0); !inForeground() || leader == pid {
 		return
 	}
 	// A stopped process cannot continue itself. The pause lets the shell see that it has stopped.
@@ -37,7 +40,9 @@ func MoveToBackground(terminal any) {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	defer signal.Stop(continued)
-	if syscall.Kill(pid, syscall.SIGTSTP) == nil {
+	// On a busy machine the shell can miss a stop, and then leaves the terminal to this process.
+	const maxStops = 3
+	for stops := 0; stops < maxStops && inForeground() && syscall.Kill(pid, syscall.SIGTSTP) == nil; stops++ {
 		<-continued
 		time.Sleep(50 * time.Millisecond) // If the waker came first, the stop has taken effect by the end of this.
 	}
