@@ -21,16 +21,15 @@ func (term *terminal) FinishHeadless() *terminal {
 }
 
 // Results waits until a session has n results and no owner, and returns its journal.
-func (w *world) Results(id string, n int) (events []transcript.Event) {
+func (w *world) Results(id string, n int) []transcript.Event {
 	w.t.Helper()
 	eventually(w.t, func() string {
-		events = w.Journal(id)
-		if len(only[transcript.Result](events)) < n || strings.Contains(w.Run("sessions", "list").Stdout.String(), "(open)") {
+		if len(only[transcript.Result](w.Journal(id))) < n || strings.Contains(w.Run("sessions", "list").Stdout.String(), "(open)") {
 			return "the runs have not ended"
 		}
 		return ""
 	})
-	return events
+	return w.Journal(id) // This takes the lock, and so waits for the last owner's last write.
 }
 
 func TestAWorktreeIsOpenedFromTheTerminalBesideARun(t *testing.T) {
