@@ -160,10 +160,17 @@ func (term *terminal) Quit() *terminal {
 
 var link = regexp.MustCompile(`http://127\.0\.0\.1:\d+/#token=\S+`)
 
-// Link is the companion's link, once the screen shows it.
-func (term *terminal) Link() string {
+// Link is the companion's link, once two looks at the screen agree on it. A frame that is half drawn may cut the token.
+func (term *terminal) Link() (found string) {
 	term.t.Helper()
-	return link.FindString(term.ScreenWith("/#token="))
+	eventually(term.t, func() string {
+		earlier, screen := found, term.Screen()
+		if found = link.FindString(screen); found == "" || found != earlier {
+			return "no steady link in:\n" + screen
+		}
+		return ""
+	})
+	return found
 }
 
 type approval struct{ *terminal }
