@@ -1,6 +1,9 @@
 // An SVG file is inert in an img element, but the user can open the image in a tab of its own, where its script
 // would run. So the page shows only a wrapper of its own making, in which the file is again an image.
 
+import { element } from "./dom.js";
+import { decodeHTML } from "./frame-source.js";
+
 /** The side of the square in which a drawing that states no size is looked for. */
 const searchPixels = 4000;
 /** The side of the canvas on which a drawing is inspected. */
@@ -17,11 +20,33 @@ const scalablePixels = 720;
  * @returns {Promise<Blob>}
  */
 export async function inertSVG(file) {
-  const image = await decoded(new Blob([file], { type: "image/svg+xml" }));
+  const decode = (/** @type {BlobPart} */ content) => decoded(new Blob([content], { type: "image/svg+xml" }));
+  const image = await decode(file).catch(async () => decode(asXML(decodeHTML(await file.arrayBuffer()))));
   const stated = statedSize(await file.text(), image);
   const searched = stated ?? { width: searchPixels, height: searchPixels };
   const { extent, light } = inspect(await decoded(wrap(image.src, searched, "none")), searched);
   return wrap(image.src, stated ?? extent ?? { width: scalablePixels, height: (scalablePixels * 2) / 3 }, light ? "#1b1d24" : "#fff");
+}
+
+/**
+ * Mends what an SVG may have inside a web page, but not as a file: no namespaces, HTML's entities, and a bare "&".
+ * It drops the XML declaration, which may name the wrong encoding, or follow a blank line.
+ * @param {string} source
+ * @returns {string}
+ */
+function asXML(source) {
+  const withNamespaces = (/** @type {string} */ tag) =>
+    tag +
+    (/\sxmlns\s*=/.test(tag) ? "" : ` xmlns="http://www.w3.org/2000/svg"`) +
+    (/\sxmlns:xlink\s*=/.test(tag) ? "" : ` xmlns:xlink="http://www.w3.org/1999/xlink"`);
+  const numbered = (/** @type {string} */ entity) => {
+    const text = element("textarea", { innerHTML: entity }).value; // The content of a textarea is never markup.
+    return text === entity ? entity : [...text].map((character) => `&#${character.codePointAt(0)};`).join("");
+  };
+  return source
+    .replace(/<\?xml\s[^>]*>/, "")
+    .replace(/(<!\[CDATA\[[^]*?(?:\]\]>|$))|(&#?\w+;)|&/g, (_, literal, entity) => literal ?? (entity ? numbered(entity) : "&amp;"))
+    .replace(/<svg(?=[\s>])(?:[^>/]|\/(?!>))*/g, withNamespaces);
 }
 
 /**
