@@ -27,6 +27,13 @@ function prepareDocument() {
   define(window, "localStorage", memoryStorage());
   define(window, "sessionStorage", memoryStorage());
   Object.defineProperty(document, "cookie", { get: () => "", set: () => {} });
+  // The document has no path or query, and throws when a script gives it one. Only the fragment can change.
+  for (const name of /** @type {const} */ (["pushState", "replaceState"])) {
+    const change = history[name].bind(history);
+    define(history, name, (/** @type {unknown} */ state, /** @type {string} */ title, /** @type {unknown} */ url) =>
+      change(state, title, /#.*/.exec(String(url))?.[0]),
+    );
+  }
 
   // A content security policy does not cover WebRTC. A nested frame would have a new copy of it, so none may stay.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
