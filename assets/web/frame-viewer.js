@@ -10,7 +10,7 @@ const sourceCharacters = 200_000;
 /** A bar with a title and buttons, above a document. It can be enlarged to fill the window. */
 class Panel {
   // Moving a frame would restart it, so the panel is always in a dialog, which is modal only while it is enlarged.
-  #dialog = element("dialog", { role: "group", onclose: () => this.#shrunk() });
+  #dialog = element("dialog", { onclose: () => this.#shrunk() });
   #enlarge = element("button", { onclick: () => (this.#dialog.open ? this.shrink() : this.#fillWindow()) }, "Enlarge");
   element = element("div", { className: "framed" }, this.#dialog);
 
@@ -27,7 +27,6 @@ class Panel {
 
   #fillWindow() {
     this.element.style.height = `${this.element.offsetHeight}px`; // so that the page behind it does not move
-    this.#dialog.role = null;
     this.#enlarge.textContent = "Close";
     this.#dialog.showModal();
   }
@@ -38,7 +37,6 @@ class Panel {
 
   #shrunk() {
     this.element.style.height = "";
-    this.#dialog.role = "group";
     this.#enlarge.textContent = "Enlarge";
   }
 }

@@ -36,7 +36,7 @@ await loadStyles("picker.css");
  */
 export function sheet(className, title, ...content) {
   const close = iconButton("close", "Close", () => dialog.close());
-  const dialog = modal(`sheet ${className}`, title, element("header", {}, element("h2", {}, title), close), ...content);
+  const dialog = modal(`sheet ${className}`, title, element("header", { role: "none" }, element("h2", {}, title), close), ...content);
   dialog.setAttribute("closedby", "any"); // a click on the backdrop closes it
   return dialog;
 }
@@ -78,7 +78,7 @@ export function pick({ title, items, search, custom, empty = "", locked, foot },
   };
 
   const reason = element("p", { className: "locked", hidden: !locked }, locked ?? "");
-  const dialog = sheet("picker", title, reason, field, list, element("footer", {}, remark, problem, foot ?? ""));
+  const dialog = sheet("picker", title, reason, field, list, element("footer", { role: "none" }, remark, problem, foot ?? ""));
   dialog.onkeydown = (event) => {
     if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
     const rows = buttons();

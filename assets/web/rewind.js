@@ -119,7 +119,7 @@ function ask(title, content, answers) {
     return element("button", { className: i === 0 ? "primary" : "", onclick }, name);
   });
   const body = element("div", { className: "body", tabIndex: 0, role: "group", ariaLabel: "What the rewind does" }, ...content);
-  const dialog = sheet("rewinding", title, body, element("footer", {}, problem, element("div", { className: "answers" }, cancel, ...buttons)));
+  const dialog = sheet("rewinding", title, body, element("footer", { role: "none" }, problem, element("div", { className: "answers" }, cancel, ...buttons)));
   cancel.focus();
   return dialog;
 }
