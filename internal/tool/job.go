@@ -22,9 +22,6 @@ const jobSchema = `{"type":"object","properties":{
 "stop":{"type":"boolean"}
 },"additionalProperties":false}`
 
-// startWait is how long starting a job waits to see whether the command fails at once.
-const startWait = time.Second
-
 type jobArgs struct {
 	ID   string  `json:"id"`
 	Wait float64 `json:"wait_seconds"`
@@ -111,7 +108,7 @@ func (env Env) startJob(ctx context.Context, sessionID string, timeout time.Dura
 	if err != nil {
 		return Result{}, err
 	}
-	if err := j.wait(ctx, startWait); err != nil {
+	if err := j.wait(ctx, env.Jobs.startWait); err != nil {
 		// The model would never learn this job's ID, so the job must not keep running.
 		j.stop()
 		return Result{Text: j.take()}, err

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"agent/internal/policy"
@@ -54,6 +55,7 @@ func TestAJobOutlivesItsTurnAndIsReadOnce(t *testing.T) {
 
 func TestAJobThatEndsAtOnceGivesItsExit(t *testing.T) {
 	b := newJobBench(t)
+	b.env.Jobs.startWait = time.Minute
 	result, err := b.call("shell", object{"command": "echo no port; exit 2", "background": true})
 	b.says(fmt.Sprint(result.Text, err), "no port", "ended already", "exit code 2")
 	b.fails("shell", object{"command": "sleep 300", "background": true, "timeout_seconds": 0.01}, "timed out")

@@ -27,13 +27,16 @@ var errStopped = errors.New("stopped")
 // Jobs holds the background commands of one process. A job belongs to the
 // session that started it, and runs until it ends, is stopped, or Close is called.
 type Jobs struct {
+	// startWait is how long starting a job waits to see whether the command fails at once.
+	startWait time.Duration
+
 	mu     sync.Mutex
 	all    []*job // oldest first
 	closed bool
 }
 
 // NewJobs returns an empty set, whose Close must be called.
-func NewJobs() *Jobs { return &Jobs{} }
+func NewJobs() *Jobs { return &Jobs{startWait: time.Second} }
 
 // of returns a session's jobs, oldest first.
 func (js *Jobs) of(sessionID string) []*job {

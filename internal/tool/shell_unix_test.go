@@ -84,7 +84,7 @@ func TestShellEndsEveryProcess(t *testing.T) {
 		want      string
 	}{
 		"background": {object{"command": "exec 3>alive; sleep 300 & echo hi; echo >&3"}, false, "hi\n[Background processes were stopped"},
-		"timeout":    {object{"command": stubborn, "timeout_seconds": 2}, false, "hi\ntimed out after 2 s"},
+		"timeout":    {object{"command": stubborn, "timeout_seconds": 10}, false, "hi\ntimed out after 10 s"},
 		"interrupt":  {object{"command": stubborn}, true, "hi\ncontext canceled"},
 		"clean-up":   {object{"command": "exec 3>alive; trap 'echo tidy; exit 1' TERM; sleep 300 & echo >&3; wait"}, true, "tidy"},
 		"own group":  {object{"command": "exec 3>alive; set -m; sleep 300 & echo >&3; wait"}, true, "context canceled"},

@@ -20,10 +20,11 @@ import (
 	"agent/internal/policy"
 )
 
+// suggestionTime bounds the search for near matches in a large workspace. Tests raise it.
+var suggestionTime = 300 * time.Millisecond
+
 const (
 	maxSuggestions = 5
-	// suggestionTime bounds the search for near matches in a large workspace.
-	suggestionTime = 300 * time.Millisecond
 	// maxSuggestionDepth is how many of a path's last components are tried in the workspace.
 	maxSuggestionDepth = 32
 	maxListedEntries   = 50

@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
+
+// What is suggested must not depend on the machine's speed.
+func init() { suggestionTime = time.Minute }
 
 func TestAMissingPathGetsItsNearMatches(t *testing.T) {
 	b := newBench(t, map[string]string{
