@@ -33,7 +33,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // patience only bounds a test that is failing.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // rig is a terminal's host with one claimed session, in which all is real but the model.
 type rig struct {

@@ -183,8 +183,11 @@ func TestWhatIsNotDeclaredIsRefusedWhole(t *testing.T) {
 }
 
 func TestACallWithNoResultIsUnknownAndIsNotRepeatedAfterTheRestart(t *testing.T) {
-	for _, mishap := range []string{"exit 1", "sleep 300"} {
-		r := start(t, `hello '"send_text"'; while take; do case $line in *first*) `+mishap+`;; esac; answer; done`, impatient)
+	t.Parallel()
+	// The same limit is on the program's start, so it cannot be short.
+	for mishap, timeout := range map[string]time.Duration{"exit 1": time.Minute, "sleep 300": 10 * time.Second} {
+		r := start(t, `hello '"send_text"'; while take; do case $line in *first*) `+mishap+`;; esac; answer; done`,
+			func(_ *config.Connector, o *Options) { o.Timeout = timeout })
 		r.fails(r.send("first"), "the outcome is unknown")
 		if err := r.send("second"); err != nil || strings.Count(r.got(), "first") != 1 {
 			t.Fatal(err, r.got())

@@ -98,9 +98,10 @@ func TestCancelEndsAStream(t *testing.T) {
 }
 
 func TestTheTimeoutIsForSilenceAlone(t *testing.T) {
+	t.Parallel()
 	text := strings.Repeat("eight ch", 60)
-	e := scripted(t, modeltest.Then(modeltest.Step{Text: text, Delay: 20 * time.Millisecond}))
-	e.StreamTimeout = time.Second
+	e := scripted(t, modeltest.Then(modeltest.Step{Text: text, Delay: 100 * time.Millisecond}))
+	e.StreamTimeout = 5 * time.Second
 	if got := ask(t, e, hello).Text; got != text {
 		t.Errorf("got %q", got)
 	}
@@ -114,25 +115,6 @@ func TestAFinishedReplyOutlivesItsConnection(t *testing.T) {
 	})
 	if got := ask(t, e, hello).Text; got != "hi" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestAConnectionIsReusedThoughTheResponseEndsAfterItsLastEvent(t *testing.T) {
-	const requests = 20
-	clients := make(chan string, requests)
-	e := handled(t, func(w http.ResponseWriter, r *http.Request) {
-		clients <- r.RemoteAddr
-		_, _ = io.WriteString(w, "data: "+stop+"\n\ndata: [DONE]\n\n")
-		_ = http.NewResponseController(w).Flush()
-		time.Sleep(2 * time.Millisecond)
-	})
-	connections := map[string]bool{}
-	for range requests {
-		ask(t, e, hello)
-		connections[<-clients] = true
-	}
-	if len(connections) > requests*3/4 {
-		t.Errorf("%d requests used %d connections", requests, len(connections))
 	}
 }
 

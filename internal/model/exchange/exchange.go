@@ -28,8 +28,8 @@ import (
 // leaves its stream open would delay a finished reply by the whole stream timeout.
 const usageGrace = 3 * time.Second
 
-// drainGrace is how long to wait for the end of the response after its last event.
-const drainGrace = 10 * time.Millisecond
+// drainGrace is how long to wait for the end of the response after its last event. A test raises it.
+var drainGrace = 10 * time.Millisecond
 
 // Send posts a request with client, and leaves the response's body unread. The client adds the key, and
 // the headers and query from the config.
