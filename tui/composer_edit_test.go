@@ -71,7 +71,7 @@ func TestABangRunsACommandAndASpaceSendsIt(t *testing.T) {
 	u.Type("!echo $((6*7))")
 	u.Sees("$ !echo", "Shell · Enter runs it")
 	u.Press(tcell.KeyEnter)
-	u.Sees("42", idleHint)
+	u.Sees("│ 42", idleHint)
 	u.Submit(" !important")
 	u.Sees("Important indeed.")
 	u.Paste("![a](b)")

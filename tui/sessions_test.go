@@ -178,21 +178,23 @@ func (m marking) Sessions() ([]session.Info, error) {
 }
 
 func TestASessionThatCannotBeOpenedLeavesTheUserInPlace(t *testing.T) {
-	t.Parallel()
-	u := prepare(t, says("Here."))
-	other, err := u.host.Add()
-	u.must(err)
-	u.options.Host = marking{u.host, u.session.ID()}
-	u.Start().Asks("mine", "Here.")
-	u.Submit("/sessions")
-	u.Sees("(untitled)", "visitor (web)")
-	u.must(session.Do(t.Context(), u.host.Session(other.ID), session.Purge{}))
-	u.Submit("untitled")
-	u.Sees(other.ID, "Enter to open")
-	u.Press(tcell.KeyEsc)
-	if u.Sees("Here."); !u.stored(u.session.ID()).OwnedHere {
-		t.Error("the session on the screen was released")
-	}
+	// On this clock the list is not read again, which would take the row away before it is chosen.
+	synctest.Test(t, func(t *testing.T) {
+		u := prepare(t, says("Here."))
+		other, err := u.host.Add()
+		u.must(err)
+		u.options.Host = marking{u.host, u.session.ID()}
+		u.Start().Asks("mine", "Here.")
+		u.Submit("/sessions")
+		u.Sees("(untitled)", "visitor (web)")
+		u.must(session.Do(t.Context(), u.host.Session(other.ID), session.Purge{}))
+		u.Submit("untitled")
+		u.Sees(other.ID, "Enter to open")
+		u.Press(tcell.KeyEsc)
+		if u.Sees("Here."); !u.stored(u.session.ID()).OwnedHere {
+			t.Error("the session on the screen was released")
+		}
+	})
 }
 
 // full is a host that cannot create a session, and finds that out when told to.

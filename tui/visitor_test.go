@@ -104,7 +104,7 @@ func TestWritingToAVisitor(t *testing.T) {
 		u := prepare(t, calls("channel_send", args{"channel": "room", "destination": "ann", "text": "Shipped."}),
 			calls("ask_user", args{"question": "Arrived?", "format": "confirm", "channel": "room", "recipient": "ann"}))
 		u.room = room{}
-		u.Start().Submit("tell ann")
+		u.StartEmpty().Submit("tell ann")
 		u.Allow("Shipped.")
 		u.Sees("Delivery · room · to ann")
 		u.Allow("Ask ann on room")
