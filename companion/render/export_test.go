@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"agent/internal/media"
+	"agent/internal/property"
 	"agent/internal/transcript"
 )
 
@@ -52,7 +53,7 @@ func TestHostileTextStaysTextInBothExports(t *testing.T) {
 }
 
 func TestNoTextBreaksOutOfAMarkdownExport(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := scraps.Draw(t, "text")
 		document, _ := markdownOf(exportOf(
 			&transcript.Entry{Kind: transcript.UserEntry, Text: text},

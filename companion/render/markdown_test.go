@@ -7,6 +7,8 @@ import (
 
 	"github.com/alecthomas/chroma/v3/lexers"
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 func holds(t *testing.T, got string, wanted ...string) {
@@ -63,7 +65,7 @@ var scraps = rapid.Custom(func(t *rapid.T) string {
 })
 
 func TestNoMarkdownYieldsActiveMarkup(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { requireInert(t, Markdown(scraps.Draw(t, "source"))) })
+	property.Check(t, func(t *rapid.T) { requireInert(t, Markdown(scraps.Draw(t, "source"))) })
 }
 
 func TestCostlyMarkdownTakesBoundedTime(t *testing.T) {

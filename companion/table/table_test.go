@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 // shown writes the columns' names and the rows of a query, with | between cells and / between rows.
@@ -54,7 +56,7 @@ func TestFilesAreReadAsSpreadsheetsSaveThem(t *testing.T) {
 }
 
 func TestWhatACSVWriterWritesIsReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		value := rapid.StringOf(rapid.RuneFrom([]rune("a\",;\n é")))
 		rows := rapid.SliceOf(rapid.SliceOfN(value, 2, 2)).Draw(t, "rows")
 		text := bytes.NewBufferString("sep=,\na,b\n")

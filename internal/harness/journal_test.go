@@ -16,6 +16,7 @@ import (
 
 	"agent/internal/media"
 	"agent/internal/model"
+	"agent/internal/property"
 	"agent/internal/session"
 	"agent/internal/transcript"
 	"agent/internal/undo"
@@ -27,19 +28,17 @@ var (
 	callIDForm   = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
 )
 
-// The seed is fixed so that a failure repeats. Flags on the command line win.
+// Each check writes a journal, so there are fewer than by default. A flag on the command line wins.
 func init() {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
+	if err := flag.Set("rapid.checks", "25"); err != nil {
+		panic(err)
 	}
 }
 
 func TestEveryPrefixOfAJournalBuildsAValidRequestAndOneView(t *testing.T) {
 	base, st := newAgent(t), store.New(t.TempDir(), "/home/user/project")
 	types := map[string]bool{}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		agent := *base
 		agent.ContextWindow = rapid.SampledFrom([]int{4000, 100_000}).Draw(t, "window")
 		w := &world{T: t, agent: &agent, store: st, session: newSession(t, st), live: map[uint64]view{}}

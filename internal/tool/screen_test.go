@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 // shownAfter feeds a screen in pieces of the given size.
@@ -57,7 +59,7 @@ func TestAScreenIsBoundedAndPassesNoEscapeOn(t *testing.T) {
 		"a", "日", "\xE6", "\n", "\r", "\b", "\f", "\x1b", "[", "]", "7", "8", "99999999999999999999", ";", "?1049", "h", "l",
 		"\x1b[", "\x1b[", "A", "B", "C", "D", "H", "J", "K", "1", "2", "c", strings.Repeat("x", maxRowBytes), strings.Repeat("\n", screenRows+1),
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var s screen
 		for _, piece := range rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 200).Draw(t, "pieces") {
 			if bytes.ContainsAny(s.feed([]byte(piece)), "\x1b\r\b") || bytes.ContainsAny(s.take(), "\x1b\r\b") {

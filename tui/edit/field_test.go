@@ -6,6 +6,8 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 func TestEditingKeys(t *testing.T) {
@@ -40,7 +42,7 @@ func TestNoKeyPutsTheCursorInAChip(t *testing.T) {
 		tcell.KeyCtrlW, tcell.KeyCtrlU, tcell.KeyCtrlK, tcell.KeyCtrlY, tcell.KeyCtrlT, tcell.KeyCtrlX, tcell.KeyCtrlUnderscore,
 	}
 	pastes := []string{"a", " ", "\n", "\u0301", "漢 b", strings.Repeat("\n é", 12), strings.Repeat(" 漢", 2500)}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := &Field{}
 		c.View(30, 5, true)
 		for range 30 {

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agent/internal/property"
 	"agent/tui/styled"
 )
 
@@ -62,7 +63,7 @@ func TestLayout(t *testing.T) {
 }
 
 func TestStreamingInAnyPiecesLooksLikeOneParse(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var source string
 		for _, sample := range rapid.SliceOfN(rapid.SampledFrom(samples), 1, 6).Draw(t, "samples") {
 			source += sample.source + "\n\n"

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 func texts(rows []Line) []string {
@@ -43,7 +45,7 @@ func TestLayout(t *testing.T) {
 
 func TestWrappingFitsAndLosesOnlySpaces(t *testing.T) {
 	glyphs := rapid.SampledFrom([]string{"a", "bc", " ", "\n", "\t", "漢", "👩‍👩‍👧", "e\u0301", "\x1b", "\xff"})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var line Line
 		for _, glyph := range rapid.SliceOf(glyphs).Draw(t, "glyphs") {
 			line = line.Add(glyph, Plain)

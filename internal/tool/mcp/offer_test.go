@@ -9,12 +9,14 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
+
+	"agent/internal/property"
 )
 
 func TestNamesAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 	names := rapid.SliceOfNDistinct(rapid.StringMatching(`(x{70})?[a_.é-]{0,4}`), 1, 8, rapid.ID)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		// These are the names that the config takes.
 		servers := rapid.SliceOfNDistinct(rapid.StringMatching(`(x{23})?[a-]{1,3}(_[a-]{1,2}){0,2}`), 1, 8, rapid.ID).Draw(t, "servers")
 		tools, seen, prefixes := names.Draw(t, "tools"), map[string]bool{}, map[string]string{}
