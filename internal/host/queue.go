@@ -211,11 +211,17 @@ func (s *openSession) takeBack(_ context.Context, command session.TakeBack) (str
 	if err != nil {
 		return "", err
 	}
-	msg.Text = transcript.User(msg).Typed()
-	if !msg.Shell && strings.HasPrefix(msg.Text, "!") {
-		msg.Text = " " + msg.Text // a message must not come back as a command
+	text := draftText(transcript.User(msg))
+	return text, s.journal.TakeBack(msg.ID, text, slices.Concat(s.journal.Attached(), files), blobs...)
+}
+
+// draftText returns the text with which a message goes back to a draft.
+func draftText(message transcript.User) string {
+	text := message.Typed()
+	if !message.Shell && strings.HasPrefix(text, "!") {
+		return " " + text // a message must not come back as a command
 	}
-	return msg.Text, s.journal.TakeBack(msg.ID, msg.Text, slices.Concat(s.journal.Attached(), files), blobs...)
+	return text
 }
 
 func (s *openSession) requeue(_ context.Context, command session.Requeue) error {

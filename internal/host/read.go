@@ -94,7 +94,7 @@ func readAsset(journal *store.Session, query session.ReadAsset) (media.File, err
 func readSent(journal *store.Session, query session.ReadSent) (*session.SentMessage, error) {
 	first, err := journal.ByKey(query.Key)
 	if message := messageOf(first); message.ID != "" {
-		return &session.SentMessage{Text: message.Text, Uploads: message.Uploads}, err
+		return &session.SentMessage{Text: message.Typed(), Uploads: message.Uploads}, err
 	}
 	return nil, err
 }

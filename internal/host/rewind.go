@@ -53,13 +53,13 @@ func (s *openSession) rewind(_ context.Context, command session.Rewind) (string,
 	}
 	prompt, err := harness.Rewind(s.tracker(), command)
 	if err != nil || !command.Conversation || command.LeaveDraft || len(prompt.Files) == 0 || len(s.journal.Attached()) > 0 {
-		return prompt.Text, err
+		return draftText(prompt), err
 	}
 	files, blobs, err := s.copyFiles(prompt.Files)
 	if err != nil {
-		return prompt.Text, err
+		return draftText(prompt), err
 	}
-	return prompt.Text, s.journal.SetAttached(files, blobs...)
+	return draftText(prompt), s.journal.SetAttached(files, blobs...)
 }
 
 func (s *openSession) revertFile(_ context.Context, command session.RevertFile) error {

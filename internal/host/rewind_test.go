@@ -166,3 +166,11 @@ func TestARewindReturnsThePromptWithItsFiles(t *testing.T) {
 	r.must(r.do(session.Detach{FileID: r.fold().Attached[0].ID}))
 	r.equal(r.asset(all[transcript.User](r)[0].Files[0]), picture(4, 4))
 }
+
+func TestARewoundMessageDoesNotComeBackAsAShellCommand(t *testing.T) {
+	r := start(t, modeltest.Says("ok"))
+	r.must(session.Do(r.ctx, r.session, session.Submit{Text: "!important", Source: transcript.FromScript}))
+	r.ends(transcript.Completed)
+	text, err := r.rewind(0, conversation)
+	r.equal([]any{text, err}, []any{" !important", nil})
+}

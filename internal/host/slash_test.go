@@ -27,3 +27,24 @@ func TestAVisitorHasNoSlashCommands(t *testing.T) {
 	theirs, err := session.Call(r.ctx, r.host.Session(r.id), session.ReadSlashCommands{})
 	r.equal([]any{len(theirs.List), err}, []any{0, nil})
 }
+
+func TestASlashCommandComesBackAsItWasTyped(t *testing.T) {
+	r := start(t, modeltest.Says("Shipped."), func(r *rig) {
+		r.write(".claude/commands/ship.md", []byte("Release version $1."))
+		r.options.Workspace.Commands = func(context.Context, string) ([]project.Command, []error) {
+			return project.New(r.agent.Workspace, "").Commands()
+		}
+	})
+	r.must(session.Do(r.ctx, r.session, session.SavePageDraft{PageDraft: session.PageDraft{Revision: "1", Key: "k", Text: "/ship 2"}}))
+	r.must(session.Do(r.ctx, r.session, session.Submit{Text: "/ship 2", Key: "k", Source: transcript.FromScript}))
+	r.ends(transcript.Completed)
+	r.equal(r.lastRequest().Last().Text, "Release version 2.")
+
+	sent, err := session.Call(r.ctx, r.session, session.ReadSent{Key: "k"})
+	r.must(err)
+	draft, err := session.Call(r.ctx, r.session, session.ReadPageDraft{})
+	r.must(err)
+	rewound, err := r.rewind(0, conversation)
+	r.must(err)
+	r.equal([]string{sent.Text, draft.Text, rewound}, []string{"/ship 2", "", "/ship 2"})
+}

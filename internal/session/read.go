@@ -100,6 +100,7 @@ type ReadSent struct {
 
 // SentMessage is what a session has accepted under a retry key.
 type SentMessage struct {
+	// Text is as it was typed: for a slash command, the command and not its message.
 	Text    string   `json:"text"`
 	Uploads []string `json:"uploads"`
 }
